@@ -1,0 +1,23 @@
+/** What went wrong, for programs. Codes are stable; messages may be reworded. */
+export type ErrorCode = "invalid_input" | "invalid_config" | "too_large" | "cannot_fit";
+
+const BRAND = Symbol.for("threadfold.error");
+
+/** Every failure in threadfold. Its message names the cause and says what to do. */
+export class ThreadfoldError extends Error {
+  override readonly name = "ThreadfoldError";
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {
+    super(message, options);
+    this.code = code;
+    Object.defineProperty(this, BRAND, { value: true });
+  }
+
+  /** Makes `instanceof` hold for errors from a second installed copy of the package. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return value instanceof Error && BRAND in value;
+  }
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -1,0 +1,85 @@
+import { isSafeNumber, parse, stringify } from "lossless-json";
+import { MAX_DEPTH } from "./limits.js";
+
+export type JsonObject = { readonly [key: string]: unknown };
+
+/** A JSON number kept as it was written, because a double would round it. */
+export class ExactNumber {
+  constructor(readonly text: string) {}
+
+  /** Under a plain `JSON.stringify`, such as an SDK's, the digits survive as a string. */
+  toJSON(): string {
+    return this.text;
+  }
+}
+
+/** Whether `value` has fields to walk: not an array, bytes, a URL, a date or a number. */
+export function isObject(value: unknown): value is JsonObject {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return false;
+  if (Object.getPrototypeOf(value) === Object.prototype) return true;
+  return !(isBytes(value) || value instanceof URL || value instanceof Date || value instanceof ExactNumber);
+}
+
+export const isBytes = (value: unknown): value is Uint8Array | ArrayBuffer =>
+  value instanceof Uint8Array || value instanceof ArrayBuffer;
+
+export const isList = (value: unknown): value is readonly unknown[] => Array.isArray(value);
+
+export const stringOf = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
+export const numberOf = (value: unknown): number | undefined => (typeof value === "number" ? value : undefined);
+export const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
+
+/** An array as it is, a single value as a list of one, and nothing as an empty list. */
+export const listOf = (value: unknown): readonly unknown[] => (isList(value) ? value : value == null ? [] : [value]);
+
+export function without(object: JsonObject | undefined, ...keys: readonly string[]): JsonObject {
+  return Object.fromEntries(Object.entries(object ?? {}).filter(([key]) => !keys.includes(key)));
+}
+
+export function withoutUndefined(object: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined));
+}
+
+/** A double holds 15 digits exactly. The exact parser is five times slower, so only longer numbers get it. */
+const LONG_NUMBER = /\d{16}/;
+
+export function isTooDeep(value: unknown, depth = 0): boolean {
+  if (!isList(value) && !isObject(value)) return false;
+  return depth >= MAX_DEPTH || Object.values(value).some((inner) => isTooDeep(inner, depth + 1));
+}
+
+function parseWith(text: string, parseNumber: (digits: string) => unknown): unknown {
+  return parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue });
+}
+
+/** `JSON.parse` that does not round long numbers. Throws a `SyntaxError` as it does. */
+export function parseJson(text: string): unknown {
+  const value: unknown = JSON.parse(text);
+  if (!LONG_NUMBER.test(text) || isTooDeep(value)) return value;
+  return parseWith(text, (digits) => (isSafeNumber(digits) ? Number(digits) : new ExactNumber(digits)));
+}
+
+/** The value of `text`, or `undefined` if it is not JSON or is nested too deeply to walk. */
+export function tryParseJson(text: string): unknown {
+  try {
+    const value = parseJson(text);
+    return isTooDeep(value) ? undefined : value;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Parses text that is known to be JSON, keeping the spelling of every number (`1.50`, `1e3`). */
+export const parseJsonAsWritten = (text: string): unknown => parseWith(text, (digits) => new ExactNumber(digits));
+
+const EXACT_NUMBERS = [
+  {
+    test: (value: unknown) => value instanceof ExactNumber,
+    stringify: (value: unknown) => (value instanceof ExactNumber ? value.text : ""),
+  },
+];
+
+/** `JSON.stringify` that writes an `ExactNumber` or a bigint as a number. */
+export function toJsonText(value: unknown, indent?: number): string {
+  return stringify(value, null, indent, EXACT_NUMBERS) ?? "null";
+}

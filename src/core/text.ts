@@ -1,0 +1,22 @@
+const splitsPair = (text: string, at: number): boolean => (text.codePointAt(at - 1) ?? 0) > 0xffff;
+
+/** The first `chars` UTF-16 units of `text`, or one fewer where that would split a code point. */
+export function head(text: string, chars: number): string {
+  const end = Math.max(0, Math.floor(chars));
+  return text.slice(0, splitsPair(text, end) ? end - 1 : end);
+}
+
+/** The last `chars` UTF-16 units of `text`, or one fewer where that would split a code point. */
+export function tail(text: string, chars: number): string {
+  const start = Math.max(0, text.length - Math.floor(chars));
+  return text.slice(splitsPair(text, start) ? start + 1 : start);
+}
+
+export const abbreviate = (text: string, chars: number): string =>
+  text.length > chars ? `${head(text, chars)}…` : text;
+
+export const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
+
+export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
+
+export const plural = (count: number, noun: string): string => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;

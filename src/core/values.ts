@@ -1,0 +1,63 @@
+import { isBytes, isList, isObject } from "./json.js";
+import { MAX_CHARS, MAX_DEPTH, tooDeep, tooLong } from "./limits.js";
+
+/** What a field or an item weighs beside its text, so that a huge structure of empty values meets the limit too. */
+const NODE_CHARS = 16;
+
+/** The size of `value` in characters. Throws `too_large` as soon as it passes `maxChars` or the limit on nesting. */
+export function measure(value: unknown, path: string, maxChars = MAX_CHARS): number {
+  let chars = 0;
+  const visit = (inner: unknown, depth: number): void => {
+    chars += NODE_CHARS + (typeof inner === "string" ? inner.length : isBytes(inner) ? inner.byteLength : 0);
+    if (chars > maxChars) throw tooLong(`The request, up to ${path},`);
+    if (!isList(inner) && !isObject(inner)) return;
+    if (depth >= MAX_DEPTH) throw tooDeep(path);
+    for (const child of isList(inner) ? inner : Object.values(inner)) visit(child, depth + 1);
+  };
+  visit(value, 0);
+  return chars;
+}
+
+/** A deep copy that shares its strings with the original, which makes `sameValue` on the two nearly free. */
+export function copyValue(value: unknown): unknown {
+  if (typeof value !== "object") return value;
+  if (isList(value)) return value.map(copyValue);
+  if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, copyValue(inner)]));
+  if (value instanceof Uint8Array) return Uint8Array.prototype.slice.call(value);
+  if (value instanceof ArrayBuffer) return value.slice(0);
+  return value instanceof URL ? new URL(value) : value;
+}
+
+/** Deep equality in which the order of keys counts, as it does for a prompt cache. */
+export function sameValue(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return false;
+  if (isList(a)) return isList(b) && a.length === b.length && a.every((item, at) => sameValue(item, b[at]));
+  if (isObject(a)) {
+    if (!isObject(b)) return false;
+    const keys = Object.keys(a);
+    let at = 0;
+    for (const key in b) if (key !== keys[at++] || !sameValue(a[key], b[key])) return false;
+    return at === keys.length;
+  }
+  if (isBytes(a)) return isBytes(b) && toBuffer(a).equals(toBuffer(b));
+  return a.constructor === b.constructor && JSON.stringify(a) === JSON.stringify(b);
+}
+
+export function toBuffer(bytes: Uint8Array | ArrayBuffer): Buffer {
+  return bytes instanceof Uint8Array ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length) : Buffer.from(bytes);
+}
+
+/** `value` with every lone surrogate replaced by U+FFFD. Whatever holds none is returned as the same object. */
+export function wellFormed(value: unknown): unknown {
+  if (typeof value === "string") return value.toWellFormed();
+  if (isList(value)) {
+    const items = value.map(wellFormed);
+    return items.every((item, at) => Object.is(item, value[at])) ? value : items;
+  }
+  if (!isObject(value)) return value;
+  const entries = Object.entries(value).map(([key, inner]) => [key.toWellFormed(), wellFormed(inner)] as const);
+  return entries.every(([key, inner]) => key in value && Object.is(inner, value[key]))
+    ? value
+    : Object.fromEntries(entries);
+}
