@@ -1,0 +1,91 @@
+import { isObject, type JsonObject, listOf, numberOf, objectOf, stringOf, withoutUndefined } from "../../core/json.js";
+import { type Message, textOf } from "../../core/message.js";
+import type { Envelope, History, HostedTool, Tool } from "../codec.js";
+import { expectObject, otherFields } from "../expect.js";
+import { NO_PARAMETERS, readToolChoice } from "../tools.js";
+import { write } from "./write.js";
+
+const KNOWN_FIELDS = [
+  "model",
+  "messages",
+  "prompt",
+  "instructions",
+  "system",
+  "tools",
+  "toolChoice",
+  "maxOutputTokens",
+];
+
+/** What the SDK's own `jsonSchema()` marks its results with. It is a registered symbol, so no import is needed. */
+const SCHEMA_MARK = Symbol.for("vercel.ai.schema");
+
+export function history({ messages, prompt }: JsonObject): History {
+  if (messages != null || prompt == null) return { key: "messages", messages };
+  return { key: "prompt", messages: typeof prompt === "string" ? [{ role: "user", content: prompt }] : prompt };
+}
+
+/**
+ * The JSON Schema behind any of the SDK's kinds of schema: its own wrapper, a lazy one, a Standard Schema such as
+ * zod 4's, or plain JSON Schema. One that cannot be written as JSON Schema is read as having no parameters.
+ */
+function toJsonSchema(schema: unknown): JsonObject | undefined {
+  if (typeof schema === "function" && !("~standard" in schema)) return toJsonSchema(schema());
+  const wrapper = Object(schema);
+  if (!("~standard" in wrapper))
+    return isObject(wrapper.jsonSchema) ? wrapper.jsonSchema : isObject(schema) ? schema : undefined;
+  try {
+    return { ...objectOf(wrapper["~standard"].jsonSchema.input({ target: "draft-07" })) };
+  } catch {
+    return undefined;
+  }
+}
+
+const promptKey = (body: JsonObject): string =>
+  body.instructions == null && body.system != null ? "system" : "instructions";
+
+export function readEnvelope(body: JsonObject): Envelope {
+  const tools: Tool[] = [];
+  const hostedTools: HostedTool[] = [];
+  for (const [name, value] of Object.entries(body.tools == null ? {} : expectObject(body.tools, "tools"))) {
+    const { type, args, description, inputSchema } = expectObject(value, `tools.${name}`);
+    if (String(type).startsWith("provider")) hostedTools.push({ name, definition: objectOf(args) });
+    else tools.push({ name, description: stringOf(description), parameters: toJsonSchema(inputSchema) });
+  }
+  return {
+    model: stringOf(body.model) ?? stringOf(objectOf(body.model).modelId),
+    system: listOf(body[promptKey(body)]).flatMap((item) => stringOf(item) ?? stringOf(objectOf(item).content) ?? []),
+    tools,
+    hostedTools,
+    toolChoice: readToolChoice(body.toolChoice, objectOf(body.toolChoice).toolName),
+    maxOutputTokens: numberOf(body.maxOutputTokens),
+    otherFields: otherFields(body, KNOWN_FIELDS),
+  };
+}
+
+/** The SDK's model is an object that the caller makes, so the body names none. */
+export function build({ tools, toolChoice, maxOutputTokens }: Envelope): JsonObject {
+  const declared = tools.map(({ name, description, parameters = NO_PARAMETERS }) => [
+    name,
+    withoutUndefined({
+      description,
+      inputSchema: { [SCHEMA_MARK]: true, jsonSchema: parameters, validate: undefined },
+    }),
+  ]);
+  return withoutUndefined({
+    tools: tools.length > 0 ? Object.fromEntries(declared) : undefined,
+    toolChoice: typeof toolChoice === "object" ? { type: "tool", toolName: toolChoice.name } : toolChoice,
+    maxOutputTokens,
+    messages: [],
+  });
+}
+
+export function withPrompt(body: JsonObject, prompt: readonly Message[]): JsonObject {
+  const key = promptKey(body);
+  const given = body[key];
+  if (given == null && !prompt.some((message) => message.raw?.providerOptions)) {
+    const parts = prompt.flatMap((message) => message.parts);
+    return { ...body, [key]: textOf(parts, "\n\n") };
+  }
+  const before = typeof given === "string" ? [{ role: "system", content: given }] : listOf(given);
+  return { ...body, [key]: [...before, ...prompt.flatMap(write)] };
+}

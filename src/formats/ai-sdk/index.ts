@@ -1,0 +1,33 @@
+import { type JsonObject, objectOf } from "../../core/json.js";
+import type { Codec } from "../codec.js";
+import { reported, type Usage } from "../usage.js";
+import { build, history, readEnvelope, withPrompt } from "./body.js";
+import { read } from "./read.js";
+import { rules } from "./rules.js";
+import { accepts, write } from "./write.js";
+
+function readUsage(raw: JsonObject): Usage | undefined {
+  if (typeof raw.inputTokens !== "number") return undefined;
+  const input = objectOf(raw.inputTokenDetails);
+  return {
+    inputTokens: raw.inputTokens,
+    cacheReadTokens: reported(input.cacheReadTokens ?? raw.cachedInputTokens),
+    cacheWriteTokens: reported(input.cacheWriteTokens),
+    outputTokens: reported(raw.outputTokens),
+    reasoningTokens: reported(objectOf(raw.outputTokenDetails).reasoningTokens ?? raw.reasoningTokens),
+  };
+}
+
+/** The Vercel AI SDK's `ModelMessage`, in the options of `generateText` and `streamText`. */
+export const aiSdk: Codec = {
+  format: "ai-sdk",
+  history,
+  readEnvelope,
+  read,
+  write,
+  build,
+  withPrompt,
+  accepts,
+  rules,
+  readUsage,
+};

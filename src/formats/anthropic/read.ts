@@ -1,0 +1,62 @@
+import { type JsonObject, objectOf, stringOf, toJsonText } from "../../core/json.js";
+import type { Content, MediaPart, Part } from "../../core/message.js";
+import type { Reading } from "../codec.js";
+import { expectRole, expectString, readContent, readText } from "../expect.js";
+import { inlineText, opaquePart, userSideRole } from "../parts.js";
+
+const ROLES = ["user", "assistant", "system"] as const;
+
+export function read(raw: JsonObject, path: string): Reading {
+  const role = expectRole(raw.role, ROLES, path);
+  const parts = readContent(raw.content, `${path}.content`, readBlock);
+  // A system message may only change settings, in fields beside its content.
+  if (role === "system" && parts.length === 0) return { role, parts: [opaquePart(raw, "settings")] };
+  return { role: role === "user" ? userSideRole(parts) : role, parts, joins: true };
+}
+
+function readBlock(raw: JsonObject, path: string): Part {
+  switch (raw.type) {
+    case "thinking":
+      return { type: "reasoning", text: stringOf(raw.thinking) ?? "", signature: stringOf(raw.signature) ?? "", raw };
+    case "redacted_thinking":
+      return { type: "reasoning", text: "", signature: stringOf(raw.data) ?? "", raw };
+    case "tool_use":
+      return {
+        type: "call",
+        id: expectString(raw.id, `${path}.id`),
+        name: expectString(raw.name, `${path}.name`),
+        arguments: toJsonText(raw.input),
+        needs: stringOf(objectOf(raw.caller).tool_id),
+        raw,
+      };
+    case "tool_result":
+      return {
+        type: "result",
+        id: expectString(raw.tool_use_id, `${path}.tool_use_id`),
+        content: readContent(raw.content, `${path}.content`, readContentBlock),
+        isError: raw.is_error === true,
+        running: raw.status === "running",
+        raw,
+      };
+    case "server_tool_use":
+    case "mcp_tool_use":
+      return { ...opaquePart(raw), id: stringOf(raw.id), awaitsAnswer: true };
+    case "compaction":
+      return { ...opaquePart(raw), anchor: true };
+    default:
+      return { ...readContentBlock(raw, path), needs: stringOf(raw.tool_use_id) };
+  }
+}
+
+function readContentBlock(raw: JsonObject, path: string): Content {
+  if (raw.type === "text") return readText(raw, path);
+  if (raw.type !== "image" && raw.type !== "document") return opaquePart(raw);
+  const source = objectOf(raw.source);
+  if (source.type === "content") return opaquePart(raw);
+  const data = stringOf(source.data);
+  const media: MediaPart =
+    source.type === "text"
+      ? inlineText(data ?? "")
+      : { type: "media", kind: raw.type, mediaType: stringOf(source.media_type), data, url: stringOf(source.url) };
+  return { ...media, filename: stringOf(raw.title), raw };
+}

@@ -1,0 +1,62 @@
+import { type JsonObject, listOf, objectOf, stringOf, without } from "../../core/json.js";
+import { type Message, mapParts, type Part } from "../../core/message.js";
+import type { Target } from "../codec.js";
+import { bindsReasoning, claudeVersion } from "../model-names.js";
+import { bodyRepair, type Repair, repairAt } from "../repair/repair-log.js";
+import { BASE_RULES, type Rules } from "../rules.js";
+import { repairMarkers } from "./cache-markers.js";
+import { blocksOf } from "./write.js";
+
+export function rules({ model, converted }: Target): Rules {
+  const version = claudeVersion(model);
+  const hasLongWindow = version !== undefined && version >= 4.6;
+  return {
+    ...BASE_RULES,
+    prompt: "outside",
+    laterSystem: converted || (version !== undefined && version < 4.8) ? "nowhere" : "before-reply",
+    opening: "user",
+    refusesFinalReply: version !== undefined && version >= 4.6,
+    refusesBlankText: true,
+    refusesBlankReply: true,
+    refusesJoinedReasoning: true,
+    bindsReasoning: bindsReasoning(model),
+    needsObjectArguments: true,
+    resultsTogether: "preferred",
+    idPattern: "^[a-zA-Z0-9_-]+$",
+    maxBytes: 32_000_000,
+    maxImages: hasLongWindow ? 600 : 100,
+    largeImages: { sidePixels: 2000, maxImages: 20 },
+  };
+}
+
+function faultOf(part: Part): string | undefined {
+  if (part.type === "reasoning" && !part.signature) return "a thinking block has no signature";
+  if (part.raw?.type === "compaction" && part.raw.content === "") return "a compaction block is empty";
+  return undefined;
+}
+
+export function repair(messages: readonly Message[], _target: Target, repairs: Repair[]): Message[] {
+  return messages.map((message) =>
+    mapParts(message, (part) => {
+      const fault = faultOf(part);
+      if (fault) repairs.push({ ...repairAt(message, part, fault, "dropped it"), removed: [part] });
+      return fault ? undefined : part;
+    }),
+  );
+}
+
+const isBlank = (block: unknown): boolean => stringOf(objectOf(block).text)?.trim() === "";
+
+export function repairBody(original: JsonObject, repairs: Repair[]): JsonObject {
+  let body = original;
+  if (body.tools === null) {
+    repairs.push(bodyRepair("tools", "the list of tools is null", "removed it"));
+    body = without(body, "tools");
+  }
+  if (blocksOf(body.system).some(isBlank)) {
+    repairs.push(bodyRepair("system", "the system prompt has a blank block", "dropped the block"));
+    const system = listOf(blocksOf(body.system)).filter((block) => !isBlank(block));
+    body = system.length > 0 ? { ...body, system } : without(body, "system");
+  }
+  return repairMarkers(body, repairs);
+}

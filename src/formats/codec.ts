@@ -1,0 +1,85 @@
+import type { JsonObject } from "../core/json.js";
+import type { MediaPart, Message, Role } from "../core/message.js";
+import type { Repair } from "./repair/repair-log.js";
+import type { Rules } from "./rules.js";
+import type { Usage } from "./usage.js";
+
+export const FORMATS = ["openai-chat", "openai-responses", "anthropic", "gemini", "ai-sdk"] as const;
+
+/** A wire format: the shape of one API's request body. */
+export type Format = (typeof FORMATS)[number];
+
+export interface Tool {
+  readonly name: string;
+  readonly description?: string;
+  /** JSON Schema. */
+  readonly parameters?: JsonObject;
+}
+
+/** A tool that the provider defines, such as web search. */
+export interface HostedTool {
+  readonly name: string;
+  readonly definition: JsonObject;
+}
+
+export type ToolChoice = "auto" | "none" | "required" | { readonly name: string };
+
+/** The neutral reading of everything in a request but its history. */
+export interface Envelope {
+  readonly model?: string;
+  /** The system prompt, where it stands outside the history. */
+  readonly system: readonly string[];
+  readonly tools: readonly Tool[];
+  readonly hostedTools: readonly HostedTool[];
+  readonly toolChoice?: ToolChoice;
+  readonly outputSchema?: unknown;
+  readonly maxOutputTokens?: number;
+  /** The history is on the provider's server, and the body holds only what is new. */
+  readonly continuesServerState?: boolean;
+  /** The names of the fields that have no neutral reading. */
+  readonly otherFields: readonly string[];
+}
+
+export interface History {
+  /** The field that holds it. */
+  readonly key: string;
+  /** A shorthand such as a bare string is spelt out as messages. Anything but an array is bad input. */
+  readonly messages: unknown;
+}
+
+export type Reading = Omit<Message, "seq" | "raw">;
+
+/** Where a request is going. */
+export interface Target {
+  readonly model: string | undefined;
+  /** `undefined` when the caller gave a bare array of messages. */
+  readonly body: JsonObject | undefined;
+  /** The history was written for another format. */
+  readonly converted: boolean;
+}
+
+/** Everything that threadfold knows about one wire format. */
+export interface Codec {
+  readonly format: Format;
+  history(body: JsonObject): History;
+  readEnvelope(body: JsonObject): Envelope;
+  /** Throws `invalid_input`, naming a place under `path`. */
+  read(raw: JsonObject, path: string): Reading;
+  /** Patches the `raw` JSON of an edited message, or builds it from the parts where there is none. */
+  write(message: Message): JsonObject[];
+  /** A body with an empty history and no system prompt, for a change of format. */
+  build(envelope: Envelope): JsonObject;
+  /** Adds to the system prompt. Absent where the prompt is only ever part of the history. */
+  withPrompt?(body: JsonObject, prompt: readonly Message[]): JsonObject;
+  /** Whether `write` can express `media` from another format. */
+  accepts(media: MediaPart, role: Role): boolean;
+  rules(target: Target): Rules;
+  /** Mends the faults that only this format can have. It adds no tokens. */
+  repair?(messages: readonly Message[], target: Target, repairs: Repair[]): readonly Message[];
+  /** Mends the written body, for rules that span its prompt, tools and history. */
+  repairBody?(body: JsonObject, repairs: Repair[]): JsonObject;
+  /** Marks the end of the prompt and of the messages at `ends` for caching, where the provider needs to be told. */
+  markCache?(body: JsonObject, ends: readonly number[]): JsonObject;
+  /** `undefined` if `raw` is not this format's usage. */
+  readUsage(raw: JsonObject): Usage | undefined;
+}

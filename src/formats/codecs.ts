@@ -1,0 +1,23 @@
+import { objectOf } from "../core/json.js";
+import { aiSdk } from "./ai-sdk/index.js";
+import { anthropic } from "./anthropic/index.js";
+import type { Codec, Format } from "./codec.js";
+import { gemini } from "./gemini/index.js";
+import { openaiChat } from "./openai-chat/index.js";
+import { openaiResponses } from "./openai-responses/index.js";
+import type { Usage } from "./usage.js";
+
+export const CODECS: Readonly<Record<Format, Codec>> = {
+  "openai-chat": openaiChat,
+  "openai-responses": openaiResponses,
+  anthropic,
+  gemini,
+  "ai-sdk": aiSdk,
+};
+
+/** Reads the usage object of any provider's reply. `undefined` if `raw` is not one. */
+export function readUsage(raw: unknown): Usage | undefined {
+  return Object.values(CODECS)
+    .map((codec) => codec.readUsage(objectOf(raw)))
+    .find((usage) => usage !== undefined);
+}

@@ -1,0 +1,85 @@
+import { handleOf } from "../core/handles.js";
+import { toJsonText, tryParseJson } from "../core/json.js";
+import { type Content, type Message, type Part, textPart } from "../core/message.js";
+import { wellFormed } from "../core/values.js";
+import type { Codec, Envelope } from "./codec.js";
+import { vendorOf } from "./model-names.js";
+import { textOfMedia } from "./parts.js";
+
+/** Something that the target format cannot express. */
+export interface Omission {
+  /** A handle, or the name of a field of the body. */
+  readonly handle: string;
+  readonly reason: string;
+  readonly part?: Part;
+}
+
+/** Cuts `message` loose from its provider's JSON, so that `target` builds it from the neutral reading alone. */
+export function convertMessage(message: Message, target: Codec, omissions: Omission[]): Message {
+  const omit = (handle: string, what: string, part?: Part): void => {
+    omissions.push({ handle, reason: `${what} cannot cross to ${target.format}`, part });
+  };
+  const convertContent = (part: Content, handle: string): Content[] => {
+    if (part.type === "text") return [textPart(part.text)];
+    if (part.type === "opaque") {
+      omit(handle, `the provider's own ${part.label}`, part);
+      return [];
+    }
+    const text = textOfMedia(part);
+    if (text !== undefined) return [textPart(text)];
+    if (target.accepts(part, message.role)) return [{ ...part, raw: undefined, signature: undefined }];
+    omit(handle, `this ${part.kind}`, part);
+    return [textPart(`[${part.kind} ${handle} is not available here]`)];
+  };
+  const convertPart = (part: Part): Part[] => {
+    const handle = handleOf(message, part);
+    switch (part.type) {
+      case "reasoning":
+        omit(handle, "reasoning", part);
+        return [];
+      case "call": {
+        const value = part.arguments.trim() === "" ? {} : tryParseJson(part.arguments);
+        const text = value === undefined ? part.arguments : toJsonText(wellFormed(value));
+        return [{ type: "call", id: part.id, name: part.name, arguments: text, handle }];
+      }
+      case "result": {
+        const content = part.content.flatMap((inner) => convertContent(inner, handle));
+        return [{ type: "result", id: part.id, name: part.name, content, isError: part.isError, handle }];
+      }
+      default:
+        return convertContent(part, handle).map((converted) => ({ ...converted, handle }));
+    }
+  };
+  if (message.name !== undefined) omit(handleOf(message), "the speaker's name");
+  return { seq: message.seq, role: message.role, joins: message.joins, parts: message.parts.flatMap(convertPart) };
+}
+
+/** OpenAI's formats and the AI SDK reach any vendor's models through gateways. The other two serve their own. */
+function serves({ format }: Codec, model: string | undefined): boolean {
+  if (format === "anthropic") return vendorOf(model) === "anthropic";
+  return format !== "gemini" || vendorOf(model) === "google";
+}
+
+/** What `target` can take of `envelope`. `model` replaces the envelope's own. */
+export function convertEnvelope(
+  envelope: Envelope,
+  target: Codec,
+  model: string | undefined,
+  omissions: Omission[],
+): Envelope {
+  const omit = (handle: string, what: string): void => {
+    omissions.push({ handle, reason: `${what} cannot cross to ${target.format}` });
+  };
+  const keepsModel = serves(target, envelope.model);
+  if (model === undefined && envelope.model !== undefined && !keepsModel) omit("model", `the model ${envelope.model}`);
+  for (const { name } of envelope.hostedTools) omit("tools", `the provider's own tool ${name}`);
+  for (const name of envelope.otherFields) omit(name, "this setting");
+  const { tools, toolChoice } = envelope;
+  const canChoose = tools.some(({ name }) => typeof toolChoice !== "object" || name === toolChoice.name);
+  if (toolChoice && !canChoose) omit("tools", "the choice of a tool that is left out");
+  return {
+    ...envelope,
+    model: model ?? (keepsModel ? envelope.model : undefined),
+    toolChoice: canChoose ? toolChoice : undefined,
+  };
+}

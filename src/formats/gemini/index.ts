@@ -1,0 +1,36 @@
+import type { JsonObject } from "../../core/json.js";
+import type { Codec } from "../codec.js";
+import { reported, type Usage } from "../usage.js";
+import { build, history, readEnvelope, withPrompt } from "./body.js";
+import { read } from "./read.js";
+import { repair, rules } from "./rules.js";
+import { field } from "./spelling.js";
+import { accepts, write } from "./write.js";
+
+function readUsage(raw: JsonObject): Usage | undefined {
+  const inputTokens = field(raw, "initialPromptTokenCount") ?? field(raw, "promptTokenCount");
+  if (typeof inputTokens !== "number") return undefined;
+  const reasoningTokens = reported(field(raw, "thoughtsTokenCount"));
+  return {
+    inputTokens,
+    cacheReadTokens: reported(field(raw, "cachedContentTokenCount")),
+    cacheWriteTokens: 0,
+    outputTokens: reported(field(raw, "candidatesTokenCount")) + reasoningTokens,
+    reasoningTokens,
+  };
+}
+
+/** Gemini's `generateContent`: the REST body in either spelling, or the SDK's parameters. */
+export const gemini: Codec = {
+  format: "gemini",
+  history,
+  readEnvelope,
+  read,
+  write,
+  build,
+  withPrompt,
+  accepts,
+  rules,
+  repair,
+  readUsage,
+};

@@ -1,0 +1,52 @@
+import { isCall, isFromUser, isResult, type Message, mapParts } from "../../core/message.js";
+import type { Target } from "../codec.js";
+import { geminiVersion } from "../model-names.js";
+import { type Repair, repairAt } from "../repair/repair-log.js";
+import { BASE_RULES, type Rules } from "../rules.js";
+import { settingsOf } from "./body.js";
+import { PLACEHOLDER_SIGNATURE } from "./read.js";
+import { field, keyIn } from "./spelling.js";
+
+export function rules({ model, body, converted }: Target): Rules {
+  const version = geminiVersion(model) ?? 0;
+  return {
+    ...BASE_RULES,
+    prompt: "outside",
+    laterSystem: "nowhere",
+    // Cached content comes before the history, and may hold its opening turn.
+    opening: field(settingsOf(body ?? {}), "cachedContent") ? "anything" : "no-call",
+    refusesFinalReply: version >= (/flash-lite/.test(model ?? "") ? 3.5 : 3.6),
+    refusesBlankText: converted,
+    refusesBareReasoning: false,
+    needsObjectArguments: true,
+    allowsResultMedia: !converted,
+    resultsTogether: "required",
+    needsUniqueIds: false,
+    // https://ai.google.dev/gemini-api/docs/image-understanding
+    maxBytes: 100_000_000,
+    maxImages: 3600,
+  };
+}
+
+/** From Gemini 3 on, the first call of each step since the user last spoke needs a signature. */
+export function repair(
+  messages: readonly Message[],
+  { model, converted }: Target,
+  repairs: Repair[],
+): readonly Message[] {
+  if (converted || (geminiVersion(model) ?? 0) < 3) return messages;
+  const turnStart = messages.findLastIndex((message) => isFromUser(message) && !message.parts.some(isResult));
+  let stepHasCall = false;
+  return messages.map((message, at) => {
+    const first = stepHasCall ? undefined : message.parts.find(isCall);
+    stepHasCall = message.role === "assistant" && (stepHasCall || first !== undefined);
+    if (at < turnStart || !first?.raw || field(first.raw, "thoughtSignature")) return message;
+    repairs.push(
+      repairAt(message, first, "a call in the current turn has no thought signature", "added the placeholder"),
+    );
+    const key = keyIn(first.raw, "functionCall") === "functionCall" ? "thoughtSignature" : "thought_signature";
+    return mapParts(message, (part) =>
+      part === first ? { ...part, raw: { ...part.raw, [key]: PLACEHOLDER_SIGNATURE } } : part,
+    );
+  });
+}

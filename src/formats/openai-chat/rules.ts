@@ -1,0 +1,75 @@
+import { listOf, objectOf } from "../../core/json.js";
+import { edit, isCall, isReasoning, type Message, mapParts } from "../../core/message.js";
+import type { Target } from "../codec.js";
+import { bindsReasoning } from "../model-names.js";
+import { type Repair, repairAt } from "../repair/repair-log.js";
+import { BASE_RULES, type Rules } from "../rules.js";
+
+const MISTRAL: Partial<Rules> = {
+  laterSystem: "after-user",
+  opening: "user",
+  refusesFinalReply: true,
+  alternates: true,
+  refusesBlankReply: true,
+  idPattern: "^[a-zA-Z0-9]{9}$",
+};
+const QWEN: Partial<Rules> = { prompt: "one-message", laterSystem: "nowhere", opening: "user" };
+
+/** Compatible servers that are stricter than OpenAI, by the model that they serve. */
+const STRICT_SERVERS: readonly (readonly [RegExp, Partial<Rules>])[] = [
+  [/(mi[sx]|code|dev|magi|mini|pix|vox)s?tral/i, MISTRAL],
+  [/qwen|qwq/i, QWEN],
+  [/gemma/i, { ...QWEN, alternates: true }],
+  [/deepseek|kimi/i, { refusesBlankReply: true }],
+];
+
+/** The size of a request and the number of its images: https://platform.openai.com/docs/guides/images-vision */
+export const OPENAI_LIMITS: Partial<Rules> = { maxBytes: 50_000_000, maxImages: 500 };
+
+/** A gateway's names have a slash or a colon, and gateways accept what OpenAI does not. */
+const isOpenAi = (model: string | undefined): boolean =>
+  model === undefined || /^(gpt-\d|chatgpt|o\d)[^/:]*$/.test(model);
+
+export function rules({ model, converted }: Target): Rules {
+  return {
+    ...BASE_RULES,
+    bindsReasoning: bindsReasoning(model),
+    ...(isOpenAi(model) && OPENAI_LIMITS),
+    ...((converted || isOpenAi(model)) && { idPattern: "^.{0,40}$", allowsResultMedia: false }),
+    ...STRICT_SERVERS.find(([name]) => name.test(model ?? ""))?.[1],
+  };
+}
+
+/** `deepseek-chat` does not think, and takes calls without their reasoning. */
+function needsReasoning({ model = "", body }: Target): boolean {
+  if (!/deepseek/i.test(model)) return false;
+  const mode = objectOf(body?.thinking).type;
+  return mode === undefined ? /^deepseek-(?!chat|coder)/i.test(model) : mode !== "disabled";
+}
+
+export function repair(messages: readonly Message[], target: Target, repairs: Repair[]): Message[] {
+  const thinks = needsReasoning(target);
+  return messages.map((original) => {
+    if (original.role !== "assistant") return original;
+    let message = mapParts(original, (part) => {
+      const declared = isCall(part) && part.raw?.function;
+      if (!declared || typeof objectOf(declared).arguments === "string") return part;
+      repairs.push(repairAt(original, part, "a call's arguments are not a string", "wrote them as JSON text"));
+      return edit(part, {});
+    });
+    const { raw, parts } = message;
+    if (raw?.tool_calls && listOf(raw.tool_calls).length === 0) {
+      repairs.push(repairAt(message, undefined, "the list of calls is empty", "removed the list"));
+      message = edit(message, {});
+    }
+    if (thinks && parts.some(isCall) && typeof raw?.reasoning_content !== "string") {
+      repairs.push(repairAt(message, undefined, "calls lack the reasoning field that DeepSeek needs", "added it"));
+      const reasoning = parts.find(isReasoning);
+      message = edit(message, {
+        raw: { ...raw, role: "assistant", reasoning_content: reasoning?.text ?? "" },
+        parts: reasoning ? parts : [{ type: "reasoning", text: "" }, ...parts],
+      });
+    }
+    return message;
+  });
+}

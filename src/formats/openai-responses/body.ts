@@ -1,0 +1,57 @@
+import { type JsonObject, numberOf, objectOf, stringOf, withoutUndefined } from "../../core/json.js";
+import { type Message, textOf } from "../../core/message.js";
+import type { Envelope, History, HostedTool, Tool } from "../codec.js";
+import { expectString, otherFields, readEach } from "../expect.js";
+import { NO_PARAMETERS, readTool, readToolChoice } from "../tools.js";
+
+const KNOWN_FIELDS = ["model", "input", "instructions", "tools", "tool_choice", "max_output_tokens"];
+
+/** A stored prompt supplies the messages of a body that has none. */
+const continuesServerState = (body: JsonObject): boolean =>
+  Boolean(body.previous_response_id || body.conversation || (body.prompt && body.input == null));
+
+export function history(body: JsonObject): History {
+  if (typeof body.input === "string") return { key: "input", messages: [{ role: "user", content: body.input }] };
+  return { key: "input", messages: body.input ?? (continuesServerState(body) ? [] : undefined) };
+}
+
+export function readEnvelope(body: JsonObject): Envelope {
+  const tools: Tool[] = [];
+  const hostedTools: HostedTool[] = [];
+  const readDeclared = (raw: JsonObject, path: string): void => {
+    if (raw.type === "namespace") readEach(raw.tools, `${path}.tools`, readDeclared);
+    else if (raw.type === "function") tools.push(readTool(raw, raw.parameters, path));
+    else hostedTools.push({ name: String(raw.name ?? raw.type), definition: raw });
+  };
+  readEach(body.tools, "tools", readDeclared);
+  return {
+    model: stringOf(body.model),
+    system: body.instructions == null ? [] : [expectString(body.instructions, "instructions")],
+    tools,
+    hostedTools,
+    toolChoice: readToolChoice(body.tool_choice, objectOf(body.tool_choice).name),
+    outputSchema: objectOf(objectOf(body.text).format).schema,
+    maxOutputTokens: numberOf(body.max_output_tokens),
+    continuesServerState: continuesServerState(body),
+    otherFields: otherFields(body, KNOWN_FIELDS),
+  };
+}
+
+export function build({ model, tools, toolChoice, maxOutputTokens }: Envelope): JsonObject {
+  // Strict mode is this API's default, and it refuses most schemas that were written for another.
+  const declared = tools.map(({ name, description, parameters = NO_PARAMETERS }) =>
+    withoutUndefined({ type: "function", name, description, parameters, strict: false }),
+  );
+  return withoutUndefined({
+    model,
+    tools: declared.length > 0 ? declared : undefined,
+    tool_choice: typeof toolChoice === "object" ? { type: "function", name: toolChoice.name } : toolChoice,
+    max_output_tokens: maxOutputTokens,
+    input: [],
+  });
+}
+
+export function withPrompt(body: JsonObject, prompt: readonly Message[]): JsonObject {
+  const parts = prompt.flatMap((message) => message.parts);
+  return { ...body, instructions: textOf(parts, "\n\n") };
+}

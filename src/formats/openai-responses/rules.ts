@@ -1,0 +1,50 @@
+import { type JsonObject, stringOf, without } from "../../core/json.js";
+import { edit, type Message } from "../../core/message.js";
+import type { Target } from "../codec.js";
+import { OPENAI_LIMITS } from "../openai-chat/rules.js";
+import { type Repair, repairAt } from "../repair/repair-log.js";
+import { BASE_RULES, type Rules } from "../rules.js";
+
+export function rules({ converted }: Target): Rules {
+  return { ...BASE_RULES, ...OPENAI_LIMITS, allowsLateResults: !converted, idPattern: "^.{1,64}$" };
+}
+
+/** Changes an item's own fields. An item that is not a message is also its one part. */
+function patch(message: Message, change: (raw: JsonObject) => JsonObject): Message {
+  const raw = change(message.raw ?? {});
+  return edit(message, {
+    raw,
+    parts: message.parts.map((part) => (part.raw === message.raw ? { ...part, raw } : part)),
+  });
+}
+
+export function repair(messages: readonly Message[], { body }: Target, repairs: Repair[]): Message[] {
+  const ids = new Set<string>();
+  let lostReasoning = false;
+  return messages.flatMap((message) => {
+    const { raw = {}, role, parts } = message;
+    const id = stringOf(raw.id);
+    const isRepeat = id !== undefined && ids.has(id);
+    if (id) ids.add(id);
+    const mend = (fault: string, remedy: string, ...mended: Message[]): Message[] => {
+      repairs.push({ ...repairAt(message, undefined, fault, remedy), removed: mended.length > 0 ? [] : parts });
+      return mended;
+    };
+
+    if (role !== "assistant") lostReasoning = false;
+    if (raw.type === "reasoning") {
+      lostReasoning = isRepeat || (body?.store === false && id !== undefined && !raw.encrypted_content && !raw.content);
+      if (isRepeat) return mend("a reasoning item appears twice", "dropped the second");
+      if (lostReasoning) return mend("reasoning is neither stored nor encrypted", "dropped it");
+      if (raw.summary) return [message];
+      const withSummary = patch(message, (item) => ({ ...item, summary: [] }));
+      return mend("a reasoning item has no summary", "added an empty one", withSummary);
+    }
+    if (!isRepeat && !(lostReasoning && id)) return [message];
+    const fault = isRepeat ? "an item's id appears twice" : "an item's id depends on dropped reasoning";
+    // Only messages, calls and results can stand without an id.
+    if (parts[0]?.type === "opaque" && parts[0].raw === raw) return mend(fault, "dropped the item");
+    const detached = patch(message, (item) => without(item, "id"));
+    return mend(fault, "removed the id", detached);
+  });
+}

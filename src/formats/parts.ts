@@ -1,0 +1,99 @@
+import { isList, isObject, type JsonObject, objectOf, stringOf, toJsonText, tryParseJson } from "../core/json.js";
+import {
+  type CallPart,
+  isResult,
+  type MediaKind,
+  type MediaPart,
+  type OpaquePart,
+  type Part,
+  type Role,
+  textOf,
+} from "../core/message.js";
+import { wellFormed } from "../core/values.js";
+
+/** Makes a writer that leaves a part exactly as it came unless it was edited. */
+export function unlessUnchanged<P extends Part>(write: (part: P) => JsonObject): (part: P) => JsonObject {
+  return (part) => (part.raw && !part.edited ? part.raw : write(part));
+}
+
+/** A string where the parts are bare text, as they are when they came from one; otherwise an array. */
+export function writeContent<P extends Part>(
+  parts: readonly P[],
+  write: (part: P) => JsonObject,
+): string | JsonObject[] {
+  return parts.every((part) => part.type === "text" && !part.raw) ? textOf(parts, "\n\n") : parts.map(write);
+}
+
+/** The role of a turn on the user's side, in formats that send results in such turns. */
+export const userSideRole = (parts: readonly Part[]): Role =>
+  parts.length > 0 && parts.every(isResult) ? "tool" : "user";
+
+export const argumentsOf = (call: CallPart): unknown => wellFormed(tryParseJson(call.arguments)) ?? {};
+
+export const freeformArguments = (input: string): string => JSON.stringify({ input });
+export const freeformInput = (call: CallPart): string => stringOf(objectOf(argumentsOf(call)).input) ?? call.arguments;
+
+/** Arguments that should be JSON text, though some clients keep them parsed or leave them out. */
+export const argumentsText = (value: unknown): string => stringOf(value) ?? toJsonText(value ?? {});
+
+export function kindOf(mediaType: string | undefined, fallback: MediaKind = "document"): MediaKind {
+  const kind = mediaType?.split("/")[0];
+  return kind === "image" || kind === "audio" || kind === "video" ? kind : fallback;
+}
+
+const DATA_URL = /^data:([^;,]{0,100})(?:;[^;,]{1,100}){0,4};base64,/;
+
+/** Reads a data URL as inline data, and any other URL as a link. */
+export function mediaAt(url: string | undefined, kind: MediaKind): MediaPart {
+  const match = DATA_URL.exec(url ?? "");
+  if (!url || !match) return { type: "media", kind, url };
+  return { type: "media", kind: kindOf(match[1], kind), mediaType: match[1], data: url.slice(match[0].length) };
+}
+
+export function inlineText(text: string): MediaPart {
+  return { type: "media", kind: "document", mediaType: "text/plain", data: Buffer.from(text).toString("base64") };
+}
+
+/** The content of a text file that is sent inline. */
+export function textOfMedia({ mediaType, data }: MediaPart): string | undefined {
+  return data !== undefined && mediaType?.startsWith("text/") ? Buffer.from(data, "base64").toString() : undefined;
+}
+
+export const urlOf = ({ data, mediaType, url }: MediaPart): string | undefined =>
+  data === undefined ? url : `data:${mediaType};base64,${data}`;
+
+export const isOnWeb = (media: MediaPart): boolean => /^https?:/i.test(media.url ?? "");
+export const isInlinePdf = (media: MediaPart): boolean =>
+  media.data !== undefined && media.mediaType === "application/pdf";
+
+/** The four image types that OpenAI and Anthropic both read. */
+export function isCommonImage(media: MediaPart): boolean {
+  if (media.kind !== "image") return false;
+  return media.data === undefined ? isOnWeb(media) : /^image\/(png|jpeg|gif|webp)$/.test(media.mediaType ?? "");
+}
+
+const SEALED_FIELD = /^encrypted_|signature$/i;
+
+/** The first bytes of a PNG, JPEG, GIF, WebP or PDF file, in base64. */
+const BASE64_FILE = /^(iVBORw0KGg|\/9j\/|R0lGOD|UklGR|(JVBERi0))[A-Za-z0-9+/]{64}/;
+
+/** Reads a part of unknown shape just far enough to price it: its words, its files and its encrypted fields. */
+export function opaquePart(raw: JsonObject, label = stringOf(raw.type) ?? "unknown"): OpaquePart {
+  const words: string[] = [];
+  const media: MediaPart[] = [];
+  let sealed = "";
+  const visit = (value: unknown, key: string): void => {
+    if (isList(value)) for (const item of value) visit(item, key);
+    else if (isObject(value)) for (const [name, inner] of Object.entries(value)) visit(inner, name);
+    else if (typeof value === "string" && SEALED_FIELD.test(key)) sealed += value;
+    else if (value != null) {
+      const text = String(value);
+      const file = BASE64_FILE.exec(text);
+      if (file) media.push({ type: "media", kind: file[2] ? "document" : "image", data: text });
+      else if (DATA_URL.test(text)) media.push(mediaAt(text, "document"));
+      else words.push(`${key}: ${text}`);
+    }
+  };
+  visit(raw, "");
+  return { type: "opaque", label, text: words.join("\n"), media, signature: sealed || undefined, raw };
+}

@@ -1,0 +1,32 @@
+import type { Message } from "../../core/message.js";
+import type { Codec, Target } from "../codec.js";
+import type { Rules } from "../rules.js";
+import { joinTurns } from "./join-turns.js";
+import { repairCalls } from "./repair-calls.js";
+import { repairIds } from "./repair-ids.js";
+import { dropEmpty, repairLinks } from "./repair-links.js";
+import type { Repair } from "./repair-log.js";
+import { repairEnding, repairRoles } from "./repair-roles.js";
+
+/** A format, with the model and body that decide its rules. */
+export interface Destination extends Target {
+  readonly codec: Codec;
+  readonly rules: Rules;
+}
+
+/** Mends how messages relate to each other. It runs before planning, so that the planner counts what it adds. */
+export function repairHistory(messages: readonly Message[], rules: Rules, repairs: Repair[]): readonly Message[] {
+  const whole = dropEmpty(repairLinks(messages, repairs), rules, repairs);
+  return repairRoles(repairCalls(whole, rules, repairs), rules, repairs);
+}
+
+/** Makes the planner's context valid: the seams that its cuts left, and the rules that concern only what is sent. */
+export function repairContext(
+  context: readonly Message[],
+  destination: Destination,
+  repairs: Repair[],
+): readonly Message[] {
+  const { codec, rules } = destination;
+  const history = repairHistory(codec.repair?.(context, destination, repairs) ?? context, rules, repairs);
+  return joinTurns(repairIds(repairEnding(history, rules, repairs), rules, repairs), rules, repairs);
+}

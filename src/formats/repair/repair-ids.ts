@@ -1,0 +1,51 @@
+import { createHash } from "node:crypto";
+import { handleOf } from "../../core/handles.js";
+import { matchCalls } from "../../core/match-calls.js";
+import { type CallPart, edit, isCall, isResult, type Message, mapParts } from "../../core/message.js";
+import type { Rules } from "../rules.js";
+import { type Repair, repairAt } from "./repair-log.js";
+
+/** Nine letters and digits meet every provider's rule for call ids. The same seed always gives the same id. */
+const deriveId = (seed: string): string =>
+  createHash("sha256")
+    .update(seed)
+    .digest("base64")
+    .replace(/[^a-z\d]/gi, "")
+    .slice(0, 9);
+
+/** Renames the calls whose ids would be refused, and their results with them. The first of a repeated id keeps it. */
+export function repairIds(messages: readonly Message[], rules: Rules, repairs: Repair[]): readonly Message[] {
+  const pattern = new RegExp(rules.idPattern ?? "", "s");
+  // An id that an opaque part refers to cannot be changed there.
+  const referenced = new Set(messages.flatMap(({ parts }) => parts.flatMap((part) => part.needs ?? [])));
+  const taken = new Set<string>();
+  const renamed = new Map<CallPart, string>();
+  for (const message of messages) {
+    for (const call of message.parts.filter(isCall)) {
+      const isRepeat = rules.needsUniqueIds && call.id !== "" && taken.has(call.id);
+      const isMissing = call.id === "" && !message.raw;
+      let { id } = call;
+      if ((isRepeat || isMissing || !pattern.test(id)) && !referenced.has(id)) {
+        do id = deriveId(`${handleOf(message, call)} ${id}`);
+        while (taken.has(id));
+        renamed.set(call, id);
+        const fault = isRepeat ? "a call id is used twice" : "a call id has a form that the provider refuses";
+        if (!isMissing) repairs.push(repairAt(message, call, fault, `renamed it ${id}`));
+      }
+      taken.add(id);
+    }
+  }
+  if (renamed.size === 0 && messages.every(({ raw, role }) => raw || role === "system")) return messages;
+
+  const matches = matchCalls(messages);
+  return messages.map((message) =>
+    mapParts(message, (part) => {
+      const call = isResult(part) ? matches.get(part) : part;
+      if (!call || !isCall(call)) return part;
+      const id = renamed.get(call);
+      // Some formats name the tool in its result, which a result from another format may not do.
+      if (isResult(part) && (id || !part.raw)) return edit(part, { id: id ?? call.id, name: call.name });
+      return isCall(part) && id ? edit(part, { id }) : part;
+    }),
+  );
+}

@@ -1,0 +1,20 @@
+import { handleOf } from "../../core/handles.js";
+import type { Message, Part } from "../../core/message.js";
+
+/** One broken rule, and what was done about it. */
+export interface Repair {
+  /** Absent when the fault is outside the history. */
+  readonly seq?: number;
+  /** A handle, or the name of a field of the body. */
+  readonly handle: string;
+  readonly fault: string;
+  readonly remedy: string;
+  readonly removed?: readonly Part[];
+  readonly added?: readonly Part[];
+}
+
+export function repairAt(message: Message, part: Part | undefined, fault: string, remedy: string): Repair {
+  return { seq: message.seq, handle: handleOf(message, part), fault, remedy };
+}
+
+export const bodyRepair = (field: string, fault: string, remedy: string): Repair => ({ handle: field, fault, remedy });

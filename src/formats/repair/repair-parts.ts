@@ -1,0 +1,54 @@
+import { isObject, toJsonText, tryParseJson } from "../../core/json.js";
+import { type CallPart, edit, type Message, mapParts, type Part, textPart } from "../../core/message.js";
+import { userSideRole } from "../parts.js";
+import type { Rules } from "../rules.js";
+import { type Repair, repairAt } from "./repair-log.js";
+
+const isBlank = (part: Part): boolean =>
+  part.type === "text" && part.signature === undefined && part.text.trim() === "";
+
+/** The faults that can be seen in one message alone. */
+export function repairParts(original: Message, rules: Rules, repairs: Repair[]): Message {
+  const replace = (part: Part, fault: string, remedy: string, mended?: Part): Part | undefined => {
+    repairs.push({ ...repairAt(original, part, fault, remedy), removed: [part], added: mended ? [mended] : [] });
+    return mended;
+  };
+  const hasContent = !original.parts.every(isBlank);
+  const dropsBlanks =
+    rules.refusesBlankText || (rules.refusesBlankReply && original.role === "assistant" && !hasContent);
+
+  const message = mapParts(original, (part) => {
+    if (dropsBlanks && isBlank(part)) return original.raw ? replace(part, "text is blank", "dropped it") : undefined;
+    if (part.type === "call") {
+      const mended = mendArguments(part, rules);
+      return mended
+        ? replace(part, mended.fault, "wrapped them in an object", edit(part, { arguments: mended.text }))
+        : part;
+    }
+    if (part.type !== "result") return part;
+    if (part.raw?.content === null) return replace(part, "a result's content is null", "made it empty", edit(part, {}));
+    if (
+      !rules.refusesBlankText ||
+      !part.content.some((inner) => isBlank(inner) && (inner.raw || part.content.length > 1))
+    )
+      return part;
+    const content = part.content.filter((inner) => !isBlank(inner));
+    return replace(part, "a result has a blank block", "dropped the block", edit(part, { content }));
+  });
+  if (message.role !== "user") return message;
+  if (message.parts.length > 0) return message.edited ? { ...message, role: userSideRole(message.parts) } : message;
+
+  // Dropping the user's turn would join the replies on either side of it.
+  const parts = [textPart("[empty message]")];
+  repairs.push({ ...repairAt(original, undefined, "a user message is empty", "put a note in it"), added: parts });
+  return edit(message, { parts });
+}
+
+function mendArguments(call: CallPart, rules: Rules): { fault: string; text: string } | undefined {
+  if (call.arguments === "" && !rules.needsObjectArguments) return undefined;
+  const value = tryParseJson(call.arguments);
+  if (value === undefined)
+    return { fault: "a call's arguments are not JSON", text: toJsonText({ unparsed: call.arguments }) };
+  if (isObject(value) || !rules.needsObjectArguments) return undefined;
+  return { fault: "a call's arguments are not an object", text: toJsonText(value === null ? {} : { value }) };
+}

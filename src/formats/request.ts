@@ -1,0 +1,49 @@
+import { ThreadfoldError } from "../core/errors.js";
+import { partHandle } from "../core/handles.js";
+import { isList, isObject, type JsonObject } from "../core/json.js";
+import { MAX_MESSAGES } from "../core/limits.js";
+import type { Message } from "../core/message.js";
+import { formatCount } from "../core/text.js";
+import type { Codec, Format } from "./codec.js";
+import { CODECS } from "./codecs.js";
+import { detectFormat } from "./detect.js";
+import { expectObject, unexpected } from "./expect.js";
+
+/** A caller's input, taken apart but not yet read. */
+export interface Request {
+  readonly codec: Codec;
+  /** `undefined` for a bare array of messages. */
+  readonly body: JsonObject | undefined;
+  readonly historyKey: string;
+  readonly history: readonly unknown[];
+}
+
+export function openRequest(input: unknown, format: Format | undefined): Request {
+  if (!isList(input) && !isObject(input))
+    throw unexpected(input, "The input", "Pass a request body, or an array of messages.");
+  const codec = CODECS[format ?? detectFormat(input)];
+  const body = isList(input) ? undefined : input;
+  const { key, messages } = codec.history(body ?? {});
+  const history = body ? messages : input;
+  if (!isList(history)) {
+    const remedy =
+      "A request holds its history as an array in messages, input (OpenAI Responses) or contents (Gemini).";
+    throw unexpected(history, key, format ? `A request in the ${format} format holds its history there.` : remedy);
+  }
+  if (history.length > MAX_MESSAGES)
+    throw new ThreadfoldError(
+      "too_large",
+      `The history has ${formatCount(history.length)} messages, and the limit is ${formatCount(MAX_MESSAGES)}. Split it up.`,
+    );
+  return { codec, body, historyKey: key, history };
+}
+
+export const pathOf = ({ historyKey }: Request, seq: number): string => `${historyKey}[${seq - 1}]`;
+
+export function readMessage(codec: Codec, value: unknown, seq: number, path: string): Message {
+  const raw = expectObject(value, path);
+  const reading = codec.read(raw, path);
+  const { parts } = reading;
+  const named = parts.length > 1 ? parts.map((part, index) => ({ ...part, handle: partHandle(seq, index) })) : parts;
+  return { ...reading, seq, raw, parts: named };
+}
