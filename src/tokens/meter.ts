@@ -1,0 +1,107 @@
+import { LRUCache } from "lru-cache";
+import { toJsonText } from "../core/json.js";
+import type { Content, MediaPart, Message, Part } from "../core/message.js";
+import { sum } from "../core/sum.js";
+import type { Envelope } from "../formats/codec.js";
+import { textOfMedia } from "../formats/parts.js";
+import { pagesOf, pixelsOf, recordingTokens } from "./media.js";
+import type { Profile } from "./profiles.js";
+import type { CountText } from "./tokenizer.js";
+
+/** A signature holds the encrypted reasoning, and costs what that did: about this much base64 for each token. */
+const SIGNATURE_CHARS_PER_TOKEN = 4;
+
+/** Base64 in a text field is text, at close to a token a character. It is also the slowest text to encode. */
+const INLINE_FILE = /;base64,([A-Za-z0-9+/]{256}[A-Za-z0-9+/]*)/;
+const O200K_TOKENS_PER_BASE64_CHAR = 0.7;
+
+/** Prompts and schemas come again with every request, outside the history and its memo. */
+const fixedCounts = new WeakMap<CountText, LRUCache<string, number>>();
+const FIXED_CACHE = { max: 1000, maxSize: 4 * 2 ** 20, sizeCalculation: (_: number, text: string) => text.length + 1 };
+
+/** Counts tokens for one model. Parts and messages never change, so each is counted once. */
+export class Meter {
+  readonly #profile: Profile;
+  readonly #count: CountText;
+  readonly #counted = new WeakMap<Part | Message, number>();
+
+  constructor(profile: Profile, count: CountText) {
+    this.#profile = profile;
+    this.#count = count;
+  }
+
+  readonly text: CountText = (text) => {
+    const base64Ratio = Math.max(1, O200K_TOKENS_PER_BASE64_CHAR * this.#profile.ratio);
+    const pieces = text.includes(";base64,") ? text.split(INLINE_FILE) : [text];
+    const tokens = pieces.map((piece, at) =>
+      at % 2 ? (piece.length + 8) * base64Ratio : this.#count(piece) * this.#profile.ratio,
+    );
+    return Math.ceil(sum(tokens, Number));
+  };
+
+  readonly part = (part: Part): number => this.#once(part, () => this.#framing(part) + this.#body(part));
+
+  readonly message = (message: Message): number =>
+    this.#counted.get(message) ??
+    this.#once(message, () => sum(message.parts, this.part) + (message.name ? 1 + this.text(message.name) : 0));
+
+  readonly media = (media: MediaPart): number => this.part(media) - this.#framing(media);
+
+  /** What a request costs before its first message. */
+  envelope({ system, tools, hostedTools, toolChoice, outputSchema }: Envelope): { system: number; tools: number } {
+    const { perRequest, perText, perTool, perHostedTool, toolPrompt } = this.#profile;
+    const isForced = toolChoice === "required" || typeof toolChoice === "object";
+    return {
+      system: perRequest + sum(system, (text) => perText + this.#fixedText(text)),
+      tools:
+        (tools.length + hostedTools.length > 0 ? toolPrompt[isForced ? "forced" : "auto"] : 0) +
+        sum(tools, (tool) => perTool + this.#fixedText(toJsonText(tool))) +
+        sum(hostedTools, ({ definition }) => perHostedTool + this.#fixedText(toJsonText(definition))) +
+        (outputSchema ? Math.ceil(toolPrompt.auto / 3) + this.#fixedText(toJsonText(outputSchema)) : 0),
+    };
+  }
+
+  #once(key: Part | Message, count: () => number): number {
+    const tokens = this.#counted.get(key) ?? count();
+    this.#counted.set(key, tokens);
+    return tokens;
+  }
+
+  #fixedText(text: string): number {
+    const counts = fixedCounts.get(this.#count) ?? new LRUCache<string, number>(FIXED_CACHE);
+    fixedCounts.set(this.#count, counts);
+    const tokens = counts.get(text) ?? this.#count(text);
+    counts.set(text, tokens);
+    return Math.ceil(tokens * this.#profile.ratio);
+  }
+
+  #framing({ type }: Part): number {
+    const { perCall, perResult, perText } = this.#profile;
+    return type === "call" ? perCall : type === "result" ? perResult : perText;
+  }
+
+  #body(part: Part): number {
+    const sealed = Math.ceil((part.signature?.length ?? 0) / SIGNATURE_CHARS_PER_TOKEN);
+    switch (part.type) {
+      case "text":
+        return sealed + this.text(part.text);
+      case "reasoning":
+        return Math.max(sealed, this.text(part.text));
+      case "call":
+        return sealed + this.text(part.name) + this.text(part.arguments);
+      case "result":
+        return sum(part.content, (inner: Content) => 1 + this.part(inner) - this.#framing(inner));
+      case "opaque":
+        return sealed + this.text(part.text) + sum(part.media, this.media);
+      case "media":
+        return sealed + this.#file(part);
+    }
+  }
+
+  #file(media: MediaPart): number {
+    if (media.kind === "image") return this.#profile.image(pixelsOf(media), media.detail);
+    if (media.kind !== "document") return recordingTokens(media, media.kind);
+    const text = textOfMedia(media);
+    return text === undefined ? pagesOf(media) * this.#profile.perPage : this.text(text);
+  }
+}

@@ -1,0 +1,78 @@
+import type { PriceCalculation } from "@pydantic/genai-prices";
+import { LRUCache } from "lru-cache";
+import { ThreadfoldError } from "../core/errors.js";
+import { abbreviate, formatCount } from "../core/text.js";
+import { vendorOf } from "../formats/model-names.js";
+
+/** Windows that the catalog lacks. */
+const WINDOWS: readonly (readonly [RegExp, number])[] = [
+  [/^gemini-(1\.5|[2-9])(?!.*(image|tts|live))/, 1_048_576],
+  [/^(mistral-(large|medium|small)|devstral|codestral|ministral)/, 128_000],
+  [/^claude-(opus|sonnet|haiku|fable|mythos)-\d/, 200_000],
+];
+
+/** OpenAI caps the input of its largest windows at the window less the longest possible reply. */
+const OPENAI_CAPPED_FROM = 400_000;
+const OPENAI_MAX_OUTPUT = 128_000;
+
+/** The reply's share when the request sets no limit: room for reasoning, but never most of a small window. */
+const defaultReserve = (window: number): number => Math.min(32_000, Math.floor(window / 4));
+
+/** Takes off what hosts put around a name: `openai/gpt-5`, `models/gemini-3`, `us.anthropic.claude-…-v1:0`. */
+const bareName = (model: string): string =>
+  model
+    .slice(model.lastIndexOf("/") + 1, model.lastIndexOf("/") + 200)
+    .toLowerCase()
+    .replace(/^([a-z]+\.){1,2}(?=claude)|(-v\d)?[:@].*$/g, "");
+
+type Usage = Readonly<Record<string, number>>;
+
+/** The catalog is a megabyte of code, so it is loaded only when a window or a price is needed. */
+export async function loadCatalog(): Promise<(model: string, usage: Usage) => PriceCalculation | null> {
+  const { calcPrice } = await import("@pydantic/genai-prices");
+  return (model, usage) =>
+    calcPrice(usage, bareName(model)) ??
+    (model.includes("/") ? calcPrice(usage, model, { providerId: "openrouter" }) : null);
+}
+
+const knownWindows = new LRUCache<string, number>({ max: 100 });
+
+async function windowOf(model: string): Promise<number | undefined> {
+  const window =
+    knownWindows.get(model) ??
+    (await loadCatalog())(model, {})?.model.context_window ??
+    WINDOWS.find(([name]) => name.test(bareName(model)))?.[1];
+  knownWindows.set(model, window);
+  return window;
+}
+
+export interface BudgetSources {
+  readonly model: string | undefined;
+  readonly window: number | undefined;
+  readonly maxOutputTokens: number | undefined;
+}
+
+/** The model's window less what its reply may take. */
+export async function defaultBudget({ model, window: given, maxOutputTokens }: BudgetSources): Promise<number> {
+  const window = given ?? (model === undefined ? undefined : await windowOf(model));
+  if (window === undefined) {
+    const cause =
+      model === undefined
+        ? "The request names no model"
+        : `The window of the model "${abbreviate(model, 80)}" is not known`;
+    throw new ThreadfoldError(
+      "invalid_config",
+      `${cause}, so there is no default budget. Give a budget, a known model or a window.`,
+    );
+  }
+  const vendor = given === undefined ? vendorOf(model) : undefined;
+  // Gemini's limits on input and output are separate.
+  if (vendor === "google") return window;
+  const leastReserve = vendor === "openai" && window >= OPENAI_CAPPED_FROM ? OPENAI_MAX_OUTPUT : 0;
+  const reserve = Math.max(leastReserve, maxOutputTokens ?? defaultReserve(window));
+  if (reserve < window) return window - reserve;
+  throw new ThreadfoldError(
+    "invalid_config",
+    `The output limit of ${formatCount(reserve)} tokens leaves no room in a window of ${formatCount(window)}. Lower it, or give a budget.`,
+  );
+}

@@ -1,0 +1,85 @@
+import { claudeVersion, geminiVersion, type Vendor, vendorOf } from "../formats/model-names.js";
+import { claudeImage, geminiImage, type ImagePrice, openaiImage } from "./media.js";
+
+/** How one generation of models counts, relative to o200k. docs/counting.md says how the figures were fitted. */
+export interface Profile {
+  readonly ratio: number;
+  readonly perRequest: number;
+  /** The framing of a message, charged for each of its texts so that a count survives splitting and joining. */
+  readonly perText: number;
+  readonly perCall: number;
+  readonly perResult: number;
+  readonly perTool: number;
+  /** The hidden prompt that explains tools, when the model may choose one and when it must. */
+  readonly toolPrompt: { readonly auto: number; readonly forced: number };
+  /** The hidden prompt of one of the provider's own tools. */
+  readonly perHostedTool: number;
+  readonly image: ImagePrice;
+  /** A PDF page: its text and its picture. */
+  readonly perPage: number;
+}
+
+const PLAIN: Omit<Profile, "image"> = {
+  ratio: 1,
+  perRequest: 3,
+  perText: 4,
+  perCall: 8,
+  perResult: 6,
+  perTool: 2,
+  toolPrompt: { auto: 16, forced: 16 },
+  perHostedTool: 0,
+  perPage: 2000,
+};
+
+function openai(model: string): Profile {
+  const isReasoning = !/gpt-[34]/.test(model);
+  const toolPrompt = isReasoning ? 84 : 16;
+  return {
+    ...PLAIN,
+    ratio: 1.01,
+    perText: 5,
+    toolPrompt: { auto: toolPrompt, forced: toolPrompt },
+    perHostedTool: 500,
+    image: openaiImage(model),
+  };
+}
+
+function claude(model: string): Profile {
+  const isRecent = (claudeVersion(model) ?? Number.POSITIVE_INFINITY) >= 4.7;
+  return {
+    ratio: isRecent ? 1.66 : 1.32,
+    perRequest: 4,
+    perText: 4,
+    perCall: 36,
+    perResult: 16,
+    perTool: 12,
+    toolPrompt: { auto: 520, forced: 620 },
+    perHostedTool: 1000,
+    image: claudeImage(isRecent),
+    perPage: 3000,
+  };
+}
+
+function gemini(model: string): Profile {
+  return {
+    ...PLAIN,
+    ratio: 1.26,
+    perRequest: 0,
+    perText: 1,
+    toolPrompt: { auto: 0, forced: 0 },
+    image: geminiImage(geminiVersion(model) ?? Number.POSITIVE_INFINITY),
+    perPage: 1300,
+  };
+}
+
+const PROFILES: Readonly<Record<Vendor, (model: string) => Profile>> = { openai, anthropic: claude, google: gemini };
+
+/** Not fitted to recorded counts: a margin for tokenizers with smaller vocabularies than o200k's. */
+const OTHER_RATIO = 1.2;
+
+/** With no model, text is plain o200k, and images cost what `fallback`'s newest models charge. */
+export function profileOf(model: string | undefined, fallback: Vendor): Profile {
+  const vendor = vendorOf(model);
+  if (model !== undefined && vendor) return PROFILES[vendor](model);
+  return { ...PLAIN, ratio: model === undefined ? 1 : OTHER_RATIO, image: PROFILES[fallback]("").image };
+}
