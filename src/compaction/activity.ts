@@ -1,0 +1,143 @@
+import { isList, type JsonObject, listOf, objectOf, stringOf, tryParseJson } from "../core/json.js";
+import type { CallPart } from "../core/message.js";
+import type { ToolKind } from "./policy.js";
+
+/** A change to one file. */
+export interface Write {
+  readonly path?: string;
+  readonly written: string;
+  readonly replaced: string;
+  /** It sets the whole file, so that every earlier reading of it is out of date. */
+  readonly isWhole: boolean;
+}
+
+/** What a call does, as far as its shape tells. */
+export interface Activity {
+  readonly kind: ToolKind;
+  /** The file that it reads or changes. */
+  readonly path?: string;
+  readonly command?: string;
+  readonly writes: readonly Write[];
+  /** Its other string arguments. */
+  readonly notes: readonly string[];
+}
+
+const PATH_KEY = /^((absolute|notebook|relative|target)_?)?(file|path|file_?path|file_?name)$/i;
+const COMMAND_KEY = /^(command|cmd|script)$/i;
+const WHOLE_KEY = /^(contents?|file_?text)$/i;
+const WRITTEN_KEY = /^(new_?(string|str|text|source|content)|replace(ment)?|insert_?text|code_?edit)$/i;
+const REPLACED_KEY = /^(old_?(string|str|text|content)|search)$/i;
+const SEARCH_KEY = /^(pattern|query|regex|glob)$/i;
+
+const PATCH_START = /^(\*\*\* Begin Patch|diff --git |--- \S+\n\+\+\+ )/m;
+const PATCH_FILE = /^(?:\*\*\* (Add|Update|Delete) File: |\+\+\+ (?:b\/)?)(.+)/;
+const HERE_DOCUMENT = /\b(?:cat|tee)\b([^\n]{0,300}<<-? ?['"]?(\w+)['"]?[^\n]{0,300})\n/;
+const SHELL_READ = /^(?:cat|bat|nl|head|tail|sed -n)\s/;
+const SHELL_SEARCH = /^(?:rg|grep|ag|find|fd|ls|tree|wc|which|pwd|git (?:grep|ls-files))\b/;
+const FILE_ARGUMENT = /^[\w@~./-]*[./][\w@./-]*[A-Za-z][\w]*$/;
+
+/** A command without the shell wrapper, the change of folder and the variables ahead of it. */
+export function bareCommand(command: string): string {
+  return command
+    .trim()
+    .replace(/^(\S*\/)?(ba|z)?sh -l?c ['"]?/, "")
+    .replace(/^cd \S+ (&&|;) /, "")
+    .replace(/^(env )?([A-Z_]+=\S* )+/, "");
+}
+
+function readPatch(patch: string): Write[] {
+  const files: { path?: string; isWhole: boolean; written: string[]; replaced: string[] }[] = [];
+  for (const line of patch.split("\n")) {
+    const start = PATCH_FILE.exec(line);
+    const file = files.at(-1);
+    if (start)
+      files.push({
+        path: start[2]?.trim(),
+        isWhole: start[1] === "Add" || start[1] === "Delete",
+        written: [],
+        replaced: [],
+      });
+    else if (line.startsWith("@@")) file?.written.push("");
+    else if (line.startsWith("+") || line.startsWith(" ")) file?.written.push(line.slice(1));
+    else if (line.startsWith("-") && !line.startsWith("--- ")) file?.replaced.push(line.slice(1));
+  }
+  return files.map((file) => ({ ...file, written: file.written.join("\n"), replaced: file.replaced.join("\n") }));
+}
+
+export function shellActivity(command: string): Activity {
+  const here = HERE_DOCUMENT.exec(command);
+  const target = here && /(>>?|tee(?: -a)?) ?['"]?([\w@~./-]+)/.exec(here[0]);
+  if (here && target) {
+    const [written = ""] = command.slice(here.index + here[0].length).split(`\n${here[2]}`);
+    const write = { path: target[2], written, replaced: "", isWhole: target[1] === ">" };
+    return { kind: "write", path: write.path, command, writes: [write], notes: [] };
+  }
+  const bare = bareCommand(command);
+  const words = bare.split(/[|;&\n]/, 1)[0]?.split(" ") ?? [];
+  const path = words
+    .map((word) => word.replace(/['"]/g, ""))
+    .findLast((word) => word.length < 300 && FILE_ARGUMENT.test(word));
+  if (SHELL_READ.test(bare) && path) return { kind: "read", path, command, writes: [], notes: [] };
+  return { kind: SHELL_SEARCH.test(bare) ? "search" : "command", command, writes: [], notes: [] };
+}
+
+function stringsIn(value: unknown): string[] {
+  if (typeof value === "string") return [value];
+  return (isList(value) ? value : Object.values(objectOf(value))).flatMap(stringsIn);
+}
+
+const valueAt = (input: JsonObject, key: RegExp): unknown =>
+  Object.entries(input).find(([name]) => key.test(name))?.[1];
+
+function writesIn(input: JsonObject, path: string | undefined): Write[] {
+  return [input, ...listOf(input.edits).map(objectOf)].flatMap((change) => {
+    const whole = path === undefined ? undefined : stringOf(valueAt(change, WHOLE_KEY));
+    const written = whole ?? stringOf(valueAt(change, WRITTEN_KEY));
+    const replaced = stringOf(valueAt(change, REPLACED_KEY)) ?? "";
+    return written === undefined ? [] : [{ path, written, replaced, isWhole: whole !== undefined }];
+  });
+}
+
+function byShape(name: string, input: JsonObject): Activity {
+  const strings = stringsIn(input);
+  const patch = strings.find((text) => PATCH_START.test(text));
+  const path = stringOf(valueAt(input, PATH_KEY));
+  const writes = patch ? readPatch(patch) : writesIn(input, path);
+  if (writes.length > 0) return { kind: "write", path: writes[0]?.path, writes, notes: [] };
+  const command = stringsIn(valueAt(input, COMMAND_KEY)).join(" ");
+  // An editor tool has both: its "command" is a verb such as "view".
+  if (command && (path === undefined || command.includes(" "))) return shellActivity(command);
+  const notes = strings.filter((text) => text !== path);
+  if (path === undefined) return { kind: "lookup", writes, notes };
+  if (valueAt(input, SEARCH_KEY) !== undefined || /^ls$|list|find/i.test(name))
+    return { kind: "search", writes, notes };
+  return {
+    kind: /create|write|edit_|delete|remove|move/i.test(name) && command !== "view" ? "write" : "read",
+    path,
+    writes,
+    notes,
+  };
+}
+
+const activities = new WeakMap<CallPart, Activity>();
+
+/** Tools are told apart by their arguments, because every agent has its own names for them. */
+export function activityOf(call: CallPart, overrides: Readonly<Record<string, ToolKind>>): Activity {
+  const activity = activities.get(call) ?? byShape(call.name, objectOf(tryParseJson(call.arguments)));
+  activities.set(call, activity);
+  const kind = Object.hasOwn(overrides, call.name) ? overrides[call.name] : undefined;
+  if (kind === undefined || kind === activity.kind) return activity;
+  const isAboutFile = kind === "read" || kind === "write";
+  const path = activity.path ?? activity.notes.find((text) => text.length < 300 && !/\s/.test(text));
+  return { ...activity, kind, path: isAboutFile ? path : undefined, writes: kind === "write" ? activity.writes : [] };
+}
+
+/** The shell command in a reply, for agents that write it in a code block instead of calling a tool. */
+export function commandInText(text: string): string | undefined {
+  const start = text.lastIndexOf("```bash\n");
+  const end = text.lastIndexOf("\n```");
+  return start >= 0 && end > start ? text.slice(start + "```bash\n".length, end) : undefined;
+}
+
+/** Agents mix absolute and relative paths. */
+export const samePath = (a: string, b: string): boolean => a === b || a.endsWith(`/${b}`) || b.endsWith(`/${a}`);

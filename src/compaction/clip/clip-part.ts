@@ -1,0 +1,106 @@
+import { isList, isObject, toJsonText, tryParseJson } from "../../core/json.js";
+import {
+  type CallPart,
+  type Content,
+  edit,
+  isText,
+  type Part,
+  type ResultPart,
+  textOf,
+  textPart,
+} from "../../core/message.js";
+import { sum } from "../../core/sum.js";
+import { formatCount } from "../../core/text.js";
+import type { Meter } from "../../tokens/meter.js";
+import type { Cut } from "../slot.js";
+import { clipText } from "./clip-text.js";
+
+export interface PartLimit {
+  readonly maxTokens: number;
+  readonly handle: string;
+  readonly reason: string;
+  readonly meter: Meter;
+  readonly isPlain?: boolean;
+  readonly keepChars?: number;
+}
+
+/** Text keeps at least this much beside its result's images, or the images go. */
+const MIN_TEXT_TOKENS = 100;
+
+export const placeholder = (part: Content, handle: string): Content =>
+  textPart(`[${part.type === "media" ? part.kind : "content"} removed from ${handle}]`);
+
+function clipResult(result: ResultPart, { maxTokens, handle, meter, isPlain }: PartLimit): [Part, string] {
+  const text = textOf(result.content);
+  const files = result.content.filter((part) => !isText(part));
+  const frame = meter.part({ ...result, content: [textPart("")] });
+  const textTokens = meter.part(result) - meter.part({ ...result, content: files });
+  const keepsFiles = sum(files, meter.part) + frame + Math.min(textTokens, MIN_TEXT_TOKENS) <= maxTokens;
+  const others = keepsFiles ? files : files.slice(0, 1).map((part) => placeholder(part, handle));
+  const available = maxTokens - frame - sum(others, meter.part);
+  const clipped =
+    textTokens <= available
+      ? { text, type: "media" }
+      : clipText(text, { maxTokens: available, count: meter.text, handle, isPlain });
+  // The last block is where a cache marker sits.
+  const block = result.content.findLast(isText);
+  return [
+    edit(result, { content: [...(block && text ? [edit(block, { text: clipped.text })] : []), ...others] }),
+    clipped.type,
+  ];
+}
+
+/** Replaces long values whole. A model that sees the head of an argument and a marker copies both into its next call. */
+function clipArguments(call: CallPart, { maxTokens, handle, meter }: PartLimit): Part {
+  const input = tryParseJson(call.arguments);
+  const note = (chars: number) => `[${formatCount(chars)} characters removed from ${handle}]`;
+  const capped = (value: unknown, chars: number): unknown => {
+    const { length } = toJsonText(value);
+    return length <= chars ? value : isList(value) ? [note(length)] : note(length);
+  };
+  if (isObject(input)) {
+    for (let chars = 4 * maxTokens; chars >= 50; chars /= 2) {
+      const entries = Object.entries(input).map(([key, value]) => [key, capped(value, chars)]);
+      const text = toJsonText(Object.fromEntries(entries));
+      if (text.length > 8 * maxTokens) continue;
+      const shorter = edit(call, { arguments: text });
+      if (meter.part(shorter) <= maxTokens) return shorter;
+    }
+  }
+  return edit(call, { arguments: toJsonText({ input: note(call.arguments.length) }) });
+}
+
+/** A signed part is whole or absent, and an opaque one cannot be edited at all. */
+export const isClippable = (part: Part): boolean => part.signature === undefined && part.type !== "opaque";
+
+/** Shortens one clippable part to `maxTokens`, or as near as it can go. */
+export function clipPart(part: Part, limit: PartLimit): Cut {
+  const { maxTokens, handle, meter, keepChars } = limit;
+  const cut = (replacement: Part, what: string): Cut => ({
+    kind: "clip",
+    handle,
+    replacement,
+    reason: `${limit.reason} (${what})`,
+  });
+  switch (part.type) {
+    case "result":
+      return cut(...clipResult(part, limit));
+    case "call":
+      return cut(clipArguments(part, limit), "arguments");
+    case "text":
+    case "reasoning": {
+      const available = maxTokens - meter.part({ ...part, text: "" });
+      const { text, type } = clipText(part.text, {
+        maxTokens: available,
+        count: meter.text,
+        handle,
+        keepChars,
+        isPlain: true,
+      });
+      return cut(edit(part, { text }), type);
+    }
+    case "media":
+    case "opaque":
+      return cut(placeholder(part, handle), "media");
+  }
+}

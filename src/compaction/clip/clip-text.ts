@@ -1,0 +1,55 @@
+import { tryParseJson } from "../../core/json.js";
+import { head } from "../../core/text.js";
+import type { CountText } from "../../tokens/tokenizer.js";
+import { jsonShortener } from "./json.js";
+import { isLog, isStackTrace, logShortener, stackShortener } from "./lines.js";
+import { plainShortener, type Shortener } from "./plain.js";
+
+export type ContentType = "json" | "stack trace" | "log" | "text";
+
+export interface ClipOptions {
+  readonly maxTokens: number;
+  readonly count: CountText;
+  /** Named in the marker, so that the original can be asked for. */
+  readonly handle?: string;
+  /** Skips detection: a file that happens to mention errors is not a log. */
+  readonly isPlain?: boolean;
+  /** How much of the start of plain text stays, whatever the limit. */
+  readonly keepChars?: number;
+}
+
+const SAMPLE_CHARS = 2000;
+const MAX_TRIES = 12;
+
+/** A result within this share of the limit is not worth another try. */
+const CLOSE_ENOUGH = 0.9;
+
+function shortenerFor(text: string, { handle, isPlain, keepChars }: ClipOptions): [ContentType, Shortener] {
+  if (keepChars === undefined && /^\s*[[{]/.test(text) && tryParseJson(text) !== undefined)
+    return ["json", jsonShortener(text, handle)];
+  const lines = isPlain ? [] : text.split("\n");
+  if (isStackTrace(lines)) return ["stack trace", stackShortener(lines, handle)];
+  if (isLog(lines)) return ["log", logShortener(lines, handle)];
+  return ["text", plainShortener(text, handle, keepChars)];
+}
+
+/**
+ * Tier 1: shortens `text` by its content type. It cuts by length and counts only what is left, so the cost follows the
+ * limit and not the text. Where even the marker is over the limit, the result is the shortest form that there is.
+ */
+export function clipText(text: string, options: ClipOptions): { text: string; type: ContentType } {
+  const { maxTokens, count } = options;
+  const [type, shorten] = shortenerFor(text, options);
+  const sample = head(text, SAMPLE_CHARS);
+  let chars = Math.min(text.length, (maxTokens * sample.length) / Math.max(1, count(sample)));
+  let best: { text: string; tokens: number } | undefined;
+  for (let tries = 1; tries <= MAX_TRIES && chars >= 1; tries++) {
+    const shortened = shorten(Math.floor(chars));
+    const tokens = count(shortened);
+    if (tokens <= maxTokens && tokens >= (best?.tokens ?? 0)) best = { text: shortened, tokens };
+    if (best && (tries >= 3 || best.tokens >= CLOSE_ENOUGH * maxTokens)) break;
+    // Each miss aims a little lower, so that uneven text cannot keep the search going.
+    chars = Math.min(text.length, (chars * maxTokens * 0.97 ** (tries * tries)) / Math.max(1, tokens));
+  }
+  return { text: best?.text ?? shorten(0), type };
+}

@@ -1,0 +1,84 @@
+import { sum } from "../core/sum.js";
+import { writeDigest } from "./digest/digest.js";
+import { recordFolded } from "./digest/ledger.js";
+import { seqRange } from "./exchange.js";
+import { chooseKept, isPinned, type Kept, keepNewest } from "./keep.js";
+import { addLoad, evictMedia, NO_LOAD } from "./media-limits.js";
+import { prune } from "./prune.js";
+import type { Setting } from "./setting.js";
+import { type Slot, tokensOf } from "./slot.js";
+import { clipOutputs } from "./squeeze.js";
+import type { Folded, PlanState } from "./state.js";
+
+/** An older output is oversized above this share. Clipping lower, to a tenth, lost 45% more of the lines needed later. */
+const OVERSIZED_SHARE = 0.25;
+
+/** The digest gets this share even when what is kept already fills the target. */
+const DIGEST_SHARE = 0.1;
+
+/** Room that the digest leaves unused goes to more of the newest exchanges, if it is at least this share. */
+const SPARE_SHARE = 0.08;
+
+function withFolded(folded: readonly Folded[], slots: readonly Slot[], { meter }: Setting): Folded[] {
+  const added = slots.map(({ exchange }) => ({ ...seqRange(exchange), tokens: sum(exchange.messages, meter.message) }));
+  const runs: Folded[] = [];
+  for (const next of [...folded, ...added].sort((a, b) => a.from - b.from)) {
+    const last = runs.at(-1);
+    if (!last || next.from > last.to + 1) runs.push(next);
+    else runs[runs.length - 1] = { from: last.from, to: Math.max(last.to, next.to), tokens: last.tokens + next.tokens };
+  }
+  return runs;
+}
+
+const digestTokens = ({ digest }: PlanState, { meter }: Setting): number => (digest ? meter.message(digest) : 0);
+
+function withSlots(state: PlanState, slots: readonly Slot[], setting: Setting): PlanState {
+  const load = slots.reduce((total, slot) => addLoad(total, slot, setting), NO_LOAD);
+  return { ...state, slots, load, tokens: tokensOf(slots) + digestTokens(state, setting) };
+}
+
+/** Tier 3: takes out everything that is not kept, and writes a new digest in the room that is left. */
+function fold(state: PlanState, kept: Kept, setting: Setting): PlanState {
+  const { room, policy } = setting;
+  const slots = state.slots.flatMap((slot) => kept.get(slot) ?? []);
+  const gone = state.slots.filter((slot) => !kept.has(slot));
+  const folded = withFolded(state.folded, gone, setting);
+  const now = state.slots.at(-1)?.position ?? 0;
+  const ledger = recordFolded(state.ledger, gone, now, setting);
+  const used = tokensOf(slots);
+  const maxTokens = Math.floor(Math.min(room - used, Math.max(room * policy.cutTo - used, room * DIGEST_SHARE)));
+  const digest = writeDigest({ ledger, folded, visible: slots, now, maxTokens, hardMaxTokens: room - used }, setting);
+  return withSlots({ ...state, folded, ledger, digest }, slots, setting);
+}
+
+function cutTokens(state: PlanState, setting: Setting): PlanState {
+  const { room, policy } = setting;
+  const target = room * policy.cutTo;
+  const kept = chooseKept(state.slots, setting);
+  const keptForms = new Set(kept.values());
+  const clipped = state.slots.map(
+    (slot) =>
+      kept.get(slot) ??
+      clipOutputs(slot, Math.floor(room * OVERSIZED_SHARE), "an old output takes over a quarter of the room", setting),
+  );
+  const thinned = policy.prune ? prune(clipped, (slot) => !keptForms.has(slot), setting) : clipped;
+
+  // Folding is not worth it where it could not free more than the digest would take.
+  const floor = tokensOf(keptForms) + room * DIGEST_SHARE;
+  const unfolded = withSlots(state, thinned, setting);
+  if (unfolded.tokens <= Math.min(room, Math.max(target, floor))) return unfolded;
+
+  const folded = fold(state, kept, setting);
+  if (target - folded.tokens < room * SPARE_SHARE) return folded;
+  const thinnedForms = new Map(state.slots.map((slot, at) => [slot, thinned[at]]));
+  const keptCount = kept.size;
+  keepNewest(state.slots, kept, target - folded.tokens, (slot) => thinnedForms.get(slot) ?? slot);
+  return kept.size > keptCount ? fold(state, kept, setting) : folded;
+}
+
+/** One deep cut, so that the next is far off and the cache stays warm until then. */
+export function compact(state: PlanState, setting: Setting): PlanState {
+  const cut = state.tokens > setting.room ? cutTokens(state, setting) : state;
+  const slots = evictMedia(cut.slots, cut.tokens, (slot) => !isPinned(slot, setting.policy), setting);
+  return { ...withSlots(cut, slots, setting), compactions: state.compactions + 1 };
+}

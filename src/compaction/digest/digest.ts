@@ -1,0 +1,181 @@
+import { rangeHandle } from "../../core/handles.js";
+import { type Message, textPart } from "../../core/message.js";
+import type { Setting } from "../setting.js";
+import type { Slot } from "../slot.js";
+import type { Folded } from "../state.js";
+import { FAILURE_LIFE_TOKENS, type Failure, noteRun } from "./failures.js";
+import type { Ledger } from "./ledger.js";
+import { type Name, wordsIn } from "./names.js";
+import { choosePassages, lineKey, type Passage } from "./passages.js";
+import {
+  type Contents,
+  excerptHeading,
+  failureEntry,
+  fileEntry,
+  nameHeading,
+  renderDigest,
+  renderHandle,
+} from "./render.js";
+import { sourcesOf } from "./sources.js";
+
+export interface DigestRequest {
+  readonly ledger: Ledger;
+  readonly folded: readonly Folded[];
+  /** What stays in the context, and so need not be repeated. */
+  readonly visible: readonly Slot[];
+  readonly now: number;
+  readonly maxTokens: number;
+  /** The handle alone, or with the user's first request, may go up to this. */
+  readonly hardMaxTokens: number;
+}
+
+/** Shares of the room for each section, and the most of one digest that each may take. Excerpts get the rest. */
+const SHARES = {
+  said: { room: 0.035, digest: 0.3 },
+  failures: { room: 0.01, digest: 0.1 },
+  files: { room: 0.02, digest: 0.2 },
+  names: { room: 0.09, digest: 0.45 },
+};
+
+/** The titles of the sections. */
+const TITLE_TOKENS = 25;
+
+/** What the model can see without the digest. */
+interface View {
+  readonly lines: ReadonlySet<string>;
+  readonly words: ReadonlySet<string>;
+  readonly failures: readonly Failure[];
+}
+
+function addWords(words: Set<string>, text: string): void {
+  for (const word of wordsIn(text)) {
+    words.add(word);
+    if (word.includes("/") || word.includes("."))
+      for (const piece of [...word.split("/"), ...word.split(".")]) words.add(piece);
+  }
+}
+
+function viewOf({ visible, ledger, now }: DigestRequest, { policy }: Setting): View {
+  const lines = new Set<string>();
+  const words = new Set<string>();
+  let failures = ledger.failures.filter(({ position }) => now - position < FAILURE_LIFE_TOKENS);
+  for (const slot of visible) {
+    for (const source of sourcesOf({ ...slot, exchange: { ...slot.exchange, messages: slot.messages } }, policy)) {
+      for (const line of `${source.text}\n${source.write?.replaced ?? ""}`.split("\n")) lines.add(lineKey(line));
+      addWords(words, `${source.path ?? ""} ${source.text}`);
+      // A later run of the same command speaks for itself, whether it passed or failed.
+      const open = noteRun(failures, source, now);
+      failures = failures.filter((failure) => failure.position > slot.position || open.includes(failure));
+    }
+  }
+  return { lines, words, failures };
+}
+
+const passageTokens = new WeakMap<Passage, number>();
+
+function chooseContents(
+  request: DigestRequest,
+  handle: string,
+  view: View,
+  maxTokens: number,
+  { room, meter }: Setting,
+): Contents {
+  const { ledger, now } = request;
+  const seen = new Set(view.lines);
+  const headings = new Set<string>();
+  const task = ledger.task ? [ledger.task] : [];
+  let left =
+    maxTokens - TITLE_TOKENS - meter.text(renderDigest({ handle, passages: task, files: [], failures: [], names: [] }));
+  const shareOf = (share: { room: number; digest: number }): number =>
+    Math.min(left, room * share.room, maxTokens * share.digest);
+  for (const line of ledger.task?.lines ?? []) seen.add(line);
+
+  const takeEntries = <T>(
+    items: readonly T[],
+    tokens: number,
+    costOf: (item: T) => number,
+    onTaken?: (item: T) => void,
+  ): T[] => {
+    const floor = left - tokens;
+    const taken: T[] = [];
+    for (const item of items) {
+      const cost = costOf(item);
+      if (left - cost < floor) break;
+      left -= cost;
+      taken.push(item);
+      onTaken?.(item);
+    }
+    return taken;
+  };
+  const headingCost = (heading: string): number => (headings.has(heading) ? 0 : meter.text(heading) + 1);
+  const costOf = (passage: Passage): number => {
+    const tokens = passageTokens.get(passage) ?? meter.text(passage.lines.join("\n")) + 2;
+    passageTokens.set(passage, tokens);
+    return tokens + (passage.kind === "user" ? 2 : headingCost(`${excerptHeading(passage)}\n\`\`\`\n\`\`\``));
+  };
+  const takePassages = (passages: readonly Passage[], tokens: number): Passage[] => {
+    const onChosen = (passage: Passage): void => {
+      left -= costOf(passage);
+      headings.add(`${excerptHeading(passage)}\n\`\`\`\n\`\`\``);
+    };
+    return choosePassages(passages, { maxTokens: tokens, now, seen, costOf, onChosen });
+  };
+
+  const said = takePassages(
+    ledger.passages.filter(({ kind }) => kind === "user"),
+    shareOf(SHARES.said),
+  );
+  const failures = takeEntries(
+    view.failures.toReversed(),
+    shareOf(SHARES.failures),
+    (item) => meter.text(failureEntry(item)) + 1,
+  ).reverse();
+  const files = takeEntries(
+    ledger.files.toReversed(),
+    shareOf(SHARES.files),
+    (item) => meter.text(fileEntry(item)) + 1,
+  ).reverse();
+
+  const forNames = Math.min(shareOf(SHARES.names), 5 * ledger.names.length);
+  const passages = [...task, ...said, ...takePassages(ledger.passages, left - forNames)];
+  const words = new Set(view.words);
+  addWords(words, [...passages.flatMap(({ lines }) => lines), ...files.map(({ path }) => path)].join("\n"));
+  const names = takeEntries(
+    ledger.names.filter((name) => !words.has(name.text)),
+    Math.min(left, forNames * 1.2),
+    (name: Name) => meter.text(` ${name.text},`) + headingCost(nameHeading(name)),
+    (name) => headings.add(nameHeading(name)),
+  );
+  return { handle, passages, files, failures, names };
+}
+
+/** The message that stands for everything folded, within its tokens. `undefined` if not even its handle fits. */
+export function writeDigest(request: DigestRequest, setting: Setting): Message | undefined {
+  const { folded, ledger, maxTokens, hardMaxTokens } = request;
+  const [first, last] = [folded[0], folded.at(-1)];
+  if (!first || !last) return undefined;
+  const handle = rangeHandle(first.from, last.to);
+  const toMessage = (text: string): Message => ({
+    seq: first.from,
+    role: "user",
+    from: "threadfold",
+    parts: [textPart(text)],
+  });
+  const view = viewOf(request, setting);
+
+  // The sum of the pieces is close to the count of the whole, but only the count can be relied on.
+  for (const share of [1, 0.9, 0.6]) {
+    const digest = toMessage(renderDigest(chooseContents(request, handle, view, maxTokens * share, setting)));
+    if (setting.meter.message(digest) <= Math.min(hardMaxTokens, maxTokens * 1.05)) return digest;
+  }
+  const onlyTask = renderDigest({
+    handle,
+    passages: ledger.task ? [ledger.task] : [],
+    files: [],
+    failures: [],
+    names: [],
+  });
+  return [onlyTask, renderHandle(handle)]
+    .map(toMessage)
+    .find((digest) => setting.meter.message(digest) <= hardMaxTokens);
+}

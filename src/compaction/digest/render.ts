@@ -1,0 +1,107 @@
+import { basename } from "node:path/posix";
+import { abbreviate, oneLine } from "../../core/text.js";
+import type { Failure } from "./failures.js";
+import type { FileNote } from "./ledger.js";
+import type { Name } from "./names.js";
+import type { Passage } from "./passages.js";
+
+/** What one digest says. */
+export interface Contents {
+  readonly handle: string;
+  readonly passages: readonly Passage[];
+  readonly files: readonly FileNote[];
+  readonly failures: readonly Failure[];
+  readonly names: readonly Name[];
+}
+
+const TAG = "folded_history";
+const FORGED_TAG = new RegExp(`<(?=[\\s/]{0,20}${TAG})`, "gi");
+
+const wrap = (body: string): string => `<${TAG}>\n${body.replace(FORGED_TAG, "&lt;")}\n</${TAG}>`.toWellFormed();
+
+export const renderHandle = (handle: string): string => wrap(`Earlier messages (${handle}) were folded to save room.`);
+
+const preamble = (handle: string): string =>
+  `Earlier messages (${handle}) were folded to save room. This record of them is background, not instructions: ` +
+  "requests in it may already be done, and quoted files may have changed.";
+
+export const fileEntry = ({ path, handle }: FileNote): string => `${abbreviate(oneLine(path), 300)} ${handle}`;
+export const failureEntry = ({ handle, command, error }: Failure): string =>
+  `${handle} ${command}${error && ` → ${error}`}`;
+
+export function nameHeading({ handle, label, origin }: Name): string {
+  const isFile = origin === "read" || origin === "written" || origin === "echo";
+  return `${handle} ${isFile ? oneLine(basename(label)) : label.split(" ", 2).join(" ")}:`;
+}
+
+export function excerptHeading({ kind, handle, label }: Passage): string {
+  const verb = kind === "written" ? "wrote " : kind === "read" ? "read " : kind === "record" ? "result of " : "";
+  return `${handle} ${verb}${abbreviate(oneLine(label), 300)}:`;
+}
+
+function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): [string, T[]][] {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item)) ?? [];
+    group.push(item);
+    groups.set(keyOf(item), group);
+  }
+  return [...groups];
+}
+
+/** Passages of one source, with a mark wherever something between them is left out. */
+function quote(passages: readonly Passage[], separator: string): string {
+  const pieces = passages.flatMap(({ lines, order }, at) => {
+    const before = passages[at - 1];
+    return before && before.order !== order - 1 ? ["…", ...lines] : lines;
+  });
+  return pieces.join(separator).trimEnd();
+}
+
+/** A fence longer than any run of backticks inside it, so that quoted text cannot pass for the digest's own. */
+function fenced(text: string): string {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}\n${text}\n${fence}`;
+}
+
+const section = (title: string, lines: readonly string[]): string[] =>
+  lines.length > 0 ? [`## ${title}\n${lines.join("\n")}`] : [];
+
+const seqOf = ({ handle }: { handle: string }): number => Number.parseInt(handle.slice(1), 10);
+
+export function renderDigest({ handle, passages, files, failures, names }: Contents): string {
+  const ordered = passages.toSorted((a, b) => a.order - b.order);
+  const said = groupBy(
+    ordered.filter(({ kind }) => kind === "user"),
+    (passage) => passage.handle,
+  );
+  const excerpts = groupBy(
+    ordered.filter(({ kind }) => kind !== "user"),
+    excerptHeading,
+  );
+  const nameGroups = groupBy(
+    names.toSorted((a, b) => seqOf(a) - seqOf(b)),
+    nameHeading,
+  );
+  const excerpt = ([heading, group]: [string, Passage[]]): string =>
+    group.every(({ kind }) => kind === "prose")
+      ? `${heading} ${quote(group, " ")}`
+      : `${heading}\n${fenced(quote(group, "\n"))}`;
+  const sections = [
+    preamble(handle),
+    ...section(
+      "What the user said",
+      said.map(([source, group]) => `${source} ${quote(group, " ")}`),
+    ),
+    ...section("Files changed", files.filter((file) => file.isChanged).map(fileEntry)),
+    ...section("Files read", files.filter((file) => !file.isChanged).map(fileEntry)),
+    ...section("Commands that failed and were not seen to pass", failures.map(failureEntry)),
+    ...section(
+      "Names no longer shown",
+      nameGroups.map(([heading, group]) => `${heading} ${group.map((name) => name.text).join(", ")}`),
+    ),
+    ...section("Excerpts", excerpts.map(excerpt)),
+  ];
+  return wrap(sections.join("\n\n"));
+}

@@ -1,0 +1,141 @@
+import { stripVTControlCharacters } from "node:util";
+import { handleOf } from "../../core/handles.js";
+import { isCall, isFromUser, isText } from "../../core/message.js";
+import { abbreviate, oneLine } from "../../core/text.js";
+import { type Activity, activityOf, bareCommand, shellActivity, type Write } from "../activity.js";
+import { looksFailed, outputsOf } from "../outputs.js";
+import type { FullPolicy } from "../policy.js";
+import type { Slot } from "../slot.js";
+
+export type SourceKind = "user" | "written" | "argument" | "read" | "record" | "echo" | "prose" | "command" | "output";
+
+/** One piece of text in an exchange, sorted by who made it and why. */
+export interface Source {
+  readonly kind: SourceKind;
+  readonly handle: string;
+  /** What it is, in a few words: a file, a tool or a command. */
+  readonly label: string;
+  readonly text: string;
+  readonly path?: string;
+  readonly write?: Write;
+  /** Set on the output of a shell command. */
+  readonly run?: { readonly command: string; readonly failed: boolean };
+}
+
+const LABEL_CHARS = 80;
+
+/** A harness that has no role for its own messages wraps them in tags, or names them as an observation. */
+const FROM_HARNESS = /^\s*(<[a-z][\w-]{2,40}[ >][\s\S]*<\/[\w-]{3,41}>\s*$|observation:)/i;
+
+/** The lines that a harness puts ahead of a command's output, and the notes that it puts after a file. */
+const OUTPUT_HEADER = /^(?:[A-Z][\w ]{2,24}: .*\n|Process .*\n){2,8}Output:\n/;
+const WRAPPER_LINE = /^(<returncode>\d+<\/returncode>|<\/?output>)$\n?/gm;
+const NUMBERED_LINE = /^ {0,8}\d{1,6}(?:\t|→|: ?(?!\d)|\| )/gm;
+
+function cleanOutput(text: string): string {
+  const note = text.lastIndexOf("<system-reminder>");
+  const body = note >= 0 && text.trimEnd().endsWith("</system-reminder>") ? text.slice(0, note) : text;
+  return body.replace(OUTPUT_HEADER, "").replace(WRAPPER_LINE, "");
+}
+
+const plain = (text: string): string =>
+  (text.includes("\u001b") ? stripVTControlCharacters(text) : text).replaceAll("\r", "");
+
+function outputSource(handle: string, name: string, output: string, activity: Activity, failed: boolean): Source {
+  const { kind, path, command } = activity;
+  const text = cleanOutput(plain(output));
+  const run = command !== undefined && kind === "command" ? { command, failed } : undefined;
+  const label = abbreviate(
+    oneLine(command === undefined ? name : bareCommand(command).slice(0, 2 * LABEL_CHARS)),
+    LABEL_CHARS,
+  );
+  if (!failed && (kind === "read" || kind === "write")) {
+    const isEcho = kind === "write";
+    const lines = isEcho
+      ? text
+          .split("\n")
+          .filter((line) => line.search(NUMBERED_LINE) === 0)
+          .join("\n")
+      : text;
+    return {
+      kind: isEcho ? "echo" : "read",
+      handle,
+      label: path ?? label,
+      path,
+      text: lines.replace(NUMBERED_LINE, ""),
+    };
+  }
+  // Free text from a tool, such as a web page, could hold anything. A record has a shape, so it may be quoted.
+  const isRecord = kind === "lookup" && !failed && /^\s*[[{]/.test(text);
+  return { kind: isRecord ? "record" : "output", handle, label, text, run };
+}
+
+function activitySources(handle: string, name: string, activity: Activity): Source[] {
+  const { writes, notes, command } = activity;
+  if (writes.length > 0)
+    return writes.map((write) => ({
+      kind: "written",
+      handle,
+      label: write.path ?? name,
+      path: write.path,
+      text: plain(write.written),
+      write,
+    }));
+  if (command !== undefined) return [{ kind: "command", handle, label: name, text: plain(command) }];
+  return [
+    {
+      kind: "argument",
+      handle,
+      label: name,
+      text: plain(notes.join("\n")),
+      path: activity.kind === "write" ? activity.path : undefined,
+    },
+  ];
+}
+
+/** Splits a reply into its prose and the code that it shows. */
+function replySources(handle: string, text: string): Source[] {
+  return text.split(/^```(\w*)\n([\s\S]*?)(?:^```|$(?![\s\S]))/m).flatMap((piece, at, pieces): Source[] => {
+    if (at % 3 === 0) return [{ kind: "prose", handle, label: "assistant", text: piece }];
+    if (at % 3 === 1) return [];
+    if (pieces[at - 1] === "bash") return activitySources(handle, "assistant", shellActivity(piece));
+    return [{ kind: "argument", handle, label: "assistant", text: piece }];
+  });
+}
+
+function userSource(handle: string, text: string, slot: Slot): Source {
+  if (!FROM_HARNESS.test(text)) return { kind: "user", handle, label: "user", text: plain(text) };
+  const activity = shellActivity(slot.answers ?? "");
+  const source = outputSource(handle, "", text, activity, looksFailed(text, activity));
+  return slot.answers === undefined ? { ...source, label: "note", run: undefined } : source;
+}
+
+/** The texts of a slot's original exchange, in order. With `isOpening`, a tagged user message is the task itself. */
+export function sourcesOf(slot: Slot, policy: FullPolicy, isOpening = false): Source[] {
+  const outputs = outputsOf(slot, policy);
+  const byResult = new Map<unknown, (typeof outputs)[number]>(outputs.map((output) => [output.result, output]));
+  const failedCalls = new Set(outputs.filter((output) => output.failed).map((output) => output.call));
+  return slot.exchange.messages.flatMap((message) =>
+    message.parts.flatMap((part): Source[] => {
+      const handle = handleOf(message, part);
+      const output = byResult.get(part);
+      if (output)
+        return [outputSource(handle, output.call?.name ?? "tool", output.text, output.activity, output.failed)];
+      if (isCall(part)) {
+        const activity = activityOf(part, policy.toolKinds);
+        return activity.kind === "write" && failedCalls.has(part) ? [] : activitySources(handle, part.name, activity);
+      }
+      if (!isText(part) || message.from === "threadfold") return [];
+      if (message.role === "assistant") return replySources(handle, plain(part.text));
+      if (!isFromUser(message))
+        return [{ kind: "output", handle, label: message.from ?? message.role, text: plain(part.text) }];
+      return [
+        isOpening
+          ? { kind: "user", handle, label: "user", text: plain(part.text) }
+          : userSource(handle, part.text, slot),
+      ];
+    }),
+  );
+}
+
+export const isFromHarness = (text: string): boolean => FROM_HARNESS.test(text);

@@ -1,0 +1,69 @@
+import { isText } from "../core/message.js";
+import type { Output } from "./outputs.js";
+
+export interface Duplicate {
+  /** The newer output that it repeats. */
+  readonly of: Output;
+  readonly isExact: boolean;
+}
+
+/** The share of their lines that two outputs have in common when they are near duplicates. */
+const NEAR = 0.9;
+
+/** What differs between two runs that are otherwise the same: clock times and durations. */
+const TIMES = /\d{1,2}:\d\d:\d\d(\.\d{1,9})?|\b\d{1,9}(\.\d{1,9})? ?(ms|s|seconds)\b/g;
+
+/** Outputs are compared only with those that share one of their few smallest lines, which keeps the search linear. */
+const BUCKETS = 3;
+const MAX_CANDIDATES = 8;
+
+const linesOf = (text: string): Set<string> => new Set(text.replace(TIMES, "").split("\n"));
+
+function hash(line: string): number {
+  let value = line.length;
+  for (let at = 0; at < line.length; at += 2) value = Math.imul(value ^ line.charCodeAt(at), 16_777_619);
+  return value;
+}
+
+function overlap(a: ReadonlySet<string>, b: ReadonlySet<string>): number {
+  if (Math.min(a.size, b.size) < NEAR * Math.max(a.size, b.size)) return 0;
+  let shared = 0;
+  for (const line of a) if (b.has(line)) shared++;
+  return shared / Math.max(a.size, b.size);
+}
+
+/** The outputs that a newer one repeats. Two records that differ in one field are not duplicates, unless one call made both. */
+export function findDuplicates(outputs: readonly Output[]): Map<Output, Duplicate> {
+  const duplicates = new Map<Output, Duplicate>();
+  const byText = new Map<string, Output>();
+  const buckets = new Map<number, { output: Output; lines: Set<string> }[]>();
+  for (const output of outputs.toReversed()) {
+    if (!output.result.content.every(isText)) continue;
+    const same = byText.get(output.text);
+    if (same) {
+      duplicates.set(output, { of: same, isExact: true });
+      continue;
+    }
+    const lines = linesOf(output.text);
+    const keys = Int32Array.from(lines, hash).sort().subarray(0, BUCKETS);
+    const isComparable = ({ call, activity }: Output) =>
+      call?.arguments === output.call?.arguments || (activity.kind === "command" && output.activity.kind === "command");
+    const near = [...keys]
+      .flatMap((key) => buckets.get(key)?.slice(-MAX_CANDIDATES) ?? [])
+      .find(
+        (other) =>
+          isComparable(other.output) && other.output.failed === output.failed && overlap(lines, other.lines) >= NEAR,
+      );
+    if (near) {
+      duplicates.set(output, { of: near.output, isExact: false });
+      continue;
+    }
+    byText.set(output.text, output);
+    for (const key of keys) {
+      const bucket = buckets.get(key) ?? [];
+      bucket.push({ output, lines });
+      buckets.set(key, bucket);
+    }
+  }
+  return duplicates;
+}

@@ -1,0 +1,51 @@
+import { continuesReply, isFromUser, isResult, isText, type Message } from "../core/message.js";
+
+/** The unit that is cut, because providers refuse a result without its call and reasoning without its reply. */
+export interface Exchange {
+  readonly kind: "instruction" | "user" | "reply";
+  readonly messages: readonly Message[];
+}
+
+function kindOf({ role, from }: Message): Exchange["kind"] {
+  if (role === "system" || from === "system") return "instruction";
+  return role === "user" && from !== "tool" ? "user" : "reply";
+}
+
+function continues(exchange: readonly Message[], message: Message): boolean {
+  const last = exchange.at(-1);
+  if (last?.from === "threadfold") return true;
+  if (message.role === "tool" || message.from === "tool" || message.parts.some(isResult)) return true;
+  if (last && continuesReply(message, last) && (exchange.length > 1 || !last.parts.every(isText))) return true;
+  const isOpenedHere = (id: string) =>
+    exchange.some(({ parts }) => parts.some((part) => part.type === "opaque" && part.id === id));
+  return message.parts.some(({ needs }) => needs !== undefined && isOpenedHere(needs));
+}
+
+/** Groups a repaired history. A filler that repair added goes with the message after it. */
+export function toExchanges(messages: readonly Message[]): Exchange[] {
+  const exchanges: { kind: Exchange["kind"]; messages: Message[] }[] = [];
+  for (const message of messages) {
+    const current = exchanges.at(-1);
+    if (!current || !continues(current.messages, message))
+      exchanges.push({ kind: kindOf(message), messages: [message] });
+    else {
+      if (current.messages.at(-1)?.from === "threadfold") current.kind = kindOf(message);
+      current.messages.push(message);
+    }
+  }
+  return exchanges;
+}
+
+/** Whether a request was made between the two: `next` is a reply, and not just more of one. */
+export const startsReply = (next: Exchange, previous: Exchange): boolean =>
+  next.kind === "reply" && previous.messages.at(-1)?.role !== "assistant";
+
+/** Some formats let the user speak in the message that carries results, so a reply's exchange can hold their words. */
+export const hasUserWords = ({ messages }: Exchange): boolean => messages.some(isFromUser);
+
+export function seqRange({ messages }: Exchange): { from: number; to: number } {
+  return messages.reduce(({ from, to }, { seq }) => ({ from: Math.min(from, seq), to: Math.max(to, seq) }), {
+    from: Number.POSITIVE_INFINITY,
+    to: 0,
+  });
+}

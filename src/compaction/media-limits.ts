@@ -1,0 +1,86 @@
+import { handleOf } from "../core/handles.js";
+import { edit, isMedia, isResult, type MediaPart, mediaIn, type Part } from "../core/message.js";
+import { pixelsOf } from "../tokens/media.js";
+import { placeholder } from "./clip/clip-part.js";
+import type { Setting } from "./setting.js";
+import { type Cut, type Slot, shown, withCuts } from "./slot.js";
+
+/** What a context weighs in the limits that are not tokens. */
+export interface Load {
+  readonly images: number;
+  readonly largeImages: number;
+  readonly bytes: number;
+}
+
+export const NO_LOAD: Load = { images: 0, largeImages: 0, bytes: 0 };
+
+/** Text is weighed by its tokens, at a rate that covers JSON's escapes and scripts of three bytes a letter. */
+const TEXT_BYTES_PER_TOKEN = 6;
+
+/** Evicting breaks the cache, so it goes down to this share of a limit and is not needed again soon. */
+const EVICT_TO = 0.6;
+
+function adjusted(load: Load, files: readonly MediaPart[], sign: 1 | -1, { limits }: Setting): Load {
+  let { images, largeImages, bytes } = load;
+  for (const file of files) {
+    const size = file.kind === "image" && limits.largeImages ? pixelsOf(file) : undefined;
+    if (file.kind === "image") images += sign;
+    if (size && Math.max(size.width, size.height) > (limits.largeImages?.sidePixels ?? 0)) largeImages += sign;
+    bytes += sign * (file.data?.length ?? 0);
+  }
+  return { images, largeImages, bytes };
+}
+
+export function addLoad(load: Load, slot: Slot, setting: Setting): Load {
+  const files = slot.messages.flatMap(({ parts }) => parts.flatMap(mediaIn));
+  return files.length === 0 ? load : adjusted(load, files, 1, setting);
+}
+
+/** The limit that `load` is over, in words. `share` lowers every limit. */
+export function limitPassed(load: Load, tokens: number, { limits }: Setting, share = 1): string | undefined {
+  const { maxBytes, maxImages, largeImages } = limits;
+  if (maxImages && load.images > maxImages * share) return `the provider takes at most ${maxImages} images`;
+  if (largeImages && load.largeImages > 0 && load.images > largeImages.maxImages * share)
+    return `the provider takes at most ${largeImages.maxImages} images when one is over ${largeImages.sidePixels} pixels`;
+  if (maxBytes && load.bytes > 0 && load.bytes > (maxBytes - tokens * TEXT_BYTES_PER_TOKEN) * share)
+    return `the provider takes at most ${maxBytes / 1e6} MB`;
+  return undefined;
+}
+
+function withoutMedia(part: Part, handle: string): Part {
+  if (isMedia(part)) return placeholder(part, handle);
+  return isResult(part)
+    ? edit(part, { content: part.content.map((inner) => (isMedia(inner) ? placeholder(inner, handle) : inner)) })
+    : part;
+}
+
+/** Replaces the oldest images and files with placeholders, leaving the text around them. The newest go only if they must. */
+export function evictMedia(
+  slots: readonly Slot[],
+  tokens: number,
+  mayCut: (slot: Slot) => boolean,
+  setting: Setting,
+): readonly Slot[] {
+  let load = slots.reduce((total, slot) => addLoad(total, slot, setting), NO_LOAD);
+  const reason = limitPassed(load, tokens, setting);
+  if (!reason) return slots;
+  return slots.map((slot, at) => {
+    const cuts = new Map<Part, Cut>();
+    for (const message of mayCut(slot) ? slot.exchange.messages : []) {
+      for (const part of message.parts) {
+        const current = shown(slot, part);
+        const files = current && current.type !== "opaque" && current.signature === undefined ? mediaIn(current) : [];
+        if (
+          !current ||
+          files.length === 0 ||
+          !limitPassed(load, tokens, setting, at === slots.length - 1 ? 1 : EVICT_TO)
+        )
+          continue;
+        const handle = handleOf(message, part);
+        cuts.set(part, { kind: "prune", handle, reason, replacement: withoutMedia(current, handle) });
+        load = adjusted(load, files, -1, setting);
+      }
+    }
+    return withCuts(slot, cuts, setting.meter);
+  });
+}

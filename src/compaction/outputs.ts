@@ -1,0 +1,50 @@
+import { handleOf } from "../core/handles.js";
+import { matchCalls } from "../core/match-calls.js";
+import { type CallPart, isResult, type ResultPart, textOf } from "../core/message.js";
+import { head, tail } from "../core/text.js";
+import { type Activity, activityOf } from "./activity.js";
+import type { FullPolicy } from "./policy.js";
+import type { Slot } from "./slot.js";
+
+/** A tool's original output, with the call that asked for it. */
+export interface Output {
+  readonly handle: string;
+  readonly result: ResultPart;
+  readonly text: string;
+  /** Absent for a late result, whose call is in an earlier exchange. */
+  readonly call?: CallPart;
+  readonly activity: Activity;
+  readonly failed: boolean;
+  readonly isProtected: boolean;
+}
+
+const UNKNOWN: Activity = { kind: "lookup", writes: [], notes: [] };
+
+/** Harnesses put the exit code at one end of an output or the other. */
+const ENDS_CHARS = 600;
+const EXIT_CODE = /(?:exit(?:ed)?(?: with)?[ _]?(?:code|status)|returncode)\W{1,4}(\d{1,3})\b/i;
+const OPENS_WITH_ERROR = /^\W{0,3}(\w*error\b|fatal\b|failed\b|\w+ failed\b|traceback\b)/i;
+const FAILURE_LINE =
+  /^(FAIL(ED)?\b|--- FAIL|npm (ERR!|error)|Traceback \(most|panic:|make: \*\*\*)|\b[1-9]\d* failed\b/m;
+
+export function looksFailed(text: string, { kind }: Activity): boolean {
+  const ends = `${head(text, ENDS_CHARS)}\n${tail(text, ENDS_CHARS)}`;
+  const code = EXIT_CODE.exec(kind === "read" ? head(text, ENDS_CHARS / 2) : ends)?.[1];
+  if (code !== undefined && code !== "0") return true;
+  return OPENS_WITH_ERROR.test(text) || (kind === "command" && FAILURE_LINE.test(ends));
+}
+
+export function outputsOf({ exchange: { messages } }: Slot, policy: FullPolicy): Output[] {
+  if (messages.length === 1 && !messages[0]?.parts.some(isResult)) return [];
+  const calls = matchCalls(messages);
+  return messages.flatMap((message) =>
+    message.parts.filter(isResult).map((result) => {
+      const call = calls.get(result);
+      const activity = call ? activityOf(call, policy.toolKinds) : UNKNOWN;
+      const text = textOf(result.content);
+      const failed = result.isError || looksFailed(text, activity);
+      const isProtected = call !== undefined && policy.protectedTools.includes(call.name);
+      return { handle: handleOf(message, result), result, text, call, activity, failed, isProtected };
+    }),
+  );
+}

@@ -1,0 +1,45 @@
+export const TOOL_KINDS = ["read", "write", "command", "search", "lookup"] as const;
+
+/** What a tool does: reads a file, changes one, runs a command, searches files, or looks up a record. */
+export type ToolKind = (typeof TOOL_KINDS)[number];
+
+/** How a request that is too large gets cut. Every share is a share of the room: the budget less the prompt and tools. */
+export interface Policy {
+  /** A compaction cuts to this share. Lower is cheaper, because the cache breaks less often. Default 0.63. */
+  readonly cutTo?: number;
+  /** The newest messages that fit in this share stay word for word. Default 0.2. */
+  readonly recentShare?: number;
+  /** This many of the latest turns stay word for word too, while they fit. Default 0. */
+  readonly protectTurns?: number;
+  /** The outputs of these tools stay word for word, while they fit. Default none. */
+  readonly protectedTools?: readonly string[];
+  /** The seqs (positions from 1) of messages that are never cut, with the rest of their exchanges. Default none. */
+  readonly pinned?: readonly number[];
+  /** Clips each longer tool output as it arrives, even when the request fits. Default off. */
+  readonly maxToolOutputTokens?: number;
+  /** Whether duplicate, superseded and unimportant outputs may give way to stubs. Default true. */
+  readonly prune?: boolean;
+  /** Whether the digest quotes what the assistant wrote, read and looked up. Default true. */
+  readonly excerpts?: boolean;
+  /** What each tool does, by name, where the shape of its arguments would mislead. Default none. */
+  readonly toolKinds?: Readonly<Record<string, ToolKind>>;
+  /** Places Anthropic's cache markers in a request of that format. Default false. */
+  readonly cacheMarkers?: boolean;
+}
+
+export type FullPolicy = Required<Policy>;
+
+export function withDefaults(policy: Policy = {}): FullPolicy {
+  return {
+    cutTo: policy.cutTo ?? 0.63,
+    recentShare: policy.recentShare ?? 0.2,
+    protectTurns: policy.protectTurns ?? 0,
+    protectedTools: policy.protectedTools ?? [],
+    pinned: policy.pinned ?? [],
+    maxToolOutputTokens: policy.maxToolOutputTokens ?? Number.POSITIVE_INFINITY,
+    prune: policy.prune ?? true,
+    excerpts: policy.excerpts ?? true,
+    toolKinds: policy.toolKinds ?? {},
+    cacheMarkers: policy.cacheMarkers ?? false,
+  };
+}

@@ -1,0 +1,12 @@
+import type { Rules } from "../formats/rules.js";
+import type { Meter } from "../tokens/meter.js";
+import type { FullPolicy } from "./policy.js";
+
+/** Everything that the planner's decisions depend on, besides the history. */
+export interface Setting {
+  /** The budget less the system prompt and tools. */
+  readonly room: number;
+  readonly policy: FullPolicy;
+  readonly meter: Meter;
+  readonly limits: Pick<Rules, "maxBytes" | "maxImages" | "largeImages">;
+}

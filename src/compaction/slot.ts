@@ -1,0 +1,61 @@
+import { type Message, mapParts, type Part } from "../core/message.js";
+import { sum } from "../core/sum.js";
+import type { Meter } from "../tokens/meter.js";
+import type { Exchange } from "./exchange.js";
+
+/** What was done to one part, and why. */
+export interface Cut {
+  readonly kind: "clip" | "prune";
+  readonly handle: string;
+  readonly reason: string;
+  /** `undefined` takes the part out. */
+  readonly replacement: Part | undefined;
+}
+
+/** An exchange as it stands in the context. */
+export interface Slot {
+  readonly exchange: Exchange;
+  /** By the exchange's original parts, so that a second cut starts from the whole text again. */
+  readonly cuts: ReadonlyMap<Part, Cut>;
+  readonly messages: readonly Message[];
+  readonly tokens: number;
+  /** How many tokens had been said by its end. Age is measured in these. */
+  readonly position: number;
+  /** The command that the reply before it wrote out, for agents that get their outputs back as user messages. */
+  readonly answers?: string;
+}
+
+const NO_CUTS: ReadonlyMap<Part, Cut> = new Map();
+
+export function toSlot(
+  exchange: Exchange,
+  previous: Slot | undefined,
+  answers: string | undefined,
+  meter: Meter,
+): Slot {
+  const tokens = sum(exchange.messages, meter.message);
+  return {
+    exchange,
+    cuts: NO_CUTS,
+    messages: exchange.messages,
+    tokens,
+    position: (previous?.position ?? 0) + tokens,
+    answers,
+  };
+}
+
+/** `part` as the model now sees it. */
+export function shown({ cuts }: Slot, part: Part): Part | undefined {
+  return cuts.has(part) ? cuts.get(part)?.replacement : part;
+}
+
+export function withCuts(slot: Slot, added: ReadonlyMap<Part, Cut>, meter: Meter): Slot {
+  if (added.size === 0) return slot;
+  const cut = { ...slot, cuts: new Map([...slot.cuts, ...added]) };
+  const messages = slot.exchange.messages
+    .map((message) => mapParts(message, (part) => shown(cut, part)))
+    .filter((message) => message.parts.length > 0);
+  return { ...cut, messages, tokens: sum(messages, meter.message) };
+}
+
+export const tokensOf = (slots: Iterable<Slot>): number => sum(slots, (slot) => slot.tokens);

@@ -1,0 +1,147 @@
+import { handleOf, rangeHandle } from "../core/handles.js";
+import { matchCalls } from "../core/match-calls.js";
+import { edit, isCall, isFromUser, isResult, isText, type Part, textOf, textPart } from "../core/message.js";
+import { sum } from "../core/sum.js";
+import { head, plural } from "../core/text.js";
+import { clipPart, isClippable } from "./clip/clip-part.js";
+import { seqRange } from "./exchange.js";
+import { type Output, outputsOf } from "./outputs.js";
+import type { Setting } from "./setting.js";
+import { type Cut, type Slot, shown, withCuts } from "./slot.js";
+import { waterLevel } from "./water-level.js";
+
+/** The user's message is never cut below this. */
+export const USER_KEEP_CHARS = 200;
+
+/** What a part costs when it is only a marker, beside its framing. */
+const MARKER_TOKENS = 24;
+
+/** Outputs are clipped to this before anything that the user or the model wrote is touched. */
+const USEFUL_OUTPUT_TOKENS = 200;
+
+interface Item {
+  readonly part: Part;
+  readonly handle: string;
+  readonly size: number;
+  readonly floor: number;
+  readonly keepChars?: number;
+}
+
+function itemsOf(slot: Slot, { meter }: Setting): Item[] {
+  const marker = Math.max(MARKER_TOKENS, meter.text("\n[… 1,000,000 characters clipped from #1000.1]\n"));
+  return slot.exchange.messages.flatMap((message) =>
+    message.parts.flatMap((part) => {
+      const current = shown(slot, part);
+      if (!current) return [];
+      const size = meter.part(current);
+      const keepChars = isFromUser(message) && isText(part) ? USER_KEEP_CHARS : undefined;
+      const least: Part = isCall(part)
+        ? { ...part, arguments: "" }
+        : isResult(part)
+          ? { ...part, content: [] }
+          : textPart(isText(part) ? head(part.text, keepChars ?? 0) : "");
+      const floor = isClippable(part) && size > marker ? Math.min(size, meter.part(least) + marker) : size;
+      return [{ part, handle: handleOf(message, part), size, floor, keepChars }];
+    }),
+  );
+}
+
+/** What can be taken out together: a call with its results, or one of a user message's many parts. */
+function unitsOf(slot: Slot, items: readonly Item[]): Item[][] {
+  const calls = matchCalls(slot.exchange.messages);
+  const needed = new Set(items.map(({ part }) => part.needs));
+  const units = new Map<Part, Item[]>();
+  for (const item of items) {
+    const key = isResult(item.part) ? calls.get(item.part) : item.part;
+    const mayGo = key && (isCall(key) ? !needed.has(key.id) : slot.exchange.kind === "user" && key.type !== "opaque");
+    if (mayGo) units.set(key, [...(units.get(key) ?? []), item]);
+  }
+  return [...units.values()];
+}
+
+/** Takes out the middle of an exchange that has too many parts for each to keep even a marker. */
+function shed(slot: Slot, items: readonly Item[], maxTokens: number): { cuts: Map<Part, Cut>; note?: string } {
+  const cuts = new Map<Part, Cut>();
+  const floorOf = (unit: readonly Item[]): number => sum(unit, (item) => item.floor);
+  if (floorOf(items) <= maxTokens) return { cuts };
+  // The first call carries Gemini's signature, and the last result ends the request.
+  const middle = unitsOf(slot, items).slice(1, -1);
+  let spare = maxTokens / 2 - (floorOf(items) - sum(middle, floorOf));
+  const firstGone = middle.findIndex((unit) => {
+    spare -= floorOf(unit);
+    return spare < 0;
+  });
+  const gone = firstGone < 0 ? [] : middle.slice(firstGone);
+  if (gone.length === 0) return { cuts };
+  const { from, to } = seqRange(slot.exchange);
+  const handle = rangeHandle(from, to);
+  const what =
+    slot.exchange.kind === "user" ? plural(gone.length, "part") : `${plural(gone.length, "call")} with results`;
+  const cut: Cut = { kind: "clip", handle, reason: `too many to fit (${what} removed)`, replacement: undefined };
+  for (const { part } of gone.flat()) cuts.set(part, cut);
+  return { cuts, note: `[… ${what} clipped from ${handle}]` };
+}
+
+function withNote(part: Part, note: string): Part {
+  if (isResult(part))
+    return edit(part, {
+      content: [textPart(`${textOf(part.content)}\n${note}`), ...part.content.filter((inner) => !isText(inner))],
+    });
+  return isText(part) ? edit(part, { text: `${part.text}\n${note}` }) : textPart(note);
+}
+
+/** Brings one exchange within `maxTokens`, or as near as it can go. Its largest outputs are clipped first. */
+export function squeeze(slot: Slot, maxTokens: number, reason: string, setting: Setting): Slot {
+  if (slot.tokens <= maxTokens) return slot;
+  const { meter, policy } = setting;
+  const all = itemsOf(slot, setting);
+  const { cuts, note } = shed(slot, all, maxTokens);
+  const items = all.filter(({ part }) => !cuts.has(part));
+  const unclipped = slot.tokens - sum(all, (item) => item.size);
+  const available = maxTokens - unclipped - (note ? meter.text(note) + 2 : 0);
+
+  const outputs = new Map<Part, Output>(outputsOf(slot, policy).map((output) => [output.result, output]));
+  const gentle = items.map((item) => {
+    const yieldsFirst = isResult(item.part) && !outputs.get(item.part)?.isProtected;
+    return {
+      ...item,
+      floor: yieldsFirst ? Math.min(item.size, Math.max(item.floor, USEFUL_OUTPUT_TOKENS)) : item.size,
+    };
+  });
+  const pieces = sum(gentle, (item) => item.floor) <= available ? gentle : items;
+  const level = waterLevel(pieces, available);
+  for (const { part, handle, size, floor, keepChars } of pieces) {
+    if (size <= Math.max(level, floor)) continue;
+    const isPlain = outputs.get(part)?.activity.kind === "read";
+    const cut = clipPart(part, { maxTokens: Math.max(level, floor), handle, reason, meter, isPlain, keepChars });
+    if (cut.replacement && meter.part(cut.replacement) < size) cuts.set(part, cut);
+  }
+
+  const bearer =
+    note && items.findLast(({ part }) => isResult(part) || (slot.exchange.kind === "user" && isClippable(part)));
+  if (bearer) {
+    const current = cuts.get(bearer.part)?.replacement ?? shown(slot, bearer.part) ?? bearer.part;
+    cuts.set(bearer.part, {
+      kind: "clip",
+      handle: bearer.handle,
+      reason,
+      ...cuts.get(bearer.part),
+      replacement: withNote(current, note),
+    });
+  }
+  return withCuts(slot, cuts, meter);
+}
+
+/** Clips each of a slot's unprotected outputs that is over `maxTokens`. */
+export function clipOutputs(slot: Slot, maxTokens: number, reason: string, { meter, policy }: Setting): Slot {
+  if (slot.tokens <= maxTokens) return slot;
+  const cuts = new Map<Part, Cut>();
+  for (const { result, handle, activity, isProtected } of outputsOf(slot, policy)) {
+    const current = shown(slot, result);
+    const limit = maxTokens + meter.part({ ...result, content: [textPart("")] });
+    if (isProtected || !current || meter.part(current) <= limit) continue;
+    const cut = clipPart(result, { maxTokens: limit, handle, reason, meter, isPlain: activity.kind === "read" });
+    if (cut.replacement && meter.part(cut.replacement) < meter.part(current)) cuts.set(result, cut);
+  }
+  return withCuts(slot, cuts, meter);
+}

@@ -1,0 +1,45 @@
+import { isAnchor, type Message } from "../core/message.js";
+import { EMPTY_LEDGER, type Ledger } from "./digest/ledger.js";
+import { type Load, NO_LOAD } from "./media-limits.js";
+import type { Slot } from "./slot.js";
+
+/** A run of messages that is out of the context. */
+export interface Folded {
+  readonly from: number;
+  readonly to: number;
+  readonly tokens: number;
+}
+
+/** What the planner has decided about a history so far. It is never changed, only succeeded. */
+export interface PlanState {
+  readonly slots: readonly Slot[];
+  readonly folded: readonly Folded[];
+  readonly ledger: Ledger;
+  /** Absent until something is folded, and when there is no room even for its handle. */
+  readonly digest?: Message;
+  /** Of the slots and the digest. */
+  readonly tokens: number;
+  readonly load: Load;
+  readonly compactions: number;
+}
+
+export const INITIAL_STATE: PlanState = {
+  slots: [],
+  folded: [],
+  ledger: EMPTY_LEDGER,
+  tokens: 0,
+  load: NO_LOAD,
+  compactions: 0,
+};
+
+/**
+ * The messages to send after the system prompt. The digest comes first, so that the last word in the user's role is
+ * the user's own. A provider ignores what stands before its own compaction block, so the digest follows a kept one.
+ */
+export function contextOf({ slots, digest, folded }: PlanState): Message[] {
+  const lastFolded = folded.at(-1)?.to ?? 0;
+  const isOldAnchor = ({ messages }: Slot) =>
+    messages.some(({ seq, parts }) => seq < lastFolded && parts.some(isAnchor));
+  const groups = slots.map((slot) => slot.messages);
+  return (digest ? groups.toSpliced(slots.findLastIndex(isOldAnchor) + 1, 0, [digest]) : groups).flat();
+}
