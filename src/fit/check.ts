@@ -1,0 +1,42 @@
+import { sameValue } from "../core/values.js";
+import { repairContext } from "../formats/repair/index.js";
+import { pathOf } from "../formats/request.js";
+import { assemble, prepare } from "./assemble.js";
+import { readEntries } from "./entries.js";
+import type { CountOptions } from "./options.js";
+import { routeOf } from "./route.js";
+
+/** A provider's rule that a request breaks. */
+export interface Violation {
+  /** `messages[3]`, or a field of the body. */
+  readonly place: string;
+  readonly handle: string;
+  readonly fault: string;
+}
+
+export interface CheckOptions extends CountOptions {
+  /** It records a conversation, and was never meant as a request, so it may end on a reply. */
+  readonly isRecord?: boolean;
+}
+
+/** The rules that `input` breaks, in order of place: everything that `fit` would repair. */
+export function check(input: unknown, options: CheckOptions): Violation[] {
+  const route = routeOf(input, options);
+  const entries = readEntries(route, []);
+  if (route.envelope.continuesServerState) return [];
+  if (entries.length === 0)
+    return [{ place: route.request.historyKey, handle: route.request.historyKey, fault: "the history is empty" }];
+  const repairs = [...route.repairs, ...entries.flatMap((entry) => entry.repairs)];
+  const { body, prompt, conversation } = prepare(
+    route,
+    entries.map((entry) => entry.message),
+    repairs,
+  );
+  const rules = { ...route.destination.rules, ...(options.isRecord && { refusesFinalReply: false }) };
+  const messages = repairContext([...prompt, ...conversation], { ...route.destination, rules }, repairs);
+  assemble(route, { body, messages, entries, isChanged: true }, repairs);
+  return repairs
+    .toSorted((a, b) => (a.seq ?? 0) - (b.seq ?? 0))
+    .map(({ seq, handle, fault }) => ({ place: seq ? pathOf(route.request, seq) : handle, handle, fault }))
+    .filter((violation, at, all) => !sameValue(violation, all[at - 1]));
+}

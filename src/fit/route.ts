@@ -1,0 +1,60 @@
+import { ThreadfoldError } from "../core/errors.js";
+import { type JsonObject, objectOf, without } from "../core/json.js";
+import { type Message, textPart } from "../core/message.js";
+import { measure, wellFormed } from "../core/values.js";
+import type { Envelope, Format } from "../formats/codec.js";
+import { CODECS } from "../formats/codecs.js";
+import { convertEnvelope, type Omission } from "../formats/convert.js";
+import type { Destination } from "../formats/repair/index.js";
+import { bodyRepair, type Repair } from "../formats/repair/repair-log.js";
+import { openRequest, type Request } from "../formats/request.js";
+
+/** Where a request comes from and where it is going: everything about it but its messages. */
+export interface Route {
+  readonly request: Request;
+  /** Of the request as it was given. */
+  readonly envelope: Envelope;
+  readonly destination: Destination;
+  /** A system prompt that was outside the history, and must now be put in its new format's place for it. */
+  readonly carriedPrompt: readonly Message[];
+  readonly repairs: readonly Repair[];
+  readonly omissions: readonly Omission[];
+}
+
+/** The AI SDK's options hold live objects, such as a model and schemas, which are never sent as they are. */
+const sentFields = ({ body, historyKey, codec }: Request): JsonObject =>
+  codec.format === "ai-sdk" ? { instructions: body?.instructions, system: body?.system } : without(body, historyKey);
+
+export function routeOf(input: unknown, options: { format?: Format; to?: Format; model?: string }): Route {
+  const request = openRequest(input, options.format);
+  const fields = sentFields(request);
+  for (const [key, value] of Object.entries(fields)) measure(value, key);
+  const mended = Object.entries(objectOf(wellFormed(fields))).filter(([key, value]) => value !== fields[key]);
+  const repairs = mended.map(([key]) => bodyRepair(key, "text holds half of a surrogate pair", "replaced it"));
+  const given = request.body && { ...request.body, ...Object.fromEntries(mended) };
+  const envelope = request.codec.readEnvelope(given ?? {});
+
+  const codec = CODECS[options.to ?? request.codec.format];
+  const converted = codec !== request.codec;
+  if (converted && envelope.continuesServerState)
+    throw new ThreadfoldError(
+      "invalid_input",
+      `This request continues a conversation that is stored on OpenAI's server, so it cannot be converted to ${codec.format}. Send the whole history instead.`,
+    );
+  const omissions: Omission[] = [];
+  const carried = converted ? convertEnvelope(envelope, codec, options.model, omissions) : undefined;
+  const body = carried
+    ? codec.build(carried)
+    : (given ?? (options.to && codec.build({ ...envelope, model: options.model })));
+  const target = { model: options.model ?? (carried ?? envelope).model, body, converted };
+  const texts = carried?.system.filter((text) => text.trim() !== "") ?? [];
+  const carriedPrompt: Message[] = texts.length > 0 ? [{ seq: 0, role: "system", parts: texts.map(textPart) }] : [];
+  return {
+    request,
+    envelope,
+    destination: { ...target, codec, rules: codec.rules(target) },
+    carriedPrompt,
+    repairs,
+    omissions,
+  };
+}
