@@ -1,0 +1,104 @@
+import { ThreadfoldError } from "../core/errors.js";
+import { isList, isObject, type JsonObject, objectOf } from "../core/json.js";
+import { formatCount } from "../core/text.js";
+import type { Format } from "../formats/codec.js";
+import { claudeCode } from "./claude-code.js";
+import { codex } from "./codex.js";
+import type { LogKind, LogReader } from "./log-reader.js";
+import { pi } from "./pi.js";
+import { type FileRecord, readRecords } from "./records.js";
+
+export interface Transcript {
+  /** A request body, or a bare array of messages. */
+  readonly input: object;
+  /** The agent whose log this was, and the format in which it is now written. */
+  readonly log?: { readonly agent: string; readonly format: Format };
+  /** What was damaged or left out. */
+  readonly warnings: readonly string[];
+}
+
+const LOG_KINDS: readonly LogKind[] = [claudeCode, codex, pi];
+const HISTORY_KEYS = ["messages", "input", "contents", "prompt"];
+const EXPECTED =
+  "Give a request body, an array of messages, JSON Lines of messages, or a log of Claude Code, Codex or pi.";
+
+/** A file with more broken lines than this is not a log that a crash damaged. */
+const MAX_DAMAGED_LINES = 20;
+
+const badFile = (message: string): ThreadfoldError => new ThreadfoldError("invalid_input", message);
+
+const isMessage = (value: unknown): boolean => isObject(value) && ("role" in value || "parts" in value);
+const isBody = (value: unknown): value is JsonObject =>
+  isObject(value) &&
+  !("role" in value) &&
+  [...HISTORY_KEYS, "previous_response_id", "conversation"].some((key) => key in value);
+
+/** Files that were exported or typed often have "User" or "ASSISTANT". */
+function withPlainRoles(input: JsonObject | readonly unknown[]): object {
+  const lower = (message: unknown) =>
+    isObject(message) && typeof message.role === "string"
+      ? { ...message, role: message.role.trim().toLowerCase() }
+      : message;
+  if (isList(input)) return input.map(lower);
+  const histories = HISTORY_KEYS.flatMap((key) => (isList(input[key]) ? [[key, input[key].map(lower)]] : []));
+  return { ...input, ...Object.fromEntries(histories) };
+}
+
+function inputOf(values: readonly unknown[]): JsonObject | readonly unknown[] {
+  const [first] = values;
+  if (values.length === 0) throw badFile(`It is empty. ${EXPECTED}`);
+  if (values.length === 1 && (isList(first) || isBody(first))) return first;
+  if (values.every((value) => isList(value) || isBody(value)))
+    throw badFile(
+      `It holds ${formatCount(values.length)} conversations. Pass one of them, as in: head -n 1 FILE | threadfold fit -`,
+    );
+  if (values.some(isMessage)) return values;
+  throw badFile(`It is JSON, but not a conversation. ${EXPECTED}`);
+}
+
+/**
+ * Reads any file that holds a conversation. A log gives its live branch from the start, with compactions undone.
+ * Errors speak of the file as "it": the caller knows its name.
+ */
+export async function readTranscript(chunks: AsyncIterable<Uint8Array>): Promise<Transcript> {
+  const values: unknown[] = [];
+  const damaged: Extract<FileRecord, { damage: string }>[] = [];
+  const leftOut = new Map<string, number>();
+  let log: { kind: LogKind; reader: LogReader } | undefined;
+  let lastGoodLine = 0;
+  for await (const record of readRecords(chunks)) {
+    if ("damage" in record) {
+      if (damaged.push(record) > MAX_DAMAGED_LINES) break;
+      continue;
+    }
+    lastGoodLine = record.line;
+    const fields = objectOf(record.value);
+    const kind = log ? undefined : LOG_KINDS.find(({ recognises }) => recognises(fields));
+    if (kind)
+      log = {
+        kind,
+        reader: kind.open((what, count = 1) => count > 0 && leftOut.set(what, (leftOut.get(what) ?? 0) + count)),
+      };
+    if (log) log.reader.add(fields);
+    else values.push(record.value);
+  }
+
+  // A log is appended to by a process that can die, so a broken line in it is to be expected.
+  const [broken] = damaged;
+  const isCutOff = damaged.length === 1 && lastGoodLine > 0 && broken !== undefined && broken.line > lastGoodLine;
+  if (broken && (damaged.length > MAX_DAMAGED_LINES || !(log || (isCutOff && values.some(isMessage)))))
+    throw badFile(
+      `Line ${broken.line} is not JSON (${broken.damage}). ${lastGoodLine > 0 || broken.line > 1 ? "Mend it, or remove it." : EXPECTED}`,
+    );
+  const warnings = damaged.map(
+    ({ line }) => `line ${line} is ${line > lastGoodLine ? "cut off" : "damaged"}, and was left out`,
+  );
+  if (!log) return { input: withPlainRoles(inputOf(values)), warnings };
+
+  const { body, format } = log.reader.finish();
+  if (leftOut.size > 0)
+    warnings.push(
+      `left out of the log: ${[...leftOut].map(([what, count]) => `${what} (${formatCount(count)})`).join(", ")}`,
+    );
+  return { input: withPlainRoles(body), log: { agent: log.kind.name, format }, warnings };
+}
