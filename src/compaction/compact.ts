@@ -1,7 +1,6 @@
-import { sum } from "../core/sum.js";
 import { writeDigest } from "./digest/digest.js";
 import { recordFolded } from "./digest/ledger.js";
-import { seqRange } from "./exchange.js";
+
 import { chooseKept, isPinned, type Kept, keepNewest } from "./keep.js";
 import { addLoad, evictMedia, NO_LOAD } from "./media-limits.js";
 import { prune } from "./prune.js";
@@ -20,7 +19,8 @@ const DIGEST_SHARE = 0.1;
 const SPARE_SHARE = 0.08;
 
 function withFolded(folded: readonly Folded[], slots: readonly Slot[], { meter }: Setting): Folded[] {
-  const added = slots.map(({ exchange }) => ({ ...seqRange(exchange), tokens: sum(exchange.messages, meter.message) }));
+  const messages = slots.flatMap(({ exchange }) => exchange.messages).filter(({ from }) => from !== "threadfold");
+  const added = messages.map((message) => ({ from: message.seq, to: message.seq, tokens: meter.message(message) }));
   const runs: Folded[] = [];
   for (const next of [...folded, ...added].sort((a, b) => a.from - b.from)) {
     const last = runs.at(-1);

@@ -4,6 +4,8 @@ import { continuesReply, isFromUser, isResult, isText, type Message } from "../c
 export interface Exchange {
   readonly kind: "instruction" | "user" | "reply";
   readonly messages: readonly Message[];
+  /** Other messages stand between a call and its result, as OpenAI's Responses API allows. */
+  readonly isInterrupted?: boolean;
 }
 
 function kindOf({ role, from }: Message): Exchange["kind"] {
@@ -23,14 +25,25 @@ function continues(exchange: readonly Message[], message: Message): boolean {
 
 /** Groups a repaired history. A filler that repair added goes with the message after it. */
 export function toExchanges(messages: readonly Message[]): Exchange[] {
-  const exchanges: { kind: Exchange["kind"]; messages: Message[] }[] = [];
+  type Draft = { kind: Exchange["kind"]; messages: Message[]; isInterrupted?: boolean };
+  const exchanges: Draft[] = [];
+  const callers = new Map<string, Draft>();
   for (const message of messages) {
-    const current = exchanges.at(-1);
-    if (!current || !continues(current.messages, message))
-      exchanges.push({ kind: kindOf(message), messages: [message] });
-    else {
-      if (current.messages.at(-1)?.from === "threadfold") current.kind = kindOf(message);
-      current.messages.push(message);
+    let exchange = exchanges.at(-1);
+    const [first] = message.parts;
+    const caller = first?.type === "result" ? callers.get(first.id) : undefined;
+    if (caller && caller !== exchange) {
+      exchange = caller;
+      exchange.isInterrupted = true;
+    } else if (!exchange || !continues(exchange.messages, message)) {
+      exchange = { kind: kindOf(message), messages: [] };
+      exchanges.push(exchange);
+    } else if (exchange.messages.at(-1)?.from === "threadfold") exchange.kind = kindOf(message);
+    exchange.messages.push(message);
+    for (const part of message.parts) {
+      // An asynchronous result may come many requests later, so it stays in the exchange in which it arrived.
+      if (part.type === "call" && !part.async) callers.set(part.id, exchange);
+      else if (part.type === "call" || part.type === "result") callers.delete(part.id);
     }
   }
   return exchanges;

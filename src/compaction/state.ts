@@ -37,9 +37,11 @@ export const INITIAL_STATE: PlanState = {
  * the user's own. A provider ignores what stands before its own compaction block, so the digest follows a kept one.
  */
 export function contextOf({ slots, digest, folded }: PlanState): Message[] {
+  const messages = slots.flatMap((slot) => slot.messages);
+  if (slots.some(({ exchange }) => exchange.isInterrupted)) messages.sort((a, b) => a.seq - b.seq);
+  if (!digest) return messages;
   const lastFolded = folded.at(-1)?.to ?? 0;
-  const isOldAnchor = ({ messages }: Slot) =>
-    messages.some(({ seq, parts }) => seq < lastFolded && parts.some(isAnchor));
-  const groups = slots.map((slot) => slot.messages);
-  return (digest ? groups.toSpliced(slots.findLastIndex(isOldAnchor) + 1, 0, [digest]) : groups).flat();
+  const isOldAnchor = (slot: Slot) => slot.messages.some(({ seq, parts }) => seq < lastFolded && parts.some(isAnchor));
+  const anchorEnd = slots.findLast(isOldAnchor)?.messages.at(-1);
+  return messages.toSpliced(anchorEnd ? messages.indexOf(anchorEnd) + 1 : 0, 0, digest);
 }

@@ -41,7 +41,7 @@ export function withoutUndefined(object: JsonObject): JsonObject {
 }
 
 /** A double holds 15 digits exactly. The exact parser is five times slower, so only longer numbers get it. */
-const LONG_NUMBER = /\d{16}/;
+const LONG_NUMBER = /(?:^|[:,[])\s{0,1000}-?[\d.]{16}/;
 
 export function isTooDeep(value: unknown, depth = 0): boolean {
   if (!isList(value) && !isObject(value)) return false;

@@ -1,94 +1,78 @@
 import { compact } from "../compaction/compact.js";
 import { toExchanges } from "../compaction/exchange.js";
 import { overflows } from "../compaction/planner.js";
-import { type FullPolicy, withDefaults } from "../compaction/policy.js";
-import { contextOf } from "../compaction/state.js";
-import { ThreadfoldError } from "../core/errors.js";
+import { contextOf, type PlanState } from "../compaction/state.js";
 import { isReasoning, type Message } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import type { Format } from "../formats/codec.js";
 import { repairContext } from "../formats/repair/index.js";
 import { type Repair, repairAt } from "../formats/repair/repair-log.js";
-import { defaultBudget } from "../tokens/models.js";
-import { assemble, prepare } from "./assemble.js";
-import { contextTooLarge, promptTooLarge } from "./cannot-fit.js";
-import { type Conversation, planOf, recall } from "./memo.js";
-import { checkOptions, type FitOptions } from "./options.js";
-import { type Change, cutsOf, omissionChange, type Report, repairChange } from "./report.js";
-import { type Route, routeOf } from "./route.js";
+import { assemble } from "./assemble.js";
+import { contextTooLarge } from "./cannot-fit.js";
+import { type Job, type Layout, layOut, openJob } from "./job.js";
+import { planOf } from "./memo.js";
+import type { FitOptions } from "./options.js";
+import { cutsOf, omissionChange, type Report, repairChange } from "./report.js";
 
 export interface FitResult<B> {
   readonly request: B;
   readonly report: Report;
 }
 
-interface Job {
-  readonly route: Route;
-  readonly conversation: Conversation;
-  readonly budget: number;
-  readonly policy: FullPolicy;
+type Outcome = { readonly request: unknown } & Pick<Report, "tokensAfter" | "compactions" | "changes">;
+
+/** Plans the history and mends the seams that its cuts leave. If that adds a few tokens too many, it cuts again. */
+function settle(
+  { route, conversation, budget }: Job,
+  layout: Layout,
+  repairs: Repair[],
+): { state: PlanState; messages: readonly Message[]; tokens: number } {
+  let { setting } = layout;
+  let state = planOf(conversation, toExchanges(layout.history), setting);
+  while (!overflows(state, setting)) {
+    const seams: Repair[] = [];
+    const messages = repairContext([...layout.prompt, ...contextOf(state)], route.destination, seams);
+    const tokens = layout.bodyTokens + sum(messages, setting.meter.message);
+    if (tokens <= budget) {
+      for (const seam of seams) repairs.push(seam);
+      return { state, messages, tokens };
+    }
+    setting = { ...setting, room: state.tokens - (tokens - budget) };
+    state = compact(state, setting);
+  }
+  throw contextTooLarge(state, setting, budget);
 }
 
-interface Outcome {
-  readonly request: unknown;
-  readonly tokensAfter: number;
-  readonly compactions: number;
-  readonly changes: readonly Change[];
-}
-
-/** The end of this request, of the digest, and of the request before, which Anthropic finds only within 20 blocks. */
+/** The end of this request, of the one before (which Anthropic finds only within 20 blocks), and of the digest. */
 function cachePoints(messages: readonly Message[], digest: Message | undefined): Message[] {
   const lastReply = messages.findLastIndex(({ role }) => role === "assistant");
   return [messages.at(-1), messages[lastReply - 1], digest].filter((message) => message !== undefined);
 }
 
-function fitMessages(
-  { route, conversation, budget, policy }: Job,
-  given: readonly Message[],
-  earlier: readonly Repair[],
-): Outcome {
-  const { destination } = route;
-  const { meter, entries } = conversation;
+function fitMessages(job: Job, given: readonly Message[], earlier: readonly Repair[]): Outcome {
+  const { route, policy } = job;
+  const { meter, entries } = job.conversation;
   const repairs = [...route.repairs, ...entries.flatMap((entry) => entry.repairs), ...earlier];
-  const { body, prompt, conversation: history } = prepare(route, given, repairs);
-  const outside = sum(Object.values(meter.envelope(destination.codec.readEnvelope(body ?? {}))), Number);
-  const fixedTokens = outside + sum(prompt, meter.message);
-  if (fixedTokens > budget) throw promptTooLarge(fixedTokens, budget);
-
-  let setting = { room: budget - fixedTokens, policy, meter, limits: destination.rules };
-  let state = planOf(conversation, toExchanges(history), setting);
-  for (;;) {
-    if (overflows(state, setting)) throw contextTooLarge(state, setting, budget);
-    const seams: Repair[] = [];
-    const messages = repairContext([...prompt, ...contextOf(state)], destination, seams);
-    const tokensAfter = outside + sum(messages, meter.message);
-    if (tokensAfter > budget) {
-      // Mending the seams added a few tokens to a context that only just fitted.
-      setting = { ...setting, room: Math.min(setting.room, state.tokens) - (tokensAfter - budget) };
-      state = compact(state, setting);
-      continue;
-    }
-    repairs.push(...seams);
-    const cuts = cutsOf(state, meter);
-    const isChanged = cuts.length + repairs.length > 0;
-    const cacheAfter = policy.cacheMarkers ? cachePoints(messages, state.digest) : undefined;
-    const request = assemble(route, { body, messages, entries, isChanged, cacheAfter }, repairs);
-    const omissions = [...route.omissions, ...entries.flatMap((entry) => entry.omissions)];
-    const changes = [
-      ...cuts,
-      ...repairs.map((repair) => repairChange(repair, meter)),
-      ...omissions.map((omission) => omissionChange(omission, meter)),
-    ];
-    return { request, tokensAfter, compactions: state.compactions, changes };
-  }
+  const layout = layOut(job, given, repairs);
+  const { state, messages, tokens } = settle(job, layout, repairs);
+  const cuts = cutsOf(state, meter);
+  const isChanged = cuts.length + repairs.length > 0;
+  const cacheAfter = policy.cacheMarkers ? cachePoints(messages, state.digest) : undefined;
+  const request = assemble(route, { body: layout.body, messages, entries, isChanged, cacheAfter }, repairs);
+  const omissions = [...route.omissions, ...entries.flatMap((entry) => entry.omissions)];
+  const changes = [
+    ...cuts,
+    ...repairs.map((repair) => repairChange(repair, meter)),
+    ...omissions.map((omission) => omissionChange(omission, meter)),
+  ];
+  return { request, tokensAfter: tokens, compactions: state.compactions, changes };
 }
 
 /** Where signed reasoning is bound to everything before it, one change anywhere means that all of it must go. */
 function fitJob(job: Job, tokensBefore: number): Outcome {
   const { entries } = job.conversation;
-  const thinking = job.route.destination.rules.bindsReasoning
-    ? entries.filter((entry) => entry.withoutReasoning !== entry.message)
-    : [];
+  const { bindsReasoning } = job.route.destination.rules;
+  const thinking = bindsReasoning ? entries.filter((entry) => entry.withoutReasoning !== entry.message) : [];
   if (thinking.length === 0 || tokensBefore <= job.budget) {
     const outcome = fitMessages(
       job,
@@ -124,26 +108,16 @@ export function fit<T = Record<string, unknown>>(
  */
 export function fit<B extends object>(input: B, options?: FitOptions): Promise<FitResult<B>>;
 export async function fit(input: unknown, options: FitOptions = {}): Promise<FitResult<unknown>> {
-  checkOptions(options, "fit");
-  const route = routeOf(input, options);
-  const { request, envelope, destination } = route;
-  if (request.history.length === 0 && !envelope.continuesServerState)
-    throw new ThreadfoldError("invalid_input", `${request.historyKey} is empty. A request needs at least one message.`);
-  const conversation = await recall(route, options.counter);
-  const { model } = destination;
-  const budget =
-    options.budget ??
-    (await defaultBudget({ model, window: options.window, maxOutputTokens: envelope.maxOutputTokens }));
-  const { meter, entries } = conversation;
-  const tokensBefore =
-    sum(Object.values(meter.envelope(envelope)), Number) + sum(entries, (entry) => meter.message(entry.original));
+  const job = await openJob(input, options);
+  const { route, budget } = job;
+  const { meter, entries } = job.conversation;
+  const { system, tools } = meter.envelope(route.envelope);
+  const tokensBefore = system + tools + sum(entries, ({ original }) => meter.message(original));
 
   // The provider holds the rest of such a history, so there is nothing here that could be judged or cut.
-  const { request: fitted, ...outcome } = envelope.continuesServerState
-    ? { request: { ...request.body }, tokensAfter: tokensBefore, compactions: 0, changes: [] }
-    : fitJob({ route, conversation, budget, policy: withDefaults(options.policy) }, tokensBefore);
-  return {
-    request: fitted,
-    report: { format: destination.codec.format, ...(model && { model }), budget, tokensBefore, ...outcome },
-  };
+  const { request, ...outcome } = route.envelope.continuesServerState
+    ? { request: { ...route.request.body }, tokensAfter: tokensBefore, compactions: 0, changes: [] }
+    : fitJob(job, tokensBefore);
+  const { codec, model } = route.destination;
+  return { request, report: { format: codec.format, ...(model && { model }), budget, tokensBefore, ...outcome } };
 }

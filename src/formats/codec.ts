@@ -40,6 +40,8 @@ export interface Envelope {
   readonly otherFields: readonly string[];
 }
 
+export const EMPTY_ENVELOPE: Envelope = { system: [], tools: [], hostedTools: [], otherFields: [] };
+
 export interface History {
   /** The field that holds it. */
   readonly key: string;

@@ -1,0 +1,40 @@
+import type { Command } from "commander";
+import { formatCount } from "../core/text.js";
+import { countTokens, type TokenCount } from "../fit/count-tokens.js";
+import type { CountOptions } from "../fit/options.js";
+import { fileArgument, flags } from "./flags.js";
+import { percent, print, printJson, table } from "./terminal.js";
+import { withFile } from "./with-file.js";
+
+const ROWS: readonly (readonly [keyof TokenCount, string])[] = [
+  ["system", "System prompt"],
+  ["tools", "Tools"],
+  ["user", "User"],
+  ["assistant", "Assistant"],
+  ["toolResults", "Tool results"],
+  ["media", "Media"],
+  ["total", "Total"],
+];
+
+export function addCountCommand(program: Command): void {
+  program
+    .command("count")
+    .description("count a conversation's tokens, by who they came from")
+    .addArgument(fileArgument())
+    .addOption(flags.model())
+    .addOption(flags.format())
+    .option("--json", "print the counts as JSON")
+    .action((path: string, { json, ...options }: CountOptions & { json?: boolean }) =>
+      withFile(path, options.format, async ({ input }, format) => {
+        const count = await countTokens(input, { ...options, format });
+        if (json) printJson(count);
+        else
+          print(
+            table(
+              ROWS.map(([key, label]) => [label, formatCount(count[key]), percent(count[key], count.total)]),
+              "lrr",
+            ),
+          );
+      }),
+    );
+}

@@ -1,0 +1,47 @@
+import { Argument, InvalidArgumentError, Option } from "commander";
+import { isObject, tryParseJson } from "../core/json.js";
+import { FORMATS } from "../formats/codec.js";
+import type { Rates } from "../replay/prices.js";
+
+const UNITS: Readonly<Record<string, number>> = { "": 1, k: 1e3, m: 1e6 };
+
+function parseSize(text: string): number {
+  const [, digits = "", unit = ""] =
+    /^(\d+(?:\.\d+)?)([km]?)$/.exec(text.toLowerCase().replace(/[,_](?=\d{3}(\D|$))/g, "")) ?? [];
+  const size = Number(digits) * (UNITS[unit] ?? 1);
+  if (size >= 1 && (unit !== "" || !digits.includes("."))) return Math.round(size);
+  throw new InvalidArgumentError("Give a number of tokens above zero, such as 32000 or 32k.");
+}
+
+function parsePolicy(text: string): unknown {
+  const policy = tryParseJson(text);
+  if (isObject(policy)) return policy;
+  throw new InvalidArgumentError(`Give a JSON object, such as '{"protectTurns": 2}'.`);
+}
+
+function parseRates(text: string): Rates {
+  const [, miss, hit] = /^(\d*\.?\d+), ?(\d*\.?\d+)$/.exec(text) ?? [];
+  if (miss && hit) return { miss: Number(miss), hit: Number(hit) };
+  throw new InvalidArgumentError(
+    "Give two prices in dollars for a million tokens, uncached and cached, such as 3.75,0.30.",
+  );
+}
+
+export const fileArgument = () =>
+  new Argument("<file>", "a request body, an array of messages, JSON Lines or an agent's log; - for stdin");
+
+/** The flags that commands share. Each is named after the option of `fit` that it sets. */
+export const flags = {
+  budget: () =>
+    new Option("--budget <tokens>", "the most input tokens, such as 32k (default: from the model)").argParser(
+      parseSize,
+    ),
+  model: () => new Option("--model <name>", "whose counts, window and rules apply (default: the file's)"),
+  window: () =>
+    new Option("--window <tokens>", "the model's context window, for the default budget").argParser(parseSize),
+  format: () => new Option("--format <format>", "the file's format (default: detected)").choices(FORMATS),
+  to: () => new Option("--to <format>", "convert to this format").choices(FORMATS),
+  policy: () => new Option("--policy <json>", "how to cut, as a JSON object").argParser(parsePolicy),
+  prices: () =>
+    new Option("--prices <miss,hit>", "dollars for a million tokens, uncached and cached").argParser(parseRates),
+};

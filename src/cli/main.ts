@@ -1,0 +1,36 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+import { messageOf, ThreadfoldError } from "../core/errors.js";
+import { addCheckCommand } from "./check-command.js";
+import { addCountCommand } from "./count-command.js";
+import { addFitCommand } from "./fit-command.js";
+import { addReplayCommand } from "./replay-command.js";
+import { tell } from "./terminal.js";
+
+const EXIT = { failedJob: 1, wrongUsage: 2 };
+
+const { version, description } = createRequire(import.meta.url)("../../package.json");
+const program = new Command("threadfold")
+  .description(description)
+  .version(version)
+  .exitOverride()
+  .configureOutput({ outputError: (text) => tell(`threadfold: ${text.replace(/^error: /, "").trimEnd()}`) });
+for (const add of [addFitCommand, addCountCommand, addCheckCommand, addReplayCommand]) add(program);
+
+// A reader such as `head` may close the pipe early, which is no failure.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") tell(`threadfold: The output could not be written: ${error.message}`);
+  process.exit(error.code === "EPIPE" ? undefined : EXIT.failedJob);
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.wrongUsage;
+  else {
+    tell(`threadfold: ${messageOf(error)}`);
+    process.exitCode =
+      error instanceof ThreadfoldError && error.code === "invalid_config" ? EXIT.wrongUsage : EXIT.failedJob;
+  }
+}

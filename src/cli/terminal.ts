@@ -1,0 +1,33 @@
+import { toJsonText } from "../core/json.js";
+
+/** Control characters other than a line break, and the marks that reverse text. */
+const UNSAFE = /[^\P{Cc}\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Text from a file must not drive the terminal. The escapes are JSON's, so JSON stays the same JSON. */
+const printable = (text: string): string =>
+  text.replace(UNSAFE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+/** Data, on stdout. */
+export function print(text: string): void {
+  process.stdout.write(`${printable(text)}\n`);
+}
+
+export const printJson = (value: unknown): void => print(toJsonText(value, 2));
+
+/** Reports, warnings and errors, on stderr. */
+export function tell(text: string): void {
+  process.stderr.write(`${printable(text)}\n`);
+}
+
+/** Aligns `rows`. `align` has a letter for each column: `l` for left and `r` for right. */
+export function table(rows: readonly (readonly string[])[], align: string): string {
+  const widths = [...align].map((_, column) =>
+    rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
+  );
+  const pad = (cell: string, column: number) =>
+    cell[align[column] === "r" ? "padStart" : "padEnd"](widths[column] ?? 0);
+  return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+}
+
+export const percent = (part: number, whole: number): string =>
+  `${whole === 0 ? 0 : Math.round((100 * part) / whole)}%`;

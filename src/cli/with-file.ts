@@ -1,0 +1,65 @@
+import { open } from "node:fs/promises";
+import { getSystemErrorMap } from "node:util";
+import { messageOf, ThreadfoldError } from "../core/errors.js";
+import { numberOf, objectOf } from "../core/json.js";
+import type { Format } from "../formats/codec.js";
+import { readTranscript, type Transcript } from "../transcripts/read-transcript.js";
+import { fileTooLarge, MAX_FILE_BYTES } from "../transcripts/records.js";
+import { tell } from "./terminal.js";
+
+/** A smaller file is read before a bar could be seen. */
+const PROGRESS_FROM_BYTES = 4 * 2 ** 20;
+const CHUNK_BYTES = 2 ** 20;
+
+async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
+  const file = await open(path);
+  const { size } = await file.stat();
+  const showsProgress = process.stderr.isTTY && size >= PROGRESS_FROM_BYTES;
+  const bar = showsProgress
+    ? new (await import("cli-progress")).SingleBar({ format: "Reading {bar} {percentage}%", clearOnComplete: true })
+    : undefined;
+  try {
+    if (size > MAX_FILE_BYTES) throw fileTooLarge();
+    bar?.start(size, 0);
+    for await (const chunk of file.createReadStream({ highWaterMark: CHUNK_BYTES, autoClose: false })) {
+      bar?.increment(chunk.length);
+      yield chunk;
+    }
+  } finally {
+    bar?.stop();
+    await file.close();
+  }
+}
+
+function naming(name: string, error: unknown): unknown {
+  if (error instanceof ThreadfoldError)
+    return new ThreadfoldError(error.code, `${name}: ${error.message}`, { cause: error });
+  const errno = numberOf(objectOf(error).errno);
+  if (errno === undefined) return error;
+  const cause = getSystemErrorMap().get(errno)?.[1] ?? messageOf(error);
+  return new ThreadfoldError("invalid_input", `${name}: It cannot be read (${cause}). Check the path.`, {
+    cause: error,
+  });
+}
+
+/** Reads `path` and does `job` with it. Warnings go to stderr, and every failure names the file. */
+export async function withFile(
+  path: string,
+  given: Format | undefined,
+  job: (transcript: Transcript, format: Format | undefined) => Promise<void> | void,
+): Promise<void> {
+  const name = path === "-" ? "stdin" : path;
+  try {
+    const transcript = await readTranscript(path === "-" ? process.stdin : chunksOf(path));
+    const { log, warnings } = transcript;
+    if (log && given && given !== log.format)
+      throw new ThreadfoldError(
+        "invalid_config",
+        `A ${log.agent} log is read as ${log.format}. Leave out --format; fit --to converts.`,
+      );
+    for (const warning of warnings) tell(`threadfold: ${name}: warning: ${warning}`);
+    await job(transcript, log?.format ?? given);
+  } catch (error) {
+    throw naming(name, error);
+  }
+}

@@ -1,0 +1,142 @@
+import { type Exchange, startsReply, toExchanges } from "../compaction/exchange.js";
+import { advance, overflows } from "../compaction/planner.js";
+import type { Setting } from "../compaction/setting.js";
+import { contextOf, INITIAL_STATE } from "../compaction/state.js";
+import type { Message } from "../core/message.js";
+import { sum } from "../core/sum.js";
+import { contextTooLarge } from "../fit/cannot-fit.js";
+import { layOut, openJob } from "../fit/job.js";
+import type { FitOptions } from "../fit/options.js";
+import { pricingOf, type Rates } from "./prices.js";
+
+export const STRATEGIES = ["threadfold", "slidingWindow", "nothingCut"] as const;
+export type Strategy = (typeof STRATEGIES)[number];
+
+export interface Charge {
+  readonly tokens: number;
+  /** The start that this request shares with the one before it. */
+  readonly cachedTokens: number;
+  /** In dollars, for input only. */
+  readonly price: number;
+}
+
+export interface Totals extends Charge {
+  readonly largestRequest: number;
+  /** Requests that did not begin with the whole of the one before. */
+  readonly cacheBreaks: number;
+}
+
+export interface Replay {
+  readonly budget: number;
+  readonly prices: string;
+  /** One for each recorded reply, named by its seq. */
+  readonly calls: readonly ({ readonly seq: number } & Readonly<Record<Strategy, Charge>>)[];
+  readonly totals: Readonly<Record<Strategy, Totals>>;
+}
+
+/** Takes the exchanges since the last call, and tells what the next request holds after its prompt. */
+type Sender = (added: readonly Exchange[]) => { tokens: number; sharedTokens: number };
+
+function comparing(next: (added: readonly Exchange[]) => readonly Message[], { meter }: Setting): Sender {
+  let previous: readonly Message[] = [];
+  return (added) => {
+    const messages = next(added);
+    const firstNew = messages.findIndex((message, at) => message !== previous[at]);
+    previous = messages;
+    return {
+      tokens: sum(messages, meter.message),
+      sharedTokens: sum(messages.slice(0, firstNew < 0 ? undefined : firstNew), meter.message),
+    };
+  };
+}
+
+function threadfold(setting: Setting, budget: number): Sender {
+  let state = INITIAL_STATE;
+  return comparing((added) => {
+    state = advance(state, added, setting);
+    if (overflows(state, setting)) throw contextTooLarge(state, setting, budget);
+    return contextOf(state);
+  }, setting);
+}
+
+/** The latest user message, and the newest whole exchanges that fit beside it. */
+function slidingWindow(setting: Setting): Sender {
+  const tokensOf = ({ messages }: Exchange): number => sum(messages, setting.meter.message);
+  let window: Exchange[] = [];
+  return comparing((added) => {
+    window = [...window, ...added];
+    const ask = window.findLast(({ kind }) => kind === "user");
+    let excess = sum(window, tokensOf) - setting.room;
+    window = window.filter((exchange) => {
+      if (excess <= 0 || exchange === ask) return true;
+      excess -= tokensOf(exchange);
+      return false;
+    });
+    return window.flatMap(({ messages }) => messages);
+  }, setting);
+}
+
+function nothingCut({ meter }: Setting): Sender {
+  let tokens = 0;
+  return (added) => {
+    const sharedTokens = tokens;
+    tokens += sum(added, ({ messages }) => sum(messages, meter.message));
+    return { tokens, sharedTokens };
+  };
+}
+
+const byStrategy = <T>(make: (strategy: Strategy) => T): Record<Strategy, T> => ({
+  threadfold: make("threadfold"),
+  slidingWindow: make("slidingWindow"),
+  nothingCut: make("nothingCut"),
+});
+
+function totalsOf(charges: readonly Charge[]): Totals {
+  return {
+    tokens: sum(charges, ({ tokens }) => tokens),
+    cachedTokens: sum(charges, ({ cachedTokens }) => cachedTokens),
+    price: sum(charges, ({ price }) => price),
+    largestRequest: charges.reduce((largest, { tokens }) => Math.max(largest, tokens), 0),
+    cacheBreaks: charges.filter(({ cachedTokens }, at) => cachedTokens < (charges[at - 1]?.tokens ?? 0)).length,
+  };
+}
+
+/** Prices the request before each recorded reply under each strategy, with a cache that never expires. */
+export async function replay(input: object, options: FitOptions, rates?: Rates): Promise<Replay> {
+  const job = await openJob(input, options);
+  const { budget, conversation, route } = job;
+  const { history, fixedTokens, setting } = layOut(
+    job,
+    conversation.entries.map(({ message }) => message),
+    [],
+  );
+  const pricing = await pricingOf(route.destination.model, rates);
+  const senders = {
+    threadfold: threadfold(setting, budget),
+    slidingWindow: slidingWindow(setting),
+    nothingCut: nothingCut(setting),
+  };
+
+  const calls: Replay["calls"][number][] = [];
+  let added: Exchange[] = [];
+  for (const exchange of toExchanges(history)) {
+    const previous = added.at(-1);
+    if (previous && startsReply(exchange, previous)) {
+      const charges = byStrategy((strategy): Charge => {
+        const sent = senders[strategy](added);
+        const tokens = fixedTokens + sent.tokens;
+        const cachedTokens = calls.length === 0 ? 0 : fixedTokens + sent.sharedTokens;
+        return { tokens, cachedTokens, price: pricing.price(tokens, cachedTokens) };
+      });
+      calls.push({ seq: exchange.messages[0]?.seq ?? 0, ...charges });
+      added = [];
+    }
+    added.push(exchange);
+  }
+  return {
+    budget,
+    prices: pricing.source,
+    calls,
+    totals: byStrategy((strategy) => totalsOf(calls.map((call) => call[strategy]))),
+  };
+}
