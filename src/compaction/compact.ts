@@ -44,7 +44,7 @@ function fold(state: PlanState, kept: Kept, setting: Setting): PlanState {
   const gone = state.slots.filter((slot) => !kept.has(slot));
   const folded = withFolded(state.folded, gone, setting);
   const now = state.slots.at(-1)?.position ?? 0;
-  const ledger = recordFolded(state.ledger, gone, now, setting);
+  const ledger = recordFolded(state.ledger, state.slots, gone, setting);
   const used = tokensOf(slots);
   const maxTokens = Math.floor(Math.min(room - used, Math.max(room * policy.cutTo - used, room * DIGEST_SHARE)));
   const digest = writeDigest({ ledger, folded, visible: slots, now, maxTokens, hardMaxTokens: room - used }, setting);

@@ -34,6 +34,8 @@ export interface Envelope {
   readonly toolChoice?: ToolChoice;
   readonly outputSchema?: unknown;
   readonly maxOutputTokens?: number;
+  /** The request turns thinking on, or sets how much. */
+  readonly thinks?: boolean;
   /** The history is on the provider's server, and the body holds only what is new. */
   readonly continuesServerState?: boolean;
   /** The names of the fields that have no neutral reading. */

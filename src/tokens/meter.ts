@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { toJsonText } from "../core/json.js";
 import type { Content, MediaPart, Message, Part } from "../core/message.js";
 import { sum } from "../core/sum.js";
-import type { Envelope } from "../formats/codec.js";
+import type { Envelope, Tool } from "../formats/codec.js";
 import { textOfMedia } from "../formats/parts.js";
 import { pagesOf, pixelsOf, recordingTokens } from "./media.js";
 import type { Profile } from "./profiles.js";
@@ -14,6 +14,9 @@ const SIGNATURE_CHARS_PER_TOKEN = 4;
 /** Base64 in a text field is text, at close to a token a character. It is also the slowest text to encode. */
 const INLINE_FILE = /;base64,([A-Za-z0-9+/]{256}[A-Za-z0-9+/]*)/;
 const O200K_TOKENS_PER_BASE64_CHAR = 0.7;
+
+/** The hidden prompt that explains a schema for the output, as a share of the one for tools. */
+const OUTPUT_PROMPT_SHARE = 0.3;
 
 /** Prompts and schemas come again with every request, outside the history and its memo. */
 const fixedCounts = new WeakMap<CountText, LRUCache<string, number>>();
@@ -48,16 +51,22 @@ export class Meter {
   readonly media = (media: MediaPart): number => this.part(media) - this.#framing(media);
 
   /** What a request costs before its first message. */
-  envelope({ system, tools, hostedTools, toolChoice, outputSchema }: Envelope): { system: number; tools: number } {
-    const { perRequest, perText, perTool, perHostedTool, toolPrompt } = this.#profile;
+  envelope({ system, tools, hostedTools, toolChoice, outputSchema, thinks }: Envelope): {
+    system: number;
+    tools: number;
+  } {
+    const { perRequest, perText, perTool, perHostedTool, toolPrompt, thinkingPrompt, schemaShare } = this.#profile;
     const isForced = toolChoice === "required" || typeof toolChoice === "object";
+    const json = (value: unknown, share = 1): number => Math.ceil(share * this.#fixedText(toJsonText(value)));
+    const tool = ({ name, description = "", parameters = {} }: Tool): number =>
+      perTool + this.#fixedText(`${name} ${description}`) + json(parameters, schemaShare.tool);
     return {
-      system: perRequest + sum(system, (text) => perText + this.#fixedText(text)),
+      system: perRequest + (thinks ? thinkingPrompt : 0) + sum(system, (text) => perText + this.#fixedText(text)),
       tools:
         (tools.length + hostedTools.length > 0 ? toolPrompt[isForced ? "forced" : "auto"] : 0) +
-        sum(tools, (tool) => perTool + this.#fixedText(toJsonText(tool))) +
-        sum(hostedTools, ({ definition }) => perHostedTool + this.#fixedText(toJsonText(definition))) +
-        (outputSchema ? Math.ceil(toolPrompt.auto / 3) + this.#fixedText(toJsonText(outputSchema)) : 0),
+        sum(tools, tool) +
+        sum(hostedTools, ({ definition }) => perHostedTool + json(definition)) +
+        (outputSchema ? Math.ceil(toolPrompt.auto * OUTPUT_PROMPT_SHARE) + json(outputSchema, schemaShare.output) : 0),
     };
   }
 

@@ -10,6 +10,10 @@ export interface Profile {
   readonly perCall: number;
   readonly perResult: number;
   readonly perTool: number;
+  /** Providers write schemas out in their own way. This is what that costs, as a share of the schema's JSON. */
+  readonly schemaShare: { readonly tool: number; readonly output: number };
+  /** The hidden prompt that turns thinking on. */
+  readonly thinkingPrompt: number;
   /** The hidden prompt that explains tools, when the model may choose one and when it must. */
   readonly toolPrompt: { readonly auto: number; readonly forced: number };
   /** The hidden prompt of one of the provider's own tools. */
@@ -26,6 +30,8 @@ const PLAIN: Omit<Profile, "image"> = {
   perCall: 8,
   perResult: 6,
   perTool: 2,
+  schemaShare: { tool: 1, output: 1 },
+  thinkingPrompt: 0,
   toolPrompt: { auto: 16, forced: 16 },
   perHostedTool: 0,
   perPage: 2000,
@@ -33,11 +39,12 @@ const PLAIN: Omit<Profile, "image"> = {
 
 function openai(model: string): Profile {
   const isReasoning = !/gpt-[34]/.test(model);
-  const toolPrompt = isReasoning ? 84 : 16;
+  const toolPrompt = isReasoning ? 90 : 16;
   return {
     ...PLAIN,
     ratio: 1.01,
     perText: 5,
+    schemaShare: { tool: 0.85, output: 0.9 },
     toolPrompt: { auto: toolPrompt, forced: toolPrompt },
     perHostedTool: 500,
     image: openaiImage(model),
@@ -45,7 +52,8 @@ function openai(model: string): Profile {
 }
 
 function claude(model: string): Profile {
-  const isRecent = (claudeVersion(model) ?? Number.POSITIVE_INFINITY) >= 4.7;
+  const version = claudeVersion(model) ?? Number.POSITIVE_INFINITY;
+  const isRecent = version >= 4.7;
   return {
     ratio: isRecent ? 1.66 : 1.32,
     perRequest: 4,
@@ -53,7 +61,9 @@ function claude(model: string): Profile {
     perCall: 36,
     perResult: 16,
     perTool: 12,
-    toolPrompt: { auto: 520, forced: 620 },
+    schemaShare: PLAIN.schemaShare,
+    thinkingPrompt: 36,
+    toolPrompt: version < 4.5 ? { auto: 350, forced: 350 } : { auto: 520, forced: 620 },
     perHostedTool: 1000,
     image: claudeImage(isRecent),
     perPage: 3000,
@@ -66,6 +76,7 @@ function gemini(model: string): Profile {
     ratio: 1.26,
     perRequest: 0,
     perText: 1,
+    schemaShare: { tool: 0.95, output: 0.1 },
     toolPrompt: { auto: 0, forced: 0 },
     image: geminiImage(geminiVersion(model) ?? Number.POSITIVE_INFINITY),
     perPage: 1300,

@@ -31,7 +31,7 @@ export interface DigestRequest {
 
 /** Shares of the room for each section, and the most of one digest that each may take. Excerpts get the rest. */
 const SHARES = {
-  said: { room: 0.035, digest: 0.3 },
+  said: { room: 0.045, digest: 0.3 },
   failures: { room: 0.01, digest: 0.1 },
   files: { room: 0.02, digest: 0.2 },
   names: { room: 0.09, digest: 0.45 },
@@ -83,12 +83,12 @@ function chooseContents(
   const { ledger, now } = request;
   const seen = new Set(view.lines);
   const headings = new Set<string>();
-  const task = ledger.task ? [ledger.task] : [];
+  const { task } = ledger;
   let left =
     maxTokens - TITLE_TOKENS - meter.text(renderDigest({ handle, passages: task, files: [], failures: [], names: [] }));
   const shareOf = (share: { room: number; digest: number }): number =>
     Math.min(left, room * share.room, maxTokens * share.digest);
-  for (const line of ledger.task?.lines ?? []) seen.add(line);
+  for (const line of task.flatMap(({ lines }) => lines)) seen.add(line);
 
   const takeEntries = <T>(
     items: readonly T[],
@@ -168,14 +168,8 @@ export function writeDigest(request: DigestRequest, setting: Setting): Message |
     const digest = toMessage(renderDigest(chooseContents(request, handle, view, maxTokens * share, setting)));
     if (setting.meter.message(digest) <= Math.min(hardMaxTokens, maxTokens * 1.05)) return digest;
   }
-  const onlyTask = renderDigest({
-    handle,
-    passages: ledger.task ? [ledger.task] : [],
-    files: [],
-    failures: [],
-    names: [],
-  });
-  return [onlyTask, renderHandle(handle)]
-    .map(toMessage)
-    .find((digest) => setting.meter.message(digest) <= hardMaxTokens);
+  const withTask = (passages: readonly Passage[]) =>
+    renderDigest({ handle, passages, files: [], failures: [], names: [] });
+  const lastResorts = [withTask(ledger.task), withTask(ledger.task.slice(0, 1)), renderHandle(handle)];
+  return lastResorts.map(toMessage).find((digest) => setting.meter.message(digest) <= hardMaxTokens);
 }

@@ -1,12 +1,12 @@
 import { basename } from "node:path/posix";
-import { textOf } from "../../core/message.js";
+import { isFromUser, textOf } from "../../core/message.js";
 import { samePath, type Write } from "../activity.js";
 import type { Setting } from "../setting.js";
 import type { Slot } from "../slot.js";
 import { type Failure, noteRun } from "./failures.js";
 import { type Name, noteNames, rankNames } from "./names.js";
 import { choosePassages, estimateTokens, isSubstantial, lineKey, type Passage, passagesOf } from "./passages.js";
-import { isFromHarness, sourcesOf } from "./sources.js";
+import { isFromHarness, type Source, sourcesOf } from "./sources.js";
 
 export interface FileNote {
   readonly path: string;
@@ -26,22 +26,34 @@ export interface Ledger {
   /** The most recently used last. */
   readonly files: readonly FileNote[];
   readonly failures: readonly Failure[];
-  /** The first sentence of the user's first request. */
-  readonly task?: Passage;
+  /** The seqs of the user's first request, once it has been seen. */
+  readonly opening?: readonly number[];
+  /** How that request begins, unbroken. Every digest has it. */
+  readonly task: readonly Passage[];
 }
 
-export const EMPTY_LEDGER: Ledger = { passages: [], passageCount: 0, names: [], files: [], failures: [] };
+export const EMPTY_LEDGER: Ledger = { passages: [], passageCount: 0, names: [], files: [], failures: [], task: [] };
 
 /** The ledger holds more than one digest can, because what is worth quoting depends on what else is visible. */
-const PASSAGE_ROOMS = 1.5;
+const EXCERPT_ROOMS = 1.5;
+const USER_ROOMS = 0.6;
 const NAMES_PER_ROOM_TOKEN = 0.15;
 const MAX_FILES = 200;
 
+/** The first request keeps about 4% of the room. */
+const TASK_CHARS_PER_ROOM_TOKEN = 0.16;
+const MIN_TASK_CHARS = 300;
+const MAX_OPENING_MESSAGES = 3;
+
+/** A write, as it bears on the passages before it. */
+interface Rewrite {
+  readonly write: Write;
+  readonly gone: ReadonlySet<string>;
+  readonly order: number;
+}
+
 /** Takes the lines that later writes replaced out of a passage, so that the digest does not quote stale code. */
-function withoutStale(
-  passage: Passage,
-  writes: readonly { write: Write; gone: ReadonlySet<string>; order: number }[],
-): Passage[] {
+function withoutStale(passage: Passage, writes: readonly Rewrite[]): Passage[] {
   let { lines } = passage;
   for (const { write, gone, order } of writes) {
     if (order <= passage.order || !samePath(write.path ?? "", passage.path ?? "")) continue;
@@ -63,60 +75,85 @@ function replacedLines({ written, replaced }: Write): Set<string> {
   );
 }
 
-/** The user's messages before the first reply. Of those, the ones that a harness did not write, if there are any. */
-function openingOf(ledger: Ledger, slots: readonly Slot[]): Slot[] {
-  const first = ledger.task ? -1 : slots.findIndex(({ exchange }) => exchange.kind === "user");
-  if (first < 0) return [];
+/** The user's first messages in a row. Of those, the ones that a harness did not write, if there are any. */
+function openingOf(slots: readonly Slot[]): number[] | undefined {
+  const first = slots.findIndex(({ exchange }) => exchange.kind === "user");
+  if (first < 0) return undefined;
   const end = slots.findIndex(({ exchange }, at) => at > first && exchange.kind === "reply");
-  const opening = slots.slice(first, end < 0 ? undefined : end).filter(({ exchange }) => exchange.kind === "user");
-  const textIn = ({ exchange }: Slot) => textOf(exchange.messages.flatMap(({ parts }) => parts));
-  const typed = opening.filter((slot) => !isFromHarness(textIn(slot)));
-  return typed.length > 0 ? typed : opening.slice(-1);
+  const run = slots
+    .slice(first, end < 0 ? undefined : end)
+    .flatMap(({ exchange }) => exchange.messages.filter(isFromUser));
+  const typed = run.filter(({ parts }) => !isFromHarness(textOf(parts)));
+  return (typed.length > 0 ? typed.slice(0, MAX_OPENING_MESSAGES) : run.slice(-1)).map(({ seq }) => seq);
 }
 
-/** Adds newly folded slots to the ledger. */
-export function recordFolded(ledger: Ledger, slots: readonly Slot[], now: number, { room, policy }: Setting): Ledger {
-  const passages = [...ledger.passages];
-  const names = new Map(ledger.names.map((name) => [name.text, name]));
-  const files = new Map(ledger.files.map((file) => [file.path, file]));
-  const writesByName = new Map<string, Parameters<typeof withoutStale>[1]>();
-  const opening = openingOf(ledger, slots);
-  let { passageCount, failures, task } = ledger;
+/** How many of a request's first sentences are within `maxChars`. At least one. */
+function taskLength(sentences: readonly Passage[], maxChars: number): number {
+  let chars = 0;
+  const end = sentences.findIndex(({ lines }) => {
+    chars += lines.join("").length;
+    return chars > maxChars;
+  });
+  return end < 0 ? sentences.length : Math.max(1, end);
+}
 
-  for (const slot of slots) {
-    const isOpening = opening.includes(slot);
+/** Moves `source`'s file to the end of `files`, under the longest spelling of its path. */
+function noteFile(files: readonly FileNote[], { path, handle, kind }: Source): readonly FileNote[] {
+  if (!path || kind === "echo") return files;
+  const known = files.find((file) => samePath(file.path, path));
+  const note = kind === "read" && known?.isChanged ? known : { handle, isChanged: kind !== "read" };
+  const longest = known && known.path.length > path.length ? known.path : path;
+  return [...files.filter((file) => file !== known), { ...note, path: longest }].slice(-MAX_FILES);
+}
+
+/** Adds the slots that are `gone` to the ledger. `slots` is the whole context from which they go. */
+export function recordFolded(
+  ledger: Ledger,
+  slots: readonly Slot[],
+  gone: readonly Slot[],
+  { room, policy }: Setting,
+): Ledger {
+  const now = slots.at(-1)?.position ?? 0;
+  const passages = [...ledger.passages];
+  const task = [...ledger.task];
+  const names = new Map(ledger.names.map((name) => [name.text, name]));
+  const rewrites = new Map<string, Rewrite[]>();
+  const opening = ledger.opening ?? openingOf(slots);
+  const taskChars = Math.max(MIN_TASK_CHARS, (room * TASK_CHARS_PER_ROOM_TOKEN) / (opening?.length ?? 1));
+  let { passageCount, failures, files } = ledger;
+
+  for (const slot of gone) {
+    const isOpening = slot.exchange.messages.some((message) => isFromUser(message) && opening?.includes(message.seq));
+    let charsForTask = isOpening ? taskChars : 0;
     for (const source of sourcesOf(slot, policy, isOpening)) {
-      const { path, handle, write, kind } = source;
+      const { write, kind } = source;
       if (write?.path) {
         const name = basename(write.path);
-        writesByName.set(name, [
-          ...(writesByName.get(name) ?? []),
-          { write, gone: replacedLines(write), order: passageCount },
-        ]);
-      }
-      if (path && kind !== "echo") {
-        const known = files.get(path);
-        files.delete(path);
-        files.set(path, kind === "read" && known?.isChanged ? known : { path, handle, isChanged: kind !== "read" });
+        rewrites.set(name, [...(rewrites.get(name) ?? []), { write, gone: replacedLines(write), order: passageCount }]);
       }
       const found = kind === "user" || policy.excerpts ? passagesOf(source, slot.position, passageCount) : [];
-      for (const passage of found) passages.push(isOpening ? { ...passage, isOpening } : passage);
-      if (isOpening && (slot === opening.at(-1) || !task)) task = found[0] ?? task;
+      const ofTask = kind === "user" && charsForTask > 0 ? taskLength(found, charsForTask) : 0;
+      for (const [at, passage] of found.entries()) (at < ofTask ? task : passages).push(passage);
+      if (ofTask > 0) charsForTask -= source.text.length;
       passageCount += found.length + 1;
       noteNames(names, source, slot.position);
+      files = noteFile(files, source);
       failures = noteRun(failures, source, slot.position);
     }
   }
 
-  const fresh = passages.flatMap((passage) =>
-    withoutStale(passage, writesByName.get(basename(passage.path ?? "")) ?? []),
-  );
+  const fresh = passages.flatMap((passage) => withoutStale(passage, rewrites.get(basename(passage.path ?? "")) ?? []));
+  const best = (isUsers: boolean, rooms: number): Passage[] => {
+    const candidates = fresh.filter(({ kind }) => (kind === "user") === isUsers);
+    return choosePassages(candidates, { maxTokens: room * rooms, now, seen: new Set(), costOf: estimateTokens });
+  };
   return {
-    passages: choosePassages(fresh, { maxTokens: room * PASSAGE_ROOMS, now, seen: new Set(), costOf: estimateTokens }),
+    passages: [...best(true, USER_ROOMS), ...best(false, EXCERPT_ROOMS)],
     passageCount,
     names: rankNames(names.values(), now).slice(0, Math.ceil(room * NAMES_PER_ROOM_TOKEN)),
-    files: [...files.values()].slice(-MAX_FILES),
+    files,
     failures,
+    opening,
     task,
   };
 }

@@ -28,28 +28,47 @@ const MENTION_WEIGHTS: Readonly<Record<SourceKind, number>> = {
   output: 0.25,
 };
 
-const WORD = /(?<![\w@./-])[./@-]{0,3}\w[\w@./-]{3,200}\w(?![\w@])/g;
+const WORD = /(?<![\w@./<-])(?:https?:\/\/|\.{1,2}\/(?:\.\.\/){0,5}\.?|\/\.?|--|[.@])?\w[\w@./-]{3,200}\w(?![\w@])/g;
 const NAME_SHAPE = /[_./@]|[a-z][A-Z]|\d[A-Za-z]|[A-Za-z]-?\d|^\d{6,}$|^--/;
 
+/** Words that have the shape of a name, but that a model knows already or will never need. */
 const NOISE = new RegExp(
   [
-    // Memory addresses, colours, hashes too long to retype, and short ones that label a chunk of output.
-    "^0x[\\da-fA-F]+$|^[\\da-f]{6}$|^[\\da-f]{41,}$",
+    // Memory addresses, colours, and hashes too long to retype.
+    /^0x[\da-fA-F]+$|^[\da-f]{6}$|^[\da-f]{41,}$/,
     // Rules of underscores, dots or dashes.
-    "___|\\.\\.\\.|---|^__\\w+__$",
-    // Quantities, timings, times of day, and file modes.
-    "^[\\d.-]+(m?s|px|r?em|[kKMG]i?B|ns/op|st|nd|rd|th)$|^\\d+([./]\\d+)$|^[\\d-]+T\\d\\d$|^[\\d.]+Z$|^100(644|755)$",
-    // What a language or its standard library provides, which every model knows.
-    "^(console|JSON|Math|Object|Array|Promise|Date|Number|String|document|window|React|fmt|errors|strings|strconv|bytes|bufio|io|os|sys|re|json|time|sort|sync|context|filepath|testing|http|math|t|b|err)\\.[\\w.]+$",
-    "^(to(String|Be\\w*|Equal|Contain|LowerCase|UpperCase)|(set|clear)(Timeout|Interval)|(add|remove)EventListener|getElementById|querySelector(All)?|(starts|ends)With|indexOf|forEach|parse(Int|Float)|className|use(State|Effect|Ref)|(Value|Type|Key|Runtime|Assertion)Error|u?int(16|32|64)|float(32|64)|node_modules|utf-?8|base64|and/or|dev/null|GitHub|(Java|Type)Script)$",
-    "\\.(length|push|map|filter|slice|join|includes|trim|append|get|Error|String|Close)$",
-  ].join("|"),
+    /___|\.\.\.|---/,
+    // Quantities, line ranges, timestamps and file modes.
+    /^[\d.-]+[a-z]{1,4}$|^[\d.]+[kKMG]i?B$|^\d+\.\d+$|^[\d/]*\/\d+$|^[\d-]+T\d\d$|^[\d.]+Z$|^100(644|755)$/,
+    // The end of a chain of calls, and the system's own paths, vendored code and caches.
+    /^\.[A-Z]|^\/(dev|bin|usr\/bin)\/|(^|\/)\.git\/|node_modules|site-packages\/|\/pkg\/mod\b|\/var\/folders\/|go-build\//,
+    // What a language or its standard library provides.
+    /^__\w+__$|^(console|JSON|Math|Object|Array|Promise|Date|Number|String|document|window|React)\.[\w.]+$/,
+    /^(fmt|errors|strings|strconv|bytes|bufio|io|os|sys|re|json|time|sort|sync|context|filepath|testing|http|math|t|err)\.[\w.]+$/,
+    /\.(length|push|map|filter|slice|join|split|includes|trim|[lr]?strip|append|get|read|write|close|Error|String|Close|Len|Lock|Unlock)$/,
+    /^(to(String|Be\w*|Equal|Contain|LowerCase|UpperCase)|(set|clear)(Timeout|Interval)|(add|remove)EventListener)$/,
+    /^(getElementById|querySelector(All)?|(starts|ends)With|indexOf|forEach|parse(Int|Float)|className|use(State|Effect|Ref))$/,
+    /^((Value|Type|Key|Runtime|Assertion)Error|u?int(16|32|64)|float(32|64)|python3|utf-?8|base64|Git(Hub|Lab)|(Java|Type)Script)$/,
+  ]
+    .map((pattern) => pattern.source)
+    .join("|"),
 );
 
-/** Vendored code and caches: long paths that nobody types. */
-const FOREIGN_PATH = /node_modules\/|site-packages\/|\/pkg\/mod\/|\/var\/folders\/|go-build\//;
+/** In a sentence, "source/target" is two words and not a path. */
+const EITHER_OR = /^[A-Za-z]+(\d?\/[A-Za-z]+\d?)+$/;
 
-const isName = (word: string): boolean => NAME_SHAPE.test(word) && !NOISE.test(word) && !FOREIGN_PATH.test(word);
+/** The keys of a JSON record describe its shape. Its values are what is looked up. */
+const JSON_KEY = /"[^"\n]{1,60}": ?/g;
+
+function isName(word: string, kind: SourceKind): boolean {
+  if ((kind === "prose" || kind === "argument") && EITHER_OR.test(word)) return false;
+  // The flags of a shell command are its program's, and well known.
+  if (word.startsWith("--") && (kind === "command" || kind === "output")) return false;
+  return NAME_SHAPE.test(word) && !NOISE.test(word);
+}
+
+/** `s.items` is a field of a local variable, which means little outside its function. */
+const LOCAL_FIELD = /^[a-z]{1,2}\.\w{3}|^\.\.?\/.*\.js$/;
 
 /** Every word of `text` that could be a name. */
 export const wordsIn = (text: string): Set<string> => new Set(text.match(WORD));
@@ -59,16 +78,19 @@ const worthOf = (name: Name, now: number): number => name.weight * decay(now - n
 /** Adds the names in `source` to `names`. */
 export function noteNames(names: Map<string, Name>, source: Source, position: number): void {
   const { kind, handle, label } = source;
-  const found = [...wordsIn(head(source.text, MAX_SOURCE_CHARS))].filter((word) => names.has(word) || isName(word));
+  const text = head(source.text, MAX_SOURCE_CHARS);
+  const found = [...wordsIn(kind === "record" ? text.replace(JSON_KEY, " ") : text)].filter(
+    (word) => names.has(word) || isName(word, kind),
+  );
   // One name among a thousand in a listing is less likely to matter than one among ten.
   const weight = MENTION_WEIGHTS[kind] / (kind === "output" ? Math.max(1, Math.sqrt(found.length / 30)) : 1);
-  for (const text of found) {
-    const known = names.get(text);
+  for (const word of found) {
+    const known = names.get(word);
     const origin =
       known && MENTION_WEIGHTS[known.origin] > MENTION_WEIGHTS[kind] ? known : { handle, label, origin: kind };
-    const total = weight + (known ? worthOf(known, position) : 0);
-    names.set(text, {
-      text,
+    const total = weight * (LOCAL_FIELD.test(word) ? 0.3 : 1) + (known ? worthOf(known, position) : 0);
+    names.set(word, {
+      text: word,
       handle: origin.handle,
       label: origin.label,
       origin: origin.origin,

@@ -1,6 +1,7 @@
+import { listOf, parseJsonAsWritten, toJsonText, tryParseJson } from "../../core/json.js";
 import { abbreviate, head, oneLine } from "../../core/text.js";
 import { decay } from "./decay.js";
-import { factScore } from "./facts.js";
+import { sentenceScore } from "./facts.js";
 import type { Source, SourceKind } from "./sources.js";
 
 /** A few lines of folded text that the digest may quote. */
@@ -15,8 +16,6 @@ export interface Passage {
   readonly position: number;
   /** Counts the passages of a whole history, so that neighbours can be told and order restored. */
   readonly order: number;
-  /** Part of the user's first request, which does not age. */
-  readonly isOpening?: boolean;
 }
 
 /** How often a later reply copies a line of each kind, relative to code that the assistant wrote. Fitted by replay. */
@@ -35,7 +34,7 @@ const LINE_WEIGHTS: Readonly<Record<SourceKind, number>> = {
 const MIN_BLOCK_LINES = 6;
 const MAX_BLOCK_LINES = 20;
 const MAX_LINE_CHARS = 300;
-const MAX_RECORD_CHARS = 900;
+const MAX_RECORD_CHARS = 1200;
 
 /** One source gives no more than this, so that the work of a fold follows the room and not the largest output. */
 export const MAX_SOURCE_CHARS = 200_000;
@@ -44,6 +43,9 @@ export const MAX_SOURCE_CHARS = 200_000;
 const MIN_LINE_CHARS = 12;
 const FULL_LINE_CHARS = 30;
 const CHARS_PER_TOKEN = 3.6;
+
+/** A passage's share of a heading. */
+const FRAME_CHARS = 24;
 
 function blocksOf(text: string): string[][] {
   const blocks: string[][] = [[]];
@@ -63,23 +65,24 @@ function sentencesOf(text: string): string[][] {
     .map((sentence) => [sentence]);
 }
 
-/** JSON is often one long line, so it is split between its items. */
+/** JSON is often one long line, so a list is split between its items. */
 function recordsOf(text: string): string[][] {
-  const items = oneLine(text).split(/(?<=[}\]],) ?(?=[[{])/);
+  const items =
+    tryParseJson(text) === undefined
+      ? [oneLine(text)]
+      : listOf(parseJsonAsWritten(text)).map((item) => toJsonText(item));
   return items.map((item) => [abbreviate(item, MAX_RECORD_CHARS)]);
 }
 
-function weightOf({ kind }: Source, lines: readonly string[], index: number): number {
+function weightOf({ kind }: Source, [sentence = ""]: readonly string[], index: number): number {
   if (kind !== "user" && kind !== "prose") return LINE_WEIGHTS[kind];
-  const [sentence = ""] = lines;
-  // Long sentences say more, and a request usually says what it wants first.
-  const substance = Math.min(2, sentence.length / 80) * (index === 0 ? 1 : 0.6);
-  return LINE_WEIGHTS[kind] * (substance + factScore(sentence));
+  // A message says what it wants early. Far down a long one is pasted material or boilerplate.
+  return (LINE_WEIGHTS[kind] * sentenceScore(sentence)) / (1 + index / 8);
 }
 
 export function passagesOf(source: Source, position: number, firstOrder: number): Passage[] {
   const { kind, handle, label, path } = source;
-  if (LINE_WEIGHTS[kind] === 0) return [];
+  if (LINE_WEIGHTS[kind] === 0 || source.isDoneWith) return [];
   const split = kind === "user" || kind === "prose" ? sentencesOf : kind === "record" ? recordsOf : blocksOf;
   return split(head(source.text, MAX_SOURCE_CHARS)).map((lines, index) => {
     return {
@@ -101,8 +104,11 @@ export const lineKey = (line: string): string => line.trim();
 export const isSubstantial = (key: string): boolean => key.length >= MIN_LINE_CHARS;
 
 export function estimateTokens({ lines }: Passage): number {
-  return lines.reduce((chars, line) => chars + lineKey(line).length + 4, 8) / CHARS_PER_TOKEN;
+  return lines.reduce((chars, line) => chars + lineKey(line).length + 4, FRAME_CHARS) / CHARS_PER_TOKEN;
 }
+
+/** What the user said stays useful this many times longer than code does. */
+const USER_LONGEVITY = 4;
 
 /** What the lines that the model cannot already see are worth, for each token that the passage costs. */
 function valuePerToken(passage: Passage, seen: ReadonlySet<string>, now: number): number {
@@ -114,7 +120,10 @@ function valuePerToken(passage: Passage, seen: ReadonlySet<string>, now: number)
     else if (passage.kind === "record") worth += key.length / (2 * FULL_LINE_CHARS);
     else if (isSubstantial(key)) worth += key.length >= FULL_LINE_CHARS ? 1 : 0.3;
   }
-  return (passage.weight * worth * (passage.isOpening ? 2 : decay(now - passage.position))) / estimateTokens(passage);
+  return (
+    (passage.weight * worth * decay((now - passage.position) / (passage.kind === "user" ? USER_LONGEVITY : 1))) /
+    estimateTokens(passage)
+  );
 }
 
 /** Below this, room is better spent on more of the newest exchanges. */

@@ -31,12 +31,17 @@ export const failureEntry = ({ handle, command, error }: Failure): string =>
 
 export function nameHeading({ handle, label, origin }: Name): string {
   const isFile = origin === "read" || origin === "written" || origin === "echo";
-  return `${handle} ${isFile ? oneLine(basename(label)) : label.split(" ", 2).join(" ")}:`;
+  // Of a command, the program and its subcommand are enough.
+  const what = isFile ? oneLine(basename(label)) : (/^\S+( [a-z]+(?= |$))?/.exec(label)?.[0] ?? "");
+  return `${handle} ${abbreviate(what, 40)}:`;
 }
 
-export function excerptHeading({ kind, handle, label }: Passage): string {
+export function excerptHeading({ kind, handle, label, path }: Passage): string {
   const verb = kind === "written" ? "wrote " : kind === "read" ? "read " : kind === "record" ? "result of " : "";
-  return `${handle} ${verb}${abbreviate(oneLine(label), 300)}:`;
+  // The whole path is in the list of files.
+  const what =
+    kind === "command" ? "ran" : path && path.length > 40 ? `…/${path.split("/").slice(-2).join("/")}` : label;
+  return `${handle} ${verb}${abbreviate(oneLine(what), 200)}:`;
 }
 
 function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): [string, T[]][] {

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { handleOf } from "../../core/handles.js";
 import { isCall, isFromUser, isText } from "../../core/message.js";
-import { abbreviate, oneLine } from "../../core/text.js";
+import { abbreviate, head, oneLine } from "../../core/text.js";
 import { type Activity, activityOf, bareCommand, shellActivity, type Write } from "../activity.js";
 import { looksFailed, outputsOf } from "../outputs.js";
 import type { FullPolicy } from "../policy.js";
@@ -18,6 +18,8 @@ export interface Source {
   readonly text: string;
   readonly path?: string;
   readonly write?: Write;
+  /** Its names matter, but quoting it would not help. */
+  readonly isDoneWith?: boolean;
   /** Set on the output of a shell command. */
   readonly run?: { readonly command: string; readonly failed: boolean };
 }
@@ -25,7 +27,8 @@ export interface Source {
 const LABEL_CHARS = 80;
 
 /** A harness that has no role for its own messages wraps them in tags, or names them as an observation. */
-const FROM_HARNESS = /^\s*(<[a-z][\w-]{2,40}[ >][\s\S]*<\/[\w-]{3,41}>\s*$|observation:)/i;
+const FROM_HARNESS =
+  /^\s*(<[a-z][\w-]{2,40}[ >][\s\S]*<\/[\w-]{3,41}>\s*$|observation:|caveat: the messages below|\[request interrupted)/i;
 
 /** The lines that a harness puts ahead of a command's output, and the notes that it puts after a file. */
 const OUTPUT_HEADER = /^(?:[A-Z][\w ]{2,24}: .*\n|Process .*\n){2,8}Output:\n/;
@@ -41,14 +44,21 @@ function cleanOutput(text: string): string {
 const plain = (text: string): string =>
   (text.includes("\u001b") ? stripVTControlCharacters(text) : text).replaceAll("\r", "");
 
+/** A command, or a tool with what it was asked about. */
+function labelOf(name: string, { command, notes }: Activity): string {
+  const label =
+    command === undefined
+      ? [name, ...notes.filter((note) => note.length < LABEL_CHARS / 2)].join(" ")
+      : bareCommand(command);
+  return abbreviate(oneLine(head(label, 2 * LABEL_CHARS)), LABEL_CHARS);
+}
+
 function outputSource(handle: string, name: string, output: string, activity: Activity, failed: boolean): Source {
   const { kind, path, command } = activity;
   const text = cleanOutput(plain(output));
-  const run = command !== undefined && kind === "command" ? { command, failed } : undefined;
-  const label = abbreviate(
-    oneLine(command === undefined ? name : bareCommand(command).slice(0, 2 * LABEL_CHARS)),
-    LABEL_CHARS,
-  );
+  const wasRun = command !== undefined && kind === "command" && !text.startsWith("<tool_use_error>");
+  const run = wasRun ? { command, failed } : undefined;
+  const label = labelOf(name, activity);
   if (!failed && (kind === "read" || kind === "write")) {
     const isEcho = kind === "write";
     const lines = isEcho
@@ -66,7 +76,7 @@ function outputSource(handle: string, name: string, output: string, activity: Ac
     };
   }
   // Free text from a tool, such as a web page, could hold anything. A record has a shape, so it may be quoted.
-  const isRecord = kind === "lookup" && !failed && /^\s*[[{]/.test(text);
+  const isRecord = kind === "lookup" && !failed && /^\s*(\[\s*)*[{"]/.test(text);
   return { kind: isRecord ? "record" : "output", handle, label, text, run };
 }
 
@@ -81,7 +91,14 @@ function activitySources(handle: string, name: string, activity: Activity): Sour
       text: plain(write.written),
       write,
     }));
-  if (command !== undefined) return [{ kind: "command", handle, label: name, text: plain(command) }];
+  // A search, a read or a commit is done with. A build or a test is run again, word for word.
+  const isDoneWith = activity.kind === "search" || activity.kind === "read" || /^git /.test(bareCommand(command ?? ""));
+  if (command !== undefined || isDoneWith) {
+    const text = plain(command ?? notes.join("\n"));
+    return [
+      { kind: "command", handle, label: command === undefined ? name : labelOf(name, activity), text, isDoneWith },
+    ];
+  }
   return [
     {
       kind: "argument",

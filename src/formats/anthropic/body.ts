@@ -27,6 +27,7 @@ export function readEnvelope(body: JsonObject): Envelope {
     toolChoice: readToolChoice(choice.type, choice.name),
     outputSchema: objectOf(body.output_config).format ?? body.output_format,
     maxOutputTokens: numberOf(body.max_tokens),
+    thinks: Boolean(body.thinking ?? objectOf(body.output_config).task_budget),
     otherFields: otherFields(body, KNOWN_FIELDS),
   };
 }
