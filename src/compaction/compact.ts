@@ -9,11 +9,14 @@ import { type Slot, tokensOf } from "./slot.js";
 import { clipOutputs } from "./squeeze.js";
 import type { Folded, PlanState } from "./state.js";
 
-/** An older output is oversized above this share. Clipping lower, to a tenth, lost 45% more of the lines needed later. */
+/** An older output is oversized above this share. */
 const OVERSIZED_SHARE = 0.25;
 
-/** The digest gets this share even when what is kept already fills the target. */
-const DIGEST_SHARE = 0.1;
+/** The digest gets this share of the target even when a large newest exchange already fills it. */
+const DIGEST_SHARE_OF_TARGET = 0.4;
+
+/** But it leaves this share of the room for the next turn, while there is more than that to share. */
+const HEADROOM_SHARE = 0.1;
 
 /** Room that the digest leaves unused goes to more of the newest exchanges, if it is at least this share. */
 const SPARE_SHARE = 0.08;
@@ -32,6 +35,14 @@ function withFolded(folded: readonly Folded[], slots: readonly Slot[], { meter }
 
 const digestTokens = ({ digest }: PlanState, { meter }: Setting): number => (digest ? meter.message(digest) : 0);
 
+/** What the digest may take beside `keptTokens` of other context. */
+function digestRoom(keptTokens: number, { room, policy }: Setting): number {
+  const target = room * policy.cutTo;
+  const left = room - keptTokens;
+  const wanted = Math.max(target - keptTokens, target * DIGEST_SHARE_OF_TARGET);
+  return Math.floor(Math.min(wanted, Math.max(left - room * HEADROOM_SHARE, Math.min(left, room * HEADROOM_SHARE))));
+}
+
 function withSlots(state: PlanState, slots: readonly Slot[], setting: Setting): PlanState {
   const load = slots.reduce((total, slot) => addLoad(total, slot, setting), NO_LOAD);
   return { ...state, slots, load, tokens: tokensOf(slots) + digestTokens(state, setting) };
@@ -39,15 +50,14 @@ function withSlots(state: PlanState, slots: readonly Slot[], setting: Setting): 
 
 /** Tier 3: takes out everything that is not kept, and writes a new digest in the room that is left. */
 function fold(state: PlanState, kept: Kept, setting: Setting): PlanState {
-  const { room, policy } = setting;
   const slots = state.slots.flatMap((slot) => kept.get(slot) ?? []);
   const gone = state.slots.filter((slot) => !kept.has(slot));
   const folded = withFolded(state.folded, gone, setting);
-  const now = state.slots.at(-1)?.position ?? 0;
   const ledger = recordFolded(state.ledger, state.slots, gone, setting);
+  const now = state.slots.at(-1)?.position ?? 0;
   const used = tokensOf(slots);
-  const maxTokens = Math.floor(Math.min(room - used, Math.max(room * policy.cutTo - used, room * DIGEST_SHARE)));
-  const digest = writeDigest({ ledger, folded, visible: slots, now, maxTokens, hardMaxTokens: room - used }, setting);
+  const limits = { maxTokens: digestRoom(used, setting), hardMaxTokens: setting.room - used };
+  const digest = writeDigest({ ledger, folded, visible: slots, now, ...limits }, setting);
   return withSlots({ ...state, folded, ledger, digest }, slots, setting);
 }
 
@@ -63,10 +73,10 @@ function cutTokens(state: PlanState, setting: Setting): PlanState {
   );
   const thinned = policy.prune ? prune(clipped, (slot) => !keptForms.has(slot), setting) : clipped;
 
-  // Folding is not worth it where it could not free more than the digest would take.
-  const floor = tokensOf(keptForms) + room * DIGEST_SHARE;
+  // Folding is not worth it where the digest would take all that it frees.
   const unfolded = withSlots(state, thinned, setting);
-  if (unfolded.tokens <= Math.min(room, Math.max(target, floor))) return unfolded;
+  const keptTokens = tokensOf(keptForms);
+  if (unfolded.tokens <= Math.min(room, keptTokens + digestRoom(keptTokens, setting))) return unfolded;
 
   const folded = fold(state, kept, setting);
   if (target - folded.tokens < room * SPARE_SHARE) return folded;

@@ -5,7 +5,10 @@ const FACTS: readonly (readonly [RegExp, number])[] = [
   // Who the user is, and what they cannot have.
   [/\b(my name|i am called|call me|i live|i work|allerg\w+|remember that)\b/gi, 3],
   // What they want.
-  [/\b(prefer\w*|my favou?rite|i need|i want|never|must(?! ?(have|'ve|be\b))|don't|do not|instead|only)\b/gi, 1],
+  [
+    /\b(prefer\w*|my favou?rite|i need|i want|never(?! give)|must(?! ?(have|'ve|be\b))|i don't|please don't|do not|instead|only)\b/gi,
+    1,
+  ],
   [/\b(my|our) (?!own\b)[a-z]{3}/gi, 0.5],
   // Numbers, dates and times.
   [

@@ -48,7 +48,7 @@ const NOISE = new RegExp(
     /\.(length|push|map|filter|slice|join|split|includes|trim|[lr]?strip|append|get|read|write|close|Error|String|Close|Len|Lock|Unlock)$/,
     /^(to(String|Be\w*|Equal|Contain|LowerCase|UpperCase)|(set|clear)(Timeout|Interval)|(add|remove)EventListener)$/,
     /^(getElementById|querySelector(All)?|(starts|ends)With|indexOf|forEach|parse(Int|Float)|className|use(State|Effect|Ref))$/,
-    /^((Value|Type|Key|Runtime|Assertion)Error|u?int(16|32|64)|float(32|64)|python3|utf-?8|base64|Git(Hub|Lab)|(Java|Type)Script)$/,
+    /^((Value|Type|Key|Runtime|Assertion|Attribute)Error|and\/or|u?int(16|32|64)|float(32|64)|python3|utf-?8|base64|Git(Hub|Lab)|(Java|Type)Script)$/,
   ]
     .map((pattern) => pattern.source)
     .join("|"),
@@ -64,6 +64,8 @@ function isName(word: string, kind: SourceKind): boolean {
   if ((kind === "prose" || kind === "argument") && EITHER_OR.test(word)) return false;
   // The flags of a shell command are its program's, and well known.
   if (word.startsWith("--") && (kind === "command" || kind === "output")) return false;
+  // In a file or a listing, a version has lost the name of what it is the version of.
+  if ((kind === "read" || kind === "output") && /^v?\d+\.\d+\.\d+/.test(word)) return false;
   return NAME_SHAPE.test(word) && !NOISE.test(word);
 }
 
@@ -73,7 +75,7 @@ const LOCAL_FIELD = /^[a-z]{1,2}\.\w{3}|^\.\.?\/.*\.js$/;
 /** Every word of `text` that could be a name. */
 export const wordsIn = (text: string): Set<string> => new Set(text.match(WORD));
 
-const worthOf = (name: Name, now: number): number => name.weight * decay(now - name.position) ** 2;
+const worthOf = (name: Name, now: number): number => name.weight * decay("name", now - name.position) ** 2;
 
 /** Adds the names in `source` to `names`. */
 export function noteNames(names: Map<string, Name>, source: Source, position: number): void {

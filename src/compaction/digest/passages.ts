@@ -60,7 +60,7 @@ function blocksOf(text: string): string[][] {
 
 function sentencesOf(text: string): string[][] {
   return text
-    .split(/\n|(?<=[.!?]) (?=[A-Z])|(?<=[。！？])/)
+    .split(/\n|(?<=[.!?])(?<!\b\d\.) (?=[A-Z])|(?<=[。！？])/)
     .flatMap((sentence) => oneLine(sentence).match(/\S.{0,299}(?= |$)|\S.{0,299}/gu) ?? [])
     .map((sentence) => [sentence]);
 }
@@ -107,9 +107,6 @@ export function estimateTokens({ lines }: Passage): number {
   return lines.reduce((chars, line) => chars + lineKey(line).length + 4, FRAME_CHARS) / CHARS_PER_TOKEN;
 }
 
-/** What the user said stays useful this many times longer than code does. */
-const USER_LONGEVITY = 4;
-
 /** What the lines that the model cannot already see are worth, for each token that the passage costs. */
 function valuePerToken(passage: Passage, seen: ReadonlySet<string>, now: number): number {
   let worth = 0;
@@ -121,13 +118,13 @@ function valuePerToken(passage: Passage, seen: ReadonlySet<string>, now: number)
     else if (isSubstantial(key)) worth += key.length >= FULL_LINE_CHARS ? 1 : 0.3;
   }
   return (
-    (passage.weight * worth * decay((now - passage.position) / (passage.kind === "user" ? USER_LONGEVITY : 1))) /
+    (passage.weight * worth * decay(passage.kind === "user" ? "user" : "excerpt", now - passage.position)) /
     estimateTokens(passage)
   );
 }
 
 /** Below this, room is better spent on more of the newest exchanges. */
-const MIN_VALUE_PER_TOKEN = 0.002;
+const MIN_VALUE_PER_TOKEN = 0.001;
 
 export interface Choice {
   readonly maxTokens: number;

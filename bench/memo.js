@@ -1,0 +1,26 @@
+// Usage: node --expose-gc bench/memo.js
+import { fit } from "../dist/index.js";
+import { report } from "./measure.js";
+import { conversation } from "./workload.js";
+
+const text = JSON.stringify(conversation(200));
+
+function heapMb() {
+  globalThis.gc();
+  return process.memoryUsage().heapUsed / 2 ** 20;
+}
+
+/** Each history is parsed anew, as a server's would be, so that no two share a string. */
+async function fitDistinct(from, to) {
+  for (let at = from; at < to; at++)
+    await fit([{ role: "system", content: `Conversation ${at}.` }, ...JSON.parse(text)], { budget: 32_000 });
+}
+
+await fitDistinct(0, 1);
+const empty = heapMb();
+await fitDistinct(1, 150);
+const full = heapMb() - empty;
+await fitDistinct(150, 450);
+const later = heapMb() - empty;
+report("The memo after 450 conversations, in MB", later, 150, `${full.toFixed(1)} MB after 150`);
+report("Its growth from the 150th, in percent", (100 * (later - full)) / full, 10);
