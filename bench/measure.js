@@ -8,25 +8,32 @@ export async function time(work) {
   return performance.now() - started;
 }
 
-/** The median of `runs` timings, after one that warms the code up. `prepare` makes each run's input, untimed. */
-export async function median(runs, work, prepare = () => undefined) {
-  const times = [];
-  for (let run = 0; run <= runs; run++) {
-    const input = prepare(run);
-    times.push(await time(() => work(input)));
-  }
-  return times.slice(1).sort((a, b) => a - b)[runs >> 1];
-}
-
 /** The unit: the time to tokenize each message once, with the tokenizer's own cache warm. */
-export function tokenizeOnce(messages) {
+function tokenizeOnce(messages) {
   const texts = messages.flatMap(({ content, tool_calls = [] }) => [
     Array.isArray(content) ? content.map((part) => part.text ?? "").join("\n") : (content ?? ""),
     ...tool_calls.map((call) => call.function.arguments),
   ]);
-  return median(5, () => {
+  return time(() => {
     for (const text of texts) countTokens(text, AS_TEXT);
   });
+}
+
+const RUNS = 5;
+let histories = 0;
+
+/**
+ * Times `work` and the unit by turns, so that both meet the same load, and gives their medians after a warm-up.
+ * Each run's history opens with a message that no earlier one had, so that nothing remembered can help it.
+ */
+export async function inUnits(messages, work) {
+  const [times, units] = [[], []];
+  for (let run = 0; run <= RUNS; run++) {
+    units.push(await tokenizeOnce(messages));
+    times.push(await time(() => work([{ role: "system", content: `History ${histories++}.` }, ...messages])));
+  }
+  const [ms, unitMs] = [times, units].map((values) => values.slice(1).sort((a, b) => a - b)[RUNS >> 1]);
+  return { ms, unitMs, units: ms / unitMs };
 }
 
 /** Prints a measurement beside its target, and fails the run if it is over. */

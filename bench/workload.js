@@ -27,9 +27,9 @@ export function* agentSteps() {
   }
 }
 
-/** A Chat Completions history of about `count` messages. `label` sets it apart from any that was fitted before. */
-export function conversation(count, label = "") {
-  const messages = [{ role: "system", content: `You are a coding agent. ${label}` }];
+/** A Chat Completions history of about `count` messages.  */
+export function conversation(count) {
+  const messages = [{ role: "system", content: "You are a coding agent." }];
   for (const { user, name, input, output } of agentSteps()) {
     if (messages.length >= count) break;
     const id = `call_${messages.length}`;

@@ -119,12 +119,10 @@ function byShape(name: string, input: JsonObject): Activity {
   };
 }
 
-const activities = new WeakMap<CallPart, Activity>();
-
 /** Tools are told apart by their arguments, because every agent has its own names for them. */
 export function activityOf(call: CallPart, overrides: Readonly<Record<string, ToolKind>>): Activity {
-  const activity = activities.get(call) ?? byShape(call.name, objectOf(tryParseJson(call.arguments)));
-  activities.set(call, activity);
+  const activity = byShape(call.name, objectOf(tryParseJson(call.arguments)));
+
   const kind = Object.hasOwn(overrides, call.name) ? overrides[call.name] : undefined;
   if (kind === undefined || kind === activity.kind) return activity;
   const isAboutFile = kind === "read" || kind === "write";

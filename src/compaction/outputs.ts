@@ -1,6 +1,7 @@
 import { handleOf } from "../core/handles.js";
 import { matchCalls } from "../core/match-calls.js";
 import { type CallPart, isResult, type ResultPart, textOf } from "../core/message.js";
+import { oncePer } from "../core/once.js";
 import { head, tail } from "../core/text.js";
 import { type Activity, activityOf } from "./activity.js";
 import type { FullPolicy } from "./policy.js";
@@ -34,7 +35,7 @@ export function looksFailed(text: string, { kind }: Activity): boolean {
   return OPENS_WITH_ERROR.test(text) || (kind === "command" && FAILURE_LINE.test(ends));
 }
 
-export function outputsOf({ exchange: { messages } }: Slot, policy: FullPolicy): Output[] {
+export const outputsOf = oncePer(({ exchange: { messages } }: Slot, policy: FullPolicy): readonly Output[] => {
   if (messages.length === 1 && !messages[0]?.parts.some(isResult)) return [];
   const calls = matchCalls(messages);
   return messages.flatMap((message) =>
@@ -47,4 +48,4 @@ export function outputsOf({ exchange: { messages } }: Slot, policy: FullPolicy):
       return { handle: handleOf(message, result), result, text, call, activity, failed, isProtected };
     }),
   );
-}
+});

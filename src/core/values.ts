@@ -56,8 +56,8 @@ export function wellFormed(value: unknown): unknown {
     return items.every((item, at) => Object.is(item, value[at])) ? value : items;
   }
   if (!isObject(value)) return value;
-  const entries = Object.entries(value).map(([key, inner]) => [key.toWellFormed(), wellFormed(inner)] as const);
-  return entries.every(([key, inner]) => key in value && Object.is(inner, value[key]))
-    ? value
-    : Object.fromEntries(entries);
+  const keys = Object.keys(value);
+  const fields = keys.map((key) => wellFormed(value[key]));
+  if (keys.every((key, at) => key.isWellFormed() && Object.is(fields[at], value[key]))) return value;
+  return Object.fromEntries(keys.map((key, at) => [key.toWellFormed(), fields[at]]));
 }

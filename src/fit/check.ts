@@ -2,9 +2,9 @@ import { sameValue } from "../core/values.js";
 import { repairContext } from "../formats/repair/index.js";
 import { pathOf } from "../formats/request.js";
 import { assemble } from "./assemble.js";
-import { readEntries } from "./entries.js";
+import { readEntries, repairsOf } from "./entries.js";
 import type { CountOptions } from "./options.js";
-import { prepare } from "./prepare.js";
+import { placePrompt } from "./prepare.js";
 import { routeOf } from "./route.js";
 
 /** A provider's rule that a request breaks. */
@@ -27,15 +27,15 @@ export function check(input: unknown, options: CheckOptions): Violation[] {
   if (route.envelope.continuesServerState) return [];
   if (entries.length === 0)
     return [{ place: route.request.historyKey, handle: route.request.historyKey, fault: "the history is empty" }];
-  const repairs = [...route.repairs, ...entries.flatMap((entry) => entry.repairs)];
-  const { body, prompt, history } = prepare(
+  const repairs = [...route.repairs, ...repairsOf(entries)];
+  const placed = placePrompt(
     route,
     entries.map((entry) => entry.message),
     repairs,
   );
   const rules = { ...route.destination.rules, ...(options.isRecord && { refusesFinalReply: false }) };
-  const messages = repairContext([...prompt, ...history], { ...route.destination, rules }, repairs);
-  assemble(route, { body, messages, entries, isChanged: true }, repairs);
+  const messages = repairContext(placed.messages, { ...route.destination, rules }, repairs);
+  assemble(route, { body: placed.body, messages, entries, isChanged: true }, repairs);
   return repairs
     .toSorted((a, b) => (a.seq ?? 0) - (b.seq ?? 0))
     .map(({ seq, handle, fault }) => ({ place: seq ? pathOf(route.request, seq) : handle, handle, fault }))

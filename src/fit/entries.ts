@@ -18,9 +18,14 @@ export interface Entry {
   /** In the destination's terms, with its own faults mended. */
   readonly message: Message;
   readonly withoutReasoning: Message;
-  readonly repairs: readonly Repair[];
-  readonly omissions: readonly Omission[];
+  /** Absent for the great majority, which came through as they were. */
+  readonly notes?: { readonly repairs: readonly Repair[]; readonly omissions: readonly Omission[] };
 }
+
+const notesOf = (entries: readonly Entry[]) => entries.map(({ notes }) => notes).filter((notes) => notes !== undefined);
+export const repairsOf = (entries: readonly Entry[]): Repair[] => notesOf(entries).flatMap(({ repairs }) => repairs);
+export const omissionsOf = (entries: readonly Entry[]): Omission[] =>
+  notesOf(entries).flatMap(({ omissions }) => omissions);
 
 /** Reads the messages of the route's history that come after `known`. */
 export function readEntries({ request, destination }: Route, known: readonly Entry[]): Entry[] {
@@ -39,7 +44,8 @@ export function readEntries({ request, destination }: Route, known: readonly Ent
     const carried = destination.converted ? convertMessage(original, destination.codec, omissions) : original;
     const message = repairParts(carried, destination.rules, repairs);
     const withoutReasoning = mapParts(message, (part) => (isReasoning(part) ? undefined : part));
-    entries.push({ given, chars, original, message, withoutReasoning, repairs, omissions });
+    const notes = repairs.length + omissions.length > 0 ? { repairs, omissions } : undefined;
+    entries.push({ given, chars, original, message, withoutReasoning, notes });
   }
   return entries;
 }

@@ -1,5 +1,5 @@
 import { compact } from "../compaction/compact.js";
-import { toExchanges } from "../compaction/exchange.js";
+
 import { overflows } from "../compaction/planner.js";
 import { contextOf, type PlanState } from "../compaction/state.js";
 import { isReasoning, type Message } from "../core/message.js";
@@ -9,6 +9,7 @@ import { repairContext } from "../formats/repair/index.js";
 import { type Repair, repairAt } from "../formats/repair/repair-log.js";
 import { assemble } from "./assemble.js";
 import { contextTooLarge } from "./cannot-fit.js";
+import { omissionsOf, repairsOf } from "./entries.js";
 import { type Job, type Layout, layOut, openJob } from "./job.js";
 import { planOf } from "./memo.js";
 import type { FitOptions } from "./options.js";
@@ -28,7 +29,7 @@ function settle(
   repairs: Repair[],
 ): { state: PlanState; messages: readonly Message[]; tokens: number } {
   let { setting } = layout;
-  let state = planOf(conversation, toExchanges(layout.history), setting);
+  let state = planOf(conversation, layout.exchanges, setting);
   while (!overflows(state, setting)) {
     const seams: Repair[] = [];
     const messages = repairContext([...layout.prompt, ...contextOf(state)], route.destination, seams);
@@ -52,14 +53,14 @@ function cachePoints(messages: readonly Message[], digest: Message | undefined):
 function fitMessages(job: Job, given: readonly Message[], earlier: readonly Repair[]): Outcome {
   const { route, policy } = job;
   const { meter, entries } = job.conversation;
-  const repairs = [...route.repairs, ...entries.flatMap((entry) => entry.repairs), ...earlier];
+  const repairs = [...route.repairs, ...repairsOf(entries), ...earlier];
   const layout = layOut(job, given, repairs);
   const { state, messages, tokens } = settle(job, layout, repairs);
   const cuts = cutsOf(state, meter);
   const isChanged = cuts.length + repairs.length > 0;
   const cacheAfter = policy.cacheMarkers ? cachePoints(messages, state.digest) : undefined;
   const request = assemble(route, { body: layout.body, messages, entries, isChanged, cacheAfter }, repairs);
-  const omissions = [...route.omissions, ...entries.flatMap((entry) => entry.omissions)];
+  const omissions = [...route.omissions, ...omissionsOf(entries)];
   const changes = [
     ...cuts,
     ...repairs.map((repair) => repairChange(repair, meter)),
@@ -111,8 +112,7 @@ export async function fit(input: unknown, options: FitOptions = {}): Promise<Fit
   const job = await openJob(input, options);
   const { route, budget } = job;
   const { meter, entries } = job.conversation;
-  const { system, tools } = meter.envelope(route.envelope);
-  const tokensBefore = system + tools + sum(entries, ({ original }) => meter.message(original));
+  const tokensBefore = job.givenBodyTokens + sum(entries, ({ original }) => meter.message(original));
 
   // The provider holds the rest of such a history, so there is nothing here that could be judged or cut.
   const { request, ...outcome } = route.envelope.continuesServerState

@@ -1,14 +1,17 @@
 import { type FullPolicy, withDefaults } from "../compaction/policy.js";
 import type { Setting } from "../compaction/setting.js";
 import { ThreadfoldError } from "../core/errors.js";
+import type { JsonObject } from "../core/json.js";
 import type { Message } from "../core/message.js";
 import { sum } from "../core/sum.js";
+import type { Envelope } from "../formats/codec.js";
 import type { Repair } from "../formats/repair/repair-log.js";
+import type { Meter } from "../tokens/meter.js";
 import { defaultBudget } from "../tokens/models.js";
 import { promptTooLarge } from "./cannot-fit.js";
 import { type Conversation, recall } from "./memo.js";
 import { checkOptions, type FitOptions } from "./options.js";
-import { type Prepared, prepare } from "./prepare.js";
+import { type Prepared, placePrompt, prepare } from "./prepare.js";
 import { type Route, routeOf } from "./route.js";
 
 /** A request that has been checked, read and given a budget. */
@@ -17,6 +20,13 @@ export interface Job {
   readonly conversation: Conversation;
   readonly budget: number;
   readonly policy: FullPolicy;
+  /** What the request, as it was given, costs outside its history. */
+  readonly givenBodyTokens: number;
+}
+
+function tokensOf(envelope: Envelope, meter: Meter): number {
+  const { system, tools } = meter.envelope(envelope);
+  return system + tools;
 }
 
 export async function openJob(input: unknown, options: FitOptions): Promise<Job> {
@@ -28,32 +38,34 @@ export async function openJob(input: unknown, options: FitOptions): Promise<Job>
   const policy = withDefaults(options.policy);
   const conversation = await recall(route, options.counter);
   const sources = { model: destination.model, window: options.window, maxOutputTokens: envelope.maxOutputTokens };
-  return { route, conversation, policy, budget: options.budget ?? (await defaultBudget(sources)) };
+  const budget = options.budget ?? (await defaultBudget(sources));
+  return { route, conversation, policy, budget, givenBodyTokens: tokensOf(envelope, conversation.meter) };
 }
 
-export interface Layout extends Prepared {
-  /** What the body costs outside its history. */
+export interface Layout extends Pick<Prepared, "prompt" | "exchanges"> {
+  /** The destination's body, with any prompt that belongs outside the history. */
+  readonly body: JsonObject | undefined;
+  /** What that costs. */
   readonly bodyTokens: number;
   /** The same, with the system messages that open the history. */
   readonly fixedTokens: number;
   readonly setting: Setting;
 }
 
-/** Repairs `messages`, and works out how much room the prompt and tools leave for them. */
-export function layOut(
-  { route, conversation: { meter }, budget, policy }: Job,
-  messages: readonly Message[],
-  repairs: Repair[],
-): Layout {
-  const { codec, rules } = route.destination;
-  const prepared = prepare(route, messages, repairs);
-  const { system, tools } = meter.envelope(codec.readEnvelope(prepared.body ?? {}));
-  const fixedTokens = system + tools + sum(prepared.prompt, meter.message);
+/** Repairs `given`, and works out how much room the prompt and tools leave for it. */
+export function layOut(job: Job, given: readonly Message[], repairs: Repair[]): Layout {
+  const { route, conversation, budget, policy } = job;
+  const { codec, rules, converted } = route.destination;
+  const { meter } = conversation;
+  const { body, messages } = placePrompt(route, given, repairs);
+  conversation.prepared = prepare(messages, rules, conversation.prepared);
+  const { prompt, exchanges } = conversation.prepared;
+  for (const repair of conversation.prepared.repairs) repairs.push(repair);
+
+  const isAsGiven = !converted && body === route.destination.body;
+  const bodyTokens = isAsGiven ? job.givenBodyTokens : tokensOf(codec.readEnvelope(body ?? {}), meter);
+  const fixedTokens = bodyTokens + sum(prompt, meter.message);
   if (fixedTokens > budget) throw promptTooLarge(fixedTokens, budget);
-  return {
-    ...prepared,
-    bodyTokens: system + tools,
-    fixedTokens,
-    setting: { room: budget - fixedTokens, policy, meter, limits: rules },
-  };
+  const setting = { room: budget - fixedTokens, policy, meter, limits: rules };
+  return { body, prompt, exchanges, bodyTokens, fixedTokens, setting };
 }

@@ -2,26 +2,19 @@ import { messageOf, ThreadfoldError } from "../core/errors.js";
 import type { Format } from "../formats/codec.js";
 import { Meter } from "../tokens/meter.js";
 import { profileOf } from "../tokens/profiles.js";
-import { type CountText, loadTokenizer } from "../tokens/tokenizer.js";
-
-const checkedCounters = new WeakMap<CountText, CountText>();
+import { type CountText, loadTokenizer, rememberingLines } from "../tokens/tokenizer.js";
 
 function checked(counter: CountText): CountText {
-  const count: CountText = (text) => {
+  return (text) => {
     try {
       const tokens = counter(text);
       if (Number.isFinite(tokens) && tokens >= 0) return tokens;
       throw new Error(`it returned ${String(tokens)}`);
     } catch (cause) {
-      throw new ThreadfoldError(
-        "invalid_config",
-        `counter failed: ${messageOf(cause)}. It must return a number of tokens, at once.`,
-        { cause },
-      );
+      const message = `counter failed: ${messageOf(cause)}. It must return a number of tokens, and not a promise.`;
+      throw new ThreadfoldError("invalid_config", message, { cause });
     }
   };
-  if (!checkedCounters.has(counter)) checkedCounters.set(counter, count);
-  return checkedCounters.get(counter) ?? count;
 }
 
 export async function loadMeter(
@@ -30,5 +23,7 @@ export async function loadMeter(
   counter: CountText | undefined,
 ): Promise<Meter> {
   const profile = profileOf(model, format === "anthropic" ? format : format === "gemini" ? "google" : "openai");
-  return counter ? new Meter({ ...profile, ratio: 1 }, checked(counter)) : new Meter(profile, await loadTokenizer());
+  return counter
+    ? new Meter({ ...profile, ratio: 1 }, checked(counter))
+    : new Meter(profile, rememberingLines(await loadTokenizer()));
 }

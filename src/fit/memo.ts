@@ -8,6 +8,7 @@ import type { Meter } from "../tokens/meter.js";
 import { type Entry, readEntries } from "./entries.js";
 import { loadMeter } from "./load-meter.js";
 import type { CounterOptions } from "./options.js";
+import type { Prepared } from "./prepare.js";
 import type { Route } from "./route.js";
 
 interface Plan {
@@ -23,6 +24,7 @@ export interface Conversation {
   readonly counter: CounterOptions["counter"];
   readonly meter: Meter;
   readonly entries: readonly Entry[];
+  prepared?: Prepared;
   /** The newest last. */
   plans: readonly Plan[];
 }
@@ -72,7 +74,7 @@ export async function recall(route: Route, counter: CounterOptions["counter"]): 
   const succeeds =
     best !== undefined && shared > best.entries.length / 2 && (shared === best.entries.length || shared > 4);
   if (best && succeeds) conversations.delete(best);
-  const conversation = { key, counter, meter, entries, plans: succeeds ? (best?.plans ?? []) : [] };
+  const conversation = { plans: [], ...(succeeds && best), key, counter, meter, entries };
   conversations.set(conversation, true);
   return conversation;
 }

@@ -1,34 +1,68 @@
+import { type Exchange, toExchanges } from "../compaction/exchange.js";
 import type { JsonObject } from "../core/json.js";
 import { type Message, promptLength } from "../core/message.js";
+import { sameValue } from "../core/values.js";
 import { repairHistory } from "../formats/repair/index.js";
 import { type Repair, repairAt } from "../formats/repair/repair-log.js";
+import type { Rules } from "../formats/rules.js";
 import type { Route } from "./route.js";
 
-/** A history that is ready for the planner. */
-export interface Prepared {
-  /** The destination's body, with any prompt that belongs outside the history. */
-  readonly body: JsonObject | undefined;
-  /** The system messages that open the history. */
-  readonly prompt: readonly Message[];
-  readonly history: readonly Message[];
-}
-
-/** Puts the system prompt where the destination wants it, and repairs the history. */
-export function prepare({ destination, carriedPrompt }: Route, given: readonly Message[], repairs: Repair[]): Prepared {
-  const { codec, rules, converted } = destination;
-  let { body } = destination;
-  let messages = [...carriedPrompt, ...given];
+/** Puts the system prompt where the destination wants it: in the body, or at the start of the messages. */
+export function placePrompt(
+  { destination, carriedPrompt }: Route,
+  given: readonly Message[],
+  repairs: Repair[],
+): { body: JsonObject | undefined; messages: readonly Message[] } {
+  const { codec, rules, converted, body } = destination;
+  const messages = [...carriedPrompt, ...given];
   const opening = messages.slice(0, promptLength(messages));
   // With nothing after it, the prompt stays in the history where it may, because a history cannot be empty.
   const movesOut = rules.prompt === "outside" || (converted && opening.length < messages.length);
-  if (body && codec.withPrompt && movesOut && opening.length > 0) {
-    const texts = opening.filter(({ parts }) => parts.length > 0);
-    if (texts.length > 0) body = codec.withPrompt(body, texts);
-    messages = messages.slice(opening.length);
-    for (const message of converted ? [] : opening)
-      repairs.push(repairAt(message, undefined, "a system message opens the history", "moved it to the system prompt"));
-  }
-  const repaired = repairHistory(messages, rules, repairs);
+  if (!body || !codec.withPrompt || !movesOut) return { body, messages };
+  for (const message of converted ? [] : opening)
+    repairs.push(repairAt(message, undefined, "a system message opens the history", "moved it to the system prompt"));
+  const texts = opening.filter(({ parts }) => parts.length > 0);
+  return { body: texts.length > 0 ? codec.withPrompt(body, texts) : body, messages: messages.slice(opening.length) };
+}
+
+/** A history that is ready for the planner. */
+export interface Prepared {
+  readonly given: readonly Message[];
+  /** The system messages that open it. */
+  readonly prompt: readonly Message[];
+  readonly exchanges: readonly Exchange[];
+  readonly repairs: readonly Repair[];
+  /** Whether it has a part that a later message could turn into a fault. */
+  readonly awaitsAnswer: boolean;
+}
+
+const awaitsAnswer = (messages: readonly Message[]): boolean =>
+  messages.some(({ parts }) => parts.some((part) => part.type === "opaque" && part.awaitsAnswer));
+
+/** `earlier` with the new end of `given` added, if that end is sound by itself and so can change nothing before it. */
+function extend(earlier: Prepared, given: readonly Message[], rules: Rules): Prepared | undefined {
+  // The last exchange is taken again, because the new messages may belong to it or clash with it.
+  const [start] = earlier.exchanges.at(-1)?.messages ?? [];
+  const from = start ? earlier.given.lastIndexOf(start) : -1;
+  if (!start || from < 0 || start.role === "system" || earlier.awaitsAnswer) return undefined;
+  if (earlier.repairs.some(({ seq = 0 }) => seq >= start.seq)) return undefined;
+  if (!earlier.given.every((message, at) => sameValue(message, given[at]))) return undefined;
+  if (earlier.exchanges.some(({ isInterrupted, messages }) => isInterrupted && (messages.at(-1)?.seq ?? 0) > start.seq))
+    return undefined;
+  const repairs: Repair[] = [];
+  const end = repairHistory(given.slice(from), { ...rules, opening: "anything" }, repairs);
+  if (repairs.length > 0 || end[0] !== start) return undefined;
+  const exchanges = [...earlier.exchanges.slice(0, -1), ...toExchanges(end)];
+  return { ...earlier, given, exchanges, awaitsAnswer: awaitsAnswer(end) };
+}
+
+/** Repairs a history and groups it into exchanges. `earlier` only saves work, where `given` continues it. */
+export function prepare(given: readonly Message[], rules: Rules, earlier?: Prepared): Prepared {
+  const extended = earlier && extend(earlier, given, rules);
+  if (extended) return extended;
+  const repairs: Repair[] = [];
+  const repaired = repairHistory(given, rules, repairs);
   const start = promptLength(repaired);
-  return { body, prompt: repaired.slice(0, start), history: repaired.slice(start) };
+  const exchanges = toExchanges(repaired.slice(start));
+  return { given, prompt: repaired.slice(0, start), exchanges, repairs, awaitsAnswer: awaitsAnswer(repaired) };
 }

@@ -42,8 +42,7 @@ export const pathOf = ({ historyKey }: Request, seq: number): string => `${histo
 
 export function readMessage(codec: Codec, value: unknown, seq: number, path: string): Message {
   const raw = expectObject(value, path);
-  const reading = codec.read(raw, path);
-  const { parts } = reading;
+  const { role, parts, name, joins } = codec.read(raw, path);
   const named = parts.length > 1 ? parts.map((part, index) => ({ ...part, handle: partHandle(seq, index) })) : parts;
-  return { ...reading, seq, raw, parts: named };
+  return { seq, role, parts: named, name, joins, raw };
 }

@@ -1,4 +1,4 @@
-import { type Exchange, startsReply, toExchanges } from "../compaction/exchange.js";
+import { type Exchange, startsReply } from "../compaction/exchange.js";
 import { advance, overflows } from "../compaction/planner.js";
 import type { Setting } from "../compaction/setting.js";
 import { contextOf, INITIAL_STATE } from "../compaction/state.js";
@@ -105,7 +105,7 @@ function totalsOf(charges: readonly Charge[]): Totals {
 export async function replay(input: object, options: FitOptions, rates?: Rates): Promise<Replay> {
   const job = await openJob(input, options);
   const { budget, conversation, route } = job;
-  const { history, fixedTokens, setting } = layOut(
+  const { exchanges, fixedTokens, setting } = layOut(
     job,
     conversation.entries.map(({ message }) => message),
     [],
@@ -119,7 +119,7 @@ export async function replay(input: object, options: FitOptions, rates?: Rates):
 
   const calls: Replay["calls"][number][] = [];
   let added: Exchange[] = [];
-  for (const exchange of toExchanges(history)) {
+  for (const exchange of exchanges) {
     const previous = added.at(-1);
     if (previous && startsReply(exchange, previous)) {
       const charges = byStrategy((strategy): Charge => {

@@ -1,6 +1,8 @@
 import { imageSize } from "image-size";
 import type { MediaPart } from "../core/message.js";
 
+import { oncePer } from "../core/once.js";
+
 export interface Pixels {
   readonly width: number;
   readonly height: number;
@@ -12,18 +14,14 @@ export type ImagePrice = (size: Pixels | undefined, detail: string | undefined) 
 /** Base64 for 384 KB, which reaches past the metadata at the start of a camera's JPEG. */
 const HEADER_CHARS = 2 ** 19;
 
-const sizes = new WeakMap<MediaPart, Pixels | undefined>();
-
-export function pixelsOf(image: MediaPart): Pixels | undefined {
-  if (image.data === undefined || sizes.has(image)) return sizes.get(image);
+export const pixelsOf = oncePer(({ data }: MediaPart): Pixels | undefined => {
   try {
-    const { width, height } = imageSize(Buffer.from(image.data.slice(0, HEADER_CHARS), "base64"));
-    sizes.set(image, width > 0 && height > 0 ? { width, height } : undefined);
+    const { width, height } = imageSize(Buffer.from(data?.slice(0, HEADER_CHARS) ?? "", "base64"));
+    return width > 0 && height > 0 ? { width, height } : undefined;
   } catch {
-    sizes.set(image, undefined);
+    return undefined;
   }
-  return sizes.get(image);
-}
+});
 
 /** https://platform.claude.com/docs/en/build-with-claude/vision */
 export function claudeImage(isHighResolution: boolean): ImagePrice {

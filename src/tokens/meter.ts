@@ -1,5 +1,3 @@
-import { LRUCache } from "lru-cache";
-import { toJsonText } from "../core/json.js";
 import type { Content, MediaPart, Message, Part } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import type { Envelope, Tool } from "../formats/codec.js";
@@ -12,15 +10,11 @@ import type { CountText } from "./tokenizer.js";
 const SIGNATURE_CHARS_PER_TOKEN = 4;
 
 /** Base64 in a text field is text, at close to a token a character. It is also the slowest text to encode. */
-const INLINE_FILE = /;base64,([A-Za-z0-9+/]{256}[A-Za-z0-9+/]*)/;
+const INLINE_FILE = /(;base64,[A-Za-z0-9+/]{256}[A-Za-z0-9+/]*)/;
 const O200K_TOKENS_PER_BASE64_CHAR = 0.7;
 
 /** The hidden prompt that explains a schema for the output, as a share of the one for tools. */
 const OUTPUT_PROMPT_SHARE = 0.3;
-
-/** Prompts and schemas come again with every request, outside the history and its memo. */
-const fixedCounts = new WeakMap<CountText, LRUCache<string, number>>();
-const FIXED_CACHE = { max: 1000, maxSize: 4 * 2 ** 20, sizeCalculation: (_: number, text: string) => text.length + 1 };
 
 /** Counts tokens for one model. Parts and messages never change, so each is counted once. */
 export class Meter {
@@ -34,11 +28,12 @@ export class Meter {
   }
 
   readonly text: CountText = (text) => {
-    const base64Ratio = Math.max(1, O200K_TOKENS_PER_BASE64_CHAR * this.#profile.ratio);
-    const pieces = text.includes(";base64,") ? text.split(INLINE_FILE) : [text];
-    const tokens = pieces.map((piece, at) =>
-      at % 2 ? (piece.length + 8) * base64Ratio : this.#count(piece) * this.#profile.ratio,
-    );
+    const { ratio } = this.#profile;
+    if (!text.includes(";base64,")) return Math.ceil(this.#count(text) * ratio);
+    const base64Ratio = Math.max(1, O200K_TOKENS_PER_BASE64_CHAR * ratio);
+    const tokens = text
+      .split(INLINE_FILE)
+      .map((piece, at) => (at % 2 ? piece.length * base64Ratio : this.#count(piece) * ratio));
     return Math.ceil(sum(tokens, Number));
   };
 
@@ -57,11 +52,11 @@ export class Meter {
   } {
     const { perRequest, perText, perTool, perHostedTool, toolPrompt, thinkingPrompt, schemaShare } = this.#profile;
     const isForced = toolChoice === "required" || typeof toolChoice === "object";
-    const json = (value: unknown, share = 1): number => Math.ceil(share * this.#fixedText(toJsonText(value)));
+    const json = (value: unknown, share = 1): number => Math.ceil(share * this.text(JSON.stringify(value)));
     const tool = ({ name, description = "", parameters = {} }: Tool): number =>
-      perTool + this.#fixedText(`${name} ${description}`) + json(parameters, schemaShare.tool);
+      perTool + this.text(`${name} ${description}`) + json(parameters, schemaShare.tool);
     return {
-      system: perRequest + (thinks ? thinkingPrompt : 0) + sum(system, (text) => perText + this.#fixedText(text)),
+      system: perRequest + (thinks ? thinkingPrompt : 0) + sum(system, (text) => perText + this.text(text)),
       tools:
         (tools.length + hostedTools.length > 0 ? toolPrompt[isForced ? "forced" : "auto"] : 0) +
         sum(tools, tool) +
@@ -74,14 +69,6 @@ export class Meter {
     const tokens = this.#counted.get(key) ?? count();
     this.#counted.set(key, tokens);
     return tokens;
-  }
-
-  #fixedText(text: string): number {
-    const counts = fixedCounts.get(this.#count) ?? new LRUCache<string, number>(FIXED_CACHE);
-    fixedCounts.set(this.#count, counts);
-    const tokens = counts.get(text) ?? this.#count(text);
-    counts.set(text, tokens);
-    return Math.ceil(tokens * this.#profile.ratio);
   }
 
   #framing({ type }: Part): number {

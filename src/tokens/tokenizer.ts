@@ -30,3 +30,36 @@ export function loadTokenizer(): Promise<CountText> {
   );
   return o200k;
 }
+
+/** No o200k token spans these line breaks, so the counts on either side add up to the count of the whole. */
+const CLEAN_BREAK = /\n(?!\/)(?=[^\S\r\n]*\S)/g;
+
+/** A remembered line keeps alive the whole text that it was cut from, so the limit is on those texts. */
+const MAX_REMEMBERED_CHARS = 2 * 2 ** 20;
+const MAX_LINE_CHARS = 4000;
+
+/** The same counts, but each distinct line is encoded once. Files are read again, and every digest quotes the last. */
+export function rememberingLines(count: CountText): CountText {
+  const counts = new Map<string, number>();
+  let rememberedChars = 0;
+  return (text) => {
+    const sizeBefore = counts.size;
+    let tokens = 0;
+    for (let from = 0; from < text.length; ) {
+      CLEAN_BREAK.lastIndex = from;
+      const to = CLEAN_BREAK.test(text) ? CLEAN_BREAK.lastIndex : text.length;
+      const line = text.slice(from, to);
+      const known = line.length > MAX_LINE_CHARS ? count(line) : counts.get(line);
+      const lineTokens = known ?? count(line);
+      if (known === undefined) counts.set(line, lineTokens);
+      tokens += lineTokens;
+      from = to;
+    }
+    if (counts.size > sizeBefore) rememberedChars += text.length;
+    if (rememberedChars > MAX_REMEMBERED_CHARS) {
+      counts.clear();
+      rememberedChars = 0;
+    }
+    return tokens;
+  };
+}

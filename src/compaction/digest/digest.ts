@@ -1,12 +1,15 @@
 import { rangeHandle } from "../../core/handles.js";
 import { type Message, textPart } from "../../core/message.js";
+import { oncePer } from "../../core/once.js";
+import type { Meter } from "../../tokens/meter.js";
 import type { Setting } from "../setting.js";
 import type { Slot } from "../slot.js";
 import type { Folded } from "../state.js";
+import { choosePassages } from "./choose-passages.js";
 import { FAILURE_LIFE_TOKENS, type Failure, noteRun } from "./failures.js";
 import type { Ledger } from "./ledger.js";
-import { type Name, wordsIn } from "./names.js";
-import { choosePassages, lineKey, type Passage } from "./passages.js";
+import { hasNameShape, type Name, wordsIn } from "./names.js";
+import { lineKey, type Passage } from "./passages.js";
 import {
   type Contents,
   excerptHeading,
@@ -47,12 +50,13 @@ interface View {
   readonly failures: readonly Failure[];
 }
 
-function addWords(words: Set<string>, text: string): void {
-  for (const word of wordsIn(text)) {
-    words.add(word);
-    if (word.includes("/") || word.includes("."))
-      for (const piece of [...word.split("/"), ...word.split(".")]) words.add(piece);
-  }
+/** The names that `text` shows, counting the segments of a path or a dotted name. */
+function shownWords(text: string): string[] {
+  const words = [...wordsIn(text)].filter(hasNameShape);
+  return [
+    ...words,
+    ...words.filter((word) => /[./]/.test(word)).flatMap((word) => word.split(word.includes("/") ? "/" : ".")),
+  ];
 }
 
 function viewOf({ visible, ledger, now }: DigestRequest, { policy }: Setting): View {
@@ -60,9 +64,10 @@ function viewOf({ visible, ledger, now }: DigestRequest, { policy }: Setting): V
   const words = new Set<string>();
   let failures = ledger.failures.filter(({ position }) => now - position < FAILURE_LIFE_TOKENS);
   for (const slot of visible) {
-    for (const source of sourcesOf({ ...slot, exchange: { ...slot.exchange, messages: slot.messages } }, policy)) {
+    const asShown = slot.cuts.size === 0 ? slot : { ...slot, exchange: { ...slot.exchange, messages: slot.messages } };
+    for (const source of sourcesOf(asShown, policy)) {
       for (const line of `${source.text}\n${source.write?.replaced ?? ""}`.split("\n")) lines.add(lineKey(line));
-      addWords(words, `${source.path ?? ""} ${source.text}`);
+      for (const word of shownWords(`${source.path ?? ""} ${source.text}`)) words.add(word);
       // A later run of the same command speaks for itself, whether it passed or failed.
       const open = noteRun(failures, source, now);
       failures = failures.filter((failure) => failure.position > slot.position || open.includes(failure));
@@ -71,7 +76,12 @@ function viewOf({ visible, ledger, now }: DigestRequest, { policy }: Setting): V
   return { lines, words, failures };
 }
 
-const passageTokens = new WeakMap<Passage, number>();
+/** A passage is weighed for one digest after another, so what it costs and shows is worked out once. */
+const asQuoted = oncePer((passage: Passage, meter: Meter) => {
+  const text = passage.lines.join("\n");
+  const heading = passage.kind === "user" ? passage.handle : `${excerptHeading(passage)}\n\`\`\`\n\`\`\``;
+  return { heading, tokens: meter.text(`${text}\n`) + 1, words: shownWords(text) };
+});
 
 function chooseContents(
   request: DigestRequest,
@@ -109,14 +119,13 @@ function chooseContents(
   };
   const headingCost = (heading: string): number => (headings.has(heading) ? 0 : meter.text(heading) + 1);
   const costOf = (passage: Passage): number => {
-    const tokens = passageTokens.get(passage) ?? meter.text(passage.lines.join("\n")) + 2;
-    passageTokens.set(passage, tokens);
-    return tokens + (passage.kind === "user" ? 2 : headingCost(`${excerptHeading(passage)}\n\`\`\`\n\`\`\``));
+    const { tokens, heading } = asQuoted(passage, meter);
+    return tokens + headingCost(heading);
   };
   const takePassages = (passages: readonly Passage[], tokens: number): Passage[] => {
     const onChosen = (passage: Passage): void => {
       left -= costOf(passage);
-      headings.add(`${excerptHeading(passage)}\n\`\`\`\n\`\`\``);
+      headings.add(asQuoted(passage, meter).heading);
     };
     return choosePassages(passages, { maxTokens: tokens, now, seen, costOf, onChosen });
   };
@@ -139,7 +148,8 @@ function chooseContents(
   const forNames = Math.min(shareOf(SHARES.names), 5 * ledger.names.length);
   const passages = [...task, ...said, ...takePassages(ledger.passages, left - forNames)];
   const words = new Set(view.words);
-  addWords(words, [...passages.flatMap(({ lines }) => lines), ...files.map(({ path }) => path)].join("\n"));
+  for (const passage of passages) for (const word of asQuoted(passage, meter).words) words.add(word);
+  for (const word of shownWords(files.map(({ path }) => path).join(" "))) words.add(word);
   const names = takeEntries(
     ledger.names.filter((name) => !words.has(name.text)),
     Math.min(left, forNames * 1.2),

@@ -3,9 +3,10 @@ import { isFromUser, textOf } from "../../core/message.js";
 import { samePath, type Write } from "../activity.js";
 import type { Setting } from "../setting.js";
 import type { Slot } from "../slot.js";
+import { choosePassages } from "./choose-passages.js";
 import { type Failure, noteRun } from "./failures.js";
 import { type Name, noteNames, rankNames } from "./names.js";
-import { choosePassages, estimateTokens, isSubstantial, lineKey, type Passage, passagesOf } from "./passages.js";
+import { isSubstantial, lineKey, type Passage, passagesOf } from "./passages.js";
 import { isFromHarness, type Source, sourcesOf } from "./sources.js";
 
 export interface FileNote {
@@ -35,9 +36,9 @@ export interface Ledger {
 export const EMPTY_LEDGER: Ledger = { passages: [], passageCount: 0, names: [], files: [], failures: [], task: [] };
 
 /** The ledger holds more than one digest can, because what is worth quoting depends on what else is visible. */
-const EXCERPT_ROOMS = 1.5;
+const EXCERPT_ROOMS = 1;
 const USER_ROOMS = 0.6;
-const NAMES_PER_ROOM_TOKEN = 0.15;
+const NAMES_PER_ROOM_TOKEN = 0.1;
 const MAX_FILES = 200;
 
 /** The first request keeps about 4% of the room. */
@@ -53,16 +54,17 @@ interface Rewrite {
 }
 
 /** Takes the lines that later writes replaced out of a passage, so that the digest does not quote stale code. */
-function withoutStale(passage: Passage, writes: readonly Rewrite[]): Passage[] {
-  let { lines } = passage;
+function withoutStale(passage: Passage, writes: readonly Rewrite[]): Passage | undefined {
+  let fresh = passage;
   for (const { write, gone, order } of writes) {
     if (order <= passage.order || !samePath(write.path ?? "", passage.path ?? "")) continue;
-    if (write.isWhole) return [];
-    if (lines.some((line) => gone.has(lineKey(line))))
-      lines = lines.map((line) => (gone.has(lineKey(line)) ? "…" : line));
+    if (write.isWhole) return undefined;
+    const worths = fresh.worths.filter(({ key }) => !gone.has(key));
+    if (worths.length === fresh.worths.length) continue;
+    const lines = fresh.lines.map((line) => (gone.has(lineKey(line)) ? "…" : line));
+    fresh = { ...fresh, worths, lines: lines.filter((line, at) => line !== "…" || lines[at - 1] !== "…") };
   }
-  if (lines === passage.lines) return [passage];
-  return [{ ...passage, lines: lines.filter((line, at) => line !== "…" || lines[at - 1] !== "…") }];
+  return fresh;
 }
 
 function replacedLines({ written, replaced }: Write): Set<string> {
@@ -142,10 +144,17 @@ export function recordFolded(
     }
   }
 
-  const fresh = passages.flatMap((passage) => withoutStale(passage, rewrites.get(basename(passage.path ?? "")) ?? []));
+  const fresh = passages
+    .map((passage) => (passage.path ? withoutStale(passage, rewrites.get(basename(passage.path)) ?? []) : passage))
+    .filter((passage) => passage !== undefined);
   const best = (isUsers: boolean, rooms: number): Passage[] => {
     const candidates = fresh.filter(({ kind }) => (kind === "user") === isUsers);
-    return choosePassages(candidates, { maxTokens: room * rooms, now, seen: new Set(), costOf: estimateTokens });
+    return choosePassages(candidates, {
+      maxTokens: room * rooms,
+      now,
+      seen: new Set(),
+      costOf: ({ roughTokens }) => roughTokens,
+    });
   };
   return {
     passages: [...best(true, USER_ROOMS), ...best(false, EXCERPT_ROOMS)],

@@ -60,13 +60,15 @@ const EITHER_OR = /^[A-Za-z]+(\d?\/[A-Za-z]+\d?)+$/;
 /** The keys of a JSON record describe its shape. Its values are what is looked up. */
 const JSON_KEY = /"[^"\n]{1,60}": ?/g;
 
+export const hasNameShape = (word: string): boolean => NAME_SHAPE.test(word);
+
 function isName(word: string, kind: SourceKind): boolean {
   if ((kind === "prose" || kind === "argument") && EITHER_OR.test(word)) return false;
   // The flags of a shell command are its program's, and well known.
   if (word.startsWith("--") && (kind === "command" || kind === "output")) return false;
   // In a file or a listing, a version has lost the name of what it is the version of.
   if ((kind === "read" || kind === "output") && /^v?\d+\.\d+\.\d+/.test(word)) return false;
-  return NAME_SHAPE.test(word) && !NOISE.test(word);
+  return hasNameShape(word) && !NOISE.test(word);
 }
 
 /** `s.items` is a field of a local variable, which means little outside its function. */

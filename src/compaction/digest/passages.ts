@@ -1,6 +1,6 @@
 import { listOf, parseJsonAsWritten, toJsonText, tryParseJson } from "../../core/json.js";
+import { sum } from "../../core/sum.js";
 import { abbreviate, head, oneLine } from "../../core/text.js";
-import { decay } from "./decay.js";
 import { sentenceScore } from "./facts.js";
 import type { Source, SourceKind } from "./sources.js";
 
@@ -11,8 +11,10 @@ export interface Passage {
   readonly label: string;
   readonly path?: string;
   readonly lines: readonly string[];
-  /** What one of its lines is worth, before age is counted. */
-  readonly weight: number;
+  /** Its lines that say something, without their indentation, and what each is worth before age is counted. */
+  readonly worths: readonly { readonly key: string; readonly worth: number }[];
+  /** Its size, reckoned from its length. */
+  readonly roughTokens: number;
   readonly position: number;
   /** Counts the passages of a whole history, so that neighbours can be told and order restored. */
   readonly order: number;
@@ -74,10 +76,11 @@ function recordsOf(text: string): string[][] {
   return items.map((item) => [abbreviate(item, MAX_RECORD_CHARS)]);
 }
 
-function weightOf({ kind }: Source, [sentence = ""]: readonly string[], index: number): number {
-  if (kind !== "user" && kind !== "prose") return LINE_WEIGHTS[kind];
+function worthOf(kind: SourceKind, key: string, index: number): number {
   // A message says what it wants early. Far down a long one is pasted material or boilerplate.
-  return (LINE_WEIGHTS[kind] * sentenceScore(sentence)) / (1 + index / 8);
+  if (kind === "user" || kind === "prose") return sentenceScore(key) / (1 + index / 8);
+  if (kind === "record") return key.length / (2 * FULL_LINE_CHARS);
+  return key.length >= FULL_LINE_CHARS ? 1 : isSubstantial(key) ? 0.3 : 0;
 }
 
 export function passagesOf(source: Source, position: number, firstOrder: number): Passage[] {
@@ -85,16 +88,12 @@ export function passagesOf(source: Source, position: number, firstOrder: number)
   if (LINE_WEIGHTS[kind] === 0 || source.isDoneWith) return [];
   const split = kind === "user" || kind === "prose" ? sentencesOf : kind === "record" ? recordsOf : blocksOf;
   return split(head(source.text, MAX_SOURCE_CHARS)).map((lines, index) => {
-    return {
-      kind,
-      handle,
-      label,
-      path,
-      lines,
-      weight: weightOf(source, lines, index),
-      position,
-      order: firstOrder + index,
-    };
+    const keys = lines.map(lineKey);
+    const worths = keys
+      .map((key) => ({ key, worth: LINE_WEIGHTS[kind] * worthOf(kind, key, index) }))
+      .filter(({ worth }) => worth > 0);
+    const roughTokens = (FRAME_CHARS + sum(keys, (key) => key.length + 4)) / CHARS_PER_TOKEN;
+    return { kind, handle, label, path, lines, worths, roughTokens, position, order: firstOrder + index };
   });
 }
 
@@ -102,66 +101,3 @@ export function passagesOf(source: Source, position: number, firstOrder: number)
 export const lineKey = (line: string): string => line.trim();
 
 export const isSubstantial = (key: string): boolean => key.length >= MIN_LINE_CHARS;
-
-export function estimateTokens({ lines }: Passage): number {
-  return lines.reduce((chars, line) => chars + lineKey(line).length + 4, FRAME_CHARS) / CHARS_PER_TOKEN;
-}
-
-/** What the lines that the model cannot already see are worth, for each token that the passage costs. */
-function valuePerToken(passage: Passage, seen: ReadonlySet<string>, now: number): number {
-  let worth = 0;
-  for (const line of passage.lines) {
-    const key = lineKey(line);
-    if (seen.has(key)) continue;
-    if (passage.kind === "user" || passage.kind === "prose") worth += 1;
-    else if (passage.kind === "record") worth += key.length / (2 * FULL_LINE_CHARS);
-    else if (isSubstantial(key)) worth += key.length >= FULL_LINE_CHARS ? 1 : 0.3;
-  }
-  return (
-    (passage.weight * worth * decay(passage.kind === "user" ? "user" : "excerpt", now - passage.position)) /
-    estimateTokens(passage)
-  );
-}
-
-/** Below this, room is better spent on more of the newest exchanges. */
-const MIN_VALUE_PER_TOKEN = 0.001;
-
-export interface Choice {
-  readonly maxTokens: number;
-  readonly now: number;
-  /** The lines that the model can see. Those of each chosen passage are added. */
-  readonly seen: Set<string>;
-  /** What choosing `passage` adds. It is asked only about passages that are about to be chosen. */
-  costOf(passage: Passage): number;
-  onChosen?(passage: Passage): void;
-}
-
-/** Takes the passage with the most unseen value per token, again and again, until the tokens are spent. */
-export function choosePassages(
-  passages: readonly Passage[],
-  { maxTokens, now, seen, costOf, onChosen }: Choice,
-): Passage[] {
-  const queue = passages
-    .map((passage) => ({ passage, value: valuePerToken(passage, seen, now) }))
-    .sort((a, b) => a.value - b.value);
-  const chosen: Passage[] = [];
-  let left = maxTokens;
-  for (let next = queue.pop(); next && next.value >= MIN_VALUE_PER_TOKEN; next = queue.pop()) {
-    const { passage } = next;
-    if (estimateTokens(passage) > 1.3 * left) continue;
-    // Values only fall as more is chosen, so one that has not fallen is still the best.
-    const value = valuePerToken(passage, seen, now);
-    if (value < next.value) {
-      if (value >= MIN_VALUE_PER_TOKEN)
-        queue.splice(queue.findLastIndex((other) => other.value <= value) + 1, 0, { passage, value });
-      continue;
-    }
-    const cost = costOf(passage);
-    if (cost > left) continue;
-    left -= cost;
-    chosen.push(passage);
-    onChosen?.(passage);
-    for (const line of passage.lines) seen.add(lineKey(line));
-  }
-  return chosen;
-}

@@ -73,7 +73,7 @@ function fenced(text: string): string {
 const section = (title: string, lines: readonly string[]): string[] =>
   lines.length > 0 ? [`## ${title}\n${lines.join("\n")}`] : [];
 
-const seqOf = ({ handle }: { handle: string }): number => Number.parseInt(handle.slice(1), 10);
+const seqOf = (heading: string): number => Number.parseInt(heading.slice(1), 10);
 
 export function renderDigest({ handle, passages, files, failures, names }: Contents): string {
   const ordered = passages.toSorted((a, b) => a.order - b.order);
@@ -85,10 +85,7 @@ export function renderDigest({ handle, passages, files, failures, names }: Conte
     ordered.filter(({ kind }) => kind !== "user"),
     excerptHeading,
   );
-  const nameGroups = groupBy(
-    names.toSorted((a, b) => seqOf(a) - seqOf(b)),
-    nameHeading,
-  );
+  const nameGroups = groupBy(names, nameHeading).sort(([a], [b]) => seqOf(a) - seqOf(b));
   const excerpt = ([heading, group]: [string, Passage[]]): string =>
     group.every(({ kind }) => kind === "prose")
       ? `${heading} ${quote(group, " ")}`

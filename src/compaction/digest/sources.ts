@@ -1,9 +1,9 @@
 import { stripVTControlCharacters } from "node:util";
 import { handleOf } from "../../core/handles.js";
-import { isCall, isFromUser, isText } from "../../core/message.js";
+import { isCall, isFromUser, isText, type Part } from "../../core/message.js";
 import { abbreviate, head, oneLine } from "../../core/text.js";
 import { type Activity, activityOf, bareCommand, shellActivity, type Write } from "../activity.js";
-import { looksFailed, outputsOf } from "../outputs.js";
+import { looksFailed, type Output, outputsOf } from "../outputs.js";
 import type { FullPolicy } from "../policy.js";
 import type { Slot } from "../slot.js";
 
@@ -130,8 +130,8 @@ function userSource(handle: string, text: string, slot: Slot): Source {
 /** The texts of a slot's original exchange, in order. With `isOpening`, a tagged user message is the task itself. */
 export function sourcesOf(slot: Slot, policy: FullPolicy, isOpening = false): Source[] {
   const outputs = outputsOf(slot, policy);
-  const byResult = new Map<unknown, (typeof outputs)[number]>(outputs.map((output) => [output.result, output]));
-  const failedCalls = new Set(outputs.filter((output) => output.failed).map((output) => output.call));
+  const byResult = new Map<Part, Output>(outputs.map((output) => [output.result, output]));
+  const byCall = new Map(outputs.map((output) => [output.call, output]));
   return slot.exchange.messages.flatMap((message) =>
     message.parts.flatMap((part): Source[] => {
       const handle = handleOf(message, part);
@@ -139,8 +139,9 @@ export function sourcesOf(slot: Slot, policy: FullPolicy, isOpening = false): So
       if (output)
         return [outputSource(handle, output.call?.name ?? "tool", output.text, output.activity, output.failed)];
       if (isCall(part)) {
-        const activity = activityOf(part, policy.toolKinds);
-        return activity.kind === "write" && failedCalls.has(part) ? [] : activitySources(handle, part.name, activity);
+        const answer = byCall.get(part);
+        const activity = answer?.activity ?? activityOf(part, policy.toolKinds);
+        return activity.kind === "write" && answer?.failed ? [] : activitySources(handle, part.name, activity);
       }
       if (!isText(part) || message.from === "threadfold") return [];
       if (message.role === "assistant") return replySources(handle, plain(part.text));

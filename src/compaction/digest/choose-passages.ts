@@ -1,0 +1,56 @@
+import { decay } from "./decay.js";
+import type { Passage } from "./passages.js";
+
+/** Below this, room is better spent on more of the newest exchanges. */
+const MIN_VALUE_PER_TOKEN = 0.001;
+
+/** What the lines that the model cannot already see are worth, for each token that the passage costs. */
+function valuePerToken(
+  { worths, kind, position, roughTokens }: Passage,
+  seen: ReadonlySet<string>,
+  now: number,
+): number {
+  let unseen = 0;
+  for (const { key, worth } of worths) if (!seen.has(key)) unseen += worth;
+  return (unseen * decay(kind === "user" ? "user" : "excerpt", now - position)) / roughTokens;
+}
+
+export interface Choice {
+  readonly maxTokens: number;
+  readonly now: number;
+  /** The lines that the model can see. Those of each chosen passage are added. */
+  readonly seen: Set<string>;
+  /** What choosing `passage` adds. It is asked only about passages that are about to be chosen. */
+  costOf(passage: Passage): number;
+  onChosen?(passage: Passage): void;
+}
+
+/** Takes the passage with the most unseen value per token, again and again, until the tokens are spent. */
+export function choosePassages(
+  passages: readonly Passage[],
+  { maxTokens, now, seen, costOf, onChosen }: Choice,
+): Passage[] {
+  const queue = passages
+    .map((passage) => ({ passage, value: valuePerToken(passage, seen, now) }))
+    .sort((a, b) => a.value - b.value);
+  const chosen: Passage[] = [];
+  let left = maxTokens;
+  for (let next = queue.pop(); next && next.value >= MIN_VALUE_PER_TOKEN; next = queue.pop()) {
+    const { passage } = next;
+    if (passage.roughTokens > 1.3 * left) continue;
+    // Values only fall as more is chosen, so one that has not fallen is still the best.
+    const value = valuePerToken(passage, seen, now);
+    if (value < next.value) {
+      if (value >= MIN_VALUE_PER_TOKEN)
+        queue.splice(queue.findLastIndex((other) => other.value <= value) + 1, 0, { passage, value });
+      continue;
+    }
+    const cost = costOf(passage);
+    if (cost > left) continue;
+    left -= cost;
+    chosen.push(passage);
+    onChosen?.(passage);
+    for (const { key } of passage.worths) seen.add(key);
+  }
+  return chosen;
+}
