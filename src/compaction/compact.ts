@@ -66,17 +66,18 @@ function cutTokens(state: PlanState, setting: Setting): PlanState {
   const target = room * policy.cutTo;
   const kept = chooseKept(state.slots, setting);
   const keptForms = new Set(kept.values());
-  const clipped = state.slots.map(
-    (slot) =>
-      kept.get(slot) ??
-      clipOutputs(slot, Math.floor(room * OVERSIZED_SHARE), "an old output takes over a quarter of the room", setting),
-  );
-  const thinned = policy.prune ? prune(clipped, (slot) => !keptForms.has(slot), setting) : clipped;
-
+  const mayCut = (slot: Slot): boolean => !keptForms.has(slot);
   // Folding is not worth it where the digest would take all that it frees.
-  const unfolded = withSlots(state, thinned, setting);
-  const keptTokens = tokensOf(keptForms);
-  if (unfolded.tokens <= Math.min(room, keptTokens + digestRoom(keptTokens, setting))) return unfolded;
+  const enough =
+    Math.min(room, tokensOf(keptForms) + digestRoom(tokensOf(keptForms), setting)) - digestTokens(state, setting);
+
+  const slots = state.slots.map((slot) => kept.get(slot) ?? slot);
+  const pruned = policy.prune ? prune(slots, mayCut, setting) : slots;
+  if (tokensOf(pruned) <= enough) return withSlots(state, pruned, setting);
+  const oversized = Math.floor(room * OVERSIZED_SHARE);
+  const reason = "an old output takes over a quarter of the room";
+  const thinned = pruned.map((slot) => (mayCut(slot) ? clipOutputs(slot, oversized, reason, setting) : slot));
+  if (tokensOf(thinned) <= enough) return withSlots(state, thinned, setting);
 
   const folded = fold(state, kept, setting);
   if (target - folded.tokens < room * SPARE_SHARE) return folded;

@@ -43,6 +43,9 @@ const SHARES = {
 /** The titles of the sections. */
 const TITLE_TOKENS = 25;
 
+/** What to hold back from the excerpts for each name, where there are few. */
+const TOKENS_PER_NAME = 6;
+
 /** What the model can see without the digest. */
 interface View {
   readonly lines: ReadonlySet<string>;
@@ -145,14 +148,15 @@ function chooseContents(
     (item) => meter.text(fileEntry(item)) + 1,
   ).reverse();
 
-  const forNames = Math.min(shareOf(SHARES.names), 5 * ledger.names.length);
+  const maxForNames = shareOf(SHARES.names);
+  const forNames = Math.min(maxForNames, TOKENS_PER_NAME * ledger.names.length);
   const passages = [...task, ...said, ...takePassages(ledger.passages, left - forNames)];
   const words = new Set(view.words);
   for (const passage of passages) for (const word of asQuoted(passage, meter).words) words.add(word);
   for (const word of shownWords(files.map(({ path }) => path).join(" "))) words.add(word);
   const names = takeEntries(
     ledger.names.filter((name) => !words.has(name.text)),
-    Math.min(left, forNames * 1.2),
+    Math.min(left, maxForNames * 1.2),
     (name: Name) => meter.text(` ${name.text},`) + headingCost(nameHeading(name)),
     (name) => headings.add(nameHeading(name)),
   );

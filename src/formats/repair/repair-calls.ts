@@ -65,23 +65,26 @@ function survey(messages: readonly Message[], rules: Rules): Survey {
   return { answers, misplaced, settled, opaqueIds: new Set(opaqueIds.keys()) };
 }
 
-/** Drops calls that repeat one in the same reply exactly, unless they got a different answer. */
-function collapseRepeats(message: Message, { answers }: Survey, gone: Set<Part>, repairs: Repair[]): Message {
-  if (message.parts.length < 2) return message;
+/** The calls that exactly repeat one in the same reply, and got no different answer, with their results. */
+function findRepeats(messages: readonly Message[], { answers }: Survey, repairs: Repair[]): Set<Part> {
+  const repeats = new Set<Part>();
   const firstWithId = new Map<string, CallPart>();
   const answerTo = (call: CallPart) => answers.get(call)?.[0]?.result;
-  return mapParts(message, (part) => {
-    if (!isCall(part) || part.id === "") return part;
-    const first = firstWithId.get(part.id);
-    if (!first) firstWithId.set(part.id, part);
-    if (first?.name !== part.name || first.arguments !== part.arguments) return part;
-    const answer = answerTo(part);
-    if (answer && textOf(answer.content) !== textOf(answerTo(first)?.content ?? [])) return part;
-    if (answer) gone.add(answer);
-    const removed = answer ? [part, answer] : [part];
-    repairs.push({ ...repairAt(message, part, "a reply makes the same call twice", "dropped the second"), removed });
-    return undefined;
-  });
+  for (const [at, message] of messages.entries()) {
+    if (firstWithId.size > 0 && !continuesReply(message, messages[at - 1])) firstWithId.clear();
+    for (const call of message.parts) {
+      if (!isCall(call) || call.id === "") continue;
+      const first = firstWithId.get(call.id);
+      if (!first) firstWithId.set(call.id, call);
+      if (first?.name !== call.name || first.arguments !== call.arguments) continue;
+      const answer = answerTo(call);
+      if (answer && textOf(answer.content) !== textOf(answerTo(first)?.content ?? [])) continue;
+      const removed = answer ? [call, answer] : [call];
+      for (const part of removed) repeats.add(part);
+      repairs.push({ ...repairAt(message, call, "a reply makes the same call twice", "dropped the second"), removed });
+    }
+  }
+  return repeats;
 }
 
 /**
@@ -90,14 +93,16 @@ function collapseRepeats(message: Message, { answers }: Survey, gone: Set<Part>,
  */
 export function repairCalls(messages: readonly Message[], rules: Rules, repairs: Repair[]): readonly Message[] {
   const found = survey(messages, rules);
-  const gone = new Set<Part>();
+  const repeats = findRepeats(messages, found, repairs);
   const mended: Message[] = [];
   /** Results that must be added before the conversation moves on, and then what may follow the last result. */
   let owed: Message[] = [];
   let aside: Message[] = [];
+  let expectsResults = false;
 
   const owe = (reply: Message, call: CallPart): void => {
     const [answer] = found.answers.get(call) ?? [];
+    expectsResults ||= answer?.inPlace === true;
     if (answer?.inPlace || (!answer && (call.async || found.settled.has(call.id)))) return;
     if (answer) {
       repairs.push(repairAt(answer.message, answer.result, "a result does not follow its call", "moved it there"));
@@ -128,8 +133,9 @@ export function repairCalls(messages: readonly Message[], rules: Rules, repairs:
   };
 
   const keep = (message: Message, part: Part): Part | undefined => {
+    if (repeats.has(part)) return undefined;
     if (!isResult(part)) return part;
-    if (gone.has(part) || found.misplaced.get(part)) return undefined;
+    if (found.misplaced.get(part)) return undefined;
     if (!found.misplaced.has(part) || found.opaqueIds.has(part.id)) return withoutMedia(message, part);
     const text = { ...textPart(`${ORPHAN_LABEL}\n${textOf(part.content)}`), handle: part.handle };
     const parts = [text, ...part.content.filter(isMedia)];
@@ -150,11 +156,14 @@ export function repairCalls(messages: readonly Message[], rules: Rules, repairs:
   for (const original of messages) {
     const continues = continuesReply(original, previous);
     previous = original;
-    const message = mapParts(collapseRepeats(original, found, gone, repairs), (part) => keep(original, part));
+    const message = mapParts(original, (part) => keep(original, part));
     if (message.parts.length === 0) continue;
-    if (message.role !== "tool" && !continues) {
+    // A reply that goes on in words after calls that got no results at all is a new reply.
+    const movesOn = !continues || (!expectsResults && !message.parts.some(isCall));
+    if (message.role !== "tool" && movesOn) {
       owed = flush(owed);
       if (!message.parts.some(isResult)) aside = flush(aside);
+      expectsResults = false;
     }
     mended.push(message);
     for (const part of message.parts) if (isCall(part)) owe(message, part);

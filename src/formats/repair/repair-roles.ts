@@ -32,37 +32,46 @@ function asUserMessage(message: Message, repairs: Repair[]): Message {
 /** A reply that stops at a provider's own tool is paused, and may be sent back as it is. */
 const isPaused = (message: Message): boolean => message.parts.at(-1)?.type === "opaque";
 
-function placeSystemMessages(messages: readonly Message[], rules: Rules, repairs: Repair[]): readonly Message[] {
-  const start = rules.prompt === "outside" ? 0 : promptLength(messages);
-  if (rules.laterSystem === "anywhere" || messages.findLastIndex(({ role }) => role === "system") < start)
-    return messages;
-  const placed = messages.slice(0, start);
+/** Holds each run of system messages back until the user has finished, because it must be followed by a reply. */
+function delayUntilReply(messages: readonly Message[], repairs: Repair[]): Message[] {
+  const placed: Message[] = [];
   let waiting: Message[] = [];
   const release = (): void => {
     const [first] = waiting;
     const last = placed.at(-1);
-    if (first && (!last || (last.role === "assistant" && !isPaused(last))))
+    if (first && last?.role === "assistant" && !isPaused(last))
       placed.push(filler("user", first, "a system message does not follow a user turn", repairs));
     for (const message of waiting) placed.push(message);
     waiting = [];
   };
-  for (const message of messages.slice(start)) {
-    if (message.role !== "system") {
-      const held = waiting.at(-1);
-      if (message.role === "assistant") release();
-      else if (held && (placed.at(-1)?.seq ?? 0) <= held.seq)
-        repairs.push(
-          repairAt(held, undefined, "a system message is followed by a user turn", "moved it after that turn"),
-        );
-      placed.push(message);
-    } else if (rules.laterSystem === "before-reply" && placed.length > 0) waiting.push(message);
-    else {
-      const mayStay = rules.laterSystem === "after-user" && /^(user|system)$/.test(placed.at(-1)?.role ?? "");
-      placed.push(mayStay ? message : asUserMessage(message, repairs));
+  for (const [at, message] of messages.entries()) {
+    const previous = messages[at - 1];
+    if (message.role === "system" && placed.length > 0) {
+      waiting.push(message);
+      continue;
     }
+    if (message.role === "assistant") release();
+    else if (waiting.length > 0 && previous?.role === "system")
+      repairs.push(
+        repairAt(previous, undefined, "a system message is followed by a user turn", "moved it after that turn"),
+      );
+    placed.push(message.role === "system" ? asUserMessage(message, repairs) : message);
   }
   release();
   return placed;
+}
+
+function placeSystemMessages(messages: readonly Message[], rules: Rules, repairs: Repair[]): readonly Message[] {
+  const start = rules.prompt === "outside" ? 0 : promptLength(messages);
+  if (rules.laterSystem === "anywhere" || messages.findLastIndex(({ role }) => role === "system") < start)
+    return messages;
+  if (rules.laterSystem === "before-reply")
+    return [...messages.slice(0, start), ...delayUntilReply(messages.slice(start), repairs)];
+  return messages.map((message, at) => {
+    const endsUserTurn = messages[at - 1]?.role === "user" && (messages[at + 1]?.role ?? "assistant") === "assistant";
+    const mayStay = at < start || message.role !== "system" || (rules.laterSystem === "after-user" && endsUserTurn);
+    return mayStay ? message : asUserMessage(message, repairs);
+  });
 }
 
 function needsOpening(conversation: readonly Message[], { opening }: Rules): boolean {
