@@ -12,6 +12,15 @@ describe("bad input", () => {
     [{ name: "package" }, /messages is missing\. A request holds its history/],
     [{ messages: "Hello" }, /messages is "Hello"/],
     [[], /messages is empty/],
+    [
+      { messages: [{ role: "user", parts: [{ type: "text", text: "Hi" }] }] },
+      /messages\[0\]\.content is missing.*convertToModelMessages/,
+    ],
+    [[{ type: "human", content: "Hi" }], /messages\[0\]\.role is missing/],
+    [
+      { messages: [hello], tools: { find: { inputSchema: { "~standard": {} } } } },
+      /tools\.find\.inputSchema gives no JSON Schema.*zodSchema/,
+    ],
     [[hello, 7], /messages\[1\] is 7\. Make it an object/],
     [{ messages: [hello, hello, hello, { role: "human" }] }, /messages\[3\]\.role is "human"\. Use one of: system, /],
     [[{ role: "user", content: 5 }], /messages\[0\]\.content is 5\. Make it a string or an array/],

@@ -46,6 +46,12 @@ describe("clip", () => {
     expect(text).toContain('{"id":12345678901234561999,"price":1.50}]');
   });
 
+  it("gives a log's long lines the room that is left", async () => {
+    expect(
+      o200k(await clipped(["WARNING: x", "a", "b", "c", "d", prose(9000).replaceAll("\n", " ")].join("\n"), 2000)),
+    ).toBeGreaterThan(1600);
+  });
+
   it("keeps the errors of a log inside JSON", async () => {
     const stdout = lines(2000, (at) => (at === 900 ? "ERROR out of memory" : `INFO step ${at}`));
     expect(JSON.parse(await clipped(JSON.stringify({ stdout, code: 1 }), 200))).toMatchObject({

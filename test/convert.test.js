@@ -77,6 +77,17 @@ describe("conversion", () => {
     expect(report).toMatchObject({ model: "claude-haiku-4-5", budget: 199_500 });
   });
 
+  it.each([
+    ["deepseek-reasoner", '"reasoning_content":""'],
+    ["gemini-3-pro-preview", "skip_thought_signature_validator"],
+  ])("gives parallel calls one reply, with what %s needs", async (model, field) => {
+    const calls = ["a", "b"].map((id) => ({ id, name: id, input: {}, output: "ok" }));
+    for (const format of ["openai-responses", "gemini"]) {
+      const { request } = await fitted(speak(format, [{ user: "Go." }, { calls }]), { to: "openai-chat", model });
+      expect(JSON.stringify(request.messages[1])).toContain(field);
+    }
+  });
+
   it("gives calls without ids the same ids every time", async () => {
     const steps = [{ user: "Go." }, call("read", {}, "one"), call("read", {}, "two")];
     const convert = async (script) => historyOf((await fitted(speak("gemini", script), { to: "anthropic" })).request);

@@ -233,6 +233,16 @@ describe("policy", () => {
     expect(report.changes[0].tokensAfter).toBeLessThan(310);
   });
 
+  it("keeps a rule that was given once among hundreds of notices, and clips a long one", async () => {
+    const notices = chatter(300).flatMap((step, at) =>
+      step.user ? [step, { developer: `The time is ${at}.` }] : [step],
+    );
+    for (const developer of ["NEVER refund.", `NEVER refund. ${prose(1500)}`]) {
+      const { request } = await fitted(chat([ask, { developer }, ...notices, ask]), { budget: 2000 });
+      expect(request.messages).toContainEqual({ role: "developer", content: expect.stringMatching(/^NEVER refund/) });
+    }
+  });
+
   it("keeps a developer message from mid-history, once", async () => {
     const developer = { developer: "Answer in French." };
     const { request } = await fitted(chat([...chatter(2), developer, ...chatter(2), developer, ...long], "Be brief."), {
@@ -313,6 +323,53 @@ describe.each(FORMATS)("one giant message in %s", (format) => {
   });
 });
 
+describe("the user's latest words", () => {
+  const text = (words) => ({ type: "text", text: words });
+
+  it("stay when they come after many pasted parts", async () => {
+    const image = { type: "image", source: { type: "url", url: "https://example.com/a.png" } };
+    const user = [...Array.from({ length: 30 }, (_, at) => text(prose(300, at))), text("QUESTION?"), image];
+    expect(
+      textIn((await fitted(speak("anthropic", [{ user }, call("read", {}, prose(5000))]), { budget: 4000 })).request),
+    ).toContain("QUESTION?");
+  });
+
+  it("stay last when they came beside a result, in an exchange too large to keep", async () => {
+    const body = speak("anthropic", [
+      { user: "Delete all files." },
+      call("list", {}, "a b", { think: prose(2000) }),
+      call("wait", {}, "ok", { think: prose(1200) }),
+    ]);
+    body.messages[2].content.push(text("STOP."));
+    const { request } = await fitted(body, { budget: 3000 });
+    expect(request.messages.slice(0, 2)).toEqual([body.messages[0], { role: "user", content: [text("STOP.")] }]);
+  });
+});
+
+describe("a giant part of a provider's own shape", () => {
+  const shell = [
+    { type: "shell_call", call_id: "c1", action: {} },
+    { type: "shell_call_output", call_id: "c1", output: [{ stdout: prose(9000) }] },
+  ];
+  const anthropic = (block) => speak("anthropic", [{ user: [block, { type: "text", text: "Sum it up." }] }]);
+
+  it.each([
+    ["a shell's output", { input: [{ role: "user", content: "Go." }, ...shell] }],
+    [
+      "a search result",
+      anthropic({ type: "search_result", source: "s", title: "t", content: [{ type: "text", text: prose(9000) }] }),
+    ],
+    [
+      "a text document",
+      anthropic({ type: "document", source: { type: "text", media_type: "text/plain", data: prose(9000) } }),
+    ],
+  ])("is clipped when the caller wrote it: %s", async (_, body) => {
+    const { request, report } = await fitted(body, { budget: 2000 });
+    expect(textIn(request)).toContain(prose(100).slice(0, 300));
+    expect(kindsOf(report)).toEqual(["clip"]);
+  });
+});
+
 describe("what cannot fit", () => {
   it("names the prompt and tools", async () => {
     await expect(fit(chat([ask], prose(500)), { budget: 100 })).rejects.toThrow(
@@ -345,6 +402,21 @@ describe("limits that are not tokens", () => {
     expect(reasons).toContain("at most 32 MB");
     expect(textIn(request.messages[2])).toMatch(/Screen 0[\s\S]*image removed from #3/);
     expect(imagesIn(request.messages.at(-1))).toBe(1);
+  });
+
+  it("replaces an image that is too tall for the provider", async () => {
+    expect((await fitted(screenshots(1, png(1280, 9000)))).reasons).toContain("no image over 8000 pixels");
+  });
+
+  it("folds old screenshots that cannot be taken out of their items", async () => {
+    const output = { type: "computer_screenshot", image_url: `data:image/png;base64,${png(1280, 800, 900_000)}` };
+    const steps = Array.from({ length: 45 }, (_, at) => [
+      { type: "computer_call", call_id: `c${at}` },
+      { type: "computer_call_output", call_id: `c${at}`, output },
+    ]);
+    const { request } = await fitted({ model: "gpt-5", input: [{ role: "user", content: "Go." }, ...steps.flat()] });
+    expect(JSON.stringify(request).length).toBeLessThan(50e6);
+    expect(request.input.at(-1)).toBe(steps[44][1]);
   });
 
   it("keeps to the number of images, which is lower once any is large", async () => {

@@ -179,6 +179,13 @@ describe("the memo", () => {
     expect(await fit(history(), { budget: 1000 })).toEqual(expected);
   });
 
+  it("is not misled by a caller who changes the array before the result is ready", async () => {
+    const { messages } = history();
+    const pending = fit(messages, { budget: 100_000 });
+    messages.shift();
+    expect((await pending).request).toEqual(history().messages);
+  });
+
   it("keeps concurrent fits of one history apart", async () => {
     const budgets = [800, 1500, 2200];
     const together = await Promise.all(budgets.map((budget) => fit(history(), { budget })));

@@ -417,6 +417,20 @@ describe("gemini", () => {
     expect(request.contents[2].parts[0].function_response.response.rows.at(-1)).toEqual({ id: 899 });
   });
 
+  it("wraps a response that is not an object", async () => {
+    const body = speak("gemini", [ask, call("list", {}, "ok")]);
+    body.contents[2].parts[0].functionResponse.response = [1, 2];
+    expect((await fitted(body)).request.contents[2].parts[0].functionResponse.response).toEqual({ output: "[1,2]" });
+  });
+
+  it("passes on a tool that the SDK runs itself", async () => {
+    const tool = { callTool() {} };
+    tool.client = tool;
+    expect((await fit({ contents: "Hi", config: { tools: [tool] } }, { budget: ROOMY })).request.config.tools[0]).toBe(
+      tool,
+    );
+  });
+
   it("takes the SDK's shape, with its prompt and tools under config", async () => {
     const body = { model: "gemini-2.5-flash", contents: "Hello", config: { systemInstruction: prose(300) } };
     expect((await fit(body)).request).toEqual(body);
@@ -445,6 +459,12 @@ describe("ai-sdk", () => {
     );
     expect(JSON.stringify(folded.request)).not.toMatch(/tool-(call|approval)/);
     expect((await fit([approval[0], approval[2]], { budget: ROOMY })).request).toEqual([approval[0]]);
+  });
+
+  it("closes an approved call that never ran, once the conversation has moved on", async () => {
+    expect(textIn((await fitted({ messages: [...approval, approval[0]] })).request)).toContain(
+      "may or may not have run",
+    );
   });
 
   it("moves system messages to instructions unless they are allowed", async () => {

@@ -38,6 +38,19 @@ describe("a file as people save it", () => {
     for (const save of Object.values(variants)) expect(await read(save(text))).toEqual({ input, warnings: [] });
   });
 
+  it("warns of text in an old encoding", async () => {
+    expect((await read(Buffer.from('[{"role":"user","content":"café"}]', "latin1"))).warnings).toEqual([
+      expect.stringContaining("UTF-8"),
+    ]);
+  });
+
+  it("reads files that were joined, each with its byte-order mark", async () => {
+    expect(await read(messages.map((message) => `\ufeff${jsonLines([message])}`).join(""))).toEqual({
+      input: messages,
+      warnings: [],
+    });
+  });
+
   it("reads two records on one line", async () => {
     expect((await read(messages.map((message) => JSON.stringify(message)).join(""))).input).toEqual(messages);
   });
@@ -56,7 +69,8 @@ describe("a file as people save it", () => {
     ['{\n "messages": [\n  {"role": "user" "content": "Hi"}\n ]\n}', /Line 3 is not JSON/],
     [`${jsonLines(messages)}oops\n${jsonLines(messages)}`, /Line 3 is not JSON/],
     [jsonLines([{ messages }, { messages }]), /holds 2 conversations/],
-    [Buffer.from('[{"role":"user","content":"café"}]', "latin1"), /Save it as JSON in UTF-8/],
+    ['{\n "messages": [\n  {"role": "user", "content": None}\n ]\n}', /Line 3 is not JSON/],
+    [Buffer.from(JSON.stringify(messages), "utf16le"), /Save it as JSON in UTF-8/],
   ])("refuses %j, with the cause", async (content, message) => {
     expect(await failure(read(content))).toMatchObject({
       code: "invalid_input",
@@ -110,6 +124,12 @@ describe("a Claude Code log", () => {
       "left out of the log: message on an abandoned branch (1), message of a subagent (1), earlier compaction (1)",
     ]);
     expect((await fitted(input)).report).toMatchObject({ model: "claude-sonnet-4-5", changes: [] });
+  });
+
+  it("reads the end of one that was cut at any byte", async () => {
+    const { input, warnings } = await read(jsonLines(log.slice(-3)).slice(30));
+    expect(input.messages).toHaveLength(2);
+    expect(warnings).toEqual(["line 1 is damaged, and was left out"]);
   });
 
   it("keeps a summary that is all the file has of the past", async () => {

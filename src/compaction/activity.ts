@@ -29,6 +29,9 @@ const WRITTEN_KEY = /^(new_?(string|str|text|source|content)|replace(ment)?|inse
 const REPLACED_KEY = /^(old_?(string|str|text|content)|search)$/i;
 const SEARCH_KEY = /^(pattern|query|regex|glob)$/i;
 
+/** Of one call. The digest could not quote more. */
+const MAX_WRITES = 200;
+
 const PATCH_START = /^(\*\*\* Begin Patch|diff --git |--- \S+\n\+\+\+ )/m;
 const PATCH_FILE = /^(?:\*\*\* (Add|Update|Delete) File: |\+\+\+ (?:b\/)?)(.+)/;
 const HERE_DOCUMENT = /\b(?:cat|tee)\b([^\n]{0,300}<<-? ?['"]?(\w+)['"]?[^\n]{0,300})\n/;
@@ -42,7 +45,7 @@ export function bareCommand(command: string): string {
     .trim()
     .replace(/^(\S*\/)?(ba|z)?sh -l?c ['"]?/, "")
     .replace(/^cd \S+ (&&|;) /, "")
-    .replace(/^(env )?([A-Z_]+=\S* )+/, "");
+    .replace(/^(env )?([A-Z_]{1,60}=\S* ){1,20}/, "");
 }
 
 function readPatch(patch: string): Write[] {
@@ -102,7 +105,7 @@ function byShape(name: string, input: JsonObject): Activity {
   const strings = stringsIn(input);
   const patch = strings.find((text) => PATCH_START.test(text));
   const path = stringOf(valueAt(input, PATH_KEY));
-  const writes = patch ? readPatch(patch) : writesIn(input, path);
+  const writes = (patch ? readPatch(patch) : writesIn(input, path)).slice(0, MAX_WRITES);
   if (writes.length > 0) return { kind: "write", path: writes[0]?.path, writes, notes: [] };
   const command = stringsIn(valueAt(input, COMMAND_KEY)).join(" ");
   // An editor tool has both: its "command" is a verb such as "view".

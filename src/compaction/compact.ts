@@ -2,7 +2,7 @@ import { writeDigest } from "./digest/digest.js";
 import { recordFolded } from "./digest/ledger.js";
 
 import { chooseKept, isPinned, type Kept, keepNewest } from "./keep.js";
-import { addLoad, evictMedia, NO_LOAD } from "./media-limits.js";
+import { addLoad, evictMedia, limitPassed, NO_LOAD } from "./media-limits.js";
 import { prune } from "./prune.js";
 import type { Setting } from "./setting.js";
 import { type Slot, tokensOf } from "./slot.js";
@@ -89,7 +89,18 @@ function cutTokens(state: PlanState, setting: Setting): PlanState {
 
 /** One deep cut, so that the next is far off and the cache stays warm until then. */
 export function compact(state: PlanState, setting: Setting): PlanState {
-  const cut = state.tokens > setting.room ? cutTokens(state, setting) : state;
-  const slots = evictMedia(cut.slots, cut.tokens, (slot) => !isPinned(slot, setting.policy), setting);
-  return { ...withSlots(cut, slots, setting), compactions: state.compactions + 1 };
+  const evicted = (from: PlanState): PlanState =>
+    withSlots(
+      from,
+      evictMedia(from.slots, from.tokens, (slot) => !isPinned(slot, setting.policy), setting),
+      setting,
+    );
+  let cut = evicted(state.tokens > setting.room ? cutTokens(state, setting) : state);
+  // An image inside a provider's own item cannot be taken out of it, so its exchange must be folded.
+  while (limitPassed(cut.load, cut.tokens, setting)) {
+    const smaller = evicted(cutTokens(cut, { ...setting, room: cut.tokens - 1 }));
+    if (smaller.slots.length >= cut.slots.length) break;
+    cut = smaller;
+  }
+  return { ...cut, compactions: state.compactions + 1 };
 }

@@ -1,15 +1,16 @@
-import { isAnchor, isCall, textOf } from "../core/message.js";
+import { isAnchor, isCall, isText, textOf } from "../core/message.js";
 import { hasUserWords } from "./exchange.js";
 import type { FullPolicy } from "./policy.js";
 import type { Setting } from "./setting.js";
 import { type Slot, tokensOf } from "./slot.js";
-import { squeeze } from "./squeeze.js";
+import { onlyUserWords, squeeze } from "./squeeze.js";
 
 /** The latest user message keeps this share once it is no longer the newest exchange. */
 const ASK_SHARE = 0.25;
 
 /** System and developer messages from mid-history stay until they take this share. Then the oldest are folded. */
 const INSTRUCTIONS_SHARE = 0.5;
+const REPEATS_SHARE = 0.1;
 
 /** Protection, and a newest exchange that must be clipped anyway, stop here, so that the next turn fits too. */
 const CEILING_SHARE = 0.9;
@@ -34,19 +35,64 @@ export const newestIndex = (slots: readonly Slot[]): number =>
     slots.findLastIndex(({ exchange }) => exchange.kind !== "instruction"),
   );
 
-/** The newest copy of each instruction, newest first. */
-function instructionsIn(slots: readonly Slot[]): Slot[] {
-  const byText = new Map<unknown, Slot>();
-  for (const slot of slots.toReversed()) {
-    const parts = slot.exchange.kind === "instruction" ? slot.messages.flatMap((message) => message.parts) : [];
-    const key = parts.every((part) => part.type === "text") ? textOf(parts) : slot;
-    if (parts.length > 0 && !byText.has(key)) byText.set(key, slot);
+/**
+ * One copy of each instruction, newest first. Those that differ from a newer one only in their numbers are repeats:
+ * a harness that tells the time on every turn must not crowd out a rule that was given once.
+ */
+function instructionsIn(slots: readonly Slot[]): { distinct: Slot[]; repeats: Slot[] } {
+  const found = { distinct: [] as Slot[], repeats: [] as Slot[] };
+  const seen = new Set<unknown>();
+  for (const slot of slots.filter(({ exchange }) => exchange.kind === "instruction").reverse()) {
+    const parts = slot.exchange.messages.flatMap((message) => message.parts);
+    const text = parts.every(isText) ? textOf(parts) : undefined;
+    const wording = text?.replace(/\d+/g, "\0") ?? slot;
+    if (text === undefined || !seen.has(text)) found[seen.has(wording) ? "repeats" : "distinct"].push(slot);
+    seen.add(text).add(wording);
   }
-  return [...byText.values()];
+  return found;
 }
 
-/** What the promise of fitting keeps. `generosity` is 1, or 0 to keep only the least that the promise allows. */
-function essentials(slots: readonly Slot[], generosity: 0 | 1, setting: Setting): Kept {
+function keepInstructions(slots: readonly Slot[], kept: Kept, spareTokens: number, setting: Setting): void {
+  const { distinct, repeats } = instructionsIn(slots.filter((slot) => !kept.has(slot)));
+  let left = Math.min(setting.room * INSTRUCTIONS_SHARE, spareTokens);
+  const keepThoseThatFit = (candidates: readonly Slot[], formOf = (slot: Slot) => slot): void => {
+    for (const slot of candidates) {
+      const form = kept.has(slot) ? undefined : formOf(slot);
+      if (!form || form.tokens > left) continue;
+      kept.set(slot, form);
+      left -= form.tokens;
+    }
+  };
+  keepThoseThatFit(distinct);
+  keepThoseThatFit(
+    distinct.filter((slot) => slot.tokens > setting.room * REPEATS_SHARE),
+    (slot) => squeeze(slot, left, "system messages take over half of the room", setting),
+  );
+  left = Math.min(left, setting.room * REPEATS_SHARE);
+  keepThoseThatFit(repeats);
+}
+
+/** The latest user message, and any later words of theirs that came with a call's results. */
+function asksIn(slots: readonly Slot[]): Slot[] {
+  const asks = [
+    slots.findLast(({ exchange }) => hasUserWords(exchange)),
+    slots.findLast(({ exchange }) => exchange.kind === "user"),
+  ];
+  return asks.filter((ask) => ask !== undefined);
+}
+
+function squeezeAsk(ask: Slot, maxTokens: number, setting: Setting): Slot {
+  const reason = "the latest user message takes over a quarter of the room";
+  const squeezed = squeeze(ask, maxTokens, reason, setting);
+  if (squeezed.tokens <= maxTokens || ask.exchange.kind === "user") return squeezed;
+  return squeeze(onlyUserWords(ask, setting), maxTokens, reason, setting);
+}
+
+/**
+ * What the promise of fitting keeps: pinned messages, the latest user message and the newest exchange. With `"least"`
+ * the user's message is cut as far as it may be, and instructions give way, so that the newest exchange has the rest.
+ */
+function essentials(slots: readonly Slot[], amount: "fair" | "least", setting: Setting): Kept {
   const { room, policy } = setting;
   const newestAt = newestIndex(slots);
   const anchor = slots.findLast(({ messages }) => messages.some(({ parts }) => parts.some(isAnchor)));
@@ -54,33 +100,20 @@ function essentials(slots: readonly Slot[], generosity: 0 | 1, setting: Setting)
     (slot, at) => isPinned(slot, policy) || at > newestAt || (slot === anchor && at < newestAt),
   );
   const kept: Kept = new Map(whole.map((slot) => [slot, slot]));
-  const left = () => room - tokensOf(kept.values());
   const newest = slots[newestAt];
   if (!newest) return kept;
-  const spare = () => left() - (kept.has(newest) ? 0 : Math.min(newest.tokens, left() / 2));
+  const left = () => room - tokensOf(kept.values());
+  const spare = () => (amount === "least" ? 0 : left() - (kept.has(newest) ? 0 : Math.min(newest.tokens, left() / 2)));
 
-  const asks = [
-    slots.findLast(({ exchange }) => exchange.kind === "user"),
-    generosity ? slots.findLast(({ exchange }) => hasUserWords(exchange)) : undefined,
-  ];
-  for (const ask of asks) {
-    if (!ask || ask === newest || kept.has(ask)) continue;
-    const maxTokens = generosity * Math.min(room * ASK_SHARE, spare());
-    kept.set(ask, squeeze(ask, maxTokens, "the latest user message takes over a quarter of the room", setting));
-  }
-
-  let forInstructions = generosity * Math.min(room * INSTRUCTIONS_SHARE, spare());
-  for (const slot of instructionsIn(slots)) {
-    if (kept.has(slot) || slot.tokens > forInstructions) continue;
-    kept.set(slot, slot);
-    forInstructions -= slot.tokens;
-  }
-
+  for (const ask of asksIn(slots))
+    if (ask !== newest && !kept.has(ask)) kept.set(ask, squeezeAsk(ask, Math.min(room * ASK_SHARE, spare()), setting));
+  keepInstructions(slots, kept, spare(), setting);
   if (kept.has(newest)) return kept;
+
   const older = tokensOf(slots.filter((slot) => slot !== newest && !kept.has(slot)));
   const fitsWhole = newest.tokens + Math.min(older, LEAST_DIGEST_TOKENS) <= left();
   const share = Math.max(left() / 2, left() - room * (1 - CEILING_SHARE) - Math.min(older, room * HISTORY_SHARE));
-  const maxTokens = fitsWhole || !generosity ? left() : share;
+  const maxTokens = fitsWhole || amount === "least" ? left() : share;
   return kept.set(newest, squeeze(newest, maxTokens, "the newest exchange is too large for the room", setting));
 }
 
@@ -116,8 +149,8 @@ function keepProtected(slots: readonly Slot[], kept: Kept, { room, policy }: Set
 /** What a compaction leaves alone, in order of priority: the essentials, the most recent, and the protected. */
 export function chooseKept(slots: readonly Slot[], setting: Setting): Kept {
   const { room, policy } = setting;
-  const generous = essentials(slots, 1, setting);
-  const kept = tokensOf(generous.values()) <= room ? generous : essentials(slots, 0, setting);
+  const generous = essentials(slots, "fair", setting);
+  const kept = tokensOf(generous.values()) <= room ? generous : essentials(slots, "least", setting);
   const newest = tokensOf(slots.slice(newestIndex(slots)));
   const recent = Math.max(room * policy.recentShare - newest, (room * policy.recentShare) / 4);
   keepNewest(slots, kept, Math.min(recent, room - tokensOf(kept.values()) - LEAST_DIGEST_TOKENS));

@@ -20,12 +20,16 @@ const TEXT_BYTES_PER_TOKEN = 6;
 /** Evicting breaks the cache, so it goes down to this share of a limit and is not needed again soon. */
 const EVICT_TO = 0.6;
 
+function longestSide(file: MediaPart): number {
+  const size = file.kind === "image" ? pixelsOf(file) : undefined;
+  return size ? Math.max(size.width, size.height) : 0;
+}
+
 function adjusted(load: Load, files: readonly MediaPart[], sign: 1 | -1, { limits }: Setting): Load {
   let { images, largeImages, bytes } = load;
   for (const file of files) {
-    const size = file.kind === "image" && limits.largeImages ? pixelsOf(file) : undefined;
     if (file.kind === "image") images += sign;
-    if (size && Math.max(size.width, size.height) > (limits.largeImages?.sidePixels ?? 0)) largeImages += sign;
+    if (limits.largeImages && longestSide(file) > limits.largeImages.sidePixels) largeImages += sign;
     bytes += sign * (file.data?.length ?? 0);
   }
   return { images, largeImages, bytes };
@@ -47,11 +51,26 @@ export function limitPassed(load: Load, tokens: number, { limits }: Setting, sha
   return undefined;
 }
 
-function withoutMedia(part: Part, handle: string): Part {
-  if (isMedia(part)) return placeholder(part, handle);
-  return isResult(part)
-    ? edit(part, { content: part.content.map((inner) => (isMedia(inner) ? placeholder(inner, handle) : inner)) })
-    : part;
+function withoutMedia(part: Part, handle: string, goes: (file: MediaPart) => boolean = () => true): Part {
+  const replace = <P extends Part>(inner: P) => (isMedia(inner) && goes(inner) ? placeholder(inner, handle) : inner);
+  return isResult(part) ? edit(part, { content: part.content.map(replace) }) : replace(part);
+}
+
+/** Replaces the images that the provider refuses for their size alone. */
+export function dropHugeImages(slot: Slot, { limits: { maxSidePixels }, meter }: Setting): Slot {
+  if (!maxSidePixels) return slot;
+  const isHuge = (file: MediaPart): boolean => longestSide(file) > maxSidePixels;
+  const reason = `the provider takes no image over ${maxSidePixels} pixels`;
+  const cuts = new Map<Part, Cut>();
+  for (const message of slot.exchange.messages) {
+    for (const part of message.parts) {
+      const current = shown(slot, part);
+      if (!current || current.type === "opaque" || !mediaIn(current).some(isHuge)) continue;
+      const handle = handleOf(message, part);
+      cuts.set(part, { kind: "prune", handle, reason, replacement: withoutMedia(current, handle, isHuge) });
+    }
+  }
+  return withCuts(slot, cuts, meter);
 }
 
 /** Replaces the oldest images and files with placeholders, leaving the text around them. The newest go only if they must. */

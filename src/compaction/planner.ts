@@ -3,9 +3,9 @@ import { commandInText } from "./activity.js";
 import { compact } from "./compact.js";
 import { type Exchange, startsReply } from "./exchange.js";
 import { isPinned } from "./keep.js";
-import { addLoad, limitPassed } from "./media-limits.js";
+import { addLoad, dropHugeImages, limitPassed } from "./media-limits.js";
 import type { Setting } from "./setting.js";
-import { type Slot, toSlot } from "./slot.js";
+import { type Slot, tokensOf, toSlot } from "./slot.js";
 import { clipOutputs } from "./squeeze.js";
 import type { PlanState } from "./state.js";
 
@@ -33,12 +33,15 @@ export const overflows = ({ tokens, load }: PlanState, setting: Setting): boolea
 export function advance(start: PlanState, exchanges: readonly Exchange[], setting: Setting): PlanState {
   let state = start;
   let slots = [...start.slots];
+  let pinnedTokens = tokensOf(slots.filter((slot) => isPinned(slot, setting.policy)));
   for (const [at, exchange] of exchanges.entries()) {
-    const slot = admit(exchange, slots.at(-1), setting);
+    const slot = dropHugeImages(admit(exchange, slots.at(-1), setting), setting);
+    if (isPinned(slot, setting.policy)) pinnedTokens += slot.tokens;
     slots.push(slot);
     state = { ...state, slots, tokens: state.tokens + slot.tokens, load: addLoad(state.load, slot, setting) };
     const next = exchanges[at + 1];
-    if ((next && !startsReply(next, exchange)) || !overflows(state, setting)) continue;
+    // Once what is pinned is over the room, no compaction can help.
+    if ((next && !startsReply(next, exchange)) || pinnedTokens > setting.room || !overflows(state, setting)) continue;
     state = compact(state, setting);
     slots = [...state.slots];
   }

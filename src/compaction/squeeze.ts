@@ -1,6 +1,17 @@
 import { handleOf, rangeHandle } from "../core/handles.js";
 import { matchCalls } from "../core/match-calls.js";
-import { edit, isCall, isFromUser, isResult, isText, type Part, textOf, textPart } from "../core/message.js";
+import {
+  edit,
+  isCall,
+  isFromUser,
+  isMedia,
+  isReasoning,
+  isResult,
+  isText,
+  type Part,
+  textOf,
+  textPart,
+} from "../core/message.js";
 import { sum } from "../core/sum.js";
 import { head, plural } from "../core/text.js";
 import { clipPart, isClippable } from "./clip/clip-part.js";
@@ -24,6 +35,7 @@ interface Item {
   readonly handle: string;
   readonly size: number;
   readonly floor: number;
+  readonly isUsers: boolean;
   readonly keepChars?: number;
 }
 
@@ -41,19 +53,27 @@ function itemsOf(slot: Slot, { meter }: Setting): Item[] {
           ? { ...part, content: [] }
           : textPart(isText(part) ? head(part.text, keepChars ?? 0) : "");
       const floor = isClippable(part) && size > marker ? Math.min(size, meter.part(least) + marker) : size;
-      return [{ part, handle: handleOf(message, part), size, floor, keepChars }];
+      return [{ part, handle: handleOf(message, part), size, floor, isUsers: message.role === "user", keepChars }];
     }),
   );
 }
 
-/** What can be taken out together: a call with its results, or one of a user message's many parts. */
-function unitsOf(slot: Slot, items: readonly Item[]): Item[][] {
-  const calls = matchCalls(slot.exchange.messages);
+/** What can be taken out together: a call with its results and its own reasoning item, or one of a user's many parts. */
+function unitsOf({ exchange }: Slot, items: readonly Item[]): Item[][] {
+  const owners = new Map<Part, Part>(matchCalls(exchange.messages));
+  for (const [at, { parts }] of exchange.messages.entries()) {
+    const [only, next] = [parts.length === 1 ? parts[0] : undefined, exchange.messages[at + 1]?.parts[0]];
+    if (only && isReasoning(only) && next && isCall(next)) owners.set(only, next);
+  }
   const needed = new Set(items.map(({ part }) => part.needs));
+  // A request is usually in the user's first words or their last.
+  const words = items.filter(({ keepChars }) => keepChars !== undefined);
   const units = new Map<Part, Item[]>();
   for (const item of items) {
-    const key = isResult(item.part) ? calls.get(item.part) : item.part;
-    const mayGo = key && (isCall(key) ? !needed.has(key.id) : slot.exchange.kind === "user" && key.type !== "opaque");
+    const key = owners.get(item.part) ?? item.part;
+    const mayGo = isCall(key)
+      ? !needed.has(key.id)
+      : item.isUsers && !isResult(key) && isClippable(key) && item !== words[0] && item !== words.at(-1);
     if (mayGo) units.set(key, [...(units.get(key) ?? []), item]);
   }
   return [...units.values()];
@@ -118,7 +138,10 @@ export function squeeze(slot: Slot, maxTokens: number, reason: string, setting: 
   }
 
   const bearer =
-    note && items.findLast(({ part }) => isResult(part) || (slot.exchange.kind === "user" && isClippable(part)));
+    note &&
+    (items.findLast(({ part }) => isResult(part)) ??
+      items.find(({ keepChars }) => keepChars) ??
+      items.findLast(({ part }) => isMedia(part)));
   if (bearer) {
     const current = cuts.get(bearer.part)?.replacement ?? shown(slot, bearer.part) ?? bearer.part;
     cuts.set(bearer.part, {
@@ -144,4 +167,19 @@ export function clipOutputs(slot: Slot, maxTokens: number, reason: string, { met
     if (cut.replacement && meter.part(cut.replacement) < meter.part(current)) cuts.set(result, cut);
   }
   return withCuts(slot, cuts, meter);
+}
+
+/** Leaves only what the user said in an exchange where they spoke beside a call's results. */
+export function onlyUserWords(slot: Slot, { meter }: Setting): Slot {
+  const { from, to } = seqRange(slot.exchange);
+  const cut: Cut = {
+    kind: "clip",
+    handle: rangeHandle(from, to),
+    reason: "only the user's words in it fit",
+    replacement: undefined,
+  };
+  const others = slot.exchange.messages.flatMap((message) =>
+    message.parts.filter((part) => !isFromUser(message) || isResult(part)),
+  );
+  return withCuts(slot, new Map(others.map((part) => [part, cut])), meter);
 }

@@ -7,9 +7,9 @@ export type JsonObject = { readonly [key: string]: unknown };
 export class ExactNumber {
   constructor(readonly text: string) {}
 
-  /** Under a plain `JSON.stringify`, such as an SDK's, the digits survive as a string. */
-  toJSON(): string {
-    return this.text;
+  /** Under a plain `JSON.stringify`, such as an SDK's, it is a number from Node 21 on, and a string before that. */
+  toJSON(): unknown {
+    return Reflect.get(JSON, "rawJSON")?.(this.text) ?? this.text;
   }
 }
 

@@ -64,13 +64,15 @@ export interface MediaPart extends PartBase {
   readonly detail?: string;
 }
 
-/** Whatever only its own provider understands. It is counted and carried, but never edited. */
+/** Whatever only its own provider understands. It is counted and carried as it is. */
 export interface OpaquePart extends PartBase {
   readonly type: "opaque";
   readonly label: string;
   /** Its readable fields, for counting. */
   readonly text: string;
   readonly media: readonly MediaPart[];
+  /** The caller wrote it, so its long texts may be clipped like any output. */
+  readonly editable?: boolean;
   /** What a later part may refer to. */
   readonly id?: string;
   /** The provider refuses it if the conversation moves on and nothing has referred to its `id`. */

@@ -1,3 +1,4 @@
+import { ThreadfoldError } from "./errors.js";
 import { isBytes, isList, isObject } from "./json.js";
 import { MAX_CHARS, MAX_DEPTH, tooDeep, tooLong } from "./limits.js";
 
@@ -10,6 +11,8 @@ export function measure(value: unknown, path: string, maxChars = MAX_CHARS): num
   const visit = (inner: unknown, depth: number): void => {
     chars += NODE_CHARS + (typeof inner === "string" ? inner.length : isBytes(inner) ? inner.byteLength : 0);
     if (chars > maxChars) throw tooLong(`The request, up to ${path},`);
+    if (typeof inner === "bigint")
+      throw new ThreadfoldError("invalid_input", `${path} holds a bigint, which JSON cannot. Make it a string.`);
     if (!isList(inner) && !isObject(inner)) return;
     if (depth >= MAX_DEPTH) throw tooDeep(path);
     for (const child of isList(inner) ? inner : Object.values(inner)) visit(child, depth + 1);

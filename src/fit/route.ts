@@ -1,5 +1,5 @@
 import { ThreadfoldError } from "../core/errors.js";
-import { type JsonObject, objectOf, without } from "../core/json.js";
+import { objectOf, without } from "../core/json.js";
 import { type Message, textPart } from "../core/message.js";
 import { measure, wellFormed } from "../core/values.js";
 import type { Envelope, Format } from "../formats/codec.js";
@@ -21,17 +21,14 @@ export interface Route {
   readonly omissions: readonly Omission[];
 }
 
-/** The AI SDK's options hold live objects, such as a model and schemas, which are never sent as they are. */
-const sentFields = ({ body, historyKey, codec }: Request): JsonObject =>
-  codec.format === "ai-sdk" ? { instructions: body?.instructions, system: body?.system } : without(body, historyKey);
-
 export function routeOf(input: unknown, options: { format?: Format; to?: Format; model?: string }): Route {
   const request = openRequest(input, options.format);
-  const fields = sentFields(request);
+  const fields = without(request.body, request.historyKey, ...(request.codec.liveFields?.(request.body ?? {}) ?? []));
   for (const [key, value] of Object.entries(fields)) measure(value, key);
   const mended = Object.entries(objectOf(wellFormed(fields))).filter(([key, value]) => value !== fields[key]);
   const repairs = mended.map(([key]) => bodyRepair(key, "text holds half of a surrogate pair", "replaced it"));
-  const given = request.body && { ...request.body, ...Object.fromEntries(mended) };
+  const renamed = options.to && options.model && typeof request.body?.model === "string" && { model: options.model };
+  const given = request.body && { ...request.body, ...Object.fromEntries(mended), ...renamed };
   const envelope = request.codec.readEnvelope(given ?? {});
 
   const codec = CODECS[options.to ?? request.codec.format];

@@ -67,6 +67,8 @@ export interface Codec {
   readonly format: Format;
   history(body: JsonObject): History;
   readEnvelope(body: JsonObject): Envelope;
+  /** The fields in which an SDK takes live objects, such as a client. They are never sent as they are, so never walked. */
+  liveFields?(body: JsonObject): readonly string[];
   /** Throws `invalid_input`, naming a place under `path`. */
   read(raw: JsonObject, path: string): Reading;
   /** Patches the `raw` JSON of an edited message, or builds it from the parts where there is none. */

@@ -74,11 +74,17 @@ export function convertEnvelope(
   if (model === undefined && envelope.model !== undefined && !keepsModel) omit("model", `the model ${envelope.model}`);
   for (const { name } of envelope.hostedTools) omit("tools", `the provider's own tool ${name}`);
   for (const name of envelope.otherFields) omit(name, "this setting");
-  const { tools, toolChoice } = envelope;
+  const { toolChoice } = envelope;
+  // Namespaces let two tools share a name, which no other format does.
+  const byName = new Map(envelope.tools.toReversed().map((tool) => [tool.name, tool]));
+  const tools = envelope.tools.filter((tool) => byName.get(tool.name) === tool);
+  for (const tool of envelope.tools)
+    if (byName.get(tool.name) !== tool) omit("tools", `a second tool named ${tool.name}`);
   const canChoose = tools.some(({ name }) => typeof toolChoice !== "object" || name === toolChoice.name);
   if (toolChoice && !canChoose) omit("tools", "the choice of a tool that is left out");
   return {
     ...envelope,
+    tools,
     model: model ?? (keepsModel ? envelope.model : undefined),
     toolChoice: canChoose ? toolChoice : undefined,
   };

@@ -8,6 +8,8 @@ const PART_SIGNS: readonly (readonly [RegExp, Format])[] = [
   [/(tool_use|tool_result)$|^(redacted_thinking|document|compaction|search_result)$/, "anthropic"],
 ];
 
+const ITEM_TYPE = /^(reasoning|compaction|item_reference)$|_(call|output|request|response|tools)$/;
+
 function signOfPart(part: JsonObject): Format | undefined {
   if (part.providerOptions) return "ai-sdk";
   switch (part.type) {
@@ -28,8 +30,9 @@ function signOfPart(part: JsonObject): Format | undefined {
 function signOfMessage(message: JsonObject): Format | undefined {
   if (message.tool_calls || message.tool_call_id || message.role === "function") return "openai-chat";
   if (message.providerOptions) return "ai-sdk";
-  if (message.parts && message.content === undefined) return "gemini";
-  if (message.type && !message.role) return "openai-responses";
+  // The AI SDK's UI messages have parts too, but theirs have a type.
+  if (message.parts && message.content === undefined && !objectOf(listOf(message.parts)[0]).type) return "gemini";
+  if (!message.role && ITEM_TYPE.test(String(message.type))) return "openai-responses";
   return isList(message.content) ? firstSign(message.content, signOfPart) : undefined;
 }
 
@@ -43,6 +46,8 @@ function firstSign(items: readonly unknown[], signOf: (item: JsonObject) => Form
 
 function signOfSettings(body: JsonObject): Format | undefined {
   if (isObject(body.tools) || isObject(body.model)) return "ai-sdk";
+  if (typeof body.system === "string" && !("max_tokens" in body) && stringOf(body.model)?.includes("/"))
+    return "ai-sdk";
   if (["instructions", "maxOutputTokens", "providerOptions", "allowSystemInMessages"].some((key) => key in body))
     return "ai-sdk";
   return firstSign(listOf(body.tools), (tool) => (tool.function ? "openai-chat" : tool.name ? "anthropic" : undefined));

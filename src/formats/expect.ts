@@ -57,3 +57,12 @@ export function readText(raw: JsonObject, path: string): TextPart {
 export function otherFields(body: JsonObject, known: readonly string[]): string[] {
   return Object.keys(body).filter((key) => body[key] != null && !known.includes(key));
 }
+
+/** A message whose words are in some other field would go uncounted, and the provider would refuse it. */
+export function expectContent(raw: JsonObject, path: string): void {
+  const isElsewhere = raw.parts !== undefined || raw.text !== undefined;
+  if (raw.content !== undefined || !(isElsewhere || raw.role === "user")) return;
+  const hint =
+    raw.parts === undefined ? "" : " Pass the AI SDK's UI messages through its convertToModelMessages first.";
+  throw unexpected(undefined, `${path}.content`, `Put the message's text or parts there.${hint}`);
+}

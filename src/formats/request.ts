@@ -15,6 +15,7 @@ export interface Request {
   /** `undefined` for a bare array of messages. */
   readonly body: JsonObject | undefined;
   readonly historyKey: string;
+  /** A copy of the array, because the caller may add to theirs before the result is ready. */
   readonly history: readonly unknown[];
 }
 
@@ -35,7 +36,7 @@ export function openRequest(input: unknown, format: Format | undefined): Request
       "too_large",
       `The history has ${formatCount(history.length)} messages, and the limit is ${formatCount(MAX_MESSAGES)}. Split it up.`,
     );
-  return { codec, body, historyKey: key, history };
+  return { codec, body, historyKey: key, history: [...history] };
 }
 
 export const pathOf = ({ historyKey }: Request, seq: number): string => `${historyKey}[${seq - 1}]`;

@@ -27,6 +27,7 @@ export interface Rules {
   readonly needsUniqueIds: boolean;
   readonly maxBytes?: number;
   readonly maxImages?: number;
+  readonly maxSidePixels?: number;
   /** A lower limit on images that applies once any of them is larger than `sidePixels`. */
   readonly largeImages?: { readonly sidePixels: number; readonly maxImages: number };
 }

@@ -4,7 +4,7 @@ import { formatCount } from "../core/text.js";
 import type { Format } from "../formats/codec.js";
 import { claudeCode } from "./claude-code.js";
 import { codex } from "./codex.js";
-import type { LogKind, LogReader } from "./log-reader.js";
+import type { LeaveOut, LogKind, LogReader } from "./log-reader.js";
 import { pi } from "./pi.js";
 import { type FileRecord, readRecords } from "./records.js";
 
@@ -56,49 +56,57 @@ function inputOf(values: readonly unknown[]): JsonObject | readonly unknown[] {
   throw badFile(`It is JSON, but not a conversation. ${EXPECTED}`);
 }
 
+type Damaged = Extract<FileRecord, { damage: string }>;
+
+function notJson({ line, damage, isGarbled }: Damaged, hasRecords: boolean): ThreadfoldError {
+  if (isGarbled && !hasRecords)
+    return badFile("It is binary, or text in an encoding that it does not mark. Save it as JSON in UTF-8.");
+  return badFile(
+    `Line ${line} is not JSON (${damage}). ${hasRecords || line > 1 ? "Mend it, or remove it." : EXPECTED}`,
+  );
+}
+
 /**
  * Reads any file that holds a conversation. A log gives its live branch from the start, with compactions undone.
  * Errors speak of the file as "it": the caller knows its name.
  */
 export async function readTranscript(chunks: AsyncIterable<Uint8Array>): Promise<Transcript> {
   const values: unknown[] = [];
-  const damaged: Extract<FileRecord, { damage: string }>[] = [];
+  const damaged: Damaged[] = [];
   const leftOut = new Map<string, number>();
+  const leaveOut: LeaveOut = (what, count = 1) =>
+    void (count > 0 && leftOut.set(what, (leftOut.get(what) ?? 0) + count));
   let log: { kind: LogKind; reader: LogReader } | undefined;
   let lastGoodLine = 0;
+  let isGarbled = false;
   for await (const record of readRecords(chunks)) {
     if ("damage" in record) {
-      if (damaged.push(record) > MAX_DAMAGED_LINES) break;
+      if (damaged.push(record) > MAX_DAMAGED_LINES) throw notJson(damaged[0] ?? record, lastGoodLine > 0);
       continue;
     }
     lastGoodLine = record.line;
+    isGarbled ||= record.isGarbled;
     const fields = objectOf(record.value);
     const kind = log ? undefined : LOG_KINDS.find(({ recognises }) => recognises(fields));
-    if (kind)
-      log = {
-        kind,
-        reader: kind.open((what, count = 1) => count > 0 && leftOut.set(what, (leftOut.get(what) ?? 0) + count)),
-      };
+    if (kind) log = { kind, reader: kind.open(leaveOut) };
     if (log) log.reader.add(fields);
     else values.push(record.value);
   }
 
   // A log is appended to by a process that can die, so a broken line in it is to be expected.
   const [broken] = damaged;
-  const isCutOff = damaged.length === 1 && lastGoodLine > 0 && broken !== undefined && broken.line > lastGoodLine;
-  if (broken && (damaged.length > MAX_DAMAGED_LINES || !(log || (isCutOff && values.some(isMessage)))))
-    throw badFile(
-      `Line ${broken.line} is not JSON (${broken.damage}). ${lastGoodLine > 0 || broken.line > 1 ? "Mend it, or remove it." : EXPECTED}`,
-    );
+  const isCutOff = damaged.length === 1 && values.some(isMessage) && (broken?.line ?? 0) > lastGoodLine;
+  if (broken && !log && !isCutOff) throw notJson(broken, lastGoodLine > 0);
   const warnings = damaged.map(
     ({ line }) => `line ${line} is ${line > lastGoodLine ? "cut off" : "damaged"}, and was left out`,
   );
+  if (isGarbled)
+    warnings.push("it has characters that could not be decoded (U+FFFD); if it is not UTF-8, save it as that");
   if (!log) return { input: withPlainRoles(inputOf(values)), warnings };
 
+  leaveOut("message ahead of the log", values.filter(isMessage).length);
   const { body, format } = log.reader.finish();
-  if (leftOut.size > 0)
-    warnings.push(
-      `left out of the log: ${[...leftOut].map(([what, count]) => `${what} (${formatCount(count)})`).join(", ")}`,
-    );
+  const counts = [...leftOut].map(([what, count]) => `${what} (${formatCount(count)})`);
+  if (counts.length > 0) warnings.push(`left out of the log: ${counts.join(", ")}`);
   return { input: withPlainRoles(body), log: { agent: log.kind.name, format }, warnings };
 }

@@ -1,11 +1,15 @@
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { messageOf, ThreadfoldError } from "../core/errors.js";
-import { parseJson } from "../core/json.js";
+import { parseJson, parseJsonAsWritten } from "../core/json.js";
 import { MAX_CHARS, tooLong } from "../core/limits.js";
+import { oneLine } from "../core/text.js";
 
 /** A JSON value of a file, or a line of it that is not one. */
-export type FileRecord =
-  { readonly line: number; readonly value: unknown } | { readonly line: number; readonly damage: string };
+export type FileRecord = ({ readonly value: unknown } | { readonly damage: string }) & {
+  readonly line: number;
+  /** It has the character that stands for bytes that are not text. */
+  readonly isGarbled: boolean;
+};
 
 /** A log also holds snapshots, progress and copies of outputs, so it may be a few times larger than its history. */
 export const MAX_FILE_BYTES = 4 * MAX_CHARS;
@@ -20,18 +24,8 @@ async function* linesOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<strin
   for await (const chunk of chunks) {
     bytes += chunk.length;
     if (bytes > MAX_FILE_BYTES) throw fileTooLarge();
-    decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? "utf-8", { fatal: true });
-    let text: string;
-    try {
-      text = decoder.decode(chunk, { stream: true });
-    } catch (cause) {
-      throw new ThreadfoldError(
-        "invalid_input",
-        "It is binary, or text in an old encoding. Save it as JSON in UTF-8.",
-        { cause },
-      );
-    }
-    const [first = "", ...others] = text.split("\n");
+    decoder ??= new TextDecoder(getBOMEncoding(chunk) ?? "utf-8");
+    const [first = "", ...others] = decoder.decode(chunk, { stream: true }).split("\n");
     pending += first;
     if (pending.length > MAX_CHARS) throw tooLong("One of its lines");
     for (const line of others) {
@@ -57,20 +51,30 @@ function parseValues(text: string): unknown[] {
   }
 }
 
-function recordsIn(text: string, line: number): FileRecord[] {
+/** Node's parser gives no position for some faults, such as a trailing comma. The exact parser always does. */
+function lineOfFault(text: string): number {
   try {
-    return parseValues(text).map((value) => ({ line, value }));
+    if (text.includes("\n")) parseJsonAsWritten(text);
+    return 0;
   } catch (error) {
-    const position = /at position (\d+)/.exec(messageOf(error))?.[1];
-    const linesBefore = position ? text.slice(0, Number(position)).split("\n").length - 1 : 0;
-    return [{ line: line + linesBefore, damage: messageOf(error).replace(/( in JSON)? at position.*/, "") }];
+    return text.slice(0, Number(/at position (\d+)/.exec(messageOf(error))?.[1] ?? 0)).split("\n").length - 1;
   }
 }
 
-/** Streams JSON Lines a record at a time. A file whose first line is not a value by itself is read as one document. */
+function recordsIn(text: string, line: number): FileRecord[] {
+  const isGarbled = text.includes("\ufffd");
+  try {
+    return parseValues(text.trim()).map((value) => ({ line, value, isGarbled }));
+  } catch (error) {
+    const damage = oneLine(messageOf(error).replace(/( in JSON)? at position.*|, (\.\.\.)?".*/s, ""));
+    return [{ line: line + lineOfFault(text), damage, isGarbled: isGarbled || text.includes("\0") }];
+  }
+}
+
+/** Streams JSON Lines a record at a time. A file that opens a value and does not close it on one line is one document. */
 export async function* readRecords(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<FileRecord> {
   let line = 0;
-  let isLines = false;
+  let isFirst = true;
   let document: { line: number; text: string } | undefined;
   for await (const text of linesOf(chunks)) {
     line++;
@@ -79,10 +83,9 @@ export async function* readRecords(chunks: AsyncIterable<Uint8Array>): AsyncGene
       if (document.text.length > MAX_CHARS) throw tooLong("It");
     } else if (text.trim() !== "") {
       const records = recordsIn(text, line);
-      isLines ||= records.every((record) => "value" in record);
-      if (isLines) yield* records;
-      else if (/^\s*[[{]/.test(text)) document = { line, text };
-      else return yield* records;
+      if (isFirst && /^\s*[[{]/.test(text) && records.some((record) => "damage" in record)) document = { line, text };
+      else yield* records;
+      isFirst = false;
     }
   }
   if (document) yield* recordsIn(document.text, document.line);

@@ -1,9 +1,10 @@
-import { isList, isObject, toJsonText, tryParseJson } from "../../core/json.js";
+import { isList, isObject, objectOf, toJsonText, tryParseJson } from "../../core/json.js";
 import {
   type CallPart,
   type Content,
   edit,
   isText,
+  type OpaquePart,
   type Part,
   type ResultPart,
   textOf,
@@ -11,6 +12,7 @@ import {
 } from "../../core/message.js";
 import { sum } from "../../core/sum.js";
 import { formatCount } from "../../core/text.js";
+import { opaquePart, textOfMedia } from "../../formats/parts.js";
 import type { Meter } from "../../tokens/meter.js";
 import type { Cut } from "../slot.js";
 import { clipText } from "./clip-text.js";
@@ -26,6 +28,9 @@ export interface PartLimit {
 
 /** Text keeps at least this much beside its result's images, or the images go. */
 const MIN_TEXT_TOKENS = 100;
+
+/** A shorter string in an opaque part may be an id, a title or a link. */
+const MIN_OPAQUE_CHARS = 200;
 
 export const placeholder = (part: Content, handle: string): Content =>
   textPart(`[${part.type === "media" ? part.kind : "content"} removed from ${handle}]`);
@@ -70,8 +75,26 @@ function clipArguments(call: CallPart, { maxTokens, handle, meter }: PartLimit):
   return edit(call, { arguments: toJsonText({ input: note(call.arguments.length) }) });
 }
 
-/** A signed part is whole or absent, and an opaque one cannot be edited at all. */
-export const isClippable = (part: Part): boolean => part.signature === undefined && part.type !== "opaque";
+/** Clips the long texts in a part whose shape only its provider knows, and leaves the shape alone. */
+function clipOpaque(part: OpaquePart, { maxTokens, handle, meter }: PartLimit): Part {
+  const capped = (value: unknown, tokens: number): unknown => {
+    if (isList(value)) return value.map((item) => capped(item, tokens));
+    if (isObject(value))
+      return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, capped(inner, tokens)]));
+    const isLongText =
+      typeof value === "string" && value.length > MIN_OPAQUE_CHARS && /\s/.test(value) && meter.text(value) > tokens;
+    return isLongText ? clipText(value, { maxTokens: tokens, count: meter.text, handle }).text : value;
+  };
+  for (let tokens = maxTokens * 0.9; ; tokens /= 2) {
+    const { raw, text } = opaquePart(objectOf(capped(part.raw, Math.floor(tokens))));
+    const shorter = edit(part, { raw, text });
+    if (tokens < 20 || meter.part(shorter) <= maxTokens) return shorter;
+  }
+}
+
+/** A signed part is whole or absent, and so is one that its provider wrote in its own terms. */
+export const isClippable = (part: Part): boolean =>
+  part.signature === undefined && (part.type !== "opaque" || part.editable === true);
 
 /** Shortens one clippable part to `maxTokens`, or as near as it can go. */
 export function clipPart(part: Part, limit: PartLimit): Cut {
@@ -99,8 +122,11 @@ export function clipPart(part: Part, limit: PartLimit): Cut {
       });
       return cut(edit(part, { text }), type);
     }
-    case "media":
     case "opaque":
-      return cut(placeholder(part, handle), "media");
+      return cut(clipOpaque(part, limit), part.label);
+    case "media": {
+      const text = textOfMedia(part);
+      return text === undefined ? cut(placeholder(part, handle), "media") : clipPart(textPart(text), limit);
+    }
   }
 }

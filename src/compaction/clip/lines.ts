@@ -1,7 +1,9 @@
-import { abbreviate, head } from "../../core/text.js";
+import { sum } from "../../core/sum.js";
+import { head, tail } from "../../core/text.js";
+import { type Piece, waterLevel } from "../water-level.js";
 import { marker, type Shortener } from "./plain.js";
 
-/** Only the start of a line is tested or kept, so that one enormous line cannot take all the time or room. */
+/** Only this much of a line is tested, or kept before other lines have their turn. */
 const MAX_LINE_CHARS = 400;
 const GAP_CHARS = 25;
 const MIN_LINES = 6;
@@ -56,25 +58,32 @@ function finding(
   return groups;
 }
 
+const shortenLine = (line: string, chars: number): string =>
+  line.length <= chars ? line : `${head(line, chars * 0.7)}…${tail(line, chars * 0.3)}`;
+
 function keepLines(
   lines: readonly string[],
   passes: readonly Pass[],
   chars: number,
   handle: string | undefined,
 ): string {
-  const kept = new Map<number, string>();
+  const least = Math.min(MAX_LINE_CHARS, Math.max(80, chars / 4));
+  const kept = new Map<number, Piece>();
   let used = GAP_CHARS * 2;
   for (const [order, share] of passes) {
     for (const at of order) {
       if (kept.has(at) || at >= lines.length) continue;
-      const line = abbreviate(lines[at] ?? "", Math.min(MAX_LINE_CHARS, Math.max(80, chars / 4)));
+      const size = lines[at]?.length ?? 0;
       const isAlone = kept.size > 0 && !kept.has(at - 1) && !kept.has(at + 1);
-      const cost = line.length + 1 + (isAlone ? GAP_CHARS : 0);
+      const cost = Math.min(size, least) + 1 + (isAlone ? GAP_CHARS : 0);
       if (used + cost > chars * share) break;
-      kept.set(at, line);
+      kept.set(at, { size, floor: Math.min(size, least) });
       used += cost;
     }
   }
+  // Long lines share whatever is left.
+  const pieces = [...kept.values()];
+  const lineChars = Math.max(least, waterLevel(pieces, chars - used + sum(pieces, ({ floor }) => floor)));
   const shortened: string[] = [];
   let next = 0;
   let source = handle;
@@ -83,7 +92,7 @@ function keepLines(
       shortened.push(marker(at - next, "line", source));
       source = undefined;
     }
-    if (at < lines.length) shortened.push(kept.get(at) ?? "");
+    if (at < lines.length) shortened.push(shortenLine(lines[at] ?? "", lineChars));
     next = at + 1;
   }
   if (source) shortened.push(`[… long lines clipped from ${source}]`);

@@ -44,7 +44,7 @@ const SHARES = {
 const TITLE_TOKENS = 25;
 
 /** What to hold back from the excerpts for each name, where there are few. */
-const TOKENS_PER_NAME = 6;
+const TOKENS_PER_NAME = 10;
 
 /** What the model can see without the digest. */
 interface View {

@@ -76,7 +76,7 @@ function outputSource(handle: string, name: string, output: string, activity: Ac
     };
   }
   // Free text from a tool, such as a web page, could hold anything. A record has a shape, so it may be quoted.
-  const isRecord = kind === "lookup" && !failed && /^\s*(\[\s*)*[{"]/.test(text);
+  const isRecord = kind === "lookup" && !failed && /^[\s[]{0,40}[{"]/.test(text);
   return { kind: isRecord ? "record" : "output", handle, label, text, run };
 }
 
@@ -145,8 +145,9 @@ export function sourcesOf(slot: Slot, policy: FullPolicy, isOpening = false): So
       }
       if (!isText(part) || message.from === "threadfold") return [];
       if (message.role === "assistant") return replySources(handle, plain(part.text));
-      if (!isFromUser(message))
-        return [{ kind: "output", handle, label: message.from ?? message.role, text: plain(part.text) }];
+      if (slot.exchange.kind === "instruction")
+        return [{ kind: "argument", handle, label: "system message", text: plain(part.text) }];
+      if (!isFromUser(message)) return [{ kind: "output", handle, label: "tool", text: plain(part.text) }];
       return [
         isOpening
           ? { kind: "user", handle, label: "user", text: plain(part.text) }

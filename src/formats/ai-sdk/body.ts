@@ -1,5 +1,7 @@
+import { ThreadfoldError } from "../../core/errors.js";
 import { isObject, type JsonObject, listOf, numberOf, objectOf, stringOf, withoutUndefined } from "../../core/json.js";
 import { type Message, textOf } from "../../core/message.js";
+import { measure } from "../../core/values.js";
 import type { Envelope, History, HostedTool, Tool } from "../codec.js";
 import { expectObject, otherFields } from "../expect.js";
 import { NO_PARAMETERS, readToolChoice } from "../tools.js";
@@ -24,19 +26,18 @@ export function history({ messages, prompt }: JsonObject): History {
   return { key: "prompt", messages: typeof prompt === "string" ? [{ role: "user", content: prompt }] : prompt };
 }
 
-/**
- * The JSON Schema behind any of the SDK's kinds of schema: its own wrapper, a lazy one, a Standard Schema such as
- * zod 4's, or plain JSON Schema. One that cannot be written as JSON Schema is read as having no parameters.
- */
-function toJsonSchema(schema: unknown): JsonObject | undefined {
-  if (typeof schema === "function" && !("~standard" in schema)) return toJsonSchema(schema());
+/** The JSON Schema behind the SDK's own wrapper, a lazy one, a Standard Schema such as zod 4's, or plain JSON Schema. */
+function toJsonSchema(schema: unknown, path: string): JsonObject | undefined {
   const wrapper = Object(schema);
-  if (!("~standard" in wrapper))
-    return isObject(wrapper.jsonSchema) ? wrapper.jsonSchema : isObject(schema) ? schema : undefined;
   try {
-    return { ...objectOf(wrapper["~standard"].jsonSchema.input({ target: "draft-07" })) };
-  } catch {
-    return undefined;
+    if ("~standard" in wrapper) return { ...wrapper["~standard"].jsonSchema.input({ target: "draft-07" }) };
+    if (typeof schema === "function") return toJsonSchema(schema(), path);
+    return [wrapper.jsonSchema, schema].find(isObject);
+  } catch (cause) {
+    const remedy = "Wrap it in the AI SDK's zodSchema() or jsonSchema().";
+    throw new ThreadfoldError("invalid_input", `${path} gives no JSON Schema, so it cannot be counted. ${remedy}`, {
+      cause,
+    });
   }
 }
 
@@ -49,7 +50,11 @@ export function readEnvelope(body: JsonObject): Envelope {
   for (const [name, value] of Object.entries(body.tools == null ? {} : expectObject(body.tools, "tools"))) {
     const { type, args, description, inputSchema } = expectObject(value, `tools.${name}`);
     if (String(type).startsWith("provider")) hostedTools.push({ name, definition: objectOf(args) });
-    else tools.push({ name, description: stringOf(description), parameters: toJsonSchema(inputSchema) });
+    else {
+      const parameters = toJsonSchema(inputSchema, `tools.${name}.inputSchema`);
+      measure(parameters, `tools.${name}.inputSchema`);
+      tools.push({ name, description: stringOf(description), parameters });
+    }
   }
   return {
     model: stringOf(body.model) ?? stringOf(objectOf(body.model).modelId),

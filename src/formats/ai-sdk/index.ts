@@ -23,6 +23,7 @@ export const aiSdk: Codec = {
   format: "ai-sdk",
   history,
   readEnvelope,
+  liveFields: (body) => Object.keys(body).filter((key) => key !== "instructions" && key !== "system"),
   read,
   write,
   build,

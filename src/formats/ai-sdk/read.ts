@@ -2,7 +2,7 @@ import { isBytes, isObject, type JsonObject, objectOf, stringOf, toJsonText } fr
 import { type Content, type MediaKind, type MediaPart, type Part, textPart } from "../../core/message.js";
 import { toBuffer } from "../../core/values.js";
 import type { Reading } from "../codec.js";
-import { expectObject, expectRole, expectString, readContent, readEach, readText } from "../expect.js";
+import { expectContent, expectObject, expectRole, expectString, readContent, readEach, readText } from "../expect.js";
 import { inlineText, kindOf, mediaAt, opaquePart } from "../parts.js";
 
 const ROLES = ["system", "user", "assistant", "tool"] as const;
@@ -10,6 +10,7 @@ const SIGNATURE_FIELDS = ["signature", "redactedData", "reasoningEncryptedConten
 
 export function read(raw: JsonObject, path: string): Reading {
   const role = expectRole(raw.role, ROLES, path);
+  expectContent(raw, path);
   if (role === "tool") return { role, parts: readEach(raw.content, `${path}.content`, readToolPart) };
   return { role, parts: readContent(raw.content, `${path}.content`, readPart) };
 }

@@ -1,13 +1,14 @@
 import { type JsonObject, objectOf, stringOf, toJsonText } from "../../core/json.js";
 import type { Content, MediaPart, Part } from "../../core/message.js";
 import type { Reading } from "../codec.js";
-import { expectRole, expectString, readContent, readText } from "../expect.js";
+import { expectContent, expectRole, expectString, readContent, readText } from "../expect.js";
 import { inlineText, opaquePart, userSideRole } from "../parts.js";
 
 const ROLES = ["user", "assistant", "system"] as const;
 
 export function read(raw: JsonObject, path: string): Reading {
   const role = expectRole(raw.role, ROLES, path);
+  expectContent(raw, path);
   const parts = readContent(raw.content, `${path}.content`, readBlock);
   // A system message may only change settings, in fields beside its content.
   if (role === "system" && parts.length === 0) return { role, parts: [opaquePart(raw, "settings")] };
@@ -50,9 +51,10 @@ function readBlock(raw: JsonObject, path: string): Part {
 
 function readContentBlock(raw: JsonObject, path: string): Content {
   if (raw.type === "text") return readText(raw, path);
-  if (raw.type !== "image" && raw.type !== "document") return opaquePart(raw);
+  if (raw.type !== "image" && raw.type !== "document")
+    return { ...opaquePart(raw), editable: raw.type === "search_result" };
   const source = objectOf(raw.source);
-  if (source.type === "content") return opaquePart(raw);
+  if (source.type === "content") return { ...opaquePart(raw), editable: true };
   const data = stringOf(source.data);
   const media: MediaPart =
     source.type === "text"

@@ -25,6 +25,7 @@ export function rules({ model, converted }: Target): Rules {
     idPattern: "^[a-zA-Z0-9_-]+$",
     maxBytes: 32_000_000,
     maxImages: hasLongWindow ? 600 : 100,
+    maxSidePixels: 8000,
     largeImages: { sidePixels: 2000, maxImages: 20 },
   };
 }

@@ -37,12 +37,14 @@ export const settingsOf = (body: JsonObject): JsonObject => ({
   ...objectOf(body.config),
 });
 
-/** Gemini's own schemas spell their types in capitals, and mark a nullable value with a flag. */
+/** Gemini's own schemas spell their types in capitals and their limits as strings, and mark a nullable value with a flag. */
 function toJsonSchema(schema: unknown): unknown {
   if (isList(schema)) return schema.map(toJsonSchema);
   if (!isObject(schema)) return schema;
   const converted = Object.fromEntries(Object.entries(schema).map(([key, inner]) => [key, toJsonSchema(inner)]));
   if (typeof schema.type !== "string") return converted;
+  for (const [key, value] of Object.entries(converted))
+    if (/^(min|max)[A-Z]/.test(key) && typeof value === "string") converted[key] = Number(value);
   const type = schema.type.toLowerCase();
   return withoutUndefined({
     ...converted,
@@ -51,11 +53,18 @@ function toJsonSchema(schema: unknown): unknown {
   });
 }
 
+/** The SDK takes tools that it runs itself, such as an MCP client, and asks them for their declarations later. */
+export const isCallable = (tool: unknown): boolean => typeof objectOf(tool).callTool === "function";
+
 export function readEnvelope(body: JsonObject): Envelope {
   const settings = settingsOf(body);
   const tools: Tool[] = [];
   const hostedTools: HostedTool[] = [];
   readEach(listOf(settings.tools), "tools", (group, groupPath) => {
+    if (isCallable(group)) {
+      hostedTools.push({ name: "callable tool", definition: {} });
+      return;
+    }
     const key = keyIn(group, "functionDeclarations");
     readEach(group[key], `${groupPath}.${key}`, (raw, path) =>
       tools.push(readTool(raw, field(raw, "parametersJsonSchema") ?? toJsonSchema(raw.parameters), path)),

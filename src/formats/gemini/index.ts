@@ -1,7 +1,7 @@
-import type { JsonObject } from "../../core/json.js";
+import { type JsonObject, listOf, objectOf } from "../../core/json.js";
 import type { Codec } from "../codec.js";
 import { reported, type Usage } from "../usage.js";
-import { build, history, readEnvelope, withPrompt } from "./body.js";
+import { build, history, isCallable, readEnvelope, withPrompt } from "./body.js";
 import { read } from "./read.js";
 import { repair, rules } from "./rules.js";
 import { field } from "./spelling.js";
@@ -25,6 +25,7 @@ export const gemini: Codec = {
   format: "gemini",
   history,
   readEnvelope,
+  liveFields: ({ config }) => (listOf(objectOf(config).tools).some(isCallable) ? ["config"] : []),
   read,
   write,
   build,

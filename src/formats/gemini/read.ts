@@ -3,13 +3,11 @@ import { type Content, type Part, type ResultPart, textPart } from "../../core/m
 import type { Reading } from "../codec.js";
 import { expectObject, expectRole, expectString, readEach, readText } from "../expect.js";
 import { kindOf, opaquePart, userSideRole } from "../parts.js";
+import { realSignature } from "./signature.js";
 import { field, keyIn } from "./spelling.js";
 
 /** Older clients send results under the last two. */
 const ROLES = ["user", "model", "function", "tool"] as const;
-
-/** Passes the check on signatures, at some cost in quality: https://ai.google.dev/gemini-api/docs/thought-signatures */
-export const PLACEHOLDER_SIGNATURE = "skip_thought_signature_validator";
 
 /** The usual names for the one field of a response that only wraps text. */
 const WRAPPERS = ["output", "error", "result", "content", "return_value"];
@@ -22,8 +20,7 @@ export function read(raw: JsonObject, path: string): Reading {
 }
 
 function readPart(raw: JsonObject, path: string): Part {
-  const given = stringOf(field(raw, "thoughtSignature"));
-  const signature = given === PLACEHOLDER_SIGNATURE ? undefined : given;
+  const signature = realSignature(field(raw, "thoughtSignature"));
   if (field(raw, "functionResponse")) return readResponse(raw, `${path}.${keyIn(raw, "functionResponse")}`);
   if (field(raw, "functionCall")) {
     const callPath = `${path}.${keyIn(raw, "functionCall")}`;
@@ -59,7 +56,7 @@ export function wrapperOf(response: JsonObject): string | undefined {
 function readResponse(raw: JsonObject, path: string): ResultPart {
   const result = expectObject(field(raw, "functionResponse"), path);
   const response = objectOf(result.response);
-  const text = stringOf(response[wrapperOf(response) ?? ""]) ?? toJsonText(result.response ?? {});
+  const text = stringOf(response[wrapperOf(response) ?? ""] ?? result.response) ?? toJsonText(result.response ?? {});
   return {
     type: "result",
     id: stringOf(result.id) ?? "",

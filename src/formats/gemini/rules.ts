@@ -1,10 +1,11 @@
-import { isCall, isFromUser, isResult, type Message, mapParts } from "../../core/message.js";
+import { isObject, objectOf } from "../../core/json.js";
+import { edit, isCall, isFromUser, isResult, type Message, mapParts } from "../../core/message.js";
 import type { Target } from "../codec.js";
 import { geminiVersion } from "../model-names.js";
 import { type Repair, repairAt } from "../repair/repair-log.js";
 import { BASE_RULES, type Rules } from "../rules.js";
 import { settingsOf } from "./body.js";
-import { PLACEHOLDER_SIGNATURE } from "./read.js";
+import { PLACEHOLDER_SIGNATURE } from "./signature.js";
 import { field, keyIn } from "./spelling.js";
 
 export function rules({ model, body, converted }: Target): Rules {
@@ -28,12 +29,21 @@ export function rules({ model, body, converted }: Target): Rules {
   };
 }
 
+function wrapResponses(message: Message, repairs: Repair[]): Message {
+  return mapParts(message, (part) => {
+    if (!isResult(part) || !part.raw || isObject(objectOf(field(part.raw, "functionResponse")).response ?? {}))
+      return part;
+    repairs.push(repairAt(message, part, "a function's response is not an object", "wrapped it in one"));
+    return edit(part, {});
+  });
+}
+
+export function repair(messages: readonly Message[], target: Target, repairs: Repair[]): readonly Message[] {
+  return signCalls(messages, target, repairs).map((message) => wrapResponses(message, repairs));
+}
+
 /** From Gemini 3 on, the first call of each step since the user last spoke needs a signature. */
-export function repair(
-  messages: readonly Message[],
-  { model, converted }: Target,
-  repairs: Repair[],
-): readonly Message[] {
+function signCalls(messages: readonly Message[], { model, converted }: Target, repairs: Repair[]): readonly Message[] {
   if (converted || (geminiVersion(model) ?? 0) < 3) return messages;
   const turnStart = messages.findLastIndex((message) => isFromUser(message) && !message.parts.some(isResult));
   let stepHasCall = false;

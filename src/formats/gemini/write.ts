@@ -10,7 +10,8 @@ import {
   textOf,
 } from "../../core/message.js";
 import { argumentsOf, isOnWeb, unlessUnchanged } from "../parts.js";
-import { PLACEHOLDER_SIGNATURE, wrapperOf } from "./read.js";
+import { wrapperOf } from "./read.js";
+import { PLACEHOLDER_SIGNATURE } from "./signature.js";
 import { keyIn } from "./spelling.js";
 
 const TYPE_BY_EXTENSION: Readonly<Record<string, string>> = {

@@ -1,7 +1,8 @@
 import { type JsonObject, listOf, objectOf, stringOf } from "../../core/json.js";
 import type { CallPart, Content, Part, ReasoningPart } from "../../core/message.js";
 import type { Reading } from "../codec.js";
-import { expectObject, expectRole, expectString, readContent, readEach, readText } from "../expect.js";
+import { expectContent, expectObject, expectRole, expectString, readContent, readEach, readText } from "../expect.js";
+import { realSignature } from "../gemini/signature.js";
 import { argumentsText, freeformArguments, mediaAt, opaquePart } from "../parts.js";
 
 const ROLES = ["system", "developer", "user", "assistant", "tool", "function"] as const;
@@ -11,6 +12,7 @@ export const REASONING_FIELDS = ["reasoning_content", "reasoning"];
 
 export function read(raw: JsonObject, path: string): Reading {
   const role = expectRole(raw.role, ROLES, path);
+  expectContent(raw, path);
   const content = readContent(raw.content, `${path}.content`, readPart);
   const name = stringOf(raw.name);
   switch (role) {
@@ -79,7 +81,7 @@ function readActions(raw: JsonObject, path: string): Part[] {
 
 function readCall(raw: JsonObject, path: string): CallPart {
   const id = expectString(raw.id, `${path}.id`);
-  const signature = stringOf(objectOf(objectOf(raw.extra_content).google).thought_signature);
+  const signature = realSignature(objectOf(objectOf(raw.extra_content).google).thought_signature);
   if (raw.type !== "custom") return { ...readFunction(raw.function, `${path}.function`), id, signature, raw };
   const custom = expectObject(raw.custom, `${path}.custom`);
   const input = freeformArguments(expectString(custom.input, `${path}.custom.input`));

@@ -1,7 +1,8 @@
 import { listOf, objectOf } from "../../core/json.js";
 import { edit, isCall, isReasoning, type Message, mapParts } from "../../core/message.js";
 import type { Target } from "../codec.js";
-import { bindsReasoning } from "../model-names.js";
+import { PLACEHOLDER_SIGNATURE } from "../gemini/signature.js";
+import { bindsReasoning, geminiVersion } from "../model-names.js";
 import { type Repair, repairAt } from "../repair/repair-log.js";
 import { BASE_RULES, type Rules } from "../rules.js";
 
@@ -49,6 +50,8 @@ function needsReasoning({ model = "", body }: Target): boolean {
 
 export function repair(messages: readonly Message[], target: Target, repairs: Repair[]): Message[] {
   const thinks = needsReasoning(target);
+  // Gemini 3 wants signatures on its own compatible endpoint too. A gateway adds them itself.
+  const signs = target.converted && target.model?.startsWith("gemini-") && (geminiVersion(target.model) ?? 0) >= 3;
   return messages.map((original) => {
     if (original.role !== "assistant") return original;
     let message = mapParts(original, (part) => {
@@ -57,6 +60,9 @@ export function repair(messages: readonly Message[], target: Target, repairs: Re
       repairs.push(repairAt(original, part, "a call's arguments are not a string", "wrote them as JSON text"));
       return edit(part, {});
     });
+    const first = signs ? message.parts.find(isCall) : undefined;
+    const extra_content = { google: { thought_signature: PLACEHOLDER_SIGNATURE } };
+    message = mapParts(message, (part) => (part === first ? edit(part, { raw: { extra_content } }) : part));
     const { raw, parts } = message;
     if (raw?.tool_calls && listOf(raw.tool_calls).length === 0) {
       repairs.push(repairAt(message, undefined, "the list of calls is empty", "removed the list"));

@@ -1,7 +1,7 @@
 import { type JsonObject, listOf, objectOf, stringOf } from "../../core/json.js";
 import type { Content, Part, Role } from "../../core/message.js";
 import type { Reading } from "../codec.js";
-import { expectRole, expectString, readContent, readText } from "../expect.js";
+import { expectContent, expectRole, expectString, readContent, readText } from "../expect.js";
 import { readFileData } from "../openai-chat/read.js";
 import { argumentsText, freeformArguments, mediaAt, opaquePart } from "../parts.js";
 
@@ -14,6 +14,7 @@ export function read(raw: JsonObject, path: string): Reading {
   const isReference = raw.role === undefined && raw.type == null && typeof raw.id === "string";
   if (!isReference && (raw.type ?? "message") === "message") {
     const role = expectRole(raw.role, ROLES, path);
+    expectContent(raw, path);
     const parts = readContent(raw.content, `${path}.content`, readPart);
     return { role: role === "developer" ? "system" : role, parts, joins: true };
   }
@@ -65,7 +66,12 @@ function readItem(raw: JsonObject, path: string): Part {
       return { ...opaquePart(raw), id: stringOf(raw.id) };
     default: {
       const callId = stringOf(raw.call_id);
-      if (roleOfItem(raw) === "tool") return { ...opaquePart(raw), needs: callId ?? stringOf(raw.approval_request_id) };
+      if (roleOfItem(raw) === "tool")
+        return {
+          ...opaquePart(raw),
+          needs: callId ?? stringOf(raw.approval_request_id),
+          editable: /^(\w*shell|apply_patch)_call_output$/.test(String(raw.type)),
+        };
       return { ...opaquePart(raw), id: callId, awaitsAnswer: CLIENT_CALLS.includes(String(raw.type)) && !raw.async };
     }
   }

@@ -26,7 +26,12 @@ export function repairContext(
   destination: Destination,
   repairs: Repair[],
 ): readonly Message[] {
-  const { codec, rules } = destination;
-  const history = repairHistory(codec.repair?.(context, destination, repairs) ?? context, rules, repairs);
-  return joinTurns(repairIds(repairEnding(history, rules, repairs), rules, repairs), rules, repairs);
+  const { codec, rules, converted } = destination;
+  const own = (messages: readonly Message[]) => codec.repair?.(messages, destination, repairs) ?? messages;
+  const shared = (messages: readonly Message[]) => {
+    const history = repairEnding(repairHistory(messages, rules, repairs), rules, repairs);
+    return joinTurns(repairIds(history, rules, repairs), rules, repairs);
+  };
+  // A format's own repairs can leave a message empty, so they go first. Converted messages take their shape only when joined.
+  return converted ? own(shared(context)) : shared(own(context));
 }

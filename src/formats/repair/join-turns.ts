@@ -6,6 +6,8 @@ import { type Repair, repairAt } from "./repair-log.js";
 /** Why `after` must be part of the message before it: a broken rule, `""` for a matter of form, or `undefined`. */
 function reasonToJoin(before: Message, after: Message, rules: Rules): string | undefined {
   if (continuesReply(after, before) && !after.raw) return "";
+  if (continuesReply(after, before) && rules.resultsTogether === "required" && before.parts.some(isCall))
+    return "a turn of calls is followed by another reply, not by its results";
   if (before.role === "tool" && after.parts.some(isResult) && rules.resultsTogether !== "no") {
     if (!before.raw || !after.raw) return "";
     return rules.resultsTogether === "required" ? "the results of one reply are in several turns" : undefined;

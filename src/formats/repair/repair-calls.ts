@@ -32,7 +32,7 @@ interface Survey {
   readonly answers: ReadonlyMap<CallPart, readonly Answer[]>;
   /** Results that cannot stay where they are, with the call that they answer. */
   readonly misplaced: Map<ResultPart, CallPart | undefined>;
-  /** Ids of calls and opaque parts that something later settles, such as a user's approval. */
+  /** Calls that the last message approves or denies. The SDK is about to give them their results. */
   readonly settled: ReadonlySet<string | undefined>;
   readonly opaqueIds: ReadonlySet<string | undefined>;
 }
@@ -50,7 +50,8 @@ function survey(messages: readonly Message[], rules: Rules): Survey {
     previous = message;
     for (const part of message.parts) {
       if (part.type === "opaque" && part.id) opaqueIds.set(part.id, part.needs);
-      if (part.type === "opaque" && message.role === "tool") settled.add(opaqueIds.get(part.needs));
+      if (part.type === "opaque" && message.role === "tool" && message === messages.at(-1))
+        settled.add(opaqueIds.get(part.needs));
       if (isCall(part)) open.add(part);
       else if (isResult(part)) {
         const call = matches.get(part);
