@@ -409,14 +409,14 @@ describe("limits that are not tokens", () => {
   });
 
   it("folds old screenshots that cannot be taken out of their items", async () => {
-    const output = { type: "computer_screenshot", image_url: `data:image/png;base64,${png(1280, 800, 900_000)}` };
-    const steps = Array.from({ length: 45 }, (_, at) => [
+    const output = { type: "computer_screenshot", image_url: `data:image/png;base64,${png(64, 64)}` };
+    const steps = Array.from({ length: 1501 }, (_, at) => [
       { type: "computer_call", call_id: `c${at}` },
       { type: "computer_call_output", call_id: `c${at}`, output },
     ]);
     const { request } = await fitted({ model: "gpt-5", input: [{ role: "user", content: "Go." }, ...steps.flat()] });
-    expect(JSON.stringify(request).length).toBeLessThan(50e6);
-    expect(request.input.at(-1)).toBe(steps[44][1]);
+    expect(request.input.filter(({ output }) => output).length).toBeLessThan(1000);
+    expect(request.input.at(-1)).toBe(steps[1500][1]);
   });
 
   it("keeps to the number of images, which is lower once any is large", async () => {

@@ -68,6 +68,7 @@ describe("a file as people save it", () => {
     ['{"name": "package"}', /JSON, but not a conversation/],
     ['{\n "messages": [\n  {"role": "user" "content": "Hi"}\n ]\n}', /Line 3 is not JSON/],
     [`${jsonLines(messages)}oops\n${jsonLines(messages)}`, /Line 3 is not JSON/],
+    [`${jsonLines(messages)}{"role":"user","content":"Hi",}`, /Line 3 is not JSON/],
     [jsonLines([{ messages }, { messages }]), /holds 2 conversations/],
     ['{\n "messages": [\n  {"role": "user", "content": None}\n ]\n}', /Line 3 is not JSON/],
     [Buffer.from(JSON.stringify(messages), "utf16le"), /Save it as JSON in UTF-8/],

@@ -8,7 +8,7 @@ import { fileTooLarge, MAX_FILE_BYTES } from "../transcripts/records.js";
 import { tell } from "./terminal.js";
 
 /** A smaller file is read before a bar could be seen. */
-const PROGRESS_FROM_BYTES = 4 * 2 ** 20;
+const PROGRESS_FROM_BYTES = 2 * 2 ** 20;
 const CHUNK_BYTES = 2 ** 20;
 
 async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
@@ -25,6 +25,8 @@ async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
       bar?.increment(chunk.length);
       yield chunk;
     }
+    bar?.stop();
+    if (bar) tell(`Read ${Math.round(size / 1e6)} MB. Counting its tokens…`);
   } finally {
     bar?.stop();
     await file.close();

@@ -29,7 +29,7 @@ export function isPinned({ exchange }: Slot, { pinned }: FullPolicy): boolean {
 }
 
 /** Where the newest exchange is, not counting system messages after it. */
-export const newestIndex = (slots: readonly Slot[]): number =>
+const newestIndex = (slots: readonly Slot[]): number =>
   Math.max(
     0,
     slots.findLastIndex(({ exchange }) => exchange.kind !== "instruction"),

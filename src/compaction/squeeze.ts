@@ -22,7 +22,7 @@ import { type Cut, type Slot, shown, withCuts } from "./slot.js";
 import { waterLevel } from "./water-level.js";
 
 /** The user's message is never cut below this. */
-export const USER_KEEP_CHARS = 200;
+const USER_KEEP_CHARS = 200;
 
 /** What a part costs when it is only a marker, beside its framing. */
 const MARKER_TOKENS = 24;

@@ -4,7 +4,7 @@ import { MAX_DEPTH } from "./limits.js";
 export type JsonObject = { readonly [key: string]: unknown };
 
 /** A JSON number kept as it was written, because a double would round it. */
-export class ExactNumber {
+class ExactNumber {
   constructor(readonly text: string) {}
 
   /** Under a plain `JSON.stringify`, such as an SDK's, it is a number from Node 21 on, and a string before that. */
@@ -43,7 +43,7 @@ export function withoutUndefined(object: JsonObject): JsonObject {
 /** A double holds 15 digits exactly. The exact parser is five times slower, so only longer numbers get it. */
 const LONG_NUMBER = /(?:^|[:,[])\s{0,1000}-?[\d.]{16}/;
 
-export function isTooDeep(value: unknown, depth = 0): boolean {
+function isTooDeep(value: unknown, depth = 0): boolean {
   if (!isList(value) && !isObject(value)) return false;
   return depth >= MAX_DEPTH || Object.values(value).some((inner) => isTooDeep(inner, depth + 1));
 }

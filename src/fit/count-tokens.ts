@@ -1,6 +1,6 @@
 import { mediaIn, type Role } from "../core/message.js";
 import { sum } from "../core/sum.js";
-import { recall } from "./memo.js";
+import { openConversation } from "./memo.js";
 import { type CountOptions, checkOptions } from "./options.js";
 import { routeOf } from "./route.js";
 
@@ -34,7 +34,7 @@ const FIELDS = {
 export async function countTokens(input: object, options: CountOptions = {}): Promise<TokenCount> {
   checkOptions(options, "count");
   const route = routeOf(input, options);
-  const { meter, entries } = await recall(route, options.counter);
+  const { meter, entries } = await openConversation(route, options.counter);
   const count = { ...meter.envelope(route.envelope), user: 0, assistant: 0, toolResults: 0, media: 0 };
   for (const { original: message } of entries) {
     count[FIELDS[message.role]] += meter.message(message) - sum(message.parts, meter.part);

@@ -9,7 +9,7 @@ import type { Repair } from "../formats/repair/repair-log.js";
 import type { Meter } from "../tokens/meter.js";
 import { defaultBudget } from "../tokens/models.js";
 import { promptTooLarge } from "./cannot-fit.js";
-import { type Conversation, recall } from "./memo.js";
+import { type Conversation, openConversation } from "./memo.js";
 import { checkOptions, type FitOptions } from "./options.js";
 import { type Prepared, placePrompt, prepare } from "./prepare.js";
 import { type Route, routeOf } from "./route.js";
@@ -36,7 +36,7 @@ export async function openJob(input: unknown, options: FitOptions): Promise<Job>
   if (request.history.length === 0 && !envelope.continuesServerState)
     throw new ThreadfoldError("invalid_input", `${request.historyKey} is empty. A request needs at least one message.`);
   const policy = withDefaults(options.policy);
-  const conversation = await recall(route, options.counter);
+  const conversation = await openConversation(route, options.counter);
   const sources = { model: destination.model, window: options.window, maxOutputTokens: envelope.maxOutputTokens };
   const budget = options.budget ?? (await defaultBudget(sources));
   return { route, conversation, policy, budget, givenBodyTokens: tokensOf(envelope, conversation.meter) };

@@ -55,7 +55,7 @@ function sharedLength(entries: readonly Entry[], history: readonly unknown[]): n
 }
 
 /** Reads the route's history, reusing whatever was read and counted for the known history that shares most of its start. */
-export async function recall(route: Route, counter: CounterOptions["counter"]): Promise<Conversation> {
+export async function openConversation(route: Route, counter: CounterOptions["counter"]): Promise<Conversation> {
   const { request, destination } = route;
   const key = JSON.stringify([request.codec.format, destination.codec.format, destination.model, destination.rules]);
   let best: Conversation | undefined;

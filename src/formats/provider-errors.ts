@@ -14,7 +14,7 @@ export type Refusal =
 
 const RATE_LIMIT = /rate.?limit|too many requests|quota|RESOURCE_EXHAUSTED|tokens per (min|hour|day)|throttl/i;
 
-/** Narrow on purpose: "too long" alone also describes an id. docs/formats.md lists the sources. */
+/** Narrow on purpose: "too long" alone also describes an id. */
 const OVERFLOW = [
   /context_length_exceeded|model_context_window_exceeded|exceed_context_size_error|request_too_large/,
   /prompt is too long|input is too long for requested model/i,

@@ -23,13 +23,13 @@ export const pixelsOf = oncePer(({ data }: MediaPart): Pixels | undefined => {
   }
 });
 
-/** https://platform.claude.com/docs/en/build-with-claude/vision */
+/** A token for each 750 pixels, up to the size to which the model scales images down. */
 export function claudeImage(isHighResolution: boolean): ImagePrice {
   const cap = isHighResolution ? 4784 : 1600;
   return (size) => (size ? Math.min(cap, Math.ceil((size.width * size.height) / 750)) : cap);
 }
 
-/** https://platform.openai.com/docs/guides/images-vision */
+/** Newer models charge a factor for each 32-pixel patch, up to a cap. Older ones charge by tiles. */
 export function openaiImage(model: string): ImagePrice {
   if (!/gpt-(4\.1|5)-(mini|nano)|o4-mini|gpt-(5\.[2-9]|[6-9])/.test(model)) return byTiles;
   const isSmall = /mini|nano/.test(model);
@@ -48,7 +48,7 @@ const byTiles: ImagePrice = (size, detail) => {
   return 85 + 170 * Math.ceil((width * scale) / 512) * Math.ceil((height * scale) / 512);
 };
 
-/** https://ai.google.dev/gemini-api/docs/media-resolution */
+/** Gemini 3 charges a flat price at its default resolution. Earlier models charge 258 tokens a tile. */
 export function geminiImage(version: number): ImagePrice {
   if (version >= 3) return () => 1120;
   return (size) => {

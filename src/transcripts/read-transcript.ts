@@ -95,10 +95,11 @@ export async function readTranscript(chunks: AsyncIterable<Uint8Array>): Promise
 
   // A log is appended to by a process that can die, so a broken line in it is to be expected.
   const [broken] = damaged;
-  const isCutOff = damaged.length === 1 && values.some(isMessage) && (broken?.line ?? 0) > lastGoodLine;
-  if (broken && !log && !isCutOff) throw notJson(broken, lastGoodLine > 0);
+  const isCutOff = ({ line, isUnfinished }: Damaged): boolean => isUnfinished && line > lastGoodLine;
+  if (broken && !log && !(damaged.length === 1 && isCutOff(broken) && values.some(isMessage)))
+    throw notJson(broken, lastGoodLine > 0);
   const warnings = damaged.map(
-    ({ line }) => `line ${line} is ${line > lastGoodLine ? "cut off" : "damaged"}, and was left out`,
+    (record) => `line ${record.line} is ${isCutOff(record) ? "cut off" : "damaged"}, and was left out`,
   );
   if (isGarbled)
     warnings.push("it has characters that could not be decoded (U+FFFD); if it is not UTF-8, save it as that");

@@ -5,7 +5,7 @@ import { MAX_CHARS, tooLong } from "../core/limits.js";
 import { oneLine } from "../core/text.js";
 
 /** A JSON value of a file, or a line of it that is not one. */
-export type FileRecord = ({ readonly value: unknown } | { readonly damage: string }) & {
+export type FileRecord = ({ readonly value: unknown } | { readonly damage: string; readonly isUnfinished: boolean }) & {
   readonly line: number;
   /** It has the character that stands for bytes that are not text. */
   readonly isGarbled: boolean;
@@ -67,7 +67,10 @@ function recordsIn(text: string, line: number): FileRecord[] {
     return parseValues(text.trim()).map((value) => ({ line, value, isGarbled }));
   } catch (error) {
     const damage = oneLine(messageOf(error).replace(/( in JSON)? at position.*|, (\.\.\.)?".*/s, ""));
-    return [{ line: line + lineOfFault(text), damage, isGarbled: isGarbled || text.includes("\0") }];
+    const isUnfinished = new RegExp(`^Unexpected end|^Unterminated|position ${text.trim().length}\\b`).test(
+      messageOf(error),
+    );
+    return [{ line: line + lineOfFault(text), damage, isUnfinished, isGarbled: isGarbled || text.includes("\0") }];
   }
 }
 

@@ -2,7 +2,7 @@ import { isList, isObject, type JsonObject, listOf, objectOf, without } from "..
 import { bodyRepair, type Repair } from "../repair/repair-log.js";
 import { blocksOf } from "./write.js";
 
-/** https://platform.claude.com/docs/en/build-with-claude/prompt-caching */
+/** Anthropic refuses more, counted over the tools, the prompt and the messages together. */
 const MAX_MARKERS = 4;
 
 const takesMarker = (block: JsonObject): boolean => block.type !== "thinking" && block.type !== "redacted_thinking";

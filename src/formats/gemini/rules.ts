@@ -23,9 +23,9 @@ export function rules({ model, body, converted }: Target): Rules {
     allowsResultMedia: !converted,
     resultsTogether: "required",
     needsUniqueIds: false,
-    // https://ai.google.dev/gemini-api/docs/image-understanding
+    // The lower of the two APIs' limits on images, which is Vertex AI's.
     maxBytes: 100_000_000,
-    maxImages: 3600,
+    maxImages: 3000,
   };
 }
 

@@ -24,8 +24,8 @@ const STRICT_SERVERS: readonly (readonly [RegExp, Partial<Rules>])[] = [
   [/deepseek|kimi/i, { refusesBlankReply: true }],
 ];
 
-/** The size of a request and the number of its images: https://platform.openai.com/docs/guides/images-vision */
-export const OPENAI_LIMITS: Partial<Rules> = { maxBytes: 50_000_000, maxImages: 500 };
+/** The size of a request and the number of its images: https://developers.openai.com/api/docs/guides/images-vision */
+export const OPENAI_LIMITS: Partial<Rules> = { maxBytes: 512_000_000, maxImages: 1500 };
 
 /** A gateway's names have a slash or a colon, and gateways accept what OpenAI does not. */
 const isOpenAi = (model: string | undefined): boolean =>
