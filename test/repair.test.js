@@ -357,6 +357,11 @@ describe("openai-responses", () => {
     expect(request.input.slice(-3)).toEqual(input.slice(-3));
   });
 
+  it("leaves the result of a stored call, which the request only refers to", async () => {
+    const input = [user, { type: "item_reference", id: "fc_1" }, output];
+    expect((await fit({ input }, { budget: ROOMY })).request).toEqual({ input });
+  });
+
   it("passes unknown items, an asynchronous call and a bare string through", async () => {
     for (const input of [[user, { type: "clock_tick", at: 5 }, { ...use, async: true }, user], "Hello"])
       expect((await fit({ input }, { budget: ROOMY })).request).toEqual({ input });

@@ -77,6 +77,8 @@ export interface OpaquePart extends PartBase {
   readonly id?: string;
   /** The provider refuses it if the conversation moves on and nothing has referred to its `id`. */
   readonly awaitsAnswer?: boolean;
+  /** It refers to a call on the provider's server, whose id cannot be seen. Results after it may be answers to that. */
+  readonly hidesCall?: boolean;
   /** It stands for the history before it, as a provider's own compaction does. */
   readonly anchor?: boolean;
 }

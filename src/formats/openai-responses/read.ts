@@ -10,9 +10,11 @@ const ROLES = ["system", "developer", "user", "assistant"] as const;
 /** Calls to the provider's own kinds of tool that the caller must answer. */
 const CLIENT_CALLS = ["computer_call", "shell_call", "apply_patch_call"];
 
+const isReference = ({ role, type, id }: JsonObject): boolean =>
+  type === "item_reference" || (role === undefined && type == null && typeof id === "string");
+
 export function read(raw: JsonObject, path: string): Reading {
-  const isReference = raw.role === undefined && raw.type == null && typeof raw.id === "string";
-  if (!isReference && (raw.type ?? "message") === "message") {
+  if (!isReference(raw) && (raw.type ?? "message") === "message") {
     const role = expectRole(raw.role, ROLES, path);
     expectContent(raw, path);
     const parts = readContent(raw.content, `${path}.content`, readPart);
@@ -65,6 +67,8 @@ function readItem(raw: JsonObject, path: string): Part {
     case "mcp_approval_request":
       return { ...opaquePart(raw), id: stringOf(raw.id) };
     default: {
+      if (isReference(raw))
+        return { ...opaquePart(raw, "item_reference"), hidesCall: /^(fc|ctc)_/.test(String(raw.id)) };
       const callId = stringOf(raw.call_id);
       if (roleOfItem(raw) === "tool")
         return {

@@ -34,7 +34,6 @@ interface Survey {
   readonly misplaced: Map<ResultPart, CallPart | undefined>;
   /** Calls that the last message approves or denies. The SDK is about to give them their results. */
   readonly settled: ReadonlySet<string | undefined>;
-  readonly opaqueIds: ReadonlySet<string | undefined>;
 }
 
 function survey(messages: readonly Message[], rules: Rules): Survey {
@@ -44,6 +43,7 @@ function survey(messages: readonly Message[], rules: Rules): Survey {
   const settled = new Set<string | undefined>();
   const opaqueIds = new Map<string | undefined, string | undefined>();
   const open = new Set<CallPart>();
+  let hasHiddenCall = false;
   let previous: Message | undefined;
   for (const message of messages) {
     if (message.role === "assistant" && !continuesReply(message, previous) && open.size > 0) open.clear();
@@ -52,6 +52,7 @@ function survey(messages: readonly Message[], rules: Rules): Survey {
       if (part.type === "opaque" && part.id) opaqueIds.set(part.id, part.needs);
       if (part.type === "opaque" && message.role === "tool" && message === messages.at(-1))
         settled.add(opaqueIds.get(part.needs));
+      if (part.type === "opaque" && part.hidesCall) hasHiddenCall = true;
       if (isCall(part)) open.add(part);
       else if (isResult(part)) {
         const call = matches.get(part);
@@ -59,11 +60,12 @@ function survey(messages: readonly Message[], rules: Rules): Survey {
         const mayLag = rules.allowsLateResults || call?.async === true || earlier.length > 0;
         const inPlace = call !== undefined && message.role !== "assistant" && (mayLag || open.has(call));
         if (call) answers.set(call, [...earlier, { result: part, message, inPlace }]);
-        if (!inPlace) misplaced.set(part, call);
+        const answersOpaque = !call && (hasHiddenCall || opaqueIds.has(part.id));
+        if (!inPlace && !answersOpaque) misplaced.set(part, call);
       } else if (message.role === "user" || message.role === "system") open.clear();
     }
   }
-  return { answers, misplaced, settled, opaqueIds: new Set(opaqueIds.keys()) };
+  return { answers, misplaced, settled };
 }
 
 /** The calls that exactly repeat one in the same reply, and got no different answer, with their results. */
@@ -137,7 +139,7 @@ export function repairCalls(messages: readonly Message[], rules: Rules, repairs:
     if (repeats.has(part)) return undefined;
     if (!isResult(part)) return part;
     if (found.misplaced.get(part)) return undefined;
-    if (!found.misplaced.has(part) || found.opaqueIds.has(part.id)) return withoutMedia(message, part);
+    if (!found.misplaced.has(part)) return withoutMedia(message, part);
     const text = { ...textPart(`${ORPHAN_LABEL}\n${textOf(part.content)}`), handle: part.handle };
     const parts = [text, ...part.content.filter(isMedia)];
     aside.push({ seq: message.seq, role: "user", from: "tool", parts });
