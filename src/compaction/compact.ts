@@ -2,7 +2,7 @@ import { writeDigest } from "./digest/digest.js";
 import { recordFolded } from "./digest/ledger.js";
 
 import { chooseKept, isPinned, type Kept, keepNewest } from "./keep.js";
-import { addLoad, evictMedia, limitPassed, NO_LOAD } from "./media-limits.js";
+import { evictMedia, limitPassed, loadOf } from "./media-limits.js";
 import { prune } from "./prune.js";
 import type { Setting } from "./setting.js";
 import { type Slot, tokensOf } from "./slot.js";
@@ -44,7 +44,7 @@ function digestRoom(keptTokens: number, { room, policy }: Setting): number {
 }
 
 function withSlots(state: PlanState, slots: readonly Slot[], setting: Setting): PlanState {
-  const load = slots.reduce((total, slot) => addLoad(total, slot, setting), NO_LOAD);
+  const load = loadOf(slots, setting);
   return { ...state, slots, load, tokens: tokensOf(slots) + digestTokens(state, setting) };
 }
 

@@ -40,7 +40,7 @@ const newestIndex = (slots: readonly Slot[]): number =>
  * a harness that tells the time on every turn must not crowd out a rule that was given once.
  */
 function instructionsIn(slots: readonly Slot[]): { distinct: Slot[]; repeats: Slot[] } {
-  const found = { distinct: [] as Slot[], repeats: [] as Slot[] };
+  const found: { distinct: Slot[]; repeats: Slot[] } = { distinct: [], repeats: [] };
   const seen = new Set<unknown>();
   for (const slot of slots.filter(({ exchange }) => exchange.kind === "instruction").reverse()) {
     const parts = slot.exchange.messages.flatMap((message) => message.parts);

@@ -40,6 +40,9 @@ export function addLoad(load: Load, slot: Slot, setting: Setting): Load {
   return files.length === 0 ? load : adjusted(load, files, 1, setting);
 }
 
+export const loadOf = (slots: readonly Slot[], setting: Setting): Load =>
+  slots.reduce((load, slot) => addLoad(load, slot, setting), NO_LOAD);
+
 /** The limit that `load` is over, in words. `share` lowers every limit. */
 export function limitPassed(load: Load, tokens: number, { limits }: Setting, share = 1): string | undefined {
   const { maxBytes, maxImages, largeImages } = limits;
@@ -80,7 +83,7 @@ export function evictMedia(
   mayCut: (slot: Slot) => boolean,
   setting: Setting,
 ): readonly Slot[] {
-  let load = slots.reduce((total, slot) => addLoad(total, slot, setting), NO_LOAD);
+  let load = loadOf(slots, setting);
   const reason = limitPassed(load, tokens, setting);
   if (!reason) return slots;
   return slots.map((slot, at) => {

@@ -10,7 +10,7 @@ export interface ClipResult {
   readonly clipped: boolean;
 }
 
-/** No token is longer than this, so a start of this many characters for each token allowed settles the question. */
+/** No token is longer than this, so an output with more characters than this for each token allowed cannot fit. */
 const MAX_CHARS_PER_TOKEN = 128;
 
 /**

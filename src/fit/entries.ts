@@ -1,5 +1,5 @@
 import { MAX_CHARS } from "../core/limits.js";
-import { isReasoning, type Message, mapParts } from "../core/message.js";
+import type { Message } from "../core/message.js";
 import { copyValue, measure, wellFormed } from "../core/values.js";
 import { convertMessage, type Omission } from "../formats/convert.js";
 import { type Repair, repairAt } from "../formats/repair/repair-log.js";
@@ -17,7 +17,7 @@ export interface Entry {
   readonly original: Message;
   /** In the destination's terms, with its own faults mended. */
   readonly message: Message;
-  readonly withoutReasoning: Message;
+
   /** Absent for the great majority, which came through as they were. */
   readonly notes?: { readonly repairs: readonly Repair[]; readonly omissions: readonly Omission[] };
 }
@@ -43,9 +43,9 @@ export function readEntries({ request, destination }: Route, known: readonly Ent
     const omissions: Omission[] = [];
     const carried = destination.converted ? convertMessage(original, destination.codec, omissions) : original;
     const message = repairParts(carried, destination.rules, repairs);
-    const withoutReasoning = mapParts(message, (part) => (isReasoning(part) ? undefined : part));
+
     const notes = repairs.length + omissions.length > 0 ? { repairs, omissions } : undefined;
-    entries.push({ given, chars, original, message, withoutReasoning, notes });
+    entries.push({ given, chars, original, message, notes });
   }
   return entries;
 }

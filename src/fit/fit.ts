@@ -2,11 +2,12 @@ import { compact } from "../compaction/compact.js";
 
 import { overflows } from "../compaction/planner.js";
 import { contextOf, type PlanState } from "../compaction/state.js";
-import { isReasoning, type Message } from "../core/message.js";
+import { isReasoning, type Message, mapParts } from "../core/message.js";
+import { oncePer } from "../core/once.js";
 import { sum } from "../core/sum.js";
 import type { Format } from "../formats/codec.js";
 import { repairContext } from "../formats/repair/index.js";
-import { type Repair, repairAt } from "../formats/repair/repair-log.js";
+import { dropped, type Repair } from "../formats/repair/repair-log.js";
 import { assemble } from "./assemble.js";
 import { contextTooLarge } from "./cannot-fit.js";
 import { omissionsOf, repairsOf } from "./entries.js";
@@ -69,28 +70,26 @@ function fitMessages(job: Job, given: readonly Message[], earlier: readonly Repa
   return { request, tokensAfter: tokens, compactions: state.compactions, changes };
 }
 
+/** The same object each time, so that the memo recognises it. */
+const withoutReasoning = oncePer((message: Message) =>
+  mapParts(message, (part) => (isReasoning(part) ? undefined : part)),
+);
+
 /** Where signed reasoning is bound to everything before it, one change anywhere means that all of it must go. */
 function fitJob(job: Job, tokensBefore: number): Outcome {
-  const { entries } = job.conversation;
-  const { bindsReasoning } = job.route.destination.rules;
-  const thinking = bindsReasoning ? entries.filter((entry) => entry.withoutReasoning !== entry.message) : [];
+  const messages = job.conversation.entries.map((entry) => entry.message);
+  const thinking = job.route.destination.rules.bindsReasoning
+    ? messages.filter(({ parts }) => parts.some(isReasoning))
+    : [];
   if (thinking.length === 0 || tokensBefore <= job.budget) {
-    const outcome = fitMessages(
-      job,
-      entries.map((entry) => entry.message),
-      [],
-    );
+    const outcome = fitMessages(job, messages, []);
     if (thinking.length === 0 || outcome.changes.length === 0) return outcome;
   }
-  const removals = thinking.map(({ message }) => ({
-    ...repairAt(message, undefined, "thinking is bound to a history that has changed", "dropped it"),
+  const removals = thinking.map((message) => ({
+    ...dropped(message, undefined, "thinking is bound to a history that has changed"),
     removed: message.parts.filter(isReasoning),
   }));
-  return fitMessages(
-    job,
-    entries.map((entry) => entry.withoutReasoning),
-    removals,
-  );
+  return fitMessages(job, messages.map(withoutReasoning), removals);
 }
 
 /**

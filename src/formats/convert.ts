@@ -14,10 +14,14 @@ export interface Omission {
   readonly part?: Part;
 }
 
+function omission({ format }: Codec, handle: string, what: string, part?: Part): Omission {
+  return { handle, reason: `${what} cannot cross to ${format}`, part };
+}
+
 /** Cuts `message` loose from its provider's JSON, so that `target` builds it from the neutral reading alone. */
 export function convertMessage(message: Message, target: Codec, omissions: Omission[]): Message {
   const omit = (handle: string, what: string, part?: Part): void => {
-    omissions.push({ handle, reason: `${what} cannot cross to ${target.format}`, part });
+    omissions.push(omission(target, handle, what, part));
   };
   const convertContent = (part: Content, handle: string): Content[] => {
     if (part.type === "text") return [textPart(part.text)];
@@ -68,7 +72,7 @@ export function convertEnvelope(
   omissions: Omission[],
 ): Envelope {
   const omit = (handle: string, what: string): void => {
-    omissions.push({ handle, reason: `${what} cannot cross to ${target.format}` });
+    omissions.push(omission(target, handle, what));
   };
   const keepsModel = serves(target, envelope.model);
   if (model === undefined && envelope.model !== undefined && !keepsModel) omit("model", `the model ${envelope.model}`);

@@ -48,7 +48,7 @@ function finding(
 ): { distinct: number[]; repeats: number[] } {
   const found = [...lines.keys()].filter((at) => isMatch(lines[at] ?? ""));
   const wordings = new Set<string>();
-  const groups = { distinct: [] as number[], repeats: [] as number[] };
+  const groups: { distinct: number[]; repeats: number[] } = { distinct: [], repeats: [] };
   for (const step of found.keys()) {
     const at = found[step % 2 ? found.length - (step + 1) / 2 : step / 2] ?? 0;
     const wording = head(lines[at] ?? "", MAX_LINE_CHARS).replace(/\d+/g, "");

@@ -1,8 +1,8 @@
-import { type JsonObject, listOf, objectOf, stringOf, without } from "../../core/json.js";
+import { type JsonObject, objectOf, stringOf, without } from "../../core/json.js";
 import { type Message, mapParts, type Part } from "../../core/message.js";
 import type { Target } from "../codec.js";
 import { bindsReasoning, claudeVersion } from "../model-names.js";
-import { bodyRepair, type Repair, repairAt } from "../repair/repair-log.js";
+import { bodyRepair, dropped, type Repair } from "../repair/repair-log.js";
 import { BASE_RULES, type Rules } from "../rules.js";
 import { repairMarkers } from "./cache-markers.js";
 import { blocksOf } from "./write.js";
@@ -40,7 +40,7 @@ export function repair(messages: readonly Message[], _target: Target, repairs: R
   return messages.map((message) =>
     mapParts(message, (part) => {
       const fault = faultOf(part);
-      if (fault) repairs.push({ ...repairAt(message, part, fault, "dropped it"), removed: [part] });
+      if (fault) repairs.push(dropped(message, part, fault));
       return fault ? undefined : part;
     }),
   );
@@ -56,7 +56,7 @@ export function repairBody(original: JsonObject, repairs: Repair[]): JsonObject 
   }
   if (blocksOf(body.system).some(isBlank)) {
     repairs.push(bodyRepair("system", "the system prompt has a blank block", "dropped the block"));
-    const system = listOf(blocksOf(body.system)).filter((block) => !isBlank(block));
+    const system = blocksOf(body.system).filter((block) => !isBlank(block));
     body = system.length > 0 ? { ...body, system } : without(body, "system");
   }
   return repairMarkers(body, repairs);

@@ -29,7 +29,8 @@ interface Answer {
 }
 
 interface Survey {
-  readonly answers: ReadonlyMap<CallPart, readonly Answer[]>;
+  /** The first answer to each call. Later ones follow a running result, and stay where they are. */
+  readonly answers: ReadonlyMap<CallPart, Answer>;
   /** Results that cannot stay where they are, with the call that they answer. */
   readonly misplaced: Map<ResultPart, CallPart | undefined>;
   /** Calls that the last message approves or denies. The SDK is about to give them their results. */
@@ -38,7 +39,7 @@ interface Survey {
 
 function survey(messages: readonly Message[], rules: Rules): Survey {
   const matches = matchCalls(messages);
-  const answers = new Map<CallPart, Answer[]>();
+  const answers = new Map<CallPart, Answer>();
   const misplaced = new Map<ResultPart, CallPart | undefined>();
   const settled = new Set<string | undefined>();
   const opaqueIds = new Map<string | undefined, string | undefined>();
@@ -56,10 +57,10 @@ function survey(messages: readonly Message[], rules: Rules): Survey {
       if (isCall(part)) open.add(part);
       else if (isResult(part)) {
         const call = matches.get(part);
-        const earlier = (call && answers.get(call)) ?? [];
-        const mayLag = rules.allowsLateResults || call?.async === true || earlier.length > 0;
+        const isFirst = call !== undefined && !answers.has(call);
+        const mayLag = rules.allowsLateResults || call?.async === true || !isFirst;
         const inPlace = call !== undefined && message.role !== "assistant" && (mayLag || open.has(call));
-        if (call) answers.set(call, [...earlier, { result: part, message, inPlace }]);
+        if (isFirst) answers.set(call, { result: part, message, inPlace });
         const answersOpaque = !call && (hasHiddenCall || opaqueIds.has(part.id));
         if (!inPlace && !answersOpaque) misplaced.set(part, call);
       } else if (message.role === "user" || message.role === "system") open.clear();
@@ -72,7 +73,7 @@ function survey(messages: readonly Message[], rules: Rules): Survey {
 function findRepeats(messages: readonly Message[], { answers }: Survey, repairs: Repair[]): Set<Part> {
   const repeats = new Set<Part>();
   const firstWithId = new Map<string, CallPart>();
-  const answerTo = (call: CallPart) => answers.get(call)?.[0]?.result;
+  const answerTo = (call: CallPart) => answers.get(call)?.result;
   for (const [at, message] of messages.entries()) {
     if (firstWithId.size > 0 && !continuesReply(message, messages[at - 1])) firstWithId.clear();
     for (const call of message.parts) {
@@ -104,7 +105,7 @@ export function repairCalls(messages: readonly Message[], rules: Rules, repairs:
   let expectsResults = false;
 
   const owe = (reply: Message, call: CallPart): void => {
-    const [answer] = found.answers.get(call) ?? [];
+    const answer = found.answers.get(call);
     expectsResults ||= answer?.inPlace === true;
     if (answer?.inPlace || (!answer && (call.async || found.settled.has(call.id)))) return;
     if (answer) {

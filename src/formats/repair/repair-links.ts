@@ -1,11 +1,6 @@
 import { isCall, isFromUser, isReasoning, type Message, mapParts, type Part } from "../../core/message.js";
 import type { Rules } from "../rules.js";
-import { type Repair, repairAt } from "./repair-log.js";
-
-const dropped = (message: Message, part: Part | undefined, fault: string): Repair => ({
-  ...repairAt(message, part, fault, "dropped it"),
-  removed: part ? [part] : message.parts,
-});
+import { dropped, type Repair } from "./repair-log.js";
 
 const isLinked = (part: Part): boolean =>
   part.type === "opaque" && (part.needs !== undefined || part.awaitsAnswer === true);

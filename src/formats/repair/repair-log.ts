@@ -17,4 +17,9 @@ export function repairAt(message: Message, part: Part | undefined, fault: string
   return { seq: message.seq, handle: handleOf(message, part), fault, remedy };
 }
 
+/** The repair that takes out `part`, or with none the whole message. */
+export function dropped(message: Message, part: Part | undefined, fault: string): Repair {
+  return { ...repairAt(message, part, fault, "dropped it"), removed: part ? [part] : message.parts };
+}
+
 export const bodyRepair = (field: string, fault: string, remedy: string): Repair => ({ handle: field, fault, remedy });
