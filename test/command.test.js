@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { countTokens, fit } from "../src/index.ts";
 import { file, node, ROOT, threadfold } from "./support/command.js";
 import { call, speak } from "./support/speak.js";
-import { chatter } from "./support/texts.js";
+import { chatter, png } from "./support/texts.js";
 
 const body = speak("openai-chat", [...chatter(30), { user: "Go on." }], "Be brief.");
 const text = JSON.stringify(body);
@@ -65,6 +65,19 @@ describe("threadfold check", () => {
     ]);
     const { code, stdout } = await threadfold(["check", "-"], JSON.stringify(broken));
     expect(stdout).toBe("messages[1]  #2  a call has no result\nmessages[3]  #4  a result has no call\n");
+    expect(code).toBe(1);
+  });
+
+  it("lists the limits on images too", async () => {
+    const image = (height) => ({
+      type: "image",
+      source: { type: "base64", media_type: "image/png", data: png(9, height) },
+    });
+    const given = speak("anthropic", [{ user: [image(9000), ...Array(101).fill(image(9))] }]);
+    const { code, stdout } = await threadfold(["check", "-"], JSON.stringify(given));
+    expect(stdout).toMatch(
+      /^messages +the provider takes at most 100 images\nmessages\[0\] +#1\.1 +.*over 8000 pixels\n$/,
+    );
     expect(code).toBe(1);
   });
 

@@ -408,6 +408,14 @@ describe("limits that are not tokens", () => {
     expect((await fitted(screenshots(1, png(1280, 9000)))).reasons).toContain("no image over 8000 pixels");
   });
 
+  it("does not bring that image back when it clips the text beside it", async () => {
+    const body = screenshots(1, png(1280, 9000));
+    body.messages[2].content[0].content[0].text = prose(20_000);
+    const { request, report } = await fitted(body, { budget: 8000 });
+    expect(kindsOf(report)).toContain("clip");
+    expect(imagesIn(request)).toBe(0);
+  });
+
   it("folds old screenshots that cannot be taken out of their items", async () => {
     const output = { type: "computer_screenshot", image_url: `data:image/png;base64,${png(64, 64)}` };
     const steps = Array.from({ length: 1501 }, (_, at) => [

@@ -1,6 +1,6 @@
 import { handleOf } from "../core/handles.js";
 import { edit, isMedia, isResult, type MediaPart, mediaIn, type Part } from "../core/message.js";
-import { pixelsOf } from "../tokens/media.js";
+import { longestSide } from "../core/pixels.js";
 import { placeholder } from "./clip/clip-part.js";
 import type { Setting } from "./setting.js";
 import { type Cut, type Slot, shown, withCuts } from "./slot.js";
@@ -12,6 +12,8 @@ export interface Load {
   readonly bytes: number;
 }
 
+type Limited = Pick<Setting, "limits">;
+
 export const NO_LOAD: Load = { images: 0, largeImages: 0, bytes: 0 };
 
 /** Text is weighed by its tokens, at a rate that covers JSON's escapes and scripts of three bytes a letter. */
@@ -20,12 +22,7 @@ const TEXT_BYTES_PER_TOKEN = 6;
 /** Evicting breaks the cache, so it goes down to this share of a limit and is not needed again soon. */
 const EVICT_TO = 0.6;
 
-function longestSide(file: MediaPart): number {
-  const size = file.kind === "image" ? pixelsOf(file) : undefined;
-  return size ? Math.max(size.width, size.height) : 0;
-}
-
-function adjusted(load: Load, files: readonly MediaPart[], sign: 1 | -1, { limits }: Setting): Load {
+function adjusted(load: Load, files: readonly MediaPart[], sign: 1 | -1, { limits }: Limited): Load {
   let { images, largeImages, bytes } = load;
   for (const file of files) {
     if (file.kind === "image") images += sign;
@@ -35,7 +32,7 @@ function adjusted(load: Load, files: readonly MediaPart[], sign: 1 | -1, { limit
   return { images, largeImages, bytes };
 }
 
-export function addLoad(load: Load, slot: Slot, setting: Setting): Load {
+export function addLoad(load: Load, slot: Pick<Slot, "messages">, setting: Limited): Load {
   const files = slot.messages.flatMap(({ parts }) => parts.flatMap(mediaIn));
   return files.length === 0 ? load : adjusted(load, files, 1, setting);
 }
@@ -44,7 +41,7 @@ export const loadOf = (slots: readonly Slot[], setting: Setting): Load =>
   slots.reduce((load, slot) => addLoad(load, slot, setting), NO_LOAD);
 
 /** The limit that `load` is over, in words. `share` lowers every limit. */
-export function limitPassed(load: Load, tokens: number, { limits }: Setting, share = 1): string | undefined {
+export function limitPassed(load: Load, tokens: number, { limits }: Limited, share = 1): string | undefined {
   const { maxBytes, maxImages, largeImages } = limits;
   if (maxImages && load.images > maxImages * share) return `the provider takes at most ${maxImages} images`;
   if (largeImages && load.largeImages > 0 && load.images > largeImages.maxImages * share)
@@ -54,26 +51,9 @@ export function limitPassed(load: Load, tokens: number, { limits }: Setting, sha
   return undefined;
 }
 
-function withoutMedia(part: Part, handle: string, goes: (file: MediaPart) => boolean = () => true): Part {
-  const replace = <P extends Part>(inner: P) => (isMedia(inner) && goes(inner) ? placeholder(inner, handle) : inner);
+function withoutMedia(part: Part, handle: string): Part {
+  const replace = <P extends Part>(inner: P) => (isMedia(inner) ? placeholder(inner, handle) : inner);
   return isResult(part) ? edit(part, { content: part.content.map(replace) }) : replace(part);
-}
-
-/** Replaces the images that the provider refuses for their size alone. */
-export function dropHugeImages(slot: Slot, { limits: { maxSidePixels }, meter }: Setting): Slot {
-  if (!maxSidePixels) return slot;
-  const isHuge = (file: MediaPart): boolean => longestSide(file) > maxSidePixels;
-  const reason = `the provider takes no image over ${maxSidePixels} pixels`;
-  const cuts = new Map<Part, Cut>();
-  for (const message of slot.exchange.messages) {
-    for (const part of message.parts) {
-      const current = shown(slot, part);
-      if (!current || current.type === "opaque" || !mediaIn(current).some(isHuge)) continue;
-      const handle = handleOf(message, part);
-      cuts.set(part, { kind: "prune", handle, reason, replacement: withoutMedia(current, handle, isHuge) });
-    }
-  }
-  return withCuts(slot, cuts, meter);
 }
 
 /** Replaces the oldest images and files with placeholders, leaving the text around them. The newest go only if they must. */

@@ -3,7 +3,7 @@ import { commandInText } from "./activity.js";
 import { compact } from "./compact.js";
 import { type Exchange, startsReply } from "./exchange.js";
 import { isPinned } from "./keep.js";
-import { addLoad, dropHugeImages, limitPassed } from "./media-limits.js";
+import { addLoad, limitPassed } from "./media-limits.js";
 import type { Setting } from "./setting.js";
 import { type Slot, tokensOf, toSlot } from "./slot.js";
 import { clipOutputs } from "./squeeze.js";
@@ -35,7 +35,7 @@ export function advance(start: PlanState, exchanges: readonly Exchange[], settin
   let slots = [...start.slots];
   let pinnedTokens = tokensOf(slots.filter((slot) => isPinned(slot, setting.policy)));
   for (const [at, exchange] of exchanges.entries()) {
-    const slot = dropHugeImages(admit(exchange, slots.at(-1), setting), setting);
+    const slot = admit(exchange, slots.at(-1), setting);
     if (isPinned(slot, setting.policy)) pinnedTokens += slot.tokens;
     slots.push(slot);
     state = { ...state, slots, tokens: state.tokens + slot.tokens, load: addLoad(state.load, slot, setting) };

@@ -8,5 +8,5 @@ export interface Setting {
   readonly room: number;
   readonly policy: FullPolicy;
   readonly meter: Meter;
-  readonly limits: Pick<Rules, "maxBytes" | "maxImages" | "maxSidePixels" | "largeImages">;
+  readonly limits: Pick<Rules, "maxBytes" | "maxImages" | "largeImages">;
 }

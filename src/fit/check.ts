@@ -1,5 +1,7 @@
+import { addLoad, limitPassed, NO_LOAD } from "../compaction/media-limits.js";
 import { sameValue } from "../core/values.js";
 import { repairContext } from "../formats/repair/index.js";
+import { bodyRepair } from "../formats/repair/repair-log.js";
 import { pathOf } from "../formats/request.js";
 import { assemble } from "./assemble.js";
 import { readEntries, repairsOf } from "./entries.js";
@@ -36,6 +38,9 @@ export function check(input: unknown, options: CheckOptions): Violation[] {
   const rules = { ...route.destination.rules, ...(options.isRecord && { refusesFinalReply: false }) };
   const messages = repairContext(placed.messages, { ...route.destination, rules }, repairs);
   assemble(route, { body: placed.body, messages, entries, isChanged: true }, repairs);
+  // Text is not counted here, so the limit on bytes is held against the files alone.
+  const limit = limitPassed(addLoad(NO_LOAD, { messages }, { limits: rules }), 0, { limits: rules });
+  if (limit) repairs.push(bodyRepair(route.request.historyKey, limit, "the oldest images give way"));
   return repairs
     .toSorted((a, b) => (a.seq ?? 0) - (b.seq ?? 0))
     .map(({ seq, handle, fault }) => ({ place: seq ? pathOf(route.request, seq) : handle, handle, fault }))

@@ -1,27 +1,9 @@
-import { imageSize } from "image-size";
 import type { MediaPart } from "../core/message.js";
 
-import { oncePer } from "../core/once.js";
-
-export interface Pixels {
-  readonly width: number;
-  readonly height: number;
-}
+import type { Pixels } from "../core/pixels.js";
 
 /** An image of unknown size, such as a link, costs what the largest would. */
 export type ImagePrice = (size: Pixels | undefined, detail: string | undefined) => number;
-
-/** Base64 for 384 KB, which reaches past the metadata at the start of a camera's JPEG. */
-const HEADER_CHARS = 2 ** 19;
-
-export const pixelsOf = oncePer(({ data }: MediaPart): Pixels | undefined => {
-  try {
-    const { width, height } = imageSize(Buffer.from(data?.slice(0, HEADER_CHARS) ?? "", "base64"));
-    return width > 0 && height > 0 ? { width, height } : undefined;
-  } catch {
-    return undefined;
-  }
-});
 
 /** A token for each 750 pixels, up to the size to which the model scales images down. */
 export function claudeImage(isHighResolution: boolean): ImagePrice {

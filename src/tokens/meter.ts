@@ -1,8 +1,9 @@
 import type { Content, MediaPart, Message, Part } from "../core/message.js";
+import { pixelsOf } from "../core/pixels.js";
 import { sum } from "../core/sum.js";
 import type { Envelope, Tool } from "../formats/codec.js";
 import { textOfMedia } from "../formats/parts.js";
-import { pagesOf, pixelsOf, recordingTokens } from "./media.js";
+import { pagesOf, recordingTokens } from "./media.js";
 import type { Profile } from "./profiles.js";
 import type { CountText } from "./tokenizer.js";
 

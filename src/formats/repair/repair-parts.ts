@@ -1,11 +1,37 @@
+import { handleOf } from "../../core/handles.js";
 import { isObject, toJsonText, tryParseJson } from "../../core/json.js";
-import { type CallPart, edit, type Message, mapParts, type Part, textPart } from "../../core/message.js";
+import {
+  type CallPart,
+  edit,
+  isMedia,
+  isResult,
+  type Message,
+  mapParts,
+  type Part,
+  textPart,
+} from "../../core/message.js";
+import { longestSide } from "../../core/pixels.js";
 import { userSideRole } from "../parts.js";
 import type { Rules } from "../rules.js";
 import { type Repair, repairAt } from "./repair-log.js";
 
 const isBlank = (part: Part): boolean =>
   part.type === "text" && part.signature === undefined && part.text.trim() === "";
+
+function replaceHugeImages(message: Message, { maxSidePixels }: Rules, repairs: Repair[]): Message {
+  if (!maxSidePixels) return message;
+  const isHuge = (part: Part): boolean => isMedia(part) && longestSide(part) > maxSidePixels;
+  return mapParts(message, (part) => {
+    if (!(isResult(part) ? part.content.some(isHuge) : isHuge(part))) return part;
+    const note = textPart(`[image removed from ${handleOf(message, part)}]`);
+    const mended = isResult(part)
+      ? edit(part, { content: part.content.map((inner) => (isHuge(inner) ? note : inner)) })
+      : { ...note, handle: part.handle };
+    const fault = `the provider takes no image over ${maxSidePixels} pixels`;
+    repairs.push({ ...repairAt(message, part, fault, "put a note in its place"), removed: [part], added: [mended] });
+    return mended;
+  });
+}
 
 /** The faults that can be seen in one message alone. */
 export function repairParts(original: Message, rules: Rules, repairs: Repair[]): Message {
@@ -17,7 +43,7 @@ export function repairParts(original: Message, rules: Rules, repairs: Repair[]):
   const dropsBlanks =
     rules.refusesBlankText || (rules.refusesBlankReply && original.role === "assistant" && !hasContent);
 
-  const message = mapParts(original, (part) => {
+  const message = mapParts(replaceHugeImages(original, rules, repairs), (part) => {
     if (dropsBlanks && isBlank(part)) return original.raw ? replace(part, "text is blank", "dropped it") : undefined;
     if (part.type === "call") {
       const mended = mendArguments(part, rules);
