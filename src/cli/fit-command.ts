@@ -1,47 +1,9 @@
 import type { Command } from "commander";
-import { formatCount, plural } from "../core/text.js";
 import { fit } from "../fit/fit.js";
 import type { FitOptions } from "../fit/options.js";
-import type { Change, Report } from "../fit/report.js";
 import { fileArgument, flags } from "./flags.js";
-import { printJson, table, tell } from "./terminal.js";
+import { printResult } from "./print-result.js";
 import { withFile } from "./with-file.js";
-
-/** One row for each reason, because a long log can have the same repair hundreds of times. */
-function changeRows(changes: readonly Change[]): string[][] {
-  const groups = new Map<string, Change & { count: number }>();
-  for (const change of changes) {
-    const key = `${change.kind} ${change.reason} ${change.kind === "repair" || change.kind === "omit" ? "" : change.handle}`;
-    const group = groups.get(key) ?? { ...change, tokensBefore: 0, tokensAfter: 0, count: 0 };
-    const [tokensBefore, tokensAfter] = [
-      group.tokensBefore + change.tokensBefore,
-      group.tokensAfter + change.tokensAfter,
-    ];
-    groups.set(key, {
-      ...group,
-      tokensBefore,
-      tokensAfter,
-      count: group.count + 1,
-      handle: group.count > 0 && group.count < 3 ? `${group.handle}, ${change.handle}` : group.handle,
-    });
-  }
-  return [...groups.values()].map(({ kind, handle, count, tokensBefore, tokensAfter, reason }) => [
-    `  ${kind}`,
-    count > 3 ? `${handle} and ${formatCount(count - 3)} more` : handle,
-    formatCount(tokensBefore),
-    "→",
-    formatCount(tokensAfter),
-    reason,
-  ]);
-}
-
-function describe({ tokensBefore, tokensAfter, budget, format, model, compactions, changes }: Report): string {
-  const terms = `budget ${formatCount(budget)}; ${format}; ${model ?? "o200k"}`;
-  if (changes.length === 0) return `Nothing was cut: ${formatCount(tokensAfter)} tokens (${terms})`;
-  const cuts = compactions > 0 ? `, in ${plural(compactions, "compaction")}` : "";
-  const headline = `${formatCount(tokensBefore)} → ${formatCount(tokensAfter)} tokens${cuts} (${terms})`;
-  return `${headline}\n${table(changeRows(changes), "llrlrl")}`;
-}
 
 export function addFitCommand(program: Command): void {
   program
@@ -57,9 +19,7 @@ export function addFitCommand(program: Command): void {
     .option("--json", "print { request, report } on stdout")
     .action((path: string, { json, ...options }: FitOptions & { json?: boolean }) =>
       withFile(path, options.format, async ({ input }, format) => {
-        const result = await fit(input, { ...options, format });
-        printJson(json ? result : result.request);
-        if (!json) tell(describe(result.report));
+        printResult(await fit(input, { ...options, format }), json);
       }),
     );
 }

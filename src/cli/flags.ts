@@ -5,12 +5,17 @@ import type { Rates } from "../replay/prices.js";
 
 const UNITS: Readonly<Record<string, number>> = { "": 1, k: 1e3, m: 1e6 };
 
-function parseSize(text: string): number {
+export function parseSize(text: string): number {
   const [, digits = "", unit = ""] =
     /^(\d+(?:\.\d+)?)([km]?)$/.exec(text.toLowerCase().replace(/[,_](?=\d{3}(\D|$))/g, "")) ?? [];
   const size = Number(digits) * (UNITS[unit] ?? 1);
   if (size >= 1 && (unit !== "" || !digits.includes("."))) return Math.round(size);
   throw new InvalidArgumentError("Give a number of tokens above zero, such as 32000 or 32k.");
+}
+
+export function parseCount(text: string): number {
+  if (/^\d{1,15}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a whole number.");
 }
 
 function parsePolicy(text: string): unknown {
@@ -30,13 +35,18 @@ function parseRates(text: string): Rates {
 export const fileArgument = () =>
   new Argument("<file>", "a request body, an array of messages, JSON Lines or an agent's log; - for stdin");
 
-/** The flags that commands share. Each is named after the option of `fit` that it sets. */
+/** The flags that commands share. Each is named after the option that it sets. */
 export const flags = {
-  budget: () =>
-    new Option("--budget <tokens>", "the most input tokens, such as 32k (default: from the model)").argParser(
-      parseSize,
+  store: () =>
+    new Option("--store <url>", "sqlite:PATH, redis://… or postgres://… (default: SQLite in your data folder)").env(
+      "THREADFOLD_STORE",
     ),
-  model: () => new Option("--model <name>", "whose counts, window and rules apply (default: the file's)"),
+  limit: (byDefault: string) =>
+    new Option("--limit <count>", `at most this many (default: ${byDefault})`).argParser(parseCount),
+  budget: (byDefault = "from the model") =>
+    new Option("--budget <tokens>", `the most input tokens, such as 32k (default: ${byDefault})`).argParser(parseSize),
+  model: (byDefault = "the file's") =>
+    new Option("--model <name>", `whose counts, window and rules apply (default: ${byDefault})`),
   window: () =>
     new Option("--window <tokens>", "the model's context window, for the default budget").argParser(parseSize),
   format: () => new Option("--format <format>", "the file's format (default: detected)").choices(FORMATS),

@@ -3,10 +3,19 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { messageOf, ThreadfoldError } from "../core/errors.js";
 import { addCheckCommand } from "./check-command.js";
+import { addContextCommand } from "./context-command.js";
 import { addCountCommand } from "./count-command.js";
+import { addDeleteCommand } from "./delete-command.js";
+import { addExportCommand } from "./export-command.js";
 import { addFitCommand } from "./fit-command.js";
+import { addImportCommand } from "./import-command.js";
+import { addRecallCommand } from "./recall-command.js";
 import { addReplayCommand } from "./replay-command.js";
+import { addSearchCommand } from "./search-command.js";
+import { addShowCommand } from "./show-command.js";
 import { tell } from "./terminal.js";
+import { addThreadsCommand } from "./threads-command.js";
+import { addValuesCommand } from "./values-command.js";
 
 const EXIT = { failedJob: 1, wrongUsage: 2 };
 
@@ -16,7 +25,21 @@ const program = new Command("threadfold")
   .version(version)
   .exitOverride()
   .configureOutput({ outputError: (text) => tell(`threadfold: ${text.replace(/^error: /, "").trimEnd()}`) });
+program.commandsGroup("Files:");
 for (const add of [addFitCommand, addCountCommand, addCheckCommand, addReplayCommand]) add(program);
+program.commandsGroup("Threads:");
+for (const add of [
+  addImportCommand,
+  addThreadsCommand,
+  addShowCommand,
+  addContextCommand,
+  addSearchCommand,
+  addRecallCommand,
+  addExportCommand,
+  addDeleteCommand,
+  addValuesCommand,
+])
+  add(program);
 
 // A reader such as `head` may close the pipe early, which is no failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

@@ -1,7 +1,7 @@
 import { toJsonText } from "../core/json.js";
 
-/** Control characters other than a line break, and the marks that reverse text. */
-const UNSAFE = /[^\P{Cc}\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+/** Control characters other than a tab or a line break, and the marks that reverse text. */
+const UNSAFE = /[^\P{Cc}\t\r\n]|\r(?!\n)|[\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Text from a file must not drive the terminal. The escapes are JSON's, so JSON stays the same JSON. */
 const printable = (text: string): string =>
@@ -31,3 +31,6 @@ export function table(rows: readonly (readonly string[])[], align: string): stri
 
 export const percent = (part: number, whole: number): string =>
   `${whole === 0 ? 0 : Math.round((100 * part) / whole)}%`;
+
+/** To the second, in UTC. */
+export const timestamp = (date: Date): string => date.toISOString().replace(/T(.{8}).*/, " $1");

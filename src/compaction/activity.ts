@@ -1,4 +1,4 @@
-import { isList, type JsonObject, listOf, objectOf, stringOf, tryParseJson } from "../core/json.js";
+import { type JsonObject, listOf, objectOf, stringOf, stringsIn, tryParseJson } from "../core/json.js";
 import type { CallPart } from "../core/message.js";
 import type { ToolKind } from "./policy.js";
 
@@ -82,11 +82,6 @@ export function shellActivity(command: string): Activity {
     .findLast((word) => word.length < 300 && FILE_ARGUMENT.test(word));
   if (SHELL_READ.test(bare) && path) return { kind: "read", path, command, writes: [], notes: [] };
   return { kind: SHELL_SEARCH.test(bare) ? "search" : "command", command, writes: [], notes: [] };
-}
-
-function stringsIn(value: unknown): string[] {
-  if (typeof value === "string") return [value];
-  return (isList(value) ? value : Object.values(objectOf(value))).flatMap(stringsIn);
 }
 
 const valueAt = (input: JsonObject, key: RegExp): unknown =>

@@ -1,6 +1,6 @@
 import { writeDigest } from "./digest/digest.js";
 import { recordFolded } from "./digest/ledger.js";
-
+import { loggedIn } from "./exchange.js";
 import { chooseKept, isPinned, type Kept, keepNewest } from "./keep.js";
 import { evictMedia, limitPassed, loadOf } from "./media-limits.js";
 import { prune } from "./prune.js";
@@ -21,13 +21,21 @@ const HEADROOM_SHARE = 0.1;
 /** Room that the digest leaves unused goes to more of the newest exchanges, if it is at least this share. */
 const SPARE_SHARE = 0.08;
 
-function withFolded(folded: readonly Folded[], slots: readonly Slot[], { meter }: Setting): Folded[] {
-  const messages = slots.flatMap(({ exchange }) => exchange.messages).filter(({ from }) => from !== "threadfold");
-  const added = messages.map((message) => ({ from: message.seq, to: message.seq, tokens: meter.message(message) }));
+/** A run ends only where something is kept, so that messages which were dropped or abandoned do not multiply them. */
+function withFolded(
+  folded: readonly Folded[],
+  gone: readonly Slot[],
+  kept: readonly Slot[],
+  { meter }: Setting,
+): Folded[] {
+  const added = gone
+    .flatMap(({ exchange }) => loggedIn(exchange))
+    .map((message) => ({ from: message.seq, to: message.seq, tokens: meter.message(message) }));
+  const keptSeqs = kept.flatMap(({ exchange }) => loggedIn(exchange)).map(({ seq }) => seq);
   const runs: Folded[] = [];
   for (const next of [...folded, ...added].sort((a, b) => a.from - b.from)) {
     const last = runs.at(-1);
-    if (!last || next.from > last.to + 1) runs.push(next);
+    if (!last || (next.from > last.to + 1 && keptSeqs.some((seq) => seq > last.to && seq < next.from))) runs.push(next);
     else runs[runs.length - 1] = { from: last.from, to: Math.max(last.to, next.to), tokens: last.tokens + next.tokens };
   }
   return runs;
@@ -43,7 +51,7 @@ function digestRoom(keptTokens: number, { room, policy }: Setting): number {
   return Math.floor(Math.min(wanted, Math.max(left - room * HEADROOM_SHARE, Math.min(left, room * HEADROOM_SHARE))));
 }
 
-function withSlots(state: PlanState, slots: readonly Slot[], setting: Setting): PlanState {
+export function withSlots(state: PlanState, slots: readonly Slot[], setting: Setting): PlanState {
   const load = loadOf(slots, setting);
   return { ...state, slots, load, tokens: tokensOf(slots) + digestTokens(state, setting) };
 }
@@ -52,7 +60,7 @@ function withSlots(state: PlanState, slots: readonly Slot[], setting: Setting): 
 function fold(state: PlanState, kept: Kept, setting: Setting): PlanState {
   const slots = state.slots.flatMap((slot) => kept.get(slot) ?? []);
   const gone = state.slots.filter((slot) => !kept.has(slot));
-  const folded = withFolded(state.folded, gone, setting);
+  const folded = withFolded(state.folded, gone, slots, setting);
   const ledger = recordFolded(state.ledger, state.slots, gone, setting);
   const now = state.slots.at(-1)?.position ?? 0;
   const used = tokensOf(slots);

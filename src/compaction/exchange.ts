@@ -62,3 +62,6 @@ export function seqRange({ messages }: Exchange): { from: number; to: number } {
     to: 0,
   });
 }
+
+/** Its messages without the fillers that repair added. */
+export const loggedIn = ({ messages }: Exchange): Message[] => messages.filter(({ from }) => from !== "threadfold");

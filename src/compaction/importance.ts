@@ -1,3 +1,4 @@
+import type { Role } from "../core/message.js";
 import type { Output } from "./outputs.js";
 import type { ToolKind } from "./policy.js";
 
@@ -28,3 +29,6 @@ export function importanceOf({ activity, failed }: Output, { tokens, ageTokens, 
     KIND_POINTS[activity.kind] + RECENCY_POINTS * recency + SIZE_POINTS * smallness + (failed ? ERROR_POINTS : 0),
   );
 }
+
+/** On the same scale, for what is not a tool's output. The user's words outrank every output but a failure. */
+export const ROLE_IMPORTANCE: Readonly<Record<Role, number>> = { system: 100, user: 80, assistant: 50, tool: 30 };

@@ -1,6 +1,6 @@
 import { handleOf } from "../core/handles.js";
 import { matchCalls } from "../core/match-calls.js";
-import { type CallPart, isResult, type ResultPart, textOf } from "../core/message.js";
+import { type CallPart, isResult, type Message, type ResultPart, textOf } from "../core/message.js";
 import { oncePer } from "../core/once.js";
 import { head, tail } from "../core/text.js";
 import { type Activity, activityOf } from "./activity.js";
@@ -35,7 +35,8 @@ export function looksFailed(text: string, { kind }: Activity): boolean {
   return OPENS_WITH_ERROR.test(text) || (kind === "command" && FAILURE_LINE.test(ends));
 }
 
-export const outputsOf = oncePer(({ exchange: { messages } }: Slot, policy: FullPolicy): readonly Output[] => {
+/** The outputs in `messages`, by the calls among them. */
+export function outputsIn(messages: readonly Message[], policy: FullPolicy): Output[] {
   if (messages.length === 1 && !messages[0]?.parts.some(isResult)) return [];
   const calls = matchCalls(messages);
   return messages.flatMap((message) =>
@@ -48,4 +49,8 @@ export const outputsOf = oncePer(({ exchange: { messages } }: Slot, policy: Full
       return { handle: handleOf(message, result), result, text, call, activity, failed, isProtected };
     }),
   );
-});
+}
+
+export const outputsOf = oncePer((slot: Slot, policy: FullPolicy): readonly Output[] =>
+  outputsIn(slot.exchange.messages, policy),
+);

@@ -9,12 +9,18 @@ import { type Slot, tokensOf, toSlot } from "./slot.js";
 import { clipOutputs } from "./squeeze.js";
 import type { PlanState } from "./state.js";
 
-function admit(exchange: Exchange, previous: Slot | undefined, setting: Setting): Slot {
+/** What stands before an exchange in the history. */
+interface Before {
+  readonly exchange?: Exchange;
+  readonly position: number;
+}
+
+export function admit(exchange: Exchange, previous: Before, setting: Setting): Slot {
   const { policy, meter } = setting;
-  const reply = exchange.kind === "user" ? previous?.exchange.messages.at(-1) : undefined;
+  const reply = exchange.kind === "user" ? previous.exchange?.messages.at(-1) : undefined;
   const slot = toSlot(
     exchange,
-    previous,
+    previous.position,
     reply?.role === "assistant" ? commandInText(textOf(reply.parts)) : undefined,
     meter,
   );
@@ -25,25 +31,49 @@ function admit(exchange: Exchange, previous: Slot | undefined, setting: Setting)
 export const overflows = ({ tokens, load }: PlanState, setting: Setting): boolean =>
   tokens > setting.room || limitPassed(load, tokens, setting) !== undefined;
 
+export interface Progress {
+  readonly state: PlanState;
+  /** The index of the first exchange that was not added. */
+  readonly next: number;
+  readonly isDue: boolean;
+}
+
 /**
- * Adds `exchanges` to the context, deciding once before each reply and once at the end: the points at which requests
- * were made. So a history gives the same state whether it comes turn by turn or all at once. Nothing changes until the
- * context overflows. Where even a compaction cannot make it fit, the state that is returned still overflows.
+ * Adds `exchanges`, from the one at `from`, until a compaction is due. That is decided once before each reply and once
+ * at the end: the points at which requests were made.
+ */
+export function addUntilDue(
+  start: PlanState,
+  exchanges: readonly Exchange[],
+  from: number,
+  setting: Setting,
+): Progress {
+  const slots = [...start.slots];
+  let state: PlanState = { ...start, slots };
+  let pinnedTokens = tokensOf(slots.filter((slot) => isPinned(slot, setting.policy)));
+  for (let at = from, exchange = exchanges[at]; exchange; exchange = exchanges[++at]) {
+    const slot = admit(exchange, slots.at(-1) ?? { position: 0 }, setting);
+    if (isPinned(slot, setting.policy)) pinnedTokens += slot.tokens;
+    slots.push(slot);
+    state = { ...state, tokens: state.tokens + slot.tokens, load: addLoad(state.load, slot, setting) };
+    const next = exchanges[at + 1];
+    // Once what is pinned is over the room, no compaction can help.
+    if ((next && !startsReply(next, exchange)) || pinnedTokens > setting.room) continue;
+    if (overflows(state, setting)) return { state, next: at + 1, isDue: true };
+  }
+  return { state, next: exchanges.length, isDue: false };
+}
+
+/**
+ * Adds `exchanges` to the context, compacting whenever that is due. A history gives the same state whether it comes
+ * turn by turn or all at once. Where even a compaction cannot make it fit, the state that is returned still overflows.
  */
 export function advance(start: PlanState, exchanges: readonly Exchange[], setting: Setting): PlanState {
   let state = start;
-  let slots = [...start.slots];
-  let pinnedTokens = tokensOf(slots.filter((slot) => isPinned(slot, setting.policy)));
-  for (const [at, exchange] of exchanges.entries()) {
-    const slot = admit(exchange, slots.at(-1), setting);
-    if (isPinned(slot, setting.policy)) pinnedTokens += slot.tokens;
-    slots.push(slot);
-    state = { ...state, slots, tokens: state.tokens + slot.tokens, load: addLoad(state.load, slot, setting) };
-    const next = exchanges[at + 1];
-    // Once what is pinned is over the room, no compaction can help.
-    if ((next && !startsReply(next, exchange)) || pinnedTokens > setting.room || !overflows(state, setting)) continue;
-    state = compact(state, setting);
-    slots = [...state.slots];
+  for (let next = 0; next < exchanges.length; ) {
+    const progress = addUntilDue(state, exchanges, next, setting);
+    state = progress.isDue ? compact(progress.state, setting) : progress.state;
+    next = progress.next;
   }
   return state;
 }

@@ -9,4 +9,6 @@ export interface Setting {
   readonly policy: FullPolicy;
   readonly meter: Meter;
   readonly limits: Pick<Rules, "maxBytes" | "maxImages" | "largeImages">;
+  /** The request has the recall tool, so the digest may mention it. */
+  readonly canRecall: boolean;
 }

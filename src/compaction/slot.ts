@@ -27,19 +27,14 @@ export interface Slot {
 
 const NO_CUTS: ReadonlyMap<Part, Cut> = new Map();
 
-export function toSlot(
-  exchange: Exchange,
-  previous: Slot | undefined,
-  answers: string | undefined,
-  meter: Meter,
-): Slot {
+export function toSlot(exchange: Exchange, start: number, answers: string | undefined, meter: Meter): Slot {
   const tokens = sum(exchange.messages, meter.message);
   return {
     exchange,
     cuts: NO_CUTS,
     messages: exchange.messages,
     tokens,
-    position: (previous?.position ?? 0) + tokens,
+    position: start + tokens,
     answers,
   };
 }

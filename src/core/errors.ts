@@ -1,5 +1,15 @@
 /** What went wrong, for programs. Codes are stable; messages may be reworded. */
-export type ErrorCode = "invalid_input" | "invalid_config" | "too_large" | "cannot_fit";
+export type ErrorCode =
+  | "invalid_input"
+  | "invalid_config"
+  | "too_large"
+  | "cannot_fit"
+  | "not_found"
+  | "conflict"
+  | "thread_full"
+  | "store_unavailable"
+  | "store_too_new"
+  | "store_damaged";
 
 const BRAND = Symbol.for("threadfold.error");
 
@@ -21,3 +31,6 @@ export class ThreadfoldError extends Error {
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export const hasCode = (error: unknown, code: ErrorCode): boolean =>
+  error instanceof ThreadfoldError && error.code === code;

@@ -6,3 +6,19 @@ export const handleOf = (message: Message, part?: Part): string => part?.handle 
 export const partHandle = (seq: number, index: number): string => `#${seq}.${index + 1}`;
 
 export const rangeHandle = (from: number, to: number): string => (from === to ? `#${from}` : `#${from}-${to}`);
+
+/** The messages that a handle names, and the index of a part if it names one. */
+export interface Span {
+  readonly from: number;
+  readonly to: number;
+  readonly partIndex?: number;
+}
+
+/** Models and shells drop the `#`, or repeat it after the dash. */
+const HANDLE = /^#?([1-9]\d{0,14})(?:\.([1-9]\d{0,8})|[-–]#?([1-9]\d{0,14}))?$/;
+
+export function parseHandle(handle: string): Span | undefined {
+  const [, from, part, to = from] = HANDLE.exec(handle.trim()) ?? [];
+  if (!(Number(from) <= Number(to))) return undefined;
+  return { from: Number(from), to: Number(to), partIndex: part === undefined ? undefined : Number(part) - 1 };
+}

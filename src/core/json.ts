@@ -4,7 +4,7 @@ import { MAX_DEPTH } from "./limits.js";
 export type JsonObject = { readonly [key: string]: unknown };
 
 /** A JSON number kept as it was written, because a double would round it. */
-class ExactNumber {
+export class ExactNumber {
   constructor(readonly text: string) {}
 
   /** Under a plain `JSON.stringify`, such as an SDK's, it is a number from Node 21 on, and a string before that. */
@@ -82,4 +82,17 @@ const EXACT_NUMBERS = [
 /** `JSON.stringify` that writes an `ExactNumber` or a bigint as a number. */
 export function toJsonText(value: unknown, indent?: number): string {
   return stringify(value, null, indent, EXACT_NUMBERS) ?? "null";
+}
+
+/** `object` with `change` applied to each object of its array at `key`, if it has one there. */
+export function withEach(object: JsonObject, key: string, change: (item: JsonObject) => JsonObject): JsonObject {
+  const items = object[key];
+  return isList(items) ? { ...object, [key]: items.map((item) => (isObject(item) ? change(item) : item)) } : object;
+}
+
+/** Every string in `value`, however it is nested. With `numbers`, each number too, as text. */
+export function stringsIn(value: unknown, numbers = false): string[] {
+  if (typeof value === "string") return [value];
+  if (numbers && (typeof value === "number" || value instanceof ExactNumber)) return [toJsonText(value)];
+  return (isList(value) ? value : Object.values(objectOf(value))).flatMap((inner) => stringsIn(inner, numbers));
 }

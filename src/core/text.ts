@@ -20,3 +20,6 @@ export const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim(
 export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 
 export const plural = (count: number, noun: string): string => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** A user's text, as an error message shows it. */
+export const quoted = (text: string): string => JSON.stringify(abbreviate(text, 80));

@@ -2,13 +2,14 @@ import type { JsonObject } from "../core/json.js";
 import type { Message } from "../core/message.js";
 import { copyValue } from "../core/values.js";
 import type { Repair } from "../formats/repair/repair-log.js";
-import type { Entry } from "./entries.js";
+import type { GivenEntry } from "./entries.js";
 import type { Route } from "./route.js";
 
 export interface Assembly {
   readonly body: JsonObject | undefined;
   readonly messages: readonly Message[];
-  readonly entries: readonly Entry[];
+  /** The route's history, where the caller holds it. */
+  readonly entries: readonly GivenEntry[];
   /** Whether the history differs from the one that was given. */
   readonly isChanged: boolean;
   /** The messages after which the provider should be told to cache, if it is to be told. */

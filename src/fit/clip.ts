@@ -1,8 +1,9 @@
 import { clipText } from "../compaction/clip/clip-text.js";
 import { MAX_CHARS, tooLong } from "../core/limits.js";
+import { checkOptions } from "../core/options.js";
 import { unexpected } from "../formats/expect.js";
 import { loadMeter } from "./load-meter.js";
-import { type ClipOptions, checkOptions } from "./options.js";
+import { CLIP_OPTIONS, type ClipOptions } from "./options.js";
 
 export interface ClipResult {
   readonly text: string;
@@ -20,7 +21,7 @@ const MAX_CHARS_PER_TOKEN = 128;
  * @throws {ThreadfoldError} `invalid_input`, `invalid_config` or `too_large`.
  */
 export async function clip(output: string, options: ClipOptions): Promise<ClipResult> {
-  checkOptions(options, "clip");
+  checkOptions(options, CLIP_OPTIONS);
   if (typeof output !== "string")
     throw unexpected(output, "The output", "Pass a string; use JSON.stringify for a value.");
   if (output.length > MAX_CHARS) throw tooLong("The output");

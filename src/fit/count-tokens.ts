@@ -1,7 +1,8 @@
 import { mediaIn, type Role } from "../core/message.js";
+import { checkOptions } from "../core/options.js";
 import { sum } from "../core/sum.js";
 import { openConversation } from "./memo.js";
-import { type CountOptions, checkOptions } from "./options.js";
+import { COUNT_OPTIONS, type CountOptions } from "./options.js";
 import { routeOf } from "./route.js";
 
 /** A request's input tokens. The other fields add up to `total`. */
@@ -32,7 +33,7 @@ const FIELDS = {
  * @throws {ThreadfoldError} `invalid_input`, `invalid_config` or `too_large`.
  */
 export async function countTokens(input: object, options: CountOptions = {}): Promise<TokenCount> {
-  checkOptions(options, "count");
+  checkOptions(options, COUNT_OPTIONS);
   const route = routeOf(input, options);
   const { meter, entries } = await openConversation(route, options.counter);
   const count = { ...meter.envelope(route.envelope), user: 0, assistant: 0, toolResults: 0, media: 0 };

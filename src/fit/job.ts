@@ -1,8 +1,10 @@
+import { isRecallTool } from "../compaction/digest/recall-hint.js";
 import { type FullPolicy, withDefaults } from "../compaction/policy.js";
 import type { Setting } from "../compaction/setting.js";
 import { ThreadfoldError } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import type { Message } from "../core/message.js";
+import { checkOptions } from "../core/options.js";
 import { sum } from "../core/sum.js";
 import type { Envelope } from "../formats/codec.js";
 import type { Repair } from "../formats/repair/repair-log.js";
@@ -10,27 +12,27 @@ import type { Meter } from "../tokens/meter.js";
 import { defaultBudget } from "../tokens/models.js";
 import { promptTooLarge } from "./cannot-fit.js";
 import { type Conversation, openConversation } from "./memo.js";
-import { checkOptions, type FitOptions } from "./options.js";
+import { FIT_OPTIONS, type FitOptions } from "./options.js";
 import { type Prepared, placePrompt, prepare } from "./prepare.js";
 import { type Route, routeOf } from "./route.js";
 
 /** A request that has been checked, read and given a budget. */
-export interface Job {
+export interface Job<C = Pick<Conversation, "meter" | "prepared">> {
   readonly route: Route;
-  readonly conversation: Conversation;
+  readonly conversation: C;
   readonly budget: number;
   readonly policy: FullPolicy;
   /** What the request, as it was given, costs outside its history. */
   readonly givenBodyTokens: number;
 }
 
-function tokensOf(envelope: Envelope, meter: Meter): number {
+export function envelopeTokens(envelope: Envelope, meter: Meter): number {
   const { system, tools } = meter.envelope(envelope);
   return system + tools;
 }
 
-export async function openJob(input: unknown, options: FitOptions): Promise<Job> {
-  checkOptions(options, "fit");
+export async function openJob(input: unknown, options: FitOptions): Promise<Job<Conversation>> {
+  checkOptions(options, FIT_OPTIONS);
   const route = routeOf(input, options);
   const { request, envelope, destination } = route;
   if (request.history.length === 0 && !envelope.continuesServerState)
@@ -39,7 +41,7 @@ export async function openJob(input: unknown, options: FitOptions): Promise<Job>
   const conversation = await openConversation(route, options.counter);
   const sources = { model: destination.model, window: options.window, maxOutputTokens: envelope.maxOutputTokens };
   const budget = options.budget ?? (await defaultBudget(sources));
-  return { route, conversation, policy, budget, givenBodyTokens: tokensOf(envelope, conversation.meter) };
+  return { route, conversation, policy, budget, givenBodyTokens: envelopeTokens(envelope, conversation.meter) };
 }
 
 export interface Layout extends Pick<Prepared, "prompt" | "exchanges"> {
@@ -63,9 +65,10 @@ export function layOut(job: Job, given: readonly Message[], repairs: Repair[]): 
   for (const repair of conversation.prepared.repairs) repairs.push(repair);
 
   const isAsGiven = !converted && body === route.destination.body;
-  const bodyTokens = isAsGiven ? job.givenBodyTokens : tokensOf(codec.readEnvelope(body ?? {}), meter);
+  const bodyTokens = isAsGiven ? job.givenBodyTokens : envelopeTokens(codec.readEnvelope(body ?? {}), meter);
   const fixedTokens = bodyTokens + sum(prompt, meter.message);
   if (fixedTokens > budget) throw promptTooLarge(fixedTokens, budget);
-  const setting = { room: budget - fixedTokens, policy, meter, limits: rules };
+  const canRecall = route.envelope.tools.some(({ name }) => isRecallTool(name));
+  const setting = { room: budget - fixedTokens, policy, meter, limits: rules, canRecall };
   return { body, prompt, exchanges, bodyTokens, fixedTokens, setting };
 }

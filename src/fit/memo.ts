@@ -5,7 +5,7 @@ import type { Setting } from "../compaction/setting.js";
 import { INITIAL_STATE, type PlanState } from "../compaction/state.js";
 import { sameValue } from "../core/values.js";
 import type { Meter } from "../tokens/meter.js";
-import { type Entry, readEntries } from "./entries.js";
+import { type GivenEntry, readEntries } from "./entries.js";
 import { loadMeter } from "./load-meter.js";
 import type { CounterOptions } from "./options.js";
 import type { Prepared } from "./prepare.js";
@@ -23,7 +23,7 @@ export interface Conversation {
   readonly key: string;
   readonly counter: CounterOptions["counter"];
   readonly meter: Meter;
-  readonly entries: readonly Entry[];
+  readonly entries: readonly GivenEntry[];
   prepared?: Prepared;
   /** The newest last. */
   plans: readonly Plan[];
@@ -47,7 +47,7 @@ const conversations = new LRUCache<Conversation, true>({
 });
 
 /** Messages are matched by value, never by identity, because callers edit them in place. */
-function sharedLength(entries: readonly Entry[], history: readonly unknown[]): number {
+function sharedLength(entries: readonly GivenEntry[], history: readonly unknown[]): number {
   const end = Math.min(entries.length, history.length);
   let at = 0;
   while (at < end && sameValue(entries[at]?.given, history[at])) at++;
@@ -79,8 +79,8 @@ export async function openConversation(route: Route, counter: CounterOptions["co
   return conversation;
 }
 
-/** Whether planning `exchanges` from the start would have passed through `plan`'s state. */
-function leadsTo({ exchanges: planned }: Plan, exchanges: readonly Exchange[]): boolean {
+/** Whether planning `exchanges` from the start would have passed through the state after `planned`. */
+export function leadsTo(planned: readonly Exchange[], exchanges: readonly Exchange[]): boolean {
   const [last, next] = [planned.at(-1), exchanges[planned.length]];
   if (planned.length > exchanges.length || (last && next && !startsReply(next, last))) return false;
   return planned.every(({ messages }, at) => sameValue(messages, exchanges[at]?.messages));
@@ -88,8 +88,8 @@ function leadsTo({ exchanges: planned }: Plan, exchanges: readonly Exchange[]): 
 
 /** The planner's state after `exchanges`, resumed from an earlier one where there is one. */
 export function planOf(conversation: Conversation, exchanges: readonly Exchange[], setting: Setting): PlanState {
-  const key = JSON.stringify([setting.room, setting.policy]);
-  const earlier = conversation.plans.findLast((plan) => plan.key === key && leadsTo(plan, exchanges));
+  const key = JSON.stringify([setting.room, setting.policy, setting.canRecall]);
+  const earlier = conversation.plans.findLast((plan) => plan.key === key && leadsTo(plan.exchanges, exchanges));
   const added = exchanges.slice(earlier?.exchanges.length ?? 0);
   if (earlier && added.length === 0) return earlier.state;
   const state = advance(earlier?.state ?? INITIAL_STATE, added, setting);

@@ -21,7 +21,15 @@ export interface Route {
   readonly omissions: readonly Omission[];
 }
 
-export function routeOf(input: unknown, options: { format?: Format; to?: Format; model?: string }): Route {
+interface RouteOptions {
+  readonly format?: Format;
+  readonly to?: Format;
+  readonly model?: string;
+  /** The history will hold messages of another format than the body's. */
+  readonly isMixed?: boolean;
+}
+
+export function routeOf(input: unknown, options: RouteOptions): Route {
   const request = openRequest(input, options.format);
   const fields = without(request.body, request.historyKey, ...(request.codec.liveFields?.(request.body ?? {}) ?? []));
   for (const [key, value] of Object.entries(fields)) measure(value, key);
@@ -43,7 +51,11 @@ export function routeOf(input: unknown, options: { format?: Format; to?: Format;
   const body = carried
     ? codec.build(carried)
     : (given ?? (options.to && codec.build({ ...envelope, model: options.model })));
-  const target = { model: options.model ?? (carried ?? envelope).model, body, converted };
+  const target = {
+    model: options.model ?? (carried ?? envelope).model,
+    body,
+    converted: converted || options.isMixed === true,
+  };
   const texts = carried?.system.filter((text) => text.trim() !== "") ?? [];
   const carriedPrompt: Message[] = texts.length > 0 ? [{ seq: 0, role: "system", parts: texts.map(textPart) }] : [];
   return {

@@ -53,12 +53,18 @@ export interface History {
 
 export type Reading = Omit<Message, "seq" | "raw">;
 
+/** What a provider's SDK returns for one call. */
+export interface Reply {
+  readonly messages: readonly unknown[];
+  readonly usage: unknown;
+}
+
 /** Where a request is going. */
 export interface Target {
   readonly model: string | undefined;
   /** `undefined` when the caller gave a bare array of messages. */
   readonly body: JsonObject | undefined;
-  /** The history was written for another format. */
+  /** The history, or some of it, was written for another format. */
   readonly converted: boolean;
 }
 
@@ -86,6 +92,14 @@ export interface Codec {
   repairBody?(body: JsonObject, repairs: Repair[]): JsonObject;
   /** Marks the end of the prompt and of the messages at `ends` for caching, where the provider needs to be told. */
   markCache?(body: JsonObject, ends: readonly number[]): JsonObject;
+  /** The body as plain data with no credentials, where it can hold more than that. */
+  atRest?(body: JsonObject): JsonObject;
+  /** Makes what `atRest` gave fit for the SDK again. */
+  fromRest?(body: JsonObject): JsonObject;
+  /** `undefined` if `raw` is not a whole reply in this format. */
+  readReply(raw: JsonObject): Reply | undefined;
+  /** A message without the fields that a reply has and a request may not. */
+  sendable?(raw: JsonObject): JsonObject;
   /** `undefined` if `raw` is not this format's usage. */
   readUsage(raw: JsonObject): Usage | undefined;
 }

@@ -1,7 +1,7 @@
 import { objectOf } from "../core/json.js";
 import { aiSdk } from "./ai-sdk/index.js";
 import { anthropic } from "./anthropic/index.js";
-import type { Codec, Format } from "./codec.js";
+import type { Codec, Format, Reply } from "./codec.js";
 import { gemini } from "./gemini/index.js";
 import { openaiChat } from "./openai-chat/index.js";
 import { openaiResponses } from "./openai-responses/index.js";
@@ -20,4 +20,13 @@ export function readUsage(raw: unknown): Usage | undefined {
   return Object.values(CODECS)
     .map((codec) => codec.readUsage(objectOf(raw)))
     .find((usage) => usage !== undefined);
+}
+
+/** Takes any provider's whole reply apart. `undefined` if `raw` is not one. */
+export function readReply(raw: unknown): (Reply & { readonly format: Format }) | undefined {
+  for (const codec of Object.values(CODECS)) {
+    const reply = codec.readReply(objectOf(raw));
+    if (reply) return { ...reply, format: codec.format };
+  }
+  return undefined;
 }

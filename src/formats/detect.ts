@@ -1,4 +1,4 @@
-import { isList, isObject, type JsonObject, listOf, objectOf, stringOf } from "../core/json.js";
+import { isList, isObject, type JsonObject, listOf, objectOf, stringOf, without } from "../core/json.js";
 import type { Format } from "./codec.js";
 
 const PART_SIGNS: readonly (readonly [RegExp, Format])[] = [
@@ -36,9 +36,12 @@ function signOfMessage(message: JsonObject): Format | undefined {
   return isList(message.content) ? firstSign(message.content, signOfPart) : undefined;
 }
 
-function firstSign(items: readonly unknown[], signOf: (item: JsonObject) => Format | undefined): Format | undefined {
+function firstSign(
+  items: readonly unknown[],
+  signOfItem: (item: JsonObject) => Format | undefined,
+): Format | undefined {
   for (const item of items) {
-    const sign = signOf(objectOf(item));
+    const sign = signOfItem(objectOf(item));
     if (sign) return sign;
   }
   return undefined;
@@ -55,22 +58,50 @@ function signOfSettings(body: JsonObject): Format | undefined {
 
 /** Claude is also served through Chat Completions, so its name settles only a body that could go to Anthropic as it is. */
 function looksAnthropic(body: JsonObject): boolean {
-  if (body.system != null || body.anthropic_version) return true;
+  if (body.system != null) return true;
   const hasChatPrompt = listOf(body.messages).some((message) =>
     /^(system|developer)$/.test(String(objectOf(message).role)),
   );
   return stringOf(body.model)?.startsWith("claude-") === true && "max_tokens" in body && !hasChatPrompt;
 }
 
+/** Fields that only one format has, for a body that is given without its history. */
+const FIELD_SIGNS: readonly (readonly [RegExp, Format])[] = [
+  [/^(system_?instruction|generation_?config|safety_?settings|config)$/i, "gemini"],
+  [/^(max_output_tokens|include|truncation|text)$/, "openai-responses"],
+  [/^(max_completion_tokens|response_format|stream_options|reasoning_effort)$/, "openai-chat"],
+];
+
+function signOfTool({ type, name, functionDeclarations, function_declarations }: JsonObject): Format | undefined {
+  if (functionDeclarations ?? function_declarations) return "gemini";
+  return type === "function" && name ? "openai-responses" : undefined;
+}
+
+function signOfBody(body: JsonObject): Format | undefined {
+  if (body.messages === undefined) {
+    if ("contents" in body) return "gemini";
+    if (["input", "previous_response_id", "conversation"].some((key) => key in body)) return "openai-responses";
+    if (body.prompt != null) return isObject(body.prompt) ? "openai-responses" : "ai-sdk";
+    const hasField = ([name]: readonly [RegExp, Format]) => Object.keys(body).some((key) => name.test(key));
+    const sign = firstSign(listOf(body.tools), signOfTool) ?? FIELD_SIGNS.find(hasField)?.[1];
+    if (sign) return sign;
+  }
+  // With no history beside it, `instructions` may be OpenAI's.
+  const sign =
+    signOfSettings(body.messages ? body : without(body, "instructions")) ??
+    firstSign(listOf(body.messages), signOfMessage);
+  if (sign && sign !== "gemini" && sign !== "openai-responses") return sign;
+  return body.anthropic_version || (body.system != null && "max_tokens" in body) ? "anthropic" : undefined;
+}
+
+/** The one format that a body or an array of messages can be. `undefined` where it could be several. */
+export const signOf = (input: JsonObject | readonly unknown[]): Format | undefined =>
+  isList(input) ? firstSign(input, signOfMessage) : signOfBody(input);
+
 /** The format of a body or a bare array of messages. Input that could be several is `"openai-chat"`. */
 export function detectFormat(input: JsonObject | readonly unknown[]): Format {
-  if (isList(input)) return firstSign(input, signOfMessage) ?? "openai-chat";
-  if (input.messages === undefined) {
-    if ("contents" in input) return "gemini";
-    if (["input", "previous_response_id", "conversation"].some((key) => key in input)) return "openai-responses";
-    if (input.prompt != null) return isObject(input.prompt) ? "openai-responses" : "ai-sdk";
-  }
-  const sign = signOfSettings(input) ?? firstSign(listOf(input.messages), signOfMessage);
-  if (sign && sign !== "gemini" && sign !== "openai-responses") return sign;
+  const sign = signOf(input);
+  if (sign || isList(input)) return sign ?? "openai-chat";
+  if ("instructions" in input) return /^[^/]+$/.test(stringOf(input.model) ?? "") ? "openai-responses" : "ai-sdk";
   return looksAnthropic(input) ? "anthropic" : "openai-chat";
 }

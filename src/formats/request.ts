@@ -19,6 +19,14 @@ export interface Request {
   readonly history: readonly unknown[];
 }
 
+export function checkLength(history: readonly unknown[]): void {
+  if (history.length > MAX_MESSAGES)
+    throw new ThreadfoldError(
+      "too_large",
+      `The history has ${formatCount(history.length)} messages, and the limit is ${formatCount(MAX_MESSAGES)}. Split it up.`,
+    );
+}
+
 export function openRequest(input: unknown, format: Format | undefined): Request {
   if (!isList(input) && !isObject(input))
     throw unexpected(input, "The input", "Pass a request body, or an array of messages.");
@@ -31,11 +39,7 @@ export function openRequest(input: unknown, format: Format | undefined): Request
       "A request holds its history as an array in messages, input (OpenAI Responses) or contents (Gemini).";
     throw unexpected(history, key, format ? `A request in the ${format} format holds its history there.` : remedy);
   }
-  if (history.length > MAX_MESSAGES)
-    throw new ThreadfoldError(
-      "too_large",
-      `The history has ${formatCount(history.length)} messages, and the limit is ${formatCount(MAX_MESSAGES)}. Split it up.`,
-    );
+  checkLength(history);
   return { codec, body, historyKey: key, history: [...history] };
 }
 

@@ -10,11 +10,13 @@ import {
   type LogKind,
   type LogReader,
   type TreeNode,
+  timeOf,
 } from "./log-reader.js";
 
 interface Node extends TreeNode {
   readonly isSidechain: boolean;
   readonly isSummary: boolean;
+  readonly time: number;
   /** Absent on bookkeeping records, which are still links in the chain. */
   readonly message?: { role: "user" | "assistant"; id?: string; model?: string; content: unknown };
 }
@@ -53,8 +55,9 @@ function liveNodes(nodes: readonly Node[]): Node[] {
 }
 
 /** The log has a line for each block of a reply and for each result. The request had one message for each group. */
-function toMessages(nodes: readonly Node[], leaveOut: LeaveOut): JsonObject[] {
+function toMessages(nodes: readonly Node[], leaveOut: LeaveOut): { messages: JsonObject[]; times: number[] } {
   const messages: { role: string; content: unknown }[] = [];
+  const times: number[] = [];
   let reply: { id: string | undefined; blocks: unknown[]; results?: unknown[] } | undefined;
   for (const node of nodes) {
     const { message } = node;
@@ -72,8 +75,9 @@ function toMessages(nodes: readonly Node[], leaveOut: LeaveOut): JsonObject[] {
       reply.results = blocks;
       messages.push({ role: "user", content: blocks });
     }
+    if (times.length < messages.length) times.push(node.time);
   }
-  return messages;
+  return { messages, times };
 }
 
 function open(leaveOut: LeaveOut): LogReader {
@@ -91,6 +95,7 @@ function open(leaveOut: LeaveOut): LogReader {
           (record.subtype === "compact_boundary" ? undefined : null),
         isSidechain: record.isSidechain === true,
         isSummary: record.isCompactSummary === true,
+        time: timeOf(record),
         message: messageIn(record, leaveOut),
       });
     },
@@ -100,10 +105,8 @@ function open(leaveOut: LeaveOut): LogReader {
       for (const node of all)
         if (node.message && !live.has(node)) leaveOut(node.isSidechain ? "message of a subagent" : ABANDONED);
       const model = [...live].findLast((node) => node.message?.model)?.message?.model;
-      return {
-        format: "anthropic",
-        body: { ...anthropic.build({ ...EMPTY_ENVELOPE, model }), messages: toMessages([...live], leaveOut) },
-      };
+      const { messages, times } = toMessages([...live], leaveOut);
+      return { format: "anthropic", body: { ...anthropic.build({ ...EMPTY_ENVELOPE, model }), messages }, times };
     },
   };
 }

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject, listOf, numberOf, objectOf, stringOf, withoutUndefined } from "../core/json.js";
-import { ABANDONED, COMPACTION, type LeaveOut, type LogKind, type LogReader } from "./log-reader.js";
+import { ABANDONED, COMPACTION, type LeaveOut, type LogKind, type LogReader, timeOf } from "./log-reader.js";
 
 /** Codex sends its environment and project notes in the user's role. They do not start a turn. */
 function startsTurn({ role, content }: JsonObject): boolean {
@@ -9,6 +9,7 @@ function startsTurn({ role, content }: JsonObject): boolean {
 
 function open(leaveOut: LeaveOut): LogReader {
   const items: JsonObject[] = [];
+  const times: number[] = [];
   let model: string | undefined;
   let instructions: string | undefined;
 
@@ -33,8 +34,14 @@ function open(leaveOut: LeaveOut): LogReader {
       else if (record.type === "session_meta")
         instructions ??= stringOf(objectOf(payload.base_instructions).text) ?? stringOf(payload.instructions);
       else if (payload.type === "thread_rolled_back") rollBack(numberOf(payload.num_turns) ?? 0);
+      if (times.length < items.length) times.push(timeOf(record));
+      times.length = items.length;
     },
-    finish: () => ({ format: "openai-responses", body: withoutUndefined({ model, instructions, input: items }) }),
+    finish: () => ({
+      format: "openai-responses",
+      body: withoutUndefined({ model, instructions, input: items }),
+      times,
+    }),
   };
 }
 

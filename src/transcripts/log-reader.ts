@@ -4,10 +4,16 @@ import type { Format } from "../formats/codec.js";
 /** Counts what a reader leaves out, by its description in the singular, so that nothing goes silently. */
 export type LeaveOut = (what: string, count?: number) => void;
 
+/** When each message was logged, in milliseconds since 1970. `NaN` where the log does not say. */
+export type Times = readonly number[];
+
+export const timeOf = ({ timestamp }: JsonObject): number =>
+  typeof timestamp === "number" || typeof timestamp === "string" ? new Date(timestamp).getTime() : Number.NaN;
+
 /** Turns one agent's log into a request body. It keeps only what it needs of each record. */
 export interface LogReader {
   add(record: JsonObject): void;
-  finish(): { readonly body: JsonObject; readonly format: Format };
+  finish(): { readonly body: JsonObject; readonly format: Format; readonly times: Times };
 }
 
 export interface LogKind {

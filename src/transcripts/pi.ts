@@ -11,10 +11,12 @@ import {
   type LogKind,
   type LogReader,
   type TreeNode,
+  timeOf,
 } from "./log-reader.js";
 
 interface Node extends TreeNode {
   readonly message?: JsonObject;
+  readonly time: number;
 }
 
 function contentOf(block: unknown, leaveOut: LeaveOut): Content[] {
@@ -72,21 +74,25 @@ function open(leaveOut: LeaveOut): LogReader {
   return {
     add(record) {
       const parentId = record.parentId === null ? null : stringOf(record.parentId);
-      if (record.type !== "session") nodes.push({ id: stringOf(record.id), parentId, message: messageIn(record) });
+      if (record.type !== "session")
+        nodes.push({ id: stringOf(record.id), parentId, message: messageIn(record), time: timeOf(record) });
     },
     finish() {
       const branch = branchTo(nodes, nodes.length - 1);
       leaveOut(ABANDONED, nodes.filter((node) => node.message && !branch.has(node)).length);
-      const entries = nodes.flatMap((node) => (node.message && branch.has(node) ? [node.message] : []));
+      const live = nodes.flatMap((node) =>
+        node.message && branch.has(node) ? [{ entry: node.message, time: node.time }] : [],
+      );
       // pi's format is its own, so the log is written in the one that its last model speaks.
-      const model = stringOf(entries.findLast((entry) => entry.model)?.model);
+      const model = stringOf(live.findLast(({ entry }) => entry.model)?.entry.model);
       const codec = CODECS[vendorOf(model) === "anthropic" ? "anthropic" : "openai-chat"];
-      const messages = entries.flatMap((entry, at) => {
+      const written = live.flatMap(({ entry, time }, at) => {
         const message = toMessage(entry, codec.format === "anthropic", leaveOut);
         if (message.parts.length === 0) leaveOut("message with nothing to send");
-        return message.parts.length === 0 ? [] : codec.write({ ...message, seq: at + 1 });
+        return message.parts.length === 0 ? [] : codec.write({ ...message, seq: at + 1 }).map((raw) => ({ raw, time }));
       });
-      return { format: codec.format, body: { ...codec.build({ ...EMPTY_ENVELOPE, model }), messages } };
+      const body = { ...codec.build({ ...EMPTY_ENVELOPE, model }), messages: written.map(({ raw }) => raw) };
+      return { format: codec.format, body, times: written.map(({ time }) => time) };
     },
   };
 }

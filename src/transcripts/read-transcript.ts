@@ -4,15 +4,15 @@ import { formatCount } from "../core/text.js";
 import type { Format } from "../formats/codec.js";
 import { claudeCode } from "./claude-code.js";
 import { codex } from "./codex.js";
-import type { LeaveOut, LogKind, LogReader } from "./log-reader.js";
+import type { LeaveOut, LogKind, LogReader, Times } from "./log-reader.js";
 import { pi } from "./pi.js";
 import { type FileRecord, readRecords } from "./records.js";
 
 export interface Transcript {
   /** A request body, or a bare array of messages. */
   readonly input: object;
-  /** The agent whose log this was, and the format in which it is now written. */
-  readonly log?: { readonly agent: string; readonly format: Format };
+  /** The agent whose log this was, the format in which it is now written, and its times. */
+  readonly log?: { readonly agent: string; readonly format: Format; readonly times: Times };
   /** What was damaged or left out. */
   readonly warnings: readonly string[];
 }
@@ -106,8 +106,8 @@ export async function readTranscript(chunks: AsyncIterable<Uint8Array>): Promise
   if (!log) return { input: withPlainRoles(inputOf(values)), warnings };
 
   leaveOut("message ahead of the log", values.filter(isMessage).length);
-  const { body, format } = log.reader.finish();
+  const { body, format, times } = log.reader.finish();
   const counts = [...leftOut].map(([what, count]) => `${what} (${formatCount(count)})`);
   if (counts.length > 0) warnings.push(`left out of the log: ${counts.join(", ")}`);
-  return { input: withPlainRoles(body), log: { agent: log.kind.name, format }, warnings };
+  return { input: withPlainRoles(body), log: { agent: log.kind.name, format, times }, warnings };
 }

@@ -23,6 +23,7 @@ const shareOf = (lines: readonly string[], pattern: RegExp): number =>
   lines.filter(matches(pattern)).length / lines.length;
 
 export const isErrorLine = matches(SURE_ERROR);
+export const isWarningLine = matches(SURE_WARNING);
 export const mayBeErrorLine = matches(LIKELY_ERROR);
 
 /** Python and Go print two lines for each frame, and only one of them looks like it. */
@@ -31,7 +32,7 @@ export const isStackTrace = (lines: readonly string[]): boolean =>
 
 export function isLog(lines: readonly string[]): boolean {
   if (lines.length < MIN_LINES) return false;
-  return lines.some(isErrorLine) || lines.some(matches(SURE_WARNING)) || shareOf(lines, LOG_LINE) >= 0.3;
+  return lines.some(isErrorLine) || lines.some(isWarningLine) || shareOf(lines, LOG_LINE) >= 0.3;
 }
 
 /** Line numbers in the order in which to keep them, until this share of the length is used. */

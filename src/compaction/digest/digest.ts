@@ -10,6 +10,7 @@ import { FAILURE_LIFE_TOKENS, type Failure, noteRun } from "./failures.js";
 import type { Ledger } from "./ledger.js";
 import { hasNameShape, type Name, wordsIn } from "./names.js";
 import { lineKey, type Passage } from "./passages.js";
+import { withRecallHint } from "./recall-hint.js";
 import {
   type Contents,
   excerptHeading,
@@ -86,19 +87,21 @@ const asQuoted = oncePer((passage: Passage, meter: Meter) => {
   return { heading, tokens: meter.text(`${text}\n`) + 1, words: shownWords(text) };
 });
 
+const renderPassages = (handle: string, passages: readonly Passage[]): string =>
+  renderDigest({ handle, passages, files: [], failures: [], names: [] });
+
 function chooseContents(
   request: DigestRequest,
   handle: string,
   view: View,
   maxTokens: number,
-  { room, meter }: Setting,
+  { room, meter, canRecall }: Setting,
 ): Contents {
   const { ledger, now } = request;
   const seen = new Set(view.lines);
   const headings = new Set<string>();
   const { task } = ledger;
-  let left =
-    maxTokens - TITLE_TOKENS - meter.text(renderDigest({ handle, passages: task, files: [], failures: [], names: [] }));
+  let left = maxTokens - TITLE_TOKENS - meter.text(withRecallHint(renderPassages(handle, task), canRecall));
   const shareOf = (share: { room: number; digest: number }): number =>
     Math.min(left, room * share.room, maxTokens * share.digest);
   for (const line of task.flatMap(({ lines }) => lines)) seen.add(line);
@@ -163,18 +166,20 @@ function chooseContents(
   return { handle, passages, files, failures, names };
 }
 
+export const digestMessage = (seq: number, text: string): Message => ({
+  seq,
+  role: "user",
+  from: "threadfold",
+  parts: [textPart(text)],
+});
+
 /** The message that stands for everything folded, within its tokens. `undefined` if not even its handle fits. */
 export function writeDigest(request: DigestRequest, setting: Setting): Message | undefined {
   const { folded, ledger, maxTokens, hardMaxTokens } = request;
   const [first, last] = [folded[0], folded.at(-1)];
   if (!first || !last) return undefined;
   const handle = rangeHandle(first.from, last.to);
-  const toMessage = (text: string): Message => ({
-    seq: first.from,
-    role: "user",
-    from: "threadfold",
-    parts: [textPart(text)],
-  });
+  const toMessage = (text: string): Message => digestMessage(first.from, withRecallHint(text, setting.canRecall));
   const view = viewOf(request, setting);
 
   // The sum of the pieces is close to the count of the whole, but only the count can be relied on.
@@ -182,8 +187,10 @@ export function writeDigest(request: DigestRequest, setting: Setting): Message |
     const digest = toMessage(renderDigest(chooseContents(request, handle, view, maxTokens * share, setting)));
     if (setting.meter.message(digest) <= Math.min(hardMaxTokens, maxTokens * 1.05)) return digest;
   }
-  const withTask = (passages: readonly Passage[]) =>
-    renderDigest({ handle, passages, files: [], failures: [], names: [] });
-  const lastResorts = [withTask(ledger.task), withTask(ledger.task.slice(0, 1)), renderHandle(handle)];
+  const lastResorts = [
+    renderPassages(handle, ledger.task),
+    renderPassages(handle, ledger.task.slice(0, 1)),
+    renderHandle(handle),
+  ];
   return lastResorts.map(toMessage).find((digest) => setting.meter.message(digest) <= hardMaxTokens);
 }

@@ -33,6 +33,9 @@ export interface Ledger {
   readonly task: readonly Passage[];
 }
 
+/** Threads keep ledgers as a cache. Raise this when their shape changes, and the old ones are rebuilt from the log. */
+export const LEDGER_VERSION = 1;
+
 export const EMPTY_LEDGER: Ledger = { passages: [], passageCount: 0, names: [], files: [], failures: [], task: [] };
 
 /** The ledger holds more than one digest can, because what is worth quoting depends on what else is visible. */

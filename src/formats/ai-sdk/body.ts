@@ -67,13 +67,15 @@ export function readEnvelope(body: JsonObject): Envelope {
   };
 }
 
+const sdkSchema = (jsonSchema: unknown): JsonObject => ({ [SCHEMA_MARK]: true, jsonSchema, validate: undefined });
+
 /** The SDK's model is an object that the caller makes, so the body names none. */
 export function build({ tools, toolChoice, maxOutputTokens }: Envelope): JsonObject {
   const declared = tools.map(({ name, description, parameters = NO_PARAMETERS }) => [
     name,
     withoutUndefined({
       description,
-      inputSchema: { [SCHEMA_MARK]: true, jsonSchema: parameters, validate: undefined },
+      inputSchema: sdkSchema(parameters),
     }),
   ]);
   return withoutUndefined({
@@ -94,3 +96,38 @@ export function withPrompt(body: JsonObject, prompt: readonly Message[]): JsonOb
   const before = typeof given === "string" ? [{ role: "system", content: given }] : listOf(given);
   return { ...body, [key]: [...before, ...prompt.flatMap(write)] };
 }
+
+/** The options that are data, beside those that are a string, a number or a flag. The rest are objects to call. */
+const DATA_FIELDS = [
+  "messages",
+  "prompt",
+  "instructions",
+  "system",
+  "toolChoice",
+  "activeTools",
+  "stopSequences",
+  "providerOptions",
+];
+
+const mapTools = (body: JsonObject, change: (tool: JsonObject, name: string) => JsonObject): JsonObject =>
+  isObject(body.tools)
+    ? {
+        ...body,
+        tools: Object.fromEntries(
+          Object.entries(body.tools).map(([name, tool]) => [name, change(objectOf(tool), name)]),
+        ),
+      }
+    : body;
+
+export function atRest(body: JsonObject): JsonObject {
+  const isData = ([key, value]: [string, unknown]) =>
+    key === "tools" || DATA_FIELDS.includes(key) || Object(value) !== value;
+  return mapTools(Object.fromEntries(Object.entries(body).filter(isData)), (tool, name) => {
+    const { type, id, args, description, strict, providerOptions } = tool;
+    const inputSchema = toJsonSchema(tool.inputSchema, `tools.${name}.inputSchema`);
+    return withoutUndefined({ type, id, args, description, inputSchema, strict, providerOptions });
+  });
+}
+
+export const fromRest = (body: JsonObject): JsonObject =>
+  mapTools(body, (tool) => ({ ...tool, inputSchema: sdkSchema(tool.inputSchema ?? NO_PARAMETERS) }));

@@ -1,7 +1,7 @@
-import { type JsonObject, objectOf } from "../../core/json.js";
-import type { Codec } from "../codec.js";
+import { isList, type JsonObject, objectOf } from "../../core/json.js";
+import type { Codec, Reply } from "../codec.js";
 import { reported, type Usage } from "../usage.js";
-import { build, history, readEnvelope, withPrompt } from "./body.js";
+import { atRest, build, fromRest, history, readEnvelope, withPrompt } from "./body.js";
 import { read } from "./read.js";
 import { rules } from "./rules.js";
 import { accepts, write } from "./write.js";
@@ -18,6 +18,11 @@ function readUsage(raw: JsonObject): Usage | undefined {
   };
 }
 
+/** A result's own `usage` adds up its steps. Only the last step's is the size of a request. */
+function readReply({ responseMessages, finalStep }: JsonObject): Reply | undefined {
+  return isList(responseMessages) ? { messages: responseMessages, usage: objectOf(finalStep).usage } : undefined;
+}
+
 /** The Vercel AI SDK's `ModelMessage`, in the options of `generateText` and `streamText`. */
 export const aiSdk: Codec = {
   format: "ai-sdk",
@@ -30,5 +35,8 @@ export const aiSdk: Codec = {
   withPrompt,
   accepts,
   rules,
+  atRest,
+  fromRest,
+  readReply,
   readUsage,
 };

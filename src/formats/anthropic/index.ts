@@ -4,6 +4,7 @@ import { reported, type Usage } from "../usage.js";
 import { build, readEnvelope, withPrompt } from "./body.js";
 import { markCache } from "./cache-markers.js";
 import { read } from "./read.js";
+import { readReply, sendable } from "./reply.js";
 import { repair, repairBody, rules } from "./rules.js";
 import { accepts, write } from "./write.js";
 
@@ -39,5 +40,7 @@ export const anthropic: Codec = {
   repair,
   repairBody,
   markCache,
+  readReply,
+  sendable,
   readUsage,
 };

@@ -6,6 +6,7 @@ import {
   numberOf,
   objectOf,
   stringOf,
+  without,
   withoutUndefined,
 } from "../../core/json.js";
 import { isText, type Message } from "../../core/message.js";
@@ -108,6 +109,15 @@ export function build({ tools, toolChoice, maxOutputTokens }: Envelope): JsonObj
 }
 
 export function withPrompt(body: JsonObject, prompt: readonly Message[]): JsonObject {
-  const parts = prompt.flatMap((message) => message.parts.filter(isText)).map(({ text }) => ({ text }));
-  return { ...body, systemInstruction: { parts } };
+  const added = prompt.flatMap((message) => message.parts.filter(isText)).map(({ text }) => text);
+  const parts = [...readEnvelope(body).system, ...added].map((text) => ({ text }));
+  if (isObject(body.config)) return { ...body, config: { ...body.config, systemInstruction: { parts } } };
+  return { ...body, [keyIn(body, "systemInstruction")]: { parts } };
+}
+
+export function atRest(body: JsonObject): JsonObject {
+  if (!isObject(body.config)) return body;
+  const config = without(body.config, "abortSignal", "httpOptions");
+  const { tools } = config;
+  return { ...body, config: isList(tools) ? { ...config, tools: tools.filter((tool) => !isCallable(tool)) } : config };
 }

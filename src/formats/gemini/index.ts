@@ -1,7 +1,7 @@
-import { type JsonObject, listOf, objectOf } from "../../core/json.js";
-import type { Codec } from "../codec.js";
+import { isList, type JsonObject, listOf, objectOf } from "../../core/json.js";
+import type { Codec, Reply } from "../codec.js";
 import { reported, type Usage } from "../usage.js";
-import { build, history, isCallable, readEnvelope, withPrompt } from "./body.js";
+import { atRest, build, history, isCallable, readEnvelope, withPrompt } from "./body.js";
 import { read } from "./read.js";
 import { repair, rules } from "./rules.js";
 import { field } from "./spelling.js";
@@ -20,6 +20,11 @@ function readUsage(raw: JsonObject): Usage | undefined {
   };
 }
 
+function readReply(raw: JsonObject): Reply | undefined {
+  if (!isList(raw.candidates)) return undefined;
+  return { messages: listOf(objectOf(raw.candidates[0]).content), usage: field(raw, "usageMetadata") };
+}
+
 /** Gemini's `generateContent`: the REST body in either spelling, or the SDK's parameters. */
 export const gemini: Codec = {
   format: "gemini",
@@ -33,5 +38,7 @@ export const gemini: Codec = {
   accepts,
   rules,
   repair,
+  atRest,
+  readReply,
   readUsage,
 };

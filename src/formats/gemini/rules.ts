@@ -43,8 +43,8 @@ export function repair(messages: readonly Message[], target: Target, repairs: Re
 }
 
 /** From Gemini 3 on, the first call of each step since the user last spoke needs a signature. */
-function signCalls(messages: readonly Message[], { model, converted }: Target, repairs: Repair[]): readonly Message[] {
-  if (converted || (geminiVersion(model) ?? 0) < 3) return messages;
+function signCalls(messages: readonly Message[], { model }: Target, repairs: Repair[]): readonly Message[] {
+  if ((geminiVersion(model) ?? 0) < 3) return messages;
   const turnStart = messages.findLastIndex((message) => isFromUser(message) && !message.parts.some(isResult));
   let stepHasCall = false;
   return messages.map((message, at) => {

@@ -3,6 +3,7 @@ import type { Codec } from "../codec.js";
 import { reported, type Usage } from "../usage.js";
 import { build, readEnvelope } from "./body.js";
 import { read } from "./read.js";
+import { readReply, sendable } from "./reply.js";
 import { repair, rules } from "./rules.js";
 import { accepts, write } from "./write.js";
 
@@ -31,5 +32,7 @@ export const openaiChat: Codec = {
   accepts,
   rules,
   repair,
+  readReply,
+  sendable,
   readUsage,
 };

@@ -60,7 +60,7 @@ export function repair(messages: readonly Message[], target: Target, repairs: Re
       repairs.push(repairAt(original, part, "a call's arguments are not a string", "wrote them as JSON text"));
       return edit(part, {});
     });
-    const first = signs ? message.parts.find(isCall) : undefined;
+    const first = signs && !original.raw ? message.parts.find(isCall) : undefined;
     const extra_content = { google: { thought_signature: PLACEHOLDER_SIGNATURE } };
     message = mapParts(message, (part) => (part === first ? edit(part, { raw: { extra_content } }) : part));
     const { raw, parts } = message;

@@ -1,5 +1,5 @@
 import { type JsonObject, numberOf, objectOf, stringOf, withoutUndefined } from "../../core/json.js";
-import { type Message, textOf } from "../../core/message.js";
+import { type Message, textOf, textPart } from "../../core/message.js";
 import type { Envelope, History, HostedTool, Tool } from "../codec.js";
 import { expectString, otherFields, readEach } from "../expect.js";
 import { NO_PARAMETERS, readTool, readToolChoice } from "../tools.js";
@@ -52,6 +52,6 @@ export function build({ model, tools, toolChoice, maxOutputTokens }: Envelope): 
 }
 
 export function withPrompt(body: JsonObject, prompt: readonly Message[]): JsonObject {
-  const parts = prompt.flatMap((message) => message.parts);
+  const parts = [...readEnvelope(body).system.map(textPart), ...prompt.flatMap((message) => message.parts)];
   return { ...body, instructions: textOf(parts, "\n\n") };
 }

@@ -3,6 +3,7 @@ import type { Codec } from "../codec.js";
 import { reported, type Usage } from "../usage.js";
 import { build, history, readEnvelope, withPrompt } from "./body.js";
 import { read } from "./read.js";
+import { readReply, sendable } from "./reply.js";
 import { repair, rules } from "./rules.js";
 import { accepts, write } from "./write.js";
 
@@ -30,5 +31,7 @@ export const openaiResponses: Codec = {
   accepts,
   rules,
   repair,
+  readReply,
+  sendable,
   readUsage,
 };

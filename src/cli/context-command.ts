@@ -1,0 +1,30 @@
+import type { Command } from "commander";
+import type { Format } from "../formats/codec.js";
+import { previewWith } from "../threads/preview.js";
+import { flags } from "./flags.js";
+import { printResult } from "./print-result.js";
+import { type StoreFlags, withThread } from "./with-memory.js";
+
+interface Flags extends StoreFlags {
+  readonly budget?: number;
+  readonly model?: string;
+  readonly to?: Format;
+}
+
+export function addContextCommand(program: Command): void {
+  program
+    .command("context")
+    .description("print a thread's next request, and its report on stderr; with other settings, nothing is recorded")
+    .argument("<thread>", "the thread's id")
+    .addOption(flags.budget("the thread's"))
+    .addOption(flags.model("the thread's"))
+    .addOption(flags.to())
+    .addOption(flags.store())
+    .option("--json", "print { request, report } on stdout")
+    .action((id: string, { store, json, budget, model, to }: Flags) =>
+      withThread(store, id, async (thread) => {
+        const isAsSet = (budget ?? model ?? to) === undefined;
+        printResult(await (isAsSet ? thread.context() : previewWith(thread, { budget, model, format: to })), json);
+      }),
+    );
+}

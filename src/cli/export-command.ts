@@ -1,0 +1,26 @@
+import type { Command } from "commander";
+import { plural } from "../core/text.js";
+import { exportThread } from "../threads/export.js";
+import { StoredThread } from "../threads/stored-thread.js";
+import { flags } from "./flags.js";
+import { printJson, tell } from "./terminal.js";
+import { type StoreFlags, withThread } from "./with-memory.js";
+
+export function addExportCommand(program: Command): void {
+  program
+    .command("export")
+    .description("print a thread as one request with nothing cut, which import and fit can read")
+    .argument("<thread>", "the thread's id")
+    .addOption(flags.store())
+    .option("--json", "changes nothing: the output is always JSON")
+    .action((id: string, { store }: StoreFlags) =>
+      withThread(store, id, async (thread) => {
+        const { request, omissions } = await StoredThread.within(thread, exportThread);
+        printJson(request);
+        if (omissions.length > 0)
+          tell(
+            `threadfold: warning: ${plural(omissions.length, "item")} of another format could not cross. show --json has the originals.`,
+          );
+      }),
+    );
+}

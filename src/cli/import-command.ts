@@ -1,0 +1,39 @@
+import { basename } from "node:path";
+import { type Command, Option } from "commander";
+import { plural } from "../core/text.js";
+import type { ThreadOptions } from "../threads/options.js";
+import { importTranscript } from "../transcripts/import-transcript.js";
+import { fileArgument, flags, parseCount } from "./flags.js";
+import { print, printJson, tell } from "./terminal.js";
+import { withFile } from "./with-file.js";
+import { type StoreFlags, withMemory } from "./with-memory.js";
+
+export function addImportCommand(program: Command): void {
+  program
+    .command("import")
+    .description("store a conversation as a new thread, and print its id")
+    .addArgument(fileArgument())
+    .option("--id <id>", "the thread's id (default: a new UUID)")
+    .option("--project <name>", 'its project (default: "default")')
+    .addOption(flags.budget())
+    .addOption(flags.model())
+    .addOption(flags.window())
+    .addOption(flags.format())
+    .addOption(flags.policy())
+    .addOption(
+      new Option("--ttl-seconds <seconds>", "delete it this long after its last message").argParser(parseCount),
+    )
+    .addOption(flags.store())
+    .option("--json", "print the thread's details as JSON")
+    .action((path: string, { store, json, ...options }: ThreadOptions & StoreFlags) =>
+      withMemory(store, (memory) =>
+        withFile(path, options.format, async (transcript, format) => {
+          const metadata = path === "-" ? {} : { file: basename(path) };
+          const info = await (await importTranscript(memory, transcript, { ...options, format, metadata })).info();
+          if (json) return printJson(info);
+          print(info.id);
+          tell(`Imported ${plural(info.messageCount, "message")}.`);
+        }),
+      ),
+    );
+}

@@ -1,0 +1,60 @@
+import { type Command, Option } from "commander";
+import { abbreviate, head, oneLine, plural } from "../core/text.js";
+import { CODECS } from "../formats/codecs.js";
+import { readMessage } from "../formats/request.js";
+import type { MessageQuery } from "../threads/options.js";
+import type { LoggedMessage } from "../threads/query.js";
+import { renderPart } from "../threads/render.js";
+import { flags, parseCount } from "./flags.js";
+import { print, printJson, table, tell, timestamp } from "./terminal.js";
+import { type StoreFlags, withThread } from "./with-memory.js";
+
+const TEXT_CHARS = 100;
+
+function rowOf({ seq, at, role, format, message }: LoggedMessage): string[] {
+  const { parts } = readMessage(CODECS[format], message, seq, "message");
+  const shown = parts.filter(({ type }) => type !== "reasoning" || parts.length === 1);
+  const text = shown.map((part) => head(renderPart(part), 10 * TEXT_CHARS)).join(" ");
+  return [`#${seq}`, timestamp(at), role, abbreviate(oneLine(text), TEXT_CHARS)];
+}
+
+const names = (text: string): string[] => text.split(",").map((name) => name.trim());
+
+export function addShowCommand(program: Command): void {
+  program
+    .command("show")
+    .description("list a thread's messages, a line each")
+    .argument("<thread>", "the thread's id")
+    .addOption(
+      new Option("--last <count>", "only the newest so many").argParser(parseCount).conflicts(["limit", "order"]),
+    )
+    .addOption(flags.limit("all"))
+    .option("--offset <count>", "pass over this many", parseCount)
+    .addOption(new Option("--order <order>", "oldest or newest first (default: asc)").choices(["asc", "desc"]))
+    .option("--after <time>", "only those later than this ISO 8601 time")
+    .option("--before <time>", "only those earlier than it")
+    .option("--roles <roles>", "only these roles, such as user,assistant", names)
+    .option("--tools <names>", "only the calls and results of these tools", names)
+    .option("--has-errors", "only those with an error")
+    .option("--has-warnings", "only those with a warning")
+    .option("--has-tool-outputs", "only tools' outputs")
+    .option("--min-importance <score>", "only those that score this much, from 0 to 100", parseCount)
+    .addOption(flags.store())
+    .option("--json", "print the thread's details, with its messages whole, as JSON")
+    .action((id: string, { store, json, last, ...query }: MessageQuery & StoreFlags & { last?: number }) =>
+      withThread(store, id, async (thread) => {
+        const messages =
+          last === undefined
+            ? await thread.messages(query)
+            : (await thread.messages({ ...query, order: "desc", limit: last })).reverse();
+        const info = await thread.info();
+        if (json) return printJson({ ...info, messages });
+        if (messages.length > 0) print(table(messages.map(rowOf), "rlll"));
+        const pending =
+          info.pendingCalls.length > 0 ? `; ${plural(info.pendingCalls.length, "call")} with no result yet` : "";
+        tell(
+          `${messages.length} of ${plural(info.messageCount, "message")}${pending}. To read one whole, run threadfold recall.`,
+        );
+      }),
+    );
+}

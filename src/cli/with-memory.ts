@@ -1,0 +1,40 @@
+import { join } from "node:path";
+import envPaths from "env-paths";
+import { ThreadfoldError } from "../core/errors.js";
+import { quoted } from "../core/text.js";
+import { type Memory, openMemory } from "../threads/memory.js";
+import type { Thread } from "../threads/thread.js";
+
+export interface StoreFlags {
+  readonly store?: string;
+  readonly json?: boolean;
+}
+
+const defaultStore = (): string => `sqlite:${join(envPaths("threadfold", { suffix: "" }).data, "threads.db")}`;
+
+export async function withMemory(store: string | undefined, job: (memory: Memory) => Promise<void>): Promise<void> {
+  const memory = await openMemory(store ?? defaultStore());
+  try {
+    await job(memory);
+  } finally {
+    await memory.close();
+  }
+}
+
+export const noSuchThread = (id: string): ThreadfoldError =>
+  new ThreadfoldError(
+    "not_found",
+    `There is no thread ${quoted(id)} in this store. To list them, run threadfold threads.`,
+  );
+
+export function withThread(
+  store: string | undefined,
+  id: string,
+  job: (thread: Thread) => Promise<void>,
+): Promise<void> {
+  return withMemory(store, async (memory) => {
+    const thread = await memory.getThread(id);
+    if (!thread) throw noSuchThread(id);
+    await job(thread);
+  });
+}

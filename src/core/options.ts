@@ -1,0 +1,28 @@
+import * as z from "zod";
+import { ThreadfoldError } from "./errors.js";
+import { abbreviate } from "./text.js";
+
+export const must = (what: string) => ({ error: `must be ${what}` });
+
+/** An object of options, in which a misspelt name is an error. */
+export function options<Shape extends z.ZodRawShape>(shape: Shape) {
+  const known = `Known options: ${Object.keys(shape).join(", ")}`;
+  return z.strictObject(shape, { error: ({ code }) => (code === "unrecognized_keys" ? known : "must be an object") });
+}
+
+export const flag = z.boolean(must("true or false")).optional();
+export const count = z.int(must("a whole number, zero or more")).min(0).optional();
+
+/** Throws `invalid_config`, naming the first option that is wrong. */
+export function checkOptions(given: unknown, schema: z.ZodType): void {
+  const { error } = schema.safeParse(given, { reportInput: true });
+  const issue = error?.issues.find(({ code }) => code === "unrecognized_keys") ?? error?.issues[0];
+  if (!issue) return;
+  const isUnknown = issue.code === "unrecognized_keys";
+  const path =
+    z.core.toDotPath(isUnknown ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path) || "The options argument";
+  const value = typeof issue.input === "string" ? JSON.stringify(abbreviate(issue.input, 40)) : issue.input;
+  const found = typeof value === "string" || typeof value === "number" ? `, but it is ${value}` : "";
+  const message = isUnknown ? `${path} is not an option. ${issue.message}.` : `${path} ${issue.message}${found}.`;
+  throw new ThreadfoldError("invalid_config", message, { cause: error });
+}

@@ -1,0 +1,81 @@
+import { stemmer } from "stemmer";
+
+/** English words that are in most texts and tell none apart. */
+const STOP_WORDS = new Set(
+  `a about after again all also am an and any are as at be because been before being both but by can could d did do does
+  doing don during each for from had has have having he her here hers herself him himself his how i if in into is it its
+  itself just ll m me more most my myself of on once or other our ours re s same she should so some such t than that the
+  their theirs them themselves then there these they this those through to too until us ve very was we were what when
+  where which while who whom why will with would you your yours yourself`.split(/\s+/),
+);
+
+/** A longer run is encoded data, which nobody searches for. */
+const MAX_WORD_CHARS = 100;
+
+/** A word, or several that are joined as in a path, an id or an address. */
+const COMPOUND = /[\p{L}\p{N}\p{M}]+(?:[-_./@:\\]{1,3}[\p{L}\p{N}\p{M}]+){0,30}/gu;
+const PLAIN_WORD = /^[A-Za-z][a-z]*$/;
+const JOINT = /[-_./@:\\]+/;
+const HUMP = /(?<=\p{Ll})(?=\p{Lu})/u;
+
+/** These scripts put no spaces between words, so they are indexed by each character and each pair. */
+const UNSPACED = /([\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー]+)/u;
+
+/** Lower case, with no accents on Latin letters. */
+const folded = (word: string): string =>
+  word
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .toLowerCase();
+
+function addWord(terms: string[], word: string): void {
+  if (word !== "" && word.length <= MAX_WORD_CHARS && !STOP_WORDS.has(word)) terms.push(stemmer(word));
+}
+
+function addPiece(terms: string[], piece: string): void {
+  for (const [at, run] of piece.split(UNSPACED).entries()) {
+    if (at % 2 === 1) {
+      const chars = [...run];
+      for (const [index, char] of chars.entries()) terms.push(char, ...(index > 0 ? [chars[index - 1] + char] : []));
+    } else if (run.length <= MAX_WORD_CHARS) {
+      const humps = run.split(HUMP);
+      for (const word of humps.length > 1 ? [run, ...humps] : humps) addWord(terms, folded(word));
+    }
+  }
+}
+
+/** The terms of one match of `COMPOUND`. A path or an id is a term whole, by its last segment, and by each of its words. */
+function addCompound(terms: string[], compound: string): void {
+  if (PLAIN_WORD.test(compound)) {
+    addWord(terms, compound.toLowerCase());
+    return;
+  }
+  const pieces = compound.split(JOINT);
+  if (pieces.length > 1) {
+    const last = compound.split(/[/\\]/).at(-1) ?? "";
+    for (const whole of new Set([compound, last]))
+      if (JOINT.test(whole) && whole.length <= 3 * MAX_WORD_CHARS) terms.push(folded(whole));
+  }
+  for (const piece of pieces) addPiece(terms, piece);
+}
+
+export function termsOf(text: string): string[] {
+  const terms: string[] = [];
+  for (const [compound] of text.matchAll(COMPOUND)) addCompound(terms, compound);
+  return terms;
+}
+
+/** Each place in `text` that has any of `wanted`. */
+export function* placesOf(text: string, wanted: ReadonlySet<string>): Generator<{ at: number; terms: string[] }> {
+  for (const { 0: compound, index } of text.matchAll(COMPOUND)) {
+    const terms: string[] = [];
+    addCompound(terms, compound);
+    const found = terms.filter((term) => wanted.has(term));
+    // A long run with no spaces is one match, so the place is that of the term within it.
+    if (found[0])
+      yield {
+        at: index + Math.max(0, compound.length > MAX_WORD_CHARS ? compound.indexOf(found[0]) : 0),
+        terms: found,
+      };
+  }
+}

@@ -1,0 +1,86 @@
+import { unescape as percentDecode } from "node:querystring";
+import { fileURLToPath } from "node:url";
+import { ThreadfoldError } from "../core/errors.js";
+import { objectOf } from "../core/json.js";
+import { guard, type StoreName, withDeadline } from "./guard.js";
+import { openMemoryStore } from "./memory-store.js";
+import type { Store } from "./store.js";
+
+const METHODS = [
+  "readHead",
+  "readRecords",
+  "write",
+  "list",
+  "delete",
+  "deleteExpired",
+  "readValue",
+  "writeValue",
+  "listValues",
+  "close",
+] as const satisfies readonly (keyof Store)[];
+
+/** It never repeats the address, because a password cannot be found in one that does not parse. */
+const badAddress = (fault: string): ThreadfoldError =>
+  new ThreadfoldError(
+    "invalid_config",
+    `The store's address ${fault}. Use memory:, sqlite:PATH, redis://HOST, rediss://HOST or postgres://HOST/DATABASE.`,
+  );
+
+function serverName(address: string): StoreName {
+  const url = URL.parse(address);
+  // An unescaped "/", "?" or "#" in a password ends the host early, which leaves the "@" after it.
+  if (!url || /@/.test(url.pathname + url.hash) || /^\?[^=]*@/.test(url.search))
+    throw badAddress("is not a URL (percent-encode any password in it)");
+  if (url.host === "" && !url.searchParams.has("host")) throw badAddress("names no host");
+  const secrets = [url.password, percentDecode(url.password), url.searchParams.get("password") ?? ""].filter(Boolean);
+  return { shown: `${url.protocol}//${url.host}${url.pathname}`, secrets };
+}
+
+function sqlitePath(rest: string): string {
+  if (rest === "" || rest === "//") throw badAddress("names no file");
+  return rest.startsWith("///") ? fileURLToPath(`file:${rest}`) : rest.replace(/^\/\//, "");
+}
+
+function openerOf(address: string): [StoreName, () => Promise<Store>] {
+  const [, scheme = "", rest = ""] = /^([a-z]+):(.*)$/is.exec(address) ?? [];
+  const local = { shown: address, secrets: [] };
+  switch (scheme.toLowerCase()) {
+    case "memory":
+      if (rest !== "") throw badAddress("has something after memory:");
+      return [local, async () => openMemoryStore()];
+    case "sqlite": {
+      const path = sqlitePath(rest);
+      return [local, async () => (await import("./sqlite-store.js")).openSqliteStore(path)];
+    }
+    case "redis":
+    case "rediss":
+      return [serverName(address), async () => (await import("./redis-store.js")).openRedisStore(address)];
+    case "postgres":
+    case "postgresql":
+      return [serverName(address), async () => (await import("./postgres-store.js")).openPostgresStore(address)];
+    default:
+      throw badAddress("does not begin with a known scheme");
+  }
+}
+
+/** Opens the store at an address, or takes one of the user's own. */
+export async function openStore(source: string | Store): Promise<Store> {
+  if (typeof source !== "string") {
+    const missing = METHODS.find((method) => typeof objectOf(source)[method] !== "function");
+    if (missing)
+      throw new ThreadfoldError(
+        "invalid_config",
+        `The store has no method ${missing}. Pass an address such as "sqlite:chat.db", or a whole Store.`,
+      );
+    return guard(source, { shown: "that was given", secrets: [] });
+  }
+  const [name, open] = openerOf(source.trim());
+  const opening = open();
+  try {
+    return guard(await withDeadline(name, () => opening), name);
+  } catch (error) {
+    // One that opens after all must not keep the process alive.
+    opening.then((store) => store.close()).catch(() => {});
+    throw error;
+  }
+}

@@ -1,0 +1,52 @@
+import { loadDriver } from "./load-driver.js";
+import { DEADLINE_MS } from "./store.js";
+
+/** One server or a cluster. */
+export interface RedisConnection {
+  /** Sends a command to the server that holds `key`. */
+  send(key: string, command: readonly string[]): Promise<unknown>;
+  close(): void;
+}
+
+const RECONNECT_MS = 200;
+
+/** Connects to `url`, and to the rest of its cluster if it is a node of one. */
+export async function connectRedis(url: string): Promise<RedisConnection> {
+  const { createClient, createCluster } = await loadDriver("redis", () => import("redis"));
+  let isOpen = false;
+  // A wrong address fails at once. After that the client reconnects for as long as it takes.
+  const reconnectStrategy = (_: number, cause: Error) => (isOpen ? RECONNECT_MS : cause);
+  const socket = { reconnectStrategy, connectTimeout: DEADLINE_MS };
+  // A command that is still waiting for a connection is withdrawn, so that it cannot land after its failure was reported.
+  const common = { RESP: 2, commandOptions: { timeout: DEADLINE_MS * 0.8 } } as const;
+  // Failures reach the caller through the commands that they fail.
+  const ignore = () => {};
+
+  const client = createClient({ ...common, url, socket }).on("error", ignore);
+  const watchdog = setTimeout(() => client.destroy(), DEADLINE_MS);
+  const isCluster = await client
+    .connect()
+    .then(() => client.info("cluster"))
+    .then((info) => info.includes("cluster_enabled:1"))
+    .catch((error: unknown) => {
+      if (client.isOpen) client.destroy();
+      throw error;
+    })
+    .finally(() => clearTimeout(watchdog));
+  if (!isCluster) {
+    isOpen = true;
+    return { send: (_, command) => client.sendCommand(command), close: () => client.destroy() };
+  }
+
+  const { username, password } = client.options;
+  client.destroy();
+  const defaults = {
+    username,
+    password,
+    socket: url.startsWith("rediss:") ? { ...socket, tls: true as const } : socket,
+  };
+  const cluster = createCluster({ ...common, rootNodes: [{ url }], defaults }).on("error", ignore);
+  await cluster.connect();
+  isOpen = true;
+  return { send: (key, command) => cluster.sendCommand(key, false, [...command]), close: () => cluster.destroy() };
+}

@@ -1,0 +1,163 @@
+import { listOf, stringOf } from "../core/json.js";
+import { connectRedis } from "./redis-connection.js";
+import {
+  checkFormatVersion,
+  FORMAT_VERSION,
+  isAfter,
+  type Store,
+  type StoreListing,
+  type StoreWrite,
+} from "./store.js";
+
+const FORMAT_KEY = "threadfold:format";
+
+/** A thread is one hash, so all of it is written, renewed and expired together. Records have a slash in their names. */
+const threadKey = (thread: string): string => `threadfold:thread:{${thread}}`;
+const valuesKey = (project: string): string => `threadfold:values:{${project}}`;
+
+/** The index has one hash tag. Its members are `thread project`, because an expired thread cannot say its project. */
+const EXPIRY_KEY = "threadfold:{index}:expiry";
+const listKey = (project?: string): string =>
+  `threadfold:{index}:${project === undefined ? "all" : `project:${project}`}`;
+
+/** A space sorts before every character of an id, so members sort as their threads do. */
+const memberOf = (thread: string, project: string): string => `${thread} ${project}`;
+
+/** The first write is the only one that Redis may refuse for want of memory, so the script cannot stop halfway. */
+const WRITE = `
+  if (redis.call('HGET', KEYS[1], 'revision') or '') ~= ARGV[1] then return 0 end
+  for at = 3, #ARGV, 2 do redis.call('HSET', KEYS[1], ARGV[at], ARGV[at + 1]) end
+  if ARGV[2] == '' then redis.call('PERSIST', KEYS[1]) else redis.call('PEXPIRE', KEYS[1], ARGV[2]) end
+  return 1`;
+
+const DELETE_IF_EXPIRED = `
+  local expiresAt = tonumber(redis.call('HGET', KEYS[1], 'expiresAt') or '')
+  if expiresAt and expiresAt <= tonumber(ARGV[1]) then redis.call('UNLINK', KEYS[1]) end`;
+
+const INDEX = `
+  redis.call('ZADD', KEYS[1], 'GT', ARGV[2], ARGV[1])
+  redis.call('ZADD', KEYS[2], 'GT', ARGV[2], ARGV[1])
+  if ARGV[3] == '' then redis.call('ZREM', KEYS[3], ARGV[1]) else redis.call('ZADD', KEYS[3], ARGV[3], ARGV[1]) end`;
+
+const UNINDEX = "for at = 1, 3 do redis.call('ZREM', KEYS[at], ARGV[1]) end";
+
+/** When the index entry of a thread that may never have been made is looked at again. */
+const RECHECK_MS = 60_000;
+
+export async function openRedisStore(url: string): Promise<Store> {
+  const redis = await connectRedis(url);
+  const send = (name: string, key: string, ...values: readonly (string | number)[]) =>
+    redis.send(key, [name, key, ...values.map(String)]);
+  const script = (source: string, keys: readonly [string, ...string[]], values: readonly string[]) =>
+    redis.send(keys[0], ["EVAL", source, String(keys.length), ...keys, ...values]);
+  try {
+    const found = await send("GET", FORMAT_KEY);
+    if (found === null) await send("SET", FORMAT_KEY, FORMAT_VERSION, "NX");
+    else checkFormatVersion(found, "The Redis store");
+  } catch (error) {
+    redis.close();
+    throw error;
+  }
+
+  const readFields = async (thread: string, names: readonly string[]) =>
+    listOf(await redis.send(threadKey(thread), ["HMGET", threadKey(thread), ...names])).map(stringOf);
+  const index = (thread: string, { project, order, expiresAt }: Pick<StoreWrite, "project" | "order" | "expiresAt">) =>
+    script(
+      INDEX,
+      [listKey(), listKey(project), EXPIRY_KEY],
+      [memberOf(thread, project), String(order), String(expiresAt ?? "")],
+    );
+
+  /** Makes the index agree with the thread. After taking one out it looks again, in case it was just being made. */
+  async function reconcile(thread: string, project: string, isOut = false): Promise<void> {
+    const [owner, order, expiresAt] = await readFields(thread, ["project", "order", "expiresAt"]);
+    if (owner === project)
+      await index(thread, { project, order: Number(order), expiresAt: expiresAt ? Number(expiresAt) : undefined });
+    else if (!isOut) {
+      await script(UNINDEX, [listKey(), listKey(project), EXPIRY_KEY], [memberOf(thread, project)]);
+      await reconcile(thread, project, true);
+    }
+  }
+
+  async function listing(member: string, order: number): Promise<StoreListing | undefined> {
+    const [thread = "", project = ""] = member.split(" ");
+    const [head, owner] = await readFields(thread, ["head", "project"]);
+    if (head !== undefined && owner === project) return { thread, order, head };
+    await reconcile(thread, project);
+    return undefined;
+  }
+
+  return {
+    readHead: async (thread) => (await readFields(thread, ["head"]))[0],
+    readRecords: readFields,
+    async write(thread, write) {
+      const { expected, revision, head, records, project, order, expiresAt } = write;
+      // In a cluster the index is on another node. It goes first too, so that a crash cannot leave a thread unlisted.
+      if (expected === undefined) await index(thread, { project, order: 0, expiresAt: Date.now() + RECHECK_MS });
+      const fields = Object.entries({
+        revision,
+        head,
+        project,
+        order: String(order),
+        expiresAt: String(expiresAt ?? ""),
+      });
+      const lifeMs = expiresAt === undefined ? "" : String(Math.max(1, expiresAt - Date.now()));
+      const isWritten =
+        (await script(WRITE, [threadKey(thread)], [expected ?? "", lifeMs, ...[...records, ...fields].flat()])) === 1;
+      // The write stands whatever happens here. An index that is behind only lists the thread too late, until its next write.
+      if (isWritten) await index(thread, write).catch(() => {});
+      return isWritten;
+    },
+    async list({ project, after, limit }) {
+      const listings: StoreListing[] = [];
+      for (let mark = after, size = limit + 1; listings.length < limit; size *= 2) {
+        const flat = listOf(
+          await send(
+            "ZREVRANGEBYSCORE",
+            listKey(project),
+            mark?.order ?? "+inf",
+            "-inf",
+            "WITHSCORES",
+            "LIMIT",
+            0,
+            size,
+          ),
+        );
+        const members = Array.from({ length: flat.length / 2 }, (_, at) => {
+          const member = String(flat[2 * at]);
+          return { member, thread: member.split(" ")[0] ?? "", order: Number(flat[2 * at + 1]) };
+        }).filter((found) => isAfter(found, mark));
+        for (const found of await Promise.all(members.map(({ member, order }) => listing(member, order))))
+          if (found) listings.push(found);
+        if (flat.length < 2 * size) break;
+        mark = members.at(-1) ?? mark;
+      }
+      return listings.slice(0, limit);
+    },
+    async delete(thread) {
+      const [project] = await readFields(thread, ["project"]);
+      const isDeleted = (await send("UNLINK", threadKey(thread))) === 1;
+      if (project !== undefined) await reconcile(thread, project);
+      return isDeleted;
+    },
+    async deleteExpired(now, limit) {
+      const members = listOf(await send("ZRANGEBYSCORE", EXPIRY_KEY, "-inf", now, "LIMIT", 0, limit));
+      const sweep = async (member: unknown): Promise<void> => {
+        const [thread = "", project = ""] = String(member).split(" ");
+        await script(DELETE_IF_EXPIRED, [threadKey(thread)], [String(now)]);
+        await reconcile(thread, project);
+      };
+      await Promise.all(members.map(sweep));
+      return members.length === limit;
+    },
+    readValue: async (project, key) => stringOf(await send("HGET", valuesKey(project), key)),
+    async writeValue(project, key, text) {
+      await (text === undefined ? send("HDEL", valuesKey(project), key) : send("HSET", valuesKey(project), key, text));
+    },
+    async listValues(project) {
+      const flat = listOf(await send("HGETALL", valuesKey(project))).map(String);
+      return new Map(flat.flatMap((key, at) => (at % 2 === 0 ? [[key, flat[at + 1] ?? ""] as const] : [])));
+    },
+    close: async () => redis.close(),
+  };
+}

@@ -1,0 +1,127 @@
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { ThreadfoldError } from "../core/errors.js";
+import { objectOf } from "../core/json.js";
+import { loadDriver } from "./load-driver.js";
+import { checkFormatVersion, DEADLINE_MS, FORMAT_VERSION } from "./store.js";
+
+type Value = string | number | null;
+type Row = Readonly<Record<string, unknown>>;
+
+/** What is used of `node:sqlite`. Node 20 lacks that module, and the optional package has the same API. */
+export interface Database {
+  exec(sql: string): void;
+  prepare(sql: string): {
+    get(...values: Value[]): Row | undefined;
+    all(...values: Value[]): Row[];
+    run(...values: Value[]): { readonly changes: number | bigint };
+  };
+  close(): void;
+}
+
+interface Driver {
+  readonly DatabaseSync: new (path: string) => Database;
+}
+
+/** "Tfld". It tells a threadfold store from another program's database. */
+const APPLICATION_ID = 0x54666c64;
+
+const SCHEMA = `
+  CREATE TABLE threads (
+    id TEXT PRIMARY KEY, project TEXT NOT NULL, revision TEXT NOT NULL, list_order INTEGER NOT NULL,
+    expires_at INTEGER, head TEXT NOT NULL
+  );
+  CREATE INDEX threads_in_order ON threads (list_order, id);
+  CREATE INDEX threads_by_project ON threads (project, list_order, id);
+  CREATE INDEX threads_by_expiry ON threads (expires_at) WHERE expires_at IS NOT NULL;
+  CREATE TABLE records (
+    thread TEXT NOT NULL REFERENCES threads ON DELETE CASCADE, name TEXT NOT NULL, text TEXT NOT NULL,
+    PRIMARY KEY (thread, name)
+  );
+  CREATE TABLE project_values (project TEXT NOT NULL, key TEXT NOT NULL, text TEXT NOT NULL, PRIMARY KEY (project, key));
+  PRAGMA application_id = ${APPLICATION_ID};
+  PRAGMA user_version = ${FORMAT_VERSION};`;
+
+/** https://www.sqlite.org/rescode.html */
+const CODES = { busy: 5, corrupt: 11, notADatabase: 26 };
+const codeOf = (error: unknown): number => Number(objectOf(error).errcode) % 256;
+
+/**
+ * Runs `work`, trying again while another process holds the lock. SQLite's own wait would block the event loop, and
+ * it backs off so far that one writer among several can starve.
+ */
+export async function whenFree<T>(path: string, work: () => T): Promise<T> {
+  for (const giveUpAt = performance.now() + DEADLINE_MS * 0.8; ; await setTimeout(1 + Math.random() * 4)) {
+    try {
+      return work();
+    } catch (cause) {
+      if (codeOf(cause) === CODES.corrupt)
+        throw new ThreadfoldError("store_damaged", `${path} is damaged. Restore it from a backup.`, { cause });
+      if (codeOf(cause) === CODES.notADatabase) throw notOurs(path, cause);
+      if (codeOf(cause) !== CODES.busy || performance.now() > giveUpAt) throw cause;
+    }
+  }
+}
+
+export function transaction<T>(database: Database, work: () => T): T {
+  database.exec("BEGIN IMMEDIATE");
+  try {
+    const result = work();
+    database.exec("COMMIT");
+    return result;
+  } catch (error) {
+    try {
+      database.exec("ROLLBACK");
+    } catch {
+      // After some errors, such as a full disk, SQLite has rolled back already.
+    }
+    throw error;
+  }
+}
+
+const notOurs = (path: string, cause?: unknown): ThreadfoldError =>
+  new ThreadfoldError("invalid_config", `${path} is not a threadfold store. Name one that is, or a new file.`, {
+    cause,
+  });
+
+/** Whether the file is set up already. It throws before anything is written to one that is not ours to change. */
+function isSetUp(database: Database, path: string): boolean {
+  const { application_id, user_version, tables } = objectOf(
+    database
+      .prepare(
+        "SELECT *, (SELECT count(*) FROM sqlite_schema) AS tables FROM pragma_application_id, pragma_user_version",
+      )
+      .get(),
+  );
+  if (application_id === 0 && tables === 0) return false;
+  if (application_id !== APPLICATION_ID) throw notOurs(path);
+  checkFormatVersion(user_version, `The store ${path}`);
+  return true;
+}
+
+async function loadSqlite(): Promise<Driver> {
+  const builtIn: Driver | undefined = Object(process.getBuiltinModule("node:sqlite"));
+  return builtIn?.DatabaseSync ? builtIn : loadDriver("@photostructure/sqlite", () => import("@photostructure/sqlite"));
+}
+
+/** Opens the file, and makes it and its folder if they are not there. */
+export async function openDatabase(path: string): Promise<Database> {
+  const { DatabaseSync } = await loadSqlite();
+  mkdirSync(dirname(path), { recursive: true });
+  const database = new DatabaseSync(path);
+  try {
+    await whenFree(path, () => {
+      const isNew = !isSetUp(database, path);
+      // Without `secure_delete`, the text of a deleted thread would stay in the file's free pages.
+      database.exec(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON",
+      );
+      if (isNew) transaction(database, () => isSetUp(database, path) || database.exec(SCHEMA));
+    });
+    return database;
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+}

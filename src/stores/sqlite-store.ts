@@ -1,0 +1,85 @@
+import { stringOf } from "../core/json.js";
+import { openDatabase, transaction, whenFree } from "./sqlite-file.js";
+import type { Store } from "./store.js";
+
+const LIST = "SELECT id, list_order, head FROM threads WHERE (list_order, id) < (?, ?)";
+const IN_ORDER = "ORDER BY list_order DESC, id DESC LIMIT ?";
+
+const STATEMENTS = {
+  head: "SELECT head FROM threads WHERE id = ?",
+  record: "SELECT text FROM records WHERE thread = ? AND name = ?",
+  create: `INSERT INTO threads (revision, list_order, expires_at, head, id, project) VALUES (?, ?, ?, ?, ?, ?)
+    ON CONFLICT DO NOTHING`,
+  update: "UPDATE threads SET revision = ?, list_order = ?, expires_at = ?, head = ? WHERE id = ? AND revision = ?",
+  putRecord: "INSERT INTO records VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET text = excluded.text",
+  listAll: `${LIST} ${IN_ORDER}`,
+  listProject: `${LIST} AND project = ? ${IN_ORDER}`,
+  delete: "DELETE FROM threads WHERE id = ?",
+  anyExpired: "SELECT 1 FROM threads WHERE expires_at <= ?",
+  deleteExpired: "DELETE FROM threads WHERE id IN (SELECT id FROM threads WHERE expires_at <= ? LIMIT ?)",
+  value: "SELECT text FROM project_values WHERE project = ? AND key = ?",
+  putValue: "INSERT INTO project_values VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET text = excluded.text",
+  deleteValue: "DELETE FROM project_values WHERE project = ? AND key = ?",
+  values: "SELECT key, text FROM project_values WHERE project = ?",
+};
+
+/** A damaged value may have any type. It is passed on as text, for its reader to refuse. */
+const textOf = (value: unknown): string | undefined => (value === undefined ? undefined : (stringOf(value) ?? ""));
+
+export async function openSqliteStore(path: string): Promise<Store> {
+  const database = await openDatabase(path);
+  const prepared = new Map<string, ReturnType<typeof database.prepare>>();
+  const sql = (name: keyof typeof STATEMENTS) => {
+    const statement = prepared.get(name) ?? database.prepare(STATEMENTS[name]);
+    prepared.set(name, statement);
+    return statement;
+  };
+  const run = <T>(work: () => T): Promise<T> => whenFree(path, work);
+  /** The write-ahead log still holds what was deleted. If another process is reading it, it is emptied later. */
+  const purge = (changes: number | bigint): number => {
+    if (changes > 0) database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+    return Number(changes);
+  };
+
+  return {
+    readHead: (thread) => run(() => textOf(sql("head").get(thread)?.head)),
+    readRecords: (thread, names) => run(() => names.map((name) => textOf(sql("record").get(thread, name)?.text))),
+    write: (thread, { expected, revision, head, records, project, order, expiresAt = null }) =>
+      run(() =>
+        transaction(database, () => {
+          const statement = sql(expected === undefined ? "create" : "update");
+          if (statement.run(revision, order, expiresAt, head, thread, expected ?? project).changes === 0) return false;
+          for (const [name, text] of records) sql("putRecord").run(thread, name, text);
+          return true;
+        }),
+      ),
+    list: ({ project, after, limit }) =>
+      run(() => {
+        const mark = [after?.order ?? Number.MAX_SAFE_INTEGER, after?.thread ?? ""];
+        const rows =
+          project === undefined ? sql("listAll").all(...mark, limit) : sql("listProject").all(...mark, project, limit);
+        return rows.map((row) => ({ thread: String(row.id), order: Number(row.list_order), head: String(row.head) }));
+      }),
+    delete: (thread) => run(() => purge(sql("delete").run(thread).changes) > 0),
+    deleteExpired: (now, limit) =>
+      run(
+        () => sql("anyExpired").get(now) !== undefined && purge(sql("deleteExpired").run(now, limit).changes) === limit,
+      ),
+    readValue: (project, key) => run(() => textOf(sql("value").get(project, key)?.text)),
+    writeValue: (project, key, text) =>
+      run(() => {
+        if (text === undefined) sql("deleteValue").run(project, key);
+        else sql("putValue").run(project, key, text);
+      }),
+    listValues: (project) =>
+      run(
+        () =>
+          new Map(
+            sql("values")
+              .all(project)
+              .map(({ key, text }) => [String(key), String(text)]),
+          ),
+      ),
+    close: async () => database.close(),
+  };
+}

@@ -1,0 +1,12 @@
+import { createHash } from "node:crypto";
+
+const MAX_CHARS = 200;
+
+const escaped = (unit: string): string => `%${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+
+/** Any string as a short, safe key that no other string shares. A plain id stays as it is. */
+export function storeKey(text: string): string {
+  const key = text.length <= MAX_CHARS ? text.replace(/[^\w.-]/g, escaped) : "";
+  if (key !== "" && key.length <= MAX_CHARS) return key;
+  return `~${createHash("sha256").update(text, "utf16le").digest("base64url")}`;
+}

@@ -1,0 +1,194 @@
+import { randomUUID } from "node:crypto";
+import { ThreadfoldError } from "../core/errors.js";
+import { checkOptions } from "../core/options.js";
+import { quoted } from "../core/text.js";
+import { openStore } from "../stores/open-store.js";
+import type { Store, StoreListQuery } from "../stores/store.js";
+import { storeKey } from "../stores/store-key.js";
+import { DEFAULT_PROJECT, draftThread } from "./create.js";
+import { checkText, copyField } from "./fields.js";
+import { deleteExpired, isExpired, parseHead, readHead, writeDraft } from "./heads.js";
+import { listingOf, type ThreadListing } from "./info.js";
+import { untilWon } from "./log.js";
+import { type ListOptions, type MemoryOptions, SCHEMAS, type ThreadOptions } from "./options.js";
+import { Sessions } from "./sessions.js";
+import { type Home, StoredThread } from "./stored-thread.js";
+import type { Thread } from "./thread.js";
+import { type Values, valuesOf } from "./values.js";
+
+export interface ThreadPage {
+  readonly threads: readonly ThreadListing[];
+  /** Present when there are more. */
+  readonly cursor?: string;
+}
+
+/** The threads of one store. Every method may throw `store_unavailable`. */
+export interface Memory {
+  /** @throws {ThreadfoldError} `conflict` if the id is taken. */
+  createThread<B = Record<string, unknown>>(options?: ThreadOptions<B>): Promise<Thread<B>>;
+  /** `undefined` when it is missing or has expired. */
+  getThread<B = Record<string, unknown>>(id: string): Promise<Thread<B> | undefined>;
+  /**
+   * Gets the thread, or creates it with `options`. One that exists keeps its own settings.
+   *
+   * @throws {ThreadfoldError} `not_found` if the id belongs to another project.
+   */
+  openThread<B = Record<string, unknown>>(id: string, options?: Omit<ThreadOptions<B>, "id">): Promise<Thread<B>>;
+  /** The last updated first. */
+  listThreads(options?: ListOptions): Promise<ThreadPage>;
+  /** Removes a thread, or a project's threads and values, for good. It counts the threads that there were. */
+  delete(target: { readonly thread: string } | { readonly project: string }): Promise<{ readonly threads: number }>;
+  /** The default project is `"default"`. */
+  values(project?: string): Values;
+  /** Waits for the calls that have been made, and then lets go of the store. */
+  close(): Promise<void>;
+}
+
+const SWEEP_MS = 60_000;
+const DELETE_AT_ONCE = 100;
+
+function markOf(cursor: string | undefined): StoreListQuery["after"] {
+  if (cursor === undefined) return undefined;
+  const [, order, thread] = /^(\d{1,16})\.([\w.%~-]+)$/.exec(cursor) ?? [];
+  if (order && thread && Number.isSafeInteger(Number(order))) return { order: Number(order), thread };
+  throw new ThreadfoldError(
+    "invalid_config",
+    "cursor is not one that listThreads gave. Pass it on unchanged, or leave it out.",
+  );
+}
+
+class StoredMemory implements Memory {
+  readonly #store: Store;
+  readonly #home: Home;
+  readonly #sweeper: NodeJS.Timeout;
+
+  constructor(store: Store, { policy }: MemoryOptions) {
+    this.#store = store;
+    this.#home = { sessions: new Sessions(store), policy: policy && copyField(policy, "policy") };
+    // A sweep that fails is made up for by the next, and the outage shows in the calls that users make.
+    this.#sweeper = setInterval(() => deleteExpired(store).catch(() => {}), SWEEP_MS).unref();
+  }
+
+  createThread<B>(options?: ThreadOptions<B>): Promise<Thread<B>>;
+  async createThread(options: ThreadOptions<unknown> = {}): Promise<unknown> {
+    checkOptions(options, SCHEMAS.thread);
+    return this.#open(options.id ?? randomUUID(), options, ({ id }) => {
+      throw new ThreadfoldError(
+        "conflict",
+        `There is already a thread ${quoted(id)}. Open that one, or choose another id.`,
+      );
+    });
+  }
+
+  getThread<B>(id: string): Promise<Thread<B> | undefined>;
+  async getThread(id: string): Promise<unknown> {
+    const head = await readHead(this.#store, checkText(id, "The id"));
+    return head && new StoredThread(this.#home, head);
+  }
+
+  openThread<B>(id: string, options?: ThreadOptions<B>): Promise<Thread<B>>;
+  async openThread(id: string, options: ThreadOptions<unknown> = {}): Promise<unknown> {
+    checkOptions(options, SCHEMAS.thread);
+    const { project = DEFAULT_PROJECT } = options;
+    return this.#open(checkText(id, "The id"), options, (found) => {
+      if (found.project === project) return;
+      throw new ThreadfoldError(
+        "not_found",
+        `The project ${quoted(project)} has no thread ${quoted(id)}, and cannot use that id. Check the project.`,
+      );
+    });
+  }
+
+  async listThreads(options: ListOptions = {}): Promise<ThreadPage> {
+    checkOptions(options, SCHEMAS.list);
+    const { project, limit = 50, cursor } = options;
+    const query = {
+      project: project === undefined ? undefined : storeKey(project),
+      after: markOf(cursor),
+      limit: limit + 1,
+    };
+    await deleteExpired(this.#store);
+    const found = await this.#store.list(query);
+    const heads = found.slice(0, limit).map(({ head, thread }) => parseHead(head, thread));
+    const last = found.length > limit ? found[limit - 1] : undefined;
+    return {
+      threads: heads.filter((head) => !isExpired(head)).map(listingOf),
+      ...(last && { cursor: `${last.order}.${last.thread}` }),
+    };
+  }
+
+  async delete(target: { readonly thread?: string; readonly project?: string }): Promise<{ threads: number }> {
+    checkOptions(target, SCHEMAS.delete);
+    const { thread, project } = target;
+    if ((thread === undefined) === (project === undefined))
+      throw new ThreadfoldError("invalid_config", "Say what to delete: either { thread: id } or { project: name }.");
+    await deleteExpired(this.#store);
+    const keys =
+      project === undefined
+        ? await this.#deleteThreads([storeKey(thread ?? "")])
+        : await this.#deleteProject(storeKey(project));
+    const gone = new Set(keys);
+    this.#home.sessions.forget((id) => gone.has(storeKey(id)));
+    return { threads: gone.size };
+  }
+
+  values(project = DEFAULT_PROJECT): Values {
+    return valuesOf(this.#store, checkText(project, "The project"));
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#sweeper);
+    await this.#home.sessions.drain();
+    this.#home.sessions.forget(() => true);
+    await this.#store.close();
+  }
+
+  /** `checkFound` throws if a thread that has the id already will not do. */
+  #open(
+    id: string,
+    options: ThreadOptions<unknown>,
+    checkFound: (found: ThreadListing) => void,
+  ): Promise<StoredThread> {
+    const { draft, body } = draftThread(id, options, this.#home.policy);
+    return untilWon(id, async () => {
+      const found = await readHead(this.#store, id);
+      if (found) checkFound(listingOf(found));
+      const head = found ?? (await writeDraft(this.#store, draft, undefined));
+      return head && new StoredThread(this.#home, head, body);
+    });
+  }
+
+  /** Gives those that were there. */
+  async #deleteThreads(keys: readonly string[]): Promise<string[]> {
+    const gone: string[] = [];
+    for (const key of keys) if (await this.#store.delete(key)) gone.push(key);
+    return gone;
+  }
+
+  /** It reads no head, so a damaged thread goes too. */
+  async #deleteProject(project: string): Promise<string[]> {
+    const gone: string[] = [];
+    for (let isEmpty = false; !isEmpty; ) {
+      const found = await this.#store.list({ project, after: undefined, limit: DELETE_AT_ONCE });
+      gone.push(...(await this.#deleteThreads(found.map(({ thread }) => thread))));
+      isEmpty = found.length === 0;
+    }
+    for (const key of (await this.#store.listValues(project)).keys())
+      await this.#store.writeValue(project, key, undefined);
+    return gone;
+  }
+}
+
+/**
+ * Opens a store of threads: `"memory:"` (the default), `"sqlite:PATH"`, `"redis://…"`, `"rediss://…"`, `"postgres://…"`,
+ * or a `Store` of your own.
+ *
+ * @throws {ThreadfoldError} `invalid_config`, `store_unavailable`, `store_too_new` or `store_damaged`.
+ */
+export async function openMemory(source: string | Store = "memory:", options: MemoryOptions = {}): Promise<Memory> {
+  checkOptions(options, SCHEMAS.memory);
+  const store = await openStore(source);
+  // A store that is full or read-only can still be read.
+  await deleteExpired(store).catch(() => {});
+  return new StoredMemory(store, options);
+}

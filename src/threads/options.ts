@@ -1,0 +1,188 @@
+import * as z from "zod";
+import type { Policy } from "../compaction/policy.js";
+import { isObject } from "../core/json.js";
+import type { Role } from "../core/message.js";
+import { count, flag, must, options } from "../core/options.js";
+import { format, model, policy, tokens, toolNames } from "../fit/options.js";
+import type { Format } from "../formats/codec.js";
+
+/** A date, milliseconds since 1970, or ISO 8601 text. */
+export type Time = Date | number | string;
+
+export const timeOf = (time: Time): number => new Date(time).getTime();
+
+type HistoryKey = "messages" | "input" | "contents";
+
+/** A request of the type `B` without its history. */
+export type BodyOf<B> = B extends unknown ? Omit<B, HistoryKey> : never;
+
+export interface MemoryOptions {
+  /** The policy of new threads, field by field, where they do not set their own. */
+  readonly policy?: Policy;
+}
+
+interface ThreadSettings {
+  /** The most input tokens that a request may hold. Default: the model's window less its output reserve. */
+  readonly budget?: number;
+  /** Decides how tokens are counted and which rules apply. Default: the body's `model`. */
+  readonly model?: string;
+  /** The model's context window, where the built-in one is missing or wrong. It only sets the default budget. */
+  readonly window?: number;
+  /** The format of its requests. Default: that of the first body or message that can be only one. */
+  readonly format?: Format;
+  readonly policy?: Policy;
+  /** The thread is deleted this long after its last message. Default: never. */
+  readonly ttlSeconds?: number;
+  /** More than this many live messages is `thread_full`. Default: no limit. */
+  readonly maxMessages?: number;
+  /** Your own data about the thread. It is never sent. */
+  readonly metadata?: object;
+}
+
+export interface ThreadOptions<B = Record<string, unknown>> extends ThreadSettings {
+  /** Any string. Default: a new UUID. */
+  readonly id?: string;
+  /** Default `"default"`. */
+  readonly project?: string;
+  /** The rest of each request: its model, system prompt, tools and output limit. */
+  readonly body?: BodyOf<B>;
+}
+
+/** Each field that is given replaces the thread's. `null` puts it back to its default. */
+export type ThreadUpdate = { readonly [K in keyof ThreadSettings]?: ThreadSettings[K] | null } & {
+  /** The provider's usage of the last request, as it came. */
+  readonly usage?: object | null;
+};
+
+export interface ListOptions {
+  /** Default: every project. */
+  readonly project?: string;
+  /** At most 1,000. Default 50. */
+  readonly limit?: number;
+  /** From the page before. */
+  readonly cursor?: string;
+}
+
+export interface AppendOptions {
+  /** The format of these messages. Default: detected, and the thread's where it could be several. */
+  readonly format?: Format;
+  /** The provider's usage of the request that gave this reply, as it came. A whole reply brings its own. */
+  readonly usage?: object | null;
+  /** A second append with the same key stores nothing, and gives the result of the first. */
+  readonly key?: string;
+  /** Throws `conflict` unless the thread is at this version. */
+  readonly ifVersion?: number;
+  /** These messages are never cut. Default false. */
+  readonly pinned?: boolean;
+  /** One time for all of them, or one for each. Default: now. */
+  readonly at?: Time | readonly Time[];
+  /** Your own data about each of them. It is never sent. */
+  readonly metadata?: object;
+}
+
+export interface ContextOptions<B = Record<string, unknown>> {
+  /** Replaces the thread's body from now on. */
+  readonly body?: BodyOf<B>;
+  /** Text or messages that are counted and sent last, this once. They are not stored. */
+  readonly tail?: string | object | readonly object[];
+}
+
+export interface RewindOptions {
+  /** Messages to append in the same atomic step. */
+  readonly append?: object | readonly object[];
+  /** Throws `conflict` unless the thread is at this version. */
+  readonly ifVersion?: number;
+}
+
+/** A message must meet every field that is given. */
+export interface MessageQuery {
+  /** Default: all. */
+  readonly limit?: number;
+  /** How many matches to pass over. Default 0. */
+  readonly offset?: number;
+  /** `"desc"` counts and lists from the newest. Default `"asc"`. */
+  readonly order?: "asc" | "desc";
+  /** Later than this. */
+  readonly after?: Time;
+  /** Earlier than this. */
+  readonly before?: Time;
+  readonly roles?: readonly Role[];
+  /** Calls to any of these tools, and their results. */
+  readonly tools?: readonly string[];
+  readonly hasErrors?: boolean;
+  readonly hasWarnings?: boolean;
+  readonly hasToolOutputs?: boolean;
+  /** From 0 to 100. */
+  readonly minImportance?: number;
+}
+
+/** Ids, keys and metadata are rewritten with every message. */
+export const MAX_FIELD_CHARS = 2 ** 20;
+export const MAX_QUERY_CHARS = 100_000;
+
+/** A hundred years. */
+const MAX_TTL_SECONDS = 3_155_760_000;
+
+const name = z.string(must("a string")).max(MAX_FIELD_CHARS, must("at most a million characters")).optional();
+const positive = z.int(must("a whole number, above zero")).positive().optional();
+const object = z.custom(isObject, must("an object")).optional();
+const anything = z.unknown().optional();
+
+const isTime = (value: unknown): boolean =>
+  (value instanceof Date || typeof value === "number" || typeof value === "string") && !Number.isNaN(timeOf(value));
+const A_TIME = "a Date, milliseconds since 1970 or ISO 8601 text";
+const time = z.custom(isTime, must(A_TIME)).optional();
+
+const ROLES = ["system", "user", "assistant", "tool"] as const satisfies readonly Role[];
+
+const settings = {
+  budget: tokens.optional(),
+  model,
+  window: tokens.optional(),
+  format,
+  policy,
+  ttlSeconds: z
+    .number(must("a number of seconds, above zero and under a century"))
+    .positive()
+    .max(MAX_TTL_SECONDS)
+    .optional(),
+  maxMessages: positive,
+  metadata: object,
+};
+
+export const SCHEMAS = {
+  memory: options({ policy }),
+  thread: options({ id: name, project: name, body: anything, ...settings }),
+  update: options({
+    ...Object.fromEntries(Object.entries(settings).map(([key, one]) => [key, one.nullable()])),
+    usage: anything,
+  }),
+  list: options({ project: name, limit: z.int(must("from 1 to 1000")).min(1).max(1000).optional(), cursor: name }),
+  delete: options({ thread: name, project: name }),
+  append: options({
+    format,
+    usage: anything,
+    key: name,
+    ifVersion: count,
+    pinned: flag,
+    at: z.custom((value) => [value].flat().every(isTime), must(`${A_TIME}, or an array of these`)).optional(),
+    metadata: object,
+  }),
+  context: options({ body: anything, tail: anything }),
+  rewind: options({ append: anything, ifVersion: count }),
+  messages: options({
+    limit: count,
+    offset: count,
+    order: z.enum(["asc", "desc"], must('"asc" or "desc"')).optional(),
+    after: time,
+    before: time,
+    roles: z.array(z.enum(ROLES, must(`one of: ${ROLES.join(", ")}`)), must("an array of roles")).optional(),
+    tools: toolNames,
+    hasErrors: flag,
+    hasWarnings: flag,
+    hasToolOutputs: flag,
+    minImportance: z.number(must("a number from 0 to 100")).min(0).max(100).optional(),
+  }),
+  search: options({ limit: positive }),
+  recall: options({ offset: count, maxTokens: tokens.optional() }),
+};

@@ -1,0 +1,41 @@
+import { handleOf } from "../core/handles.js";
+import { toJsonText } from "../core/json.js";
+import type { Message, Part } from "../core/message.js";
+import { textOfMedia } from "../formats/parts.js";
+
+/** A part as text, whole. A file that is not text is only named. */
+export function renderPart(part: Part): string {
+  switch (part.type) {
+    case "text":
+    case "reasoning":
+      return part.text;
+    case "call":
+      return `${part.name}(${part.arguments})`;
+    case "result":
+      return part.content.map(renderPart).join("\n");
+    case "media": {
+      const facts = [part.kind, part.filename, part.mediaType, part.url].filter((fact) => fact !== undefined);
+      return textOfMedia(part) ?? `[${facts.join(", ")}]`;
+    }
+    case "opaque":
+      return part.text || toJsonText(part.raw);
+  }
+}
+
+const KINDS: Readonly<Record<Part["type"], string>> = {
+  text: "text",
+  reasoning: "reasoning",
+  call: "call",
+  result: "result",
+  media: "file",
+  opaque: "item",
+};
+
+/** A message of one part is that part's text and no more. Several parts are each under their handle. */
+export function renderMessage(message: Message): string {
+  const [only, second] = message.parts;
+  if (!second) return only ? renderPart(only) : "";
+  return message.parts
+    .map((part) => `[${handleOf(message, part)} ${KINDS[part.type]}]\n${renderPart(part)}`)
+    .join("\n");
+}

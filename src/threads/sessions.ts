@@ -1,0 +1,102 @@
+import { LRUCache } from "lru-cache";
+import { hasCode } from "../core/errors.js";
+import type { SearchIndex } from "../search/search-index.js";
+import type { Store } from "../stores/store.js";
+import type { Ask } from "./context.js";
+import { Log } from "./log.js";
+import type { Head } from "./records.js";
+import { Window } from "./window.js";
+
+/** What this process knows of one thread, whichever `Thread` object it came through. */
+export interface Session {
+  readonly log: Log;
+  readonly window: Window;
+  /** The last request that was built here, for the usage or the error that follows it. */
+  sent?: { readonly seq: number; readonly tailTokens: number; readonly ask: Ask };
+}
+
+export type Identity = Pick<Head, "id" | "life">;
+
+/** About 60 threads at a budget of 32,000 tokens, or a few thousand short chats. Any other is read again when it is used. */
+const MAX_WINDOW_CHARS = 96 * 2 ** 20;
+const SESSION_CHARS = 4000;
+
+/** Of the text that is indexed. The index that was used last is kept whatever its size. */
+const MAX_INDEX_CHARS = 32 * 2 ** 20;
+
+/** Runs the work for each key in the order in which it was asked for. */
+class Queues {
+  readonly #last = new Map<string, Promise<unknown>>();
+
+  add<T>(key: string, work: () => Promise<T>): Promise<T> {
+    // What waited behind an outage fails with it, so that deadlines do not add up and no message overtakes a lost one.
+    const unlessOutage = (error: unknown) => (hasCode(error, "store_unavailable") ? Promise.reject(error) : work());
+    const result = this.#last.get(key)?.then(work, unlessOutage) ?? work();
+    const leave = (): void => void (this.#last.get(key) === result && this.#last.delete(key));
+    this.#last.set(key, result);
+    result.then(leave, leave);
+    return result;
+  }
+
+  async drain(): Promise<void> {
+    await Promise.allSettled(this.#last.values());
+  }
+}
+
+/** The threads of one `Memory` that this process has used lately. */
+export class Sessions {
+  readonly #store: Store;
+  readonly #queues = new Queues();
+  readonly #sessions = new LRUCache<string, Session>({
+    maxSize: MAX_WINDOW_CHARS,
+    sizeCalculation: ({ window }) => Math.min(MAX_WINDOW_CHARS, SESSION_CHARS + window.chars),
+  });
+  readonly #indexes = new LRUCache<string, { readonly id: string; readonly index: SearchIndex }>({
+    maxSize: MAX_INDEX_CHARS,
+    sizeCalculation: ({ index }) => Math.min(MAX_INDEX_CHARS, SESSION_CHARS + index.chars),
+  });
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  /** Runs `work` once everything that was asked of the thread before it is done. */
+  run<T>(thread: Identity, work: (session: Session) => Promise<T>): Promise<T> {
+    return this.#queues.add(thread.life, async () => {
+      const session = this.#sessions.get(thread.life) ?? this.#start(thread);
+      try {
+        return await work(session);
+      } finally {
+        // It is weighed when it is set.
+        this.#sessions.delete(thread.life);
+        this.#sessions.set(thread.life, session);
+      }
+    });
+  }
+
+  /** Runs `work` with the thread's search index, which is made on first use. It does not hold up the thread's writes. */
+  withIndex<T>({ id, life }: Identity, work: (index: SearchIndex) => Promise<T>): Promise<T> {
+    return this.#queues.add(`${life} index`, async () => {
+      const index = this.#indexes.get(life)?.index ?? new (await import("../search/search-index.js")).SearchIndex();
+      const result = await work(index);
+      this.#indexes.set(life, { id, index });
+      return result;
+    });
+  }
+
+  /** Lets go of the threads whose ids `isGone` picks. */
+  forget(isGone: (id: string) => boolean): void {
+    for (const [life, { log }] of [...this.#sessions]) if (isGone(log.id)) this.#sessions.delete(life);
+    for (const [life, { id }] of [...this.#indexes]) if (isGone(id)) this.#indexes.delete(life);
+  }
+
+  /** Waits for the work that has been asked for so far. */
+  drain(): Promise<void> {
+    return this.#queues.drain();
+  }
+
+  #start(thread: Identity): Session {
+    const log = new Log(this.#store, thread);
+    return { log, window: new Window(log) };
+  }
+}

@@ -1,0 +1,69 @@
+import type { JsonObject } from "../core/json.js";
+import type { FitResult } from "../fit/outcome.js";
+import type { ThreadInfo } from "./info.js";
+import type { AppendOptions, ContextOptions, MessageQuery, RewindOptions, ThreadUpdate } from "./options.js";
+import type { LoggedMessage } from "./query.js";
+import type { Recalled, RecallOptions } from "./recall.js";
+import type { SearchHit } from "./search.js";
+import type { Appended } from "./writes.js";
+
+type ItemOf<History> = Extract<History, readonly unknown[]>[number];
+
+/** The type of the messages in a request of the type `B`. */
+type MessageOf<B> = B extends { messages: infer History }
+  ? ItemOf<History>
+  : B extends { contents: infer History }
+    ? ItemOf<History>
+    : B extends { input?: infer History }
+      ? [ItemOf<History>] extends [never]
+        ? JsonObject
+        : ItemOf<History>
+      : JsonObject;
+
+/**
+ * One conversation: a log that keeps every message, and the request that is derived from it. `B` is the type of that
+ * request. Calls take effect in the order in which they are made, and any number of processes may share a thread.
+ * Every method may throw `not_found`, `store_unavailable` or `store_damaged`.
+ */
+export interface Thread<B = Record<string, unknown>> {
+  readonly id: string;
+
+  /**
+   * Stores a message, a provider's whole reply, or an array of these: all of it or none.
+   *
+   * @throws {ThreadfoldError} `invalid_input`, `too_large`, `conflict` or `thread_full`.
+   */
+  append(messages: object | readonly object[], options?: AppendOptions): Promise<Appended>;
+
+  /**
+   * The request to send now: the thread's body, with as much of the history as fits.
+   *
+   * @throws {ThreadfoldError} `cannot_fit`, or `invalid_config` if there is neither a budget nor a known model.
+   */
+  context(options?: ContextOptions<B>): Promise<FitResult<B>>;
+
+  /**
+   * For callers that send the whole history each time. It rewinds to the first message that differs, appends the rest,
+   * and gives the context in the shape of `request`.
+   */
+  fit<R extends B | readonly object[]>(request: R): Promise<FitResult<R>>;
+
+  /** The live messages, whole, whatever has been cut from the context. */
+  messages(query?: MessageQuery): Promise<LoggedMessage<MessageOf<B>>[]>;
+
+  /** The live messages that best match `query`, and those beside them. The default limit is 10. */
+  search(query: string, options?: { readonly limit?: number }): Promise<SearchHit[]>;
+
+  /** The original for `#42`, `#42.2` or `#3-57`. */
+  recall(handle: string, options?: RecallOptions): Promise<Recalled>;
+
+  /** Keeps the messages up to and including `seq`. The rest leave the context, but their handles still work. */
+  rewind(seq: number, options?: RewindOptions): Promise<Appended>;
+
+  /** Takes what a provider's SDK threw. True if it was an overflow, and the next context will be smaller. */
+  recover(error: unknown): Promise<boolean>;
+
+  update(changes: ThreadUpdate): Promise<void>;
+
+  info(): Promise<ThreadInfo>;
+}
