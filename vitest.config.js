@@ -1,4 +1,11 @@
 import { defineConfig } from "vitest/config";
 
-// The limit only catches a hang. Speed is measured in bench/.
-export default defineConfig({ test: { include: ["test/**/*.test.js"], testTimeout: 60_000 } });
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.js"],
+    globalSetup: "test/support/missing-servers.js",
+    // These limits only catch a hang. Speed is measured in bench/.
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});

@@ -19,6 +19,8 @@ function tokenizeOnce(messages) {
   });
 }
 
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
 const RUNS = 5;
 let histories = 0;
 
@@ -32,7 +34,7 @@ export async function inUnits(messages, work) {
     units.push(await tokenizeOnce(messages));
     times.push(await time(() => work([{ role: "system", content: `History ${histories++}.` }, ...messages])));
   }
-  const [ms, unitMs] = [times, units].map((values) => values.slice(1).sort((a, b) => a - b)[RUNS >> 1]);
+  const [ms, unitMs] = [times, units].map((values) => median(values.slice(1)));
   return { ms, unitMs, units: ms / unitMs };
 }
 

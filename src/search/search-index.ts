@@ -20,20 +20,23 @@ const LENDING: readonly (readonly [distance: number, share: number])[] = [
 
 /** BM25 over the messages of one thread. */
 export class SearchIndex {
-  /** The newest seq that has been added. */
-  through = 0;
   /** The size of what has been added. */
   chars = 0;
+  readonly #added = new Set<number>();
   readonly #index = new MiniSearch<{ id: number; text: string }>({
     fields: ["text"],
     tokenize: termsOf,
     processTerm: (term) => term,
   });
 
-  /** Seqs come in order. A message with no text is never found, even beside a hit. */
+  has(seq: number): boolean {
+    return this.#added.has(seq);
+  }
+
+  /** A message with no text is never found, even beside a hit. */
   add(seq: number, text: string): void {
     if (text !== "") this.#index.add({ id: seq, text });
-    this.through = seq;
+    this.#added.add(seq);
     this.chars += text.length;
   }
 

@@ -80,6 +80,13 @@ export async function openSqliteStore(path: string): Promise<Store> {
               .map(({ key, text }) => [String(key), String(text)]),
           ),
       ),
-    close: async () => database.close(),
+    async close() {
+      try {
+        // The optional package holds the file open until its statements are collected, so it would leave this undone.
+        database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+      } finally {
+        database.close();
+      }
+    },
   };
 }

@@ -36,11 +36,14 @@ interface Candidate {
 
 /** A file that was read, or code that a reply shows, may speak of errors without being one. */
 function hasLine({ message, outputs }: Candidate, isMatch: (line: string) => boolean): boolean {
-  const said = message.role === "assistant" ? textOf(message.parts).split("```").filter((_, at) => at % 2 === 0).join("\n") : textOf(message.parts);
-const texts = [
-    said,
-    ...outputs.filter(({ activity }) => activity.kind !== "read").map(({ text }) => text),
-  ];
+  const said =
+    message.role === "assistant"
+      ? textOf(message.parts)
+          .split("```")
+          .filter((_, at) => at % 2 === 0)
+          .join("\n")
+      : textOf(message.parts);
+  const texts = [said, ...outputs.filter(({ activity }) => activity.kind !== "read").map(({ text }) => text)];
   return texts.some((text) => text.split("\n").some(isMatch));
 }
 

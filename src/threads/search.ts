@@ -5,10 +5,10 @@ import { stringsIn, tryParseJson } from "../core/json.js";
 import { type Message, type Part, textOf } from "../core/message.js";
 import { excerptOf } from "../search/excerpt.js";
 import type { SearchIndex } from "../search/search-index.js";
-import { liveRuns, pagesOf, seqsOf } from "./branch.js";
-import type { Log } from "./log.js";
+import { liveRuns, seqsOf } from "./branch.js";
+import { type Log, PAGE_SIZE } from "./log.js";
 import { readingOf } from "./reading.js";
-import { type Head, versionOf } from "./records.js";
+import type { Head } from "./records.js";
 import { renderPart } from "./render.js";
 
 export interface SearchHit {
@@ -35,12 +35,13 @@ function searchable(part: Part): string {
 
 const textToSearch = ({ parts }: Message): string => parts.map(searchable).filter(Boolean).join("\n");
 
-/** Abandoned messages are indexed too, so that scores do not depend on when a process began to search. */
-async function catchUp(log: Log, head: Head, index: SearchIndex): Promise<void> {
-  for await (const page of pagesOf(log, [{ from: index.through + 1, to: versionOf(head) }], { order: "asc" })) {
-    for (const record of page) index.add(record.seq, textToSearch(readingOf(record, log)));
+async function catchUp(log: Log, index: SearchIndex, live: readonly number[]): Promise<void> {
+  const missing = live.filter((seq) => !index.has(seq));
+  for (let from = 0; from < missing.length; from += PAGE_SIZE) {
     // A long thread takes seconds, in which the process has other work too.
-    if (index.through < versionOf(head)) await setImmediate();
+    if (from > 0) await setImmediate();
+    for (const record of await log.read("message", missing.slice(from, from + PAGE_SIZE)))
+      index.add(record.seq, textToSearch(readingOf(record, log)));
   }
 }
 
@@ -51,8 +52,9 @@ export async function search(
   query: string,
   limit: number,
 ): Promise<SearchHit[]> {
-  await catchUp(log, head, index);
-  const best = index.search(query, seqsOf(await liveRuns(log, head)), limit);
+  const live = seqsOf(await liveRuns(log, head));
+  await catchUp(log, index, live);
+  const best = index.search(query, live, limit);
   const records = await log.read(
     "message",
     best.map(({ seq }) => seq),

@@ -18,12 +18,17 @@ export function node(args, stdin = "") {
 
 export const threadfold = (args, stdin) => node(["dist/cli/main.js", ...args], stdin);
 
-/** A file that is removed when the test ends. */
+/** A folder that is removed when the test ends. */
+export function folder() {
+  const path = mkdtempSync(join(tmpdir(), "threadfold-"));
+  onTestFinished(() => rmSync(path, { recursive: true }));
+  return path;
+}
+
 export function file(name, content) {
-  const folder = mkdtempSync(join(tmpdir(), "threadfold-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  writeFileSync(join(folder, name), content);
-  return join(folder, name);
+  const path = join(folder(), name);
+  writeFileSync(path, content);
+  return path;
 }
 
 export const jsonLines = (records) => `${records.map((record) => JSON.stringify(record)).join("\n")}\n`;

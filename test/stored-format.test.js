@@ -1,0 +1,37 @@
+// fixtures/format-1.db is a store of format 1, and format-1.json is what it gave back when it was written. Leave both as they are.
+import { readFileSync } from "node:fs";
+import { expect, it } from "vitest";
+import { file } from "./support/command.js";
+import { historyOf, speak } from "./support/speak.js";
+import { chatter, digestIn } from "./support/texts.js";
+import { opened, user } from "./support/threads.js";
+
+const fixture = (name) => readFileSync(new URL(`fixtures/${name}`, import.meta.url));
+
+it("opens a store of format 1 whole, and carries on in it", async () => {
+  const memory = await opened(`sqlite:${file("copy.db", fixture("format-1.db"))}`);
+  const expected = JSON.parse(fixture("format-1.json"));
+  const thread = await memory.openThread("agent: 1", { project: "shop" });
+  expect(JSON.stringify((await thread.context()).request)).toBe(JSON.stringify(expected.request));
+  expect(JSON.parse(JSON.stringify(await thread.messages()))).toEqual(expected.messages);
+  expect(await thread.info()).toMatchObject({ metadata: { title: "Refund" }, version: 26, messageCount: 25 });
+  expect((await thread.recall("#22")).text).toBe("An abandoned reply.");
+  expect(await thread.append(user("again"), { key: "task" })).toEqual({ seq: 1, version: 1 });
+  expect(await memory.values("shop").list()).toEqual([{ key: "currency", value: { code: "EUR" } }]);
+  expect((await (await memory.getThread("bytes")).messages())[0].message.content).toStrictEqual([
+    { type: "text", text: "nul \0 half \ud83d" },
+    { type: "image", image: Uint8Array.of(1, 2, 3) },
+    { type: "image", image: new URL("https://example.com/a.png") },
+  ]);
+
+  const resent = [
+    ...expected.messages.slice(0, 21).map(({ message }) => message),
+    ...historyOf(speak("anthropic", chatter(12))),
+  ];
+  const { request } = await thread.fit({ ...expected.request, messages: resent });
+  expect((await thread.messages({ offset: 20, limit: 2 })).map(({ seq }) => seq)).toEqual([21, 27]);
+  expect([request.messages[1].content, digestIn(request)]).toEqual([
+    "My booking is QX7731.",
+    expect.stringContaining("#2-"),
+  ]);
+});

@@ -1,0 +1,15 @@
+import { HAS_OPENSSL, HAS_POSTGRES, HAS_REDIS } from "./servers.js";
+
+/** Runs once around the whole suite, to say what was skipped. */
+export default function setUp() {
+  const notes = [
+    !HAS_REDIS && "The tests on Redis and Redis Cluster need redis-server: sudo apt install redis-server",
+    !HAS_POSTGRES && "The tests on Postgres need postgres and initdb: sudo apt install postgresql",
+    !HAS_OPENSSL && "The tests of TLS need openssl: sudo apt install openssl",
+  ].filter(Boolean);
+  if (notes.length > 0 && process.env.THREADFOLD_NO_SKIPS)
+    throw new Error(`No test may be skipped.\n${notes.join("\n")}`);
+  return () => {
+    for (const note of notes) console.warn(`Skipped. ${note}`);
+  };
+}
