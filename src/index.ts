@@ -7,12 +7,25 @@ export type { ClipOptions, CountOptions, FitOptions } from "./fit/options.js";
 export type { FitResult } from "./fit/outcome.js";
 export type { Change, Report } from "./fit/report.js";
 export type { Format } from "./formats/codec.js";
+export type { Usage } from "./formats/usage.js";
 export type { Store, StoreListing, StoreListQuery, StoreWrite } from "./stores/store.js";
+export { httpSummarizer } from "./summaries/http-summarizer.js";
+export type { Summarizer } from "./summaries/summarizer.js";
+export type { CompactResult } from "./threads/compact.js";
+export type { MemoryEvent } from "./threads/events.js";
 export type { ThreadInfo, ThreadListing } from "./threads/info.js";
 export { type Memory, openMemory } from "./threads/memory.js";
-export type { AppendOptions, ContextOptions, MemoryOptions, MessageQuery, ThreadOptions } from "./threads/options.js";
+export type {
+  AppendOptions,
+  CompactOptions,
+  ContextOptions,
+  MemoryOptions,
+  MessageQuery,
+  ThreadOptions,
+} from "./threads/options.js";
 export type { LoggedMessage } from "./threads/query.js";
 export { type RecallTool, recallTool } from "./threads/recall-tool.js";
 export type { SearchHit } from "./threads/search.js";
 export type { Thread } from "./threads/thread.js";
 export type { Values } from "./threads/values.js";
+export type { Workspace } from "./workspace/workspace.js";

@@ -166,7 +166,10 @@ describe("the package", () => {
     ["docs/recall.md", /^The refund id is RF-7731\.\n.*\n#1 /],
   ])("runs the first example of %s", async (page, output) => {
     const [, example] = /```js\n([\s\S]*?)```/.exec(readFileSync(`${ROOT}/${page}`, "utf8"));
-    expect(await node(["--input-type=module"], example)).toMatchObject({ code: 0, stdout: expect.stringMatching(output) });
+    expect(await node(["--input-type=module"], example)).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(output),
+    });
   });
 
   it("hands each SDK's request type back to that SDK with no cast", async () => {

@@ -8,7 +8,16 @@ import { folder, node, ROOT, threadfold } from "./support/command.js";
 import { describeStores } from "./support/each-store.js";
 import { failure } from "./support/fitting.js";
 import { accepted } from "./support/provider.js";
-import { certificate, HAS_OPENSSL, HAS_REDIS, PASSWORD, startCluster, startRedis, until } from "./support/servers.js";
+import {
+  certificate,
+  HAS_OPENSSL,
+  HAS_REDIS,
+  PASSWORD,
+  startCluster,
+  startProxy,
+  startRedis,
+  until,
+} from "./support/servers.js";
 import { STORES } from "./support/stores.js";
 import { contentsOf, opened, user } from "./support/threads.js";
 
@@ -98,6 +107,22 @@ describeStores(
       for (const { reason } of errors) expectOutage(reason);
       expect((await until(() => memory.getThread("t"))).id).toBe("t");
     });
+
+    // A cluster's nodes give their own addresses, so a proxy cannot stand before them.
+    if (!store.isCluster)
+      it("leaves connections that have gone silent for good, and opens new ones", async () => {
+        const url = new URL(store.source);
+        const proxy = await startProxy(Number(url.port));
+        url.port = proxy.port;
+        const memory = await openMemory(url.href);
+        await memory.createThread({ id: "t" });
+        proxy.silence();
+        expectOutage(await failure(memory.getThread("t")));
+        expect((await memory.getThread("t")).id).toBe("t");
+        await memory.close();
+        await until(() => expect(proxy.connections()).toBe(0));
+        proxy.close();
+      });
   },
 );
 

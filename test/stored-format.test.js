@@ -15,6 +15,7 @@ it("opens a store of format 1 whole, and carries on in it", async () => {
   expect(JSON.stringify((await thread.context()).request)).toBe(JSON.stringify(expected.request));
   expect(JSON.parse(JSON.stringify(await thread.messages()))).toEqual(expected.messages);
   expect(await thread.info()).toMatchObject({ metadata: { title: "Refund" }, version: 26, messageCount: 25 });
+  expect(await thread.messages({ isSummary: true })).toMatchObject([{ message: user("- They talked about rivers.") }]);
   expect((await thread.recall("#22")).text).toBe("An abandoned reply.");
   expect(await thread.append(user("again"), { key: "task" })).toEqual({ seq: 1, version: 1 });
   expect(await memory.values("shop").list()).toEqual([{ key: "currency", value: { code: "EUR" } }]);

@@ -282,7 +282,9 @@ describeStores(STORES, (store) => {
     const memory = await openMemory(store.source);
     const thread = await memory.createThread({ id: "t" });
     for (const word of ["a", "b", "c"]) thread.append(user(word));
+    const reading = thread.search("b");
     await memory.close();
+    expect(await reading).toHaveLength(3);
     await memory.close();
     expect(await failure(thread.info())).toMatchObject({
       code: "store_unavailable",

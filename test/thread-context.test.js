@@ -1,7 +1,7 @@
 import { tool } from "ai";
 import { describe, expect, it } from "vitest";
 import * as z from "zod";
-import { countTokens } from "../src/index.ts";
+import { countTokens, fit } from "../src/index.ts";
 import { failure } from "./support/fitting.js";
 import { accepted, throughAiSdk } from "./support/provider.js";
 import { call, FORMATS, historyOf, speak } from "./support/speak.js";
@@ -121,6 +121,32 @@ describe("formats", () => {
   });
 });
 
+describe("a folded neighbour of what is kept", () => {
+  it.each(["anthropic", "gemini"])("does not take the reply after it along, in %s", async (format) => {
+    const body = speak(
+      format,
+      [{ user: "Start" }, { say: prose(3000) }, { say: "The code is 4711." }, { user: "Again?" }],
+      "Be brief.",
+    );
+    const thread = await newThread({ budget: 2000 });
+    expect(await thread.fit(body)).toMatchObject({ request: (await fit(body, { budget: 2000 })).request });
+  });
+
+  it.each(FORMATS)("does not take a late result along, in %s", async (format) => {
+    const thread = await newThread({ budget: 2000, format });
+    const history = historyOf(
+      speak(format, [{ user: "Book" }, call("book", { note: prose(3000) }, "Seat 4A is yours"), { user: "News?" }]),
+    );
+    await thread.append(history.toSpliced(-2, 1));
+    const before = historyOf((await thread.context()).request);
+    await thread.append(history.at(-2));
+    const { request } = await thread.context();
+    await accepted(format, request);
+    expect(historyOf(request).slice(0, -1)).toEqual(before);
+    expect(textIn(historyOf(request).at(-1))).toContain("Seat 4A is yours");
+  });
+});
+
 describe("usage", () => {
   async function afterUsage(inputTokens, report = (thread, usage) => thread.append(reply("Fine."), { usage })) {
     const watched = await watchedThread({ budget: 2000 });
@@ -152,6 +178,18 @@ describe("usage", () => {
     expect([report.compactions, drift]).toEqual([1, 0]);
     await thread.append([reply("Yes."), user("More")]);
     expect((await thread.context()).report.compactions).toBe(1);
+  });
+
+  it("outlasts a new prompt, but not a new model", async () => {
+    const { thread } = await afterUsage((ours) => ours + 300);
+    const driftWith = async (body) => {
+      const { request, report } = await thread.context({ body });
+      return report.tokensAfter - (await countTokens(request)).total;
+    };
+    const tools = [{ type: "function", function: { name: "look", description: prose(50) } }];
+    expect([await driftWith({ tools }), await driftWith({ tools, seed: 1 })]).toEqual([300, 300]);
+    await driftWith({ model: "gpt-4o" });
+    expect(await driftWith({ model: "gpt-5" })).toBe(0);
   });
 
   it("is not believed when it is the sum of many calls", async () => {
@@ -187,13 +225,14 @@ describe("recover", () => {
     return watched;
   };
 
-  it("shrinks geometrically in every process, and says false when it cannot", async () => {
+  it("shrinks geometrically in every process, and when it cannot, says false and undoes that", async () => {
     const { thread, elsewhere } = await longThread();
     const sizes = [await tokensOf(thread)];
     while (await thread.recover(overflow)) sizes.push(await tokensOf(await elsewhere()));
     expect(sizes.length).toSatisfy((steps) => steps > 4 && steps < 16);
     for (const [at, size] of sizes.slice(1).entries()) expect(size).toBeLessThanOrEqual(0.8 * sizes[at]);
-    expect((await thread.context()).report).toMatchObject({ budget: 20_000, tokensAfter: sizes.at(-1) });
+    expect((await thread.context()).report).toMatchObject({ budget: 20_000, tokensAfter: sizes[0] });
+    expect(await thread.recover(overflow)).toBe(false);
     expect((await thread.info()).messageCount).toBe(201);
   });
 
@@ -205,6 +244,21 @@ describe("recover", () => {
     expect(await tokensOf(thread)).toBeLessThan(2000);
     await thread.update({ budget: 20_000 });
     expect((await thread.context()).report.budget).toBe(20_000);
+  });
+
+  it("explains a budget that it lowered, and forgets it for another model", async () => {
+    const { thread } = await longThread();
+    await thread.update({ model: "gpt-4o" });
+    await thread.context({ body: { model: "gpt-4o" } });
+    await thread.recover(new Error("prompt is too long: 12000 tokens > 2000 maximum"));
+    const tools = [{ type: "function", function: { name: "look", description: prose(3000) } }];
+    expect((await failure(thread.context({ body: { model: "gpt-4o", tools } }))).message).toContain(
+      "recover has lowered",
+    );
+    expect((await thread.context({ body: { model: "gpt-5", tools } })).report).toMatchObject({
+      model: "gpt-5",
+      budget: 20_000,
+    });
   });
 
   it.each([undefined, new Error("socket hang up"), { status: 429, message: "Too many tokens per day" }])(

@@ -207,6 +207,29 @@ describe("a resent history", () => {
     expect(await seqsOf(thread)).toEqual([1, 2, 3]);
   });
 
+  it("is the same history when its cache marker moves or its keys change order, and is sent as it now is", async () => {
+    const thread = await newThread({ budget: 1000 });
+    const marked = (text) => user([{ type: "text", text, cache_control: { type: "ephemeral" } }]);
+    await thread.fit({ system: "Be brief.", max_tokens: 9, messages: [marked("Hi")] });
+    const body = {
+      system: "Be brief.",
+      max_tokens: 9,
+      messages: [{ content: "Hi", role: "user" }, reply("Yes?"), marked("Bye")],
+    };
+    expect(JSON.stringify((await thread.fit(body)).request)).toBe(JSON.stringify(body));
+    expect(await seqsOf(thread)).toEqual([1, 2, 3]);
+  });
+
+  it.each(["anthropic", "gemini"])(
+    "is not forced into the thread's format of %s where it cannot be that",
+    async (format) => {
+      const thread = await newThread({ budget: 1000 });
+      await thread.fit(speak(format, [{ user: "Hi" }], "Be brief."));
+      const body = { model: "gpt-4o", messages: [{ role: "system", content: "Be brief." }, user("Hi")] };
+      expect(await thread.fit(body)).toMatchObject({ request: body, report: { format: "openai-chat" } });
+    },
+  );
+
   it("is refused if it is only the end of one on the provider's server", async () => {
     const thread = await newThread({ budget: 1000 });
     await thread.fit({ input: "Hi" });
@@ -282,12 +305,12 @@ describe("bad input", () => {
       (thread) => thread.append(user("a"), { metadata: { a: "x".repeat(2 ** 20) } }),
     ],
     ["too_large", "the limit is 500,000", (thread) => thread.append(Array(500_001))],
-    ["invalid_config", "at must be a Date", (thread) => thread.append(user("a"), { at: "soon" })],
+    ["invalid_config", "at must be a Date", (thread) => thread.append(user("a"), { at: "soon 1" })],
     ["invalid_config", "at has 2 times for 1 message", (thread) => thread.append(user("a"), { at: [1, 2] })],
     ["invalid_config", "pin is not an option", (thread) => thread.append(user("a"), { pin: true })],
     ["invalid_input", "has no messages", (thread) => thread.context()],
     ["invalid_input", "body.messages holds messages", (thread) => thread.context({ body: { messages: [user("a")] } })],
-    ["invalid_input", "messages is empty", (thread) => thread.fit({ messages: [] })],
+    ["invalid_input", "The history is empty", (thread) => thread.fit({ messages: [] })],
     ["invalid_config", "roles[0] must be one of", (thread) => thread.messages({ roles: ["human"] })],
     ["invalid_input", "The query is missing", (thread) => thread.search()],
     ["invalid_input", "The seq is -1", (thread) => thread.rewind(-1)],

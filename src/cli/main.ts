@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { messageOf, ThreadfoldError } from "../core/errors.js";
 import { addCheckCommand } from "./check-command.js";
+import { addCompactCommand } from "./compact-command.js";
 import { addContextCommand } from "./context-command.js";
 import { addCountCommand } from "./count-command.js";
 import { addDeleteCommand } from "./delete-command.js";
@@ -35,6 +36,7 @@ for (const add of [
   addContextCommand,
   addSearchCommand,
   addRecallCommand,
+  addCompactCommand,
   addExportCommand,
   addDeleteCommand,
   addValuesCommand,

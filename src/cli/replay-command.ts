@@ -4,12 +4,10 @@ import type { FitOptions } from "../fit/options.js";
 import type { Rates } from "../replay/prices.js";
 import { type Replay, replay, STRATEGIES, type Totals } from "../replay/replay.js";
 import { fileArgument, flags } from "./flags.js";
-import { percent, print, printJson, table } from "./terminal.js";
+import { dollars, percent, print, printJson, table } from "./terminal.js";
 import { withFile } from "./with-file.js";
 
 const TITLES = ["threadfold", "Sliding window", "Nothing cut"];
-
-const dollars = (price: number): string => `$${price.toFixed(price < 1 ? 4 : 2)}`;
 
 function callTable({ calls }: Replay): string {
   const rows = calls.map((call) => [

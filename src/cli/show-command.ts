@@ -1,21 +1,21 @@
 import { type Command, Option } from "commander";
 import { abbreviate, head, oneLine, plural } from "../core/text.js";
 import { CODECS } from "../formats/codecs.js";
+import { renderPart } from "../formats/render.js";
 import { readMessage } from "../formats/request.js";
 import type { MessageQuery } from "../threads/options.js";
 import type { LoggedMessage } from "../threads/query.js";
-import { renderPart } from "../threads/render.js";
 import { flags, parseCount } from "./flags.js";
 import { print, printJson, table, tell, timestamp } from "./terminal.js";
 import { type StoreFlags, withThread } from "./with-memory.js";
 
 const TEXT_CHARS = 100;
 
-function rowOf({ seq, at, role, format, message }: LoggedMessage): string[] {
+function rowOf({ seq, at, role, format, message, handle }: LoggedMessage): string[] {
   const { parts } = readMessage(CODECS[format], message, seq, "message");
   const shown = parts.filter(({ type }) => type !== "reasoning" || parts.length === 1);
   const text = shown.map((part) => head(renderPart(part), 10 * TEXT_CHARS)).join(" ");
-  return [`#${seq}`, timestamp(at), role, abbreviate(oneLine(text), TEXT_CHARS)];
+  return [handle ?? `#${seq}`, timestamp(at), handle ? "summary" : role, abbreviate(oneLine(text), TEXT_CHARS)];
 }
 
 const names = (text: string): string[] => text.split(",").map((name) => name.trim());
@@ -38,6 +38,7 @@ export function addShowCommand(program: Command): void {
     .option("--has-errors", "only those with an error")
     .option("--has-warnings", "only those with a warning")
     .option("--has-tool-outputs", "only tools' outputs")
+    .option("--is-summary", "its summaries instead")
     .option("--min-importance <score>", "only those that score this much, from 0 to 100", parseCount)
     .addOption(flags.store())
     .option("--json", "print the thread's details, with its messages whole, as JSON")

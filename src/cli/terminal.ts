@@ -34,3 +34,5 @@ export const percent = (part: number, whole: number): string =>
 
 /** To the second, in UTC. */
 export const timestamp = (date: Date): string => date.toISOString().replace(/T(.{8}).*/, " $1");
+
+export const dollars = (price: number): string => `$${price.toFixed(price < 1 ? 4 : 2)}`;

@@ -3,6 +3,7 @@ import envPaths from "env-paths";
 import { ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
 import { type Memory, openMemory } from "../threads/memory.js";
+import type { MemoryOptions } from "../threads/options.js";
 import type { Thread } from "../threads/thread.js";
 
 export interface StoreFlags {
@@ -12,8 +13,12 @@ export interface StoreFlags {
 
 const defaultStore = (): string => `sqlite:${join(envPaths("threadfold", { suffix: "" }).data, "threads.db")}`;
 
-export async function withMemory(store: string | undefined, job: (memory: Memory) => Promise<void>): Promise<void> {
-  const memory = await openMemory(store ?? defaultStore());
+export async function withMemory(
+  store: string | undefined,
+  job: (memory: Memory) => Promise<void>,
+  options?: MemoryOptions,
+): Promise<void> {
+  const memory = await openMemory(store ?? defaultStore(), options);
   try {
     await job(memory);
   } finally {
@@ -31,10 +36,15 @@ export function withThread(
   store: string | undefined,
   id: string,
   job: (thread: Thread) => Promise<void>,
+  options?: MemoryOptions,
 ): Promise<void> {
-  return withMemory(store, async (memory) => {
-    const thread = await memory.getThread(id);
-    if (!thread) throw noSuchThread(id);
-    await job(thread);
-  });
+  return withMemory(
+    store,
+    async (memory) => {
+      const thread = await memory.getThread(id);
+      if (!thread) throw noSuchThread(id);
+      await job(thread);
+    },
+    options,
+  );
 }

@@ -1,4 +1,4 @@
-import { writeDigest } from "./digest/digest.js";
+import { type DigestLimits, writeDigest } from "./digest/digest.js";
 import { recordFolded } from "./digest/ledger.js";
 import { loggedIn } from "./exchange.js";
 import { chooseKept, isPinned, type Kept, keepNewest } from "./keep.js";
@@ -41,10 +41,10 @@ function withFolded(
   return runs;
 }
 
-const digestTokens = ({ digest }: PlanState, { meter }: Setting): number => (digest ? meter.message(digest) : 0);
+export const digestTokens = ({ digest }: PlanState, { meter }: Setting): number => (digest ? meter.message(digest) : 0);
 
 /** What the digest may take beside `keptTokens` of other context. */
-function digestRoom(keptTokens: number, { room, policy }: Setting): number {
+export function digestRoom(keptTokens: number, { room, policy }: Setting): number {
   const target = room * policy.cutTo;
   const left = room - keptTokens;
   const wanted = Math.max(target - keptTokens, target * DIGEST_SHARE_OF_TARGET);
@@ -57,14 +57,14 @@ export function withSlots(state: PlanState, slots: readonly Slot[], setting: Set
 }
 
 /** Tier 3: takes out everything that is not kept, and writes a new digest in the room that is left. */
-function fold(state: PlanState, kept: Kept, setting: Setting): PlanState {
+export function fold(state: PlanState, kept: Kept, setting: Setting, asked?: DigestLimits): PlanState {
   const slots = state.slots.flatMap((slot) => kept.get(slot) ?? []);
   const gone = state.slots.filter((slot) => !kept.has(slot));
   const folded = withFolded(state.folded, gone, slots, setting);
   const ledger = recordFolded(state.ledger, state.slots, gone, setting);
   const now = state.slots.at(-1)?.position ?? 0;
   const used = tokensOf(slots);
-  const limits = { maxTokens: digestRoom(used, setting), hardMaxTokens: setting.room - used };
+  const limits = { maxTokens: digestRoom(used, setting), hardMaxTokens: setting.room - used, ...asked };
   const digest = writeDigest({ ledger, folded, visible: slots, now, ...limits }, setting);
   return withSlots({ ...state, folded, ledger, digest }, slots, setting);
 }

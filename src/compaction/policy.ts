@@ -25,6 +25,8 @@ export interface Policy {
   readonly toolKinds?: Readonly<Record<string, ToolKind>>;
   /** Places Anthropic's cache markers in a request of that format. Default false. */
   readonly cacheMarkers?: boolean;
+  /** Whether a thread whose memory has a summarizer summarizes ahead of need. Default true. */
+  readonly summarize?: boolean;
 }
 
 export type FullPolicy = Required<Policy>;
@@ -41,5 +43,6 @@ export function withDefaults(policy: Policy = {}): FullPolicy {
     excerpts: policy.excerpts ?? true,
     toolKinds: policy.toolKinds ?? {},
     cacheMarkers: policy.cacheMarkers ?? false,
+    summarize: policy.summarize ?? true,
   };
 }

@@ -8,6 +8,10 @@ import { type Cut, type Slot, shown, withCuts } from "./slot.js";
 /** A stub has a cost of its own, so an output must be this many times its size to be worth replacing. */
 const MIN_SAVING = 3;
 
+const UNIMPORTANT = "low importance";
+
+export const isUnimportant = ({ reason }: Cut): boolean => reason.startsWith(UNIMPORTANT);
+
 /** For each file read, the later output that makes it out of date: the same read again, or a rewrite of the file. */
 function findSuperseded(outputs: readonly Output[]): Map<Output, string> {
   const superseded = new Map<Output, string>();
@@ -50,7 +54,7 @@ export function prune(
       ageTokens: now - slot.position,
       room,
     });
-    return importance < LOW_IMPORTANCE ? `low importance (${importance} of 100)` : undefined;
+    return importance < LOW_IMPORTANCE ? `${UNIMPORTANT} (${importance} of 100)` : undefined;
   };
 
   return bySlot.map(({ slot, outputs }) => {

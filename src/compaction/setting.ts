@@ -1,5 +1,6 @@
 import type { Rules } from "../formats/rules.js";
 import type { Meter } from "../tokens/meter.js";
+import type { Summary } from "./digest/summary.js";
 import type { FullPolicy } from "./policy.js";
 
 /** Everything that the planner's decisions depend on, besides the history. */
@@ -11,4 +12,5 @@ export interface Setting {
   readonly limits: Pick<Rules, "maxBytes" | "maxImages" | "largeImages">;
   /** The request has the recall tool, so the digest may mention it. */
   readonly canRecall: boolean;
+  readonly summary?: Summary;
 }

@@ -9,7 +9,9 @@ export type ErrorCode =
   | "thread_full"
   | "store_unavailable"
   | "store_too_new"
-  | "store_damaged";
+  | "store_damaged"
+  | "summary_failed"
+  | "archive_failed";
 
 const BRAND = Symbol.for("threadfold.error");
 

@@ -13,9 +13,9 @@ export function options<Shape extends z.ZodRawShape>(shape: Shape) {
 export const flag = z.boolean(must("true or false")).optional();
 export const count = z.int(must("a whole number, zero or more")).min(0).optional();
 
-/** Throws `invalid_config`, naming the first option that is wrong. */
-export function checkOptions(given: unknown, schema: z.ZodType): void {
-  const { error } = schema.safeParse(given, { reportInput: true });
+/** Throws `invalid_config`, naming the first option that is wrong, and its value unless that may be a secret. */
+export function checkOptions(given: unknown, schema: z.ZodType, { showsValues = true } = {}): void {
+  const { error } = schema.safeParse(given, { reportInput: showsValues });
   const issue = error?.issues.find(({ code }) => code === "unrecognized_keys") ?? error?.issues[0];
   if (!issue) return;
   const isUnknown = issue.code === "unrecognized_keys";

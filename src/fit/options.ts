@@ -50,6 +50,7 @@ export const policy = options({
     .record(z.string(), z.enum(TOOL_KINDS, must(`one of: ${TOOL_KINDS.join(", ")}`)), must("an object"))
     .optional(),
   cacheMarkers: flag,
+  summarize: flag,
 }).optional();
 
 const counting = {

@@ -59,7 +59,7 @@ export function convertMessage(message: Message, target: Codec, omissions: Omiss
 }
 
 /** OpenAI's formats and the AI SDK reach any vendor's models through gateways. The other two serve their own. */
-function serves({ format }: Codec, model: string | undefined): boolean {
+export function serves({ format }: Codec, model: string | undefined): boolean {
   if (format === "anthropic") return vendorOf(model) === "anthropic";
   return format !== "gemini" || vendorOf(model) === "google";
 }

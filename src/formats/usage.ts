@@ -1,4 +1,5 @@
 import { numberOf } from "../core/json.js";
+import { sum } from "../core/sum.js";
 
 /** What one model call used, in the same terms for every provider. */
 export interface Usage {
@@ -13,3 +14,14 @@ export interface Usage {
 
 /** Providers leave out a figure, or send `null`, where it is zero. */
 export const reported = (value: unknown): number => numberOf(value) ?? 0;
+
+export function totalOf(usages: readonly Usage[]): Usage {
+  const total = (key: keyof Usage): number => sum(usages, (usage) => usage[key]);
+  return {
+    inputTokens: total("inputTokens"),
+    cacheReadTokens: total("cacheReadTokens"),
+    cacheWriteTokens: total("cacheWriteTokens"),
+    outputTokens: total("outputTokens"),
+    reasoningTokens: total("reasoningTokens"),
+  };
+}

@@ -1,4 +1,5 @@
 import { messageOf, ThreadfoldError } from "../core/errors.js";
+import { objectOf } from "../core/json.js";
 import { sum } from "../core/sum.js";
 import { DEADLINE_MS, type Store } from "./store.js";
 
@@ -9,7 +10,10 @@ const CHARS_PER_MS = 1000;
 export interface StoreName {
   readonly shown: string;
   readonly secrets: readonly string[];
+  readonly isRemote?: boolean;
 }
+
+class Silence extends Error {}
 
 function reasonOf(error: unknown): string {
   const inner = error instanceof AggregateError ? error.errors[0] : error;
@@ -29,7 +33,7 @@ export async function withDeadline<T>(name: StoreName, work: () => Promise<T>, m
   try {
     return await new Promise<T>((resolve, reject) => {
       // If this process was too busy to read the answer, it gets one more turn in which to do so.
-      timer = setTimeout(() => setImmediate(() => reject(new Error(`no answer in ${Math.round(ms / 1000)} s`))), ms);
+      timer = setTimeout(() => setImmediate(() => reject(new Silence(`no answer in ${Math.round(ms / 1000)} s`))), ms);
       work().then(resolve, reject);
     });
   } catch (error) {
@@ -39,33 +43,63 @@ export async function withDeadline<T>(name: StoreName, work: () => Promise<T>, m
   }
 }
 
-/** The same store, with a deadline on every call. */
-export function guard(store: Store, name: StoreName): Store {
+/**
+ * The same store, with a deadline on every call. Connections can go silent for good, as after a failover, so after a
+ * missed deadline the next call uses a new store from `reopen`, if there is one.
+ */
+export function guard(first: Store, name: StoreName, reopen?: () => Promise<Store>): Store {
+  let current: Promise<Store> | undefined = Promise.resolve(first);
   let isClosed = false;
-  const run = <T>(work: () => Promise<T>, ms?: number): Promise<T> =>
-    isClosed
-      ? Promise.reject(
-          new ThreadfoldError("store_unavailable", "This memory has been closed. Open it again with openMemory."),
-        )
-      : withDeadline(name, work, ms);
+  const unclosed = new Set([current]);
+  const close = async (store: Promise<Store>): Promise<void> => {
+    // Everything that was acknowledged is stored already, so a failure here loses nothing.
+    if (unclosed.delete(store)) await withDeadline(name, async () => (await store).close()).catch(() => {});
+  };
+
+  async function run<T>(work: (store: Store) => Promise<T>, ms?: number): Promise<T> {
+    if (isClosed)
+      throw new ThreadfoldError("store_unavailable", "This memory has been closed. Open it again with openMemory.");
+    const store = current ?? reopen?.() ?? Promise.resolve(first);
+    unclosed.add(store);
+    current = store;
+    let isOpen = false;
+    try {
+      return await withDeadline(
+        name,
+        async () => {
+          const opened = await store;
+          isOpen = true;
+          return work(opened);
+        },
+        ms,
+      );
+    } catch (error) {
+      if (reopen && current === store && (!isOpen || objectOf(error).cause instanceof Silence)) {
+        current = undefined;
+        // Its other calls may still be answered in time.
+        setTimeout(() => close(store), DEADLINE_MS).unref();
+      }
+      throw error;
+    }
+  }
+
   return {
-    readHead: (thread) => run(() => store.readHead(thread)),
-    readRecords: (thread, names) => run(() => store.readRecords(thread, names)),
+    readHead: (thread) => run((store) => store.readHead(thread)),
+    readRecords: (thread, names) => run((store) => store.readRecords(thread, names)),
     write: (thread, write) =>
       run(
-        () => store.write(thread, write),
+        (store) => store.write(thread, write),
         DEADLINE_MS + sum(write.records.values(), (text) => text.length) / CHARS_PER_MS,
       ),
-    list: (query) => run(() => store.list(query)),
-    delete: (thread) => run(() => store.delete(thread)),
-    deleteExpired: (now, limit) => run(() => store.deleteExpired(now, limit)),
-    readValue: (project, key) => run(() => store.readValue(project, key)),
-    writeValue: (project, key, text) => run(() => store.writeValue(project, key, text)),
-    listValues: (project) => run(() => store.listValues(project)),
+    list: (query) => run((store) => store.list(query)),
+    delete: (thread) => run((store) => store.delete(thread)),
+    deleteExpired: (now, limit) => run((store) => store.deleteExpired(now, limit)),
+    readValue: (project, key) => run((store) => store.readValue(project, key)),
+    writeValue: (project, key, text) => run((store) => store.writeValue(project, key, text)),
+    listValues: (project) => run((store) => store.listValues(project)),
     async close() {
-      if (isClosed) return;
       isClosed = true;
-      await withDeadline(name, () => store.close());
+      await Promise.all([...unclosed].map(close));
     },
   };
 }

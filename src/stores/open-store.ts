@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from "node:querystring";
-import { fileURLToPath } from "node:url";
+
 import { ThreadfoldError } from "../core/errors.js";
 import { objectOf } from "../core/json.js";
 import { guard, type StoreName, withDeadline } from "./guard.js";
@@ -33,12 +33,7 @@ function serverName(address: string): StoreName {
     throw badAddress("is not a URL (percent-encode any password in it)");
   if (url.host === "" && !url.searchParams.has("host")) throw badAddress("names no host");
   const secrets = [url.password, percentDecode(url.password), url.searchParams.get("password") ?? ""].filter(Boolean);
-  return { shown: `${url.protocol}//${url.host}${url.pathname}`, secrets };
-}
-
-function sqlitePath(rest: string): string {
-  if (rest === "" || rest === "//") throw badAddress("names no file");
-  return rest.startsWith("///") ? fileURLToPath(`file:${rest}`) : rest.replace(/^\/\//, "");
+  return { shown: `${url.protocol}//${url.host}${url.pathname}`, secrets, isRemote: true };
 }
 
 function openerOf(address: string): [StoreName, () => Promise<Store>] {
@@ -49,7 +44,8 @@ function openerOf(address: string): [StoreName, () => Promise<Store>] {
       if (rest !== "") throw badAddress("has something after memory:");
       return [local, async () => openMemoryStore()];
     case "sqlite": {
-      const path = sqlitePath(rest);
+      const path = rest.replace(/^\/\//, "");
+      if (path === "") throw badAddress("names no file");
       return [local, async () => (await import("./sqlite-store.js")).openSqliteStore(path)];
     }
     case "redis":
@@ -60,6 +56,17 @@ function openerOf(address: string): [StoreName, () => Promise<Store>] {
       return [serverName(address), async () => (await import("./postgres-store.js")).openPostgresStore(address)];
     default:
       throw badAddress("does not begin with a known scheme");
+  }
+}
+
+async function openWithin(name: StoreName, open: () => Promise<Store>): Promise<Store> {
+  const opening = open();
+  try {
+    return await withDeadline(name, () => opening);
+  } catch (error) {
+    // One that opens after all must not keep the process alive.
+    opening.then((store) => store.close()).catch(() => {});
+    throw error;
   }
 }
 
@@ -75,12 +82,6 @@ export async function openStore(source: string | Store): Promise<Store> {
     return guard(source, { shown: "that was given", secrets: [] });
   }
   const [name, open] = openerOf(source.trim());
-  const opening = open();
-  try {
-    return guard(await withDeadline(name, () => opening), name);
-  } catch (error) {
-    // One that opens after all must not keep the process alive.
-    opening.then((store) => store.close()).catch(() => {});
-    throw error;
-  }
+  const reopen = name.isRemote ? () => openWithin(name, open) : undefined;
+  return guard(await openWithin(name, open), name, reopen);
 }

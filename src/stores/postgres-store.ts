@@ -1,3 +1,5 @@
+import { Socket } from "node:net";
+import { setTimeout } from "node:timers/promises";
 import type { Pool } from "pg";
 import { loadDriver } from "./load-driver.js";
 import { checkFormatVersion, DEADLINE_MS, FORMAT_VERSION, type Store } from "./store.js";
@@ -40,35 +42,40 @@ const CREATE = writing(`INSERT INTO threadfold.threads (id, revision, list_order
 const UPDATE = writing(`UPDATE threadfold.threads SET revision = $2, list_order = $3, expires_at = $4, head = $5
   WHERE id = $1 AND revision = $6`);
 
-/** Far past the deadline, for a large write. It only frees a connection whose server has gone silent. */
-const ABANDON_MS = 300_000;
+/** How long the server has to say goodbye. */
+const CLOSE_MS = 1000;
 
-async function connect(url: string): Promise<Pool> {
+async function connect(url: string): Promise<{ pool: Pool; close(): Promise<void> }> {
   const { default: pg } = await loadDriver("pg", () => import("pg"));
-  const pool = new pg.Pool({
-    connectionString: url,
-    connectionTimeoutMillis: DEADLINE_MS,
-    query_timeout: ABANDON_MS,
-    keepAlive: true,
-    keepAliveInitialDelayMillis: DEADLINE_MS,
-  });
+  // The pool waits for ever on a server that has gone silent, so its sockets are ours to destroy.
+  const sockets = new Set<Socket>();
+  const stream = (): Socket => {
+    const socket: Socket = new Socket().once("close", () => sockets.delete(socket));
+    sockets.add(socket);
+    return socket;
+  };
+  const pool = new pg.Pool({ connectionString: url, connectionTimeoutMillis: DEADLINE_MS, keepAlive: true, stream });
   // The pool drops an idle connection that breaks, and the next query opens another.
   pool.on("error", () => {});
+  const close = async (): Promise<void> => {
+    await Promise.race([pool.end(), setTimeout(CLOSE_MS, undefined, { ref: false })]);
+    for (const socket of sockets) socket.destroy();
+  };
   try {
     await pool.query(SCHEMA);
     checkFormatVersion(
       (await pool.query("SELECT version FROM threadfold.format")).rows[0]?.version,
       "The Postgres store",
     );
-    return pool;
+    return { pool, close };
   } catch (error) {
-    await pool.end();
+    await close();
     throw error;
   }
 }
 
 export async function openPostgresStore(url: string): Promise<Store> {
-  const pool = await connect(url);
+  const { pool, close } = await connect(url);
   const query = async (sql: string, ...values: unknown[]) =>
     (await pool.query<Record<string, string>>(sql, values)).rows;
   const byName = (rows: Record<string, string>[]) => new Map(rows.map(({ name = "", text = "" }) => [name, text]));
@@ -118,6 +125,6 @@ export async function openPostgresStore(url: string): Promise<Store> {
     },
     listValues: async (project) =>
       byName(await query("SELECT key AS name, text FROM threadfold.project_values WHERE project = $1", project)),
-    close: () => pool.end(),
+    close,
   };
 }

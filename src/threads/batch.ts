@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
-
-import { isList, isObject, type JsonObject, objectOf } from "../core/json.js";
+import { isList, isObject, type JsonObject } from "../core/json.js";
 import { MAX_CHARS } from "../core/limits.js";
 import { copyValue, measure } from "../core/values.js";
 import type { Format } from "../formats/codec.js";
 import { CODECS, readReply } from "../formats/codecs.js";
 import { signOf } from "../formats/detect.js";
 import { expectObject } from "../formats/expect.js";
+import { identityOf } from "../formats/identity.js";
 import { checkLength } from "../formats/request.js";
 import { encode } from "./encoding.js";
 
@@ -56,9 +56,9 @@ export const sendable = (message: JsonObject, format: Format | undefined): JsonO
 const CHAIN_CHARS = 16;
 
 /** The hash of a history, from that of the history before its last message. */
-export const chainOf = (before: string, message: unknown, format: Format | undefined): string =>
+export const chainOf = (before: string, message: JsonObject, format: Format | undefined): string =>
   createHash("sha256")
     .update(before)
-    .update(encode(sendable(objectOf(message), format)))
+    .update(encode(identityOf(sendable(message, format))))
     .digest("base64url")
     .slice(0, CHAIN_CHARS);

@@ -27,14 +27,14 @@ export function bindThinking(
   const changes = [
     ...(checkpoint ? [[checkpoint.compactions, checkpoint.through]] : []),
     ...repairs.map(({ handle, fault }) => [handle, fault]),
-    // A tail is gone from the next request, so what is thought after it cannot stay.
-    ...(hasTail ? [versionOf(head)] : []),
     ...(Number.isFinite(policy.maxToolOutputTokens) ? [policy.maxToolOutputTokens] : []),
   ];
   const everything = [route.destination.codec.format, system, tools, hostedTools, changes];
   const prefix = createHash("sha256").update(JSON.stringify(everything)).digest("base64url");
-  if (prefix === thinking?.prefix) return thinking;
-  const isIntact = thinking === undefined && changes.length === 0;
+  const isIntact = thinking ? prefix === thinking.prefix : changes.length === 0;
   const thinks = scene.entries.some(({ message }) => hasThinking(message));
-  return { after: isIntact || !thinks ? (thinking?.after ?? 0) : versionOf(head), prefix };
+  // A tail is gone from the next request, so the thinking of the reply to this one cannot stay either.
+  const last = hasTail ? versionOf(head) + 1 : isIntact || !thinks ? 0 : versionOf(head);
+  const after = Math.max(last, thinking?.after ?? 0);
+  return prefix === thinking?.prefix && after === thinking.after ? thinking : { after, prefix };
 }

@@ -1,12 +1,12 @@
 import { ThreadfoldError } from "../core/errors.js";
-import { isList, type JsonObject, objectOf } from "../core/json.js";
+import { isList, type JsonObject, objectOf, stringOf } from "../core/json.js";
 import { copyValue, measure } from "../core/values.js";
 import type { Format } from "../formats/codec.js";
 import { CODECS } from "../formats/codecs.js";
 import { detectFormat, signOf } from "../formats/detect.js";
-import { expectObject } from "../formats/expect.js";
+import type { Draft } from "./draft.js";
 import { encode } from "./encoding.js";
-import type { RecordOf } from "./records.js";
+import type { Head, RecordOf } from "./records.js";
 
 /** The rest of a request: its model, system prompt, tools and output limit. */
 export interface Body {
@@ -21,8 +21,7 @@ export interface Body {
 const textOf = ({ model, body }: Body["record"]): string => encode({ model, body });
 
 /** Checks a body that the caller gave. `threadFormat` is the thread's, if it has one yet. */
-export function givenBody(given: unknown, threadFormat: Format | undefined): Body {
-  const fields = { ...expectObject(given, "body") };
+export function givenBody(fields: JsonObject, threadFormat: Format | undefined): Body {
   const format = threadFormat ?? signOf(fields);
   const codec = CODECS[format ?? detectFormat(fields)];
   const envelope = codec.readEnvelope(fields);
@@ -52,4 +51,30 @@ export function storedBody({ model, format, body }: Body["record"]): Body {
 export function revive({ record }: Body, format: Format): JsonObject {
   const fields = objectOf(copyValue(record.body));
   return CODECS[format].fromRest?.(fields) ?? fields;
+}
+
+export const modelOf = (record: Body["record"] | undefined): string | undefined =>
+  record?.model ?? stringOf(record?.body.model);
+
+/** What `record` changes in the head when it replaces `old`. What was learnt about one model does not hold for the next. */
+export function withBody(
+  head: Head,
+  record: Body["record"],
+  old: Body["record"] | undefined,
+  addedTokens: number,
+): Partial<Head> {
+  const { anchor, ceiling, settings } = head;
+  const isNewModel = modelOf(old) !== undefined && modelOf(record) !== modelOf(old);
+  const model = isNewModel && settings.model === modelOf(old) ? undefined : settings.model;
+  return {
+    settings: { ...settings, model, format: settings.format ?? record.format },
+    anchor: anchor && !isNewModel ? { ...anchor, inputTokens: anchor.inputTokens + addedTokens } : undefined,
+    ceiling: isNewModel ? undefined : ceiling,
+    recovery: undefined,
+  };
+}
+
+/** Stores a body that has the tokens of the one before. */
+export function addBody(draft: Draft, record: Body["record"]): void {
+  draft.set({ ...withBody(draft.head, record, undefined, 0), body: draft.add("body", { at: Date.now(), ...record }) });
 }

@@ -79,3 +79,12 @@ export async function lastLiveSeq(log: Log, head: Head): Promise<number> {
   for await (const { to } of runsBack(log, head)) return to;
   return 0;
 }
+
+export async function isLive(log: Log, head: Head, seq: number): Promise<boolean> {
+  for await (const { from, to } of runsBack(log, head)) if (from <= seq) return seq <= to;
+  return false;
+}
+
+/** `runs` as far as the seq `through`. */
+export const runsThrough = (runs: readonly Run[], through: number): Run[] =>
+  runs.filter(({ from }) => from <= through).map(({ from, to }) => ({ from, to: Math.min(to, through) }));

@@ -8,6 +8,7 @@ import { type Slot, withCuts } from "../compaction/slot.js";
 import { INITIAL_STATE, type PlanState } from "../compaction/state.js";
 import { textOf } from "../core/message.js";
 import { sum } from "../core/sum.js";
+import { isFoldedIn } from "./neighbours.js";
 import type { Checkpoint, StoredSlot } from "./records.js";
 import { restoreCuts, storeCuts } from "./stored-cuts.js";
 
@@ -16,6 +17,7 @@ const highest = (seqs: readonly number[]): number => seqs.reduce((most, seq) => 
 
 /** One compaction, with the window in which it was made. */
 export interface Compaction {
+  readonly cause: Checkpoint["cause"];
   readonly before: PlanState;
   readonly after: PlanState;
   readonly setting: Setting;
@@ -25,10 +27,7 @@ export interface Compaction {
   readonly promptSeqs: readonly number[];
 }
 
-/**
- * Repair is never stored, and it looks at a message's neighbours. So the exchange on either side of a kept one is read
- * again too, and then left out. A system message must not come first among them, or it would pass for the prompt.
- */
+/** The kept ones and their neighbours. A system message must not come first among them, or it would pass for the prompt. */
 function neededExchanges({ exchanges, added }: Compaction, slots: readonly StoredSlot[]): Exchange[] {
   const kept = exchanges.map(slotFinder(slots));
   const needed = exchanges.filter((_, at) => at >= added || kept[at - 1] || kept[at] || kept[at + 1]);
@@ -43,12 +42,13 @@ function storeSlot(slot: Slot, { meter }: Setting): StoredSlot {
 
 /** What was decided, in terms that do not depend on how the planner works. */
 export function capture(compaction: Compaction): Checkpoint {
-  const { before, after, setting, exchanges, added, promptSeqs } = compaction;
+  const { cause, before, after, setting, exchanges, added, promptSeqs } = compaction;
   const through = highest(exchanges.slice(0, added).flatMap(seqsIn));
   const slots = after.slots.map((slot) => storeSlot(slot, setting));
   const needs = new Set([...promptSeqs, ...neededExchanges(compaction, slots).flatMap(seqsIn)]);
   return {
     at: Date.now(),
+    cause,
     through,
     needs: [...needs].filter((seq) => seq <= through).sort((a, b) => a - b),
     compactions: after.compactions,
@@ -84,7 +84,10 @@ export function restore(
   const { folded, digest, compactions } = checkpoint;
   const slotOf = slotFinder(checkpoint.slots);
   const lastStart = highest(checkpoint.slots.flatMap(({ seqs }) => seqs.slice(0, 1)));
-  const isNew = (exchange: Exchange): boolean => !slotOf(exchange) && (loggedIn(exchange)[0]?.seq ?? 0) > lastStart;
+  const isNew = (exchange: Exchange): boolean => {
+    const seq = loggedIn(exchange)[0]?.seq;
+    return seq !== undefined && !slotOf(exchange) && (seq > lastStart || !isFoldedIn(folded, seq));
+  };
   const next = exchanges.findLastIndex((exchange) => !isNew(exchange)) + 1;
 
   const slots: Slot[] = [];

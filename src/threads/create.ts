@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
 import type { Policy } from "../compaction/policy.js";
+import { expectObject } from "../formats/expect.js";
 import { FORMAT_VERSION } from "../stores/store.js";
-import { type Body, givenBody } from "./body.js";
-import { addBody } from "./context.js";
+import { addBody, type Body, givenBody } from "./body.js";
+
 import { Draft, nextOrder } from "./draft.js";
 import type { ThreadOptions } from "./options.js";
 import { changesIn } from "./settings.js";
@@ -30,7 +31,8 @@ export function draftThread(
     branch: { from: 1, count: 0, chain: "" },
   });
   draft.renewExpiry();
-  const body = options.body === undefined ? undefined : givenBody(options.body, options.format);
+  const body =
+    options.body === undefined ? undefined : givenBody({ ...expectObject(options.body, "body") }, options.format);
   if (body) addBody(draft, body.record);
   return { draft, body };
 }

@@ -2,7 +2,7 @@ import type { JsonObject } from "../core/json.js";
 import { CODECS } from "../formats/codecs.js";
 import { convertMessage, type Omission } from "../formats/convert.js";
 import { readMessage } from "../formats/request.js";
-import { briefFor } from "./context.js";
+import { briefFor } from "./brief.js";
 import { queryMessages } from "./query.js";
 import { routeFor } from "./scene.js";
 import type { Session } from "./sessions.js";
@@ -17,8 +17,7 @@ export interface Exported {
 /** The thread's body with every live message, none of them cut or repaired. */
 export async function exportThread({ log, window }: Session): Promise<Exported> {
   const head = await log.head();
-  const { brief } = await briefFor(window, head, {});
-  const route = routeFor(brief, false);
+  const route = routeFor(await briefFor(window, head, {}), false);
   const { codec, body = {} } = route.destination;
   const omissions = [...route.omissions];
   const history = (await queryMessages(log, head, {})).flatMap(({ seq, format, message }) =>

@@ -1,8 +1,7 @@
 import { matchCalls } from "../core/match-calls.js";
 import { continuesReply, isCall, isResult, type Message } from "../core/message.js";
-import { recordsBack } from "./branch.js";
 import type { Log } from "./log.js";
-import { readingOf } from "./reading.js";
+import { messagesBack } from "./reading.js";
 import type { Head } from "./records.js";
 
 /** A call of the last reply that has no result yet. */
@@ -14,11 +13,6 @@ export interface PendingCall {
   readonly arguments: string;
   /** Of the message that made it. */
   readonly seq: number;
-}
-
-/** The live messages up to the seq `through`, newest first. */
-export async function* messagesBack(log: Log, head: Head, through?: number): AsyncGenerator<Message> {
-  for await (const record of recordsBack(log, head, through)) yield readingOf(record, log);
 }
 
 export interface LastReply {

@@ -3,12 +3,13 @@
 import { deflateSync, inflateSync } from "node:zlib";
 import { EMPTY_LEDGER, LEDGER_VERSION, type Ledger, recordFolded } from "../compaction/digest/ledger.js";
 import { addUntilDue } from "../compaction/planner.js";
-import { liveRuns, seqsOf } from "./branch.js";
+import { liveRuns, runsThrough, seqsOf } from "./branch.js";
+import type { Brief } from "./brief.js";
 import { restore, slotFinder } from "./checkpoint.js";
 import type { Draft } from "./draft.js";
 import type { Log } from "./log.js";
 import type { Checkpoint } from "./records.js";
-import { type Brief, sceneOf } from "./scene.js";
+import { sceneOf } from "./scene.js";
 import { Window } from "./window.js";
 
 const KEEP_EVERY = 32;
@@ -50,8 +51,13 @@ async function replayFold(
   checkpoint: Checkpoint,
 ): Promise<Ledger> {
   const runs = await liveRuns(window.log, brief.head, previous?.through);
-  const later = seqsOf(runs.map(({ from, to }) => ({ from, to: Math.min(to, checkpoint.through) })));
-  const { layout } = await sceneOf(window, brief, await window.moveTo([...(previous?.needs ?? []), ...later]), 0);
+  const later = seqsOf(runsThrough(runs, checkpoint.through));
+  const { layout } = await sceneOf(
+    window,
+    brief,
+    await window.moveTo([...(previous?.needs ?? []), ...later]),
+    previous,
+  );
   const endless = { ...layout.setting, room: Number.POSITIVE_INFINITY };
   let { state, next } = restore(previous, layout.exchanges, endless);
   while (next < layout.exchanges.length) ({ state, next } = addUntilDue(state, layout.exchanges, next, endless));

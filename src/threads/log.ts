@@ -37,7 +37,7 @@ export class Log {
   readonly id: string;
   readonly #life: string;
   readonly #store: Store;
-  /** Every walk along the live messages reads these. */
+  /** Every walk along the live messages reads these. With `max`, each thread would allocate all of it at once. */
   readonly #rewinds = new LRUCache<number, RecordOf<"rewind">>({ maxSize: 10_000, sizeCalculation: () => 1 });
 
   constructor(store: Store, { id, life }: Pick<Head, "id" | "life">) {

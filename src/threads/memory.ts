@@ -6,13 +6,13 @@ import { openStore } from "../stores/open-store.js";
 import type { Store, StoreListQuery } from "../stores/store.js";
 import { storeKey } from "../stores/store-key.js";
 import { DEFAULT_PROJECT, draftThread } from "./create.js";
-import { checkText, copyField } from "./fields.js";
+import { checkText } from "./fields.js";
 import { deleteExpired, isExpired, parseHead, readHead, writeDraft } from "./heads.js";
+import { type Home, makeHome } from "./home.js";
 import { listingOf, type ThreadListing } from "./info.js";
 import { untilWon } from "./log.js";
 import { type ListOptions, type MemoryOptions, SCHEMAS, type ThreadOptions } from "./options.js";
-import { Sessions } from "./sessions.js";
-import { type Home, StoredThread } from "./stored-thread.js";
+import { StoredThread } from "./stored-thread.js";
 import type { Thread } from "./thread.js";
 import { type Values, valuesOf } from "./values.js";
 
@@ -40,7 +40,7 @@ export interface Memory {
   delete(target: { readonly thread: string } | { readonly project: string }): Promise<{ readonly threads: number }>;
   /** The default project is `"default"`. */
   values(project?: string): Values;
-  /** Waits for the calls that have been made, and then lets go of the store. */
+  /** Aborts any summaries, waits for the other calls that have been made, and then lets go of the store. */
   close(): Promise<void>;
 }
 
@@ -62,9 +62,9 @@ class StoredMemory implements Memory {
   readonly #home: Home;
   readonly #sweeper: NodeJS.Timeout;
 
-  constructor(store: Store, { policy }: MemoryOptions) {
+  constructor(store: Store, options: MemoryOptions) {
     this.#store = store;
-    this.#home = { sessions: new Sessions(store), policy: policy && copyField(policy, "policy") };
+    this.#home = makeHome(store, options);
     // A sweep that fails is made up for by the next, and the outage shows in the calls that users make.
     this.#sweeper = setInterval(() => deleteExpired(store).catch(() => {}), SWEEP_MS).unref();
   }
@@ -128,7 +128,9 @@ class StoredMemory implements Memory {
         ? await this.#deleteThreads([storeKey(thread ?? "")])
         : await this.#deleteProject(storeKey(project));
     const gone = new Set(keys);
-    this.#home.sessions.forget((id) => gone.has(storeKey(id)));
+    const isGone = (id: string): boolean => gone.has(storeKey(id));
+    this.#home.tasks.abort(isGone);
+    this.#home.sessions.forget(isGone);
     return { threads: gone.size };
   }
 
@@ -138,7 +140,9 @@ class StoredMemory implements Memory {
 
   async close(): Promise<void> {
     clearInterval(this.#sweeper);
+    const aborted = this.#home.tasks.close();
     await this.#home.sessions.drain();
+    await aborted;
     this.#home.sessions.forget(() => true);
     await this.#store.close();
   }

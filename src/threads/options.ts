@@ -1,10 +1,14 @@
 import * as z from "zod";
 import type { Policy } from "../compaction/policy.js";
-import { isObject } from "../core/json.js";
+import { isObject, objectOf } from "../core/json.js";
 import type { Role } from "../core/message.js";
 import { count, flag, must, options } from "../core/options.js";
 import { format, model, policy, tokens, toolNames } from "../fit/options.js";
 import type { Format } from "../formats/codec.js";
+import type { Summarizer, SummaryOptions } from "../summaries/summarizer.js";
+import type { Workspace } from "../workspace/workspace.js";
+import type { MemoryEvent } from "./events.js";
+import { STRATEGIES } from "./records.js";
 
 /** A date, milliseconds since 1970, or ISO 8601 text. */
 export type Time = Date | number | string;
@@ -19,6 +23,13 @@ export type BodyOf<B> = B extends unknown ? Omit<B, HistoryKey> : never;
 export interface MemoryOptions {
   /** The policy of new threads, field by field, where they do not set their own. */
   readonly policy?: Policy;
+  /** With one, threads summarize in the background what they are about to fold. Default: none. */
+  readonly summarizer?: Summarizer;
+  readonly summary?: SummaryOptions;
+  /** Where summaries and archived turns are logged: a folder, or an object of your own. Default: nowhere. */
+  readonly workspace?: string | Workspace;
+  /** Fires after each compaction and summary is stored, and for each failure of one. What it throws is ignored. */
+  readonly onEvent?: (event: MemoryEvent) => unknown;
 }
 
 interface ThreadSettings {
@@ -94,6 +105,19 @@ export interface RewindOptions {
   readonly ifVersion?: number;
 }
 
+export interface CompactOptions {
+  /** Default: `"summarize"` if there is a summarizer, and otherwise `"truncate"`. */
+  readonly strategy?: (typeof STRATEGIES)[number];
+  /** How many of the latest turns stay as they are. Default 5, or 10 for `"archive"`, or `protectTurns` for `"prune"`. */
+  readonly keepRecent?: number;
+  /** What the summary must keep above all. */
+  readonly focus?: string;
+  /** Says what would go. It writes nothing and calls no summarizer, so its figures have no new summary in them. */
+  readonly dryRun?: boolean;
+  /** Takes the place of the memory's, this once. */
+  readonly summarizer?: Summarizer;
+}
+
 /** A message must meet every field that is given. */
 export interface MessageQuery {
   /** Default: all. */
@@ -114,6 +138,8 @@ export interface MessageQuery {
   readonly hasToolOutputs?: boolean;
   /** From 0 to 100. */
   readonly minImportance?: number;
+  /** Lists the summaries instead of the messages. */
+  readonly isSummary?: boolean;
 }
 
 /** Ids, keys and metadata are rewritten with every message. */
@@ -129,9 +155,17 @@ const object = z.custom(isObject, must("an object")).optional();
 const anything = z.unknown().optional();
 
 const isTime = (value: unknown): boolean =>
-  (value instanceof Date || typeof value === "number" || typeof value === "string") && !Number.isNaN(timeOf(value));
+  (value instanceof Date || typeof value === "number" || (typeof value === "string" && /^\d{4}-\d\d/.test(value))) &&
+  !Number.isNaN(timeOf(value));
 const A_TIME = "a Date, milliseconds since 1970 or ISO 8601 text";
 const time = z.custom(isTime, must(A_TIME)).optional();
+
+const isWorkspace = (value: unknown): boolean =>
+  typeof value === "string" ? value !== "" : typeof objectOf(value).append === "function";
+
+const isSummarizer = (value: unknown): boolean =>
+  typeof value === "function" && z.object({ model, window: tokens.optional() }).safeParse({ ...value }).success;
+const summarizer = z.custom(isSummarizer, must("a function, such as httpSummarizer() gives")).optional();
 
 const ROLES = ["system", "user", "assistant", "tool"] as const satisfies readonly Role[];
 
@@ -151,7 +185,24 @@ const settings = {
 };
 
 export const SCHEMAS = {
-  memory: options({ policy }),
+  memory: options({
+    policy,
+    summarizer,
+    summary: options({
+      prompt: z.string(must("some text")).trim().min(1).optional(),
+      maxTokens: tokens.optional(),
+      timeoutSeconds: z.number(must("a number of seconds, above zero and at most 600")).positive().max(600).optional(),
+    }).optional(),
+    workspace: z.custom(isWorkspace, must("a folder's path, or an object with an append method")).optional(),
+    onEvent: z.custom((value) => typeof value === "function", must("a function")).optional(),
+  }),
+  compact: options({
+    strategy: z.enum(STRATEGIES, must(`one of: ${STRATEGIES.join(", ")}`)).optional(),
+    keepRecent: count,
+    focus: z.string(must("text of at most 2,000 characters")).max(2000).optional(),
+    dryRun: flag,
+    summarizer,
+  }),
   thread: options({ id: name, project: name, body: anything, ...settings }),
   update: options({
     ...Object.fromEntries(Object.entries(settings).map(([key, one]) => [key, one.nullable()])),
@@ -181,6 +232,7 @@ export const SCHEMAS = {
     hasErrors: flag,
     hasWarnings: flag,
     hasToolOutputs: flag,
+    isSummary: flag,
     minImportance: z.number(must("a number from 0 to 100")).min(0).max(100).optional(),
   }),
   search: options({ limit: positive }),

@@ -1,19 +1,23 @@
 import { setImmediate } from "node:timers/promises";
 import { compact } from "../compaction/compact.js";
 import type { Ledger } from "../compaction/digest/ledger.js";
+import { seqRange } from "../compaction/exchange.js";
 import { addUntilDue, overflows, type Progress } from "../compaction/planner.js";
 import type { Setting } from "../compaction/setting.js";
+import type { PlanState } from "../compaction/state.js";
 import { contextTooLarge } from "../fit/cannot-fit.js";
 import { leadsTo } from "../fit/memo.js";
 import type { FitResult } from "../fit/outcome.js";
 import { bindThinking } from "./binding.js";
 import { liveRuns, seqsOf } from "./branch.js";
-import { capture, restore } from "./checkpoint.js";
+import type { Brief } from "./brief.js";
+import { type Compaction, capture, restore } from "./checkpoint.js";
 import { loadLedger } from "./ledgers.js";
 import { PAGE_SIZE } from "./log.js";
 import { type Proposal, propose, writeProposal } from "./proposal.js";
 import type { Checkpoint, Head } from "./records.js";
-import { type Brief, type Scene, sceneOf } from "./scene.js";
+import { type Scene, sceneOf } from "./scene.js";
+import { summaryAt, toSummary } from "./summaries.js";
 import type { Window } from "./window.js";
 
 /** A compaction that has been planned and not yet stored. */
@@ -27,6 +31,9 @@ export interface Planned extends FitResult<unknown> {
   readonly tokens: number;
   readonly tailTokens: number;
   readonly setting: Setting;
+  readonly state: PlanState;
+  /** Present if there was a demand. `after` is `before` where it cut nothing. */
+  readonly demanded?: { readonly before: PlanState; readonly after: PlanState; readonly tokensBefore: number };
 }
 
 /** While a long backlog is planned, compactions are handed over this many at a time, so that memory follows the window. */
@@ -43,6 +50,7 @@ export class Planning {
   readonly #brief: Brief;
   #checkpoint: Checkpoint | undefined;
   #last: Made | undefined;
+  #demanded: Planned["demanded"];
   /** How many messages after the checkpoint are read at once. */
   #reach: number;
   /** The size of the request after the last compaction at its end. Each further one must leave it smaller. */
@@ -76,7 +84,13 @@ export class Planning {
     const { needs = [], through = 0 } = this.#checkpoint ?? {};
     const later = seqsOf(await liveRuns(this.#window.log, this.#brief.head, through), this.#reach + 1);
     const records = await this.#window.moveTo([...needs, ...later]);
-    const scene = await sceneOf(this.#window, this.#brief, records, Math.max(through, this.thinking?.after ?? 0));
+    const scene = await sceneOf(
+      this.#window,
+      this.#brief,
+      records,
+      this.#checkpoint,
+      Math.max(through, this.thinking?.after ?? 0),
+    );
     return { scene, isWhole: later.length <= this.#reach };
   }
 
@@ -103,6 +117,7 @@ export class Planning {
     const { state } = progress;
     const { setting } = scene.layout;
     const proposal = propose(scene, state, this.#brief, this.#last ? undefined : head.anchor);
+    if (await this.#meetDemand(scene, progress, proposal)) return undefined;
     const excess = proposal.mended.tokens + Math.max(0, proposal.drift) - scene.job.budget;
     if (excess > 0 || overflows(state, setting)) {
       await this.#cut(scene, progress, proposal, excess);
@@ -112,12 +127,28 @@ export class Planning {
     const prefix = { checkpoint: this.#checkpoint, repairs: proposal.repairs, hasTail: tail.length > 0 };
     this.thinking = bindThinking(before, head, scene, prefix);
     if ((this.thinking?.after ?? 0) !== (before?.after ?? 0)) return undefined;
+    const { mended, tailTokens } = proposal;
     return {
       ...writeProposal(scene, proposal),
-      tokens: proposal.mended.tokens,
-      tailTokens: proposal.tailTokens,
+      tokens: mended.tokens,
+      tailTokens,
       setting,
+      state,
+      demanded: this.#demanded,
     };
+  }
+
+  /** Makes the compaction that the caller asked for, if there is one to make. It comes before any for an overflow. */
+  async #meetDemand(scene: Scene, progress: Progress, { mended, drift }: Proposal): Promise<boolean> {
+    const { demand } = this.#brief;
+    if (!demand || this.#demanded) return false;
+    const { before, setting } = await this.#start(scene, progress, scene.layout.setting.room);
+    const after = demand.cut(before, setting);
+    this.#demanded = { before, after, tokensBefore: mended.tokens + drift };
+    if (after === before) return false;
+    this.#tokensAfterCut = Number.POSITIVE_INFINITY;
+    this.#record(scene, progress, { cause: demand.cause, before, after, setting });
+    return true;
   }
 
   async #cut(scene: Scene, progress: Progress, { mended, drift, tailTokens }: Proposal, excess: number): Promise<void> {
@@ -134,15 +165,33 @@ export class Planning {
     await this.#compact(scene, progress, Math.max(1, room));
   }
 
-  async #compact({ layout, promptSeqs }: Scene, { state, next }: Progress, room: number): Promise<void> {
-    const setting = { ...layout.setting, room };
-    const after = compact({ ...state, ledger: await this.#ledger() }, setting);
-    const checkpoint = capture({ before: state, after, setting, exchanges: layout.exchanges, added: next, promptSeqs });
-    this.#checkpoint = checkpoint;
-    this.#last = { checkpoint, ledger: after.ledger };
-    this.made.push(this.#last);
+  async #compact(scene: Scene, progress: Progress, room: number): Promise<void> {
+    const { before, setting } = await this.#start(scene, progress, room);
+    this.#record(scene, progress, { cause: "overflow", before, after: compact(before, setting), setting });
     // A backlog can take many seconds, and the memory store never gives the event loop a turn.
     await setImmediate();
+  }
+
+  /** Adds what only a compaction needs: the ledger, and the newest summary that tells of nothing still to come. */
+  async #start({ layout }: Scene, { state }: Progress, room: number): Promise<{ before: PlanState; setting: Setting }> {
+    const { head, demand } = this.#brief;
+    const through = state.slots.reduce((last, { exchange }) => Math.max(last, seqRange(exchange).to), 0);
+    const record =
+      demand?.summary && demand.summary.to <= through
+        ? demand.summary
+        : await summaryAt(this.#window.log, head, through);
+    const setting = { ...layout.setting, room, summary: record && toSummary(record) };
+    return { before: { ...state, ledger: await this.#ledger() }, setting };
+  }
+
+  #record(
+    { layout, promptSeqs }: Scene,
+    { next }: Progress,
+    cut: Pick<Compaction, "cause" | "before" | "after" | "setting">,
+  ): void {
+    this.#checkpoint = capture({ ...cut, exchanges: layout.exchanges, added: next, promptSeqs });
+    this.#last = { checkpoint: this.#checkpoint, ledger: cut.after.ledger };
+    this.made.push(this.#last);
   }
 
   async #ledger(): Promise<Ledger> {

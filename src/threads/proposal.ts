@@ -7,9 +7,11 @@ import { type Entry, readEntry, repairsOf } from "../fit/entries.js";
 import { type FitResult, type Mended, mend, outcomeOf } from "../fit/outcome.js";
 import { CODECS } from "../formats/codecs.js";
 import type { Repair } from "../formats/repair/repair-log.js";
+import type { Brief } from "./brief.js";
+import { isFoldedIn } from "./neighbours.js";
 import { formatOfPlain } from "./reading.js";
 import { type Anchor, versionOf } from "./records.js";
-import type { Brief, Scene } from "./scene.js";
+import type { Scene } from "./scene.js";
 import { driftOf } from "./usage.js";
 
 /** The request that would be sent if nothing more were cut. */
@@ -47,7 +49,7 @@ export function propose(scene: Scene, state: PlanState, brief: Brief, anchor: An
       `The tail takes ${formatCount(tailTokens)} tokens, but the budget leaves ${formatCount(room)} after the system prompt and tools. Shorten it.`,
     );
   const mended = mend(job, layout, state, tail);
-  const isFolded = (seq = 0): boolean => state.folded.some(({ from, to }) => from <= seq && seq <= to);
+  const isFolded = (seq = 0): boolean => isFoldedIn(state.folded, seq);
   const entries = [...scene.entries.filter(({ message }) => !isFolded(message.seq)), ...ofTail];
   return {
     mended,

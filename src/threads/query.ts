@@ -2,15 +2,17 @@ import { isErrorLine, isWarningLine } from "../compaction/clip/lines.js";
 import { importanceOf, ROLE_IMPORTANCE } from "../compaction/importance.js";
 import { type Output, outputsIn } from "../compaction/outputs.js";
 import { type FullPolicy, withDefaults } from "../compaction/policy.js";
+import { rangeHandle } from "../core/handles.js";
 import type { JsonObject } from "../core/json.js";
 import { isCall, isResult, type Message, type Part, type Role, textOf } from "../core/message.js";
 import type { Format } from "../formats/codec.js";
 import { liveRuns, pagesOf, runsBack } from "./branch.js";
-import { lastReply, messagesBack } from "./last-reply.js";
+import { lastReply } from "./last-reply.js";
 import type { Log } from "./log.js";
 import { type MessageQuery, timeOf } from "./options.js";
-import { codecOf, readingOf } from "./reading.js";
+import { codecOf, messagesBack, readingOf } from "./reading.js";
 import type { Head, MessageRecord } from "./records.js";
+import { summariesBack } from "./summaries.js";
 
 /** A message of a thread. */
 export interface LoggedMessage<M = JsonObject> {
@@ -22,6 +24,8 @@ export interface LoggedMessage<M = JsonObject> {
   /** As it was appended. */
   readonly message: M;
   readonly metadata?: JsonObject;
+  /** Only a summary has one: the range that it covers. Its `seq` is the last of those. */
+  readonly handle?: string;
 }
 
 /** Outside a request an output has no age and no room, so it is scored as half faded, in a room of this size. */
@@ -128,4 +132,24 @@ export async function queryMessages(log: Log, head: Head, query: MessageQuery): 
     }
   }
   return found;
+}
+
+/** The summaries of live messages, each as a user's message. Of the query, only its page and its times apply. */
+export async function querySummaries(log: Log, head: Head, query: MessageQuery): Promise<LoggedMessage[]> {
+  const { order, after, before, offset = 0, limit = Number.POSITIVE_INFINITY } = query;
+  const found: LoggedMessage[] = [];
+  for await (const { from, to, at, text } of summariesBack(log, head)) {
+    if ((after !== undefined && at <= timeOf(after)) || (before !== undefined && at >= timeOf(before))) continue;
+    const message = { role: "user", content: text };
+    found.push({
+      seq: to,
+      role: "user",
+      at: new Date(at),
+      format: "openai-chat",
+      message,
+      handle: rangeHandle(from, to),
+    });
+    if (order === "desc" && found.length >= offset + limit) break;
+  }
+  return (order === "desc" ? found : found.reverse()).slice(offset, offset + limit);
 }

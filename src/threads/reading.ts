@@ -5,8 +5,9 @@ import { oncePer } from "../core/once.js";
 import type { Codec, Format } from "../formats/codec.js";
 import { CODECS } from "../formats/codecs.js";
 import { readMessage } from "../formats/request.js";
+import { liveRuns, pagesOf, recordsBack, runsThrough } from "./branch.js";
 import type { Log } from "./log.js";
-import type { MessageRecord } from "./records.js";
+import type { Head, MessageRecord } from "./records.js";
 
 /** A message with no mark of any format is of `format` if it can be. Otherwise it is of the commonest. */
 export function formatOfPlain(message: JsonObject, format: Format): Format {
@@ -37,3 +38,14 @@ export const readingOf = oncePer(
   (record: MessageRecord, log: Log): Message =>
     readingStored(log, record, () => readMessage(codecOf(record), record.message, record.seq, "message")),
 );
+
+/** The live messages up to the seq `through`, newest first. */
+export async function* messagesBack(log: Log, head: Head, through?: number): AsyncGenerator<Message> {
+  for await (const record of recordsBack(log, head, through)) yield readingOf(record, log);
+}
+
+/** The live messages after the seq `after`, up to `through`, oldest first. */
+export async function* messagesBetween(log: Log, head: Head, after: number, through: number): AsyncGenerator<Message> {
+  for await (const page of pagesOf(log, runsThrough(await liveRuns(log, head, after), through), { order: "asc" }))
+    for (const record of page) yield readingOf(record, log);
+}

@@ -3,7 +3,8 @@ import { hasCode, messageOf } from "../core/errors.js";
 import { objectOf, stringOf, tryParseJson } from "../core/json.js";
 import { plural } from "../core/text.js";
 import type { Meter } from "../tokens/meter.js";
-import { meterOf, settingOf } from "./context.js";
+import { briefFor, meterOf } from "./brief.js";
+import { settingOf } from "./scene.js";
 import { RECALL_MARK } from "./search.js";
 import { StoredThread } from "./stored-thread.js";
 import type { Thread } from "./thread.js";
@@ -37,7 +38,7 @@ const footer = (offset: number): string => `\n[More follows. Call again with the
 function pageFor(thread: Reader): Promise<{ maxTokens: number; meter: Meter }> {
   return StoredThread.within(thread, async ({ log, window }, ask) => {
     const head = await log.head();
-    const setting = await settingOf(window, head, ask);
+    const setting = await settingOf(window, await briefFor(window, head, ask));
     const limits = setting ? [setting.room * PAGE_SHARE, setting.policy.maxToolOutputTokens] : [];
     return { maxTokens: Math.floor(Math.min(MAX_PAGE_TOKENS, ...limits)), meter: await meterOf(window, head) };
   });
@@ -66,6 +67,7 @@ async function find(thread: Reader, query: string): Promise<string> {
 
 /** Makes the tool for one thread. Declare it in the body, and the digest tells the model to use it. */
 export function recallTool(thread: Reader): RecallTool {
+  StoredThread.expect(thread);
   return {
     name: RECALL_TOOL_NAME,
     description:

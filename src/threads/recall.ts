@@ -4,12 +4,12 @@ import { MAX_CHARS } from "../core/limits.js";
 import { type MediaPart, mediaIn, type Part } from "../core/message.js";
 import { head as headOf, plural, quoted } from "../core/text.js";
 import { unexpected } from "../formats/expect.js";
+import { renderMessage, renderPart } from "../formats/render.js";
 import type { CountText } from "../tokens/tokenizer.js";
-import { liveRuns, pagesOf, type Run } from "./branch.js";
+import { liveRuns, pagesOf, type Run, runsThrough } from "./branch.js";
 import type { Log } from "./log.js";
 import { readingOf } from "./reading.js";
 import { type Head, versionOf } from "./records.js";
-import { renderMessage, renderPart } from "./render.js";
 
 export interface RecallOptions {
   /** Where to start, in characters: the `nextOffset` of the page before. Default 0. */
@@ -52,8 +52,8 @@ function spanOf(handle: string, head: Head): Span {
 
 /** The live messages of a range. One that ends on an abandoned message is from before a rewind, so it has them all. */
 async function runsOf(log: Log, head: Head, { from, to }: Span): Promise<Run[]> {
-  const runs = (await liveRuns(log, head, from - 1)).filter((run) => run.from <= to);
-  return (runs.at(-1)?.to ?? 0) < to ? [{ from, to }] : runs.map((run) => ({ ...run, to: Math.min(run.to, to) }));
+  const runs = runsThrough(await liveRuns(log, head, from - 1), to);
+  return runs.at(-1)?.to === to ? runs : [{ from, to }];
 }
 
 async function* piecesOf(log: Log, head: Head, span: Span): AsyncGenerator<Piece> {

@@ -59,9 +59,19 @@ export const HEAD = z.object({
   branch: BRANCH,
   body: pointer,
   checkpoint: pointer,
+  /** The newest summary of live messages. It may not have entered the context yet. */
+  summary: pointer,
+  /** Keeps processes from summarizing at once, or too soon after a failure: before the version `retryAt`. */
+  summarizing: z.object({ until: time.optional(), failures: whole, retryAt: whole }).optional(),
+  /** The last message that is in the workspace's daily log. */
+  archived: whole.optional(),
   anchor: ANCHOR.optional(),
   /** What `recover` has lowered the budget to. */
   ceiling: whole.optional(),
+  /** The checkpoint and ceiling from before `recover` began on the request at `version`, to go back to if it fails. */
+  recovery: z
+    .object({ version: whole, checkpoint: pointer, ceiling: whole.optional(), hasFailed: z.boolean().optional() })
+    .optional(),
   /** For models that bind thinking: only that after the seq `after` was produced under the present `prefix`. */
   thinking: z.object({ after: whole, prefix: z.string() }).optional(),
 });
@@ -92,6 +102,9 @@ const SLOT = z.object({
   cuts: z.array(CUT).optional(),
 });
 
+export const STRATEGIES = ["summarize", "truncate", "archive", "prune"] as const;
+const CAUSES = ["overflow", ...STRATEGIES] as const;
+
 /** Each lane is a numbered list of records, which are never changed. */
 export const LANES = {
   message: z.object({
@@ -117,9 +130,22 @@ export const LANES = {
   }),
   /** `seq` is the last message of the request. */
   usage: z.object({ at: time, seq: whole, checkpoint: pointer, usage: object }),
+  /** It covers the live messages from `from` to `to`. */
+  summary: z.object({
+    at: time,
+    previous: pointer,
+    from: whole,
+    to: whole,
+    text: z.string(),
+    /** The checkpoint that applied when it was begun. */
+    checkpoint: pointer,
+    usage: object.optional(),
+    cost: z.number().optional(),
+  }),
   checkpoint: z.object({
     at: time,
     previous: pointer,
+    cause: z.enum(CAUSES),
     /** The last message that it decided about. */
     through: whole,
     /** The messages up to `through` that must be read to rebuild its context. */
@@ -142,6 +168,7 @@ export type Settings = z.infer<typeof SETTINGS>;
 export type Anchor = z.infer<typeof ANCHOR>;
 export type MessageRecord = RecordOf<"message">;
 export type Checkpoint = RecordOf<"checkpoint">;
+export type SummaryRecord = RecordOf<"summary">;
 export type StoredSlot = z.infer<typeof SLOT>;
 export type StoredCut = z.infer<typeof CUT>;
 export type StoredForm = z.infer<typeof FORM>;

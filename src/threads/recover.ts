@@ -1,7 +1,10 @@
 import { hasCode } from "../core/errors.js";
 import { readRefusal } from "../formats/provider-errors.js";
-import { type Ask, buildContext, previewContext } from "./context.js";
+import type { Ask } from "./brief.js";
+import { buildContext, previewContext } from "./context.js";
+import type { Draft } from "./draft.js";
 import { untilWon } from "./log.js";
+import { type Head, versionOf } from "./records.js";
 import type { Window } from "./window.js";
 
 /** The gentlest step. A compaction cuts well below its budget, so each step about halves the request. */
@@ -19,23 +22,40 @@ async function unlessTooLarge<T>(work: () => Promise<T>): Promise<T | undefined>
   }
 }
 
+/** The recovery of the request that the thread is still at, if one has begun. */
+const recoveryOf = (head: Head): Head["recovery"] =>
+  head.recovery?.version === versionOf(head) ? head.recovery : undefined;
+
+/** Cutting did not help, so the fault is elsewhere. The thread is not left with a stub of its context and a tiny budget. */
+function giveUp(draft: Draft): void {
+  const recovery = recoveryOf(draft.head);
+  if (recovery)
+    draft.set({
+      checkpoint: recovery.checkpoint,
+      ceiling: recovery.ceiling,
+      recovery: { ...recovery, hasFailed: true },
+    });
+}
+
 /** Lowers the budget after an overflow. `ask` is that of the request which the provider refused. */
 export async function recoverFrom(error: unknown, window: Window, ask: Ask): Promise<boolean> {
   const refusal = readRefusal(error);
   if (refusal.kind !== "overflow") return false;
   const { log } = window;
   const head = await log.head();
-  const refused = head.branch.count > 0 ? await unlessTooLarge(() => previewContext(window, head, ask)) : undefined;
+  const recovery = recoveryOf(head) ?? { version: versionOf(head), checkpoint: head.checkpoint, ceiling: head.ceiling };
+  if (recovery.hasFailed || head.branch.count === 0) return false;
+  const tokens = (await unlessTooLarge(() => previewContext(window, head, ask)))?.tokens;
+  if (tokens === undefined) return false;
+
   const { inputTokens, limitTokens } = refusal;
-  const implied = limitTokens ? (MARGIN * limitTokens) / (inputTokens || (refused?.tokens ?? 1)) : SHRINK;
-  for (const share of refused ? new Set([Math.min(implied, SHRINK), SHRINK]) : []) {
-    const ceiling = Math.floor((refused?.tokens ?? 0) * share);
-    const build = async () => buildContext(window, await log.head(), { ...ask, ceiling });
+  const implied = limitTokens ? (MARGIN * limitTokens) / (inputTokens || tokens) : SHRINK;
+  for (const share of new Set([Math.min(implied, SHRINK), SHRINK])) {
+    const ceiling = Math.floor(tokens * share);
+    const record = (draft: Draft): void => draft.set({ ceiling, recovery });
+    const build = async () => buildContext(window, { ...(await log.head()), ceiling }, { ...ask, record });
     if (await unlessTooLarge(() => untilWon(log.id, build))) return true;
   }
-  // Cutting did not help, so the thread is not left with a budget that nothing fits in.
-  await log.commit((draft) => {
-    if (draft.head.ceiling !== undefined) draft.set({ ceiling: undefined });
-  });
+  await log.commit(giveUp);
   return false;
 }

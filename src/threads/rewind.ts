@@ -2,6 +2,7 @@ import { type Run, runsBack } from "./branch.js";
 import type { Draft } from "./draft.js";
 import type { Log } from "./log.js";
 import { versionOf } from "./records.js";
+import { summaryAt } from "./summaries.js";
 
 /** The newest checkpoint that decided about nothing after `seq`. */
 async function checkpointAt(log: Log, newest: number | undefined, seq: number): Promise<number | undefined> {
@@ -34,6 +35,8 @@ export async function rewindTo(log: Log, draft: Draft, seq: number): Promise<voi
   draft.set({
     branch: { from: versionOf(head) + 1, before, count: head.branch.count - abandoned, chain },
     checkpoint,
+    recovery: undefined,
+    summary: (await summaryAt(log, head, seq))?.number,
     anchor: anchor && anchor.seq <= seq && checkpoint === head.checkpoint ? { ...anchor, reply: undefined } : undefined,
   });
   draft.touch();

@@ -1,29 +1,20 @@
 import { withDefaults } from "../compaction/policy.js";
-import type { JsonObject } from "../core/json.js";
+import type { Setting } from "../compaction/setting.js";
+import { hasCode } from "../core/errors.js";
 import { promptLength } from "../core/message.js";
 import type { Entry } from "../fit/entries.js";
 import { envelopeTokens, type Job, type Layout, layOut } from "../fit/job.js";
 import { type Route, routeOf } from "../fit/route.js";
 import { stripThinking } from "../fit/thinking.js";
-import type { Format } from "../formats/codec.js";
 import { CODECS } from "../formats/codecs.js";
 import type { Repair } from "../formats/repair/repair-log.js";
 import { defaultBudget } from "../tokens/models.js";
-import type { Incoming } from "./batch.js";
+import { liveRuns, seqsOf } from "./branch.js";
+import type { Brief } from "./brief.js";
+import { isolateFolded, splitAsRecorded } from "./neighbours.js";
 import { codecOf } from "./reading.js";
-import type { Head, MessageRecord } from "./records.js";
-import type { Window } from "./window.js";
-
-/** Everything that decides a request, apart from the log. */
-export interface Brief {
-  readonly head: Head;
-  readonly format: Format;
-  readonly model: string | undefined;
-  /** Absent when the request is to be a bare array. */
-  readonly body?: { readonly fields: JsonObject; readonly format: Format };
-  /** Text, or messages, to send last. */
-  readonly tail: string | readonly Incoming[];
-}
+import type { Checkpoint, MessageRecord } from "./records.js";
+import { Window } from "./window.js";
 
 /** Some of a thread's messages, repaired and grouped for the planner. */
 export interface Scene {
@@ -47,7 +38,8 @@ export async function sceneOf(
   window: Window,
   brief: Brief,
   records: readonly MessageRecord[],
-  thinkingAfter: number,
+  checkpoint?: Checkpoint,
+  thinkingAfter = 0,
 ): Promise<Scene> {
   const { settings, ceiling = Number.POSITIVE_INFINITY } = brief.head;
   const route = routeFor(
@@ -61,19 +53,33 @@ export async function sceneOf(
     ...(settings.policy?.pinned ?? []),
     ...records.filter((record) => record.pinned).map(({ seq }) => seq),
   ];
-  const { entries, conversation } = await window.read(records, destination);
+  const { entries, conversation } = await window.read(records, destination, brief.spellings);
   const policy = withDefaults({ ...settings.policy, pinned });
   const job = { route, conversation, budget, policy, givenBodyTokens: envelopeTokens(envelope, conversation.meter) };
 
   const given = entries.map(({ message }) => message);
   const [strips, repairs]: [Repair[], Repair[]] = [[], []];
-  const layout = layOut(
-    job,
-    stripThinking(given, destination.rules.bindsReasoning ? thinkingAfter : 0, strips),
-    repairs,
-  );
+  const stripped = stripThinking(given, destination.rules.bindsReasoning ? thinkingAfter : 0, strips);
+  const laidOut = layOut(job, isolateFolded(stripped, checkpoint), repairs);
+  const layout = { ...laidOut, exchanges: splitAsRecorded(laidOut.exchanges, checkpoint) };
   const promptSeqs = [...given.slice(0, promptLength(given)), ...layout.prompt]
     .map(({ seq }) => seq)
     .filter((seq) => seq > 0);
   return { job, layout, entries, repairs, strips, promptSeqs };
+}
+
+/** A system prompt in the history is looked for among this many messages. */
+const PROMPT_MESSAGES = 8;
+
+/** The room and policy of the thread's requests. `undefined` while it has no budget, or none that its prompt fits in. */
+export async function settingOf(window: Window, brief: Brief): Promise<Setting | undefined> {
+  const { log } = window;
+  const checkpoint = await window.checkpoint(brief.head.checkpoint);
+  const seqs = checkpoint?.needs.slice(0, PROMPT_MESSAGES) ?? seqsOf(await liveRuns(log, brief.head), PROMPT_MESSAGES);
+  try {
+    return (await sceneOf(new Window(log), brief, await log.read("message", seqs))).layout.setting;
+  } catch (error) {
+    if (hasCode(error, "invalid_config") || hasCode(error, "cannot_fit")) return undefined;
+    throw error;
+  }
 }

@@ -3,13 +3,13 @@ import { isRecallTool, RECALL_TOOL_NAME } from "../compaction/digest/recall-hint
 import { handleOf } from "../core/handles.js";
 import { stringsIn, tryParseJson } from "../core/json.js";
 import { type Message, type Part, textOf } from "../core/message.js";
+import { renderPart } from "../formats/render.js";
 import { excerptOf } from "../search/excerpt.js";
 import type { SearchIndex } from "../search/search-index.js";
 import { liveRuns, seqsOf } from "./branch.js";
 import { type Log, PAGE_SIZE } from "./log.js";
 import { readingOf } from "./reading.js";
 import type { Head } from "./records.js";
-import { renderPart } from "./render.js";
 
 export interface SearchHit {
   readonly seq: number;

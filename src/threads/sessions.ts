@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { hasCode } from "../core/errors.js";
 import type { SearchIndex } from "../search/search-index.js";
 import type { Store } from "../stores/store.js";
-import type { Ask } from "./context.js";
+import type { Ask } from "./brief.js";
 import { Log } from "./log.js";
 import type { Head } from "./records.js";
 import { Window } from "./window.js";
@@ -26,9 +26,9 @@ const MAX_INDEX_CHARS = 32 * 2 ** 20;
 
 /** Runs the work for each key in the order in which it was asked for. */
 class Queues {
-  readonly #last = new Map<string, Promise<unknown>>();
+  readonly #last = new Map<string | symbol, Promise<unknown>>();
 
-  add<T>(key: string, work: () => Promise<T>): Promise<T> {
+  add<T>(key: string | symbol, work: () => Promise<T>): Promise<T> {
     // What waited behind an outage fails with it, so that deadlines do not add up and no message overtakes a lost one.
     const unlessOutage = (error: unknown) => (hasCode(error, "store_unavailable") ? Promise.reject(error) : work());
     const result = this.#last.get(key)?.then(work, unlessOutage) ?? work();
@@ -72,6 +72,13 @@ export class Sessions {
         this.#sessions.set(thread.life, session);
       }
     });
+  }
+
+  /** Runs `work` on the thread as it stands after the calls before it. It does not hold up the later ones. */
+  read<T>(thread: Identity, work: (session: Session, head: Head) => Promise<T>): Promise<T> {
+    const view = this.run(thread, async (session) => [session, await session.log.head()] as const);
+    // A queue of its own, so that `drain` waits for it and nothing else does.
+    return this.#queues.add(Symbol(), async () => work(...(await view)));
   }
 
   /** Runs `work` with the thread's search index, which is made on first use. It does not hold up the thread's writes. */

@@ -1,7 +1,7 @@
 import type { Policy } from "../compaction/policy.js";
 import { withoutUndefined } from "../core/json.js";
-import type { Body } from "./body.js";
-import { addBody } from "./context.js";
+import { addBody, type Body } from "./body.js";
+
 import type { Draft } from "./draft.js";
 import { copyField } from "./fields.js";
 import type { ThreadUpdate } from "./options.js";
@@ -52,7 +52,7 @@ export async function settingsAfter(window: Window, head: Head, changes: Setting
 
 export async function changeSettings(window: Window, draft: Draft, changes: Settings): Promise<void> {
   const { body, ...changed } = await settingsAfter(window, draft.head, changes);
-  draft.set(changed);
+  draft.set({ ...changed, recovery: undefined });
   if (body) addBody(draft, body);
   if ("ttlSeconds" in changes) draft.renewExpiry();
   draft.touch();

@@ -1,21 +1,23 @@
-import type { Policy } from "../compaction/policy.js";
 import { ThreadfoldError } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { checkOptions } from "../core/options.js";
-
 import type { FitResult } from "../fit/outcome.js";
-import { unexpected } from "../formats/expect.js";
+import { expectObject, unexpected } from "../formats/expect.js";
 import { addMessages, checkVersion } from "./append.js";
 import { readBatch } from "./batch.js";
 import { type Body, givenBody } from "./body.js";
 import { lastLiveSeq } from "./branch.js";
-import { type Ask, buildContext, meterOf } from "./context.js";
+import { type Ask, meterOf } from "./brief.js";
+import { type CompactResult, compactThread } from "./compact.js";
+import { buildContext } from "./context.js";
 import { checkText } from "./fields.js";
+import type { Home } from "./home.js";
 import { listingOf, type ThreadInfo } from "./info.js";
 import { pendingCalls } from "./last-reply.js";
 import { untilWon } from "./log.js";
 import {
   type AppendOptions,
+  type CompactOptions,
   type ContextOptions,
   MAX_QUERY_CHARS,
   type MessageQuery,
@@ -23,24 +25,19 @@ import {
   SCHEMAS,
   type ThreadUpdate,
 } from "./options.js";
-import { type LoggedMessage, queryMessages } from "./query.js";
+import { type LoggedMessage, queryMessages, querySummaries } from "./query.js";
 import { type Recalled, type RecallOptions, recall } from "./recall.js";
 import { type Head, versionOf } from "./records.js";
 import { recoverFrom } from "./recover.js";
 import { readResent, storeResent } from "./resend.js";
 import { rewindTo } from "./rewind.js";
 import { type SearchHit, search } from "./search.js";
-import type { Identity, Session, Sessions } from "./sessions.js";
+import type { Identity, Session } from "./sessions.js";
 import { changeSettings, changesIn } from "./settings.js";
+import { summarizeAhead } from "./summarize-ahead.js";
 import type { Thread } from "./thread.js";
 import { checkUsage } from "./usage.js";
 import { type Appended, addLastUsage, append, appended, batchOf } from "./writes.js";
-
-/** What a thread takes from its `Memory`. */
-export interface Home {
-  readonly sessions: Sessions;
-  readonly policy: Policy | undefined;
-}
 
 /** Checks each call, copies what it was given, and queues the work. */
 export class StoredThread implements Thread<unknown> {
@@ -57,14 +54,19 @@ export class StoredThread implements Thread<unknown> {
     this.#keep(body);
   }
 
-  /** Lets the features that are built on threads reach one's log. */
-  static within<T>(thread: unknown, work: (session: Session, ask: Ask) => Promise<T>): Promise<T> {
-    if (thread instanceof StoredThread) return thread.#run((session) => work(session, { liveBody: thread.#liveBody }));
+  static expect(thread: unknown): StoredThread {
+    if (thread instanceof StoredThread) return thread;
     throw unexpected(
       thread,
       "The thread",
       "Pass one that createThread, getThread or openThread gave, and await it first.",
     );
+  }
+
+  /** Lets the features that are built on threads reach one's log. */
+  static within<T>(given: unknown, work: (session: Session, ask: Ask) => Promise<T>): Promise<T> {
+    const thread = StoredThread.expect(given);
+    return thread.#run((session) => work(session, thread.#ask));
   }
 
   async append(messages: object | readonly object[], options: AppendOptions = {}): Promise<Appended> {
@@ -76,7 +78,8 @@ export class StoredThread implements Thread<unknown> {
 
   async context(options: ContextOptions<unknown> = {}): Promise<FitResult<unknown>> {
     checkOptions(options, SCHEMAS.context);
-    const { body, tail: given = "" } = options;
+    const { tail: given = "" } = options;
+    const body = options.body === undefined ? undefined : { ...expectObject(options.body, "body") };
     const tail = typeof given === "string" ? given : readBatch(given, undefined, "tail").messages;
     return this.#request(async ({ log }) => {
       const head = await log.head();
@@ -92,23 +95,27 @@ export class StoredThread implements Thread<unknown> {
 
   async messages(query: MessageQuery = {}): Promise<LoggedMessage<JsonObject>[]> {
     checkOptions(query, SCHEMAS.messages);
-    const { log, head } = await this.#view();
-    return queryMessages(log, head, query);
+    return this.#read(({ log }, head) => (query.isSummary ? querySummaries : queryMessages)(log, head, query));
   }
 
   async search(query: string, options: { readonly limit?: number } = {}): Promise<SearchHit[]> {
     checkText(query, "The query", MAX_QUERY_CHARS);
     checkOptions(options, SCHEMAS.search);
-    const { log, head } = await this.#view();
-    return this.#home.sessions.withIndex(this.#identity, (index) =>
-      search(log, head, index, query, options.limit ?? 10),
+    return this.#read(({ log }, head) =>
+      this.#home.sessions.withIndex(this.#identity, (index) => search(log, head, index, query, options.limit ?? 10)),
     );
   }
 
   async recall(handle: string, options: RecallOptions = {}): Promise<Recalled> {
     checkOptions(options, SCHEMAS.recall);
-    const { log, head, window } = await this.#view();
-    return recall(log, head, handle, options, async () => (await meterOf(window, head)).text);
+    return this.#read(({ log, window }, head) =>
+      recall(log, head, handle, options, async () => (await meterOf(window, head)).text),
+    );
+  }
+
+  async compact(options: CompactOptions = {}): Promise<CompactResult> {
+    checkOptions(options, SCHEMAS.compact);
+    return compactThread(this.#home, this.#identity, this.#ask, { ...options });
   }
 
   async rewind(seq: number, options: RewindOptions = {}): Promise<Appended> {
@@ -133,7 +140,7 @@ export class StoredThread implements Thread<unknown> {
   }
 
   async recover(error: unknown): Promise<boolean> {
-    return this.#run(({ window, sent }) => recoverFrom(error, window, { ...sent?.ask, liveBody: this.#liveBody }));
+    return this.#run(({ window, sent }) => recoverFrom(error, window, { ...sent?.ask, ...this.#ask }));
   }
 
   async update(given: ThreadUpdate): Promise<void> {
@@ -150,24 +157,35 @@ export class StoredThread implements Thread<unknown> {
   }
 
   async info(): Promise<ThreadInfo> {
-    const { log, head } = await this.#view();
-    return { ...listingOf(head), pendingCalls: await pendingCalls(log, head) };
+    return this.#read(async ({ log }, head) => ({ ...listingOf(head), pendingCalls: await pendingCalls(log, head) }));
+  }
+
+  async idle(): Promise<void> {
+    // A request that has been asked for may be about to start one.
+    await this.#run(async () => {}).catch(() => {});
+    await this.#home.tasks.idle(this.#identity);
+  }
+
+  /** What goes with every request. */
+  get #ask(): Ask {
+    const onCompaction: Ask["onCompaction"] = ({ cause, tokensBefore, tokensAfter }) =>
+      this.#home.emit({ type: "compaction", thread: this.id, cause, tokensBefore, tokensAfter });
+    return { liveBody: this.#liveBody, onCompaction };
   }
 
   #run<T>(work: (session: Session) => Promise<T>): Promise<T> {
     return this.#home.sessions.run(this.#identity, work);
   }
 
-  /** The thread as it stands after the calls before this one. A long read of it does not hold up later ones. */
-  #view(): Promise<Session & { readonly head: Head }> {
-    return this.#run(async (session) => ({ ...session, head: await session.log.head() }));
+  #read<T>(work: (session: Session, head: Head) => Promise<T>): Promise<T> {
+    return this.#home.sessions.read(this.#identity, work);
   }
 
   #request(prepare: (session: Session) => Promise<{ head: Head; ask: Ask }>): Promise<FitResult<unknown>> {
     return this.#run((session) =>
       untilWon(this.id, async () => {
         const { head, ask } = await prepare(session);
-        const planned = await buildContext(session.window, head, { ...ask, liveBody: this.#liveBody });
+        const planned = await buildContext(session.window, head, { ...ask, ...this.#ask });
         if (!planned) return undefined;
         this.#keep(ask.body ?? undefined);
         session.sent = {
@@ -175,6 +193,7 @@ export class StoredThread implements Thread<unknown> {
           tailTokens: planned.tailTokens,
           ask: { tail: ask.tail, body: ask.body === null ? null : undefined },
         };
+        summarizeAhead(this.#home, session.log, head, planned);
         return { request: planned.request, report: planned.report };
       }),
     );

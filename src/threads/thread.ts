@@ -1,7 +1,15 @@
 import type { JsonObject } from "../core/json.js";
 import type { FitResult } from "../fit/outcome.js";
+import type { CompactResult } from "./compact.js";
 import type { ThreadInfo } from "./info.js";
-import type { AppendOptions, ContextOptions, MessageQuery, RewindOptions, ThreadUpdate } from "./options.js";
+import type {
+  AppendOptions,
+  CompactOptions,
+  ContextOptions,
+  MessageQuery,
+  RewindOptions,
+  ThreadUpdate,
+} from "./options.js";
 import type { LoggedMessage } from "./query.js";
 import type { Recalled, RecallOptions } from "./recall.js";
 import type { SearchHit } from "./search.js";
@@ -57,6 +65,14 @@ export interface Thread<B = Record<string, unknown>> {
   /** The original for `#42`, `#42.2` or `#3-57`. */
   recall(handle: string, options?: RecallOptions): Promise<Recalled>;
 
+  /**
+   * Cuts the context now. The log keeps every message. If it fails, or the thread is too short, nothing changes.
+   * It does not hold up other calls while it waits for a summarizer or a workspace.
+   *
+   * @throws {ThreadfoldError} `summary_failed`, `archive_failed`, or `conflict` if a rewind took its turns meanwhile.
+   */
+  compact(options?: CompactOptions): Promise<CompactResult>;
+
   /** Keeps the messages up to and including `seq`. The rest leave the context, but their handles still work. */
   rewind(seq: number, options?: RewindOptions): Promise<Appended>;
 
@@ -66,4 +82,7 @@ export interface Thread<B = Record<string, unknown>> {
   update(changes: ThreadUpdate): Promise<void>;
 
   info(): Promise<ThreadInfo>;
+
+  /** Resolves when this process has no summary of the thread in flight. It never throws. */
+  idle(): Promise<void>;
 }

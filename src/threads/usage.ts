@@ -1,5 +1,5 @@
 import { ThreadfoldError } from "../core/errors.js";
-import { isObject, type JsonObject } from "../core/json.js";
+import { isObject, type JsonObject, objectOf } from "../core/json.js";
 import { isReasoning, type Message } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import { copyValue, measure } from "../core/values.js";
@@ -15,7 +15,8 @@ const MAX_DRIFT_SHARE = 0.75;
 /** A copy of a provider's usage. One with no figures in it is accepted, because a broken stream loses them. */
 export function checkUsage(usage: unknown): JsonObject | undefined {
   if (usage == null) return undefined;
-  if (!isObject(usage) || !Object.keys(usage).some((key) => /token/i.test(key)))
+  const keys = Object.keys(objectOf(usage));
+  if (!isObject(usage) || (keys.length > 0 && !keys.some((key) => /token/i.test(key))))
     throw new ThreadfoldError(
       "invalid_input",
       "usage holds no counts of tokens. Pass the usage object of the provider's reply, as it came.",

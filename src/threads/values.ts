@@ -44,10 +44,9 @@ export function valuesOf(store: Store, project: string): Values {
   return {
     get,
     async set(key, value) {
-      const isJson =
-        typeof value === "number" ? Number.isFinite(value) : !/^(undefined|function|symbol)$/.test(typeof value);
-      if (!isJson) throw unexpected(value, "The value", "Give one that JSON can hold, or use delete.");
       measure(value, "The value");
+      const isJson = typeof value === "number" ? Number.isFinite(value) : JSON.stringify(value) !== undefined;
+      if (!isJson) throw unexpected(value, "The value", "Give one that JSON can hold, or use delete.");
       await store.writeValue(...place(key), encode({ key, value }));
     },
     async delete(key) {

@@ -2,8 +2,9 @@ import { LRUCache } from "lru-cache";
 import type { Ledger } from "../compaction/digest/ledger.js";
 import type { Exchange } from "../compaction/exchange.js";
 import type { PlanState } from "../compaction/state.js";
+import type { JsonObject } from "../core/json.js";
 import { sum } from "../core/sum.js";
-import { measure } from "../core/values.js";
+import { measure, sameValue } from "../core/values.js";
 import { type Entry, readEntry } from "../fit/entries.js";
 import type { Job } from "../fit/job.js";
 import { loadMeter } from "../fit/load-meter.js";
@@ -52,7 +53,7 @@ export class Window {
   #body?: { readonly number: number; readonly body: Body };
   #reading?: {
     readonly key: string;
-    readonly entries: WeakMap<MessageRecord, Entry>;
+    readonly entries: WeakMap<MessageRecord, { readonly message: JsonObject; readonly entry: Entry }>;
     readonly conversation: Job["conversation"];
   };
 
@@ -104,10 +105,11 @@ export class Window {
     return this.#body.body;
   }
 
-  /** Reads `records` for a destination, each only once. */
+  /** Reads `records` for a destination, each only once. `spellings` stand in for their messages, by chain. */
   async read(
     records: readonly MessageRecord[],
     destination: Destination,
+    spellings?: ReadonlyMap<string, JsonObject>,
   ): Promise<{ entries: Entry[]; conversation: Job["conversation"] }> {
     const key = JSON.stringify([destination.codec.format, destination.model, destination.rules]);
     if (this.#reading?.key !== key) {
@@ -120,13 +122,16 @@ export class Window {
     }
     const { entries, conversation } = this.#reading;
     const entryOf = (record: MessageRecord): Entry => {
+      const message = spellings?.get(record.chain) ?? record.message;
+      const known = entries.get(record);
+      if (known && sameValue(known.message, message)) return known.entry;
       const codec = codecOf(record, destination.codec.format);
       const entry = readingStored(this.log, record, () =>
-        readEntry(sendable(record.message, codec.format), codec, destination, record.seq, "message"),
+        readEntry(sendable(message, codec.format), codec, destination, record.seq, "message"),
       );
-      entries.set(record, entry);
+      entries.set(record, { message, entry });
       return entry;
     };
-    return { entries: records.map((record) => entries.get(record) ?? entryOf(record)), conversation };
+    return { entries: records.map(entryOf), conversation };
   }
 }

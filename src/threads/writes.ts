@@ -10,8 +10,9 @@ import { type Batch, readBatch } from "./batch.js";
 import { lastLiveSeq } from "./branch.js";
 import type { Draft } from "./draft.js";
 import { copyField } from "./fields.js";
-import { lastReply, messagesBack } from "./last-reply.js";
+import { lastReply } from "./last-reply.js";
 import { type AppendOptions, timeOf } from "./options.js";
+import { messagesBack } from "./reading.js";
 import { type Head, versionOf } from "./records.js";
 import type { Session } from "./sessions.js";
 import { addUsage, checkUsage } from "./usage.js";
@@ -34,7 +35,7 @@ export function batchOf(input: unknown, { format, at, pinned, metadata, usage }:
     );
   const shared = { pinned: pinned || undefined, metadata: metadata && copyField(metadata, "metadata") };
   const messages = batch.messages.map((message, index) => ({ ...message, ...shared, at: times[index] ?? times[0] }));
-  return { messages, usage: checkUsage(usage ?? batch.usage) };
+  return { messages, usage: usage ? checkUsage(usage) : batch.usage && copyField(batch.usage, "usage") };
 }
 
 /** The last message of the request that gave the newest reply. `before` is the head from before `batch`. */
@@ -66,7 +67,7 @@ async function noteUsage(session: Session, draft: Draft, usage: JsonObject, seq:
 }
 
 /** Adds a batch with its usage. */
-export async function addBatch(session: Session, draft: Draft, batch: Batch): Promise<void> {
+async function addBatch(session: Session, draft: Draft, batch: Batch): Promise<void> {
   const before = draft.head;
   addMessages(draft, batch.messages);
   if (batch.usage) await noteUsage(session, draft, batch.usage, await requestEnd(session, before, batch));

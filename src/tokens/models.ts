@@ -1,8 +1,10 @@
 import type { PriceCalculation } from "@pydantic/genai-prices";
 import { LRUCache } from "lru-cache";
 import { ThreadfoldError } from "../core/errors.js";
+import { sum } from "../core/sum.js";
 import { abbreviate, formatCount } from "../core/text.js";
 import { vendorOf } from "../formats/model-names.js";
+import type { Usage } from "../formats/usage.js";
 
 /** Windows that the catalog lacks. */
 const WINDOWS: readonly (readonly [RegExp, number])[] = [
@@ -25,19 +27,38 @@ const bareName = (model: string): string =>
     .toLowerCase()
     .replace(/^([a-z]+\.){1,2}(?=claude)|(-v\d)?[:@].*$/g, "");
 
-type Usage = Readonly<Record<string, number>>;
+type Counts = Readonly<Record<string, number>>;
 
 /** The catalog is a megabyte of code, so it is loaded only when a window or a price is needed. */
-export async function loadCatalog(): Promise<(model: string, usage: Usage) => PriceCalculation | null> {
+export async function loadCatalog(): Promise<(model: string, usage: Counts) => PriceCalculation | null> {
   const { calcPrice } = await import("@pydantic/genai-prices");
   return (model, usage) =>
     calcPrice(usage, bareName(model)) ??
     (model.includes("/") ? calcPrice(usage, model, { providerId: "openrouter" }) : null);
 }
 
+/** What calls cost in dollars, at list prices. `undefined` for a model that the catalog lacks. */
+export async function costOf(model: string | undefined, usages: readonly Usage[]): Promise<number | undefined> {
+  if (model === undefined) return undefined;
+  const lookUp = await loadCatalog();
+  const priceOf = ({ inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens }: Usage): number => {
+    const cached = { cache_read_tokens: cacheReadTokens, cache_write_tokens: cacheWriteTokens };
+    return (
+      lookUp(model, { input_tokens: inputTokens, output_tokens: outputTokens, ...cached })?.total_price ?? Number.NaN
+    );
+  };
+  try {
+    const cost = sum(usages, priceOf);
+    return Number.isFinite(cost) ? cost : undefined;
+  } catch {
+    // The catalog refuses counts that do not add up, such as more tokens from the cache than in all.
+    return undefined;
+  }
+}
+
 const knownWindows = new LRUCache<string, number>({ max: 100 });
 
-async function windowOf(model: string): Promise<number | undefined> {
+export async function windowOf(model: string): Promise<number | undefined> {
   const window =
     knownWindows.get(model) ??
     (await loadCatalog())(model, {})?.model.context_window ??

@@ -2,7 +2,7 @@
 import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
-import { createServer } from "node:net";
+import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
@@ -188,4 +188,24 @@ export async function startPostgres() {
   const args = ["-D", "data", "-p", String(port), "-h", "127.0.0.1", "-k", ""];
   const control = await server(folder, port, program("postgres", "initdb"), args, user, () => sql("SELECT 1"));
   return { ...control, sql, urlOf, url: urlOf("postgres") };
+}
+
+/** Stands before the server on `port`. `silence` makes its open connections swallow all that they are sent. */
+export async function startProxy(port) {
+  const pairs = new Map();
+  const proxy = createServer((client) => {
+    const upstream = connect(port, "127.0.0.1").on("error", () => {});
+    pairs.set(client, upstream);
+    client.on("error", () => {}).on("close", () => pairs.delete(client) && upstream.destroy());
+    client.pipe(upstream).pipe(client);
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  return {
+    port: proxy.address().port,
+    connections: () => pairs.size,
+    silence() {
+      for (const [client, upstream] of pairs) client.unpipe(upstream).resume();
+    },
+    close: () => proxy.close(),
+  };
 }

@@ -85,6 +85,13 @@ export const STORES = [
   { name: "memory", start: inMemory, isInstalled: true },
   { name: "SQLite", start: sqlite, isInstalled: true, isShared: true },
   { name: "Redis", start: redis(startRedis), isInstalled: HAS_REDIS, isShared: true, hasServer: true },
-  { name: "Redis Cluster", start: redis(startCluster), isInstalled: HAS_REDIS, isShared: true, hasServer: true },
+  {
+    name: "Redis Cluster",
+    start: redis(startCluster),
+    isCluster: true,
+    isInstalled: HAS_REDIS,
+    isShared: true,
+    hasServer: true,
+  },
   { name: "Postgres", start: postgres, isInstalled: HAS_POSTGRES, isShared: true, hasServer: true },
 ];

@@ -17,7 +17,7 @@ export async function opened(source, options) {
  * A thread in a store that the test can watch and tamper with. `elsewhere()` gives the thread as another process would
  * find it, with nothing cached.
  */
-export async function watchedThread(options = {}) {
+export async function watchedThread(options = {}, memoryOptions = {}) {
   const inner = openMemoryStore();
   const seen = { names: [], writes: [] };
   const store = {
@@ -32,9 +32,15 @@ export async function watchedThread(options = {}) {
     },
     close: async () => {},
   };
-  const memory = await opened(store);
+  const memory = await opened(store, memoryOptions);
   const thread = await memory.createThread(options);
-  return { thread, memory, store, seen, elsewhere: async () => (await opened(store)).getThread(thread.id) };
+  return {
+    thread,
+    memory,
+    store,
+    seen,
+    elsewhere: async (others) => (await opened(store, others)).getThread(thread.id),
+  };
 }
 
 export const newThread = async (options) => (await watchedThread(options)).thread;

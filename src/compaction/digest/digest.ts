@@ -21,14 +21,23 @@ import {
   renderHandle,
 } from "./render.js";
 import { sourcesOf } from "./sources.js";
+import { summaryWithin } from "./summary.js";
 
-export interface DigestRequest {
+/** What a compaction that was asked for sets for itself. */
+export interface DigestLimits {
+  readonly maxTokens: number;
+  /** Default: most of `maxTokens`. */
+  readonly maxSummaryTokens?: number;
+  /** A digest of this size would save nothing, so even the first request gives way. */
+  readonly uselessTokens?: number;
+}
+
+export interface DigestRequest extends DigestLimits {
   readonly ledger: Ledger;
   readonly folded: readonly Folded[];
   /** What stays in the context, and so need not be repeated. */
   readonly visible: readonly Slot[];
   readonly now: number;
-  readonly maxTokens: number;
   /** The handle alone, or with the user's first request, may go up to this. */
   readonly hardMaxTokens: number;
 }
@@ -40,6 +49,9 @@ const SHARES = {
   files: { room: 0.02, digest: 0.2 },
   names: { room: 0.09, digest: 0.45 },
 };
+
+/** A summary gives no names or code to copy, so it leaves part of the digest for those. */
+const SUMMARY_SHARE = 0.6;
 
 /** The titles of the sections. */
 const TITLE_TOKENS = 25;
@@ -87,12 +99,15 @@ const asQuoted = oncePer((passage: Passage, meter: Meter) => {
   return { heading, tokens: meter.text(`${text}\n`) + 1, words: shownWords(text) };
 });
 
-const renderPassages = (handle: string, passages: readonly Passage[]): string =>
-  renderDigest({ handle, passages, files: [], failures: [], names: [] });
+/** What every form of one digest begins with. */
+type Opening = Pick<Contents, "handle" | "summary">;
+
+const renderPassages = (opening: Opening, passages: readonly Passage[]): string =>
+  renderDigest({ ...opening, passages, files: [], failures: [], names: [] });
 
 function chooseContents(
   request: DigestRequest,
-  handle: string,
+  opening: Opening,
   view: View,
   maxTokens: number,
   { room, meter, canRecall }: Setting,
@@ -101,7 +116,7 @@ function chooseContents(
   const seen = new Set(view.lines);
   const headings = new Set<string>();
   const { task } = ledger;
-  let left = maxTokens - TITLE_TOKENS - meter.text(withRecallHint(renderPassages(handle, task), canRecall));
+  let left = maxTokens - TITLE_TOKENS - meter.text(withRecallHint(renderPassages(opening, task), canRecall));
   const shareOf = (share: { room: number; digest: number }): number =>
     Math.min(left, room * share.room, maxTokens * share.digest);
   for (const line of task.flatMap(({ lines }) => lines)) seen.add(line);
@@ -154,7 +169,7 @@ function chooseContents(
   const maxForNames = shareOf(SHARES.names);
   const forNames = Math.min(maxForNames, TOKENS_PER_NAME * ledger.names.length);
   const passages = [...task, ...said, ...takePassages(ledger.passages, left - forNames)];
-  const words = new Set(view.words);
+  const words = new Set([...view.words, ...shownWords(opening.summary?.text ?? "")]);
   for (const passage of passages) for (const word of asQuoted(passage, meter).words) words.add(word);
   for (const word of shownWords(files.map(({ path }) => path).join(" "))) words.add(word);
   const names = takeEntries(
@@ -163,7 +178,7 @@ function chooseContents(
     (name: Name) => meter.text(` ${name.text},`) + headingCost(nameHeading(name)),
     (name) => headings.add(nameHeading(name)),
   );
-  return { handle, passages, files, failures, names };
+  return { ...opening, passages, files, failures, names };
 }
 
 export const digestMessage = (seq: number, text: string): Message => ({
@@ -175,22 +190,30 @@ export const digestMessage = (seq: number, text: string): Message => ({
 
 /** The message that stands for everything folded, within its tokens. `undefined` if not even its handle fits. */
 export function writeDigest(request: DigestRequest, setting: Setting): Message | undefined {
-  const { folded, ledger, maxTokens, hardMaxTokens } = request;
+  const { folded, ledger, maxTokens, hardMaxTokens, uselessTokens = Number.POSITIVE_INFINITY } = request;
   const [first, last] = [folded[0], folded.at(-1)];
   if (!first || !last) return undefined;
   const handle = rangeHandle(first.from, last.to);
   const toMessage = (text: string): Message => digestMessage(first.from, withRecallHint(text, setting.canRecall));
   const view = viewOf(request, setting);
+  const summary = summaryWithin(
+    Math.min(request.maxSummaryTokens ?? maxTokens * SUMMARY_SHARE, hardMaxTokens * SUMMARY_SHARE),
+    setting,
+  );
+  const opening = { handle, summary };
+  const usefulTokens = Math.min(hardMaxTokens, uselessTokens - 1);
 
   // The sum of the pieces is close to the count of the whole, but only the count can be relied on.
   for (const share of [1, 0.9, 0.6]) {
-    const digest = toMessage(renderDigest(chooseContents(request, handle, view, maxTokens * share, setting)));
-    if (setting.meter.message(digest) <= Math.min(hardMaxTokens, maxTokens * 1.05)) return digest;
+    const digest = toMessage(renderDigest(chooseContents(request, opening, view, maxTokens * share, setting)));
+    if (setting.meter.message(digest) <= Math.min(usefulTokens, maxTokens * 1.05)) return digest;
   }
-  const lastResorts = [
-    renderPassages(handle, ledger.task),
-    renderPassages(handle, ledger.task.slice(0, 1)),
-    renderHandle(handle),
-  ];
-  return lastResorts.map(toMessage).find((digest) => setting.meter.message(digest) <= hardMaxTokens);
+  const firstWithin = (tokens: number, texts: readonly string[]) =>
+    texts.map(toMessage).find((digest) => setting.meter.message(digest) <= tokens);
+  return (
+    firstWithin(usefulTokens, [
+      renderPassages(opening, ledger.task),
+      renderPassages(opening, ledger.task.slice(0, 1)),
+    ]) ?? firstWithin(hardMaxTokens, [...(summary ? [renderPassages(opening, [])] : []), renderHandle(handle)])
+  );
 }

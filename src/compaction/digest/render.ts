@@ -4,10 +4,12 @@ import type { Failure } from "./failures.js";
 import type { FileNote } from "./ledger.js";
 import type { Name } from "./names.js";
 import type { Passage } from "./passages.js";
+import type { Summary } from "./summary.js";
 
 /** What one digest says. */
 export interface Contents {
   readonly handle: string;
+  readonly summary?: Summary;
   readonly passages: readonly Passage[];
   readonly files: readonly FileNote[];
   readonly failures: readonly Failure[];
@@ -75,7 +77,7 @@ const section = (title: string, lines: readonly string[]): string[] =>
 
 const seqOf = (heading: string): number => Number.parseInt(heading.slice(1), 10);
 
-export function renderDigest({ handle, passages, files, failures, names }: Contents): string {
+export function renderDigest({ handle, summary, passages, files, failures, names }: Contents): string {
   const ordered = passages.toSorted((a, b) => a.order - b.order);
   const said = groupBy(
     ordered.filter(({ kind }) => kind === "user"),
@@ -92,6 +94,7 @@ export function renderDigest({ handle, passages, files, failures, names }: Conte
       : `${heading}\n${fenced(quote(group, "\n"))}`;
   const sections = [
     preamble(handle),
+    ...(summary ? section(`A model's summary of ${summary.handle}`, [fenced(summary.text)]) : []),
     ...section(
       "What the user said",
       said.map(([source, group]) => `${source} ${quote(group, " ")}`),

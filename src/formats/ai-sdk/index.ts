@@ -6,13 +6,14 @@ import { read } from "./read.js";
 import { rules } from "./rules.js";
 import { accepts, write } from "./write.js";
 
+/** It also reads a `Usage` of our own, which has the same names with no nesting. */
 function readUsage(raw: JsonObject): Usage | undefined {
   if (typeof raw.inputTokens !== "number") return undefined;
   const input = objectOf(raw.inputTokenDetails);
   return {
     inputTokens: raw.inputTokens,
-    cacheReadTokens: reported(input.cacheReadTokens ?? raw.cachedInputTokens),
-    cacheWriteTokens: reported(input.cacheWriteTokens),
+    cacheReadTokens: reported(input.cacheReadTokens ?? raw.cachedInputTokens ?? raw.cacheReadTokens),
+    cacheWriteTokens: reported(input.cacheWriteTokens ?? raw.cacheWriteTokens),
     outputTokens: reported(raw.outputTokens),
     reasoningTokens: reported(objectOf(raw.outputTokenDetails).reasoningTokens ?? raw.reasoningTokens),
   };

@@ -1,7 +1,7 @@
 import { handleOf } from "../core/handles.js";
 import { toJsonText } from "../core/json.js";
 import type { Message, Part } from "../core/message.js";
-import { textOfMedia } from "../formats/parts.js";
+import { textOfMedia } from "./parts.js";
 
 /** A part as text, whole. A file that is not text is only named. */
 export function renderPart(part: Part): string {

@@ -1,0 +1,100 @@
+import { type Command, Option } from "commander";
+import { formatCount, plural } from "../core/text.js";
+import { httpSummarizer } from "../summaries/http-summarizer.js";
+import type { CompactResult } from "../threads/compact.js";
+import type { MemoryEvent } from "../threads/events.js";
+import type { CompactOptions } from "../threads/options.js";
+import { STRATEGIES } from "../threads/records.js";
+import { flags, parseCount, parseSize } from "./flags.js";
+import { dollars, print, printJson, tell } from "./terminal.js";
+import { type StoreFlags, withThread } from "./with-memory.js";
+
+interface Flags extends StoreFlags, Omit<CompactOptions, "summarizer"> {
+  readonly workspace?: string;
+  readonly summarizerUrl?: string;
+  readonly summarizerModel?: string;
+  readonly summarizerWindow?: number;
+}
+
+function describe(result: CompactResult, dryRun: boolean | undefined): string {
+  const { turnsRemoved, tokensBefore, tokensAfter, percentSaved, duplicates, unimportant, handle, usage, cost } =
+    result;
+  if (tokensBefore === tokensAfter && turnsRemoved === 0 && !handle && !result.summaryWritten)
+    return `There is nothing to cut: ${formatCount(tokensAfter)} tokens.`;
+  const spent = usage
+    ? `, from ${formatCount(usage.inputTokens)} tokens${cost === undefined ? "" : ` (${dollars(cost)})`}`
+    : "";
+  return [
+    `${formatCount(tokensBefore)} → ${formatCount(tokensAfter)} tokens (${percentSaved}% saved)${dryRun ? ". This was a dry run" : ""}`,
+    !duplicates && `  ${plural(turnsRemoved, "turn")} folded`,
+    duplicates &&
+      `  ${plural(duplicates.outputs, "duplicate output")} pruned: ${formatCount(duplicates.tokens)} tokens`,
+    unimportant &&
+      `  ${plural(unimportant.outputs, "unimportant output")} pruned: ${formatCount(unimportant.tokens)} tokens`,
+    handle && `  ${handle} summarized${spent}`,
+    result.summaryWritten && "  added to the daily log",
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+/** Any other failure ends the command, and is told then. */
+function warningOfLostCopy(strategy: Flags["strategy"]): (event: MemoryEvent) => void {
+  return (event) => {
+    if (event.type === "failure" && event.error.code === "archive_failed" && strategy !== "archive")
+      tell(`threadfold: warning: ${event.error.message}`);
+  };
+}
+
+export function addCompactCommand(program: Command): void {
+  program
+    .command("compact")
+    .description("cut a thread's context now: any summary goes to stdout, and the report to stderr")
+    .argument("<thread>", "the thread's id")
+    .addOption(
+      new Option("--strategy <strategy>", "default: summarize if there is a summarizer, or else truncate").choices(
+        STRATEGIES,
+      ),
+    )
+    .option("--keep-recent <turns>", "how many turns stay (default: 5, or 10 for archive)", parseCount)
+    .option("--focus <text>", "what the summary must keep above all")
+    .option("--dry-run", "say what would go, with no write and no call to a model")
+    .addOption(new Option("--workspace <folder>", "where the daily log goes").env("THREADFOLD_WORKSPACE"))
+    .addOption(
+      new Option("--summarizer-url <url>", "an OpenAI-compatible server; its key is THREADFOLD_SUMMARIZER_KEY").env(
+        "THREADFOLD_SUMMARIZER_URL",
+      ),
+    )
+    .addOption(new Option("--summarizer-model <name>", "its model").env("THREADFOLD_SUMMARIZER_MODEL"))
+    .option("--summarizer-window <tokens>", "that model's context window (default: from the model)", parseSize)
+    .addOption(flags.store())
+    .option("--json", "print the result as JSON")
+    .action((id: string, given: Flags, command: Command) => {
+      const {
+        store,
+        json,
+        workspace,
+        summarizerUrl: baseUrl,
+        summarizerModel: model,
+        summarizerWindow: window,
+        ...options
+      } = given;
+      const wantsSummarizer = (baseUrl ?? model) !== undefined || (options.strategy === "summarize" && !options.dryRun);
+      if (wantsSummarizer && !(baseUrl && model))
+        command.error("A summary needs both --summarizer-url and --summarizer-model.");
+      if (options.strategy === "archive" && !workspace) command.error("An archive needs a --workspace.");
+      const apiKey = process.env.THREADFOLD_SUMMARIZER_KEY;
+      const summarizer = baseUrl && model ? httpSummarizer({ baseUrl, model, window, apiKey }) : undefined;
+      return withThread(
+        store,
+        id,
+        async (thread) => {
+          const result = await thread.compact(options);
+          if (json) return printJson(result);
+          if (result.summary) print(result.summary);
+          tell(describe(result, options.dryRun));
+        },
+        { summarizer, workspace, onEvent: warningOfLostCopy(options.strategy) },
+      );
+    });
+}

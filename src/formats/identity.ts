@@ -1,0 +1,22 @@
+import { isList, isObject, type JsonObject } from "../core/json.js";
+
+/** Clients move these to the end of each request. */
+const CACHE_MARKERS = ["cache_control", "prompt_cache_breakpoint"];
+
+function contentIdentity(content: unknown): unknown {
+  if (!isList(content)) return content;
+  const blocks = content.map((block) => (isObject(block) ? identityOf(block) : block));
+  // Only a block takes a marker, so a client spells a string as one while it is marked.
+  const [only, second] = blocks;
+  return second === undefined && isObject(only) && only.type === "text" && Object.keys(only).length === 2
+    ? only.text
+    : blocks;
+}
+
+/** What makes a resent message the same message: all of it but its cache markers and the order of its own fields. */
+export function identityOf(message: JsonObject): JsonObject {
+  const keys = Object.keys(message).filter((key) => !CACHE_MARKERS.includes(key));
+  return Object.fromEntries(
+    keys.sort().map((key) => [key, key === "content" ? contentIdentity(message[key]) : message[key]]),
+  );
+}

@@ -1,0 +1,131 @@
+import * as z from "zod";
+import { messageOf } from "../core/errors.js";
+import { isObject, type JsonObject, listOf, objectOf, stringOf, tryParseJson } from "../core/json.js";
+import { checkOptions, must, options } from "../core/options.js";
+import { abbreviate, oneLine } from "../core/text.js";
+import { model, tokens } from "../fit/options.js";
+import { EMPTY_ENVELOPE } from "../formats/codec.js";
+import { openaiChat } from "../formats/openai-chat/index.js";
+import type { Summarizer, SummaryReply, SummaryRequest } from "./summarizer.js";
+
+export interface HttpSummarizerOptions {
+  /** What comes before `/chat/completions`, such as `https://api.openai.com/v1`. */
+  readonly baseUrl: string;
+  readonly model: string;
+  /** Sent as a bearer token. No key is ever taken from the environment. */
+  readonly apiKey?: string;
+  /** The model's context window, where the built-in one is missing or wrong. */
+  readonly window?: number;
+  /** More fields for each request, such as `{ reasoning_effort: "low" }`. */
+  readonly body?: object;
+}
+
+function isServerUrl(value: unknown): boolean {
+  const url = typeof value === "string" ? URL.parse(value) : null;
+  return url !== null && /^https?:$/.test(url.protocol) && url.username + url.password === "";
+}
+
+const OPTIONS = options({
+  baseUrl: z.custom(isServerUrl, must("an http or https URL with no password in it")),
+  model: model.unwrap(),
+  apiKey: z
+    .custom((key) => typeof key === "string" && /^[!-~]*$/.test(key.trim()), must("a string with no spaces"))
+    .optional(),
+  window: tokens.optional(),
+  body: z.custom(isObject, must("an object")).optional(),
+});
+
+const TEMPERATURE = 0.3;
+
+/** What OpenAI's and Anthropic's own clients try again. */
+const RETRIED = [408, 409, 429, 500, 502, 503, 504, 529];
+const RETRIES = 3;
+
+/** The last resort for a caller whose signal never aborts. */
+const DEADLINE_MS = 600_000;
+
+/** A server's refusal. `recover`'s reader finds an overflow in its message. */
+class Refused extends Error {
+  constructor(
+    readonly status: number,
+    text: string,
+  ) {
+    super(`the server answered ${status}${text && `: ${abbreviate(oneLine(text), 400)}`}`);
+  }
+}
+
+async function post(url: URL, apiKey: string, json: JsonObject, signal: AbortSignal): Promise<JsonObject> {
+  const { default: ky, HTTPError } = await import("ky");
+  const withoutKey = (text: string): string => (apiKey ? text.replaceAll(apiKey, "***") : text);
+  try {
+    const text = await ky
+      .post(url, {
+        json,
+        signal: AbortSignal.any([signal, AbortSignal.timeout(DEADLINE_MS)]),
+        headers: apiKey ? { authorization: `Bearer ${apiKey}` } : {},
+        redirect: "manual",
+        timeout: false,
+        retry: { limit: RETRIES, methods: ["post"], statusCodes: RETRIED, afterStatusCodes: RETRIED },
+      })
+      .text();
+    const reply = objectOf(tryParseJson(text));
+    // Gateways report some failures with a status of 200.
+    if (reply.choices) return reply;
+    throw new Refused(200, withoutKey(text));
+  } catch (error) {
+    // ky's own error holds the request, with its key, so it is not passed on as a cause.
+    if (error instanceof HTTPError) throw new Refused(error.response.status, withoutKey(await error.response.text()));
+    if (!(error instanceof TypeError)) throw error;
+    throw new Error(`${url.origin} could not be reached (${messageOf(error.cause ?? error)})`);
+  }
+}
+
+function replyOf({ choices, usage }: JsonObject): SummaryReply {
+  const { message, finish_reason } = objectOf(listOf(choices)[0]);
+  const { content, refusal } = objectOf(message);
+  const text = listOf(content)
+    .map((part) => stringOf(part) ?? stringOf(objectOf(part).text) ?? "")
+    .join("");
+  // Some servers leave a model's reasoning at the start of its text.
+  const answer = text.trimStart().startsWith("<think>") ? text.split("</think>").slice(1).join("</think>") : text;
+  return {
+    text: answer,
+    finishReason: refusal ? "refusal" : stringOf(finish_reason),
+    usage: openaiChat.readUsage(objectOf(usage)),
+  };
+}
+
+/**
+ * A summarizer for any server that speaks OpenAI's Chat Completions. It tries a busy server three more times, waiting as
+ * long as `Retry-After` says, and follows no redirect.
+ *
+ * @throws {ThreadfoldError} `invalid_config`.
+ */
+export function httpSummarizer(given: HttpSummarizerOptions): Summarizer {
+  checkOptions(given, OPTIONS, { showsValues: false });
+  const { baseUrl, model, window, apiKey = "" } = given;
+  const url = new URL(baseUrl);
+  url.pathname = `${url.pathname.replace(/\/(chat\/completions\/?)?$/, "")}/chat/completions`;
+  const more = { ...given.body };
+  let takesTemperature = true;
+
+  async function ask(request: SummaryRequest): Promise<SummaryReply> {
+    const { system, prompt, maxOutputTokens, signal } = request;
+    const messages = [
+      { role: "system", content: system },
+      { role: "user", content: prompt },
+    ];
+    const sampling = takesTemperature ? { temperature: TEMPERATURE } : undefined;
+    const json = { ...openaiChat.build({ ...EMPTY_ENVELOPE, model, maxOutputTokens }), messages, ...sampling, ...more };
+    try {
+      return replyOf(await post(url, apiKey.trim(), json, signal));
+    } catch (error) {
+      const refusesTemperature =
+        error instanceof Refused && [400, 422].includes(error.status) && /temperature/i.test(error.message);
+      if (!sampling || !refusesTemperature) throw error;
+      takesTemperature = false;
+      return ask(request);
+    }
+  }
+  return Object.assign(ask, { model, window });
+}

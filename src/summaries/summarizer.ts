@@ -1,0 +1,36 @@
+import type { Usage } from "../formats/usage.js";
+
+export interface SummaryRequest {
+  readonly system: string;
+  /** Plain text: the transcript, with its secrets redacted, and then the instruction. */
+  readonly prompt: string;
+  readonly maxOutputTokens: number;
+  /** Aborts at the deadline, and when the memory is closed or the thread deleted. */
+  readonly signal: AbortSignal;
+}
+
+export interface SummaryReply {
+  readonly text: string;
+  /** In any provider's words. One that says the text was cut off, filtered or a tool call makes it a failure. */
+  readonly finishReason?: string | null;
+  /** A `Usage`, or the provider's own usage as it came. */
+  readonly usage?: Partial<Usage> | object | null;
+}
+
+/** Asks a model, with no tools. It may throw: nothing is lost by that. */
+export interface Summarizer {
+  (request: SummaryRequest): Promise<SummaryReply>;
+  /** Gives its window, its way of counting and the cost of a summary. */
+  readonly model?: string;
+  /** Its context window in tokens, where the model's is unknown or wrong. */
+  readonly window?: number;
+}
+
+export interface SummaryOptions {
+  /** Replaces the instruction that follows the transcript. */
+  readonly prompt?: string;
+  /** The most tokens in a summary. Default 1,024. */
+  readonly maxTokens?: number;
+  /** How long one call may take. Default 60. */
+  readonly timeoutSeconds?: number;
+}

@@ -1,0 +1,76 @@
+import { withinSeconds } from "../core/deadline.js";
+import { messageOf, ThreadfoldError } from "../core/errors.js";
+import { redact } from "../core/redact.js";
+import { abbreviate } from "../core/text.js";
+import type { Workspace } from "./workspace.js";
+
+export interface ArchivedTurn {
+  /** Its place among the thread's turns, from 1. Whatever came before the user first spoke is 0. */
+  readonly number: number;
+  readonly handle: string;
+  readonly user: string;
+  readonly agent: string;
+  readonly tools: readonly string[];
+}
+
+const DEADLINE_SECONDS = 60;
+
+/** Everything that some reader takes for the end of a line. */
+const LINE_BREAK = /\r\n|[\n\r\v\f\u0085\u2028\u2029]/;
+
+/** The log is read in terminals too. */
+const CONTROL = /[^\P{Cc}\t]|[\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+const printable = (line: string): string =>
+  line.replace(CONTROL, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+/** Every line is quoted, so none can pass for a heading, and nothing that it opens outlasts the quotation. */
+const quote = (text: string): string =>
+  redact(text)
+    .trim()
+    .split(LINE_BREAK)
+    .map((line) => `> ${printable(line)}`.trimEnd())
+    .join("\n");
+
+const code = (text: string): string => `\`${printable(abbreviate(redact(text), 300)).replaceAll("`", "'")}\``;
+
+async function addEntry(
+  workspace: Workspace,
+  title: string,
+  threadId: string,
+  handle: string,
+  body: readonly string[],
+): Promise<void> {
+  const now = new Date().toISOString();
+  const path = `daily/${now.slice(0, 10)}.md`;
+  const heading = [`## ${title} (${now.slice(11, 16)} UTC)`, `Thread ${code(threadId)}, messages ${handle}`];
+  // It opens with a line break, in case the last entry was cut off.
+  const text = `\n${[...heading, ...body].join("\n\n")}\n`.toWellFormed();
+  try {
+    await withinSeconds(DEADLINE_SECONDS, undefined, () => workspace.append(path, text));
+  } catch (cause) {
+    throw new ThreadfoldError(
+      "archive_failed",
+      `The workspace's ${path} could not be written (${messageOf(cause)}). Check that it can be written to, and has space.`,
+      { cause },
+    );
+  }
+}
+
+/** @throws {ThreadfoldError} `archive_failed`. */
+export const logSummary = (workspace: Workspace, threadId: string, handle: string, text: string): Promise<void> =>
+  addEntry(workspace, "Context Summary", threadId, handle, [quote(text)]);
+
+const renderTurn = ({ number, handle, user, agent, tools }: ArchivedTurn): string[] => [
+  `### Turn ${number} (${handle})`,
+  ...(user.trim() ? [`**User:**\n${quote(user)}`] : []),
+  ...(agent.trim() ? [`**Agent:**\n${quote(agent)}`] : []),
+  ...(tools.length > 0 ? [`**Tools:** ${tools.map(code).join(", ")}`] : []),
+];
+
+/** @throws {ThreadfoldError} `archive_failed`. */
+export const logTurns = (
+  workspace: Workspace,
+  threadId: string,
+  handle: string,
+  turns: readonly ArchivedTurn[],
+): Promise<void> => addEntry(workspace, "Archived Context", threadId, handle, turns.flatMap(renderTurn));

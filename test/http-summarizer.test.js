@@ -1,0 +1,179 @@
+import { once } from "node:events";
+import { readdirSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import { inspect } from "node:util";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { httpSummarizer } from "../src/index.ts";
+import { file, folder, threadfold } from "./support/command.js";
+import { failure } from "./support/fitting.js";
+import { accepted } from "./support/provider.js";
+import { threadWith, turns } from "./support/summaries.js";
+
+const completion = (content, finish_reason = "stop") => [
+  200,
+  { choices: [{ message: { content }, finish_reason }], usage: { prompt_tokens: 800, completion_tokens: 20 } },
+];
+const refusal = (status, message, headers) => [status, { error: { message } }, headers];
+
+/** Refuses what OpenAI does, and otherwise gives `answers` in turn, and the last one from then on. `undefined` never answers. */
+async function standIn(...answers) {
+  const requests = [];
+  const server = createServer(async (request, response) => {
+    const body = await json(request);
+    await accepted("openai-chat", body);
+    requests.push({ url: request.url, key: request.headers.authorization, body, at: performance.now() });
+    const reasons = body.model === "gpt-5";
+    const answer =
+      reasons && "max_tokens" in body
+        ? refusal(400, "Unsupported parameter: 'max_tokens'")
+        : reasons && "temperature" in body
+          ? refusal(400, "Unsupported value: 'temperature' does not support 0.3 with this model.")
+          : answers.length > 1
+            ? answers.shift()
+            : answers[0];
+    if (answer) response.writeHead(answer[0], answer[2]).end(JSON.stringify(answer[1]));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  return { baseUrl: `http://127.0.0.1:${server.address().port}/v1`, requests, server };
+}
+
+async function compactWith(options, summary) {
+  const { thread } = await threadWith(turns(12), {
+    summarizer: httpSummarizer({ model: "local", ...options }),
+    summary,
+  });
+  return thread.compact();
+}
+
+describe("httpSummarizer", () => {
+  it("asks with no tools, at a temperature of 0.3, and sends only the key that it was given", async () => {
+    vi.stubEnv("OPENAI_API_KEY", "not for this server");
+    onTestFinished(() => vi.unstubAllEnvs());
+    const { baseUrl, requests } = await standIn(completion("<think>Hm.</think>\n- Done."));
+    expect(await compactWith({ baseUrl: `${baseUrl}/` })).toMatchObject({
+      summary: "- Done.",
+      usage: { inputTokens: 800 },
+      cost: undefined,
+    });
+    await compactWith({ baseUrl, apiKey: "key-1\n", body: { seed: 1 } });
+    expect(requests).toMatchObject([
+      { url: "/v1/chat/completions", key: undefined },
+      { key: "Bearer key-1", body: { seed: 1 } },
+    ]);
+    expect(requests[0].body).toEqual({
+      model: "local",
+      messages: expect.any(Array),
+      max_tokens: 1024,
+      temperature: 0.3,
+    });
+  });
+
+  it("leaves out the temperature once the model has refused it, and prices a known model", async () => {
+    const { baseUrl, requests } = await standIn(completion("- Done."));
+    const { thread } = await threadWith(turns(12), { summarizer: httpSummarizer({ baseUrl, model: "gpt-5" }) });
+    expect((await thread.compact()).cost).toBeGreaterThan(0);
+    await thread.compact({ keepRecent: 1 });
+    expect(requests.map(({ body }) => body.temperature)).toEqual([0.3, undefined, undefined]);
+  });
+
+  it("waits as long as Retry-After says, and tries a busy server again", async () => {
+    const { baseUrl, requests } = await standIn(
+      refusal(429, "Slow down", { "retry-after": "1" }),
+      refusal(529, "Overloaded", { "retry-after": "0" }),
+      completion("- Done."),
+    );
+    expect((await compactWith({ baseUrl })).summary).toBe("- Done.");
+    expect(requests[1].at - requests[0].at).toBeGreaterThan(990);
+  });
+
+  it.each([
+    ["a wrong key", refusal(401, "Incorrect API key: key-1"), 1, "401"],
+    ["a server that stays down", refusal(503, "Down", { "retry-after": "0" }), 4, "503"],
+    ["a redirect", [307, {}, { location: "/elsewhere" }], 1, "307"],
+    ["an error with a status of 200", [200, { error: { message: "No credit" } }], 1, "No credit"],
+    ["a reply that was cut off", completion("- The us", "length"), 1, "length"],
+    ["a reply of reasoning alone", completion("<think>Let me"), 1, "returned nothing"],
+    ["a wait beyond the deadline", refusal(429, "Later", { "retry-after": "3600" }), 1, "no answer"],
+    ["silence", undefined, 1, "no answer"],
+  ])("fails on %s, and never shows the key", async (_, answer, count, words) => {
+    const { baseUrl, requests } = await standIn(answer);
+    const error = await failure(
+      compactWith({ baseUrl, apiKey: "key-1" }, words === "no answer" ? { timeoutSeconds: 1 } : {}),
+    );
+    expect(error).toMatchObject({ code: "summary_failed", message: expect.stringContaining(words) });
+    expect(inspect(error, { depth: 9 })).not.toContain("key-1");
+    expect(requests).toHaveLength(count);
+  });
+
+  it("names a server that is not there", async () => {
+    const { baseUrl, server } = await standIn();
+    await once(server.close(), "close");
+    expect((await failure(compactWith({ baseUrl }))).message).toMatch(/127\.0\.0\.1.* could not be reached/);
+  });
+
+  it.each([
+    { baseUrl: "localhost:8080" },
+    { baseUrl: "https://me:hunter2@example.com" },
+    { apiKey: "hunter2 \n x" },
+    { model: undefined },
+  ])("refuses %j", (options) => {
+    const make = () => httpSummarizer({ baseUrl: "https://example.com/v1", model: "m", ...options });
+    expect(make).toThrow(
+      expect.objectContaining({ code: "invalid_config", message: expect.not.stringContaining("hunter2") }),
+    );
+  });
+});
+
+describe("threadfold compact", () => {
+  async function imported() {
+    const store = ["--store", `sqlite:${join(folder(), "threads.db")}`];
+    await threadfold(["import", "-", "--id", "t", "--budget", "20k", ...store], JSON.stringify(turns(14)));
+    return (...args) => threadfold([...args, ...store]);
+  }
+
+  it("tries a strategy, archives and summarizes", async () => {
+    const [run, workspace] = [await imported(), folder()];
+    const { baseUrl, requests } = await standIn(completion("- Done.\u001b[2J"));
+    expect((await run("compact", "t", "--dry-run")).stderr).toMatch(/dry run\n {2}9 turns folded/);
+    const archived = await run("compact", "t", "--strategy", "archive", "--workspace", workspace, "--json");
+    expect(JSON.parse(archived.stdout)).toMatchObject({ turnsRemoved: 4, summaryWritten: true });
+    expect(readdirSync(join(workspace, "daily"))).toHaveLength(1);
+
+    const summarizer = ["--summarizer-url", baseUrl, "--summarizer-model", "gpt-4o"];
+    expect(
+      await run(
+        "compact",
+        "t",
+        "--keep-recent",
+        "2",
+        "--focus",
+        "rivers",
+        "--workspace",
+        file("not a folder", ""),
+        ...summarizer,
+      ),
+    ).toMatchObject({
+      code: 0,
+      stdout: "- Done.\\u001b[2J\n",
+      stderr: expect.stringMatching(
+        /warning: .*daily[\s\S]*8 turns folded\n {2}#1-24 summarized, from 800 tokens \(\$0\.00/,
+      ),
+    });
+    expect(requests[0].body.messages[1].content).toMatch(/rivers$/);
+    expect((await run("show", "t", "--is-summary")).stdout).toMatch(/^#1-24 .* summary +- Done/);
+  });
+
+  it("exits 1 when the summarizer fails, and 2 when there is none", async () => {
+    const run = await imported();
+    const { baseUrl } = await standIn(refusal(401, "No key"));
+    expect(await run("compact", "t", "--summarizer-url", baseUrl, "--summarizer-model", "m")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("No key"),
+    });
+    for (const strategy of ["summarize", "archive"])
+      expect((await run("compact", "t", "--strategy", strategy)).code).toBe(2);
+  });
+});
