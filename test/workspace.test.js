@@ -148,6 +148,7 @@ describe("secrets", () => {
     `Authorization: Bearer ${BODY}`,
     "Authorization: Basic Zq7xZq7xZq7x==",
     "DB_PASSWORD=Zq7x",
+    "SMTP_PASS: Zq7x",
     `AWS_SECRET_ACCESS_KEY = ${BODY}`,
     'password: "Zq7x and Zq7x"',
     '{"apiKey": "Zq7x", "user": "me"}',
@@ -166,6 +167,7 @@ describe("secrets", () => {
   it.each([
     "The password is wrong, so reset the token.",
     "max_tokens: 4096, token: 3",
+    "--- PASS: TestFormatBytes (0.00s) in PWD=/srv/app, with Auth{Token: raw.BearerToken}",
     "interface Login { password: string; apiKey: string }",
     "const apiKey = process.env.API_KEY; token = getToken(user); PASSWORD=$DB_PASSWORD",
     "if (password === other) return task-runner-with-a-very-long-name;",
