@@ -25,7 +25,7 @@ async function fill(folder, length) {
   return ms;
 }
 
-async function measure(folder) {
+async function measure(folder, searchesToo) {
   // The tokenizer and the driver are loaded first, or their half a second would hide everything else.
   const warmUp = await (await openMemory(`sqlite:${folder}/warm-up.db`)).createThread({ budget: 1000 });
   await warmUp.fit([{ role: "user", content: "Hello" }]);
@@ -47,11 +47,13 @@ async function measure(folder) {
     }
   });
   const megabytes = heap() - before;
+  const search = () => time(() => thread.search("tidy ticket TF-33"));
+  const searches = searchesToo ? [await search(), await search()] : undefined;
   await thread.info();
-  return { openMs, turnMs: ms / turns, megabytes };
+  return { openMs, turnMs: ms / turns, megabytes, searches };
 }
 
-if (process.argv[2]) console.log(JSON.stringify(await measure(process.argv[2])));
+if (process.argv[2]) console.log(JSON.stringify(await measure(process.argv[2], process.argv[3] === "0")));
 else {
   const root = mkdtempSync(join(tmpdir(), "threadfold-"));
   const results = { [SHORT]: [], [LONG]: [] };
@@ -65,12 +67,16 @@ else {
       cpSync(join(root, String(length)), copy, { recursive: true });
       execFileSync("sync");
       results[length].push(
-        JSON.parse(execFileSync(process.execPath, ["--expose-gc", fileURLToPath(import.meta.url), copy])),
+        JSON.parse(execFileSync(process.execPath, ["--expose-gc", fileURLToPath(import.meta.url), copy, String(run)])),
       );
       rmSync(copy, { recursive: true });
     }
   }
   rmSync(root, { recursive: true });
+  for (const length of [SHORT, LONG]) {
+    const [first, later] = results[length][0].searches.map(Math.round);
+    console.log(`     The first search of ${length} messages: ${first} ms; a later one: ${later} ms`);
+  }
   for (const [label, key, unit, target] of [
     ["A turn", "turnMs", "ms", 1.5],
     ["Opening the thread and its first context", "openMs", "ms", 2],

@@ -11,9 +11,8 @@ export type { Usage } from "./formats/usage.js";
 export type { Store, StoreListing, StoreListQuery, StoreWrite } from "./stores/store.js";
 export { httpSummarizer } from "./summaries/http-summarizer.js";
 export type { Summarizer } from "./summaries/summarizer.js";
-export type { CompactResult } from "./threads/compact.js";
+export type { CompactResult } from "./threads/compact/strategies.js";
 export type { MemoryEvent } from "./threads/events.js";
-export type { ThreadInfo, ThreadListing } from "./threads/info.js";
 export { type Memory, openMemory } from "./threads/memory.js";
 export type {
   AppendOptions,
@@ -23,9 +22,10 @@ export type {
   MessageQuery,
   ThreadOptions,
 } from "./threads/options.js";
-export type { LoggedMessage } from "./threads/query.js";
-export { type RecallTool, recallTool } from "./threads/recall-tool.js";
-export type { SearchHit } from "./threads/search.js";
+export type { ThreadInfo, ThreadListing } from "./threads/reads/info.js";
+export type { LoggedMessage } from "./threads/reads/query.js";
+export { type RecallTool, recallTool } from "./threads/reads/recall-tool.js";
+export type { SearchHit } from "./threads/reads/search.js";
 export type { Thread } from "./threads/thread.js";
 export type { Values } from "./threads/values.js";
 export type { Workspace } from "./workspace/workspace.js";

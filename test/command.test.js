@@ -162,6 +162,7 @@ describe("the package", () => {
 
   it.each([
     ["README.md", /^\d+ → \d+ tokens/],
+    ["docs/summaries.md", /^7 - Days 1 to 7/],
     ["docs/threads.md", /order 7731/],
     ["docs/recall.md", /^The refund id is RF-7731\.\n.*\n#1 /],
   ])("runs the first example of %s", async (page, output) => {

@@ -37,6 +37,12 @@ describe("truncate", () => {
     expect((await historyIn(thread)).slice(1)).toEqual([rule, pin, ...turns(3).slice(-2)]);
   });
 
+  it("takes effect in the order of the calls", async () => {
+    const { thread } = await threadWith(turns(12));
+    const [, history] = await Promise.all([thread.compact(), historyIn(thread)]);
+    expect(history).toHaveLength(11);
+  });
+
   it("saves tokens even on a few short turns", async () => {
     const { thread } = await threadWith(
       Array.from({ length: 9 }, (_, at) => [user(`Question ${at}`), reply(`Answer ${at}`)]).flat(),

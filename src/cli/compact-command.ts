@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
 import { formatCount, plural } from "../core/text.js";
 import { httpSummarizer } from "../summaries/http-summarizer.js";
-import type { CompactResult } from "../threads/compact.js";
+import type { CompactResult } from "../threads/compact/strategies.js";
 import type { MemoryEvent } from "../threads/events.js";
+import { STRATEGIES } from "../threads/log/records.js";
 import type { CompactOptions } from "../threads/options.js";
-import { STRATEGIES } from "../threads/records.js";
 import { flags, parseCount, parseSize } from "./flags.js";
 import { dollars, print, printJson, tell } from "./terminal.js";
 import { type StoreFlags, withThread } from "./with-memory.js";

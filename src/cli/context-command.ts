@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Format } from "../formats/codec.js";
-import { previewWith } from "../threads/preview.js";
+import { previewWith } from "../threads/context/preview.js";
 import { flags } from "./flags.js";
 import { printResult } from "./print-result.js";
 import { type StoreFlags, withThread } from "./with-memory.js";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { plural } from "../core/text.js";
-import { exportThread } from "../threads/export.js";
+import { exportThread } from "../threads/reads/export.js";
 import { StoredThread } from "../threads/stored-thread.js";
 import { flags } from "./flags.js";
 import { printJson, tell } from "./terminal.js";

@@ -4,7 +4,7 @@ import { CODECS } from "../formats/codecs.js";
 import { renderPart } from "../formats/render.js";
 import { readMessage } from "../formats/request.js";
 import type { MessageQuery } from "../threads/options.js";
-import type { LoggedMessage } from "../threads/query.js";
+import type { LoggedMessage } from "../threads/reads/query.js";
 import { flags, parseCount } from "./flags.js";
 import { print, printJson, table, tell, timestamp } from "./terminal.js";
 import { type StoreFlags, withThread } from "./with-memory.js";

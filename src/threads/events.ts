@@ -1,6 +1,6 @@
 import type { ThreadfoldError } from "../core/errors.js";
 import type { Usage } from "../formats/usage.js";
-import type { Checkpoint } from "./records.js";
+import type { Checkpoint } from "./log/records.js";
 
 /** Something that happened to the thread whose id is `thread`. No event quotes its messages. */
 export type MemoryEvent = { readonly thread: string } & (

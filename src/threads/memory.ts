@@ -5,16 +5,16 @@ import { quoted } from "../core/text.js";
 import { openStore } from "../stores/open-store.js";
 import type { Store, StoreListQuery } from "../stores/store.js";
 import { storeKey } from "../stores/store-key.js";
-import { DEFAULT_PROJECT, draftThread } from "./create.js";
 import { checkText } from "./fields.js";
-import { deleteExpired, isExpired, parseHead, readHead, writeDraft } from "./heads.js";
 import { type Home, makeHome } from "./home.js";
-import { listingOf, type ThreadListing } from "./info.js";
-import { untilWon } from "./log.js";
+import { deleteExpired, isExpired, parseHead, readHead, writeDraft } from "./log/heads.js";
+import { untilWon } from "./log/log.js";
 import { type ListOptions, type MemoryOptions, SCHEMAS, type ThreadOptions } from "./options.js";
+import { listingOf, type ThreadListing } from "./reads/info.js";
 import { StoredThread } from "./stored-thread.js";
 import type { Thread } from "./thread.js";
 import { type Values, valuesOf } from "./values.js";
+import { DEFAULT_PROJECT, draftThread } from "./writes/create.js";
 
 export interface ThreadPage {
   readonly threads: readonly ThreadListing[];

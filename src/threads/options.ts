@@ -8,7 +8,7 @@ import type { Format } from "../formats/codec.js";
 import type { Summarizer, SummaryOptions } from "../summaries/summarizer.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { MemoryEvent } from "./events.js";
-import { STRATEGIES } from "./records.js";
+import { STRATEGIES } from "./log/records.js";
 
 /** A date, milliseconds since 1970, or ISO 8601 text. */
 export type Time = Date | number | string;

@@ -2,10 +2,10 @@ import { LRUCache } from "lru-cache";
 import { hasCode } from "../core/errors.js";
 import type { SearchIndex } from "../search/search-index.js";
 import type { Store } from "../stores/store.js";
-import type { Ask } from "./brief.js";
-import { Log } from "./log.js";
-import type { Head } from "./records.js";
-import { Window } from "./window.js";
+import type { Ask } from "./context/brief.js";
+import { Window } from "./context/window.js";
+import { Log } from "./log/log.js";
+import type { Head } from "./log/records.js";
 
 /** What this process knows of one thread, whichever `Thread` object it came through. */
 export interface Session {

@@ -3,18 +3,18 @@ import type { JsonObject } from "../core/json.js";
 import { checkOptions } from "../core/options.js";
 import type { FitResult } from "../fit/outcome.js";
 import { expectObject, unexpected } from "../formats/expect.js";
-import { addMessages, checkVersion } from "./append.js";
-import { readBatch } from "./batch.js";
-import { type Body, givenBody } from "./body.js";
-import { lastLiveSeq } from "./branch.js";
-import { type Ask, meterOf } from "./brief.js";
-import { type CompactResult, compactThread } from "./compact.js";
-import { buildContext } from "./context.js";
+import { compactThread } from "./compact/compact.js";
+import type { CompactResult } from "./compact/strategies.js";
+import { summarizeAhead } from "./compact/summarize-ahead.js";
+import { type Ask, meterOf } from "./context/brief.js";
+import { buildContext } from "./context/context.js";
+import { recoverFrom } from "./context/recover.js";
 import { checkText } from "./fields.js";
 import type { Home } from "./home.js";
-import { listingOf, type ThreadInfo } from "./info.js";
-import { pendingCalls } from "./last-reply.js";
-import { untilWon } from "./log.js";
+import { lastLiveSeq } from "./log/branch.js";
+import { pendingCalls } from "./log/last-reply.js";
+import { untilWon } from "./log/log.js";
+import { type Head, versionOf } from "./log/records.js";
 import {
   type AppendOptions,
   type CompactOptions,
@@ -25,19 +25,20 @@ import {
   SCHEMAS,
   type ThreadUpdate,
 } from "./options.js";
-import { type LoggedMessage, queryMessages, querySummaries } from "./query.js";
-import { type Recalled, type RecallOptions, recall } from "./recall.js";
-import { type Head, versionOf } from "./records.js";
-import { recoverFrom } from "./recover.js";
-import { readResent, storeResent } from "./resend.js";
-import { rewindTo } from "./rewind.js";
-import { type SearchHit, search } from "./search.js";
+import { listingOf, type ThreadInfo } from "./reads/info.js";
+import { type LoggedMessage, queryMessages, querySummaries } from "./reads/query.js";
+import { type Recalled, type RecallOptions, recall } from "./reads/recall.js";
+import { type SearchHit, search } from "./reads/search.js";
 import type { Identity, Session } from "./sessions.js";
-import { changeSettings, changesIn } from "./settings.js";
-import { summarizeAhead } from "./summarize-ahead.js";
 import type { Thread } from "./thread.js";
-import { checkUsage } from "./usage.js";
-import { type Appended, addLastUsage, append, appended, batchOf } from "./writes.js";
+import { addMessages, checkVersion } from "./writes/append.js";
+import { readBatch } from "./writes/batch.js";
+import { type Body, givenBody } from "./writes/body.js";
+import { readResent, storeResent } from "./writes/resend.js";
+import { rewindTo } from "./writes/rewind.js";
+import { changeSettings, changesIn } from "./writes/settings.js";
+import { checkUsage } from "./writes/usage.js";
+import { type Appended, addLastUsage, append, appended, batchOf } from "./writes/writes.js";
 
 /** Checks each call, copies what it was given, and queues the work. */
 export class StoredThread implements Thread<unknown> {

@@ -1,7 +1,6 @@
 import type { JsonObject } from "../core/json.js";
 import type { FitResult } from "../fit/outcome.js";
-import type { CompactResult } from "./compact.js";
-import type { ThreadInfo } from "./info.js";
+import type { CompactResult } from "./compact/strategies.js";
 import type {
   AppendOptions,
   CompactOptions,
@@ -10,10 +9,11 @@ import type {
   RewindOptions,
   ThreadUpdate,
 } from "./options.js";
-import type { LoggedMessage } from "./query.js";
-import type { Recalled, RecallOptions } from "./recall.js";
-import type { SearchHit } from "./search.js";
-import type { Appended } from "./writes.js";
+import type { ThreadInfo } from "./reads/info.js";
+import type { LoggedMessage } from "./reads/query.js";
+import type { Recalled, RecallOptions } from "./reads/recall.js";
+import type { SearchHit } from "./reads/search.js";
+import type { Appended } from "./writes/writes.js";
 
 type ItemOf<History> = Extract<History, readonly unknown[]>[number];
 

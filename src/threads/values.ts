@@ -5,8 +5,8 @@ import { measure } from "../core/values.js";
 import { unexpected } from "../formats/expect.js";
 import type { Store } from "../stores/store.js";
 import { storeKey } from "../stores/store-key.js";
-import { decode, encode } from "./encoding.js";
 import { checkText } from "./fields.js";
+import { decode, encode } from "./log/encoding.js";
 
 /** JSON values that the threads of one project share, by any string. They never expire. */
 export interface Values {

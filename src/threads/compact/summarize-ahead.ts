@@ -1,0 +1,124 @@
+import { setImmediate } from "node:timers/promises";
+import { seqRange } from "../../compaction/exchange.js";
+import { growthOf, nextFoldEnd } from "../../compaction/growth.js";
+import { tokensOf } from "../../compaction/slot.js";
+import type { Summarizer } from "../../summaries/summarizer.js";
+import type { Planned } from "../context/planning.js";
+import type { Home } from "../home.js";
+import { isLive } from "../log/branch.js";
+import type { Log } from "../log/log.js";
+import { type Head, versionOf } from "../log/records.js";
+import { type NumberedSummary, summaryAt } from "../log/summaries.js";
+import { announce, type NewSummary, reportFailure, writeSummary } from "./new-summary.js";
+
+/** A summary is begun when this many more requests would take the context past this share of the room. */
+const LOOKAHEAD_STEPS = 3;
+const NEAR_SHARE = 0.85;
+
+/** Less than this share of the room is not worth a call. */
+const LEAST_SHARE = 0.1;
+
+/** In one process. A thread that finds them all taken asks again at its next request. */
+const MAX_IN_FLIGHT = 8;
+
+/** For one summary. A longer backlog is worked off over the next ones. */
+const MAX_CALLS = 4;
+
+/** After a failure, this many messages pass before the next try. It doubles with each failure in a row. */
+const BACKOFF_MESSAGES = { first: 4, most: 256 };
+
+/** How long other processes leave the work to one that has begun it, in case that one dies. */
+const CLAIM_MS = 300_000;
+
+const mayBegin = (head: Head): boolean =>
+  (head.summarizing?.until ?? 0) <= Date.now() && (head.summarizing?.retryAt ?? 0) <= versionOf(head);
+
+/** At most one summary is made between two compactions. */
+function isWorthwhile(
+  head: Head,
+  base: NumberedSummary | undefined,
+  through: number,
+  { state, setting }: Planned,
+): boolean {
+  const after = base?.to ?? 0;
+  if (through <= after || (base && base.checkpoint === head.checkpoint)) return false;
+  const slots = state.slots.filter(
+    ({ exchange }) => seqRange(exchange).from > after && seqRange(exchange).to <= through,
+  );
+  const foldedUnseen = state.folded.reduce((tokens, run) => tokens + (run.from > after ? run.tokens : 0), 0);
+  return tokensOf(slots) + foldedUnseen >= LEAST_SHARE * setting.room;
+}
+
+/** Takes the work for this process, and gives the head at that time. `undefined` if there is none to take. */
+async function claim(
+  log: Log,
+  through: number,
+  planned: Planned,
+): Promise<{ head: Head; base?: NumberedSummary } | undefined> {
+  let claimed: { head: Head; base?: NumberedSummary } | undefined;
+  await log.commit(async (draft) => {
+    const { head } = draft;
+    const base = await summaryAt(log, head, Number.POSITIVE_INFINITY);
+    claimed = mayBegin(head) && isWorthwhile(head, base, through, planned) ? { head, base } : undefined;
+    if (claimed)
+      draft.set({
+        summarizing: { failures: head.summarizing?.failures ?? 0, retryAt: 0, until: Date.now() + CLAIM_MS },
+      });
+  });
+  return claimed;
+}
+
+/** Gives up the claim, and stores `summary` unless a rewind or another summary has overtaken it. Gives whether it did. */
+async function release(log: Log, summary: NewSummary | undefined): Promise<boolean> {
+  let isStored = false;
+  await log.commit(async (draft) => {
+    const { head } = draft;
+    isStored =
+      summary !== undefined && head.summary === summary.record.previous && (await isLive(log, head, summary.record.to));
+    draft.set({
+      summarizing: undefined,
+      summary: summary && isStored ? draft.add("summary", summary.record) : head.summary,
+    });
+  });
+  return isStored;
+}
+
+function backOff(log: Log): Promise<unknown> {
+  return log.commit((draft) => {
+    const failures = draft.head.summarizing?.failures ?? 0;
+    const wait = Math.min(BACKOFF_MESSAGES.first * 2 ** failures, BACKOFF_MESSAGES.most);
+    draft.set({ summarizing: { failures: failures + 1, retryAt: versionOf(draft.head) + wait } });
+  });
+}
+
+async function run(home: Home, log: Log, planned: Planned, summarizer: Summarizer, signal: AbortSignal): Promise<void> {
+  // The request goes out first.
+  await setImmediate();
+  const { state, setting, report } = planned;
+  const through = nextFoldEnd(state, setting);
+  const claimed = signal.aborted ? undefined : await claim(log, through, planned);
+  if (!claimed) return;
+  const terms = { summarizer, budget: report.budget, room: setting.room, maxCalls: MAX_CALLS, signal };
+  let summary: NewSummary | undefined;
+  try {
+    summary = await writeSummary(home, log, claimed.head, claimed.base, through, terms);
+  } catch (error) {
+    reportFailure(home, log.id, error, signal);
+    await (signal.aborted ? release(log, undefined) : backOff(log));
+    return;
+  }
+  if ((await release(log, summary)) && summary) await announce(home, log.id, summary);
+}
+
+/** After a request: begins a summary of what the next compaction will fold, if that is near. It never waits or throws. */
+export function summarizeAhead(home: Home, log: Log, head: Head, planned: Planned): void {
+  const { summarizer, tasks } = home;
+  const { state, setting, report } = planned;
+  if (!summarizer || !setting.policy.summarize || !mayBegin(head) || tasks.size >= MAX_IN_FLIGHT || tasks.has(head))
+    return;
+  const free = report.budget - Math.max(planned.tokens, report.tokensAfter);
+  if (free - growthOf(state, LOOKAHEAD_STEPS) > (1 - NEAR_SHARE) * setting.room) return;
+  void tasks.run(head, (signal) =>
+    run(home, log, planned, summarizer, signal).catch((error) => reportFailure(home, log.id, error, signal)),
+  );
+}

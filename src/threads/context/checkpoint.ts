@@ -1,0 +1,108 @@
+import { withSlots } from "../../compaction/compact.js";
+import { digestMessage } from "../../compaction/digest/digest.js";
+import { withRecallHint } from "../../compaction/digest/recall-hint.js";
+import { type Exchange, loggedIn } from "../../compaction/exchange.js";
+import { admit } from "../../compaction/planner.js";
+import type { Setting } from "../../compaction/setting.js";
+import { type Slot, withCuts } from "../../compaction/slot.js";
+import { INITIAL_STATE, type PlanState } from "../../compaction/state.js";
+import { textOf } from "../../core/message.js";
+import { sum } from "../../core/sum.js";
+import type { Checkpoint, StoredSlot } from "../log/records.js";
+import { isFoldedIn } from "./neighbours.js";
+import { restoreCuts, storeCuts } from "./stored-cuts.js";
+
+const seqsIn = (exchange: Exchange): number[] => [...new Set(loggedIn(exchange).map(({ seq }) => seq))];
+const highest = (seqs: readonly number[]): number => seqs.reduce((most, seq) => Math.max(most, seq), 0);
+
+/** One compaction, with the window in which it was made. */
+export interface Compaction {
+  readonly cause: Checkpoint["cause"];
+  readonly before: PlanState;
+  readonly after: PlanState;
+  readonly setting: Setting;
+  /** Every exchange that was read, and how many of them had been added to the context. */
+  readonly exchanges: readonly Exchange[];
+  readonly added: number;
+  readonly promptSeqs: readonly number[];
+}
+
+/** The kept ones and their neighbours. A system message must not come first among them, or it would pass for the prompt. */
+function neededExchanges({ exchanges, added }: Compaction, slots: readonly StoredSlot[]): Exchange[] {
+  const kept = exchanges.map(slotFinder(slots));
+  const needed = exchanges.filter((_, at) => at >= added || kept[at - 1] || kept[at] || kept[at + 1]);
+  return needed[0]?.kind === "instruction" ? [...exchanges.slice(0, 1), ...needed] : needed;
+}
+
+function storeSlot(slot: Slot, { meter }: Setting): StoredSlot {
+  const { exchange, position, cuts } = slot;
+  const start = position - sum(exchange.messages, meter.message);
+  return { kind: exchange.kind, seqs: seqsIn(exchange), start, cuts: cuts.size > 0 ? storeCuts(slot) : undefined };
+}
+
+/** What was decided, in terms that do not depend on how the planner works. */
+export function capture(compaction: Compaction): Checkpoint {
+  const { cause, before, after, setting, exchanges, added, promptSeqs } = compaction;
+  const through = highest(exchanges.slice(0, added).flatMap(seqsIn));
+  const slots = after.slots.map((slot) => storeSlot(slot, setting));
+  const needs = new Set([...promptSeqs, ...neededExchanges(compaction, slots).flatMap(seqsIn)]);
+  return {
+    at: Date.now(),
+    cause,
+    through,
+    needs: [...needs].filter((seq) => seq <= through).sort((a, b) => a - b),
+    compactions: after.compactions,
+    room: setting.room,
+    tokensBefore: before.tokens,
+    tokensAfter: after.tokens,
+    folded: [...after.folded],
+    digest: after.digest && { text: textOf(after.digest.parts), canRecall: setting.canRecall },
+    slots,
+  };
+}
+
+/** Finds what was recorded about an exchange, if it was kept. */
+export function slotFinder(slots: readonly StoredSlot[]): (exchange: Exchange) => StoredSlot | undefined {
+  const bySeq = new Map(slots.flatMap((slot) => slot.seqs.map((seq) => [`${slot.kind} ${seq}`, slot])));
+  return (exchange) => bySeq.get(`${exchange.kind} ${loggedIn(exchange)[0]?.seq}`);
+}
+
+export interface Restored {
+  /** It has no ledger, which only a compaction needs. */
+  readonly state: PlanState;
+  /** The index of the first exchange that came after the checkpoint. */
+  readonly next: number;
+}
+
+/** Replays a checkpoint on the exchanges that it needs. Nothing is planned, so the context is the one that was sent. */
+export function restore(
+  checkpoint: Checkpoint | undefined,
+  exchanges: readonly Exchange[],
+  setting: Setting,
+): Restored {
+  if (!checkpoint) return { state: INITIAL_STATE, next: 0 };
+  const { folded, digest, compactions } = checkpoint;
+  const slotOf = slotFinder(checkpoint.slots);
+  const lastStart = highest(checkpoint.slots.flatMap(({ seqs }) => seqs.slice(0, 1)));
+  const isNew = (exchange: Exchange): boolean => {
+    const seq = loggedIn(exchange)[0]?.seq;
+    return seq !== undefined && !slotOf(exchange) && (seq > lastStart || !isFoldedIn(folded, seq));
+  };
+  const next = exchanges.findLastIndex((exchange) => !isNew(exchange)) + 1;
+
+  const slots: Slot[] = [];
+  for (const [at, exchange] of exchanges.slice(0, next).entries()) {
+    const stored = slotOf(exchange);
+    if (!stored && !isNew(exchange)) continue;
+    const slot = admit(
+      exchange,
+      { exchange: exchanges[at - 1], position: stored?.start ?? slots.at(-1)?.position ?? 0 },
+      setting,
+    );
+    slots.push(stored?.cuts ? withCuts(slot, restoreCuts(slot, stored.cuts), setting.meter) : slot);
+  }
+  const text =
+    digest?.canRecall === setting.canRecall ? digest.text : digest && withRecallHint(digest.text, setting.canRecall);
+  const message = text === undefined ? undefined : digestMessage(folded[0]?.from ?? 0, text);
+  return { state: withSlots({ ...INITIAL_STATE, folded, digest: message, compactions }, slots, setting), next };
+}

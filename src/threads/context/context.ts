@@ -1,0 +1,99 @@
+import { hasCode, messageOf, ThreadfoldError } from "../../core/errors.js";
+import { formatCount, quoted } from "../../core/text.js";
+import type { Draft } from "../log/draft.js";
+import { type Head, versionOf } from "../log/records.js";
+import { type Ask, type Brief, briefFor } from "./brief.js";
+import { addLedgers, type Numbered } from "./ledgers.js";
+import { type Made, type Planned, Planning } from "./planning.js";
+import type { Window } from "./window.js";
+
+function addCheckpoints(draft: Draft, made: readonly Made[]): Numbered[] {
+  const numbered = made.map(({ checkpoint, ledger }) => {
+    const number = draft.add("checkpoint", { ...checkpoint, previous: draft.head.checkpoint });
+    draft.set({ checkpoint: number, anchor: undefined });
+    return { number, checkpoint, ledger };
+  });
+  addLedgers(draft, numbered);
+  return numbered;
+}
+
+/** Whether what was planned on `base` holds for `head`. More messages at the end do not matter. */
+const stillHolds = (base: Head, { checkpoint, branch }: Head): boolean =>
+  checkpoint === base.checkpoint && branch.from === base.branch.from && branch.before === base.branch.before;
+
+/** Stores compactions and whatever `more` adds. `undefined` if another writer has compacted or rewound since `base`. */
+async function save(
+  window: Window,
+  base: Head,
+  ask: Ask,
+  made: readonly Made[],
+  more?: (draft: Draft) => void,
+): Promise<Head | undefined> {
+  let numbered: Numbered[] | undefined;
+  const head = await window.log.commit((draft) => {
+    numbered = stillHolds(base, draft.head) ? addCheckpoints(draft, made) : undefined;
+    if (numbered) more?.(draft);
+  });
+  const last = numbered?.at(-1);
+  if (last) {
+    window.keepCheckpoint(last.number, last.checkpoint);
+    window.ledger = last;
+  }
+  for (const { checkpoint } of numbered ?? []) ask.onCompaction?.(checkpoint);
+  return numbered && head;
+}
+
+async function startPlanning(window: Window, brief: Brief): Promise<Planning> {
+  const { id, branch, checkpoint } = brief.head;
+  if (branch.count === 0 && brief.tail.length === 0)
+    throw new ThreadfoldError(
+      "invalid_input",
+      `The thread ${quoted(id)} has no messages, and a request needs one. Append one first.`,
+    );
+  return new Planning(window, brief, await window.checkpoint(checkpoint));
+}
+
+/** The request that `buildContext` would give. Nothing is written. */
+export async function previewContext(window: Window, head: Head, ask: Ask): Promise<Planned> {
+  const planning = await startPlanning(window, await briefFor(window, head, ask));
+  for (; ; planning.made.length = 0) {
+    const planned = await planning.run();
+    if (planned) return planned;
+  }
+}
+
+/** A budget that the caller never set would make `cannot_fit` a riddle. */
+function explainCeiling(error: unknown, { ceiling }: Head): never {
+  if (ceiling === undefined || !hasCode(error, "cannot_fit")) throw error;
+  const note = `recover has lowered this thread's budget to ${formatCount(ceiling)}. Set it again with update({ budget }).`;
+  throw new ThreadfoldError("cannot_fit", `${messageOf(error)} ${note}`, { cause: error });
+}
+
+/** Builds the request for `head`, and records what that decided. `undefined` means that it must be tried again. */
+export async function buildContext(window: Window, head: Head, ask: Ask): Promise<Planned | undefined> {
+  const brief = await briefFor(window, head, ask);
+  const planning = await startPlanning(window, brief);
+  const run = () => planning.run().catch((error) => explainCeiling(error, brief.head));
+  let base: Head | undefined = head;
+  let planned = await run();
+  for (; !planned; planned = await run()) {
+    base = await save(window, base, ask, planning.made.splice(0));
+    if (!base) return undefined;
+  }
+
+  const { newBody } = brief;
+  const { made, thinking } = planning;
+  if (made.length === 0 && !newBody && thinking === head.thinking && !ask.record) return planned;
+  const saved = await save(window, base, ask, made, (draft) => {
+    if (newBody)
+      draft.set({ ...newBody.change(draft.head), body: draft.add("body", { at: Date.now(), ...newBody.record }) });
+    ask.record?.(draft);
+    if (!thinking || thinking === head.thinking) return;
+    // What another writer has appended meanwhile was thought under the old prefix too.
+    const hasStripped = thinking.after > (head.thinking?.after ?? 0);
+    draft.set({
+      thinking: hasStripped ? { ...thinking, after: Math.max(thinking.after, versionOf(draft.head)) } : thinking,
+    });
+  });
+  return saved && planned;
+}

@@ -1,0 +1,88 @@
+// A ledger is what the next digest is written from. It is large, and it can be rebuilt from the log, so it is stored as
+// a cache beside the checkpoints: the newest two, and one in every so many to bound the work after a deep rewind.
+import { deflateSync, inflateSync } from "node:zlib";
+import { EMPTY_LEDGER, LEDGER_VERSION, type Ledger, recordFolded } from "../../compaction/digest/ledger.js";
+import { addUntilDue } from "../../compaction/planner.js";
+import { liveRuns, runsThrough, seqsOf } from "../log/branch.js";
+import type { Draft } from "../log/draft.js";
+import type { Log } from "../log/log.js";
+import type { Checkpoint } from "../log/records.js";
+import type { Brief } from "./brief.js";
+import { restore, slotFinder } from "./checkpoint.js";
+import { sceneOf } from "./scene.js";
+import { Window } from "./window.js";
+
+const KEEP_EVERY = 32;
+
+const nameOf = (number: number, { compactions }: Checkpoint): string =>
+  compactions % KEEP_EVERY === 0 ? `ledger/${number}` : `ledger/${compactions % 2 === 0 ? "even" : "odd"}`;
+
+const labelOf = (number: number): string => `${LEDGER_VERSION} ${number} `;
+
+export interface Numbered {
+  readonly number: number;
+  readonly checkpoint: Checkpoint;
+  readonly ledger: Ledger;
+}
+
+/** Stores those of `made` that no later one of them replaces. */
+export function addLedgers(draft: Draft, made: readonly Numbered[]): void {
+  for (const [name, { number, ledger }] of new Map(made.map((one) => [nameOf(one.number, one.checkpoint), one])))
+    draft.records.set(name, labelOf(number) + deflateSync(JSON.stringify(ledger), { level: 1 }).toString("base64"));
+}
+
+async function storedLedger(log: Log, number: number, checkpoint: Checkpoint): Promise<Ledger | undefined> {
+  const [text] = await log.texts([nameOf(number, checkpoint)]);
+  if (!text?.startsWith(labelOf(number))) return undefined;
+  try {
+    return JSON.parse(inflateSync(Buffer.from(text.slice(labelOf(number).length), "base64")).toString());
+  } catch {
+    // It failed its checksum, so it is rebuilt like one that is missing.
+    return undefined;
+  }
+}
+
+/** Adds to `ledger` what `checkpoint` folded. */
+async function replayFold(
+  window: Window,
+  brief: Brief,
+  ledger: Ledger,
+  previous: Checkpoint | undefined,
+  checkpoint: Checkpoint,
+): Promise<Ledger> {
+  const runs = await liveRuns(window.log, brief.head, previous?.through);
+  const later = seqsOf(runsThrough(runs, checkpoint.through));
+  const { layout } = await sceneOf(
+    window,
+    brief,
+    await window.moveTo([...(previous?.needs ?? []), ...later]),
+    previous,
+  );
+  const endless = { ...layout.setting, room: Number.POSITIVE_INFINITY };
+  let { state, next } = restore(previous, layout.exchanges, endless);
+  while (next < layout.exchanges.length) ({ state, next } = addUntilDue(state, layout.exchanges, next, endless));
+  const slotOf = slotFinder(checkpoint.slots);
+  const gone = state.slots.filter(({ exchange }) => !slotOf(exchange));
+  return gone.length === 0
+    ? ledger
+    : recordFolded(ledger, state.slots, gone, { ...layout.setting, room: checkpoint.room });
+}
+
+/** The ledger as it stood after the checkpoint `number`. */
+export async function loadLedger(log: Log, brief: Brief, number: number | undefined): Promise<Ledger> {
+  const lacking: number[] = [];
+  let known: { readonly checkpoint?: Checkpoint; readonly ledger: Ledger } = { ledger: EMPTY_LEDGER };
+  for (let next = number; next !== undefined; ) {
+    const checkpoint = await log.readOne("checkpoint", next);
+    const ledger = await storedLedger(log, next, checkpoint);
+    if (ledger) known = { checkpoint, ledger };
+    else lacking.push(next);
+    next = ledger ? undefined : checkpoint.previous;
+  }
+  const window = new Window(log);
+  for (const next of lacking.reverse()) {
+    const checkpoint = await log.readOne("checkpoint", next);
+    known = { checkpoint, ledger: await replayFold(window, brief, known.ledger, known.checkpoint, checkpoint) };
+  }
+  return known.ledger;
+}

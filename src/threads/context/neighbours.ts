@@ -1,0 +1,48 @@
+// Repair is never stored, and it looks at a message's neighbours. So the folded exchange on either side of a kept one is
+// read again too, and then left out. What is here keeps such a neighbour from taking anything else with it.
+import { type Exchange, loggedIn } from "../../compaction/exchange.js";
+import type { Folded } from "../../compaction/state.js";
+import { type Message, mapParts } from "../../core/message.js";
+import { oncePer } from "../../core/once.js";
+import type { Checkpoint } from "../log/records.js";
+
+export const isFoldedIn = (folded: readonly Folded[], seq: number): boolean =>
+  folded.some(({ from, to }) => from <= seq && seq <= to);
+
+const foldedName = (name: string): string => name && `folded ${name}`;
+
+const withOwnIds = oncePer((message: Message) =>
+  mapParts(message, (part) => {
+    if (part.type === "call") return { ...part, id: foldedName(part.id), name: foldedName(part.name) };
+    return part.type === "result"
+      ? { ...part, id: foldedName(part.id), name: part.name && foldedName(part.name) }
+      : part;
+  }),
+);
+
+/** Renames the calls of folded messages, so that a late result is not moved back to one, but is sent where it arrived. */
+export function isolateFolded(messages: readonly Message[], checkpoint: Checkpoint | undefined): readonly Message[] {
+  if (!checkpoint) return messages;
+  const kept = new Set(checkpoint.slots.flatMap(({ seqs }) => seqs));
+  return messages.map((message) =>
+    isFoldedIn(checkpoint.folded, message.seq) && !kept.has(message.seq) ? withOwnIds(message) : message,
+  );
+}
+
+/** Starts an exchange wherever the checkpoint did. With gaps between them, replies can be taken for one. */
+export function splitAsRecorded(
+  exchanges: readonly Exchange[],
+  checkpoint: Checkpoint | undefined,
+): readonly Exchange[] {
+  const starts = new Set(checkpoint?.slots.flatMap(({ kind, seqs }) => (kind === "reply" ? seqs.slice(0, 1) : [])));
+  const split = (exchange: Exchange): Exchange[] => {
+    const start = loggedIn(exchange).find(({ role, seq }, at) => at > 0 && role === "assistant" && starts.has(seq));
+    if (!start) return [exchange];
+    const at = exchange.messages.indexOf(start);
+    return [
+      { ...exchange, messages: exchange.messages.slice(0, at) },
+      ...split({ ...exchange, kind: "reply", messages: exchange.messages.slice(at) }),
+    ];
+  };
+  return starts.size === 0 ? exchanges : exchanges.flatMap(split);
+}

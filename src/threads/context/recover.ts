@@ -1,0 +1,61 @@
+import { hasCode } from "../../core/errors.js";
+import { readRefusal } from "../../formats/provider-errors.js";
+import type { Draft } from "../log/draft.js";
+import { untilWon } from "../log/log.js";
+import { type Head, versionOf } from "../log/records.js";
+import type { Ask } from "./brief.js";
+import { buildContext, previewContext } from "./context.js";
+import type { Window } from "./window.js";
+
+/** The gentlest step. A compaction cuts well below its budget, so each step about halves the request. */
+const SHRINK = 0.8;
+
+/** Where the provider gives both its count and its limit, the new budget is this share of what they imply. */
+const MARGIN = 0.9;
+
+async function unlessTooLarge<T>(work: () => Promise<T>): Promise<T | undefined> {
+  try {
+    return await work();
+  } catch (error) {
+    if (hasCode(error, "cannot_fit")) return undefined;
+    throw error;
+  }
+}
+
+/** The recovery of the request that the thread is still at, if one has begun. */
+const recoveryOf = (head: Head): Head["recovery"] =>
+  head.recovery?.version === versionOf(head) ? head.recovery : undefined;
+
+/** Cutting did not help, so the fault is elsewhere. The thread is not left with a stub of its context and a tiny budget. */
+function giveUp(draft: Draft): void {
+  const recovery = recoveryOf(draft.head);
+  if (recovery)
+    draft.set({
+      checkpoint: recovery.checkpoint,
+      ceiling: recovery.ceiling,
+      recovery: { ...recovery, hasFailed: true },
+    });
+}
+
+/** Lowers the budget after an overflow. `ask` is that of the request which the provider refused. */
+export async function recoverFrom(error: unknown, window: Window, ask: Ask): Promise<boolean> {
+  const refusal = readRefusal(error);
+  if (refusal.kind !== "overflow") return false;
+  const { log } = window;
+  const head = await log.head();
+  const recovery = recoveryOf(head) ?? { version: versionOf(head), checkpoint: head.checkpoint, ceiling: head.ceiling };
+  if (recovery.hasFailed || head.branch.count === 0) return false;
+  const tokens = (await unlessTooLarge(() => previewContext(window, head, ask)))?.tokens;
+  if (tokens === undefined) return false;
+
+  const { inputTokens, limitTokens } = refusal;
+  const implied = limitTokens ? (MARGIN * limitTokens) / (inputTokens || tokens) : SHRINK;
+  for (const share of new Set([Math.min(implied, SHRINK), SHRINK])) {
+    const ceiling = Math.floor(tokens * share);
+    const record = (draft: Draft): void => draft.set({ ceiling, recovery });
+    const build = async () => buildContext(window, { ...(await log.head()), ceiling }, { ...ask, record });
+    if (await unlessTooLarge(() => untilWon(log.id, build))) return true;
+  }
+  await log.commit(giveUp);
+  return false;
+}

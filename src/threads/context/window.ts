@@ -1,0 +1,137 @@
+import { LRUCache } from "lru-cache";
+import type { Ledger } from "../../compaction/digest/ledger.js";
+import type { Exchange } from "../../compaction/exchange.js";
+import type { PlanState } from "../../compaction/state.js";
+import type { JsonObject } from "../../core/json.js";
+import { sum } from "../../core/sum.js";
+import { measure, sameValue } from "../../core/values.js";
+import { type Entry, readEntry } from "../../fit/entries.js";
+import type { Job } from "../../fit/job.js";
+import { loadMeter } from "../../fit/load-meter.js";
+import type { Format } from "../../formats/codec.js";
+import type { Destination } from "../../formats/repair/index.js";
+import type { Meter } from "../../tokens/meter.js";
+import type { Log } from "../log/log.js";
+import { codecOf, readingStored } from "../log/reading.js";
+import type { Checkpoint, MessageRecord } from "../log/records.js";
+import { sendable } from "../writes/batch.js";
+import { type Body, storedBody } from "../writes/body.js";
+
+/** What the readings, counts and plans of one message weigh, in characters. */
+const ENTRY_CHARS = 1000;
+
+/** What a ledger weighs for each token of the room that it was made for. */
+const LEDGER_CHARS_PER_TOKEN = 30;
+
+/** Threads share these, so that the lines which a meter remembers are bounded for the whole process. */
+const meters = new LRUCache<string, Meter>({ max: 8 });
+
+export async function meterFor(model: string | undefined, format: Format): Promise<Meter> {
+  const meter = meters.get(`${format} ${model}`) ?? (await loadMeter(model, format, undefined));
+  meters.set(`${format} ${model}`, meter);
+  return meter;
+}
+
+/** The planner's state after `exchanges`, with no compaction since `checkpoint`. */
+export interface Progress {
+  readonly key: string;
+  readonly checkpoint: Checkpoint | undefined;
+  readonly exchanges: readonly Exchange[];
+  readonly state: PlanState;
+}
+
+/**
+ * What this process has read of one thread: the latest checkpoint, and the messages that its context needs. Records
+ * never change, so it is never stale. It only saves time: the context is the same without it.
+ */
+export class Window {
+  readonly log: Log;
+  progress?: Progress;
+  ledger?: { readonly checkpoint: Checkpoint; readonly ledger: Ledger };
+  #records = new Map<number, { readonly record: MessageRecord; readonly chars: number }>();
+  #checkpoint?: { readonly number: number; readonly record: Checkpoint };
+  #body?: { readonly number: number; readonly body: Body };
+  #reading?: {
+    readonly key: string;
+    readonly entries: WeakMap<MessageRecord, { readonly message: JsonObject; readonly entry: Entry }>;
+    readonly conversation: Job["conversation"];
+  };
+
+  constructor(log: Log) {
+    this.log = log;
+  }
+
+  get length(): number {
+    return this.#records.size;
+  }
+
+  /** Roughly what it holds, in characters. */
+  get chars(): number {
+    const ledger = LEDGER_CHARS_PER_TOKEN * (this.ledger?.checkpoint.room ?? 0);
+    const rest = (this.#checkpoint?.record.digest?.text.length ?? 0) + 2 * (this.#body?.body.text.length ?? 0);
+    return Math.ceil(sum(this.#records.values(), ({ chars }) => ENTRY_CHARS + chars) + ledger + rest);
+  }
+
+  /** Reads the messages that it lacks, and lets go of all others. */
+  async moveTo(seqs: readonly number[]): Promise<MessageRecord[]> {
+    const known = this.#records;
+    const missing = await this.log.read(
+      "message",
+      seqs.filter((seq) => !known.has(seq)),
+    );
+    for (const record of missing)
+      known.set(record.seq, { record, chars: measure(record.message, "message", Number.POSITIVE_INFINITY) });
+    const wanted = seqs.map((seq) => known.get(seq)).filter((held) => held !== undefined);
+    if (known.size > wanted.length) this.#records = new Map(wanted.map((held) => [held.record.seq, held]));
+    return wanted.map(({ record }) => record);
+  }
+
+  async checkpoint(number: number | undefined): Promise<Checkpoint | undefined> {
+    if (number === undefined) return undefined;
+    if (this.#checkpoint?.number !== number)
+      this.#checkpoint = { number, record: await this.log.readOne("checkpoint", number) };
+    return this.#checkpoint.record;
+  }
+
+  /** Takes a checkpoint that this process has just stored. */
+  keepCheckpoint(number: number, record: Checkpoint): void {
+    this.#checkpoint = { number, record };
+  }
+
+  async body(number: number | undefined): Promise<Body | undefined> {
+    if (number === undefined) return undefined;
+    if (this.#body?.number !== number)
+      this.#body = { number, body: storedBody(await this.log.readOne("body", number)) };
+    return this.#body.body;
+  }
+
+  /** Reads `records` for a destination, each only once. `spellings` stand in for their messages, by chain. */
+  async read(
+    records: readonly MessageRecord[],
+    destination: Destination,
+    spellings?: ReadonlyMap<string, JsonObject>,
+  ): Promise<{ entries: Entry[]; conversation: Job["conversation"] }> {
+    const key = JSON.stringify([destination.codec.format, destination.model, destination.rules]);
+    if (this.#reading?.key !== key) {
+      this.#reading = {
+        key,
+        entries: new WeakMap(),
+        conversation: { meter: await meterFor(destination.model, destination.codec.format) },
+      };
+      this.progress = undefined;
+    }
+    const { entries, conversation } = this.#reading;
+    const entryOf = (record: MessageRecord): Entry => {
+      const message = spellings?.get(record.chain) ?? record.message;
+      const known = entries.get(record);
+      if (known && sameValue(known.message, message)) return known.entry;
+      const codec = codecOf(record, destination.codec.format);
+      const entry = readingStored(this.log, record, () =>
+        readEntry(sendable(message, codec.format), codec, destination, record.seq, "message"),
+      );
+      entries.set(record, { message, entry });
+      return entry;
+    };
+    return { entries: records.map(entryOf), conversation };
+  }
+}

@@ -1,0 +1,177 @@
+// The stored format of a thread. What a release has written must open in every later one: see docs/stores.md.
+import * as z from "zod";
+import type { Policy } from "../../compaction/policy.js";
+import { isObject, type JsonObject } from "../../core/json.js";
+import { FORMATS } from "../../formats/codec.js";
+
+const whole = z.int().min(0);
+const time = z.number();
+const format = z.enum(FORMATS);
+/** Passed on as it is, so its keys keep their order. */
+const object = z.custom<JsonObject>(isObject);
+
+/** The number of a record in its lane, from 1. */
+const pointer = z.int().positive().optional();
+
+const SETTINGS = z.object({
+  budget: whole.optional(),
+  window: whole.optional(),
+  model: z.string().optional(),
+  /** Absent until the caller, a body or a message has shown which it is. */
+  format: format.optional(),
+  policy: z.custom<Policy>(isObject).optional(),
+  ttlSeconds: z.number().optional(),
+  maxMessages: whole.optional(),
+  metadata: object.optional(),
+});
+
+/** The live messages: the seqs from `from` to the newest, and before them those of a chain of `rewind` records. */
+const BRANCH = z.object({
+  from: whole,
+  before: pointer,
+  count: whole,
+  /** The `chain` of the last. */
+  chain: z.string(),
+});
+
+/** The provider's own count of the request that ended at `seq`, and of the reply to it. */
+const ANCHOR = z.object({
+  seq: whole,
+  inputTokens: z.number(),
+  reply: z.object({ outputTokens: z.number(), reasoningTokens: z.number() }).optional(),
+});
+
+/** The one part of a thread that is rewritten. Its size does not grow with the log. */
+export const HEAD = z.object({
+  formatVersion: whole,
+  id: z.string(),
+  project: z.string(),
+  /** Tells this thread's records from those of an earlier thread with its id. */
+  life: z.string(),
+  revision: z.string(),
+  createdAt: time,
+  updatedAt: time,
+  order: whole,
+  expiresAt: time.optional(),
+  /** The number of the newest record in each lane. That of `message` is the thread's version. */
+  counts: z.record(z.string(), whole),
+  settings: SETTINGS,
+  branch: BRANCH,
+  body: pointer,
+  checkpoint: pointer,
+  /** The newest summary of live messages. It may not have entered the context yet. */
+  summary: pointer,
+  /** Keeps processes from summarizing at once, or too soon after a failure: before the version `retryAt`. */
+  summarizing: z.object({ until: time.optional(), failures: whole, retryAt: whole }).optional(),
+  /** The last message that is in the workspace's daily log. */
+  archived: whole.optional(),
+  anchor: ANCHOR.optional(),
+  /** What `recover` has lowered the budget to. */
+  ceiling: whole.optional(),
+  /** The checkpoint and ceiling from before `recover` began on the request at `version`, to go back to if it fails. */
+  recovery: z
+    .object({ version: whole, checkpoint: pointer, ceiling: whole.optional(), hasFailed: z.boolean().optional() })
+    .optional(),
+  /** For models that bind thinking: only that after the seq `after` was produced under the present `prefix`. */
+  thinking: z.object({ after: whole, prefix: z.string() }).optional(),
+});
+
+/** What stands in for a part that was cut. A number in `content` is the index of an original block. */
+const FORM = z.object({
+  text: z.string().optional(),
+  arguments: z.string().optional(),
+  raw: object.optional(),
+  content: z.array(z.object({ block: whole.optional(), text: z.string().optional() })).optional(),
+});
+
+const CUT = z.object({
+  kind: z.enum(["clip", "prune"]),
+  handle: z.string(),
+  reason: z.string(),
+  /** The parts that it applies to, by type and handle. */
+  parts: z.array(z.string()),
+  /** Absent where they are taken out. */
+  form: FORM.optional(),
+});
+
+const SLOT = z.object({
+  kind: z.enum(["instruction", "user", "reply"]),
+  seqs: z.array(whole),
+  /** How many tokens had been said before it. */
+  start: z.number(),
+  cuts: z.array(CUT).optional(),
+});
+
+export const STRATEGIES = ["summarize", "truncate", "archive", "prune"] as const;
+const CAUSES = ["overflow", ...STRATEGIES] as const;
+
+/** Each lane is a numbered list of records, which are never changed. */
+export const LANES = {
+  message: z.object({
+    seq: whole,
+    at: time,
+    /** Absent for a plain message from before the thread had a format. */
+    format: format.optional(),
+    /** A hash of the live messages up to this one, by which a resent history is matched without reading the log. */
+    chain: z.string(),
+    pinned: z.boolean().optional(),
+    metadata: object.optional(),
+    message: object,
+  }),
+  /** The run of messages that a rewind ended, and the record of the run before it. */
+  rewind: z.object({ at: time, from: whole, to: whole, before: pointer }),
+  body: z.object({
+    at: time,
+    /** The name of a model that the body held as an object. */
+    model: z.string().optional(),
+    /** Absent where the body could be of several formats. */
+    format: format.optional(),
+    body: object,
+  }),
+  /** `seq` is the last message of the request. */
+  usage: z.object({ at: time, seq: whole, checkpoint: pointer, usage: object }),
+  /** It covers the live messages from `from` to `to`. */
+  summary: z.object({
+    at: time,
+    previous: pointer,
+    from: whole,
+    to: whole,
+    text: z.string(),
+    /** The checkpoint that applied when it was begun. */
+    checkpoint: pointer,
+    usage: object.optional(),
+    cost: z.number().optional(),
+  }),
+  checkpoint: z.object({
+    at: time,
+    previous: pointer,
+    cause: z.enum(CAUSES),
+    /** The last message that it decided about. */
+    through: whole,
+    /** The messages up to `through` that must be read to rebuild its context. */
+    needs: z.array(whole),
+    compactions: whole,
+    room: z.number(),
+    tokensBefore: z.number(),
+    tokensAfter: z.number(),
+    folded: z.array(z.object({ from: whole, to: whole, tokens: z.number() })),
+    digest: z.object({ text: z.string(), canRecall: z.boolean() }).optional(),
+    slots: z.array(SLOT),
+  }),
+};
+
+export type Lane = keyof typeof LANES;
+export type RecordOf<L extends Lane> = z.infer<(typeof LANES)[L]>;
+
+export type Head = z.infer<typeof HEAD>;
+export type Settings = z.infer<typeof SETTINGS>;
+export type Anchor = z.infer<typeof ANCHOR>;
+export type MessageRecord = RecordOf<"message">;
+export type Checkpoint = RecordOf<"checkpoint">;
+export type SummaryRecord = RecordOf<"summary">;
+export type StoredSlot = z.infer<typeof SLOT>;
+export type StoredCut = z.infer<typeof CUT>;
+export type StoredForm = z.infer<typeof FORM>;
+
+/** How many messages have ever been appended, which is the newest seq. */
+export const versionOf = (head: Head): number => head.counts.message ?? 0;

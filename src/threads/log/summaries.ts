@@ -1,0 +1,23 @@
+import type { Summary } from "../../compaction/digest/summary.js";
+import { rangeHandle } from "../../core/handles.js";
+import type { Log } from "./log.js";
+import type { Head, SummaryRecord } from "./records.js";
+
+export type NumberedSummary = SummaryRecord & { readonly number: number };
+
+/** The summaries of live messages, newest first. Each covers more than the one after it. */
+export async function* summariesBack(log: Log, head: Head): AsyncGenerator<NumberedSummary> {
+  for (let number = head.summary; number !== undefined; ) {
+    const record = await log.readOne("summary", number);
+    yield { ...record, number };
+    number = record.previous;
+  }
+}
+
+/** The newest summary that covers nothing after `seq`. */
+export async function summaryAt(log: Log, head: Head, seq: number): Promise<NumberedSummary | undefined> {
+  for await (const summary of summariesBack(log, head)) if (summary.to <= seq) return summary;
+  return undefined;
+}
+
+export const toSummary = ({ from, to, text }: SummaryRecord): Summary => ({ handle: rangeHandle(from, to), text });

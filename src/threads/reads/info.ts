@@ -1,0 +1,38 @@
+import type { JsonObject } from "../../core/json.js";
+import type { PendingCall } from "../log/last-reply.js";
+import { type Head, versionOf } from "../log/records.js";
+
+/** A thread as `listThreads` shows it. */
+export interface ThreadListing {
+  readonly id: string;
+  readonly project: string;
+  readonly metadata: JsonObject;
+  readonly createdAt: Date;
+  /** When a message was last appended, the thread rewound, or a setting changed. */
+  readonly updatedAt: Date;
+  /** Absent for a thread that never expires. */
+  readonly expiresAt?: Date;
+  /** How many messages it has ever taken, which is its newest seq. */
+  readonly version: number;
+  /** How many of those are live: not abandoned by a rewind. */
+  readonly messageCount: number;
+}
+
+export interface ThreadInfo extends ThreadListing {
+  /** The calls of the last reply that have no result yet. After a crash, these may or may not have run. */
+  readonly pendingCalls: readonly PendingCall[];
+}
+
+export function listingOf(head: Head): ThreadListing {
+  const { id, project, settings, createdAt, updatedAt, expiresAt, branch } = head;
+  return {
+    id,
+    project,
+    metadata: settings.metadata ?? {},
+    createdAt: new Date(createdAt),
+    updatedAt: new Date(updatedAt),
+    ...(expiresAt !== undefined && { expiresAt: new Date(expiresAt) }),
+    version: versionOf(head),
+    messageCount: branch.count,
+  };
+}

@@ -1,0 +1,71 @@
+import { setImmediate } from "node:timers/promises";
+import { isRecallTool, RECALL_TOOL_NAME } from "../../compaction/digest/recall-hint.js";
+import { handleOf } from "../../core/handles.js";
+import { stringsIn, tryParseJson } from "../../core/json.js";
+import { type Message, type Part, textOf } from "../../core/message.js";
+import { renderPart } from "../../formats/render.js";
+import { excerptOf } from "../../search/excerpt.js";
+import type { SearchIndex } from "../../search/search-index.js";
+import { liveRuns, seqsOf } from "../log/branch.js";
+import { type Log, PAGE_SIZE } from "../log/log.js";
+import { readingOf } from "../log/reading.js";
+import type { Head } from "../log/records.js";
+
+export interface SearchHit {
+  readonly seq: number;
+  readonly handle: string;
+  /** One line of about 300 characters, around the words that matched. */
+  readonly excerpt: string;
+  /** Higher is better. Scores compare only within one search. */
+  readonly score: number;
+}
+
+/** Every answer of the recall tool begins with this. */
+export const RECALL_MARK = `[${RECALL_TOOL_NAME}:`;
+
+/** The model's own searches, and what they brought back, would crowd out the originals. */
+function searchable(part: Part): string {
+  if (part.type === "result" && textOf(part.content).startsWith(RECALL_MARK)) return "";
+  if (part.type !== "call") return renderPart(part);
+  // In JSON text, an escaped line break would stick to the word after it.
+  return isRecallTool(part.name)
+    ? ""
+    : [part.name, ...stringsIn(tryParseJson(part.arguments) ?? part.arguments, true)].join("\n");
+}
+
+const textToSearch = ({ parts }: Message): string => parts.map(searchable).filter(Boolean).join("\n");
+
+async function catchUp(log: Log, index: SearchIndex, live: readonly number[]): Promise<void> {
+  const missing = live.filter((seq) => !index.has(seq));
+  for (let from = 0; from < missing.length; from += PAGE_SIZE) {
+    // A long thread takes seconds, in which the process has other work too.
+    if (from > 0) await setImmediate();
+    for (const record of await log.read("message", missing.slice(from, from + PAGE_SIZE)))
+      index.add(record.seq, textToSearch(readingOf(record, log)));
+  }
+}
+
+export async function search(
+  log: Log,
+  head: Head,
+  index: SearchIndex,
+  query: string,
+  limit: number,
+): Promise<SearchHit[]> {
+  const live = seqsOf(await liveRuns(log, head));
+  await catchUp(log, index, live);
+  const best = index.search(query, live, limit);
+  const records = await log.read(
+    "message",
+    best.map(({ seq }) => seq),
+  );
+  return records.map((record, at) => {
+    const message = readingOf(record, log);
+    return {
+      seq: record.seq,
+      handle: handleOf(message),
+      excerpt: excerptOf(textToSearch(message), query),
+      score: best[at]?.score ?? 0,
+    };
+  });
+}

@@ -1,0 +1,104 @@
+import { ThreadfoldError } from "../../core/errors.js";
+import { isList, type JsonObject } from "../../core/json.js";
+import type { Message } from "../../core/message.js";
+import { plural, quoted } from "../../core/text.js";
+import { CODECS } from "../../formats/codecs.js";
+import { readMessage } from "../../formats/request.js";
+import { storeKey } from "../../stores/store-key.js";
+import { copyField } from "../fields.js";
+import { lastLiveSeq } from "../log/branch.js";
+import type { Draft } from "../log/draft.js";
+import { lastReply } from "../log/last-reply.js";
+import { messagesBack } from "../log/reading.js";
+import { type Head, versionOf } from "../log/records.js";
+import { type AppendOptions, timeOf } from "../options.js";
+import type { Session } from "../sessions.js";
+import { addMessages, checkVersion } from "./append.js";
+import { type Batch, readBatch } from "./batch.js";
+import { addUsage, checkUsage } from "./usage.js";
+
+export interface Appended {
+  /** Of the last message that was appended. With none, of the thread's last live message. */
+  readonly seq: number;
+  /** How many messages the thread has ever taken. */
+  readonly version: number;
+}
+
+/** Takes what `append` was given, at the moment of the call. */
+export function batchOf(input: unknown, { format, at, pinned, metadata, usage }: AppendOptions): Batch {
+  const batch = readBatch(input, format);
+  const times = at === undefined ? [] : [at].flat().map(timeOf);
+  if (isList(at) && times.length !== batch.messages.length)
+    throw new ThreadfoldError(
+      "invalid_config",
+      `at has ${plural(times.length, "time")} for ${plural(batch.messages.length, "message")}. Give one time, or one for each.`,
+    );
+  const shared = { pinned: pinned || undefined, metadata: metadata && copyField(metadata, "metadata") };
+  const messages = batch.messages.map((message, index) => ({ ...message, ...shared, at: times[index] ?? times[0] }));
+  return { messages, usage: usage ? checkUsage(usage) : batch.usage && copyField(batch.usage, "usage") };
+}
+
+/** The last message of the request that gave the newest reply. `before` is the head from before `batch`. */
+async function requestEnd({ log }: Session, before: Head, { messages }: Batch): Promise<number> {
+  async function* newestFirst(): AsyncGenerator<Message> {
+    for (const [at, { message, format, path }] of [...messages.entries()].reverse())
+      yield readMessage(CODECS[format ?? "openai-chat"], message, versionOf(before) + at + 1, path);
+    yield* messagesBack(log, before);
+  }
+  // The user may speak after the reply, in the same batch.
+  async function* fromReply(): AsyncGenerator<Message> {
+    let isFound = false;
+    for await (const message of newestFirst()) {
+      isFound ||= message.role === "assistant" || message.seq <= versionOf(before);
+      if (isFound) yield message;
+    }
+  }
+  return (await lastReply(fromReply())).seqBefore;
+}
+
+async function noteUsage(session: Session, draft: Draft, usage: JsonObject, seq: number): Promise<void> {
+  const { sent, window } = session;
+  const checkpoint = await window.checkpoint(draft.head.checkpoint);
+  addUsage(draft, usage, {
+    seq,
+    tailTokens: sent?.seq === seq ? sent.tailTokens : 0,
+    isCurrent: (checkpoint?.through ?? 0) <= seq,
+  });
+}
+
+/** Adds a batch with its usage. */
+async function addBatch(session: Session, draft: Draft, batch: Batch): Promise<void> {
+  const before = draft.head;
+  addMessages(draft, batch.messages);
+  if (batch.usage) await noteUsage(session, draft, batch.usage, await requestEnd(session, before, batch));
+}
+
+/** Adds the usage of the last request, whose reply may or may not have been appended yet. */
+export async function addLastUsage(session: Session, draft: Draft, usage: JsonObject): Promise<void> {
+  const { messages, seqBefore } = await lastReply(messagesBack(session.log, draft.head));
+  const last = messages.at(-1);
+  const isAnswered = !last || last.role === "assistant" || session.sent?.seq === seqBefore;
+  await noteUsage(session, draft, usage, isAnswered ? seqBefore : last.seq);
+}
+
+export async function appended({ log }: Session, head: Head): Promise<Appended> {
+  return { seq: await lastLiveSeq(log, head), version: versionOf(head) };
+}
+
+export async function append(session: Session, batch: Batch, { key, ifVersion }: AppendOptions): Promise<Appended> {
+  const name = key === undefined ? undefined : `key/${storeKey(key)}`;
+  let earlier: string | undefined;
+  const head = await session.log.commit(async (draft) => {
+    [earlier] = name ? await session.log.texts([name]) : [];
+    if (earlier !== undefined) return;
+    checkVersion(draft.head, ifVersion);
+    await addBatch(session, draft, batch);
+    if (name && batch.messages.length > 0) draft.records.set(name, String(versionOf(draft.head)));
+  });
+  if (earlier === undefined) return appended(session, head);
+  if (/^\d+$/.test(earlier)) return { seq: Number(earlier), version: Number(earlier) };
+  throw new ThreadfoldError(
+    "store_damaged",
+    `The key ${quoted(key ?? "")} of the thread ${quoted(head.id)} is damaged. Its messages were stored: do not append them again.`,
+  );
+}
