@@ -79,22 +79,24 @@ export function addCompactCommand(program: Command): void {
         summarizerWindow: window,
         ...options
       } = given;
-      const wantsSummarizer = (baseUrl ?? model) !== undefined || (options.strategy === "summarize" && !options.dryRun);
+      const { strategy = (baseUrl ?? model ?? options.focus) === undefined ? "truncate" : "summarize" } = options;
+      const wantsSummarizer = strategy === "summarize" && !options.dryRun;
       if (wantsSummarizer && !(baseUrl && model))
         command.error("A summary needs both --summarizer-url and --summarizer-model.");
-      if (options.strategy === "archive" && !workspace) command.error("An archive needs a --workspace.");
+      if (strategy === "archive" && !workspace) command.error("An archive needs a --workspace.");
       const apiKey = process.env.THREADFOLD_SUMMARIZER_KEY;
-      const summarizer = baseUrl && model ? httpSummarizer({ baseUrl, model, window, apiKey }) : undefined;
+      const summarizer =
+        wantsSummarizer && baseUrl && model ? httpSummarizer({ baseUrl, model, window, apiKey }) : undefined;
       return withThread(
         store,
         id,
         async (thread) => {
-          const result = await thread.compact(options);
+          const result = await thread.compact({ ...options, strategy });
           if (json) return printJson(result);
           if (result.summary) print(result.summary);
           tell(describe(result, options.dryRun));
         },
-        { summarizer, workspace, onEvent: warningOfLostCopy(options.strategy) },
+        { summarizer, workspace, onEvent: warningOfLostCopy(strategy) },
       );
     });
 }

@@ -44,7 +44,7 @@ export function foldThrough(state: PlanState, seq: number, setting: Setting, has
   const limits = {
     maxTokens: Math.floor(wanted),
     maxSummaryTokens: ofSummary,
-    uselessTokens: freed > 0 ? oldDigest + freed : undefined,
+    uselessTokens: oldDigest + Math.max(freed, 2 * ofSummary),
   };
   return {
     ...fold(state, new Map(kept.map((slot) => [slot, slot])), setting, limits),

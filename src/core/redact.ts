@@ -20,53 +20,75 @@ const SHAPES = new RegExp(
   "g",
 );
 
-/** To its last line, or as far as it goes if that was cut off. Inside JSON its line breaks are escaped. */
-const PRIVATE_KEY =
-  /-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:[^-]|-(?!----)){0,20000}?-----END [A-Z0-9 ]{0,50}-----|-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?:\s|\\[nr]){1,20}[A-Za-z0-9+/=]{16,})*/g;
+const KEY_START = /-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----/.source;
+const KEY_TO_END = /(?:[^-]|-(?!----)){0,20000}?-----END [A-Z0-9 ]{0,50}-----/;
 
-/** A password that was not percent-encoded may hold an "@" itself, so it runs to the last one. */
-const URL_PASSWORD = /(:\/\/[^\s:/@"']{0,100}:)[^\s/"']{1,300}@/g;
-const AUTHORIZATION = /(Bearer +(?=[\w.~+/=-]{0,300}\d)|Authorization\W{1,6}(?:Basic|Token|Bearer) +)[\w.~+/=-]{8,}/gi;
+/** The lines of a key that was cut off. They may be numbered, and inside JSON their breaks are escaped. */
+const KEY_LINES = /(?:(?:[\s\d→|:]|\\[nrt]){1,40}(?:(?:Proc-Type|DEK-Info): [\w,-]+|[A-Za-z0-9+/=]{16,}))*/;
+const PRIVATE_KEY = new RegExp(KEY_START + anyOf(KEY_TO_END, KEY_LINES), "g");
+
+/** Places that hold nothing but a secret. The first group of each is what stands before it. */
+const PLACES = [
+  // A password that was not percent-encoded may hold an "@" or a "/" itself. Digits and a slash are a port.
+  /(:\/\/[^\s:/@"']{0,100}:)(?!\d{1,5}\/)[^\s"']{1,300}(?=@)/g,
+  /(:\/\/)[\w-]{16,300}(?=@)/g,
+  /(Bearer +(?=[\w.~+/=-]{0,300}\d)|Authorization\W{1,6}(?:Basic|Token|Bearer) +)[\w.~+/=-]{8,}/gi,
+  /(Cookie: +[\w.-]{1,60}=)[^\n"'\\]+/g,
+  /(curl (?:[^\n]{0,200}? )?(?:-u|--user) +\\?["']?[\w.@-]{1,60}:)[^\s"'\\]+/g,
+  /(mysql(?:dump)? (?:[^\n]{0,100}? )?-p)[^\s"\\]+/g,
+];
 
 /** A test runner prints "PASS: name", so the short words count only as part of a longer name, quoted, or before "=". */
 const NAME = anyOf(
   /pass(?:word|wd|phrase)|(?<=[_."'-])p(?:wd|ass)|(?<![a-z])p(?:wd|ass)(?==[^/])/,
-  /secret(?:[_-]?(?:access[_-]?)?key(?:_base)?)?|(?:api|access|auth|account|private|signing|encryption)[_-]?key/,
+  /secret(?:[_ -]?(?:access[_ -]?)?key(?:_base)?)?|(?:api|access|auth|account|private|signing|encryption)[_ -]?key/,
   /token|credentials?/,
 );
-const QUOTED = String.raw`\\"(?:(?!\\")[^\n]){1,8000}(?=\\")|"(?:[^"\\\n]|\\.){1,8000}(?=")|'[^'\n]{1,8000}(?=')`;
-const BARE = String.raw`[^\s"'\\,;&<>{}[\]\x60]{3,}`;
 
-/** `name = value`, `"name": "value"`, `--name value`, and "the password is value". */
-const ASSIGNMENT = new RegExp(
-  String.raw`(${NAME}\\?["']?[ \t]{0,20}(?::=|=>|[:=](?!=))[ \t]{0,20}|--[a-z-]{0,20}${NAME} (?!-)|password is:? (?=\S{0,40}[\d"'!@#$%]))(${QUOTED}|${BARE})`,
-  "gi",
+/** With whatever closes the name, a type, and Markdown's stars. */
+const EQUALS = /(?:\\?["'`*\]]){0,3}[ \t]{0,20}(?:: ?(?:str|string) ?=|:=|=>|[:=](?!=))\*{0,2}[ \t]{0,20}/.source;
+const VALUE = anyOf(
+  /b?"""[^"\n]{1,8000}|b?\\"(?:(?!\\")[^\n]){1,8000}(?=\\")|b?"(?:[^"\\\n]|\\.){1,8000}(?=")/,
+  /b?'[^'\n]{1,8000}(?=')|`[^`\n]{1,8000}(?=`)|[^\s"'`\\,;&<>{}[\]]{3,}/,
+);
+const LEADS = [
+  NAME + EQUALS,
+  // In a sentence, only what is quoted or has a digit or a sign in it.
+  `${NAME} is:? (?=\\S{0,40}[\\d"'\`!@#$%])`,
+  `--[a-z-]{0,20}${NAME} (?!-)|aws_secret_access_key `,
+  // SQL, XML, PHP's define, and Kubernetes.
+  `(?:password|identified by) (?=')|<${NAME}>|_${NAME}', ?(?=')|name: \\w{0,60}${NAME}(?:\\s|\\\\n){1,40}value: `,
+];
+const ASSIGNMENT = new RegExp(`(${LEADS.join("|")})(${VALUE})`, "gi");
+
+/** The name of a variable of the environment may go on after the telling word, and its value may hold any sign. */
+const VARIABLE = new RegExp(
+  String.raw`((?<![A-Z0-9_])(?=[A-Z0-9_]{0,60}(?:PASSWORD|SECRET|_KEY|TOKEN)(?![A-Z]))(?:[A-Z0-9_]{3,80}(?:=| = |: )|(?<=ENV )[A-Z0-9_]{3,80} ))((?=[^"'])[^\s"'\\]{3,}|${VALUE})`,
+  "g",
 );
 
 /** What code assigns to such a name is seldom the secret itself: a type, a variable, a call or a placeholder. */
 const NOT_A_SECRET = new RegExp(
   anyOf(
-    /^\$[A-Z_({]|^\*+$/,
-    /^(string|str|number|int|bool(ean)?|null|nil|none|undefined|true|false|await|new|required)\b\W*$/,
-    /^[a-z_.?]+\(|^(process|os|env|self|this|config|options|settings)\./,
+    /^\$[({]|^\$[a-z_]+$|^\*+$|^\[redacted/,
+    /^(string|str|number|int|bool(ean)?|null|nil|none|undefined|true|false|await|async|new|required)\b\W*$/,
+    /^[a-z_.?]+\((?![a-z]*\d\w*$)|^(process|os|env|self|this|config|options|settings)\./,
     /^[a-z_]+\.[a-z_.]*(token|password|key|secret)\)?$/,
   ),
   "i",
 );
 
-function redactAssignment(whole: string, lead: string, value: string): string {
-  const [quote = ""] = /^\\?["']/.exec(value) ?? [];
+function redactValue(whole: string, lead: string, value: string): string {
+  const [quote = ""] = /^b?(?:"""|\\?["'`])/.exec(value) ?? [];
   const isCode = quote === "" ? NOT_A_SECRET.test(value) : /^\$\{?[A-Z_]+\}?$/.test(value.slice(quote.length));
-  // "token" also counts text and names a parser's pieces, so a short value of it is no secret.
-  const isWord = /token\W*$/i.test(lead) && value.length - quote.length < 8;
+  // These words also count text and name a parser's pieces or a table's column, so a short value of one is no secret.
+  const isWord = !/pass|pwd|secret|api|identified/i.test(lead) && value.length - quote.length < 8;
   return isCode || isWord ? whole : lead + quote + MARK;
 }
 
 /** Replaces the keys, tokens and passwords that can be recognised. It cannot know one that has neither a shape nor a name. */
-export const redact = (text: string): string =>
-  text
-    .replace(PRIVATE_KEY, MARK)
-    .replace(SHAPES, MARK)
-    .replace(URL_PASSWORD, `$1${MARK}@`)
-    .replace(AUTHORIZATION, `$1${MARK}`)
-    .replace(ASSIGNMENT, redactAssignment);
+export function redact(text: string): string {
+  const shapeless = text.replace(PRIVATE_KEY, MARK).replace(SHAPES, MARK);
+  const placeless = PLACES.reduce((rest, place) => rest.replace(place, `$1${MARK}`), shapeless);
+  return placeless.replace(VARIABLE, redactValue).replace(ASSIGNMENT, redactValue);
+}

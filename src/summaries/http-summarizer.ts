@@ -76,21 +76,23 @@ async function post(url: URL, apiKey: string, json: JsonObject, signal: AbortSig
     // ky's own error holds the request, with its key, so it is not passed on as a cause.
     if (error instanceof HTTPError) throw new Refused(error.response.status, withoutKey(await error.response.text()));
     if (!(error instanceof TypeError)) throw error;
-    throw new Error(`${url.origin} could not be reached (${messageOf(error.cause ?? error)})`);
+    throw new Error(`${url.origin} could not be reached, or hung up (${messageOf(error.cause ?? error)})`);
   }
 }
 
 function replyOf({ choices, usage }: JsonObject): SummaryReply {
-  const { message, finish_reason } = objectOf(listOf(choices)[0]);
+  const { message, finish_reason, error } = objectOf(listOf(choices)[0]);
   const { content, refusal } = objectOf(message);
   const text = listOf(content)
     .map((part) => stringOf(part) ?? stringOf(objectOf(part).text) ?? "")
     .join("");
   // Some servers leave a model's reasoning at the start of its text.
-  const answer = text.trimStart().startsWith("<think>") ? text.split("</think>").slice(1).join("</think>") : text;
+  // Its opening tag may have been part of their prompt.
+  const end = text.indexOf("</think>");
+  const answer = end >= 0 ? text.slice(end + "</think>".length) : text.trimStart().startsWith("<think>") ? "" : text;
   return {
     text: answer,
-    finishReason: refusal ? "refusal" : stringOf(finish_reason),
+    finishReason: error ? "error" : refusal ? "refusal" : stringOf(finish_reason),
     usage: openaiChat.readUsage(objectOf(usage)),
   };
 }

@@ -36,6 +36,9 @@ export function promptOf(
 /** What a tool was given or gave back matters less to a summary than what was said about it. */
 const MAX_TOOL_TOKENS = 1000;
 
+/** A tool's output must not pass for the user's next message. */
+const FORGED_HEADING = /\[(?=#\d{1,15} (system|user|assistant|tool))/g;
+
 const INLINE_FILE = /data:([\w/+.-]{1,60});base64,[A-Za-z0-9+/=]{64,}/g;
 
 export const within = (text: string, maxTokens: number, count: CountText): string =>
@@ -46,7 +49,7 @@ export const within = (text: string, maxTokens: number, count: CountText): strin
 function lineOf(part: Part, count: CountText): string[] {
   if (part.type === "reasoning") return [];
   // Secrets go before anything is clipped, or half of one would no longer be recognised.
-  const text = redact(renderPart(part).replace(INLINE_FILE, "[$1]"));
+  const text = redact(renderPart(part).replace(INLINE_FILE, "[$1]")).replace(FORGED_HEADING, "(");
   if (part.type === "text") return [text];
   const label =
     part.type === "call" ? "Calls " : part.type === "result" ? `${part.isError ? "Error" : "Result"}: ` : "";

@@ -22,7 +22,7 @@ export interface SummaryJob extends SummaryOptions {
   /** The thread's budget and room. */
   readonly budget: number;
   readonly room: number;
-  /** After this many calls it stops, and the summary covers what was read by then. */
+  /** After this many calls it stops at the end of a message, and the summary covers what was read by then. */
   readonly maxCalls?: number;
   readonly signal: AbortSignal;
 }
@@ -55,7 +55,7 @@ const TOKENS_PER_WORD = 2.5;
 /** A summary must save at least a fifth of what it stands for. */
 const MAX_SHARE_OF_SOURCE = 0.8;
 
-/** The windows that summarizers have shown by refusing a request. */
+/** The windows that summarizers have shown, by refusing one request and answering a smaller one. */
 const learntWindows = new WeakMap<Summarizer, number>();
 
 const failed = (reason: string, cause?: unknown): ThreadfoldError =>
@@ -91,8 +91,8 @@ export async function summarize(messages: AsyncIterable<Message>, job: SummaryJo
   const usages: Usage[] = [];
   let written: Pick<Written, "text" | "to"> | undefined;
   let sourceTokens = 0;
-  for (let calls = 0; calls < maxCalls; ) {
-    const window = await windowFor(job);
+  let window = await windowFor(job);
+  for (let calls = 0, isMidMessage = false, hasShrunk = false; calls < maxCalls || isMidMessage; ) {
     const maxOutputTokens = Math.min(job.maxTokens ?? DEFAULT_MAX_TOKENS, Math.floor(window / 4));
     const maxWords = Math.max(20, Math.floor(Math.min(maxOutputTokens, job.room * ROOM_SHARE) / TOKENS_PER_WORD));
     const instructions = [
@@ -120,10 +120,12 @@ export async function summarize(messages: AsyncIterable<Message>, job: SummaryJo
       const refusal = readRefusal(error);
       const smaller = Math.floor(Math.min(window, count(prompt) + maxOutputTokens) / 2);
       if (refusal.kind !== "overflow" || smaller < 4 * MIN_CHUNK_TOKENS) throw failed(messageOf(error), error);
-      learntWindows.set(summarizer, smaller);
+      [window, hasShrunk] = [smaller, true];
       continue;
     }
+    if (hasShrunk) learntWindows.set(summarizer, window);
     calls++;
+    isMidMessage = last.isPartial === true;
     sourceTokens += sum(chunk, ({ tokens }) => tokens);
     backlog.drop(chunk.length);
   }

@@ -11,7 +11,7 @@ export interface SummaryRequest {
 
 export interface SummaryReply {
   readonly text: string;
-  /** In any provider's words. One that says the text was cut off, filtered or a tool call makes it a failure. */
+  /** In any provider's words. One that does not say that the text ended by itself makes it a failure. */
   readonly finishReason?: string | null;
   /** A `Usage`, or the provider's own usage as it came. */
   readonly usage?: Partial<Usage> | object | null;

@@ -13,7 +13,7 @@ export interface ArchivedTurn {
   readonly tools: readonly string[];
 }
 
-const DEADLINE_SECONDS = 60;
+const DEADLINE_SECONDS = 15;
 
 /** Everything that some reader takes for the end of a line. */
 const LINE_BREAK = /\r\n|[\n\r\v\f\u0085\u2028\u2029]/;

@@ -56,6 +56,8 @@ export const FAILURES = [
   ["returns blank text", () => ({ text: " \n" }), "returned nothing"],
   ["is cut off", () => ({ text: "- The user wan", finishReason: "length" }), "length"],
   ["is cut off, in Gemini's words", () => ({ text: "- The user wan", finishReason: "MAX_TOKENS" }), "MAX_TOKENS"],
+  ["is cut off, in the AI SDK's words", () => ({ text: "- The", finishReason: { unified: "length" } }), "length"],
+  ["is stopped for a reason of its own", () => ({ text: "- The", finishReason: "SPII" }), "SPII"],
   ["calls a tool", () => ({ text: "Let me look.", finishReason: "tool_use" }), "tool_use"],
   [
     "saves too little",

@@ -37,16 +37,18 @@ async function withCall(
   const through = await cutEnd(log, head, strategy, keepRecent);
   const preview: Call["preview"] = (demand) =>
     runStep(({ window }) => previewContext(window, head, { ...ask, demand }));
-  const apply: Call["apply"] = (askFor) =>
+  const apply: Call["apply"] = (seq, askFor) =>
     runStep(({ window }) =>
       untilWon(log.id, async () => {
         const now = await log.head();
-        if (through > 0 && !(await isLive(log, now, through)))
+        if (seq > 0 && !(await isLive(log, now, seq)))
           throw new ThreadfoldError(
             "conflict",
             `The thread ${quoted(log.id)} was rewound while it was being compacted, so its context was left as it is. Try again.`,
           );
-        return buildContext(window, now, { ...ask, ...(await askFor(now)) });
+        const asked = await askFor(now);
+        const planned = await buildContext(window, now, { ...ask, ...asked });
+        return planned && { planned, ask: asked };
       }),
     );
   return work({ log, head, through, preview, apply });
@@ -56,13 +58,8 @@ const needs = (strategy: Strategy, what: string): ThreadfoldError =>
   new ThreadfoldError("invalid_config", `The strategy "${strategy}" needs a ${what}. Give one, or use "truncate".`);
 
 export function compactThread(home: Home, thread: Identity, ask: Ask, options: CompactOptions): Promise<CompactResult> {
-  const {
-    summarizer = home.summarizer,
-    strategy = summarizer ? "summarize" : "truncate",
-    keepRecent,
-    focus,
-    dryRun,
-  } = options;
+  const { summarizer = home.summarizer, keepRecent, focus, dryRun } = options;
+  const { strategy = summarizer || focus ? "summarize" : "truncate" } = options;
   const { workspace, sessions, tasks } = home;
   // What waits on a summarizer or a workspace lets the thread's other calls go on between its steps.
   const asTask = (work: (call: Call, signal: AbortSignal) => Promise<CompactResult>): Promise<CompactResult> =>

@@ -9,19 +9,19 @@ import type { Planned } from "../context/planning.js";
 import type { Home } from "../home.js";
 import type { Draft } from "../log/draft.js";
 import type { Log } from "../log/log.js";
-import type { Head, SummaryRecord } from "../log/records.js";
-import { summaryAt, toSummary } from "../log/summaries.js";
-import { startsTurn, turnsBetween } from "../log/turns.js";
+import type { Head } from "../log/records.js";
+import { newestSummary, summaryAt, toSummary } from "../log/summaries.js";
+import { startsTurn, unarchivedTurns } from "../log/turns.js";
 import { announce, writeSummary } from "./new-summary.js";
 
 export interface CompactResult {
-  /** How many turns left the context. One that an overflow had folded already is not counted again. */
+  /** How many turns left the context. One that an overflow would have folded anyway is not counted. */
   readonly turnsRemoved: number;
-  /** Of the whole request. */
+  /** Of the whole request, by our own count. */
   readonly tokensBefore: number;
   readonly tokensAfter: number;
   readonly percentSaved: number;
-  /** The summary that this put in the context. */
+  /** The summary that now stands for the older turns. */
   readonly summary: string | undefined;
   /** Whether this added an entry to the workspace's daily log. */
   readonly summaryWritten: boolean;
@@ -42,8 +42,7 @@ const turnsIn = ({ slots }: PlanState): number =>
 const isCut = ({ demanded }: Planned): boolean => demanded?.after !== demanded?.before;
 
 export function resultOf(planned: Planned | undefined): CompactResult {
-  const { demanded, report } = planned ?? {};
-  const tokensAfter = report?.tokensAfter ?? 0;
+  const { demanded, tokens: tokensAfter = 0 } = planned ?? {};
   const tokensBefore = planned && demanded && isCut(planned) ? demanded.tokensBefore : tokensAfter;
   return {
     turnsRemoved: demanded ? turnsIn(demanded.before) - turnsIn(demanded.after) : 0,
@@ -63,8 +62,8 @@ export interface Call {
   readonly through: number;
   /** What `demand` would do. It is a dry run. */
   preview(demand: Demand): Promise<Planned>;
-  /** Stores the compaction. `askFor` is called again if another writer comes first. */
-  apply(askFor: (head: Head) => Ask | Promise<Ask>): Promise<Planned>;
+  /** Stores the compaction, unless `seq` has been abandoned. `askFor` is called again if another writer comes first. */
+  apply(seq: number, askFor: (head: Head) => Ask | Promise<Ask>): Promise<{ planned: Planned; ask: Ask }>;
 }
 
 const folding = (cause: Demand["cause"], through: number, summary?: Demand["summary"]): Demand => ({
@@ -80,47 +79,50 @@ export async function summarizeTurns(
 ): Promise<CompactResult> {
   const { log, head, through } = call;
   const preview = await call.preview(folding("summarize", through));
-  if (through === 0 || preview.state.folded.length === 0) return resultOf(preview);
-  const base = await summaryAt(log, head, through);
-  const terms = { ...asked, budget: preview.report.budget, room: preview.setting.room };
-  const written = await writeSummary(home, log, head, base, through, terms);
+  const foldEnd = preview.state.folded.at(-1)?.to;
+  if (through === 0 || foldEnd === undefined) return resultOf(preview);
+  // An agent's last turns seldom fit, so more may be folded or summarized already. A new summary never covers less.
+  const newest = await newestSummary(log, head);
+  const end = Math.max(through, foldEnd, newest?.to ?? 0);
+  const base = asked.focus && newest?.to === end ? await summaryAt(log, head, end - 1) : newest;
+  const written = await writeSummary(home, log, head, base, end, {
+    ...asked,
+    budget: preview.report.budget,
+    room: preview.setting.room,
+  });
   if (!written && !isCut(preview)) return resultOf(preview);
 
-  let stored: SummaryRecord | undefined;
-  const planned = await call.apply(async (now) => {
+  const { planned, ask } = await call.apply(end, async (now) => {
     // Another process may have summarized the same turns meanwhile.
-    stored = await summaryAt(log, now, through);
-    if (!written || stored?.to === through) return { demand: folding("summarize", through) };
-    stored = written.record;
+    const theirs = await newestSummary(log, now);
+    if (!written || (now.summary !== head.summary && theirs && theirs.to >= end))
+      return { demand: { ...folding("summarize", through), summary: theirs } };
     const record = (draft: Draft): void => draft.set({ summary: draft.add("summary", written.record) });
-    return { demand: folding("summarize", through, stored), record };
+    return { demand: folding("summarize", through, written.record), record };
   });
-  if (!written || stored !== written.record) {
-    const used = stored && isCut(planned) ? toSummary(stored) : undefined;
-    return { ...resultOf(planned), summary: used?.text, handle: used?.handle };
-  }
-  const { record, handle, usage, cost } = written;
-  return {
+  const used = ask.demand?.summary && (isCut(planned) || ask.record) ? toSummary(ask.demand.summary) : undefined;
+  const result = {
     ...resultOf(planned),
-    summary: record.text,
-    summaryWritten: await announce(home, log.id, written),
-    handle,
-    usage,
-    cost,
+    summary: used?.text,
+    handle: used?.handle,
+    usage: written?.usage,
+    cost: written?.cost,
   };
+  return written && ask.record ? { ...result, summaryWritten: await announce(home, log.id, written) } : result;
 }
 
 export async function archiveTurns(call: Call, workspace: Workspace): Promise<CompactResult> {
   const { log, head, through } = call;
   const preview = await call.preview(folding("archive", through));
-  const { turns, handle } = await turnsBetween(log, head, head.archived ?? 0, through);
-  if (turns.length === 0 && !isCut(preview)) return resultOf(preview);
-  if (turns.length > 0) await logTurns(workspace, log.id, handle, turns);
-  const record: Ask["record"] = (draft) => draft.set({ archived: Math.max(through, draft.head.archived ?? 0) });
-  return {
-    ...resultOf(await call.apply(() => ({ demand: folding("archive", through), record }))),
-    summaryWritten: turns.length > 0,
+  const { turns, handle } = await unarchivedTurns(log, head, through);
+  const last = turns.at(-1);
+  if (!last && !isCut(preview)) return resultOf(preview);
+  if (last) await logTurns(workspace, log.id, handle, turns);
+  const record = (draft: Draft): void => {
+    if (last && through > (draft.head.archived?.seq ?? 0)) draft.set({ archived: { seq: through, turn: last.number } });
   };
+  const { planned } = await call.apply(through, () => ({ demand: folding("archive", through), record }));
+  return { ...resultOf(planned), summaryWritten: last !== undefined };
 }
 
 /** The strategies that need nothing but the planner, and any dry run. */
@@ -135,7 +137,7 @@ export async function cutPlainly(
       ? { cause: strategy, cut: (state, setting) => pruneThrough(state, through, setting) }
       : folding(strategy, through);
   const preview = await call.preview(demand);
-  const planned = dryRun || !isCut(preview) ? preview : await call.apply(() => ({ demand }));
+  const planned = dryRun || !isCut(preview) ? preview : (await call.apply(through, () => ({ demand }))).planned;
   const { demanded, setting } = planned;
   return {
     ...resultOf(planned),

@@ -8,7 +8,7 @@ import type { Home } from "../home.js";
 import { isLive } from "../log/branch.js";
 import type { Log } from "../log/log.js";
 import { type Head, versionOf } from "../log/records.js";
-import { type NumberedSummary, summaryAt } from "../log/summaries.js";
+import { type NumberedSummary, newestSummary } from "../log/summaries.js";
 import { announce, type NewSummary, reportFailure, writeSummary } from "./new-summary.js";
 
 /** A summary is begun when this many more requests would take the context past this share of the room. */
@@ -58,7 +58,7 @@ async function claim(
   let claimed: { head: Head; base?: NumberedSummary } | undefined;
   await log.commit(async (draft) => {
     const { head } = draft;
-    const base = await summaryAt(log, head, Number.POSITIVE_INFINITY);
+    const base = await newestSummary(log, head);
     claimed = mayBegin(head) && isWorthwhile(head, base, through, planned) ? { head, base } : undefined;
     if (claimed)
       draft.set({

@@ -10,7 +10,7 @@ import type { Window } from "./window.js";
 function addCheckpoints(draft: Draft, made: readonly Made[]): Numbered[] {
   const numbered = made.map(({ checkpoint, ledger }) => {
     const number = draft.add("checkpoint", { ...checkpoint, previous: draft.head.checkpoint });
-    draft.set({ checkpoint: number, anchor: undefined });
+    draft.set({ checkpoint: number, anchor: undefined, recovery: undefined });
     return { number, checkpoint, ledger };
   });
   addLedgers(draft, numbered);

@@ -139,12 +139,12 @@ export class Planning {
   }
 
   /** Makes the compaction that the caller asked for, if there is one to make. It comes before any for an overflow. */
-  async #meetDemand(scene: Scene, progress: Progress, { mended, drift }: Proposal): Promise<boolean> {
+  async #meetDemand(scene: Scene, progress: Progress, { mended }: Proposal): Promise<boolean> {
     const { demand } = this.#brief;
     if (!demand || this.#demanded) return false;
     const { before, setting } = await this.#start(scene, progress, scene.layout.setting.room);
     const after = demand.cut(before, setting);
-    this.#demanded = { before, after, tokensBefore: mended.tokens + drift };
+    this.#demanded = { before, after, tokensBefore: mended.tokens };
     if (after === before) return false;
     this.#tokensAfterCut = Number.POSITIVE_INFINITY;
     this.#record(scene, progress, { cause: demand.cause, before, after, setting });

@@ -63,8 +63,8 @@ export const HEAD = z.object({
   summary: pointer,
   /** Keeps processes from summarizing at once, or too soon after a failure: before the version `retryAt`. */
   summarizing: z.object({ until: time.optional(), failures: whole, retryAt: whole }).optional(),
-  /** The last message that is in the workspace's daily log. */
-  archived: whole.optional(),
+  /** The last message that is in the workspace's daily log, and the number of its turn. */
+  archived: z.object({ seq: whole, turn: whole }).optional(),
   anchor: ANCHOR.optional(),
   /** What `recover` has lowered the budget to. */
   ceiling: whole.optional(),

@@ -21,3 +21,6 @@ export async function summaryAt(log: Log, head: Head, seq: number): Promise<Numb
 }
 
 export const toSummary = ({ from, to, text }: SummaryRecord): Summary => ({ handle: rangeHandle(from, to), text });
+
+export const newestSummary = (log: Log, head: Head): Promise<NumberedSummary | undefined> =>
+  summaryAt(log, head, Number.POSITIVE_INFINITY);

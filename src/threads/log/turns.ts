@@ -2,6 +2,7 @@ import { rangeHandle } from "../../core/handles.js";
 import { isCall, isFromUser, isResult, type Message } from "../../core/message.js";
 import { renderPart } from "../../formats/render.js";
 import type { ArchivedTurn } from "../../workspace/daily-log.js";
+import { isLive } from "./branch.js";
 import type { Log } from "./log.js";
 import { messagesBack, messagesBetween } from "./reading.js";
 import type { Head } from "./records.js";
@@ -36,21 +37,23 @@ function turnOf(number: number, messages: readonly Message[]): ArchivedTurn {
   return { number, handle, user: wordsOf("user"), agent: wordsOf("assistant"), tools: [...tools] };
 }
 
-/** The turns after the seq `after`, up to `through`. Those before them are read too, to number these. */
-export async function turnsBetween(
+/** The turns up to the seq `through` that are not in the daily log yet. */
+export async function unarchivedTurns(
   log: Log,
   head: Head,
-  after: number,
   through: number,
 ): Promise<{ turns: ArchivedTurn[]; handle: string }> {
+  const { seq: after = 0, turn = 0 } = head.archived ?? {};
+  // After a rewind to before the last one that was archived, the turns are counted from the start again.
+  const isCounted = await isLive(log, head, after);
   const turns: ArchivedTurn[] = [];
   let messages: Message[] = [];
-  let [number, from] = [0, 0];
+  let [number, from] = [isCounted ? turn : 0, 0];
   const endTurn = (): void => {
     if (messages.length > 0) turns.push(turnOf(number, messages));
     messages = [];
   };
-  for await (const message of messagesBetween(log, head, 0, through)) {
+  for await (const message of messagesBetween(log, head, isCounted ? after : 0, through)) {
     if (startsTurn(message)) {
       endTurn();
       number++;

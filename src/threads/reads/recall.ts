@@ -2,9 +2,10 @@ import { ThreadfoldError } from "../../core/errors.js";
 import { parseHandle, type Span } from "../../core/handles.js";
 import { MAX_CHARS } from "../../core/limits.js";
 import { type MediaPart, mediaIn, type Part } from "../../core/message.js";
-import { head as headOf, plural, quoted } from "../../core/text.js";
+import { plural, quoted } from "../../core/text.js";
 import { unexpected } from "../../formats/expect.js";
 import { renderMessage, renderPart } from "../../formats/render.js";
+import { PAGE_CHARS_PER_TOKEN, pageOf } from "../../tokens/page.js";
 import type { CountText } from "../../tokens/tokenizer.js";
 import { liveRuns, pagesOf, type Run, runsThrough } from "../log/branch.js";
 import type { Log } from "../log/log.js";
@@ -33,9 +34,6 @@ interface Piece {
   readonly text: string;
   readonly parts: readonly Part[];
 }
-
-/** A page is looked for within this many characters for each token. Text that packs more than that gets shorter pages. */
-const CHARS_PER_TOKEN = 12;
 
 function spanOf(handle: string, head: Head): Span {
   const span = typeof handle === "string" ? parseHandle(handle) : undefined;
@@ -77,20 +75,6 @@ async function* piecesOf(log: Log, head: Head, span: Span): AsyncGenerator<Piece
   yield part ? { text: renderPart(part), parts: [part] } : { text: renderMessage(message), parts: message.parts };
 }
 
-/** The longest start of `text` within `maxTokens`, ending at a line break if one is near. Never empty, so paging ends. */
-function pageOf(text: string, maxTokens: number, count: CountText): string {
-  if (text.length <= maxTokens * CHARS_PER_TOKEN && count(text) <= maxTokens) return text;
-  let [fits, over] = [0, Math.min(text.length, maxTokens * CHARS_PER_TOKEN + 1)];
-  while (over - fits > Math.max(1, fits / 50)) {
-    const middle = (fits + over) >> 1;
-    if (count(headOf(text, middle)) <= maxTokens) fits = middle;
-    else over = middle;
-  }
-  const page = headOf(text, fits) || String.fromCodePoint(text.codePointAt(0) ?? 0);
-  const lines = page.slice(0, page.lastIndexOf("\n") + 1);
-  return lines.length > page.length * 0.8 && count(lines) <= maxTokens ? lines : page;
-}
-
 const fileOf = ({ kind, mediaType, filename, data, url }: MediaPart): RecalledFile => ({
   kind,
   ...(mediaType && { mediaType }),
@@ -106,7 +90,7 @@ export async function recall(
   { offset = 0, maxTokens }: RecallOptions,
   loadCount: () => Promise<CountText>,
 ): Promise<Recalled> {
-  const wanted = maxTokens === undefined ? MAX_CHARS : maxTokens * CHARS_PER_TOKEN;
+  const wanted = maxTokens === undefined ? MAX_CHARS : maxTokens * PAGE_CHARS_PER_TOKEN;
   const files: { readonly at: number; readonly file: MediaPart }[] = [];
   let [text, passed] = ["", 0];
   for await (const piece of piecesOf(log, head, spanOf(handle, head))) {
