@@ -13,7 +13,8 @@ export { httpSummarizer } from "./summaries/http-summarizer.js";
 export type { Summarizer } from "./summaries/summarizer.js";
 export type { CompactResult } from "./threads/compact/strategies.js";
 export type { MemoryEvent } from "./threads/events.js";
-export { type Memory, openMemory } from "./threads/memory.js";
+export type { Memory } from "./threads/memory.js";
+export { openMemory } from "./threads/open-memory.js";
 export type {
   AppendOptions,
   CompactOptions,

@@ -158,6 +158,10 @@ describe("the recall tool", () => {
     expect(await recallTool(await threadOf([user("Hi")])).run(input)).toContain(words);
   });
 
+  it("refuses a thread that was not awaited", () => {
+    expect(() => recallTool(Promise.resolve())).toThrow("await it first");
+  });
+
   it("throws when the thread has gone, which the model cannot mend", async () => {
     const { thread, memory } = await watchedThread();
     await memory.delete({ thread: thread.id });

@@ -59,9 +59,28 @@ function addCompound(terms: string[], compound: string): void {
   for (const piece of pieces) addPiece(terms, piece);
 }
 
+/** A remembered word keeps alive the whole text that it was cut from, so the limit is on those texts. */
+const MAX_REMEMBERED_CHARS = 2 * 2 ** 20;
+const remembered = new Map<string, string[]>();
+let rememberedChars = 0;
+
+/** Most words have been seen before, and stemming them is most of the work. */
 export function termsOf(text: string): string[] {
   const terms: string[] = [];
-  for (const [compound] of text.matchAll(COMPOUND)) addCompound(terms, compound);
+  for (const compound of text.match(COMPOUND) ?? []) {
+    let known = remembered.get(compound);
+    if (!known) {
+      known = [];
+      addCompound(known, compound);
+      remembered.set(compound, known);
+    }
+    for (const term of known) terms.push(term);
+  }
+  rememberedChars += text.length;
+  if (rememberedChars > MAX_REMEMBERED_CHARS) {
+    remembered.clear();
+    rememberedChars = 0;
+  }
   return terms;
 }
 

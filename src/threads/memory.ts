@@ -183,13 +183,7 @@ class StoredMemory implements Memory {
   }
 }
 
-/**
- * Opens a store of threads: `"memory:"` (the default), `"sqlite:PATH"`, `"redis://…"`, `"rediss://…"`, `"postgres://…"`,
- * or a `Store` of your own.
- *
- * @throws {ThreadfoldError} `invalid_config`, `store_unavailable`, `store_too_new` or `store_damaged`.
- */
-export async function openMemory(source: string | Store = "memory:", options: MemoryOptions = {}): Promise<Memory> {
+export async function openStoredMemory(source: string | Store, options: MemoryOptions): Promise<Memory> {
   checkOptions(options, SCHEMAS.memory);
   const store = await openStore(source);
   // A store that is full or read-only can still be read.

@@ -55,19 +55,10 @@ export class StoredThread implements Thread<unknown> {
     this.#keep(body);
   }
 
-  static expect(thread: unknown): StoredThread {
-    if (thread instanceof StoredThread) return thread;
-    throw unexpected(
-      thread,
-      "The thread",
-      "Pass one that createThread, getThread or openThread gave, and await it first.",
-    );
-  }
-
   /** Lets the features that are built on threads reach one's log. */
-  static within<T>(given: unknown, work: (session: Session, ask: Ask) => Promise<T>): Promise<T> {
-    const thread = StoredThread.expect(given);
-    return thread.#run((session) => work(session, thread.#ask));
+  static within<T>(thread: unknown, work: (session: Session, ask: Ask) => Promise<T>): Promise<T> {
+    if (thread instanceof StoredThread) return thread.#run((session) => work(session, thread.#ask));
+    throw unexpected(thread, "The thread", "Pass the very object that createThread, getThread or openThread gave.");
   }
 
   async append(messages: object | readonly object[], options: AppendOptions = {}): Promise<Appended> {
