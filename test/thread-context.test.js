@@ -147,6 +147,17 @@ describe("a folded neighbour of what is kept", () => {
   });
 });
 
+it.each([
+  ["a system message", { role: "system", content: "Be brief." }, {}],
+  ["a pinned message", user("I am vegan."), { pinned: true }],
+])("clips a huge result with no call that comes after %s", async (_, message, options) => {
+  const thread = await newThread({ budget: 1000 });
+  await thread.append(chat(chatter(1)));
+  await thread.append(message, options);
+  await thread.append(chat([{ orphan: "gone", output: prose(3000) }]));
+  expect(textIn((await thread.context()).request)).toContain("clipped from #4");
+});
+
 describe("usage", () => {
   async function afterUsage(inputTokens, report = (thread, usage) => thread.append(reply("Fine."), { usage })) {
     const watched = await watchedThread({ budget: 2000 });

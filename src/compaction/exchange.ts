@@ -13,10 +13,12 @@ function kindOf({ role, from }: Message): Exchange["kind"] {
   return role === "user" && from !== "tool" ? "user" : "reply";
 }
 
-function continues(exchange: readonly Message[], message: Message): boolean {
+function continues({ kind, messages: exchange }: Exchange, message: Message): boolean {
   const last = exchange.at(-1);
   if (last?.from === "threadfold") return true;
-  if (message.role === "tool" || message.from === "tool" || message.parts.some(isResult)) return true;
+  if (message.role === "tool" || message.parts.some(isResult)) return true;
+  // A result with no call must not join a system message or a pinned one, where it could not be clipped.
+  if (message.from === "tool") return kind === "reply";
   if (last && continuesReply(message, last) && (exchange.length > 1 || !last.parts.every(isText))) return true;
   const isOpenedHere = (id: string) =>
     exchange.some(({ parts }) => parts.some((part) => part.type === "opaque" && part.id === id));
@@ -35,7 +37,7 @@ export function toExchanges(messages: readonly Message[]): Exchange[] {
     if (caller && caller !== exchange) {
       exchange = caller;
       exchange.isInterrupted = true;
-    } else if (!exchange || !continues(exchange.messages, message)) {
+    } else if (!exchange || !continues(exchange, message)) {
       exchange = { kind: kindOf(message), messages: [] };
       exchanges.push(exchange);
     } else if (exchange.messages.at(-1)?.from === "threadfold") exchange.kind = kindOf(message);
