@@ -3,9 +3,9 @@ import { countTokens } from "../src/index.ts";
 import { failure } from "./support/fitting.js";
 import { accepted } from "./support/provider.js";
 import { call, FORMATS, historyOf, speak } from "./support/speak.js";
-import { chat, FAILURES, gated, recording, threadWith, turns } from "./support/summaries.js";
+import { FAILURES, gated, recording, threadWith, turns } from "./support/summaries.js";
 import { chatter, digestIn, lines, png, prose, textIn } from "./support/texts.js";
-import { reply, user } from "./support/threads.js";
+import { chat, reply, user } from "./support/threads.js";
 
 const historyIn = async (thread) => (await thread.context()).request.messages;
 

@@ -1,11 +1,10 @@
 import { describe, expect, it } from "vitest";
 import { countTokens, fit, recallTool } from "../src/index.ts";
 import { failure } from "./support/fitting.js";
-import { call, historyOf, speak } from "./support/speak.js";
+import { call } from "./support/speak.js";
 import { chatter, digestIn, lines, png, prose } from "./support/texts.js";
-import { newThread, reply, user, watchedThread } from "./support/threads.js";
+import { chat, newThread, reply, user, watchedThread } from "./support/threads.js";
 
-const chat = (steps) => historyOf(speak("openai-chat", steps));
 const LOG = lines(1500, (at) => `INFO step_${at} finished 😀`);
 
 async function threadOf(messages, options) {

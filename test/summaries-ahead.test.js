@@ -1,8 +1,8 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { call } from "./support/speak.js";
-import { chat, FAILURES, gated, recording, threadWith, turns } from "./support/summaries.js";
+import { FAILURES, gated, recording, threadWith, turns } from "./support/summaries.js";
 import { digestIn, prose, textIn } from "./support/texts.js";
-import { user } from "./support/threads.js";
+import { chat, user } from "./support/threads.js";
 
 const budget = 2000;
 

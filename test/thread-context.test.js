@@ -6,9 +6,8 @@ import { failure } from "./support/fitting.js";
 import { accepted, throughAiSdk } from "./support/provider.js";
 import { call, FORMATS, historyOf, speak } from "./support/speak.js";
 import { chatter, prose, textIn } from "./support/texts.js";
-import { bodyOf, newThread, reply, user, watchedThread } from "./support/threads.js";
+import { bodyOf, chat, newThread, reply, user, watchedThread } from "./support/threads.js";
 
-const chat = (steps) => historyOf(speak("openai-chat", steps));
 const tokensOf = async (thread, options) => (await thread.context(options)).report.tokensAfter;
 
 describe("the body", () => {

@@ -3,9 +3,7 @@ import { openMemory } from "../src/index.ts";
 import { failure } from "./support/fitting.js";
 import { call, FORMATS, historyOf, speak } from "./support/speak.js";
 import { chatter, digestIn, lines, prose, textIn } from "./support/texts.js";
-import { contentsOf, newThread, opened, reply, seqsOf, user, watchedThread } from "./support/threads.js";
-
-const chat = (steps) => historyOf(speak("openai-chat", steps));
+import { chat, contentsOf, newThread, opened, reply, seqsOf, user, watchedThread } from "./support/threads.js";
 
 describe("append", () => {
   it("numbers messages from 1, and keeps the order of calls that are not awaited", async () => {

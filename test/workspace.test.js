@@ -5,9 +5,9 @@ import { redact } from "../src/core/redact.ts";
 import { file, folder, node } from "./support/command.js";
 import { failure } from "./support/fitting.js";
 import { call } from "./support/speak.js";
-import { chat, recording, threadWith, turns } from "./support/summaries.js";
+import { recording, threadWith, turns } from "./support/summaries.js";
 import { digestIn, textIn } from "./support/texts.js";
-import { reply, user } from "./support/threads.js";
+import { chat, reply, user } from "./support/threads.js";
 
 const dailyLog = (root) =>
   readdirSync(join(root, "daily"))

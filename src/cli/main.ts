@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
-import { messageOf, ThreadfoldError } from "../core/errors.js";
+import { hasCode, messageOf } from "../core/errors.js";
 import { addCheckCommand } from "./check-command.js";
 import { addCompactCommand } from "./compact-command.js";
 import { addContextCommand } from "./context-command.js";
@@ -55,7 +55,6 @@ try {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.wrongUsage;
   else {
     tell(`threadfold: ${messageOf(error)}`);
-    process.exitCode =
-      error instanceof ThreadfoldError && error.code === "invalid_config" ? EXIT.wrongUsage : EXIT.failedJob;
+    process.exitCode = hasCode(error, "invalid_config") ? EXIT.wrongUsage : EXIT.failedJob;
   }
 }

@@ -1,11 +1,11 @@
 import { toJsonText } from "../core/json.js";
+import { escaped } from "../core/text.js";
 
 /** Control characters other than a tab or a line break, and the marks that reverse text. */
 const UNSAFE = /[^\P{Cc}\t\r\n]|\r(?!\n)|[\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Text from a file must not drive the terminal. The escapes are JSON's, so JSON stays the same JSON. */
-const printable = (text: string): string =>
-  text.replace(UNSAFE, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+const printable = (text: string): string => escaped(text, UNSAFE);
 
 /** Data, on stdout. */
 export function print(text: string): void {

@@ -28,12 +28,23 @@ export function isPinned({ exchange }: Slot, { pinned }: FullPolicy): boolean {
   return pinned.length > 0 && exchange.messages.some(({ seq }) => pinned.includes(seq));
 }
 
-/** Where the newest exchange is, not counting system messages after it. */
+const isInstruction = ({ exchange }: Slot): boolean => exchange.kind === "instruction";
+
+/** The newest exchange, not counting system messages after it. */
+export const newestIn = (slots: readonly Slot[]): Slot | undefined => slots.findLast((slot) => !isInstruction(slot));
+
+/** Where that is, and 0 if there are only system messages. */
 const newestIndex = (slots: readonly Slot[]): number =>
   Math.max(
     0,
-    slots.findLastIndex(({ exchange }) => exchange.kind !== "instruction"),
+    slots.findLastIndex((slot) => !isInstruction(slot)),
   );
+
+export const anchorIn = (slots: readonly Slot[]): Slot | undefined =>
+  slots.findLast(({ messages }) => messages.some(({ parts }) => parts.some(isAnchor)));
+
+export const lastUserWordsIn = (slots: readonly Slot[]): Slot | undefined =>
+  slots.findLast(({ exchange }) => hasUserWords(exchange));
 
 /**
  * One copy of each instruction, newest first. Those that differ from a newer one only in their numbers are repeats:
@@ -42,7 +53,7 @@ const newestIndex = (slots: readonly Slot[]): number =>
 function instructionsIn(slots: readonly Slot[]): { distinct: Slot[]; repeats: Slot[] } {
   const found: { distinct: Slot[]; repeats: Slot[] } = { distinct: [], repeats: [] };
   const seen = new Set<unknown>();
-  for (const slot of slots.filter(({ exchange }) => exchange.kind === "instruction").reverse()) {
+  for (const slot of slots.filter(isInstruction).reverse()) {
     const parts = slot.exchange.messages.flatMap((message) => message.parts);
     const text = parts.every(isText) ? textOf(parts) : undefined;
     const wording = text?.replace(/\d+/g, "\0") ?? slot;
@@ -74,10 +85,7 @@ function keepInstructions(slots: readonly Slot[], kept: Kept, spareTokens: numbe
 
 /** The latest user message, and any later words of theirs that came with a call's results. */
 function asksIn(slots: readonly Slot[]): Slot[] {
-  const asks = [
-    slots.findLast(({ exchange }) => hasUserWords(exchange)),
-    slots.findLast(({ exchange }) => exchange.kind === "user"),
-  ];
+  const asks = [lastUserWordsIn(slots), slots.findLast(({ exchange }) => exchange.kind === "user")];
   return asks.filter((ask) => ask !== undefined);
 }
 
@@ -95,7 +103,7 @@ function squeezeAsk(ask: Slot, maxTokens: number, setting: Setting): Slot {
 function essentials(slots: readonly Slot[], amount: "fair" | "least", setting: Setting): Kept {
   const { room, policy } = setting;
   const newestAt = newestIndex(slots);
-  const anchor = slots.findLast(({ messages }) => messages.some(({ parts }) => parts.some(isAnchor)));
+  const anchor = anchorIn(slots);
   const whole = slots.filter(
     (slot, at) => isPinned(slot, policy) || at > newestAt || (slot === anchor && at < newestAt),
   );

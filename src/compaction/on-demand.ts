@@ -1,10 +1,8 @@
-// The compactions that a caller asks for, whether or not the context overflows. Each gives the same state if it cuts nothing.
-import { isAnchor } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import { digestRoom, digestTokens, fold, withSlots } from "./compact.js";
 import { summaryTokens } from "./digest/summary.js";
-import { hasUserWords, seqRange } from "./exchange.js";
-import { isPinned } from "./keep.js";
+import { seqRange } from "./exchange.js";
+import { anchorIn, isPinned, lastUserWordsIn, newestIn } from "./keep.js";
 import { isUnimportant, prune } from "./prune.js";
 import type { Setting } from "./setting.js";
 import { type Cut, type Slot, shown, tokensOf } from "./slot.js";
@@ -21,11 +19,7 @@ const isAfter = ({ exchange }: Slot, seq: number): boolean => seqRange(exchange)
  */
 export function foldThrough(state: PlanState, seq: number, setting: Setting, hasNewSummary: boolean): PlanState {
   const { slots } = state;
-  const essential = [
-    slots.findLast(({ exchange }) => exchange.kind !== "instruction"),
-    slots.findLast(({ exchange }) => hasUserWords(exchange)),
-    slots.findLast(({ messages }) => messages.some(({ parts }) => parts.some(isAnchor))),
-  ];
+  const essential = [newestIn(slots), lastUserWordsIn(slots), anchorIn(slots)];
   const kept = slots.filter(
     (slot) =>
       isAfter(slot, seq) ||
@@ -54,7 +48,7 @@ export function foldThrough(state: PlanState, seq: number, setting: Setting, has
 
 /** Tier 2 alone, on what began at or before `seq`. Age and size are judged against the context as it is, not the room. */
 export function pruneThrough(state: PlanState, seq: number, setting: Setting): PlanState {
-  const newest = state.slots.findLast(({ exchange }) => exchange.kind !== "instruction");
+  const newest = newestIn(state.slots);
   const mayCut = (slot: Slot): boolean => slot !== newest && !isAfter(slot, seq) && !isPinned(slot, setting.policy);
   const slots = prune(state.slots, mayCut, { ...setting, room: Math.min(setting.room, state.tokens) });
   if (slots.every((slot, at) => slot === state.slots[at])) return state;

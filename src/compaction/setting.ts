@@ -14,3 +14,6 @@ export interface Setting {
   readonly canRecall: boolean;
   readonly summary?: Summary;
 }
+
+/** With the same meter and limits, a plan that was made under one setting holds for any other with the same key. */
+export const planKeyOf = ({ room, policy, canRecall }: Setting): string => JSON.stringify([room, policy, canRecall]);

@@ -139,6 +139,9 @@ export function mediaIn(part: Part): readonly MediaPart[] {
 
 export const isFromUser = (message: Message): boolean => message.role === "user" && message.from === undefined;
 
+/** Words that the user adds beside a call's results are part of the turn in which it was made. */
+export const startsTurn = (message: Message): boolean => isFromUser(message) && !message.parts.some(isResult);
+
 export function continuesReply(message: Message, previous: Message | undefined): boolean {
   return message.role === "assistant" && message.joins === true && previous?.role === "assistant";
 }

@@ -23,3 +23,7 @@ export const plural = (count: number, noun: string): string => `${formatCount(co
 
 /** A user's text, as an error message shows it. */
 export const quoted = (text: string): string => JSON.stringify(abbreviate(text, 80));
+
+/** Writes each match of `unsafe`, a global pattern for single characters, as its JSON escape. */
+export const escaped = (text: string, unsafe: RegExp): string =>
+  text.replace(unsafe, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);

@@ -19,6 +19,9 @@ export interface Entry {
   readonly notes?: { readonly repairs: readonly Repair[]; readonly omissions: readonly Omission[] };
 }
 
+/** What the readings, counts and plans of one message weigh, in characters. */
+export const ENTRY_CHARS = 1000;
+
 const notesOf = (entries: readonly Entry[]) => entries.map(({ notes }) => notes).filter((notes) => notes !== undefined);
 export const repairsOf = (entries: readonly Entry[]): Repair[] => notesOf(entries).flatMap(({ repairs }) => repairs);
 export const omissionsOf = (entries: readonly Entry[]): Omission[] =>

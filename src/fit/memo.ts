@@ -1,11 +1,11 @@
 import { LRUCache } from "lru-cache";
 import { type Exchange, startsReply } from "../compaction/exchange.js";
 import { advance } from "../compaction/planner.js";
-import type { Setting } from "../compaction/setting.js";
+import { planKeyOf, type Setting } from "../compaction/setting.js";
 import { INITIAL_STATE, type PlanState } from "../compaction/state.js";
 import { sameValue } from "../core/values.js";
 import type { Meter } from "../tokens/meter.js";
-import { type GivenEntry, readEntries } from "./entries.js";
+import { ENTRY_CHARS, type GivenEntry, readEntries } from "./entries.js";
 import { loadMeter } from "./load-meter.js";
 import type { CounterOptions } from "./options.js";
 import type { Prepared } from "./prepare.js";
@@ -33,9 +33,6 @@ const MAX_CONVERSATIONS = 256;
 
 /** About eight million tokens of history. A larger one is fitted afresh each time. */
 const MAX_CHARS = 32 * 2 ** 20;
-
-/** What the readings, counts and plans of one message weigh, in characters. */
-const ENTRY_CHARS = 1000;
 
 /** Enough to resume after the last turn or two is edited or regenerated. */
 const MAX_PLANS = 4;
@@ -88,7 +85,7 @@ export function leadsTo(planned: readonly Exchange[], exchanges: readonly Exchan
 
 /** The planner's state after `exchanges`, resumed from an earlier one where there is one. */
 export function planOf(conversation: Conversation, exchanges: readonly Exchange[], setting: Setting): PlanState {
-  const key = JSON.stringify([setting.room, setting.policy, setting.canRecall]);
+  const key = planKeyOf(setting);
   const earlier = conversation.plans.findLast((plan) => plan.key === key && leadsTo(plan.exchanges, exchanges));
   const added = exchanges.slice(earlier?.exchanges.length ?? 0);
   if (earlier && added.length === 0) return earlier.state;

@@ -106,7 +106,7 @@ export interface RewindOptions {
 }
 
 export interface CompactOptions {
-  /** Default: `"summarize"` if there is a summarizer, and otherwise `"truncate"`. */
+  /** Default: `"summarize"` if there is a summarizer or a `focus`, and otherwise `"truncate"`. */
   readonly strategy?: (typeof STRATEGIES)[number];
   /** How many of the latest turns stay as they are. Default 5, or 10 for `"archive"`, or `protectTurns` for `"prune"`. */
   readonly keepRecent?: number;

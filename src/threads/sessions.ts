@@ -17,7 +17,7 @@ export interface Session {
 
 export type Identity = Pick<Head, "id" | "life">;
 
-/** About 60 threads at a budget of 32,000 tokens, or a few thousand short chats. Any other is read again when it is used. */
+/** For the windows of all threads together. One that has been let go is read again when it is used. */
 const MAX_WINDOW_CHARS = 96 * 2 ** 20;
 const SESSION_CHARS = 4000;
 

@@ -6,7 +6,7 @@ import { expectObject, unexpected } from "../formats/expect.js";
 import { compactThread } from "./compact/compact.js";
 import type { CompactResult } from "./compact/strategies.js";
 import { summarizeAhead } from "./compact/summarize-ahead.js";
-import { type Ask, meterOf } from "./context/brief.js";
+import { type Ask, briefFor, meterOf } from "./context/brief.js";
 import { buildContext } from "./context/context.js";
 import { recoverFrom } from "./context/recover.js";
 import { checkText } from "./fields.js";
@@ -101,7 +101,7 @@ export class StoredThread implements Thread<unknown> {
   async recall(handle: string, options: RecallOptions = {}): Promise<Recalled> {
     checkOptions(options, SCHEMAS.recall);
     return this.#read(({ log, window }, head) =>
-      recall(log, head, handle, options, async () => (await meterOf(window, head)).text),
+      recall(log, head, handle, options, async () => (await meterOf(await briefFor(window, head, {}))).text),
     );
   }
 

@@ -1,7 +1,7 @@
 import { withinSeconds } from "../core/deadline.js";
 import { messageOf, ThreadfoldError } from "../core/errors.js";
 import { redact } from "../core/redact.js";
-import { abbreviate } from "../core/text.js";
+import { abbreviate, escaped } from "../core/text.js";
 import type { Workspace } from "./workspace.js";
 
 export interface ArchivedTurn {
@@ -20,8 +20,7 @@ const LINE_BREAK = /\r\n|[\n\r\v\f\u0085\u2028\u2029]/;
 
 /** The log is read in terminals too. */
 const CONTROL = /[^\P{Cc}\t]|[\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
-const printable = (line: string): string =>
-  line.replace(CONTROL, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+const printable = (line: string): string => escaped(line, CONTROL);
 
 /** Every line is quoted, so none can pass for a heading, and nothing that it opens outlasts the quotation. */
 const quote = (text: string): string =>

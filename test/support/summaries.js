@@ -1,8 +1,5 @@
-import { historyOf, speak } from "./speak.js";
 import { prose } from "./texts.js";
-import { watchedThread } from "./threads.js";
-
-export const chat = (steps) => historyOf(speak("openai-chat", steps));
+import { chat, watchedThread } from "./threads.js";
 
 /** Turns of about 130 tokens, each of which says its number. */
 export const turns = (count, from = 1) =>

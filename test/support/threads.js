@@ -1,10 +1,11 @@
 import { onTestFinished } from "vitest";
 import { openMemory } from "../../src/index.ts";
 import { openMemoryStore } from "../../src/stores/memory-store.ts";
-import { historyOf } from "./speak.js";
+import { historyOf, speak } from "./speak.js";
 
 export const user = (content) => ({ role: "user", content });
 export const reply = (content) => ({ role: "assistant", content });
+export const chat = (steps) => historyOf(speak("openai-chat", steps));
 
 /** A memory that is closed when the test ends. */
 export async function opened(source, options) {

@@ -4,7 +4,7 @@ export const RECALL_TOOL_NAME = "recall_history";
 export const isRecallTool = (name: string): boolean => name.endsWith(RECALL_TOOL_NAME);
 
 /** It goes straight after the digest's opening tag, where nothing quoted can stand. Stored digests hold these words. */
-export const RECALL_HINT = `Call ${RECALL_TOOL_NAME} with a handle such as #12 to read an original, or with a query to search.\n`;
+const RECALL_HINT = `Call ${RECALL_TOOL_NAME} with a handle such as #12 to read an original, or with a query to search.\n`;
 
 /** `digest` with the hint, or without it. */
 export function withRecallHint(digest: string, isWanted: boolean): string {

@@ -1,5 +1,5 @@
 import { isObject, objectOf } from "../../core/json.js";
-import { edit, isCall, isFromUser, isResult, type Message, mapParts } from "../../core/message.js";
+import { edit, isCall, isResult, type Message, mapParts, startsTurn } from "../../core/message.js";
 import type { Target } from "../codec.js";
 import { geminiVersion } from "../model-names.js";
 import { type Repair, repairAt } from "../repair/repair-log.js";
@@ -45,7 +45,7 @@ export function repair(messages: readonly Message[], target: Target, repairs: Re
 /** From Gemini 3 on, the first call of each step since the user last spoke needs a signature. */
 function signCalls(messages: readonly Message[], { model }: Target, repairs: Repair[]): readonly Message[] {
   if ((geminiVersion(model) ?? 0) < 3) return messages;
-  const turnStart = messages.findLastIndex((message) => isFromUser(message) && !message.parts.some(isResult));
+  const turnStart = messages.findLastIndex(startsTurn);
   let stepHasCall = false;
   return messages.map((message, at) => {
     const first = stepHasCall ? undefined : message.parts.find(isCall);

@@ -1,5 +1,6 @@
 import { foldThrough, pruneThrough, type Saving, savingsOf } from "../../compaction/on-demand.js";
 import type { PlanState } from "../../compaction/state.js";
+import { startsTurn } from "../../core/message.js";
 import type { Usage } from "../../formats/usage.js";
 import type { SummaryJob } from "../../summaries/summarize.js";
 import { logTurns } from "../../workspace/daily-log.js";
@@ -11,7 +12,7 @@ import type { Draft } from "../log/draft.js";
 import type { Log } from "../log/log.js";
 import type { Head } from "../log/records.js";
 import { newestSummary, summaryAt, toSummary } from "../log/summaries.js";
-import { startsTurn, unarchivedTurns } from "../log/turns.js";
+import { unarchivedTurns } from "../log/turns.js";
 import { announce, writeSummary } from "./new-summary.js";
 
 export interface CompactResult {

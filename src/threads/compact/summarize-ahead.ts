@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { seqRange } from "../../compaction/exchange.js";
 import { growthOf, nextFoldEnd } from "../../compaction/growth.js";
 import { tokensOf } from "../../compaction/slot.js";
+import { sum } from "../../core/sum.js";
 import type { Summarizer } from "../../summaries/summarizer.js";
 import type { Planned } from "../context/planning.js";
 import type { Home } from "../home.js";
@@ -45,7 +46,7 @@ function isWorthwhile(
   const slots = state.slots.filter(
     ({ exchange }) => seqRange(exchange).from > after && seqRange(exchange).to <= through,
   );
-  const foldedUnseen = state.folded.reduce((tokens, run) => tokens + (run.from > after ? run.tokens : 0), 0);
+  const foldedUnseen = sum(state.folded, (run) => (run.from > after ? run.tokens : 0));
   return tokensOf(slots) + foldedUnseen >= LEAST_SHARE * setting.room;
 }
 

@@ -9,7 +9,7 @@ import type { Meter } from "../../tokens/meter.js";
 import type { Draft } from "../log/draft.js";
 import type { Checkpoint, Head, SummaryRecord } from "../log/records.js";
 import type { Incoming } from "../writes/batch.js";
-import { type Body, modelOf, revive, withBody } from "../writes/body.js";
+import { type Body, modelOf, type NewBody, revive, withBody } from "../writes/body.js";
 import { meterFor, type Window } from "./window.js";
 
 /** A compaction that the caller asks for. */
@@ -48,21 +48,19 @@ export interface Brief extends Pick<Ask, "spellings" | "demand"> {
   readonly body?: { readonly fields: JsonObject; readonly format: Format };
   readonly tail: NonNullable<Ask["tail"]>;
   /** Present if the body is new to the thread. */
-  readonly newBody?: { readonly record: Body["record"]; change(head: Head): Partial<Head> };
+  readonly newBody?: NewBody;
 }
 
-/** How a new body changes the head. The last usage still applies, by how many more tokens the body has. */
 async function newBodyOf(
   body: Body,
   old: Body | undefined,
   format: Format,
   model: string | undefined,
-): Promise<Brief["newBody"]> {
+): Promise<NewBody> {
   const meter = await meterFor(model ?? modelOf(body.record), format);
   const tokensOf = (one: Body | undefined): number =>
     envelopeTokens(CODECS[one?.record.format ?? format].readEnvelope(one?.record.body ?? {}), meter);
-  const addedTokens = tokensOf(body) - tokensOf(old);
-  return { record: body.record, change: (head) => withBody(head, body.record, old?.record, addedTokens) };
+  return { record: body.record, old: old?.record, addedTokens: tokensOf(body) - tokensOf(old) };
 }
 
 export async function briefFor(window: Window, stored: Head, ask: Ask): Promise<Brief> {
@@ -75,7 +73,7 @@ export async function briefFor(window: Window, stored: Head, ask: Ask): Promise<
   const fields = given?.fields ?? (body ? revive(body, bodyFormat) : {});
   const newBody =
     given && given.text !== old?.text ? await newBodyOf(given, old, format, stored.settings.model) : undefined;
-  const head = { ...stored, ...newBody?.change(stored) };
+  const head = { ...stored, ...(newBody && withBody(stored, newBody)) };
   const model = head.settings.model ?? body?.record.model;
   return {
     head,
@@ -90,7 +88,5 @@ export async function briefFor(window: Window, stored: Head, ask: Ask): Promise<
 }
 
 /** Counts as the thread's requests are counted. */
-export async function meterOf(window: Window, head: Head): Promise<Meter> {
-  const { model, body, format } = await briefFor(window, head, {});
-  return meterFor(model ?? stringOf(body?.fields.model), format);
-}
+export const meterOf = ({ model, body, format }: Brief): Promise<Meter> =>
+  meterFor(model ?? stringOf(body?.fields.model), format);

@@ -2,10 +2,11 @@ import { hasCode, messageOf, ThreadfoldError } from "../../core/errors.js";
 import { formatCount, quoted } from "../../core/text.js";
 import type { Draft } from "../log/draft.js";
 import { type Head, versionOf } from "../log/records.js";
+import { addBody } from "../writes/body.js";
 import { type Ask, type Brief, briefFor } from "./brief.js";
 import { addLedgers, type Numbered } from "./ledgers.js";
-import { type Made, type Planned, Planning } from "./planning.js";
-import type { Window } from "./window.js";
+import { type Planned, Planning } from "./planning.js";
+import type { Made, Window } from "./window.js";
 
 function addCheckpoints(draft: Draft, made: readonly Made[]): Numbered[] {
   const numbered = made.map(({ checkpoint, ledger }) => {
@@ -85,8 +86,7 @@ export async function buildContext(window: Window, head: Head, ask: Ask): Promis
   const { made, thinking } = planning;
   if (made.length === 0 && !newBody && thinking === head.thinking && !ask.record) return planned;
   const saved = await save(window, base, ask, made, (draft) => {
-    if (newBody)
-      draft.set({ ...newBody.change(draft.head), body: draft.add("body", { at: Date.now(), ...newBody.record }) });
+    if (newBody) addBody(draft, newBody);
     ask.record?.(draft);
     if (!thinking || thinking === head.thinking) return;
     // What another writer has appended meanwhile was thought under the old prefix too.

@@ -10,7 +10,7 @@ import type { Checkpoint } from "../log/records.js";
 import type { Brief } from "./brief.js";
 import { restore, slotFinder } from "./checkpoint.js";
 import { sceneOf } from "./scene.js";
-import { Window } from "./window.js";
+import { type Made, Window } from "./window.js";
 
 const KEEP_EVERY = 32;
 
@@ -19,10 +19,8 @@ const nameOf = (number: number, { compactions }: Checkpoint): string =>
 
 const labelOf = (number: number): string => `${LEDGER_VERSION} ${number} `;
 
-export interface Numbered {
+export interface Numbered extends Made {
   readonly number: number;
-  readonly checkpoint: Checkpoint;
-  readonly ledger: Ledger;
 }
 
 /** Stores those of `made` that no later one of them replaces. */

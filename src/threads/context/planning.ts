@@ -3,7 +3,7 @@ import { compact } from "../../compaction/compact.js";
 import type { Ledger } from "../../compaction/digest/ledger.js";
 import { seqRange } from "../../compaction/exchange.js";
 import { addUntilDue, overflows, type Progress } from "../../compaction/planner.js";
-import type { Setting } from "../../compaction/setting.js";
+import { planKeyOf, type Setting } from "../../compaction/setting.js";
 import type { PlanState } from "../../compaction/state.js";
 import { contextTooLarge } from "../../fit/cannot-fit.js";
 import { leadsTo } from "../../fit/memo.js";
@@ -18,13 +18,7 @@ import { type Compaction, capture, restore } from "./checkpoint.js";
 import { loadLedger } from "./ledgers.js";
 import { type Proposal, propose, writeProposal } from "./proposal.js";
 import { type Scene, sceneOf } from "./scene.js";
-import type { Window } from "./window.js";
-
-/** A compaction that has been planned and not yet stored. */
-export interface Made {
-  readonly checkpoint: Checkpoint;
-  readonly ledger: Ledger;
-}
+import type { Made, Window } from "./window.js";
 
 export interface Planned extends FitResult<unknown> {
   /** Our own count of the request, whatever usage was reported. */
@@ -44,6 +38,7 @@ const BATCH_SIZE = 32;
  * The request is always built by replaying the newest checkpoint, even one just made, so every process builds the same.
  */
 export class Planning {
+  /** Planned and not yet stored. */
   readonly made: Made[] = [];
   thinking: Head["thinking"];
   readonly #window: Window;
@@ -96,18 +91,15 @@ export class Planning {
 
   /** Adds the messages since the checkpoint, as far as the first compaction that is due. */
   #advance({ layout: { exchanges, setting } }: Scene): Progress {
-    const key = JSON.stringify([setting.room, setting.policy, setting.canRecall]);
+    const key = planKeyOf(setting);
     const checkpoint = this.#checkpoint;
-    const earlier = this.#window.progress;
+    const earlier = this.#window.plan;
     const resumes = earlier?.key === key && earlier.checkpoint === checkpoint && leadsTo(earlier.exchanges, exchanges);
-    const start = resumes ? earlier : restore(checkpoint, exchanges, setting);
-    const progress = addUntilDue(
-      start.state,
-      exchanges,
-      "next" in start ? start.next : start.exchanges.length,
-      setting,
-    );
-    if (!progress.isDue) this.#window.progress = { key, checkpoint, exchanges, state: progress.state };
+    const { state, next } = resumes
+      ? { state: earlier.state, next: earlier.exchanges.length }
+      : restore(checkpoint, exchanges, setting);
+    const progress = addUntilDue(state, exchanges, next, setting);
+    if (!progress.isDue) this.#window.plan = { key, checkpoint, exchanges, state: progress.state };
     return progress;
   }
 

@@ -5,7 +5,7 @@ import type { PlanState } from "../../compaction/state.js";
 import type { JsonObject } from "../../core/json.js";
 import { sum } from "../../core/sum.js";
 import { measure, sameValue } from "../../core/values.js";
-import { type Entry, readEntry } from "../../fit/entries.js";
+import { ENTRY_CHARS, type Entry, readEntry } from "../../fit/entries.js";
 import type { Job } from "../../fit/job.js";
 import { loadMeter } from "../../fit/load-meter.js";
 import type { Format } from "../../formats/codec.js";
@@ -16,9 +16,6 @@ import { codecOf, readingStored } from "../log/reading.js";
 import type { Checkpoint, MessageRecord } from "../log/records.js";
 import { sendable } from "../writes/batch.js";
 import { type Body, storedBody } from "../writes/body.js";
-
-/** What the readings, counts and plans of one message weigh, in characters. */
-const ENTRY_CHARS = 1000;
 
 /** What a ledger weighs for each token of the room that it was made for. */
 const LEDGER_CHARS_PER_TOKEN = 30;
@@ -32,8 +29,14 @@ export async function meterFor(model: string | undefined, format: Format): Promi
   return meter;
 }
 
+/** What one compaction made. */
+export interface Made {
+  readonly checkpoint: Checkpoint;
+  readonly ledger: Ledger;
+}
+
 /** The planner's state after `exchanges`, with no compaction since `checkpoint`. */
-export interface Progress {
+interface KnownPlan {
   readonly key: string;
   readonly checkpoint: Checkpoint | undefined;
   readonly exchanges: readonly Exchange[];
@@ -46,8 +49,8 @@ export interface Progress {
  */
 export class Window {
   readonly log: Log;
-  progress?: Progress;
-  ledger?: { readonly checkpoint: Checkpoint; readonly ledger: Ledger };
+  plan?: KnownPlan;
+  ledger?: Made;
   #records = new Map<number, { readonly record: MessageRecord; readonly chars: number }>();
   #checkpoint?: { readonly number: number; readonly record: Checkpoint };
   #body?: { readonly number: number; readonly body: Body };
@@ -118,7 +121,7 @@ export class Window {
         entries: new WeakMap(),
         conversation: { meter: await meterFor(destination.model, destination.codec.format) },
       };
-      this.progress = undefined;
+      this.plan = undefined;
     }
     const { entries, conversation } = this.#reading;
     const entryOf = (record: MessageRecord): Entry => {

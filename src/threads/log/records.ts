@@ -76,7 +76,7 @@ export const HEAD = z.object({
   thinking: z.object({ after: whole, prefix: z.string() }).optional(),
 });
 
-/** What stands in for a part that was cut. A number in `content` is the index of an original block. */
+/** What stands in for a part that was cut. In `content`, `block` is the index of an original block. */
 const FORM = z.object({
   text: z.string().optional(),
   arguments: z.string().optional(),

@@ -1,14 +1,11 @@
 import { rangeHandle } from "../../core/handles.js";
-import { isCall, isFromUser, isResult, type Message } from "../../core/message.js";
+import { isCall, type Message, startsTurn } from "../../core/message.js";
 import { renderPart } from "../../formats/render.js";
 import type { ArchivedTurn } from "../../workspace/daily-log.js";
 import { isLive } from "./branch.js";
 import type { Log } from "./log.js";
 import { messagesBack, messagesBetween } from "./reading.js";
 import type { Head } from "./records.js";
-
-/** Words that the user adds beside a call's results are part of the turn in which it was made. */
-export const startsTurn = (message: Message): boolean => isFromUser(message) && !message.parts.some(isResult);
 
 /**
  * The last message before the newest `keepRecent` turns, and 0 where there are no more turns than those. The newest

@@ -22,10 +22,10 @@ const footer = (offset: number): string => `\n[More follows. Call again with the
 
 function pageFor(thread: Reader): Promise<{ maxTokens: number; meter: Meter }> {
   return StoredThread.within(thread, async ({ log, window }, ask) => {
-    const head = await log.head();
-    const setting = await settingOf(window, await briefFor(window, head, ask));
+    const brief = await briefFor(window, await log.head(), ask);
+    const setting = await settingOf(window, brief);
     const limits = setting ? [setting.room * PAGE_SHARE, setting.policy.maxToolOutputTokens] : [];
-    return { maxTokens: Math.floor(Math.min(MAX_PAGE_TOKENS, ...limits)), meter: await meterOf(window, head) };
+    return { maxTokens: Math.floor(Math.min(MAX_PAGE_TOKENS, ...limits)), meter: await meterOf(brief) };
   });
 }
 

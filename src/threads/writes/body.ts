@@ -56,13 +56,17 @@ export function revive({ record }: Body, format: Format): JsonObject {
 export const modelOf = (record: Body["record"] | undefined): string | undefined =>
   record?.model ?? stringOf(record?.body.model);
 
-/** What `record` changes in the head when it replaces `old`. What was learnt about one model does not hold for the next. */
-export function withBody(
-  head: Head,
-  record: Body["record"],
-  old: Body["record"] | undefined,
-  addedTokens: number,
-): Partial<Head> {
+/** A body that is about to become the thread's. */
+export interface NewBody {
+  readonly record: Body["record"];
+  /** The one that it replaces. Left out where that is known to have the same tokens. */
+  readonly old?: Body["record"];
+  /** How many more tokens it has than `old`. The last usage still applies, by that many more. */
+  readonly addedTokens?: number;
+}
+
+/** What a new body changes in the head. What was learnt about one model does not hold for the next. */
+export function withBody(head: Head, { record, old, addedTokens = 0 }: NewBody): Partial<Head> {
   const { anchor, ceiling, settings } = head;
   const isNewModel = modelOf(old) !== undefined && modelOf(record) !== modelOf(old);
   const model = isNewModel && settings.model === modelOf(old) ? undefined : settings.model;
@@ -74,7 +78,6 @@ export function withBody(
   };
 }
 
-/** Stores a body that has the tokens of the one before. */
-export function addBody(draft: Draft, record: Body["record"]): void {
-  draft.set({ ...withBody(draft.head, record, undefined, 0), body: draft.add("body", { at: Date.now(), ...record }) });
+export function addBody(draft: Draft, body: NewBody): void {
+  draft.set({ ...withBody(draft.head, body), body: draft.add("body", { at: Date.now(), ...body.record }) });
 }

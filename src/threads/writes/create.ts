@@ -32,6 +32,6 @@ export function draftThread(
   draft.renewExpiry();
   const body =
     options.body === undefined ? undefined : givenBody({ ...expectObject(options.body, "body") }, options.format);
-  if (body) addBody(draft, body.record);
+  if (body) addBody(draft, { record: body.record });
   return { draft, body };
 }

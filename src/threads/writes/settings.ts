@@ -52,7 +52,7 @@ export async function settingsAfter(window: Window, head: Head, changes: Setting
 export async function changeSettings(window: Window, draft: Draft, changes: Settings): Promise<void> {
   const { body, ...changed } = await settingsAfter(window, draft.head, changes);
   draft.set({ ...changed, recovery: undefined });
-  if (body) addBody(draft, body);
+  if (body) addBody(draft, { record: body });
   if ("ttlSeconds" in changes) draft.renewExpiry();
   draft.touch();
 }
