@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { formatCount } from "../core/text.js";
+import { formatCount, percent } from "../core/text.js";
 import { countTokens, type TokenCount } from "../fit/count-tokens.js";
 import type { CountOptions } from "../fit/options.js";
 import { fileArgument, flags } from "./flags.js";
-import { percent, print, printJson, table } from "./terminal.js";
+import { print, printJson, table } from "./terminal.js";
 import { withFile } from "./with-file.js";
 
 const ROWS: readonly (readonly [keyof TokenCount, string])[] = [

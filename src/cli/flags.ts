@@ -18,11 +18,11 @@ export function parseCount(text: string): number {
   throw new InvalidArgumentError("Give a whole number.");
 }
 
-function parsePolicy(text: string): unknown {
-  const policy = tryParseJson(text);
-  if (isObject(policy)) return policy;
-  throw new InvalidArgumentError(`Give a JSON object, such as '{"protectTurns": 2}'.`);
-}
+export const objectParser = (example: string) => (text: string) => {
+  const object = tryParseJson(text);
+  if (isObject(object)) return object;
+  throw new InvalidArgumentError(`Give a JSON object, such as '${example}'.`);
+};
 
 function parseRates(text: string): Rates {
   const [, miss, hit] = /^(\d*\.?\d+), ?(\d*\.?\d+)$/.exec(text) ?? [];
@@ -51,7 +51,8 @@ export const flags = {
     new Option("--window <tokens>", "the model's context window, for the default budget").argParser(parseSize),
   format: () => new Option("--format <format>", "the file's format (default: detected)").choices(FORMATS),
   to: () => new Option("--to <format>", "convert to this format").choices(FORMATS),
-  policy: () => new Option("--policy <json>", "how to cut, as a JSON object").argParser(parsePolicy),
+  policy: () =>
+    new Option("--policy <json>", "how to cut, as a JSON object").argParser(objectParser('{"protectTurns": 2}')),
   prices: () =>
     new Option("--prices <miss,hit>", "dollars for a million tokens, uncached and cached").argParser(parseRates),
 };

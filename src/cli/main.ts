@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { hasCode, messageOf } from "../core/errors.js";
 import { addCheckCommand } from "./check-command.js";
+import { addCleanupCommand } from "./cleanup-command.js";
 import { addCompactCommand } from "./compact-command.js";
 import { addContextCommand } from "./context-command.js";
 import { addCountCommand } from "./count-command.js";
@@ -10,10 +11,12 @@ import { addDeleteCommand } from "./delete-command.js";
 import { addExportCommand } from "./export-command.js";
 import { addFitCommand } from "./fit-command.js";
 import { addImportCommand } from "./import-command.js";
+import { addInspectCommand } from "./inspect-command.js";
 import { addRecallCommand } from "./recall-command.js";
 import { addReplayCommand } from "./replay-command.js";
 import { addSearchCommand } from "./search-command.js";
 import { addShowCommand } from "./show-command.js";
+import { addSnapshotCommand } from "./snapshot-command.js";
 import { tell } from "./terminal.js";
 import { addThreadsCommand } from "./threads-command.js";
 import { addValuesCommand } from "./values-command.js";
@@ -33,10 +36,13 @@ for (const add of [
   addImportCommand,
   addThreadsCommand,
   addShowCommand,
+  addInspectCommand,
   addContextCommand,
   addSearchCommand,
   addRecallCommand,
   addCompactCommand,
+  addCleanupCommand,
+  addSnapshotCommand,
   addExportCommand,
   addDeleteCommand,
   addValuesCommand,

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
-import { abbreviate, head, oneLine, plural } from "../core/text.js";
+import { plural } from "../core/text.js";
 import { CODECS } from "../formats/codecs.js";
-import { renderPart } from "../formats/render.js";
+import { renderLine } from "../formats/render.js";
 import { readMessage } from "../formats/request.js";
 import type { MessageQuery } from "../threads/options.js";
 import type { LoggedMessage } from "../threads/reads/query.js";
@@ -9,13 +9,9 @@ import { flags, parseCount } from "./flags.js";
 import { print, printJson, table, tell, timestamp } from "./terminal.js";
 import { type StoreFlags, withThread } from "./with-memory.js";
 
-const TEXT_CHARS = 100;
-
 function rowOf({ seq, at, role, format, message, handle }: LoggedMessage): string[] {
-  const { parts } = readMessage(CODECS[format], message, seq, "message");
-  const shown = parts.filter(({ type }) => type !== "reasoning" || parts.length === 1);
-  const text = shown.map((part) => head(renderPart(part), 10 * TEXT_CHARS)).join(" ");
-  return [handle ?? `#${seq}`, timestamp(at), handle ? "summary" : role, abbreviate(oneLine(text), TEXT_CHARS)];
+  const line = renderLine(readMessage(CODECS[format], message, seq, "message"));
+  return [handle ?? `#${seq}`, timestamp(at), handle ? "summary" : role, line];
 }
 
 const names = (text: string): string[] => text.split(",").map((name) => name.trim());

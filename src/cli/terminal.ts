@@ -29,9 +29,6 @@ export function table(rows: readonly (readonly string[])[], align: string): stri
   return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
 }
 
-export const percent = (part: number, whole: number): string =>
-  `${whole === 0 ? 0 : Math.round((100 * part) / whole)}%`;
-
 /** To the second, in UTC. */
 export const timestamp = (date: Date): string => date.toISOString().replace(/T(.{8}).*/, " $1");
 

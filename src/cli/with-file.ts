@@ -26,7 +26,7 @@ async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
       yield chunk;
     }
     bar?.stop();
-    if (bar) tell(`Read ${Math.round(size / 1e6)} MB. Counting its tokens…`);
+    if (bar) tell(`Read ${Math.round(size / 1e6)} MB. Working on it…`);
   } finally {
     bar?.stop();
     await file.close();
@@ -44,15 +44,27 @@ function naming(name: string, error: unknown): unknown {
   });
 }
 
-/** Reads `path` and does `job` with it. Warnings go to stderr, and every failure names the file. */
-export async function withFile(
+/** Does `job` with the bytes of `path`, or of stdin for `-`. Every failure names the file. */
+export async function withBytes(
+  path: string,
+  job: (chunks: AsyncIterable<Uint8Array>, name: string) => Promise<void>,
+): Promise<void> {
+  const name = path === "-" ? "stdin" : path;
+  try {
+    await job(path === "-" ? process.stdin : chunksOf(path), name);
+  } catch (error) {
+    throw naming(name, error);
+  }
+}
+
+/** Reads the conversation in `path` and does `job` with it. Warnings go to stderr. */
+export function withFile(
   path: string,
   given: Format | undefined,
   job: (transcript: Transcript, format: Format | undefined) => Promise<void> | void,
 ): Promise<void> {
-  const name = path === "-" ? "stdin" : path;
-  try {
-    const transcript = await readTranscript(path === "-" ? process.stdin : chunksOf(path));
+  return withBytes(path, async (chunks, name) => {
+    const transcript = await readTranscript(chunks);
     const { log, warnings } = transcript;
     if (log && given && given !== log.format)
       throw new ThreadfoldError(
@@ -61,7 +73,5 @@ export async function withFile(
       );
     for (const warning of warnings) tell(`threadfold: ${name}: warning: ${warning}`);
     await job(transcript, log?.format ?? given);
-  } catch (error) {
-    throw naming(name, error);
-  }
+  });
 }

@@ -1,33 +1,39 @@
 import { sum } from "../core/sum.js";
 import { seqRange, startsReply } from "./exchange.js";
+import { newestIn } from "./keep.js";
 import type { Setting } from "./setting.js";
 import type { Slot } from "./slot.js";
 import type { PlanState } from "./state.js";
 
-const RECENT_STEPS = 10;
+/** Growth is projected from this many turns. */
+export const RECENT_TURNS = 10;
+
+/** An agent can work for hours on one user message, so each reply that follows results counts as a turn of its own. */
+function opensTurn({ exchange }: Slot, before: readonly Slot[]): boolean {
+  const previous = newestIn(before)?.exchange;
+  return !previous || exchange.kind === "user" || (previous.kind === "reply" && startsReply(exchange, previous));
+}
+
+/** The sizes of the latest turns, once `slot` has come after the slots `before`. */
+export function turnSizesWith(sizes: readonly number[], slot: Slot, before: readonly Slot[]): number[] {
+  return opensTurn(slot, before)
+    ? [...sizes.slice(-RECENT_TURNS), slot.tokens]
+    : [...sizes.slice(0, -1), (sizes.at(-1) ?? 0) + slot.tokens];
+}
+
+/** A turn that still waits for its reply would pull the mean down, so it counts only if it is the first. */
+export function finishedTurnSizes({ slots, turnSizes }: PlanState): readonly number[] {
+  const isWaiting = newestIn(slots)?.exchange.kind === "user" && turnSizes.length > 1;
+  return isWaiting ? turnSizes.slice(0, -1) : turnSizes.slice(-RECENT_TURNS);
+}
 
 const meanOf = (sizes: readonly number[]): number => (sizes.length === 0 ? 0 : sum(sizes, Number) / sizes.length);
 
-/** How many tokens each of the last few requests added, oldest first. In a chat that is a turn, and for an agent a step. */
-function recentSteps(slots: readonly Slot[]): number[] {
-  const sizes: number[] = [];
-  let size = 0;
-  for (let at = slots.length - 1, slot = slots[at]; slot && sizes.length < RECENT_STEPS; slot = slots[--at]) {
-    size += slot.tokens;
-    const before = slots[at - 1];
-    if (before && !startsReply(slot.exchange, before.exchange)) continue;
-    sizes.push(size);
-    size = 0;
-  }
-  return sizes.reverse();
-}
-
-/** What `steps` more requests are likely to add: the mean of the recent ones, and half of any upward trend among them. */
-export function growthOf({ slots }: PlanState, steps: number): number {
-  const sizes = recentSteps(slots);
+/** What one more turn is likely to add: the mean of `sizes`, oldest first, and half of any upward trend among them. */
+export function growthOf(sizes: readonly number[]): number {
   const half = sizes.length >> 1;
   const trend = half === 0 ? 0 : meanOf(sizes.slice(-half)) - meanOf(sizes.slice(0, half));
-  return steps * (meanOf(sizes) + Math.max(0, trend) / 2);
+  return Math.max(0, meanOf(sizes) + Math.max(0, trend) / 2);
 }
 
 /** About the last message that will be folded when the room has filled, of those that there are now. 0 for none. */

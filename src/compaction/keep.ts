@@ -154,6 +154,14 @@ function keepProtected(slots: readonly Slot[], kept: Kept, { room, policy }: Set
     for (const slot of slots.filter(usesProtectedTool).reverse()) keepIfFits([slot]);
 }
 
+/** What the caller has put beyond a compaction's reach: by pinning it, by the policy, or as a system message. */
+export function protectedIn(slots: readonly Slot[], setting: Setting): Set<Slot> {
+  const kept: Kept = new Map(slots.filter((slot) => isPinned(slot, setting.policy)).map((slot) => [slot, slot]));
+  keepInstructions(slots, kept, setting.room, setting);
+  keepProtected(slots, kept, setting);
+  return new Set(kept.keys());
+}
+
 /** What a compaction leaves alone, in order of priority: the essentials, the most recent, and the protected. */
 export function chooseKept(slots: readonly Slot[], setting: Setting): Kept {
   const { room, policy } = setting;

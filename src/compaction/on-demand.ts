@@ -1,9 +1,10 @@
+import type { Part } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import { digestRoom, digestTokens, fold, withSlots } from "./compact.js";
 import { summaryTokens } from "./digest/summary.js";
 import { seqRange } from "./exchange.js";
 import { anchorIn, isPinned, lastUserWordsIn, newestIn } from "./keep.js";
-import { isUnimportant, prune } from "./prune.js";
+import { type Ground, groundOf, prune } from "./prune.js";
 import type { Setting } from "./setting.js";
 import { type Cut, type Slot, shown, tokensOf } from "./slot.js";
 import type { PlanState } from "./state.js";
@@ -13,20 +14,24 @@ const DIGEST_SHARE_OF_FOLDED = 0.25;
 
 const isAfter = ({ exchange }: Slot, seq: number): boolean => seqRange(exchange).from > seq;
 
-/**
- * Folds what began at or before `seq`, but for instructions and what the promise of fitting keeps. For a new summary,
- * the digest is written again even if all of that is folded already.
- */
-export function foldThrough(state: PlanState, seq: number, setting: Setting, hasNewSummary: boolean): PlanState {
-  const { slots } = state;
+/** All but instructions and what the promise of fitting keeps. */
+export function foldableIn({ slots }: PlanState, { policy }: Setting): Slot[] {
   const essential = [newestIn(slots), lastUserWordsIn(slots), anchorIn(slots)];
-  const kept = slots.filter(
-    (slot) =>
-      isAfter(slot, seq) ||
-      slot.exchange.kind === "instruction" ||
-      essential.includes(slot) ||
-      isPinned(slot, setting.policy),
+  return slots.filter(
+    (slot) => slot.exchange.kind !== "instruction" && !essential.includes(slot) && !isPinned(slot, policy),
   );
+}
+
+/** Folds those that `mayGo`. For a new summary, the digest is written again even if all of that is folded already. */
+export function foldWhere(
+  state: PlanState,
+  mayGo: (slot: Slot) => boolean,
+  setting: Setting,
+  hasNewSummary = false,
+): PlanState {
+  const { slots } = state;
+  const gone = new Set(foldableIn(state, setting).filter(mayGo));
+  const kept = slots.filter((slot) => !gone.has(slot));
   if (kept.length === slots.length && !(hasNewSummary && state.folded.length > 0)) return state;
 
   const [keptTokens, oldDigest, ofSummary] = [tokensOf(kept), digestTokens(state, setting), summaryTokens(setting)];
@@ -46,13 +51,45 @@ export function foldThrough(state: PlanState, seq: number, setting: Setting, has
   };
 }
 
-/** Tier 2 alone, on what began at or before `seq`. Age and size are judged against the context as it is, not the room. */
-export function pruneThrough(state: PlanState, seq: number, setting: Setting): PlanState {
+/** Folds what began at or before `seq`. */
+export const foldThrough = (state: PlanState, seq: number, setting: Setting, hasNewSummary: boolean): PlanState =>
+  foldWhere(state, (slot) => !isAfter(slot, seq), setting, hasNewSummary);
+
+/** Tier 2 alone, on the slots that `mayGo`. Age and size are judged against the context as it is, not the room. */
+export function pruneWhere(
+  state: PlanState,
+  mayGo: (slot: Slot) => boolean,
+  setting: Setting,
+  isWanted?: (ground: Ground) => boolean,
+): PlanState {
   const newest = newestIn(state.slots);
-  const mayCut = (slot: Slot): boolean => slot !== newest && !isAfter(slot, seq) && !isPinned(slot, setting.policy);
-  const slots = prune(state.slots, mayCut, { ...setting, room: Math.min(setting.room, state.tokens) });
+  const mayCut = (slot: Slot): boolean => slot !== newest && mayGo(slot) && !isPinned(slot, setting.policy);
+  const slots = prune(state.slots, mayCut, { ...setting, room: Math.min(setting.room, state.tokens) }, isWanted);
   if (slots.every((slot, at) => slot === state.slots[at])) return state;
   return { ...withSlots(state, slots, setting), compactions: state.compactions + 1 };
+}
+
+/** Prunes what began at or before `seq`. */
+export const pruneThrough = (state: PlanState, seq: number, setting: Setting): PlanState =>
+  pruneWhere(state, (slot) => !isAfter(slot, seq), setting);
+
+/** One output that gave way to a stub, and the tokens that this freed. */
+export interface Pruned {
+  readonly cut: Cut;
+  readonly ground: Ground;
+  readonly tokens: number;
+}
+
+/** What `pruneWhere` did to `before`, by the result that it did it to. */
+export function prunedBetween(before: PlanState, after: PlanState, { meter }: Setting): Map<Part, Pruned> {
+  const tokensOfPart = (part: Part | undefined): number => (part ? meter.part(part) : 0);
+  const pruned = new Map<Part, Pruned>();
+  for (const [at, slot] of before.slots.entries())
+    for (const [part, cut] of after.slots[at]?.cuts ?? []) {
+      const tokens = tokensOfPart(shown(slot, part)) - tokensOfPart(cut.replacement);
+      if (slot.cuts.get(part) !== cut) pruned.set(part, { cut, ground: groundOf(cut), tokens });
+    }
+  return pruned;
 }
 
 export interface Saving {
@@ -64,16 +101,11 @@ export interface Saving {
 export function savingsOf(
   before: PlanState,
   after: PlanState,
-  { meter }: Setting,
+  setting: Setting,
 ): Record<"duplicates" | "unimportant", Saving> {
-  const tokensOfPart = (part: Cut["replacement"]): number => (part ? meter.part(part) : 0);
-  const cuts = before.slots.flatMap((slot, at) =>
-    [...(after.slots[at]?.cuts ?? [])]
-      .filter(([part, cut]) => slot.cuts.get(part) !== cut)
-      .map(([part, cut]) => ({ cut, tokens: tokensOfPart(shown(slot, part)) - tokensOfPart(cut.replacement) })),
-  );
-  const savingOf = (wanted: boolean): Saving => {
-    const found = cuts.filter(({ cut }) => isUnimportant(cut) === wanted);
+  const pruned = [...prunedBetween(before, after, setting).values()];
+  const savingOf = (isUnimportant: boolean): Saving => {
+    const found = pruned.filter(({ ground }) => (ground === "unimportant") === isUnimportant);
     return { outputs: found.length, tokens: sum(found, ({ tokens }) => tokens) };
   };
   return { duplicates: savingOf(false), unimportant: savingOf(true) };

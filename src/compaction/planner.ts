@@ -2,6 +2,7 @@ import { textOf } from "../core/message.js";
 import { commandInText } from "./activity.js";
 import { compact } from "./compact.js";
 import { type Exchange, startsReply } from "./exchange.js";
+import { turnSizesWith } from "./growth.js";
 import { isPinned } from "./keep.js";
 import { addLoad, limitPassed } from "./media-limits.js";
 import type { Setting } from "./setting.js";
@@ -54,8 +55,9 @@ export function addUntilDue(
   for (let at = from, exchange = exchanges[at]; exchange; exchange = exchanges[++at]) {
     const slot = admit(exchange, slots.at(-1) ?? { position: 0 }, setting);
     if (isPinned(slot, setting.policy)) pinnedTokens += slot.tokens;
+    const turnSizes = turnSizesWith(state.turnSizes, slot, slots);
     slots.push(slot);
-    state = { ...state, tokens: state.tokens + slot.tokens, load: addLoad(state.load, slot, setting) };
+    state = { ...state, turnSizes, tokens: state.tokens + slot.tokens, load: addLoad(state.load, slot, setting) };
     const next = exchanges[at + 1];
     // Once what is pinned is over the room, no compaction can help.
     if ((next && !startsReply(next, exchange)) || pinnedTokens > setting.room) continue;

@@ -8,9 +8,15 @@ import { type Cut, type Slot, shown, withCuts } from "./slot.js";
 /** A stub has a cost of its own, so an output must be this many times its size to be worth replacing. */
 const MIN_SAVING = 3;
 
-const UNIMPORTANT = "low importance";
+/** Why an output may give way to a stub. */
+export type Ground = "duplicate" | "superseded" | "unimportant";
 
-export const isUnimportant = ({ reason }: Cut): boolean => reason.startsWith(UNIMPORTANT);
+const UNIMPORTANT = "low importance";
+const SUPERSEDED = "superseded";
+
+/** Of a cut that `prune` made. */
+export const groundOf = ({ reason }: Pick<Cut, "reason">): Ground =>
+  reason.startsWith(UNIMPORTANT) ? "unimportant" : reason.startsWith(SUPERSEDED) ? "superseded" : "duplicate";
 
 /** For each file read, the later output that makes it out of date: the same read again, or a rewrite of the file. */
 function findSuperseded(outputs: readonly Output[]): Map<Output, string> {
@@ -25,18 +31,19 @@ function findSuperseded(outputs: readonly Output[]): Map<Output, string> {
     const key = `${call.name} ${activity.command ?? call.arguments}`;
     const again = reads.get(key);
     const rewrite = rewrites.get(activity.path);
-    if (again) superseded.set(output, `superseded by the same read at ${again.handle}`);
-    else if (rewrite) superseded.set(output, `superseded by the file's rewrite at ${rewrite.handle}`);
+    if (again) superseded.set(output, `${SUPERSEDED} by the same read at ${again.handle}`);
+    else if (rewrite) superseded.set(output, `${SUPERSEDED} by the file's rewrite at ${rewrite.handle}`);
     else reads.set(key, output);
   }
   return superseded;
 }
 
-/** Tier 2: stubs the duplicate, superseded and unimportant outputs of the slots that `mayCut` allows. */
+/** Tier 2: stubs the duplicate, superseded and unimportant outputs of the slots that `mayCut` allows, as far as `isWanted`. */
 export function prune(
   slots: readonly Slot[],
   mayCut: (slot: Slot) => boolean,
   { room, policy, meter }: Setting,
+  isWanted: (ground: Ground) => boolean = () => true,
 ): Slot[] {
   const bySlot = slots.map((slot) => ({ slot, outputs: outputsOf(slot, policy) }));
   const all = bySlot.flatMap(({ outputs }) => outputs);
@@ -65,7 +72,7 @@ export function prune(
       // An opaque part may carry state, such as a tool that a search made available.
       if (!current || output.isProtected || result.content.some((part) => part.type === "opaque")) continue;
       const reason = reasonToPrune(output, slot);
-      if (!reason) continue;
+      if (!reason || !isWanted(groundOf({ reason }))) continue;
       const replacement = edit(result, { content: [textPart(`[Output ${handle} pruned: ${reason}]`)] });
       if (meter.part(current) >= MIN_SAVING * meter.part(replacement))
         cuts.set(result, { kind: "prune", handle, reason, replacement });

@@ -21,6 +21,8 @@ export interface PlanState {
   readonly tokens: number;
   readonly load: Load;
   readonly compactions: number;
+  /** The tokens that each of the latest turns brought, oldest first, whatever has been cut since. */
+  readonly turnSizes: readonly number[];
 }
 
 export const INITIAL_STATE: PlanState = {
@@ -30,6 +32,7 @@ export const INITIAL_STATE: PlanState = {
   tokens: 0,
   load: NO_LOAD,
   compactions: 0,
+  turnSizes: [],
 };
 
 /**

@@ -3,3 +3,7 @@ export function sum<T>(items: Iterable<T>, amountOf: (item: T) => number): numbe
   for (const item of items) total += amountOf(item);
   return total;
 }
+
+/** `part` of `whole`, to three places. `ifNone` stands for a share of nothing. */
+export const shareOf = (part: number, whole: number, ifNone = 0): number =>
+  whole === 0 ? ifNone : Math.round((1000 * part) / whole) / 1000;

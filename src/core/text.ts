@@ -19,6 +19,8 @@ export const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim(
 
 export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 
+export const percent = (part: number, whole = 1): string => `${whole === 0 ? 0 : Math.round((100 * part) / whole)}%`;
+
 export const plural = (count: number, noun: string): string => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** A user's text, as an error message shows it. */

@@ -1,6 +1,7 @@
 import { handleOf } from "../core/handles.js";
 import { toJsonText } from "../core/json.js";
 import type { Message, Part } from "../core/message.js";
+import { abbreviate, head, oneLine } from "../core/text.js";
 import { textOfMedia } from "./parts.js";
 
 /** A part as text, whole. A file that is not text is only named. */
@@ -38,4 +39,12 @@ export function renderMessage(message: Message): string {
   return message.parts
     .map((part) => `[${handleOf(message, part)} ${KINDS[part.type]}]\n${renderPart(part)}`)
     .join("\n");
+}
+
+const LINE_CHARS = 100;
+
+/** How a message begins, on one line. Its reasoning shows only if it has nothing else. */
+export function renderLine({ parts }: Pick<Message, "parts">): string {
+  const shown = parts.filter(({ type }) => type !== "reasoning" || parts.length === 1);
+  return abbreviate(oneLine(shown.map((part) => head(renderPart(part), 10 * LINE_CHARS)).join(" ")), LINE_CHARS);
 }

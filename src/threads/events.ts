@@ -6,7 +6,7 @@ import type { Checkpoint } from "./log/records.js";
 export type MemoryEvent = { readonly thread: string } & (
   | {
       readonly type: "compaction";
-      /** `"overflow"`, or the strategy that `compact` was given. */
+      /** `"overflow"`, `"cleanup"`, or the strategy that `compact` was given. */
       readonly cause: Checkpoint["cause"];
       /** Of the history alone, without the system prompt and tools. */
       readonly tokensBefore: number;

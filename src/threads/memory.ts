@@ -2,11 +2,13 @@ import { randomUUID } from "node:crypto";
 import { ThreadfoldError } from "../core/errors.js";
 import { checkOptions } from "../core/options.js";
 import { quoted } from "../core/text.js";
+import { unexpected } from "../formats/expect.js";
 import { openStore } from "../stores/open-store.js";
 import type { Store, StoreListQuery } from "../stores/store.js";
 import { storeKey } from "../stores/store-key.js";
 import { checkText } from "./fields.js";
 import { type Home, makeHome } from "./home.js";
+import type { Draft } from "./log/draft.js";
 import { deleteExpired, isExpired, parseHead, readHead, writeDraft } from "./log/heads.js";
 import { untilWon } from "./log/log.js";
 import { type ListOptions, type MemoryOptions, SCHEMAS, type ThreadOptions } from "./options.js";
@@ -14,7 +16,7 @@ import { listingOf, type ThreadListing } from "./reads/info.js";
 import { StoredThread } from "./stored-thread.js";
 import type { Thread } from "./thread.js";
 import { type Values, valuesOf } from "./values.js";
-import { DEFAULT_PROJECT, draftThread } from "./writes/create.js";
+import { DEFAULT_PROJECT, draftThread, type NewThread } from "./writes/create.js";
 
 export interface ThreadPage {
   readonly threads: readonly ThreadListing[];
@@ -57,7 +59,14 @@ function markOf(cursor: string | undefined): StoreListQuery["after"] {
   );
 }
 
-class StoredMemory implements Memory {
+function refuseTaken({ id }: ThreadListing): never {
+  throw new ThreadfoldError(
+    "conflict",
+    `There is already a thread ${quoted(id)}. Open that one, or choose another id.`,
+  );
+}
+
+export class StoredMemory implements Memory {
   readonly #store: Store;
   readonly #home: Home;
   readonly #sweeper: NodeJS.Timeout;
@@ -69,15 +78,16 @@ class StoredMemory implements Memory {
     this.#sweeper = setInterval(() => deleteExpired(store).catch(() => {}), SWEEP_MS).unref();
   }
 
+  /** Lets the features that are built on threads store a whole new one at once. */
+  static create(memory: unknown, draft: Draft): Promise<StoredThread> {
+    if (memory instanceof StoredMemory) return memory.#open({ draft }, refuseTaken);
+    throw unexpected(memory, "The memory", "Pass the very object that openMemory gave, and await it first.");
+  }
+
   createThread<B>(options?: ThreadOptions<B>): Promise<Thread<B>>;
   async createThread(options: ThreadOptions<unknown> = {}): Promise<unknown> {
     checkOptions(options, SCHEMAS.thread);
-    return this.#open(options.id ?? randomUUID(), options, ({ id }) => {
-      throw new ThreadfoldError(
-        "conflict",
-        `There is already a thread ${quoted(id)}. Open that one, or choose another id.`,
-      );
-    });
+    return this.#open(draftThread(options.id ?? randomUUID(), options, this.#home.policy), refuseTaken);
   }
 
   getThread<B>(id: string): Promise<Thread<B> | undefined>;
@@ -90,7 +100,7 @@ class StoredMemory implements Memory {
   async openThread(id: string, options: ThreadOptions<unknown> = {}): Promise<unknown> {
     checkOptions(options, SCHEMAS.thread);
     const { project = DEFAULT_PROJECT } = options;
-    return this.#open(checkText(id, "The id"), options, (found) => {
+    return this.#open(draftThread(checkText(id, "The id"), options, this.#home.policy), (found) => {
       if (found.project === project) return;
       throw new ThreadfoldError(
         "not_found",
@@ -148,12 +158,8 @@ class StoredMemory implements Memory {
   }
 
   /** `checkFound` throws if a thread that has the id already will not do. */
-  #open(
-    id: string,
-    options: ThreadOptions<unknown>,
-    checkFound: (found: ThreadListing) => void,
-  ): Promise<StoredThread> {
-    const { draft, body } = draftThread(id, options, this.#home.policy);
+  #open({ draft, body }: NewThread, checkFound: (found: ThreadListing) => void): Promise<StoredThread> {
+    const { id } = draft.head;
     return untilWon(id, async () => {
       const found = await readHead(this.#store, id);
       if (found) checkFound(listingOf(found));

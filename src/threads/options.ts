@@ -149,16 +149,16 @@ export const MAX_QUERY_CHARS = 100_000;
 /** A hundred years. */
 const MAX_TTL_SECONDS = 3_155_760_000;
 
-const name = z.string(must("a string")).max(MAX_FIELD_CHARS, must("at most a million characters")).optional();
-const positive = z.int(must("a whole number, above zero")).positive().optional();
-const object = z.custom(isObject, must("an object")).optional();
+export const name = z.string(must("a string")).max(MAX_FIELD_CHARS, must("at most a million characters")).optional();
+export const positive = z.int(must("a whole number, above zero")).positive().optional();
+export const object = z.custom(isObject, must("an object")).optional();
 const anything = z.unknown().optional();
 
 const isTime = (value: unknown): boolean =>
   (value instanceof Date || typeof value === "number" || (typeof value === "string" && /^\d{4}-\d\d/.test(value))) &&
   !Number.isNaN(timeOf(value));
 const A_TIME = "a Date, milliseconds since 1970 or ISO 8601 text";
-const time = z.custom(isTime, must(A_TIME)).optional();
+export const time = z.custom(isTime, must(A_TIME)).optional();
 
 const isWorkspace = (value: unknown): boolean =>
   typeof value === "string" ? value !== "" : typeof objectOf(value).append === "function";

@@ -13,7 +13,7 @@ import { checkText } from "./fields.js";
 import type { Home } from "./home.js";
 import { lastLiveSeq } from "./log/branch.js";
 import { pendingCalls } from "./log/last-reply.js";
-import { untilWon } from "./log/log.js";
+import { type Log, untilWon } from "./log/log.js";
 import { type Head, versionOf } from "./log/records.js";
 import {
   type AppendOptions,
@@ -59,6 +59,11 @@ export class StoredThread implements Thread<unknown> {
   static within<T>(thread: unknown, work: (session: Session, ask: Ask) => Promise<T>): Promise<T> {
     if (thread instanceof StoredThread) return thread.#run((session) => work(session, thread.#ask));
     throw unexpected(thread, "The thread", "Pass the very object that createThread, getThread or openThread gave.");
+  }
+
+  /** The log and its head once the earlier calls are done, for a long read that must not hold up the later ones. */
+  static standing(thread: unknown): Promise<{ log: Log; head: Head }> {
+    return StoredThread.within(thread, async ({ log }) => ({ log, head: await log.head() }));
   }
 
   async append(messages: object | readonly object[], options: AppendOptions = {}): Promise<Appended> {

@@ -86,3 +86,6 @@ export interface Thread<B = Record<string, unknown>> {
   /** Resolves when this process has no summary of the thread in flight. It never throws. */
   idle(): Promise<void>;
 }
+
+/** A thread of any type of request. */
+export type AnyThread = Pick<Thread, "id" | "info" | "recall">;

@@ -36,6 +36,16 @@ async function* linesOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<strin
   yield pending;
 }
 
+/** A whole file as text, within the limit on a history. */
+export async function readText(chunks: AsyncIterable<Uint8Array>): Promise<string> {
+  let text = "";
+  for await (const line of linesOf(chunks)) {
+    text += `${line}\n`;
+    if (text.length > MAX_CHARS + 2) throw tooLong("It");
+  }
+  return text.trimEnd();
+}
+
 /** Two writers can leave two records on one line, so a value may be followed by another. */
 function parseValues(text: string): unknown[] {
   const values: unknown[] = [];

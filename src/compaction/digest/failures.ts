@@ -25,7 +25,8 @@ function jobOf(command: string): string {
   return words.slice(0, words[1] === "run" ? 3 : 2).join(" ");
 }
 
-const stepsOf = (command: string): string[] =>
+/** The job of each of its steps. A failure is told by the first. */
+export const jobsOf = (command: string): string[] =>
   head(command, 2000)
     .split(/&&|;|\n/)
     .map((step) => jobOf(bareCommand(step)));
@@ -37,7 +38,7 @@ export function noteRun(
 ): readonly Failure[] {
   if (!run) return failures;
   const command = abbreviate(oneLine(head(bareCommand(run.command), 4 * COMMAND_CHARS)), COMMAND_CHARS);
-  const jobs = stepsOf(run.command);
+  const jobs = jobsOf(run.command);
   const others = failures.filter((failure) => !jobs.includes(jobOf(failure.command)));
   if (!run.failed) return others;
   const lines = text

@@ -16,6 +16,8 @@ export interface Contents {
   readonly names: readonly Name[];
 }
 
+const FAILURES_TITLE = "Commands that failed and were not seen to pass";
+
 const TAG = "folded_history";
 const FORGED_TAG = new RegExp(`<(?=[\\s/]{0,20}${TAG})`, "gi");
 
@@ -101,7 +103,7 @@ export function renderDigest({ handle, summary, passages, files, failures, names
     ),
     ...section("Files changed", files.filter((file) => file.isChanged).map(fileEntry)),
     ...section("Files read", files.filter((file) => !file.isChanged).map(fileEntry)),
-    ...section("Commands that failed and were not seen to pass", failures.map(failureEntry)),
+    ...section(FAILURES_TITLE, failures.map(failureEntry)),
     ...section(
       "Names no longer shown",
       nameGroups.map(([heading, group]) => `${heading} ${group.map((name) => name.text).join(", ")}`),
@@ -109,4 +111,10 @@ export function renderDigest({ handle, summary, passages, files, failures, names
     ...section("Excerpts", excerpts.map(excerpt)),
   ];
   return wrap(sections.join("\n\n"));
+}
+
+/** Whether a digest lists the output `handle` among its failures. */
+export function listsFailure(digest: string, handle: string): boolean {
+  const [, rest = ""] = digest.split(`\n## ${FAILURES_TITLE}`);
+  return (rest.split("\n\n", 1)[0] ?? "").includes(`\n${handle} `);
 }

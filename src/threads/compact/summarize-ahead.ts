@@ -1,9 +1,10 @@
 import { setImmediate } from "node:timers/promises";
 import { seqRange } from "../../compaction/exchange.js";
-import { growthOf, nextFoldEnd } from "../../compaction/growth.js";
+import { nextFoldEnd } from "../../compaction/growth.js";
 import { tokensOf } from "../../compaction/slot.js";
 import { sum } from "../../core/sum.js";
 import type { Summarizer } from "../../summaries/summarizer.js";
+import { HORIZON, outlookOf } from "../context/outlook.js";
 import type { Planned } from "../context/planning.js";
 import type { Home } from "../home.js";
 import { isLive } from "../log/branch.js";
@@ -11,10 +12,6 @@ import type { Log } from "../log/log.js";
 import { type Head, versionOf } from "../log/records.js";
 import { type NumberedSummary, newestSummary } from "../log/summaries.js";
 import { announce, type NewSummary, reportFailure, writeSummary } from "./new-summary.js";
-
-/** A summary is begun when this many more requests would take the context past this share of the room. */
-const LOOKAHEAD_STEPS = 3;
-const NEAR_SHARE = 0.85;
 
 /** Less than this share of the room is not worth a call. */
 const LEAST_SHARE = 0.1;
@@ -114,11 +111,15 @@ async function run(home: Home, log: Log, planned: Planned, summarizer: Summarize
 /** After a request: begins a summary of what the next compaction will fold, if that is near. It never waits or throws. */
 export function summarizeAhead(home: Home, log: Log, head: Head, planned: Planned): void {
   const { summarizer, tasks } = home;
-  const { state, setting, report } = planned;
-  if (!summarizer || !setting.policy.summarize || !mayBegin(head) || tasks.size >= MAX_IN_FLIGHT || tasks.has(head))
+  if (
+    !summarizer ||
+    !planned.setting.policy.summarize ||
+    !mayBegin(head) ||
+    tasks.size >= MAX_IN_FLIGHT ||
+    tasks.has(head)
+  )
     return;
-  const free = report.budget - Math.max(planned.tokens, report.tokensAfter);
-  if (free - growthOf(state, LOOKAHEAD_STEPS) > (1 - NEAR_SHARE) * setting.room) return;
+  if (!outlookOf(planned, head, HORIZON).isNear) return;
   void tasks.run(head, (signal) =>
     run(home, log, planned, summarizer, signal).catch((error) => reportFailure(home, log.id, error, signal)),
   );

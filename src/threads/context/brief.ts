@@ -7,7 +7,7 @@ import { CODECS } from "../../formats/codecs.js";
 import { detectFormat } from "../../formats/detect.js";
 import type { Meter } from "../../tokens/meter.js";
 import type { Draft } from "../log/draft.js";
-import type { Checkpoint, Head, SummaryRecord } from "../log/records.js";
+import type { Checkpoint, Head, MessageRecord, SummaryRecord } from "../log/records.js";
 import type { Incoming } from "../writes/batch.js";
 import { type Body, modelOf, type NewBody, revive, withBody } from "../writes/body.js";
 import { meterFor, type Window } from "./window.js";
@@ -17,8 +17,10 @@ export interface Demand {
   readonly cause: Checkpoint["cause"];
   /** Takes the place of the thread's newest. */
   readonly summary?: SummaryRecord;
-  /** Gives the same state if it cuts nothing. */
-  cut(state: PlanState, setting: Setting): PlanState;
+  /** By default it is made before any compaction for an overflow, which may then not be needed. */
+  readonly followsOverflow?: boolean;
+  /** Gives the same state if it cuts nothing. `records` are those of the messages in it. */
+  cut(state: PlanState, setting: Setting, records: readonly MessageRecord[]): PlanState;
 }
 
 /** What the caller wants of one request. */

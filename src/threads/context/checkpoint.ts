@@ -55,6 +55,7 @@ export function capture(compaction: Compaction): Checkpoint {
     room: setting.room,
     tokensBefore: before.tokens,
     tokensAfter: after.tokens,
+    turnSizes: [...after.turnSizes],
     folded: [...after.folded],
     digest: after.digest && { text: textOf(after.digest.parts), canRecall: setting.canRecall },
     slots,
@@ -81,7 +82,7 @@ export function restore(
   setting: Setting,
 ): Restored {
   if (!checkpoint) return { state: INITIAL_STATE, next: 0 };
-  const { folded, digest, compactions } = checkpoint;
+  const { folded, digest, compactions, turnSizes = [] } = checkpoint;
   const slotOf = slotFinder(checkpoint.slots);
   const lastStart = highest(checkpoint.slots.flatMap(({ seqs }) => seqs.slice(0, 1)));
   const isNew = (exchange: Exchange): boolean => {
@@ -104,5 +105,8 @@ export function restore(
   const text =
     digest?.canRecall === setting.canRecall ? digest.text : digest && withRecallHint(digest.text, setting.canRecall);
   const message = text === undefined ? undefined : digestMessage(folded[0]?.from ?? 0, text);
-  return { state: withSlots({ ...INITIAL_STATE, folded, digest: message, compactions }, slots, setting), next };
+  return {
+    state: withSlots({ ...INITIAL_STATE, folded, digest: message, compactions, turnSizes }, slots, setting),
+    next,
+  };
 }

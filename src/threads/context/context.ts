@@ -1,7 +1,7 @@
 import { hasCode, messageOf, ThreadfoldError } from "../../core/errors.js";
 import { formatCount, quoted } from "../../core/text.js";
 import type { Draft } from "../log/draft.js";
-import { type Head, versionOf } from "../log/records.js";
+import { type Checkpoint, type Head, versionOf } from "../log/records.js";
 import { addBody } from "../writes/body.js";
 import { type Ask, type Brief, briefFor } from "./brief.js";
 import { addLedgers, type Numbered } from "./ledgers.js";
@@ -54,11 +54,17 @@ async function startPlanning(window: Window, brief: Brief): Promise<Planning> {
   return new Planning(window, brief, await window.checkpoint(checkpoint));
 }
 
-/** The request that `buildContext` would give. Nothing is written. */
-export async function previewContext(window: Window, head: Head, ask: Ask): Promise<Planned> {
+/** The request that `buildContext` would give. Nothing is written: `onDue` is told of each compaction that would be. */
+export async function previewContext(
+  window: Window,
+  head: Head,
+  ask: Ask,
+  onDue?: (checkpoint: Checkpoint) => void,
+): Promise<Planned> {
   const planning = await startPlanning(window, await briefFor(window, head, ask));
-  for (; ; planning.made.length = 0) {
+  for (;;) {
     const planned = await planning.run();
+    for (const { checkpoint } of planning.made.splice(0)) onDue?.(checkpoint);
     if (planned) return planned;
   }
 }

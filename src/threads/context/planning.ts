@@ -5,6 +5,7 @@ import { seqRange } from "../../compaction/exchange.js";
 import { addUntilDue, overflows, type Progress } from "../../compaction/planner.js";
 import { planKeyOf, type Setting } from "../../compaction/setting.js";
 import type { PlanState } from "../../compaction/state.js";
+import type { Message } from "../../core/message.js";
 import { contextTooLarge } from "../../fit/cannot-fit.js";
 import { leadsTo } from "../../fit/memo.js";
 import type { FitResult } from "../../fit/outcome.js";
@@ -26,6 +27,11 @@ export interface Planned extends FitResult<unknown> {
   readonly tailTokens: number;
   readonly setting: Setting;
   readonly state: PlanState;
+  readonly scene: Scene;
+  /** As they are sent. */
+  readonly messages: readonly Message[];
+  /** What a compaction would start from, if one were made now. */
+  startCut(): Promise<{ before: PlanState; setting: Setting }>;
   /** Present if there was a demand. `after` is `before` where it cut nothing. */
   readonly demanded?: { readonly before: PlanState; readonly after: PlanState; readonly tokensBefore: number };
 }
@@ -109,9 +115,11 @@ export class Planning {
     const { state } = progress;
     const { setting } = scene.layout;
     const proposal = propose(scene, state, this.#brief, this.#last ? undefined : head.anchor);
-    if (await this.#meetDemand(scene, progress, proposal)) return undefined;
     const excess = proposal.mended.tokens + Math.max(0, proposal.drift) - scene.job.budget;
-    if (excess > 0 || overflows(state, setting)) {
+    const isOver = excess > 0 || overflows(state, setting);
+    const waits = isOver && this.#brief.demand?.followsOverflow;
+    if (!waits && (await this.#meetDemand(scene, progress, proposal))) return undefined;
+    if (isOver) {
       await this.#cut(scene, progress, proposal, excess);
       return undefined;
     }
@@ -126,16 +134,19 @@ export class Planning {
       tailTokens,
       setting,
       state,
+      scene,
+      messages: mended.messages,
+      startCut: () => this.#start(scene, progress, setting.room),
       demanded: this.#demanded,
     };
   }
 
-  /** Makes the compaction that the caller asked for, if there is one to make. It comes before any for an overflow. */
+  /** Makes the compaction that the caller asked for, if there is one to make. */
   async #meetDemand(scene: Scene, progress: Progress, { mended }: Proposal): Promise<boolean> {
     const { demand } = this.#brief;
     if (!demand || this.#demanded) return false;
     const { before, setting } = await this.#start(scene, progress, scene.layout.setting.room);
-    const after = demand.cut(before, setting);
+    const after = demand.cut(before, setting, scene.records);
     this.#demanded = { before, after, tokensBefore: mended.tokens };
     if (after === before) return false;
     this.#tokensAfterCut = Number.POSITIVE_INFINITY;

@@ -20,6 +20,7 @@ import { Window } from "./window.js";
 export interface Scene {
   readonly job: Job;
   readonly layout: Layout;
+  readonly records: readonly MessageRecord[];
   readonly entries: readonly Entry[];
   readonly repairs: readonly Repair[];
   /** The repairs that took out thinking. */
@@ -65,7 +66,7 @@ export async function sceneOf(
   const promptSeqs = [...given.slice(0, promptLength(given)), ...layout.prompt]
     .map(({ seq }) => seq)
     .filter((seq) => seq > 0);
-  return { job, layout, entries, repairs, strips, promptSeqs };
+  return { job, layout, records, entries, repairs, strips, promptSeqs };
 }
 
 /** A system prompt in the history is looked for among this many messages. */

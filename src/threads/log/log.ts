@@ -78,6 +78,16 @@ export class Log {
     return record ?? this.#parse(lane, number, undefined);
   }
 
+  /** A record outside the lanes, which need not be there. */
+  async named<T>(name: string, schema: z.ZodType<T>): Promise<T | undefined> {
+    const [text] = await this.texts([name]);
+    try {
+      return text === undefined ? undefined : schema.parse(decode(text));
+    } catch (cause) {
+      throw this.damagedRecord(name, cause);
+    }
+  }
+
   async rewind(number: number): Promise<RecordOf<"rewind">> {
     const record = this.#rewinds.get(number) ?? (await this.readOne("rewind", number));
     this.#rewinds.set(number, record);
@@ -104,6 +114,11 @@ export class Log {
       `The ${lane} #${number} of the thread ${quoted(this.id)} is ${fault}. ${remedy}`,
       { cause },
     );
+  }
+
+  damagedRecord(name: string, cause?: unknown): ThreadfoldError {
+    const message = `The record ${quoted(name)} of the thread ${quoted(this.id)} is damaged. Restore it from a backup.`;
+    return new ThreadfoldError("store_damaged", message, { cause });
   }
 
   #parse<L extends Lane>(lane: L, number: number, text: string | undefined): RecordOf<L> {

@@ -39,6 +39,25 @@ const ANCHOR = z.object({
   seq: whole,
   inputTokens: z.number(),
   reply: z.object({ outputTokens: z.number(), reasoningTokens: z.number() }).optional(),
+  /** How much each of the latest counts rose over the one before, since the last compaction. */
+  rises: z.array(z.number()).optional(),
+});
+
+/** Everything that decides the context, beside the records that it points to. A snapshot is a copy of this. */
+export const POSITION = z.object({
+  settings: SETTINGS,
+  branch: BRANCH,
+  body: pointer,
+  checkpoint: pointer,
+  /** The newest summary of live messages. It may not have entered the context yet. */
+  summary: pointer,
+  /** The last message that is in the workspace's daily log, and the number of its turn. */
+  archived: z.object({ seq: whole, turn: whole }).optional(),
+  anchor: ANCHOR.optional(),
+  /** What `recover` has lowered the budget to. */
+  ceiling: whole.optional(),
+  /** For models that bind thinking: only that after the seq `after` was produced under the present `prefix`. */
+  thinking: z.object({ after: whole, prefix: z.string() }).optional(),
 });
 
 /** The one part of a thread that is rewritten. Its size does not grow with the log. */
@@ -55,25 +74,15 @@ export const HEAD = z.object({
   expiresAt: time.optional(),
   /** The number of the newest record in each lane. That of `message` is the thread's version. */
   counts: z.record(z.string(), whole),
-  settings: SETTINGS,
-  branch: BRANCH,
-  body: pointer,
-  checkpoint: pointer,
-  /** The newest summary of live messages. It may not have entered the context yet. */
-  summary: pointer,
+  ...POSITION.shape,
   /** Keeps processes from summarizing at once, or too soon after a failure: before the version `retryAt`. */
   summarizing: z.object({ until: time.optional(), failures: whole, retryAt: whole }).optional(),
-  /** The last message that is in the workspace's daily log, and the number of its turn. */
-  archived: z.object({ seq: whole, turn: whole }).optional(),
-  anchor: ANCHOR.optional(),
-  /** What `recover` has lowered the budget to. */
-  ceiling: whole.optional(),
   /** The checkpoint and ceiling from before `recover` began on the request at `version`, to go back to if it fails. */
   recovery: z
     .object({ version: whole, checkpoint: pointer, ceiling: whole.optional(), hasFailed: z.boolean().optional() })
     .optional(),
-  /** For models that bind thinking: only that after the seq `after` was produced under the present `prefix`. */
-  thinking: z.object({ after: whole, prefix: z.string() }).optional(),
+  /** The snapshot from which it was imported. Of the seqs up to that one's version, it has only those that were live. */
+  origin: pointer,
 });
 
 /** What stands in for a part that was cut. In `content`, `block` is the index of an original block. */
@@ -103,7 +112,7 @@ const SLOT = z.object({
 });
 
 export const STRATEGIES = ["summarize", "truncate", "archive", "prune"] as const;
-const CAUSES = ["overflow", ...STRATEGIES] as const;
+const CAUSES = ["overflow", "cleanup", ...STRATEGIES] as const;
 
 /** Each lane is a numbered list of records, which are never changed. */
 export const LANES = {
@@ -154,24 +163,47 @@ export const LANES = {
     room: z.number(),
     tokensBefore: z.number(),
     tokensAfter: z.number(),
+    turnSizes: z.array(z.number()).optional(),
     folded: z.array(z.object({ from: whole, to: whole, tokens: z.number() })),
     digest: z.object({ text: z.string(), canRecall: z.boolean() }).optional(),
     slots: z.array(SLOT),
   }),
+  snapshot: z.object({ id: z.string(), at: time, metadata: object.optional(), version: whole, position: POSITION }),
 };
 
 export type Lane = keyof typeof LANES;
 export type RecordOf<L extends Lane> = z.infer<(typeof LANES)[L]>;
 
 export type Head = z.infer<typeof HEAD>;
+export type Position = z.infer<typeof POSITION>;
 export type Settings = z.infer<typeof SETTINGS>;
 export type Anchor = z.infer<typeof ANCHOR>;
 export type MessageRecord = RecordOf<"message">;
 export type Checkpoint = RecordOf<"checkpoint">;
 export type SummaryRecord = RecordOf<"summary">;
+export type SnapshotRecord = RecordOf<"snapshot">;
 export type StoredSlot = z.infer<typeof SLOT>;
 export type StoredCut = z.infer<typeof CUT>;
 export type StoredForm = z.infer<typeof FORM>;
 
+/** The number of a record that is found by name. */
+export const NUMBER = z.int().positive();
+
+/** One value of a metric. `latest` is the latest time of it and all those recorded before it. */
+export const POINT = z.object({ at: time, value: z.number(), latest: time });
+
 /** How many messages have ever been appended, which is the newest seq. */
 export const versionOf = (head: Head): number => head.counts.message ?? 0;
+
+/** Every field is there, if only as `undefined`, so that spreading it replaces them all. */
+export function positionOf(head: Position): Position {
+  const { settings, branch, body, checkpoint, summary, archived, anchor, ceiling, thinking } = head;
+  return { settings, branch, body, checkpoint, summary, archived, anchor, ceiling, thinking };
+}
+
+/** The head as it stood at a snapshot. Records never change, so whatever reads a thread can read this one. */
+export const headAt = (head: Head, { version, position }: SnapshotRecord): Head => ({
+  ...head,
+  ...positionOf(position),
+  counts: { ...head.counts, message: version },
+});

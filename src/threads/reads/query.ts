@@ -1,18 +1,15 @@
-import { isErrorLine, isWarningLine } from "../../compaction/clip/lines.js";
-import { importanceOf, ROLE_IMPORTANCE } from "../../compaction/importance.js";
-import { type Output, outputsIn } from "../../compaction/outputs.js";
 import { type FullPolicy, withDefaults } from "../../compaction/policy.js";
 import { rangeHandle } from "../../core/handles.js";
 import type { JsonObject } from "../../core/json.js";
-import { isCall, isResult, type Message, type Part, type Role, textOf } from "../../core/message.js";
+import { isCall, isResult, type Role } from "../../core/message.js";
 import type { Format } from "../../formats/codec.js";
 import { liveRuns, pagesOf, runsBack } from "../log/branch.js";
-import { lastReply } from "../log/last-reply.js";
 import type { Log } from "../log/log.js";
-import { codecOf, messagesBack, readingOf } from "../log/reading.js";
-import type { Head, MessageRecord } from "../log/records.js";
+import { codecOf } from "../log/reading.js";
+import type { Head } from "../log/records.js";
 import { summariesBack } from "../log/summaries.js";
 import { type MessageQuery, timeOf } from "../options.js";
+import { type Candidate, candidatesOf, hasErrors, hasWarnings, importance } from "./candidates.js";
 
 /** A message of a thread. */
 export interface LoggedMessage<M = JsonObject> {
@@ -28,43 +25,8 @@ export interface LoggedMessage<M = JsonObject> {
   readonly handle?: string;
 }
 
-/** Outside a request an output has no age and no room, so it is scored as half faded, in a room of this size. */
-const TYPICAL_ROOM = 32_000;
-const CHARS_PER_TOKEN = 4;
-
-interface Candidate {
-  readonly record: MessageRecord;
-  readonly message: Message;
-  readonly outputs: readonly Output[];
-}
-
-/** A file that was read, or code that a reply shows, may speak of errors without being one. */
-function hasLine({ message, outputs }: Candidate, isMatch: (line: string) => boolean): boolean {
-  const said =
-    message.role === "assistant"
-      ? textOf(message.parts)
-          .split("```")
-          .filter((_, at) => at % 2 === 0)
-          .join("\n")
-      : textOf(message.parts);
-  const texts = [said, ...outputs.filter(({ activity }) => activity.kind !== "read").map(({ text }) => text)];
-  return texts.some((text) => text.split("\n").some(isMatch));
-}
-
-function importance({ record, message, outputs }: Candidate, { pinned }: FullPolicy): number {
-  if (record.pinned || pinned.includes(record.seq)) return 100;
-  const scoreOf = (output: Output): number =>
-    importanceOf(output, {
-      tokens: output.text.length / CHARS_PER_TOKEN,
-      ageTokens: TYPICAL_ROOM / 2,
-      room: TYPICAL_ROOM,
-    });
-  const least = message.role === "tool" && outputs.length > 0 ? 0 : ROLE_IMPORTANCE[message.role];
-  return outputs.reduce((most, output) => Math.max(most, scoreOf(output)), least);
-}
-
 function testsOf(query: MessageQuery, policy: FullPolicy): ((candidate: Candidate) => boolean)[] {
-  const { after, before, roles, tools, hasErrors, hasWarnings, hasToolOutputs, minImportance } = query;
+  const { after, before, roles, tools, hasToolOutputs, minImportance } = query;
   const when = <T>(wanted: T | undefined, test: (candidate: Candidate, wanted: T) => boolean) =>
     wanted === undefined ? [] : [(candidate: Candidate) => test(candidate, wanted)];
   return [
@@ -76,28 +38,10 @@ function testsOf(query: MessageQuery, policy: FullPolicy): ((candidate: Candidat
       const used = [...message.parts.filter(isCall), ...outputs.map(({ call, result }) => call ?? result)];
       return used.some(({ name }) => name !== undefined && names.includes(name));
     }),
-    ...when(
-      hasErrors,
-      (candidate, wanted) =>
-        (candidate.outputs.some(({ failed }) => failed) || hasLine(candidate, isErrorLine)) === wanted,
-    ),
-    ...when(hasWarnings, (candidate, wanted) => hasLine(candidate, isWarningLine) === wanted),
+    ...when(query.hasErrors, (candidate, wanted) => hasErrors(candidate) === wanted),
+    ...when(query.hasWarnings, (candidate, wanted) => hasWarnings(candidate) === wanted),
     ...when(minImportance, (candidate, least) => importance(candidate, policy) >= least),
   ];
-}
-
-/** The outputs of a page by their results. Their calls may stand just before it. */
-async function outputsOfPage(
-  log: Log,
-  head: Head,
-  page: readonly MessageRecord[],
-  policy: FullPolicy,
-): Promise<Map<Part, Output>> {
-  const messages = page.map((record) => readingOf(record, log)).sort((a, b) => a.seq - b.seq);
-  const [first] = messages;
-  const lead =
-    first && first.role !== "system" ? (await lastReply(messagesBack(log, head, first.seq - 1))).messages : [];
-  return new Map(outputsIn([...lead, ...messages], policy).map((output) => [output.result, output]));
 }
 
 /** The live messages that `query` asks for. It reads from the chosen end, and only as far as it must. */
@@ -113,10 +57,8 @@ export async function queryMessages(log: Log, head: Head, query: MessageQuery): 
   let toSkip = tests.length > 0 ? offset : 0;
   if (limit === 0) return found;
   for await (const page of pagesOf(log, runs, { order, skip: offset - toSkip, firstPage: limit })) {
-    const outputs = needsOutputs ? await outputsOfPage(log, head, page, policy) : undefined;
-    for (const record of page) {
-      const message = readingOf(record, log);
-      const candidate = { record, message, outputs: message.parts.flatMap((part) => outputs?.get(part) ?? []) };
+    for (const candidate of await candidatesOf(log, head, page, needsOutputs ? policy : undefined)) {
+      const { record, message } = candidate;
       if (!tests.every((test) => test(candidate)) || toSkip-- > 0) continue;
       const { seq, at, metadata } = record;
       const { format } = codecOf(record, head.settings.format);

@@ -1,5 +1,5 @@
 import { ThreadfoldError } from "../../core/errors.js";
-import { parseHandle, type Span } from "../../core/handles.js";
+import { parseHandle, rangeHandle, type Span } from "../../core/handles.js";
 import { MAX_CHARS } from "../../core/limits.js";
 import { type MediaPart, mediaIn, type Part } from "../../core/message.js";
 import { plural, quoted } from "../../core/text.js";
@@ -10,7 +10,7 @@ import type { CountText } from "../../tokens/tokenizer.js";
 import { liveRuns, pagesOf, type Run, runsThrough } from "../log/branch.js";
 import type { Log } from "../log/log.js";
 import { readingOf } from "../log/reading.js";
-import { type Head, versionOf } from "../log/records.js";
+import { type Head, headAt, versionOf } from "../log/records.js";
 
 export interface RecallOptions {
   /** Where to start, in characters: the `nextOffset` of the page before. Default 0. */
@@ -48,10 +48,23 @@ function spanOf(handle: string, head: Head): Span {
   throw new ThreadfoldError("not_found", `The thread has no message #${span.to}. ${newest}`);
 }
 
+/** The messages that the log has of a span. That is all of them, unless the thread was imported from a snapshot. */
+async function heldRuns(log: Log, head: Head, { from, to }: Span): Promise<Run[]> {
+  const origin = head.origin === undefined ? undefined : await log.readOne("snapshot", head.origin);
+  if (!origin || from > origin.version) return [{ from, to }];
+  const copied = await liveRuns(log, headAt(head, origin), from - 1);
+  const runs = runsThrough([...copied, { from: origin.version + 1, to: Number.POSITIVE_INFINITY }], to);
+  if (runs.length > 0) return runs;
+  throw new ThreadfoldError(
+    "not_found",
+    `This thread was imported from a snapshot, and ${rangeHandle(from, to)} had been abandoned by then. Look in the thread that it came from.`,
+  );
+}
+
 /** The live messages of a range. One that ends on an abandoned message is from before a rewind, so it has them all. */
-async function runsOf(log: Log, head: Head, { from, to }: Span): Promise<Run[]> {
-  const runs = runsThrough(await liveRuns(log, head, from - 1), to);
-  return runs.at(-1)?.to === to ? runs : [{ from, to }];
+async function runsOf(log: Log, head: Head, span: Span): Promise<Run[]> {
+  const runs = runsThrough(await liveRuns(log, head, span.from - 1), span.to);
+  return runs.at(-1)?.to === span.to ? runs : heldRuns(log, head, span);
 }
 
 async function* piecesOf(log: Log, head: Head, span: Span): AsyncGenerator<Piece> {
@@ -65,6 +78,7 @@ async function* piecesOf(log: Log, head: Head, span: Span): AsyncGenerator<Piece
     }
     return;
   }
+  await heldRuns(log, head, span);
   const message = readingOf(await log.readOne("message", span.from), log);
   const part = span.partIndex === undefined ? undefined : message.parts[span.partIndex];
   if (span.partIndex !== undefined && !part)

@@ -9,12 +9,13 @@ import { changesIn } from "./settings.js";
 
 export const DEFAULT_PROJECT = "default";
 
+export interface NewThread {
+  readonly draft: Draft;
+  readonly body?: Body;
+}
+
 /** An empty thread, not yet stored. */
-export function draftThread(
-  id: string,
-  options: ThreadOptions<unknown>,
-  defaultPolicy: Policy | undefined,
-): { draft: Draft; body?: Body } {
+export function draftThread(id: string, options: ThreadOptions<unknown>, defaultPolicy: Policy | undefined): NewThread {
   const now = Date.now();
   const draft = new Draft({
     formatVersion: FORMAT_VERSION,

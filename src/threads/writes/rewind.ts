@@ -1,19 +1,19 @@
 import { type Run, runsBack } from "../log/branch.js";
+import { checkpointsBack } from "../log/checkpoints.js";
 import type { Draft } from "../log/draft.js";
 import type { Log } from "../log/log.js";
-import { versionOf } from "../log/records.js";
+import { type Head, versionOf } from "../log/records.js";
 import { summaryAt } from "../log/summaries.js";
 
 /** The newest checkpoint that decided about nothing after `seq`. */
-async function checkpointAt(log: Log, newest: number | undefined, seq: number): Promise<number | undefined> {
-  let number = seq === 0 ? undefined : newest;
-  while (number !== undefined) {
-    const { through, previous } = await log.readOne("checkpoint", number);
-    if (through <= seq) break;
-    number = previous;
-  }
-  return number;
+async function checkpointAt(log: Log, head: Head, seq: number): Promise<number | undefined> {
+  if (seq > 0) for await (const { through, number } of checkpointsBack(log, head)) if (through <= seq) return number;
+  return undefined;
 }
+
+/** Records a run of live messages that has ended, unless it is empty. Gives the `before` of the run that follows it. */
+export const endRun = (draft: Draft, run: Run): number | undefined =>
+  run.from <= run.to ? draft.add("rewind", { at: Date.now(), ...run }) : run.before;
 
 /** Abandons the live messages after `seq`. They stay in the log, and the checkpoint from before them applies again. */
 export async function rewindTo(log: Log, draft: Draft, seq: number): Promise<void> {
@@ -29,8 +29,8 @@ export async function rewindTo(log: Log, draft: Draft, seq: number): Promise<voi
   if (abandoned === 0) return;
 
   const chain = last ? (await log.readOne("message", last.to)).chain : "";
-  const before = last && draft.add("rewind", { at: Date.now(), ...last });
-  const checkpoint = await checkpointAt(log, head.checkpoint, seq);
+  const before = last && endRun(draft, last);
+  const checkpoint = await checkpointAt(log, head, seq);
   const { anchor } = head;
   draft.set({
     branch: { from: versionOf(head) + 1, before, count: head.branch.count - abandoned, chain },

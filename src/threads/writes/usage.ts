@@ -1,3 +1,4 @@
+import { RECENT_TURNS } from "../../compaction/growth.js";
 import { ThreadfoldError } from "../../core/errors.js";
 import { isObject, type JsonObject, objectOf } from "../../core/json.js";
 import { isReasoning, type Message } from "../../core/message.js";
@@ -40,7 +41,13 @@ export function addUsage(draft: Draft, usage: JsonObject, { seq, tailTokens, isC
   if (!isCurrent || !counts || !Object.values(counts).every(Number.isSafeInteger) || counts.inputTokens <= tailTokens)
     return;
   const { inputTokens, outputTokens, reasoningTokens } = counts;
-  draft.set({ anchor: { seq, inputTokens: inputTokens - tailTokens, reply: { outputTokens, reasoningTokens } } });
+  const anchor = { seq, inputTokens: inputTokens - tailTokens, reply: { outputTokens, reasoningTokens } };
+  const { anchor: last } = draft.head;
+  const rises =
+    last && last.seq < seq
+      ? [...(last.rises ?? []), anchor.inputTokens - last.inputTokens].slice(-RECENT_TURNS)
+      : last?.rises;
+  draft.set({ anchor: { ...anchor, rises } });
 }
 
 interface Counted {

@@ -1,0 +1,155 @@
+import { rangeHandle } from "../core/handles.js";
+import { abbreviate, formatCount, oneLine, percent, plural } from "../core/text.js";
+import type { TokenBreakdown } from "../insight/breakdown.js";
+import type { Forecast } from "../insight/forecast.js";
+import type { Inspection } from "../insight/inspect.js";
+import type { Issue } from "../insight/issues.js";
+import type { Quality } from "../insight/quality.js";
+import type { CompactionEntry } from "../insight/trail.js";
+import { table, timestamp } from "./terminal.js";
+
+interface Findings extends Inspection {
+  readonly quality: Quality;
+  readonly issues: readonly Issue[];
+  readonly forecast: Forecast | undefined;
+}
+
+/** Which of the long lists to draw whole. */
+export interface Detail {
+  readonly messages?: boolean;
+  readonly compactions?: boolean;
+}
+
+const BAR_WIDTH = 30;
+const MAX_TOOLS = 5;
+const MAX_COMPACTIONS = 3;
+
+const KINDS: readonly (readonly [keyof TokenBreakdown["byKind"], string])[] = [
+  ["system", "System prompt"],
+  ["toolDefinitions", "Tool definitions"],
+  ["digest", "Digest"],
+  ["text", "User and assistant"],
+  ["reasoning", "Reasoning"],
+  ["calls", "Tool calls"],
+  ["results", "Tool outputs"],
+  ["media", "Media"],
+  ["other", "Provider's items"],
+];
+
+function bar(part: number, whole: number): string {
+  const filled = Math.min(BAR_WIDTH, Math.round((BAR_WIDTH * part) / Math.max(1, whole)));
+  return "█".repeat(filled).padEnd(BAR_WIDTH, "░");
+}
+
+const barRow = (label: string, part: number, whole: number): string[] => [
+  `  ${label}`,
+  formatCount(part),
+  percent(part, whole),
+  bar(part, whole),
+];
+
+function drawTokens({ tokens: { total, byKind }, toolOutputs, budget, format, model }: Findings): string {
+  const size =
+    budget === undefined ? ", with no budget to cut it to" : ` of ${formatCount(budget)} (${percent(total, budget)})`;
+  const rows = KINDS.filter(([kind]) => byKind[kind] > 0).flatMap(([kind, label]) => [
+    barRow(label, byKind[kind], total),
+    ...(kind === "results" ? toolOutputs.byTool.slice(0, MAX_TOOLS) : []).map(({ tool, outputs, tokens }) =>
+      barRow(`  ${abbreviate(oneLine(tool), 24)} ×${outputs}`, tokens, total),
+    ),
+  ]);
+  return [
+    `Context: ${plural(total, "token")}${size}; ${format}; ${oneLine(model ?? "o200k")}`,
+    ...(rows.length > 0 ? [table(rows, "lrrl")] : []),
+    ...(toolOutputs.total > 0
+      ? [
+          `  Of the tool outputs, ${formatCount(toolOutputs.prunable)} tokens may be cut and ${formatCount(toolOutputs.protected)} are protected.`,
+        ]
+      : []),
+  ].join("\n");
+}
+
+function drawMessages({ messages }: Findings, isWhole: boolean | undefined): string {
+  const counts = (["whole", "clipped", "pruned", "folded"] as const)
+    .map((wanted) => [messages.filter(({ state }) => state === wanted).length, wanted] as const)
+    .flatMap(([count, state]) => (count > 0 ? `${formatCount(count)} ${state}` : []));
+  const title = `Messages: ${counts.join(", ") || "none"}`;
+  if (!isWhole || messages.length === 0) return title;
+  let from: number | undefined;
+  const rows = messages.flatMap(({ seq, role, state, tokens, reason = "" }, at) => {
+    if (state !== "folded") return [[`  #${seq}`, role, state, formatCount(tokens), reason]];
+    from ??= seq;
+    if (messages[at + 1]?.state === state && messages[at + 1]?.reason === reason) return [];
+    const row = [`  ${rangeHandle(from, seq)}`, from === seq ? role : "", state, "", reason];
+    from = undefined;
+    return [row];
+  });
+  return `${title}\n${table(rows, "lllrl")}`;
+}
+
+function drawCompaction(entry: CompactionEntry, isWhole: boolean | undefined): string[][] {
+  const { number, at, cause, seq, tokensBefore, tokensAfter, cuts } = entry;
+  const counted = (kind: "clip" | "prune", done: string): string[] => {
+    const count = cuts.filter((cut) => cut.kind === kind).length;
+    return count > 0 ? [`${done} ${formatCount(count)}`] : [];
+  };
+  const folds = cuts.filter(({ kind }) => kind === "fold").map(({ handle }) => handle);
+  const did = [
+    ...(folds.length > 0 ? [`folded ${folds.join(", ")}`] : []),
+    ...counted("prune", "pruned"),
+    ...counted("clip", "clipped"),
+  ];
+  const figures = `${formatCount(tokensBefore)} → ${formatCount(tokensAfter)}`;
+  const row = [
+    `  ${number}.`,
+    `${cause} at #${seq}${at ? `, ${timestamp(at)}` : ""}`,
+    figures,
+    isWhole ? "" : abbreviate(did.join("; "), 60),
+  ];
+  return [row, ...(isWhole ? cuts : []).map(({ kind, handle, reason }) => ["", `  ${kind} ${handle}`, "", reason])];
+}
+
+function drawCompactions({ compactions, forecast }: Findings, isWhole: boolean | undefined): string {
+  const shown = isWhole ? compactions : compactions.slice(-MAX_COMPACTIONS);
+  const more = shown.length < compactions.length ? ` (the last ${shown.length}; --compactions lists all)` : "";
+  const next =
+    forecast && Number.isFinite(forecast.turnsLeft)
+      ? [
+          `  The next is about ${plural(forecast.turnsLeft + 1, "turn")} away, at ${formatCount(forecast.growthPerTurn)} tokens a turn.`,
+        ]
+      : [];
+  const rows = shown.flatMap((entry) => drawCompaction(entry, isWhole));
+  return [
+    `Compactions: ${compactions.length || "none"}${more}`,
+    ...(rows.length > 0 ? [table(rows, "rlrl")] : []),
+    ...next,
+  ].join("\n");
+}
+
+function drawHealth({ quality }: Findings): string {
+  const row = (label: string, value: number): string[] => [`  ${label}`, value.toFixed(2), bar(value, 1)];
+  const rows = [
+    row("Information density", quality.informationDensity),
+    row("Redundancy", quality.redundancyRatio),
+    row("Staleness", quality.staleness),
+    row("Errors preserved", quality.errorPreservationRate),
+    row("Protected", quality.protectedRatio),
+  ];
+  return `Health: ${quality.health}\n${table(rows, "lrl")}`;
+}
+
+function drawIssues({ issues }: Findings): string {
+  const rows = issues.flatMap(({ severity, description, suggestedFix }) => [
+    [`  ${severity}`, description],
+    ["", `→ ${suggestedFix}`],
+  ]);
+  return issues.length === 0 ? "Issues: none" : `Issues: ${issues.length}\n${table(rows, "ll")}`;
+}
+
+export const drawInspection = (findings: Findings, detail: Detail): string =>
+  [
+    drawTokens(findings),
+    drawMessages(findings, detail.messages),
+    drawCompactions(findings, detail.compactions),
+    drawHealth(findings),
+    drawIssues(findings),
+  ].join("\n\n");

@@ -1,0 +1,101 @@
+import { newestIn, protectedIn } from "../compaction/keep.js";
+import { outputsOf } from "../compaction/outputs.js";
+import { shown } from "../compaction/slot.js";
+import { mediaIn, type Part, type Role } from "../core/message.js";
+import { shareOf, sum } from "../core/sum.js";
+import type { View } from "./view.js";
+
+/** The context's tokens by our own count. Each of the two breakdowns adds up to `total`. */
+export interface TokenBreakdown {
+  readonly total: number;
+  /** `system` has the tools' definitions too, and `user` the digest. */
+  readonly byRole: Readonly<Record<Role, number>>;
+  readonly byKind: {
+    /** The system prompt, other system messages, and the request's own framing. */
+    readonly system: number;
+    readonly toolDefinitions: number;
+    readonly digest: number;
+    /** What the user and the assistant said. */
+    readonly text: number;
+    readonly reasoning: number;
+    readonly calls: number;
+    readonly results: number;
+    readonly media: number;
+    /** A provider's own items, such as a server tool's work. */
+    readonly other: number;
+  };
+}
+
+export interface ToolOutputTokens {
+  readonly total: number;
+  /** The largest first. */
+  readonly byTool: readonly { readonly tool: string; readonly outputs: number; readonly tokens: number }[];
+  /** Those that a compaction may cut. */
+  readonly prunable: number;
+  /** Those that are pinned, protected by the policy, or in the newest exchange. */
+  readonly protected: number;
+  readonly prunablePercent: number;
+}
+
+const KINDS = {
+  text: "text",
+  reasoning: "reasoning",
+  call: "calls",
+  result: "results",
+  media: "media",
+  opaque: "other",
+} as const satisfies Record<Part["type"], string>;
+
+export function breakdownOf({ planned }: View): TokenBreakdown {
+  const { tokens: total, messages, state, setting, scene } = planned;
+  const { meter } = setting;
+  const { tools } = meter.envelope(scene.job.route.destination.codec.readEnvelope(scene.layout.body ?? {}));
+  const outside = total - sum(messages, meter.message);
+  const byRole = { system: outside, user: 0, assistant: 0, tool: 0 };
+  const [system, toolDefinitions] = [outside - tools, tools];
+  const byKind = {
+    system,
+    toolDefinitions,
+    digest: 0,
+    text: 0,
+    reasoning: 0,
+    calls: 0,
+    results: 0,
+    media: 0,
+    other: 0,
+  };
+  for (const message of messages) {
+    const isSystem = message.role === "system" || message.from === "system";
+    const ofName = meter.message(message) - sum(message.parts, meter.part);
+    byRole[message.role] += ofName;
+    byKind[isSystem ? "system" : "text"] += ofName;
+    for (const part of message.parts) {
+      const media = part.type === "media" ? meter.part(part) : sum(mediaIn(part), meter.media);
+      const kind = state.digest?.parts.includes(part) ? "digest" : isSystem ? "system" : KINDS[part.type];
+      byRole[part.type === "result" ? "tool" : message.role] += meter.part(part);
+      byKind[kind] += meter.part(part) - media;
+      byKind.media += media;
+    }
+  }
+  return { total, byRole, byKind };
+}
+
+export function toolOutputsOf({ planned: { state, setting } }: View): ToolOutputTokens {
+  const safe = protectedIn(state.slots, setting);
+  const newest = newestIn(state.slots);
+  const tools = new Map<string, { tool: string; outputs: number; tokens: number }>();
+  let [total, prunable] = [0, 0];
+  for (const slot of state.slots)
+    for (const { result, call, isProtected } of outputsOf(slot, setting.policy)) {
+      const current = shown(slot, result);
+      if (!current) continue;
+      const [tool, size] = [call?.name ?? result.name ?? "unknown", setting.meter.part(current)];
+      const { outputs = 0, tokens = 0 } = tools.get(tool) ?? {};
+      tools.set(tool, { tool, outputs: outputs + 1, tokens: tokens + size });
+      total += size;
+      if (!isProtected && slot !== newest && !safe.has(slot)) prunable += size;
+    }
+  const byTool = [...tools.values()].sort((a, b) => b.tokens - a.tokens);
+  const prunablePercent = Math.round(1000 * shareOf(prunable, total)) / 10;
+  return { total, byTool, prunable, protected: total - prunable, prunablePercent };
+}

@@ -1,0 +1,105 @@
+import * as z from "zod";
+import { loggedIn } from "../compaction/exchange.js";
+import { foldWhere, prunedBetween } from "../compaction/on-demand.js";
+import { outputsOf } from "../compaction/outputs.js";
+import type { Ground } from "../compaction/prune.js";
+import type { Slot } from "../compaction/slot.js";
+import { checkOptions, flag, must, options } from "../core/options.js";
+import type { Demand } from "../threads/context/brief.js";
+import { buildContext } from "../threads/context/context.js";
+import { untilWon } from "../threads/log/log.js";
+import { hasErrors } from "../threads/reads/candidates.js";
+import { StoredThread } from "../threads/stored-thread.js";
+import type { AnyThread } from "../threads/thread.js";
+import { type CutEntry, cutsBetween, cutsInState, reasonToFold } from "./trail.js";
+import { budgetedView, viewAt } from "./view.js";
+import { DEFAULT_MAX_AGE_HOURS, HOUR_MS, olderThan, withoutWaste } from "./waste.js";
+
+export interface CleanUpOptions {
+  /** Older exchanges are stale. Default 24. */
+  readonly maxAgeHours?: number;
+  /** An exchange that holds an error stays as it is. Default true. */
+  readonly keepErrors?: boolean;
+  /** Records the cuts as a compaction. Default false, which writes nothing. */
+  readonly execute?: boolean;
+}
+
+/** The three lists hold handles. */
+export interface CleanUp {
+  /** What the user and the assistant said in stale exchanges. */
+  readonly staleMessages: readonly string[];
+  /** The outputs in stale exchanges, and the reads that a later read or a rewrite has superseded. */
+  readonly staleOutputs: readonly string[];
+  readonly duplicates: readonly string[];
+  readonly tokensFreed: number;
+  /** Stale exchanges are not folded if the digest would take as much room as they do. */
+  readonly operations: readonly CutEntry[];
+  /** Whether a compaction was recorded. */
+  readonly executed: boolean;
+}
+
+const OPTIONS = options({
+  maxAgeHours: z
+    .number(must("a number of hours, zero or more"))
+    .min(0)
+    .or(z.literal(Number.POSITIVE_INFINITY))
+    .optional(),
+  keepErrors: flag,
+  execute: flag,
+});
+
+type Findings = Omit<CleanUp, "executed">;
+
+const NOTHING: Findings = { staleMessages: [], staleOutputs: [], duplicates: [], tokensFreed: 0, operations: [] };
+
+/** The compaction that cleans up. `onFound` is told what it cuts, each time that it is planned. */
+function cleaning(cutoff: number, keepErrors: boolean, onFound: (findings: Findings) => void): Demand {
+  const cut: Demand["cut"] = (before, setting, records) => {
+    const outputsIn = (slot: Slot) => outputsOf(slot, setting.policy);
+    const mayGo = (slot: Slot): boolean =>
+      !keepErrors || !slot.exchange.messages.some((message) => hasErrors({ message, outputs: outputsIn(slot) }));
+    const stale = new Set(olderThan(cutoff, before, setting, records).filter(mayGo));
+    const tried = foldWhere(before, (slot) => stale.has(slot), setting);
+    const folded = tried.tokens < before.tokens ? tried : before;
+    const pruned = withoutWaste(folded, setting, mayGo);
+    const stubs = [...prunedBetween(folded, pruned, setting).values()];
+    const stubbed = (wanted: Ground): string[] =>
+      stubs.filter(({ ground }) => ground === wanted).map(({ cut }) => cut.handle);
+    const said = [...stale].flatMap(({ exchange }) => loggedIn(exchange)).filter(({ role }) => role !== "tool");
+    const reason = reasonToFold({ cause: "cleanup", tokensBefore: before.tokens, room: setting.room });
+    onFound({
+      staleMessages: [...new Set(said.map(({ seq }) => `#${seq}`))],
+      staleOutputs: [
+        ...new Set([...[...stale].flatMap(outputsIn).map(({ handle }) => handle), ...stubbed("superseded")]),
+      ],
+      duplicates: stubbed("duplicate"),
+      tokensFreed: before.tokens - pruned.tokens,
+      operations: cutsBetween(cutsInState(before), cutsInState(pruned), reason),
+    });
+    return pruned === before ? before : { ...pruned, compactions: before.compactions + 1 };
+  };
+  return { cause: "cleanup", followsOverflow: true, cut };
+}
+
+/**
+ * Finds the stale messages, stale outputs and duplicates in the context. With `execute` it cuts them, which breaks the
+ * prompt cache once. The log keeps every original.
+ *
+ * @throws {ThreadfoldError} `invalid_config` if it is to execute, and the thread has no budget.
+ */
+export async function cleanUp(thread: AnyThread, given: CleanUpOptions = {}): Promise<CleanUp> {
+  checkOptions(given, OPTIONS);
+  const { maxAgeHours = DEFAULT_MAX_AGE_HOURS, keepErrors = true, execute = false } = given;
+  return StoredThread.within(thread, async ({ log, window }, ask) => {
+    let findings = NOTHING;
+    // The clock's tick is a millisecond, and a message of this very one is older than no hours at all.
+    const cutoff = Date.now() + 0.5 - maxAgeHours * HOUR_MS;
+    const demand = cleaning(cutoff, keepErrors, (found) => {
+      findings = found;
+    });
+    await (execute ? budgetedView : viewAt)(window, await log.head(), { ...ask, demand });
+    if (execute && findings.operations.length > 0)
+      await untilWon(log.id, async () => buildContext(window, await log.head(), { ...ask, demand }));
+    return { ...findings, executed: execute && findings.operations.length > 0 };
+  });
+}

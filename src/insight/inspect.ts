@@ -1,0 +1,42 @@
+import { textOf } from "../core/message.js";
+import type { Format } from "../formats/codec.js";
+import { messagesBetween } from "../threads/log/reading.js";
+import { versionOf } from "../threads/log/records.js";
+import type { AnyThread } from "../threads/thread.js";
+import { breakdownOf, type TokenBreakdown, type ToolOutputTokens, toolOutputsOf } from "./breakdown.js";
+import { type MessageState, standingsIn } from "./states.js";
+import { type CompactionEntry, recordedTrail } from "./trail.js";
+import { type View, viewOf } from "./view.js";
+
+export interface Inspection {
+  readonly format: Format;
+  readonly model?: string;
+  /** Absent for a thread that has neither a budget nor a known model. */
+  readonly budget?: number;
+  readonly tokens: TokenBreakdown;
+  readonly toolOutputs: ToolOutputTokens;
+  /** The text that stands for the folded messages. */
+  readonly digest?: string;
+  /** Every live message, oldest first. */
+  readonly messages: readonly MessageState[];
+  /** Oldest first. */
+  readonly compactions: readonly CompactionEntry[];
+}
+
+export async function inspectionOf(view: View): Promise<Inspection> {
+  const { log, head, budget, due, planned } = view;
+  const { format, model } = planned.report;
+  const compactions = [...(await recordedTrail(log, head)), ...due];
+  const standingOf = standingsIn(view, compactions);
+  const messages: MessageState[] = [];
+  for await (const { seq, role } of messagesBetween(log, head, 0, versionOf(head)))
+    messages.push({ seq, role, ...standingOf(seq) });
+  const digest = planned.state.digest && textOf(planned.state.digest.parts);
+  const [tokens, toolOutputs] = [breakdownOf(view), toolOutputsOf(view)];
+  return { format, model, budget, tokens, toolOutputs, digest, messages, compactions };
+}
+
+/** What the thread's next request holds, what became of each message, and why. It reads the whole log. */
+export async function inspect(thread: AnyThread): Promise<Inspection> {
+  return inspectionOf(await viewOf(thread));
+}

@@ -1,0 +1,106 @@
+import { isErrorLine } from "../compaction/clip/lines.js";
+import { isFromHarness } from "../compaction/digest/sources.js";
+import { ROLE_IMPORTANCE } from "../compaction/importance.js";
+import { rangeHandle } from "../core/handles.js";
+import { type Role, textOf, textPart } from "../core/message.js";
+import { checkOptions, count, options } from "../core/options.js";
+import { renderLine, renderMessage } from "../formats/render.js";
+import { liveRuns, seqsOf } from "../threads/log/branch.js";
+import { summariesBack } from "../threads/log/summaries.js";
+import { type Candidate, candidatesOf, hasErrors, importance } from "../threads/reads/candidates.js";
+import type { AnyThread } from "../threads/thread.js";
+import { recentIn } from "./recent.js";
+import { countStates, type Standing, unfoldedIn } from "./states.js";
+import { type View, viewOf } from "./view.js";
+
+export interface MessageLine {
+  readonly seq: number;
+  readonly role: Role;
+  readonly at: Date;
+  readonly state: Standing["state"];
+  /** One line of about 100 characters. */
+  readonly excerpt: string;
+}
+
+/** Each list has at most `recentLimit` entries, oldest first. */
+export interface Overview {
+  readonly messageCount: number;
+  readonly states: Readonly<Record<Standing["state"], number>>;
+  /** Of the next request, by our own count. */
+  readonly tokens: number;
+  /** What that would hold with nothing cut. */
+  readonly tokensUncut: number;
+  readonly budget?: number;
+  readonly compactions: number;
+  readonly summaries: readonly { readonly handle: string; readonly at: Date; readonly excerpt: string }[];
+  readonly recent: readonly MessageLine[];
+  /** The user's first request, then what is pinned, then the user's latest words and the outputs that score as high. */
+  readonly keyMessages: readonly MessageLine[];
+  /** The latest. Only the context and about 60,000 tokens of the log are looked at. */
+  readonly errors: readonly MessageLine[];
+}
+
+const OPTIONS = options({ recentLimit: count });
+
+/** The first request is looked for among this many messages. */
+const OPENING_MESSAGES = 16;
+
+const lineOf = (text: string): string => renderLine({ parts: [textPart(text)] });
+
+const isTyped = ({ message }: Candidate): boolean => message.role === "user" && !isFromHarness(textOf(message.parts));
+
+async function firstRequest({ log, head }: View): Promise<Candidate | undefined> {
+  const records = await log.read("message", seqsOf(await liveRuns(log, head), OPENING_MESSAGES));
+  const asks = (await candidatesOf(log, head, records, undefined)).filter(({ message }) => message.role === "user");
+  return asks.find(isTyped) ?? asks[0];
+}
+
+async function keyMessages(view: View, limit: number): Promise<Candidate[]> {
+  const first = await firstRequest(view);
+  const scored = (await recentIn(view))
+    .filter(({ message }) => message.role !== "system" && message.seq !== first?.record.seq)
+    .map((candidate) => ({ candidate, score: importance(candidate, view.planned.setting.policy) }))
+    .filter(({ candidate, score }) => score > ROLE_IMPORTANCE.user || isTyped(candidate))
+    .sort((a, b) => a.score - b.score);
+  const ranked = [...(first ? [first] : []), ...scored.map(({ candidate }) => candidate).reverse()];
+  return ranked.slice(0, limit).sort((a, b) => a.record.seq - b.record.seq);
+}
+
+/** A small account of a thread, for a dashboard or for a model to read. The default `recentLimit` is 5. */
+export async function overview(thread: AnyThread, given: { readonly recentLimit?: number } = {}): Promise<Overview> {
+  checkOptions(given, OPTIONS);
+  const { recentLimit = 5 } = given;
+  const view = await viewOf(thread);
+  const { log, head, budget, planned } = view;
+  const { tokensBefore, tokensAfter, compactions } = planned.report;
+  const [unfolded, recent] = [unfoldedIn(view), await recentIn(view)];
+  const latest = <T>(items: readonly T[]): T[] => items.slice(Math.max(0, items.length - recentLimit));
+  const toLine = ({ record: { seq, at }, message }: Candidate): MessageLine => ({
+    seq,
+    role: message.role,
+    at: new Date(at),
+    state: unfolded.get(seq)?.state ?? "folded",
+    excerpt: renderLine(message),
+  });
+  const toErrorLine = (candidate: Candidate): MessageLine => {
+    const line = renderMessage(candidate.message).split("\n").find(isErrorLine);
+    return { ...toLine(candidate), ...(line && { excerpt: lineOf(line) }) };
+  };
+  const summaries: Overview["summaries"][number][] = [];
+  for await (const { from, to, at, text } of summariesBack(log, head)) {
+    if (summaries.length === recentLimit) break;
+    summaries.unshift({ handle: rangeHandle(from, to), at: new Date(at), excerpt: lineOf(text) });
+  }
+  return {
+    messageCount: head.branch.count,
+    states: countStates(view),
+    tokens: planned.tokens,
+    tokensUncut: planned.tokens + tokensBefore - tokensAfter,
+    budget,
+    compactions,
+    summaries,
+    recent: latest(recent).map(toLine),
+    keyMessages: (await keyMessages(view, recentLimit)).map(toLine),
+    errors: latest(recent.filter((one) => one.message.role !== "system" && hasErrors(one))).map(toErrorLine),
+  };
+}

@@ -1,0 +1,59 @@
+import { checkOptions, flag, options } from "../core/options.js";
+import type { AnyThread } from "../threads/thread.js";
+import { type Issue, issuesOf } from "./issues.js";
+import { addPoints } from "./metrics.js";
+import { readingsOf } from "./readings.js";
+import { type View, viewOf } from "./view.js";
+
+/** Each metric is from 0 to 1. */
+export interface Quality {
+  /** The share of the history's wording that is new. Higher is better. */
+  readonly informationDensity: number;
+  /** The share of the history that repeats another message in it. */
+  readonly redundancyRatio: number;
+  /** The share of the history that is over a day old, or superseded. */
+  readonly staleness: number;
+  /** The share of the recent, open errors that the model can still see. Higher is better. */
+  readonly errorPreservationRate: number;
+  /** The share of the history that is pinned or protected. */
+  readonly protectedRatio: number;
+  /** `"degraded"` with any warning among its issues, and `"poor"` with three, or an error. */
+  readonly health: "good" | "degraded" | "poor";
+  /** The fix for each issue, the most severe first. */
+  readonly recommendations: readonly string[];
+}
+
+const OPTIONS = options({ record: flag });
+
+const POOR_FROM_WARNINGS = 3;
+
+function healthOf(issues: readonly Issue[]): Quality["health"] {
+  const warnings = issues.filter(({ severity }) => severity === "warning").length;
+  if (warnings >= POOR_FROM_WARNINGS || issues.some(({ severity }) => severity === "error")) return "poor";
+  return warnings > 0 ? "degraded" : "good";
+}
+
+export async function examine(view: View): Promise<{ quality: Quality; issues: Issue[] }> {
+  const readings = await readingsOf(view);
+  const issues = await issuesOf(view, readings);
+  const quality = {
+    informationDensity: readings.density.value,
+    redundancyRatio: readings.redundancy.value,
+    staleness: readings.staleness.value,
+    errorPreservationRate: readings.errors.value,
+    protectedRatio: readings.protection.value,
+    health: healthOf(issues),
+    recommendations: issues.map(({ suggestedFix }) => suggestedFix),
+  };
+  return { quality, issues };
+}
+
+/** Measures the thread's context. With `record`, each metric is also added to `metricTrend` under its own name. */
+export async function assessQuality(thread: AnyThread, given: { readonly record?: boolean } = {}): Promise<Quality> {
+  checkOptions(given, OPTIONS);
+  const view = await viewOf(thread);
+  const { quality } = await examine(view);
+  const { health: _health, recommendations: _recommendations, ...metrics } = quality;
+  if (given.record) await addPoints(thread, metrics, view.now);
+  return quality;
+}

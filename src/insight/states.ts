@@ -1,0 +1,82 @@
+import { shown } from "../compaction/slot.js";
+import { parseHandle } from "../core/handles.js";
+import type { Role } from "../core/message.js";
+import { sum } from "../core/sum.js";
+import { isFoldedIn } from "../threads/context/neighbours.js";
+import type { CompactionEntry } from "./trail.js";
+import type { View } from "./view.js";
+
+/** How a message stands in the context. */
+export interface Standing {
+  /** One of which several parts were cut in different ways is `"pruned"`. So is one that a repair left out. */
+  readonly state: "whole" | "clipped" | "pruned" | "folded";
+  /** What it takes in the context now. */
+  readonly tokens: number;
+  /** Why it is not whole. */
+  readonly reason?: string;
+}
+
+export interface MessageState extends Standing {
+  readonly seq: number;
+  readonly role: Role;
+}
+
+const FOLDED: Standing = { state: "folded", tokens: 0 };
+
+/** A compaction records nothing of a message that a repair had left out. */
+const PASSED_OVER: Standing = { ...FOLDED, reason: "it held nothing that could be sent" };
+
+/** The live messages that are not folded, by seq. */
+export function unfoldedIn({ planned: { state, setting, scene } }: View): Map<number, Standing> {
+  const { meter } = setting;
+  const standings = new Map<number, Standing>();
+  for (const slot of state.slots)
+    for (const { seq, parts, from } of slot.exchange.messages) {
+      if (from === "threadfold") continue;
+      const before = standings.get(seq);
+      const tokens =
+        (before?.tokens ?? 0) +
+        sum(
+          parts.flatMap((part) => shown(slot, part) ?? []),
+          meter.part,
+        );
+      const cuts = parts.flatMap((part) => slot.cuts.get(part) ?? []);
+      const cut = cuts.find(({ kind }) => kind === "prune") ?? cuts[0];
+      const how = cut && ({ state: cut.kind === "prune" ? "pruned" : "clipped", reason: cut.reason } as const);
+      standings.set(seq, { state: "whole", ...before, ...how, tokens });
+    }
+  const faults = new Map(scene.repairs.map(({ seq, fault }) => [seq, fault]));
+  for (const { message, notes } of scene.entries) {
+    const { seq } = message;
+    if (standings.has(seq) || isFoldedIn(state.folded, seq)) continue;
+    const reason = faults.get(seq) ?? notes?.repairs[0]?.fault ?? notes?.omissions[0]?.reason;
+    const isPrompt = scene.promptSeqs.includes(seq);
+    standings.set(
+      seq,
+      isPrompt ? { state: "whole", tokens: meter.message(message) } : { state: "pruned", tokens: 0, reason },
+    );
+  }
+  return standings;
+}
+
+/** Tells how any live message stands. Ask in the order of the seqs. With a `trail`, a folded one has its reason. */
+export function standingsIn(view: View, trail: readonly CompactionEntry[] = []): (seq: number) => Standing {
+  const unfolded = unfoldedIn(view);
+  const folds = trail
+    .flatMap(({ cuts }) => cuts.filter(({ kind }) => kind === "fold"))
+    .map(({ handle, reason }) => ({ to: parseHandle(handle)?.to ?? 0, standing: { ...FOLDED, reason } }))
+    .sort((a, b) => b.to - a.to);
+  return (seq) => {
+    while ((folds.at(-1)?.to ?? seq) < seq) folds.pop();
+    const isInFold = isFoldedIn(view.planned.state.folded, seq);
+    return unfolded.get(seq) ?? (isInFold ? (folds.at(-1)?.standing ?? FOLDED) : PASSED_OVER);
+  };
+}
+
+/** How many live messages are in each state. */
+export function countStates(view: View): Record<Standing["state"], number> {
+  const unfolded = unfoldedIn(view);
+  const counts = { whole: 0, clipped: 0, pruned: 0, folded: view.head.branch.count - unfolded.size };
+  for (const { state } of unfolded.values()) counts[state]++;
+  return counts;
+}

@@ -1,0 +1,99 @@
+import type { PlanState } from "../compaction/state.js";
+import { rangeHandle } from "../core/handles.js";
+import { formatCount } from "../core/text.js";
+import { checkpointsBack } from "../threads/log/checkpoints.js";
+import type { Log } from "../threads/log/log.js";
+import type { Checkpoint, Head } from "../threads/log/records.js";
+
+/** One thing that a compaction cut. */
+export interface CutEntry {
+  readonly kind: "clip" | "prune" | "fold";
+  readonly handle: string;
+  readonly reason: string;
+}
+
+/** One compaction in a thread's audit trail. */
+export interface CompactionEntry {
+  /** From 1. */
+  readonly number: number;
+  /** Absent for one that is due: the next `context()` will record it. */
+  readonly at?: Date;
+  /** `"overflow"`, `"cleanup"`, or the strategy that `compact` was given. */
+  readonly cause: Checkpoint["cause"];
+  /** The newest message at that time. */
+  readonly seq: number;
+  /** Of the history alone, without the system prompt and tools. */
+  readonly tokensBefore: number;
+  readonly tokensAfter: number;
+  /** What this one added to the cuts before it. */
+  readonly cuts: readonly CutEntry[];
+}
+
+/** Everything that has been cut so far. */
+interface Cuts {
+  readonly folded: Checkpoint["folded"] | PlanState["folded"];
+  readonly edits: readonly CutEntry[];
+}
+
+export const cutsInCheckpoint = (checkpoint: Checkpoint | undefined): Cuts => ({
+  folded: checkpoint?.folded ?? [],
+  edits: checkpoint?.slots.flatMap(({ cuts = [] }) => cuts) ?? [],
+});
+
+export const cutsInState = ({ folded, slots }: PlanState): Cuts => ({
+  folded,
+  edits: slots.flatMap(({ cuts }) => [...new Set(cuts.values())]),
+});
+
+/** Runs only ever grow and join, so each old one lies within a new one. */
+function newlyFolded(before: Cuts["folded"], after: Cuts["folded"]): string[] {
+  return after.flatMap(({ from, to }) => {
+    const inside = before.filter((old) => from <= old.from && old.to <= to);
+    const starts = [from, ...inside.map((old) => old.to + 1)];
+    const ends = [...inside.map((old) => old.from - 1), to];
+    return starts.flatMap((start, at) => (start <= (ends[at] ?? 0) ? rangeHandle(start, ends[at] ?? 0) : []));
+  });
+}
+
+export function cutsBetween(before: Cuts, after: Cuts, reasonToFold: string): CutEntry[] {
+  const keyOf = ({ kind, handle, reason }: CutEntry): string => `${kind} ${handle} ${reason}`;
+  const known = new Set(before.edits.map(keyOf));
+  return [
+    ...newlyFolded(before.folded, after.folded).map(
+      (handle) => ({ kind: "fold", handle, reason: reasonToFold }) as const,
+    ),
+    ...after.edits
+      .filter((cut) => !known.has(keyOf(cut)))
+      .map(({ kind, handle, reason }) => ({ kind, handle, reason })),
+  ];
+}
+
+type Circumstances = Pick<Checkpoint, "cause" | "tokensBefore" | "room">;
+
+export function reasonToFold({ cause, tokensBefore, room }: Circumstances): string {
+  if (cause === "cleanup") return "older than cleanUp's maxAgeHours";
+  if (cause !== "overflow") return `compact was asked to ${cause}`;
+  return tokensBefore > room
+    ? `the history took ${formatCount(tokensBefore)} tokens, and the room was ${formatCount(room)}`
+    : "the request was over the provider's limit on images or bytes";
+}
+
+/** What `checkpoint` changed, after the one before it. It has no time. */
+export function entryOf(previous: Checkpoint | undefined, checkpoint: Checkpoint): CompactionEntry {
+  const { compactions: number, cause, through: seq, tokensBefore, tokensAfter } = checkpoint;
+  const cuts = cutsBetween(cutsInCheckpoint(previous), cutsInCheckpoint(checkpoint), reasonToFold(checkpoint));
+  return { number, cause, seq, tokensBefore, tokensAfter, cuts };
+}
+
+/** The compactions that led to the thread's context. One that a rewind undid is not among them. */
+export async function recordedTrail(log: Log, head: Head): Promise<CompactionEntry[]> {
+  const entries: CompactionEntry[] = [];
+  let newer: Checkpoint | undefined;
+  const noteNewer = (older: Checkpoint | undefined): void => {
+    if (newer) entries.push({ ...entryOf(older, newer), at: new Date(newer.at) });
+    newer = older;
+  };
+  for await (const checkpoint of checkpointsBack(log, head)) noteNewer(checkpoint);
+  noteNewer(undefined);
+  return entries.reverse();
+}

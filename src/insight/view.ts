@@ -1,0 +1,77 @@
+import { hasCode } from "../core/errors.js";
+import { type Ask, briefFor } from "../threads/context/brief.js";
+import { previewContext } from "../threads/context/context.js";
+import { type Planned, Planning } from "../threads/context/planning.js";
+import { supposing } from "../threads/context/preview.js";
+import type { Window } from "../threads/context/window.js";
+import type { Log } from "../threads/log/log.js";
+import type { Checkpoint, Head } from "../threads/log/records.js";
+import type { ThreadUpdate } from "../threads/options.js";
+import { StoredThread } from "../threads/stored-thread.js";
+import type { AnyThread } from "../threads/thread.js";
+import { type CompactionEntry, entryOf } from "./trail.js";
+
+/** One dry run of the planner on a thread. Everything that insight tells is read from this. */
+export interface View {
+  readonly log: Log;
+  readonly head: Head;
+  readonly planned: Planned;
+  /** `undefined` for a thread that has none, which is seen with nothing more cut. */
+  readonly budget: number | undefined;
+  /** The compactions that the next `context()` will record. */
+  readonly due: readonly CompactionEntry[];
+  /** The time from which ages are measured. */
+  readonly now: number;
+}
+
+/** More than any history within the limits can hold. */
+const NO_BUDGET = 2 ** 40;
+
+/** An empty thread has no request, but it has a budget, and perhaps a prompt and tools. */
+async function planEmpty(window: Window, head: Head, ask: Ask): Promise<Planned> {
+  const planning = new Planning(window, await briefFor(window, head, ask), undefined);
+  let planned: Planned | undefined;
+  while (!planned) planned = await planning.run();
+  const tokens = head.body === undefined ? 0 : planned.scene.layout.fixedTokens;
+  const report = { ...planned.report, tokensBefore: tokens, tokensAfter: tokens, changes: [] };
+  return { ...planned, tokens, report, messages: [] };
+}
+
+/** @throws {ThreadfoldError} `invalid_config` if the thread has no budget. */
+export async function budgetedView(window: Window, head: Head, ask: Ask): Promise<View> {
+  const due: CompactionEntry[] = [];
+  let previous = await window.checkpoint(head.checkpoint);
+  const onDue = (checkpoint: Checkpoint): void => {
+    due.push(entryOf(previous, checkpoint));
+    previous = checkpoint;
+  };
+  const planned =
+    head.branch.count === 0 ? await planEmpty(window, head, ask) : await previewContext(window, head, ask, onDue);
+  return { log: window.log, head, planned, budget: planned.report.budget, due, now: Date.now() };
+}
+
+export async function viewAt(window: Window, head: Head, ask: Ask): Promise<View> {
+  try {
+    return await budgetedView(window, head, ask);
+  } catch (error) {
+    if (!hasCode(error, "invalid_config")) throw error;
+    const view = await budgetedView(window, { ...head, settings: { ...head.settings, budget: NO_BUDGET } }, ask);
+    return { ...view, head, budget: undefined };
+  }
+}
+
+/** The thread as it stands, or as it would after `update`. */
+export function viewOf(thread: AnyThread, update: ThreadUpdate = {}): Promise<View> {
+  return StoredThread.within(thread, async ({ window }, { liveBody }) => {
+    const { head, ask } = await supposing(window, update);
+    return viewAt(window, head, { ...ask, liveBody });
+  });
+}
+
+/** For what means nothing without a budget. */
+export const budgetedViewOf = (thread: AnyThread): Promise<View> =>
+  StoredThread.within(thread, async ({ log, window }, ask) => budgetedView(window, await log.head(), ask));
+
+/** Our count of the request if the compactions that are due were not made. */
+export const tokensBeforeDue = ({ planned, due }: View): number =>
+  due.reduce((tokens, { tokensBefore, tokensAfter }) => tokens + tokensBefore - tokensAfter, planned.tokens);

@@ -1,0 +1,44 @@
+import { loggedIn } from "../compaction/exchange.js";
+import { protectedIn } from "../compaction/keep.js";
+import { foldableIn, type Pruned, prunedBetween, pruneWhere } from "../compaction/on-demand.js";
+import type { Setting } from "../compaction/setting.js";
+import type { Slot } from "../compaction/slot.js";
+import type { PlanState } from "../compaction/state.js";
+import type { Part } from "../core/message.js";
+import { oncePer } from "../core/once.js";
+import type { MessageRecord } from "../threads/log/records.js";
+import type { View } from "./view.js";
+
+export const DEFAULT_MAX_AGE_HOURS = 24;
+export const HOUR_MS = 3_600_000;
+
+/** The exchanges that may be folded, and whose every message is from before the time `cutoff`. */
+export function olderThan(
+  cutoff: number,
+  state: PlanState,
+  setting: Setting,
+  records: readonly MessageRecord[],
+): Slot[] {
+  const old = new Set(records.filter(({ at }) => at < cutoff).map(({ seq }) => seq));
+  const safe = protectedIn(state.slots, setting);
+  return foldableIn(state, setting).filter(
+    (slot) => !safe.has(slot) && loggedIn(slot.exchange).every(({ seq }) => old.has(seq)),
+  );
+}
+
+/** Stubs the duplicate and superseded outputs that are not protected. */
+export function withoutWaste(
+  state: PlanState,
+  setting: Setting,
+  mayGo: (slot: Slot) => boolean = () => true,
+): PlanState {
+  const safe = protectedIn(state.slots, setting);
+  const isFree = (slot: Slot): boolean => !safe.has(slot) && mayGo(slot);
+  return pruneWhere(state, isFree, setting, (ground) => ground !== "unimportant");
+}
+
+/** The duplicate and superseded outputs in the context, by their results. */
+export const wasteIn = oncePer(
+  ({ planned: { state, setting } }: View): Map<Part, Pruned> =>
+    prunedBetween(state, withoutWaste(state, setting), setting),
+);

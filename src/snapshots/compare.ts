@@ -1,0 +1,136 @@
+import { isDeepStrictEqual } from "node:util";
+import type { JsonObject } from "../core/json.js";
+import { renderLine } from "../formats/render.js";
+import { type MessageState, standingsIn, unfoldedIn } from "../insight/states.js";
+import { type View, viewAt } from "../insight/view.js";
+import { Window } from "../threads/context/window.js";
+import { liveRuns, seqsOf } from "../threads/log/branch.js";
+import type { Log } from "../threads/log/log.js";
+import { readingOf } from "../threads/log/reading.js";
+import { type Head, headAt, type MessageRecord } from "../threads/log/records.js";
+import { StoredThread } from "../threads/stored-thread.js";
+import type { AnyThread } from "../threads/thread.js";
+import { chainOf } from "../threads/writes/batch.js";
+import { findSnapshot } from "./snapshot.js";
+
+/** A message as it stood at one snapshot. */
+export interface ComparedMessage extends MessageState {
+  /** One line of about 100 characters. `recall` gives all of it. */
+  readonly excerpt: string;
+}
+
+/** A field that is missing on one side is `undefined` there. */
+export interface FieldChange {
+  readonly name: string;
+  readonly before: unknown;
+  readonly after: unknown;
+}
+
+/** What it takes to get from the first snapshot to the second. */
+export interface SnapshotDiff {
+  readonly added: readonly ComparedMessage[];
+  readonly removed: readonly ComparedMessage[];
+  /** Those that another of their role replaced, and those that are cut differently in the context. */
+  readonly changed: readonly { readonly before: ComparedMessage; readonly after: ComparedMessage }[];
+  /** Of the request, by our own count. */
+  readonly tokens: { readonly before: number; readonly after: number; readonly change: number };
+  /** The thread's, such as `budget`, `policy.cutTo`, `body.tools` and `metadata.title`. */
+  readonly settings: readonly FieldChange[];
+  /** The snapshots' own. */
+  readonly metadata: readonly FieldChange[];
+}
+
+function fieldChanges(before: JsonObject = {}, after: JsonObject = {}, prefix = ""): FieldChange[] {
+  const [was, is] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
+  return [...new Set([...was.keys(), ...is.keys()])]
+    .map((key) => ({ name: prefix + key, before: was.get(key), after: is.get(key) }))
+    .filter((change) => !isDeepStrictEqual(change.before, change.after));
+}
+
+async function settingChanges(log: Log, a: Head, b: Head): Promise<FieldChange[]> {
+  const groupsOf = async ({ settings: { policy, metadata, ...plain }, ceiling, body }: Head) => ({
+    plain: { ...plain, loweredBudget: ceiling },
+    policy: { ...policy },
+    body: body === undefined ? {} : (await log.readOne("body", body)).body,
+    metadata,
+  });
+  const [before, after] = [await groupsOf(a), await groupsOf(b)];
+  return (["plain", "policy", "body", "metadata"] as const).flatMap((group) =>
+    fieldChanges(before[group], after[group], group === "plain" ? "" : `${group}.`),
+  );
+}
+
+type Pair = readonly [before: MessageRecord | undefined, after: MessageRecord | undefined];
+
+const contentOf = ({ message, format }: MessageRecord): string => chainOf("", message, format);
+
+/** Pairs two histories by position: from the end as far as they say the same, and otherwise from the start. */
+function align(before: readonly MessageRecord[], after: readonly MessageRecord[]): Pair[] {
+  const ending: Pair[] = [];
+  const [olds, news] = [[...before], [...after]];
+  for (let [old, fresh] = [olds.at(-1), news.at(-1)]; old && fresh; [old, fresh] = [olds.at(-1), news.at(-1)]) {
+    if (contentOf(old) !== contentOf(fresh)) break;
+    ending.push([olds.pop(), news.pop()]);
+  }
+  const opening = Array.from({ length: Math.max(olds.length, news.length) }, (_, at): Pair => [olds[at], news[at]]);
+  return [...opening, ...ending.reverse()];
+}
+
+/** Every pair that may differ. Of the messages that both have, only those in either context are read. */
+async function pairsOf(log: Log, a: View, b: View): Promise<Pair[]> {
+  const [ofA, ofB] = [seqsOf(await liveRuns(log, a.head)), seqsOf(await liveRuns(log, b.head))];
+  const shared = ofA.findLastIndex((seq, at) => seq === ofB[at]) + 1;
+  const [inA, inB] = [unfoldedIn(a), unfoldedIn(b)];
+  const visible = ofA.slice(0, shared).filter((seq) => inA.has(seq) || inB.has(seq));
+  return [
+    ...(await log.read("message", visible)).map((record): Pair => [record, record]),
+    ...align(await log.read("message", ofA.slice(shared)), await log.read("message", ofB.slice(shared))),
+  ];
+}
+
+async function messageChanges(
+  log: Log,
+  a: View,
+  b: View,
+): Promise<Pick<SnapshotDiff, "added" | "removed" | "changed">> {
+  const describer = (view: View) => {
+    const standingOf = standingsIn(view);
+    return (record: MessageRecord): ComparedMessage => {
+      const message = readingOf(record, log);
+      return { seq: record.seq, role: message.role, ...standingOf(record.seq), excerpt: renderLine(message) };
+    };
+  };
+  const [asInA, asInB] = [describer(a), describer(b)];
+  const [added, removed]: [ComparedMessage[], ComparedMessage[]] = [[], []];
+  const changed: SnapshotDiff["changed"][number][] = [];
+  for (const [old, fresh] of await pairsOf(log, a, b)) {
+    const [before, after] = [old && asInA(old), fresh && asInB(fresh)];
+    if (old && fresh && before && after && before.role === after.role) {
+      const isCutAlike = before.state === after.state && (before.state !== "clipped" || before.tokens === after.tokens);
+      if (!isCutAlike || (old !== fresh && contentOf(old) !== contentOf(fresh))) changed.push({ before, after });
+      continue;
+    }
+    if (before) removed.push(before);
+    if (after) added.push(after);
+  }
+  return { added, removed, changed };
+}
+
+/**
+ * What differs between two snapshots of a thread, given by their ids.
+ *
+ * @throws {ThreadfoldError} `not_found`.
+ */
+export async function compareSnapshots(thread: AnyThread, a: string, b: string): Promise<SnapshotDiff> {
+  const { log, head } = await StoredThread.standing(thread);
+  const [first, second] = [await findSnapshot(log, a), await findSnapshot(log, b)];
+  const before = await viewAt(new Window(log), headAt(head, first), {});
+  const after = await viewAt(new Window(log), headAt(head, second), {});
+  const [tokensBefore, tokensAfter] = [before.planned.tokens, after.planned.tokens];
+  return {
+    ...(await messageChanges(log, before, after)),
+    tokens: { before: tokensBefore, after: tokensAfter, change: tokensAfter - tokensBefore },
+    settings: await settingChanges(log, before.head, after.head),
+    metadata: fieldChanges(first.metadata, second.metadata),
+  };
+}

@@ -1,0 +1,107 @@
+// An exported snapshot. What a release has exported must import in every later one: see docs/snapshots.md.
+import { createHash } from "node:crypto";
+import * as z from "zod";
+import { messageOf, ThreadfoldError } from "../core/errors.js";
+import { isList, isObject, type JsonObject, listOf, objectOf, without } from "../core/json.js";
+import { MAX_CHARS } from "../core/limits.js";
+import { abbreviate, oneLine } from "../core/text.js";
+import { measure } from "../core/values.js";
+import { unexpected } from "../formats/expect.js";
+import { decode, encode } from "../threads/log/encoding.js";
+import { LANES, POSITION } from "../threads/log/records.js";
+
+const KIND = "threadfold-snapshot";
+const VERSION = 1;
+
+/** The pointers between records are left out: each list is in order, and holds only what led to the snapshot. */
+const DOCUMENT = z.object({
+  snapshot: LANES.snapshot
+    .pick({ id: true, at: true, metadata: true, version: true })
+    .extend({ thread: z.string(), project: z.string() }),
+  state: POSITION.pick({ settings: true, anchor: true, ceiling: true, thinking: true }),
+  body: LANES.body.optional(),
+  messages: z.array(LANES.message.omit({ chain: true })),
+  summaries: z.array(LANES.summary.omit({ previous: true, checkpoint: true })),
+  compactions: z.array(LANES.checkpoint.omit({ previous: true })),
+});
+
+export type Document = z.infer<typeof DOCUMENT>;
+
+export const snapshotTooLarge = (): ThreadfoldError =>
+  new ThreadfoldError(
+    "too_large",
+    `The snapshot is over the limit of ${MAX_CHARS / 2 ** 20} MB as JSON. Move so long a thread with its store's own backup.`,
+  );
+
+/** Applies `change` to each record. Each has its own list of the values that JSON lacks, so that it stands alone in a diff. */
+const eachRecord = (fields: JsonObject, change: (record: unknown) => unknown): JsonObject =>
+  Object.fromEntries(
+    Object.entries(fields).map(([key, value]) => [key, isList(value) ? value.map(change) : change(value)]),
+  );
+
+/** Spacing, line ends and the spelling of escapes do not count. The order of keys does, as it does for a prompt cache. */
+const checksumOf = (fields: JsonObject): string => createHash("sha256").update(JSON.stringify(fields)).digest("hex");
+
+/** A field to a line, so that a diff shows what changed in a message. Nobody reads a compaction, so it takes one line. */
+export function writeDocument(document: Document): string {
+  const fields = eachRecord(DOCUMENT.parse(document), (record) =>
+    isObject(record) ? JSON.parse(encode(record)) : record,
+  );
+  const whole = { kind: KIND, version: VERSION, checksum: checksumOf(fields), ...without(fields, "compactions") };
+  const lines = listOf(fields.compactions).map((one) => `\n    ${JSON.stringify(one)}`);
+  const text = `${JSON.stringify(whole, null, 2).slice(0, -2)},\n  "compactions": [${lines.join(",")}\n  ]\n}\n`;
+  if (text.length > MAX_CHARS) throw snapshotTooLarge();
+  return text;
+}
+
+export const damagedExport = (fault: string, cause?: unknown): ThreadfoldError =>
+  new ThreadfoldError("invalid_input", `The snapshot is damaged: ${fault}. Nothing was imported. Export it again.`, {
+    cause,
+  });
+
+function parse(text: string): unknown {
+  if (text.length > MAX_CHARS) throw snapshotTooLarge();
+  try {
+    // trim takes off a byte-order mark too.
+    return JSON.parse(text.trim());
+  } catch (cause) {
+    if (!text.slice(0, 200).includes(KIND)) return undefined;
+    throw damagedExport(`it is cut off, or is no longer JSON (${abbreviate(oneLine(messageOf(cause)), 100)})`, cause);
+  }
+}
+
+function checkVersion(version: unknown): void {
+  if (version === VERSION) return;
+  if (typeof version !== "number" || version < VERSION) throw damagedExport("it has no readable version");
+  throw new ThreadfoldError(
+    "store_too_new",
+    `The snapshot has version ${version}, and this threadfold reads up to ${VERSION}. Upgrade threadfold.`,
+  );
+}
+
+/** Takes an export as text, or parsed. */
+export function readDocument(given: unknown): Document {
+  if (typeof given !== "string" && !isObject(given))
+    throw unexpected(given, "The snapshot", "Pass the text that exportSnapshot gave.");
+  const whole = typeof given === "string" ? parse(given) : given;
+  const { kind, version, checksum, ...fields } = objectOf(whole);
+  if (kind !== KIND)
+    throw new ThreadfoldError(
+      "invalid_input",
+      "This is not a threadfold snapshot. Give what exportSnapshot or threadfold snapshot export wrote. For a request body or a log, use threadfold import.",
+    );
+  checkVersion(version);
+  measure(fields, "The snapshot", Number.POSITIVE_INFINITY);
+  let document: Document;
+  try {
+    document = DOCUMENT.parse(eachRecord(fields, (record) => decode(JSON.stringify(record) ?? "null")));
+  } catch (cause) {
+    const path = cause instanceof z.ZodError && z.core.toDotPath(cause.issues[0]?.path ?? []);
+    throw damagedExport(path ? `${path} is missing or wrong` : messageOf(cause), cause);
+  }
+  if (checksum === null || checksum === checksumOf(fields)) return document;
+  throw new ThreadfoldError(
+    "invalid_input",
+    'The snapshot is damaged or has been edited: it does not match its checksum. Nothing was imported. Export it again, or if the edit was meant, set "checksum" to null.',
+  );
+}
