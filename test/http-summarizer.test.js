@@ -1,44 +1,16 @@
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
-import { json } from "node:stream/consumers";
 import { inspect } from "node:util";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { httpSummarizer } from "../src/index.ts";
+import { chatServer, completion, refusal } from "./support/chat-server.js";
 import { file, folder, threadfold } from "./support/command.js";
 import { failure } from "./support/fitting.js";
-import { accepted } from "./support/provider.js";
 import { threadWith, turns } from "./support/summaries.js";
 
-const completion = (content, finish_reason = "stop") => [
-  200,
-  { choices: [{ message: { content }, finish_reason }], usage: { prompt_tokens: 800, completion_tokens: 20 } },
-];
-const refusal = (status, message, headers) => [status, { error: { message } }, headers];
-
-/** Refuses what OpenAI does, and otherwise gives `answers` in turn, and the last one from then on. `undefined` never answers. */
-async function standIn(...answers) {
-  const requests = [];
-  const server = createServer(async (request, response) => {
-    const body = await json(request);
-    await accepted("openai-chat", body);
-    requests.push({ url: request.url, key: request.headers.authorization, body, at: performance.now() });
-    const reasons = body.model === "gpt-5";
-    const answer =
-      reasons && "max_tokens" in body
-        ? refusal(400, "Unsupported parameter: 'max_tokens'")
-        : reasons && "temperature" in body
-          ? refusal(400, "Unsupported value: 'temperature' does not support 0.3 with this model.")
-          : answers.length > 1
-            ? answers.shift()
-            : answers[0];
-    if (answer) response.writeHead(answer[0], answer[2]).end(JSON.stringify(answer[1]));
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  return { baseUrl: `http://127.0.0.1:${server.address().port}/v1`, requests, server };
-}
+/** Gives `answers` in turn, and the last one from then on. */
+const standIn = (...answers) => chatServer(() => (answers.length > 1 ? answers.shift() : answers[0]));
 
 async function compactWith(options, summary) {
   const { thread } = await threadWith(turns(12), {

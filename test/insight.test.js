@@ -157,13 +157,35 @@ describe("predictImpact", () => {
     expect(Math.abs(tokensAfter / report.tokensAfter - 1)).toBeLessThan(0.1);
   });
 
+  it("knows that the policy will clip an output as it arrives", async () => {
+    const { thread } = await threadWith(
+      chat([{ user: "Go." }, run("make")]),
+      {},
+      { budget: 5000, policy: { maxToolOutputTokens: 500 } },
+    );
+    expect(await predictImpact(thread, 6600)).toMatchObject({
+      willCompact: false,
+      tokensAfter: expect.closeTo(550, -2.5),
+    });
+  });
+
   it("goes by reported usage, tells of a compaction that is due already, and refuses a bad number", async () => {
     const { thread } = await threadWith(turns(10).slice(0, -1), {}, { budget: 3000 });
     expect((await predictImpact(thread, 800)).willCompact).toBe(false);
     await thread.append(reply("Yes."), { usage: { prompt_tokens: 2400, completion_tokens: 2 } });
-    expect((await predictImpact(thread, 800)).willCompact).toBe(true);
-    await thread.append(turns(10));
-    expect(await predictImpact(thread, 0)).toMatchObject({ willCompact: true, cuts: [{ kind: "fold" }] });
+    const { cuts, tokensBefore } = await predictImpact(thread, await sizeOf([user(prose(700))]));
+    await thread.append(user(prose(700)));
+    expect([(await forecast(thread)).tokens, (await predictImpact(thread, 0)).tokensBefore]).toEqual([
+      tokensBefore,
+      tokensBefore,
+    ]);
+    expect(cuts).toMatchObject((await thread.context()).report.changes.map(({ handle }) => ({ handle })));
+    expect([tokensBefore > 3000, cuts.length]).toEqual([true, 1]);
+    await thread.append(turns(25));
+    expect(await predictImpact(thread, 0)).toMatchObject({
+      willCompact: true,
+      cuts: expect.arrayContaining([expect.objectContaining({ kind: "fold" })]),
+    });
     for (const bad of [-1, 1.5, "9", Number.NaN])
       await expect(predictImpact(thread, bad)).rejects.toMatchObject({ code: "invalid_input" });
   });

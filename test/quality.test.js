@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { assessQuality, cleanUp, detectIssues, metricTrend, trackMetric } from "../src/insight/index.ts";
+import { assessQuality, cleanUp, detectIssues, inspect, metricTrend, trackMetric } from "../src/insight/index.ts";
 import { call } from "./support/speak.js";
 import { threadWith } from "./support/summaries.js";
 import { lines } from "./support/texts.js";
@@ -144,6 +144,15 @@ describe("protection", () => {
     expect(levels[0]).toMatchObject({ protectedRatio: 1, health: "good" });
   });
 
+  it("is told, and not thrown, when no request fits", async () => {
+    const { thread, of } = await examined(talk(10), { budget: 500 }, { pinned: true });
+    expect(of("over_protection")).toMatchObject({
+      severity: "error",
+      suggestedFix: expect.stringContaining("pin less"),
+    });
+    expect(await inspect(thread)).toMatchObject({ budget: 500, compactions: [] });
+  });
+
   it("is quiet about two protected turns", async () => {
     const { protectedRatio, issues } = await examined(talk(10), { policy: { protectTurns: 2 } });
     expect([protectedRatio, issues]).toEqual([expect.closeTo(0.2, 1), []]);
@@ -177,13 +186,41 @@ describe("a loop of calls", () => {
     expect(await loopOf(...times(3, () => [edit("y"), test()]).flat())).toMatchObject({ severity: "warning" });
   });
 
+  it("is not a user asking again, or a new failure after each new command, but is failing alike turn after turn", async () => {
+    const asked = (step) => times(5, () => [{ user: "And now?" }, step(), { say: "So it is." }]).flat();
+    expect(await loopOf(...asked(() => call("balance", {}, "40 EUR")))).toBeUndefined();
+    expect(await loopOf(...times(3, (at) => [run(`npm install p${at}`, "ok"), test()]).flat())).toBeUndefined();
+    expect(await loopOf(...["a", "b", "c"].map((name) => run("npm test", `Error: no ${name}`)))).toBeUndefined();
+    expect(await loopOf(...asked(test))).toMatchObject({ severity: "error" });
+    expect(await loopOf(...asked(test), { user: "Never mind." })).toBeUndefined();
+  });
+
   it("is only noted while its results change, and is forgotten once the work has moved on", async () => {
     expect(await loopOf(...times(6, (at) => run("status", `${at}0% done`)))).toMatchObject({ severity: "info" });
     expect(await loopOf(...times(5, test), ...times(12, (at) => run(`job${at}`, "ok")))).toBeUndefined();
   });
 });
 
+it("is poor with three warnings", async () => {
+  const history = work(
+    ...times(3, (at) =>
+      run(
+        `job${at}`,
+        lines(at < 2 ? 200 : 99, () => `Waiting for the lock ${at >> 1}`),
+      ),
+    ),
+  );
+  const { issues, health } = await examined([...history, ...talk(1)], {}, { at: 0 });
+  expect([issues.map(({ severity }) => severity), health]).toEqual([Array(3).fill("warning"), "poor"]);
+});
+
 describe("metrics over time", () => {
+  it("are recorded even if the memory is closed straight after the call", async () => {
+    const { thread, memory, elsewhere } = await threadWith(talk(2));
+    await Promise.all([assessQuality(thread, { record: true }), inspect(thread), memory.close()]);
+    expect(await metricTrend(await elsewhere(), "staleness")).toHaveLength(1);
+  });
+
   it("records the quality only when asked, and takes no seq", async () => {
     const { thread, elsewhere } = await threadWith(talk(2));
     await assessQuality(thread);

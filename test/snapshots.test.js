@@ -14,7 +14,7 @@ import { describeStores } from "./support/each-store.js";
 import { check, script } from "./support/scripts.js";
 import { historyOf, speak } from "./support/speak.js";
 import { STORES } from "./support/stores.js";
-import { threadWith, turns } from "./support/summaries.js";
+import { gated, threadWith, turns } from "./support/summaries.js";
 import { bodyOf, opened, reply, seqsOf, user, watchedThread } from "./support/threads.js";
 
 const contextOf = async (thread) => JSON.stringify(await thread.context());
@@ -118,6 +118,68 @@ describe("a snapshot", () => {
     ),
   );
 
+  it("and its fork go on alike after a change of model, and it outlasts later compactions", async () => {
+    const { thread, memory, elsewhere } = await threadWith(turns(30), {}, { budget: 1500 });
+    await thread.context();
+    await thread.update({ model: "claude-sonnet-4-5", policy: { excerpts: false } });
+    await thread.append(turns(8, 31));
+    await createSnapshot(thread, { id: "due" });
+    const expected = await contextOf(thread);
+    const fork = await importSnapshot(memory, await exportSnapshot(thread, "due"));
+    await thread.update({ policy: {} });
+    await fork.context();
+    await fork.update({ policy: {} });
+    for (const one of [thread, fork]) await one.append(turns(30, 39));
+    expect(await contextOf(fork)).toBe(await contextOf(thread));
+    await restoreSnapshot(thread, "due");
+    expect(await contextOf(await elsewhere())).toBe(expected);
+  });
+
+  it("is not changed by a summary that was in flight when it was restored", async () => {
+    const { summarizer, called, finish } = gated();
+    const { thread } = await threadWith(turns(14), { summarizer }, { budget: 2000 });
+    await thread.context();
+    await called;
+    await thread.append(turns(6, 15));
+    await createSnapshot(thread, { id: "due" });
+    const expected = await contextOf(thread);
+    await restoreSnapshot(thread, "due");
+    finish();
+    await thread.idle();
+    expect(await contextOf(thread)).toBe(expected);
+  });
+
+  it("keeps a budget that recover lowered, and brings back no old expiry", async () => {
+    const { thread, memory } = await threadWith(turns(14), {}, { ttlSeconds: 50 });
+    await thread.recover(new Error("prompt is too long"));
+    await createSnapshot(thread, { id: "lowered" });
+    const expected = await contextOf(thread);
+    await thread.update({ budget: 9000, ttlSeconds: null });
+    const fork = await importSnapshot(memory, await exportSnapshot(thread, "lowered"));
+    await restoreSnapshot(thread, "lowered");
+    expect([await contextOf(thread), await contextOf(fork)]).toEqual([expected, expected]);
+    const { threads } = await memory.listThreads();
+    expect(threads.map(({ id, expiresAt }) => [id, expiresAt])).toEqual([
+      [thread.id, undefined],
+      [fork.id, expect.any(Date)],
+    ]);
+  });
+
+  it("has each of its turns written to the daily log once, whatever was archived meanwhile", async () => {
+    const written = [];
+    const workspace = { append: (_, text) => written.push(text) };
+    const { thread } = await threadWith(turns(4), { workspace });
+    const archive = () => thread.compact({ strategy: "archive", keepRecent: 1 });
+    await createSnapshot(thread, { id: "first" });
+    await thread.rewind(0, { append: turns(4, 11) });
+    await archive();
+    for (let round = 0; round < 2; round++) {
+      await restoreSnapshot(thread, "first");
+      await archive();
+    }
+    expect(written.join().match(/Question \d+/g)).toEqual([11, 12, 13, 1, 2, 3].map((number) => `Question ${number}`));
+  });
+
   it("costs the same on a long thread as on a short one, and leaves its version alone", async () => {
     const costs = [];
     for (const count of [1, 400]) {
@@ -190,12 +252,12 @@ describe("compareSnapshots", () => {
     await createSnapshot(thread, { id: "whole" });
     await thread.compact({ keepRecent: 2 });
     await createSnapshot(thread, { id: "folded" });
-    await thread.fit(turns(3).toSpliced(1, 2));
+    await thread.fit([{ role: "system", content: "Be brief." }, ...turns(3).toSpliced(1, 2), user("More?")]);
     await createSnapshot(thread, { id: "shorter" });
     const folded = (seq) => ({ before: { seq, state: "whole" }, after: { seq, state: "folded", tokens: 0 } });
     expect((await compareSnapshots(thread, "whole", "folded")).changed).toMatchObject([folded(1), folded(2)]);
     expect(await compareSnapshots(thread, "whole", "shorter")).toMatchObject({
-      added: [],
+      added: [{ role: "system" }, { excerpt: "More?" }],
       changed: [],
       removed: [{ seq: 2 }, { seq: 3 }],
     });
@@ -231,7 +293,7 @@ describe("an export", () => {
     expect((await fork.recall("#6-8")).text.match(/^\[#\d+/gm)).toEqual(["[#6", "[#8"]);
   });
 
-  it("only gains lines as the thread grows, but for its heading", async () => {
+  it("only gains lines as the thread grows, but for its heading and its ledger", async () => {
     const thread = await eventful(await opened());
     await thread.append(turns(12, 20));
     await thread.context();
@@ -239,7 +301,7 @@ describe("an export", () => {
     const linesOf = async (id) =>
       (await exportSnapshot(thread, id)).split('"body"').at(-1).replace(/,$/gm, "").split("\n");
     const later = new Set(await linesOf("t"));
-    expect((await linesOf("s")).filter((line) => !later.has(line))).toEqual([]);
+    expect((await linesOf("s")).filter((line) => !later.has(line))).toEqual([expect.stringMatching(/^ +"packed"/)]);
   });
 
   it("keeps bytes, URLs, odd text and the order of keys, however the file was saved", async () => {
@@ -274,7 +336,7 @@ describe("an export", () => {
     ["changed", (text) => text.replace("Remember", "Forget"), "invalid_input", /does not match its checksum/],
     ["a request body", () => '{"messages": []}', "invalid_input", /not a threadfold snapshot/],
     ["not JSON", () => "hello", "invalid_input", /not a threadfold snapshot/],
-    ["no text", () => undefined, "invalid_input", /The snapshot is missing/],
+    ["no text", () => undefined, "invalid_input", /neither text nor parsed JSON/],
     ["newer", edited((one) => Object.assign(one, { version: 2 })), "store_too_new", /version 2.*Upgrade/],
     ["without messages", edited((one) => delete one.messages), "invalid_input", /messages is missing or wrong/],
     ["out of order", edited((one) => one.messages.reverse()), "invalid_input", /messages\[1\].seq cannot follow/],
@@ -289,6 +351,12 @@ describe("an export", () => {
       edited((one) => Object.assign(one.messages[2].message, { role: "x" })),
       "invalid_input",
       /messages\[2\].message.role/,
+    ],
+    [
+      "with no real time",
+      edited((one) => Object.assign(one.messages[0], { at: 1e20 })),
+      "invalid_input",
+      /messages\[0\].at/,
     ],
     [
       "with a bad policy",

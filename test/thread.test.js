@@ -304,7 +304,7 @@ describe("bad input", () => {
     ],
     ["too_large", "the limit is 500,000", (thread) => thread.append(Array(500_001))],
     ["invalid_config", "at must be a Date", (thread) => thread.append(user("a"), { at: "soon 1" })],
-    ["invalid_config", "at has 2 times for 1 message", (thread) => thread.append(user("a"), { at: [1, 2] })],
+    ["invalid_config", "at has 2 items for 1 message", (thread) => thread.append(user("a"), { at: [1, 2] })],
     ["invalid_config", "pin is not an option", (thread) => thread.append(user("a"), { pin: true })],
     ["invalid_input", "has no messages", (thread) => thread.context()],
     ["invalid_input", "body.messages holds messages", (thread) => thread.context({ body: { messages: [user("a")] } })],

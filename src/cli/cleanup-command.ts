@@ -13,9 +13,10 @@ function parseHours(text: string): number {
 function describe({ staleMessages, staleOutputs, duplicates, tokensFreed, operations, executed }: CleanUp): string {
   if (operations.length === 0) return "There is nothing whose removal would free any tokens.";
   const found = `${plural(staleMessages.length, "stale message")}, ${plural(staleOutputs.length, "stale output")} and ${plural(duplicates.length, "duplicate")}`;
+  const freed = plural(tokensFreed, "token");
   return executed
-    ? `Cut ${found}, which freed ${plural(tokensFreed, "token")}. threadfold recall still gives the originals.`
-    : `Found ${found}. To free their ${plural(tokensFreed, "token")}, add --execute.`;
+    ? `Found ${found}. The cuts freed ${freed}, and threadfold recall still gives the originals.`
+    : `Found ${found}. To make these cuts and free ${freed}, add --execute.`;
 }
 
 export function addCleanupCommand(program: Command): void {

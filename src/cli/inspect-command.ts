@@ -1,12 +1,12 @@
 import { statSync } from "node:fs";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
-import type { Format } from "../formats/codec.js";
+import { FORMATS, type Format } from "../formats/codec.js";
 import { forecastOf } from "../insight/forecast.js";
 import { inspectionOf } from "../insight/inspect.js";
 import { examine } from "../insight/quality.js";
-import { type View, viewOf } from "../insight/view.js";
+import { type View, withView } from "../insight/view.js";
 import type { ThreadOptions } from "../threads/options.js";
 import { importTranscript } from "../transcripts/import-transcript.js";
 import { type Detail, drawInspection } from "./draw-inspection.js";
@@ -20,8 +20,9 @@ interface Flags extends StoreFlags, Detail, Pick<ThreadOptions, "budget" | "mode
 }
 
 async function show(view: View, json: boolean | undefined, detail: Detail): Promise<void> {
-  // The drawing is of the request with any due compactions made, so the forecast goes on from there.
-  const forecast = view.budget === undefined ? undefined : forecastOf({ ...view, due: [] });
+  // The drawing is of the request with any due compactions made, so its forecast goes on from there.
+  const from = json ? view : { ...view, due: [] };
+  const forecast = view.budget === undefined || view.refusal ? undefined : forecastOf(from);
   const findings = { ...(await inspectionOf(view)), ...(await examine(view)), forecast };
   if (json) printJson(findings);
   else print(drawInspection(findings, detail));
@@ -44,7 +45,7 @@ export function addInspectCommand(program: Command): void {
     .addOption(flags.budget("the thread's, or from the model"))
     .addOption(flags.model("its own"))
     .addOption(flags.window())
-    .addOption(flags.format())
+    .addOption(new Option("--format <format>", "a file's format, or the one in which to see a thread").choices(FORMATS))
     .addOption(flags.policy())
     .option("--messages", "list what became of each message")
     .option("--compactions", "list every compaction, with its cuts and their reasons")
@@ -57,9 +58,8 @@ export function addInspectCommand(program: Command): void {
           withFile(name, given, async (transcript, format) => {
             const thread = await importTranscript(memory, transcript, { ...settings, format });
             const [last] = await thread.messages({ order: "desc", limit: 1 });
-            const view = await viewOf(thread);
             // A file is seen as it was at its last message.
-            await show({ ...view, now: last?.at.getTime() ?? view.now }, json, detail);
+            await withView(thread, (view) => show({ ...view, now: last?.at.getTime() ?? view.now }, json, detail));
           }),
         );
       return withMemory(store, async (memory) => {
@@ -69,7 +69,7 @@ export function addInspectCommand(program: Command): void {
             "not_found",
             `There is no file ${quoted(name)}, and no thread of that id in this store. Check the path, or run threadfold threads.`,
           );
-        await show(await viewOf(thread, settings), json, detail);
+        await withView(thread, (view) => show(view, json, detail), { update: { ...settings, format: given } });
       });
     });
 }

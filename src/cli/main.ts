@@ -12,6 +12,7 @@ import { addExportCommand } from "./export-command.js";
 import { addFitCommand } from "./fit-command.js";
 import { addImportCommand } from "./import-command.js";
 import { addInspectCommand } from "./inspect-command.js";
+import { addMcpCommand } from "./mcp-command.js";
 import { addRecallCommand } from "./recall-command.js";
 import { addReplayCommand } from "./replay-command.js";
 import { addSearchCommand } from "./search-command.js";
@@ -48,6 +49,8 @@ for (const add of [
   addValuesCommand,
 ])
   add(program);
+program.commandsGroup("Servers:");
+addMcpCommand(program);
 
 // A reader such as `head` may close the pipe early, which is no failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

@@ -1,7 +1,5 @@
 import { open } from "node:fs/promises";
-import { getSystemErrorMap } from "node:util";
-import { messageOf, ThreadfoldError } from "../core/errors.js";
-import { numberOf, objectOf } from "../core/json.js";
+import { systemFault, ThreadfoldError } from "../core/errors.js";
 import type { Format } from "../formats/codec.js";
 import { readTranscript, type Transcript } from "../transcripts/read-transcript.js";
 import { fileTooLarge, MAX_FILE_BYTES } from "../transcripts/records.js";
@@ -36,9 +34,8 @@ async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
 function naming(name: string, error: unknown): unknown {
   if (error instanceof ThreadfoldError)
     return new ThreadfoldError(error.code, `${name}: ${error.message}`, { cause: error });
-  const errno = numberOf(objectOf(error).errno);
-  if (errno === undefined) return error;
-  const cause = getSystemErrorMap().get(errno)?.[1] ?? messageOf(error);
+  const cause = systemFault(error);
+  if (cause === undefined) return error;
   return new ThreadfoldError("invalid_input", `${name}: It cannot be read (${cause}). Check the path.`, {
     cause: error,
   });

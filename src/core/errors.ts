@@ -1,3 +1,5 @@
+import { getSystemErrorMap } from "node:util";
+
 /** What went wrong, for programs. Codes are stable; messages may be reworded. */
 export type ErrorCode =
   | "invalid_input"
@@ -36,3 +38,9 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 
 export const hasCode = (error: unknown, code: ErrorCode): boolean =>
   error instanceof ThreadfoldError && error.code === code;
+
+/** What an error of the operating system says, without the path that Node adds. `undefined` for any other error. */
+export function systemFault(error: unknown): string | undefined {
+  const errno = error instanceof Error && "errno" in error ? error.errno : undefined;
+  return typeof errno === "number" ? (getSystemErrorMap().get(errno)?.[1] ?? messageOf(error)) : undefined;
+}

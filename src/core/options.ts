@@ -13,8 +13,15 @@ export function options<Shape extends z.ZodRawShape>(shape: Shape) {
 export const flag = z.boolean(must("true or false")).optional();
 export const count = z.int(must("a whole number, zero or more")).min(0).optional();
 
-/** Throws `invalid_config`, naming the first option that is wrong, and its value unless that may be a secret. */
-export function checkOptions(given: unknown, schema: z.ZodType, { showsValues = true } = {}): void {
+interface Checking {
+  /** False where a value may be a secret. */
+  readonly showsValues?: boolean;
+  readonly code?: "invalid_config" | "invalid_input";
+}
+
+/** Throws `invalid_config`, naming the first option that is wrong, and its value. */
+export function checkOptions(given: unknown, schema: z.ZodType, how: Checking = {}): void {
+  const { showsValues = true, code = "invalid_config" } = how;
   const { error } = schema.safeParse(given, { reportInput: showsValues });
   const issue = error?.issues.find(({ code }) => code === "unrecognized_keys") ?? error?.issues[0];
   if (!issue) return;
@@ -24,5 +31,5 @@ export function checkOptions(given: unknown, schema: z.ZodType, { showsValues = 
   const value = typeof issue.input === "string" ? JSON.stringify(abbreviate(issue.input, 40)) : issue.input;
   const found = typeof value === "string" || typeof value === "number" ? `, but it is ${value}` : "";
   const message = isUnknown ? `${path} is not an option. ${issue.message}.` : `${path} ${issue.message}${found}.`;
-  throw new ThreadfoldError("invalid_config", message, { cause: error });
+  throw new ThreadfoldError(code, message, { cause: error });
 }

@@ -2,7 +2,7 @@ import { findDuplicates as duplicatesAmong } from "../compaction/duplicates.js";
 import { outputsOf } from "../compaction/outputs.js";
 import { sum } from "../core/sum.js";
 import type { AnyThread } from "../threads/thread.js";
-import { type View, viewOf } from "./view.js";
+import { type View, withView } from "./view.js";
 import { wasteIn } from "./waste.js";
 
 /** Tool outputs in the context that a newer one repeats. */
@@ -54,5 +54,5 @@ function duplicatesIn(view: View): Duplicates {
 
 /** The repeated tool outputs in the context, and what pruning them would free. */
 export async function findDuplicates(thread: AnyThread): Promise<Duplicates> {
-  return duplicatesIn(await viewOf(thread));
+  return withView(thread, duplicatesIn);
 }

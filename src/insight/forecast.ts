@@ -2,7 +2,7 @@ import * as z from "zod";
 import { checkOptions, count, must, options } from "../core/options.js";
 import { HORIZON, outlookOf } from "../threads/context/outlook.js";
 import type { AnyThread } from "../threads/thread.js";
-import { budgetedViewOf, tokensBeforeDue, type View } from "./view.js";
+import { tokensBeforeDue, type View, withView } from "./view.js";
 
 export interface ForecastOptions {
   /** How many turns to look ahead. Default 3. */
@@ -56,5 +56,5 @@ export function forecastOf(view: View, given: ForecastOptions = {}): Forecast {
  */
 export async function forecast(thread: AnyThread, given: ForecastOptions = {}): Promise<Forecast> {
   checkOptions(given, OPTIONS);
-  return forecastOf(await budgetedViewOf(thread), given);
+  return withView(thread, (view) => forecastOf(view, given), { needsBudget: true });
 }

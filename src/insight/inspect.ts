@@ -6,7 +6,7 @@ import type { AnyThread } from "../threads/thread.js";
 import { breakdownOf, type TokenBreakdown, type ToolOutputTokens, toolOutputsOf } from "./breakdown.js";
 import { type MessageState, standingsIn } from "./states.js";
 import { type CompactionEntry, recordedTrail } from "./trail.js";
-import { type View, viewOf } from "./view.js";
+import { type View, withView } from "./view.js";
 
 export interface Inspection {
   readonly format: Format;
@@ -38,5 +38,5 @@ export async function inspectionOf(view: View): Promise<Inspection> {
 
 /** What the thread's next request holds, what became of each message, and why. It reads the whole log. */
 export async function inspect(thread: AnyThread): Promise<Inspection> {
-  return inspectionOf(await viewOf(thread));
+  return withView(thread, inspectionOf);
 }

@@ -3,7 +3,7 @@ import { abbreviate, formatCount, percent, plural, quoted } from "../core/text.j
 import type { AnyThread } from "../threads/thread.js";
 import { type Loop, loopIn } from "./loop.js";
 import { type Reading, type Readings, readingsOf } from "./readings.js";
-import { type View, viewOf } from "./view.js";
+import { type View, withView } from "./view.js";
 
 const SEVERITIES = ["error", "warning", "info"] as const;
 
@@ -41,6 +41,8 @@ const MIN_TOKENS = 400;
 /** A history that is nearly all protected will overflow sooner or later, once it is more than a few turns. */
 const MOSTLY_PROTECTED = { share: 0.8, messages: 10 };
 
+const ERRORS_TOO = "Turn keepErrors off to cut errors too.";
+
 const MAX_HANDLES = 20;
 
 const severityOf = (value: number, levels: Levels): Severity | undefined =>
@@ -62,7 +64,7 @@ function redundancy({ redundancy: reading }: Readings): Finding {
     description: `${percent(value)} of the history (${plural(tokens, "token")}) repeats other messages in it.`,
     suggestedFix:
       prunable >= tokens / 2
-        ? `Run cleanUp with execute to prune the duplicate outputs, which frees ${plural(prunable, "token")}.`
+        ? `Run cleanUp with execute to prune the duplicate outputs, which frees up to ${plural(prunable, "token")}. ${ERRORS_TOO}`
         : "Stop appending the same text: put it in the system prompt, or send it as a tail. To fold the copies, run compact.",
     details: { redundancyRatio: value, tokens, handles },
   };
@@ -73,7 +75,7 @@ function staleness({ staleness: reading }: Readings): Finding {
   return {
     severity: weighed(value, reading, LEVELS.staleness),
     description: `${percent(value)} of the history (${plural(tokens, "token")}) is over a day old, or has been superseded.`,
-    suggestedFix: "Run cleanUp with execute to fold the old exchanges and prune the superseded reads.",
+    suggestedFix: `Run cleanUp with execute to fold the old exchanges and prune the superseded reads. ${ERRORS_TOO}`,
     details: { staleness: value, tokens, handles },
   };
 }
@@ -98,9 +100,11 @@ function lostErrors({ errors: { value, open, handles } }: Readings): Finding {
   };
 }
 
-function protection({ protection: reading }: Readings, { planned, budget }: View): Finding {
+function protection({ protection: reading }: Readings, { planned, budget, refusal }: View): Finding {
   const { value, tokens, handles } = reading;
   const { fixedTokens } = planned.scene.layout;
+  const details = { protectedRatio: value, tokens, fixedTokens, handles };
+  if (refusal) return { severity: "error", description: "No request fits the budget.", suggestedFix: refusal, details };
   const isMostOfHistory = value >= MOSTLY_PROTECTED.share && handles.length >= MOSTLY_PROTECTED.messages;
   const severity = budget && severityOf((fixedTokens + tokens) / budget, LEVELS.protection);
   return {
@@ -112,7 +116,7 @@ function protection({ protection: reading }: Readings, { planned, budget }: View
       severity && fixedTokens > tokens
         ? "Raise the budget, shorten the system prompt or send fewer tools."
         : "Pin fewer messages, narrow policy.protectTurns and policy.protectedTools, or raise the budget.",
-    details: { protectedRatio: value, tokens, fixedTokens, handles },
+    details,
   };
 }
 
@@ -120,7 +124,7 @@ function callLoop({ tool, arguments: input, handles, isStuck }: Loop): Finding {
   return {
     severity: severityOf(handles.length, isStuck ? LEVELS.stuckCalls : LEVELS.repeatedCalls),
     description: `The tool ${quoted(tool)} was called ${handles.length} times with the same arguments${isStuck ? " and the same outcome" : ""}.`,
-    suggestedFix: `Tell the model that it has tried this already, or rewind to before ${handles[0]} and give it another lead.`,
+    suggestedFix: "Tell the model that it has tried this already, and give it another lead.",
     details: { tool, arguments: abbreviate(input, 200), handles },
   };
 }
@@ -154,6 +158,5 @@ export async function issuesOf(view: View, readings: Readings): Promise<Issue[]>
 
 /** What is wrong with the thread's context, the most severe first. A healthy one has none. */
 export async function detectIssues(thread: AnyThread): Promise<Issue[]> {
-  const view = await viewOf(thread);
-  return issuesOf(view, await readingsOf(view));
+  return withView(thread, async (view) => issuesOf(view, await readingsOf(view)));
 }

@@ -1,5 +1,6 @@
 import { findDuplicates } from "../compaction/duplicates.js";
 import type { Output } from "../compaction/outputs.js";
+import { startsTurn } from "../core/message.js";
 import { recentIn } from "./recent.js";
 import type { View } from "./view.js";
 
@@ -9,7 +10,7 @@ export interface Loop {
   readonly arguments: string;
   /** Of its results, oldest first. */
   readonly handles: readonly string[];
-  /** They all failed, or say the same. Otherwise it may be waiting for something. */
+  /** They all say the same. Otherwise it may be waiting for something. */
   readonly isStuck: boolean;
 }
 
@@ -18,23 +19,36 @@ const RECENT_CALLS = 12;
 
 const keyOf = ({ call }: Output): string => `${call?.name} ${call?.arguments}`;
 
-/** The call that has been made most often since the work last moved on. */
-export async function loopIn(view: View): Promise<Loop | undefined> {
-  const outputs = (await recentIn(view))
-    .flatMap(({ outputs }) => outputs.filter(({ call, result }) => call && !result.running))
-    .slice(-RECENT_CALLS);
-  const isMadeOnce = (output: Output): boolean =>
+/** After a new change to a file, or a new command, it makes sense to look again. */
+function sinceProgress(outputs: readonly Output[]): Output[] {
+  const isProgress = (output: Output): boolean =>
+    ["write", "command"].includes(output.activity.kind) &&
+    !output.failed &&
     outputs.every((other) => other === output || keyOf(other) !== keyOf(output));
-  // After a new change to a file, it makes sense to read it or run the tests again.
-  const progress = outputs.findLastIndex(
-    (output) => output.activity.kind === "write" && !output.failed && isMadeOnce(output),
-  );
-  const since = outputs.slice(progress + 1);
-  const repeats = since
-    .map((output) => since.filter((other) => keyOf(other) === keyOf(output)))
+  return outputs.slice(outputs.findLastIndex(isProgress) + 1);
+}
+
+/** An error often counts its attempts, or tells the time. */
+const failsAlike = (outputs: readonly Output[]): boolean =>
+  outputs.every(({ failed }) => failed) && new Set(outputs.map(({ text }) => text.replace(/\d+/g, ""))).size === 1;
+
+/** The call that has been made most often since the work last moved on, if it is still being made. */
+export async function loopIn(view: View): Promise<Loop | undefined> {
+  const recent = await recentIn(view);
+  const outputsIn = (candidates: typeof recent): Output[] =>
+    candidates.flatMap(({ outputs }) => outputs.filter(({ call, result }) => call && !result.running));
+  // A user's message that has no reply yet does not end the turn in which the calls were made.
+  const lastReply = recent.findLastIndex(({ message }) => message.role === "assistant");
+  const turnStart = recent.findLastIndex(({ message }, at) => at < lastReply && startsTurn(message));
+  const inTurn = new Set(outputsIn(recent.slice(turnStart + 1)));
+  // The user may well ask the same thing again, so of earlier turns only the failures count.
+  const outputs = sinceProgress(outputsIn(recent).slice(-RECENT_CALLS)).filter((one) => inTurn.has(one) || one.failed);
+  const repeats = outputs
+    .filter((output) => inTurn.has(output))
+    .map((output) => outputs.filter((other) => keyOf(other) === keyOf(output)))
     .reduce((most, group) => (group.length >= most.length ? group : most), []);
   const call = repeats[0]?.call;
   if (!call) return undefined;
-  const isStuck = repeats.every(({ failed }) => failed) || findDuplicates(repeats).size === repeats.length - 1;
+  const isStuck = failsAlike(repeats) || findDuplicates(repeats).size === repeats.length - 1;
   return { tool: call.name, arguments: call.arguments, handles: repeats.map(({ handle }) => handle), isStuck };
 }

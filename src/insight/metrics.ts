@@ -53,16 +53,7 @@ export async function trackMetric(
   await addPoints(thread, { [checkText(name, "The metric's name")]: value }, timeOf(given.at ?? Date.now()));
 }
 
-/** The latest `window` values of a metric, newest first. The default is 20. One that was never recorded has none. */
-export async function metricTrend(
-  thread: AnyThread,
-  name: string,
-  given: { readonly window?: number } = {},
-): Promise<MetricPoint[]> {
-  checkOptions(given, TREND_OPTIONS);
-  const { window = 20 } = given;
-  const record = recordOf(name);
-  const { log } = await StoredThread.standing(thread);
+async function latestPoints(log: Log, record: string, window: number): Promise<MetricPoint[]> {
   const points: { at: number; value: number }[] = [];
   for (let number = (await log.named(record, NUMBER)) ?? 0; number > 0; number--) {
     const { at, value, latest } = await pointAt(log, record, number);
@@ -72,4 +63,16 @@ export async function metricTrend(
     points.length = Math.min(points.length, window);
   }
   return points.map(({ at, value }) => ({ at: new Date(at), value }));
+}
+
+/** The latest `window` values of a metric, newest first. The default is 20. One that was never recorded has none. */
+export async function metricTrend(
+  thread: AnyThread,
+  name: string,
+  given: { readonly window?: number } = {},
+): Promise<MetricPoint[]> {
+  checkOptions(given, TREND_OPTIONS);
+  const { window = 20 } = given;
+  const record = recordOf(name);
+  return StoredThread.reading(thread, (log) => latestPoints(log, record, window));
 }

@@ -11,7 +11,7 @@ import { type Candidate, candidatesOf, hasErrors, importance } from "../threads/
 import type { AnyThread } from "../threads/thread.js";
 import { recentIn } from "./recent.js";
 import { countStates, type Standing, unfoldedIn } from "./states.js";
-import { type View, viewOf } from "./view.js";
+import { type View, withView } from "./view.js";
 
 export interface MessageLine {
   readonly seq: number;
@@ -66,11 +66,7 @@ async function keyMessages(view: View, limit: number): Promise<Candidate[]> {
   return ranked.slice(0, limit).sort((a, b) => a.record.seq - b.record.seq);
 }
 
-/** A small account of a thread, for a dashboard or for a model to read. The default `recentLimit` is 5. */
-export async function overview(thread: AnyThread, given: { readonly recentLimit?: number } = {}): Promise<Overview> {
-  checkOptions(given, OPTIONS);
-  const { recentLimit = 5 } = given;
-  const view = await viewOf(thread);
+async function overviewOf(view: View, recentLimit: number): Promise<Overview> {
   const { log, head, budget, planned } = view;
   const { tokensBefore, tokensAfter, compactions } = planned.report;
   const [unfolded, recent] = [unfoldedIn(view), await recentIn(view)];
@@ -103,4 +99,10 @@ export async function overview(thread: AnyThread, given: { readonly recentLimit?
     keyMessages: (await keyMessages(view, recentLimit)).map(toLine),
     errors: latest(recent.filter((one) => one.message.role !== "system" && hasErrors(one))).map(toErrorLine),
   };
+}
+
+/** A small account of a thread, for a dashboard or for a model to read. The default `recentLimit` is 5. */
+export async function overview(thread: AnyThread, given: { readonly recentLimit?: number } = {}): Promise<Overview> {
+  checkOptions(given, OPTIONS);
+  return withView(thread, (view) => overviewOf(view, given.recentLimit ?? 5));
 }

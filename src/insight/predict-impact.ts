@@ -1,15 +1,15 @@
 import { compact, withSlots } from "../compaction/compact.js";
 import type { Exchange } from "../compaction/exchange.js";
 import { newestIn } from "../compaction/keep.js";
+import { admit } from "../compaction/planner.js";
 import type { Setting } from "../compaction/setting.js";
-import { toSlot } from "../compaction/slot.js";
 import type { PlanState } from "../compaction/state.js";
 import { type Message, textPart } from "../core/message.js";
 import { unexpected } from "../formats/expect.js";
 import { versionOf } from "../threads/log/records.js";
 import type { AnyThread } from "../threads/thread.js";
 import { type CutEntry, cutsBetween, cutsInState, reasonToFold } from "./trail.js";
-import { budgetedViewOf, tokensBeforeDue } from "./view.js";
+import { tokensBeforeDue, type View, withView } from "./view.js";
 
 export interface Impact {
   /** The next request would be cut, because of these tokens or because that is due already. */
@@ -39,27 +39,22 @@ function standIn({ slots }: PlanState, seq: number, tokens: number, { meter, roo
   return { kind: isUsers ? "user" : "reply", messages: [message] };
 }
 
-/**
- * Whether `tokens` more would bring a compaction, and about what that would cut.
- *
- * @throws {ThreadfoldError} `invalid_config` if the thread has no budget.
- */
-export async function predictImpact(thread: AnyThread, tokens: number): Promise<Impact> {
-  if (!Number.isSafeInteger(tokens) || tokens < 0)
-    throw unexpected(tokens, "The number of tokens", "Give a whole number, zero or more.");
-  const view = await budgetedViewOf(thread);
+async function impactOf(view: View, given: number): Promise<Impact> {
   const { head, due, planned } = view;
+  const { state } = planned;
   const { budget, tokensAfter: reported } = planned.report;
+  const exchange = standIn(state, versionOf(head) + 1, given, planned.setting);
+  const slot = admit(exchange, { position: state.slots.at(-1)?.position ?? 0 }, planned.setting);
+  // The policy may clip an output as it arrives.
+  const tokens = slot.cuts.size > 0 ? slot.tokens : given;
   const drift = Math.max(0, reported - planned.tokens);
   const dueCuts = due.flatMap(({ cuts }) => cuts);
-  const terms = { budget, tokensBefore: tokensBeforeDue(view) + drift + tokens };
+  const terms = { budget, tokensBefore: tokensBeforeDue(view) + tokens };
   const uncut = planned.tokens + drift + tokens;
   if (uncut <= budget) return { willCompact: due.length > 0, ...terms, tokensAfter: uncut, cuts: dueCuts };
 
   const { before, setting } = await planned.startCut();
   const room = Math.max(1, setting.room - drift);
-  const exchange = standIn(before, versionOf(head) + 1, tokens, setting);
-  const slot = toSlot(exchange, before.slots.at(-1)?.position ?? 0, undefined, setting.meter);
   const grown = withSlots(before, [...before.slots, slot], setting);
   const after = compact({ ...grown, tokens: Math.max(grown.tokens, room + 1) }, { ...setting, room });
   const reason = reasonToFold({ cause: "overflow", tokensBefore: before.tokens + tokens, room });
@@ -69,4 +64,15 @@ export async function predictImpact(thread: AnyThread, tokens: number): Promise<
     tokensAfter: planned.tokens - before.tokens + after.tokens,
     cuts: [...dueCuts, ...cutsBetween(cutsInState(before), cutsInState(after), reason)],
   };
+}
+
+/**
+ * Whether `tokens` more would bring a compaction, and about what that would cut.
+ *
+ * @throws {ThreadfoldError} `invalid_config` if the thread has no budget.
+ */
+export async function predictImpact(thread: AnyThread, tokens: number): Promise<Impact> {
+  if (!Number.isSafeInteger(tokens) || tokens < 0)
+    throw unexpected(tokens, "The number of tokens", "Give a whole number, zero or more.");
+  return withView(thread, (view) => impactOf(view, tokens), { needsBudget: true });
 }

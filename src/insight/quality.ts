@@ -3,7 +3,7 @@ import type { AnyThread } from "../threads/thread.js";
 import { type Issue, issuesOf } from "./issues.js";
 import { addPoints } from "./metrics.js";
 import { readingsOf } from "./readings.js";
-import { type View, viewOf } from "./view.js";
+import { type View, withView } from "./view.js";
 
 /** Each metric is from 0 to 1. */
 export interface Quality {
@@ -51,9 +51,10 @@ export async function examine(view: View): Promise<{ quality: Quality; issues: I
 /** Measures the thread's context. With `record`, each metric is also added to `metricTrend` under its own name. */
 export async function assessQuality(thread: AnyThread, given: { readonly record?: boolean } = {}): Promise<Quality> {
   checkOptions(given, OPTIONS);
-  const view = await viewOf(thread);
-  const { quality } = await examine(view);
-  const { health: _health, recommendations: _recommendations, ...metrics } = quality;
-  if (given.record) await addPoints(thread, metrics, view.now);
-  return quality;
+  return withView(thread, async (view) => {
+    const { quality } = await examine(view);
+    const { health: _health, recommendations: _recommendations, ...metrics } = quality;
+    if (given.record) await addPoints(thread, metrics, view.now);
+    return quality;
+  });
 }

@@ -1,8 +1,9 @@
-import { hasCode } from "../core/errors.js";
+import { hasCode, messageOf } from "../core/errors.js";
 import { type Ask, briefFor } from "../threads/context/brief.js";
 import { previewContext } from "../threads/context/context.js";
 import { type Planned, Planning } from "../threads/context/planning.js";
 import { supposing } from "../threads/context/preview.js";
+import { budgetOf } from "../threads/context/scene.js";
 import type { Window } from "../threads/context/window.js";
 import type { Log } from "../threads/log/log.js";
 import type { Checkpoint, Head } from "../threads/log/records.js";
@@ -18,6 +19,8 @@ export interface View {
   readonly planned: Planned;
   /** `undefined` for a thread that has none, which is seen with nothing more cut. */
   readonly budget: number | undefined;
+  /** Why `context()` would throw `cannot_fit`. Such a thread is seen with nothing more cut, too. */
+  readonly refusal?: string;
   /** The compactions that the next `context()` will record. */
   readonly due: readonly CompactionEntry[];
   /** The time from which ages are measured. */
@@ -54,24 +57,33 @@ export async function viewAt(window: Window, head: Head, ask: Ask): Promise<View
   try {
     return await budgetedView(window, head, ask);
   } catch (error) {
-    if (!hasCode(error, "invalid_config")) throw error;
-    const view = await budgetedView(window, { ...head, settings: { ...head.settings, budget: NO_BUDGET } }, ask);
-    return { ...view, head, budget: undefined };
+    if (!hasCode(error, "invalid_config") && !hasCode(error, "cannot_fit")) throw error;
+    const unbounded = { ...head, settings: { ...head.settings, budget: NO_BUDGET }, ceiling: undefined };
+    const view = { ...(await budgetedView(window, unbounded, ask)), head };
+    if (hasCode(error, "invalid_config")) return { ...view, budget: undefined };
+    return { ...view, budget: await budgetOf(head, view.planned.scene.job.route), refusal: messageOf(error) };
   }
 }
 
-/** The thread as it stands, or as it would after `update`. */
-export function viewOf(thread: AnyThread, update: ThreadUpdate = {}): Promise<View> {
-  return StoredThread.within(thread, async ({ window }, { liveBody }) => {
-    const { head, ask } = await supposing(window, update);
-    return viewAt(window, head, { ...ask, liveBody });
-  });
+interface Viewing {
+  /** The thread is seen as it would be after this. */
+  readonly update?: ThreadUpdate;
+  /** For what means nothing without a budget that can be met. */
+  readonly needsBudget?: boolean;
 }
 
-/** For what means nothing without a budget. */
-export const budgetedViewOf = (thread: AnyThread): Promise<View> =>
-  StoredThread.within(thread, async ({ log, window }, ask) => budgetedView(window, await log.head(), ask));
+/** Runs `work` on a view of the thread. Only taking the view holds up the thread's later calls. */
+export function withView<T>(thread: AnyThread, work: (view: View) => T | Promise<T>, how: Viewing = {}): Promise<T> {
+  const view = StoredThread.within(thread, async ({ window }, { liveBody }) => {
+    const { head, ask } = await supposing(window, how.update ?? {});
+    return (how.needsBudget ? budgetedView : viewAt)(window, head, { ...ask, liveBody });
+  });
+  return StoredThread.aside(thread, async () => work(await view));
+}
 
-/** Our count of the request if the compactions that are due were not made. */
+/** The size of the request if the compactions that are due were not made: by our count, or the provider's if higher. */
 export const tokensBeforeDue = ({ planned, due }: View): number =>
-  due.reduce((tokens, { tokensBefore, tokensAfter }) => tokens + tokensBefore - tokensAfter, planned.tokens);
+  due.reduce(
+    (tokens, { tokensBefore, tokensAfter }) => tokens + tokensBefore - tokensAfter,
+    planned.tokens + planned.drift,
+  );

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { diffArrays } from "diff";
 import type { JsonObject } from "../core/json.js";
 import { renderLine } from "../formats/render.js";
 import { type MessageState, standingsIn, unfoldedIn } from "../insight/states.js";
@@ -64,17 +65,37 @@ type Pair = readonly [before: MessageRecord | undefined, after: MessageRecord | 
 
 const contentOf = ({ message, format }: MessageRecord): string => chainOf("", message, format);
 
-/** Pairs two histories by position: from the end as far as they say the same, and otherwise from the start. */
+/** The search for what two histories share takes the square of this. Past it, they are paired by position alone. */
+const MAX_EDITS = 2000;
+
+const zip = (olds: readonly MessageRecord[], news: readonly MessageRecord[]): Pair[] =>
+  Array.from({ length: Math.max(olds.length, news.length) }, (_, at) => [olds[at], news[at]]);
+
+/** Pairs the messages that say the same, and between those the rest by position. */
 function align(before: readonly MessageRecord[], after: readonly MessageRecord[]): Pair[] {
-  const ending: Pair[] = [];
-  const [olds, news] = [[...before], [...after]];
-  for (let [old, fresh] = [olds.at(-1), news.at(-1)]; old && fresh; [old, fresh] = [olds.at(-1), news.at(-1)]) {
-    if (contentOf(old) !== contentOf(fresh)) break;
-    ending.push([olds.pop(), news.pop()]);
+  if (before.length === 0 || after.length === 0) return zip(before, after);
+  const hunks = diffArrays(before.map(contentOf), after.map(contentOf), { maxEditLength: MAX_EDITS }) ?? [];
+  const runs: Pair[][] = [];
+  let [from, to] = [
+    { old: 0, fresh: 0 },
+    { old: 0, fresh: 0 },
+  ];
+  const pairUp = (): void => {
+    runs.push(zip(before.slice(from.old, to.old), after.slice(from.fresh, to.fresh)));
+    from = to;
+  };
+  for (const { added, removed, count } of hunks) {
+    if (!added && !removed) pairUp();
+    to = { old: to.old + (added ? 0 : count), fresh: to.fresh + (removed ? 0 : count) };
+    if (!added && !removed) pairUp();
   }
-  const opening = Array.from({ length: Math.max(olds.length, news.length) }, (_, at): Pair => [olds[at], news[at]]);
-  return [...opening, ...ending.reverse()];
+  to = { old: before.length, fresh: after.length };
+  pairUp();
+  return runs.flat();
 }
+
+const isSame = (a: MessageRecord, b: MessageRecord): boolean =>
+  a === b || (contentOf(a) === contentOf(b) && a.pinned === b.pinned && isDeepStrictEqual(a.metadata, b.metadata));
 
 /** Every pair that may differ. Of the messages that both have, only those in either context are read. */
 async function pairsOf(log: Log, a: View, b: View): Promise<Pair[]> {
@@ -107,7 +128,7 @@ async function messageChanges(
     const [before, after] = [old && asInA(old), fresh && asInB(fresh)];
     if (old && fresh && before && after && before.role === after.role) {
       const isCutAlike = before.state === after.state && (before.state !== "clipped" || before.tokens === after.tokens);
-      if (!isCutAlike || (old !== fresh && contentOf(old) !== contentOf(fresh))) changed.push({ before, after });
+      if (!isCutAlike || !isSame(old, fresh)) changed.push({ before, after });
       continue;
     }
     if (before) removed.push(before);
@@ -122,15 +143,16 @@ async function messageChanges(
  * @throws {ThreadfoldError} `not_found`.
  */
 export async function compareSnapshots(thread: AnyThread, a: string, b: string): Promise<SnapshotDiff> {
-  const { log, head } = await StoredThread.standing(thread);
-  const [first, second] = [await findSnapshot(log, a), await findSnapshot(log, b)];
-  const before = await viewAt(new Window(log), headAt(head, first), {});
-  const after = await viewAt(new Window(log), headAt(head, second), {});
-  const [tokensBefore, tokensAfter] = [before.planned.tokens, after.planned.tokens];
-  return {
-    ...(await messageChanges(log, before, after)),
-    tokens: { before: tokensBefore, after: tokensAfter, change: tokensAfter - tokensBefore },
-    settings: await settingChanges(log, before.head, after.head),
-    metadata: fieldChanges(first.metadata, second.metadata),
-  };
+  return StoredThread.reading(thread, async (log, head) => {
+    const [first, second] = [await findSnapshot(log, a), await findSnapshot(log, b)];
+    const before = await viewAt(new Window(log), headAt(head, first), {});
+    const after = await viewAt(new Window(log), headAt(head, second), {});
+    const [tokensBefore, tokensAfter] = [before.planned.tokens, after.planned.tokens];
+    return {
+      ...(await messageChanges(log, before, after)),
+      tokens: { before: tokensBefore, after: tokensAfter, change: tokensAfter - tokensBefore },
+      settings: await settingChanges(log, before.head, after.head),
+      metadata: fieldChanges(first.metadata, second.metadata),
+    };
+  });
 }

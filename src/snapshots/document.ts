@@ -6,11 +6,10 @@ import { isList, isObject, type JsonObject, listOf, objectOf, without } from "..
 import { MAX_CHARS } from "../core/limits.js";
 import { abbreviate, oneLine } from "../core/text.js";
 import { measure } from "../core/values.js";
-import { unexpected } from "../formats/expect.js";
 import { decode, encode } from "../threads/log/encoding.js";
 import { LANES, POSITION } from "../threads/log/records.js";
+import { SNAPSHOT_KIND } from "../transcripts/read-transcript.js";
 
-const KIND = "threadfold-snapshot";
 const VERSION = 1;
 
 /** The pointers between records are left out: each list is in order, and holds only what led to the snapshot. */
@@ -22,7 +21,9 @@ const DOCUMENT = z.object({
   body: LANES.body.optional(),
   messages: z.array(LANES.message.omit({ chain: true })),
   summaries: z.array(LANES.summary.omit({ previous: true, checkpoint: true })),
-  compactions: z.array(LANES.checkpoint.omit({ previous: true })),
+  /** What the next digest is written from. It can be rebuilt, so one of another version is passed over. */
+  ledger: z.object({ version: z.int(), packed: z.string() }).optional(),
+  compactions: z.array(LANES.checkpoint.omit({ previous: true, snapshots: true })),
 });
 
 export type Document = z.infer<typeof DOCUMENT>;
@@ -47,7 +48,12 @@ export function writeDocument(document: Document): string {
   const fields = eachRecord(DOCUMENT.parse(document), (record) =>
     isObject(record) ? JSON.parse(encode(record)) : record,
   );
-  const whole = { kind: KIND, version: VERSION, checksum: checksumOf(fields), ...without(fields, "compactions") };
+  const whole = {
+    kind: SNAPSHOT_KIND,
+    version: VERSION,
+    checksum: checksumOf(fields),
+    ...without(fields, "compactions"),
+  };
   const lines = listOf(fields.compactions).map((one) => `\n    ${JSON.stringify(one)}`);
   const text = `${JSON.stringify(whole, null, 2).slice(0, -2)},\n  "compactions": [${lines.join(",")}\n  ]\n}\n`;
   if (text.length > MAX_CHARS) throw snapshotTooLarge();
@@ -65,7 +71,7 @@ function parse(text: string): unknown {
     // trim takes off a byte-order mark too.
     return JSON.parse(text.trim());
   } catch (cause) {
-    if (!text.slice(0, 200).includes(KIND)) return undefined;
+    if (!text.slice(0, 200).includes(SNAPSHOT_KIND)) return undefined;
     throw damagedExport(`it is cut off, or is no longer JSON (${abbreviate(oneLine(messageOf(cause)), 100)})`, cause);
   }
 }
@@ -82,10 +88,13 @@ function checkVersion(version: unknown): void {
 /** Takes an export as text, or parsed. */
 export function readDocument(given: unknown): Document {
   if (typeof given !== "string" && !isObject(given))
-    throw unexpected(given, "The snapshot", "Pass the text that exportSnapshot gave.");
+    throw new ThreadfoldError(
+      "invalid_input",
+      'The snapshot is neither text nor parsed JSON. Pass what exportSnapshot gave, and read a file as "utf8".',
+    );
   const whole = typeof given === "string" ? parse(given) : given;
   const { kind, version, checksum, ...fields } = objectOf(whole);
-  if (kind !== KIND)
+  if (kind !== SNAPSHOT_KIND)
     throw new ThreadfoldError(
       "invalid_input",
       "This is not a threadfold snapshot. Give what exportSnapshot or threadfold snapshot export wrote. For a request body or a log, use threadfold import.",
@@ -99,7 +108,8 @@ export function readDocument(given: unknown): Document {
     const path = cause instanceof z.ZodError && z.core.toDotPath(cause.issues[0]?.path ?? []);
     throw damagedExport(path ? `${path} is missing or wrong` : messageOf(cause), cause);
   }
-  if (checksum === null || checksum === checksumOf(fields)) return document;
+  if (checksum === checksumOf(fields)) return document;
+  if (checksum === null) return { ...document, ledger: undefined };
   throw new ThreadfoldError(
     "invalid_input",
     'The snapshot is damaged or has been edited: it does not match its checksum. Nothing was imported. Export it again, or if the edit was meant, set "checksum" to null.',

@@ -1,16 +1,17 @@
 import { randomUUID } from "node:crypto";
+import * as z from "zod";
+import { LEDGER_VERSION } from "../compaction/digest/ledger.js";
 import { hasCode, messageOf } from "../core/errors.js";
 import { checkOptions, options } from "../core/options.js";
 import { CODECS } from "../formats/codecs.js";
+import { addLedgers, unpackLedger } from "../threads/context/ledgers.js";
 import type { Draft } from "../threads/log/draft.js";
-import { versionOf } from "../threads/log/records.js";
 import { type Memory, StoredMemory } from "../threads/memory.js";
 import { name, SCHEMAS } from "../threads/options.js";
 import type { Thread } from "../threads/thread.js";
-import { chainOf } from "../threads/writes/batch.js";
 import { givenBody } from "../threads/writes/body.js";
+import { copyMessages } from "../threads/writes/copy.js";
 import { draftThread } from "../threads/writes/create.js";
-import { endRun } from "../threads/writes/rewind.js";
 import { type Document, damagedExport, readDocument } from "./document.js";
 import { addSnapshot } from "./snapshot.js";
 
@@ -26,27 +27,13 @@ const OPTIONS = options({ id: name, project: name });
 /** Leaves room to go on, under the longest seq that a handle can hold. */
 const MAX_SEQ = 10 ** 14;
 
-/** Passes over the seqs up to `version`, whose messages had been abandoned. */
-function skipTo(draft: Draft, version: number, path: string): void {
-  const [last, { branch, counts }] = [versionOf(draft.head), draft.head];
-  if (version < last || version > MAX_SEQ) throw damagedExport(`${path} cannot follow the message #${last}`);
-  if (version === last) return;
-  draft.set({ counts: { ...counts, message: version } });
-  const before = endRun(draft, { from: branch.from, to: last, before: branch.before });
-  draft.set({ branch: { ...branch, from: version + 1, before } });
-}
-
-/** Handles are in the digest and in the model's own words, so every message keeps its seq, and a gap stays a gap. */
-function addMessages(draft: Draft, { messages, snapshot }: Document): void {
-  for (const [at, record] of messages.entries()) {
-    const { seq, format, message } = record;
+function checkMessages({ messages, snapshot }: Document): void {
+  if (snapshot.version > MAX_SEQ) throw damagedExport("snapshot.version is too large");
+  for (const [at, { seq, format, message }] of messages.entries()) {
+    const last = messages[at - 1]?.seq ?? 0;
+    if (seq <= last || seq > MAX_SEQ) throw damagedExport(`messages[${at}].seq cannot follow the message #${last}`);
     checking(() => CODECS[format ?? "openai-chat"].read(message, `messages[${at}].message`));
-    skipTo(draft, seq - 1, `messages[${at}].seq`);
-    const chain = chainOf(draft.head.branch.chain, message, format);
-    draft.add("message", { ...record, chain });
-    draft.set({ branch: { ...draft.head.branch, count: at + 1, chain } });
   }
-  skipTo(draft, Math.max(snapshot.version, versionOf(draft.head)), "snapshot.version");
 }
 
 function checking(check: () => unknown): void {
@@ -74,6 +61,38 @@ function addDecisions(draft: Draft, { messages, compactions, summaries }: Docume
   }
 }
 
+const texts = z.array(z.string());
+const PASSAGES = z.array(
+  z.looseObject({
+    handle: z.string(),
+    label: z.string(),
+    lines: texts,
+    worths: z.array(z.object({ key: z.string() })),
+  }),
+);
+
+/** As much of a ledger's shape as the planner would trip on. */
+const LEDGER = z.object({
+  passages: PASSAGES,
+  task: PASSAGES,
+  names: z.array(z.object({ text: z.string(), handle: z.string(), label: z.string() })),
+  files: z.array(z.object({ path: z.string() })),
+  failures: z.array(z.object({ command: z.string() })),
+  opening: z.array(z.number()).optional(),
+});
+
+function addLedger(draft: Draft, { ledger: given, compactions }: Document): void {
+  const [number, checkpoint] = [draft.head.checkpoint, compactions.at(-1)];
+  if (given?.version !== LEDGER_VERSION || !number || !checkpoint) return;
+  try {
+    const ledger = unpackLedger(given.packed);
+    LEDGER.parse(ledger);
+    addLedgers(draft, [{ number, checkpoint, ledger }]);
+  } catch (cause) {
+    throw damagedExport("its ledger cannot be read", cause);
+  }
+}
+
 /**
  * Makes a new thread of an exported snapshot, in any store. Its context is the snapshot's, byte for byte, and it has
  * that snapshot to go back to. It is stored whole or not at all.
@@ -95,8 +114,10 @@ export async function importSnapshot(
   const { snapshot, state, body } = document;
   checking(() => checkOptions(state.settings, SCHEMAS.thread));
   const { draft } = draftThread(given.id ?? randomUUID(), { project: given.project ?? snapshot.project }, undefined);
-  addMessages(draft, document);
+  checkMessages(document);
+  copyMessages(draft, document.messages, snapshot.version);
   addDecisions(draft, document);
+  addLedger(draft, document);
   if (body) checking(() => givenBody(body.body, body.format ?? state.settings.format));
   draft.set({ ...state, body: body && draft.add("body", body) });
   draft.renewExpiry();

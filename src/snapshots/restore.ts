@@ -22,9 +22,12 @@ async function restoreTo(log: Log, draft: Draft, snapshot: SnapshotRecord): Prom
     // The daily log is not undone, so turns that it has from these same messages must not be written again.
     archived: goesBack ? head.archived : position.archived,
     thinking: thinking && thinking.after > version ? { ...thinking, after: next } : thinking,
+    // An old, short time to live would soon delete the thread with all its snapshots.
+    settings: { ...position.settings, ttlSeconds: head.settings.ttlSeconds },
     recovery: undefined,
+    // A summary that is in flight would change the next compaction, so its claim is void.
+    summarizing: head.summarizing && { ...head.summarizing, until: undefined },
   });
-  if (position.settings.ttlSeconds !== head.settings.ttlSeconds) draft.renewExpiry();
   draft.touch();
 }
 

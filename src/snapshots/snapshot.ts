@@ -83,7 +83,8 @@ export async function createSnapshot(thread: AnyThread, given: SnapshotOptions =
 
 /** Oldest first. A rewind or a restore removes none. */
 export async function listSnapshots(thread: AnyThread): Promise<Snapshot[]> {
-  const { log, head } = await StoredThread.standing(thread);
-  const numbers = Array.from({ length: head.counts.snapshot ?? 0 }, (_, at) => at + 1);
-  return (await log.read("snapshot", numbers)).map(describeSnapshot);
+  return StoredThread.reading(thread, async (log, { counts }) => {
+    const numbers = Array.from({ length: counts.snapshot ?? 0 }, (_, at) => at + 1);
+    return (await log.read("snapshot", numbers)).map(describeSnapshot);
+  });
 }

@@ -2,6 +2,7 @@ import { clipText } from "../compaction/clip/clip-text.js";
 import { handleOf } from "../core/handles.js";
 import type { Message, Part } from "../core/message.js";
 import { redact } from "../core/redact.js";
+import { defusing } from "../core/tags.js";
 import { renderPart } from "../formats/render.js";
 import type { CountText } from "../tokens/tokenizer.js";
 
@@ -19,8 +20,8 @@ export const instruction = (maxWords: number): string =>
 
 const MERGE = "Your summary replaces the earlier one, so carry over whatever in that still matters.";
 
-const FORGED_TAG = /<(?=[\s/]{0,20}(transcript|earlier_summary))/gi;
-const tagged = (tag: string, text: string): string => `<${tag}>\n${text.replace(FORGED_TAG, "&lt;")}\n</${tag}>`;
+const defuse = defusing("transcript", "earlier_summary");
+const tagged = (tag: string, text: string): string => `<${tag}>\n${defuse(text)}\n</${tag}>`;
 
 /** The instruction comes last, so that a transcript which ends in a question is not answered. */
 export function promptOf(

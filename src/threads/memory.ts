@@ -2,7 +2,6 @@ import { randomUUID } from "node:crypto";
 import { ThreadfoldError } from "../core/errors.js";
 import { checkOptions } from "../core/options.js";
 import { quoted } from "../core/text.js";
-import { unexpected } from "../formats/expect.js";
 import { openStore } from "../stores/open-store.js";
 import type { Store, StoreListQuery } from "../stores/store.js";
 import { storeKey } from "../stores/store-key.js";
@@ -80,8 +79,7 @@ export class StoredMemory implements Memory {
 
   /** Lets the features that are built on threads store a whole new one at once. */
   static create(memory: unknown, draft: Draft): Promise<StoredThread> {
-    if (memory instanceof StoredMemory) return memory.#open({ draft }, refuseTaken);
-    throw unexpected(memory, "The memory", "Pass the very object that openMemory gave, and await it first.");
+    return expectMemory(memory).#open({ draft }, refuseTaken);
   }
 
   createThread<B>(options?: ThreadOptions<B>): Promise<Thread<B>>;
@@ -187,6 +185,15 @@ export class StoredMemory implements Memory {
       await this.#store.writeValue(project, key, undefined);
     return gone;
   }
+}
+
+export function expectMemory(memory: unknown): StoredMemory {
+  if (memory instanceof StoredMemory) return memory;
+  // An address may hold a password, so it is not repeated.
+  throw new ThreadfoldError(
+    "invalid_input",
+    "That is not a memory. Pass the very object that openMemory gave, and await it first.",
+  );
 }
 
 export async function openStoredMemory(source: string | Store, options: MemoryOptions): Promise<Memory> {

@@ -87,8 +87,8 @@ export interface AppendOptions {
   readonly pinned?: boolean;
   /** One time for all of them, or one for each. Default: now. */
   readonly at?: Time | readonly Time[];
-  /** Your own data about each of them. It is never sent. */
-  readonly metadata?: object;
+  /** Your own data, which is never sent: one object for all of them, or an array with one for each. */
+  readonly metadata?: object | readonly (object | undefined)[];
 }
 
 export interface ContextOptions<B = Record<string, unknown>> {
@@ -152,7 +152,7 @@ const MAX_TTL_SECONDS = 3_155_760_000;
 export const name = z.string(must("a string")).max(MAX_FIELD_CHARS, must("at most a million characters")).optional();
 export const positive = z.int(must("a whole number, above zero")).positive().optional();
 export const object = z.custom(isObject, must("an object")).optional();
-const anything = z.unknown().optional();
+export const anything = z.unknown().optional();
 
 const isTime = (value: unknown): boolean =>
   (value instanceof Date || typeof value === "number" || (typeof value === "string" && /^\d{4}-\d\d/.test(value))) &&
@@ -169,17 +169,19 @@ const summarizer = z.custom(isSummarizer, must("a function, such as httpSummariz
 
 const ROLES = ["system", "user", "assistant", "tool"] as const satisfies readonly Role[];
 
+export const ttlSeconds = z
+  .number(must("a number of seconds, above zero and under a century"))
+  .positive()
+  .max(MAX_TTL_SECONDS)
+  .optional();
+
 const settings = {
   budget: tokens.optional(),
   model,
   window: tokens.optional(),
   format,
   policy,
-  ttlSeconds: z
-    .number(must("a number of seconds, above zero and under a century"))
-    .positive()
-    .max(MAX_TTL_SECONDS)
-    .optional(),
+  ttlSeconds,
   maxMessages: positive,
   metadata: object,
 };
@@ -217,7 +219,12 @@ export const SCHEMAS = {
     ifVersion: count,
     pinned: flag,
     at: z.custom((value) => [value].flat().every(isTime), must(`${A_TIME}, or an array of these`)).optional(),
-    metadata: object,
+    metadata: z
+      .custom(
+        (value) => [value].flat().every((one) => one === undefined || isObject(one)),
+        must("an object, or an array of these"),
+      )
+      .optional(),
   }),
   context: options({ body: anything, tail: anything }),
   rewind: options({ append: anything, ifVersion: count }),

@@ -77,8 +77,12 @@ export class Sessions {
   /** Runs `work` on the thread as it stands after the calls before it. It does not hold up the later ones. */
   read<T>(thread: Identity, work: (session: Session, head: Head) => Promise<T>): Promise<T> {
     const view = this.run(thread, async (session) => [session, await session.log.head()] as const);
-    // A queue of its own, so that `drain` waits for it and nothing else does.
-    return this.#queues.add(Symbol(), async () => work(...(await view)));
+    return this.aside(async () => work(...(await view)));
+  }
+
+  /** Runs `work` now, in a queue of its own, so that `drain` waits for it and nothing else does. */
+  aside<T>(work: () => Promise<T>): Promise<T> {
+    return this.#queues.add(Symbol(), work);
   }
 
   /** Runs `work` with the thread's search index, which is made on first use. It does not hold up the thread's writes. */

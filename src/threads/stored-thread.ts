@@ -40,6 +40,11 @@ import { changeSettings, changesIn } from "./writes/settings.js";
 import { checkUsage } from "./writes/usage.js";
 import { type Appended, addLastUsage, append, appended, batchOf } from "./writes/writes.js";
 
+function expectThread(thread: unknown): StoredThread {
+  if (thread instanceof StoredThread) return thread;
+  throw unexpected(thread, "The thread", "Pass the very object that createThread, getThread or openThread gave.");
+}
+
 /** Checks each call, copies what it was given, and queues the work. */
 export class StoredThread implements Thread<unknown> {
   readonly id: string;
@@ -57,13 +62,18 @@ export class StoredThread implements Thread<unknown> {
 
   /** Lets the features that are built on threads reach one's log. */
   static within<T>(thread: unknown, work: (session: Session, ask: Ask) => Promise<T>): Promise<T> {
-    if (thread instanceof StoredThread) return thread.#run((session) => work(session, thread.#ask));
-    throw unexpected(thread, "The thread", "Pass the very object that createThread, getThread or openThread gave.");
+    const stored = expectThread(thread);
+    return stored.#run((session) => work(session, stored.#ask));
   }
 
-  /** The log and its head once the earlier calls are done, for a long read that must not hold up the later ones. */
-  static standing(thread: unknown): Promise<{ log: Log; head: Head }> {
-    return StoredThread.within(thread, async ({ log }) => ({ log, head: await log.head() }));
+  /** For a long read of the thread as it stands after the earlier calls. It does not hold up the later ones. */
+  static reading<T>(thread: unknown, work: (log: Log, head: Head) => Promise<T>): Promise<T> {
+    return expectThread(thread).#read(({ log }, head) => work(log, head));
+  }
+
+  /** For work of several steps, all of which `close` must wait for. */
+  static aside<T>(thread: unknown, work: () => Promise<T>): Promise<T> {
+    return expectThread(thread).#home.sessions.aside(work);
   }
 
   async append(messages: object | readonly object[], options: AppendOptions = {}): Promise<Appended> {

@@ -22,6 +22,9 @@ const HISTORY_KEYS = ["messages", "input", "contents", "prompt"];
 const EXPECTED =
   "Give a request body, an array of messages, JSON Lines of messages, or a log of Claude Code, Codex or pi.";
 
+/** The `kind` of an exported snapshot, which has `messages` too but is no request. */
+export const SNAPSHOT_KIND = "threadfold-snapshot";
+
 /** A file with more broken lines than this is not a log that a crash damaged. */
 const MAX_DAMAGED_LINES = 20;
 
@@ -47,6 +50,7 @@ function withPlainRoles(input: JsonObject | readonly unknown[]): object {
 function inputOf(values: readonly unknown[]): JsonObject | readonly unknown[] {
   const [first] = values;
   if (values.length === 0) throw badFile(`It is empty. ${EXPECTED}`);
+  if (objectOf(first).kind === SNAPSHOT_KIND) throw badFile("It is a snapshot. Use threadfold snapshot import.");
   if (values.length === 1 && (isList(first) || isBody(first))) return first;
   if (values.every((value) => isList(value) || isBody(value)))
     throw badFile(

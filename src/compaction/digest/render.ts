@@ -1,4 +1,5 @@
 import { basename } from "node:path/posix";
+import { defusing } from "../../core/tags.js";
 import { abbreviate, oneLine } from "../../core/text.js";
 import type { Failure } from "./failures.js";
 import type { FileNote } from "./ledger.js";
@@ -18,10 +19,10 @@ export interface Contents {
 
 const FAILURES_TITLE = "Commands that failed and were not seen to pass";
 
-const TAG = "folded_history";
-const FORGED_TAG = new RegExp(`<(?=[\\s/]{0,20}${TAG})`, "gi");
+export const DIGEST_TAG = "folded_history";
 
-const wrap = (body: string): string => `<${TAG}>\n${body.replace(FORGED_TAG, "&lt;")}\n</${TAG}>`.toWellFormed();
+const defuse = defusing(DIGEST_TAG);
+const wrap = (body: string): string => `<${DIGEST_TAG}>\n${defuse(body)}\n</${DIGEST_TAG}>`.toWellFormed();
 
 export const renderHandle = (handle: string): string => wrap(`Earlier messages (${handle}) were folded to save room.`);
 

@@ -47,36 +47,40 @@ function isWorthwhile(
   return tokensOf(slots) + foldedUnseen >= LEAST_SHARE * setting.room;
 }
 
-/** Takes the work for this process, and gives the head at that time. `undefined` if there is none to take. */
-async function claim(
-  log: Log,
-  through: number,
-  planned: Planned,
-): Promise<{ head: Head; base?: NumberedSummary } | undefined> {
-  let claimed: { head: Head; base?: NumberedSummary } | undefined;
+interface Claim {
+  /** As it was then, with this claim in it. */
+  readonly head: Head;
+  readonly base: NumberedSummary | undefined;
+}
+
+/** Takes the work for this process. `undefined` if there is none to take. */
+async function claim(log: Log, through: number, planned: Planned): Promise<Claim | undefined> {
+  let claimed: Claim | undefined;
   await log.commit(async (draft) => {
     const { head } = draft;
     const base = await newestSummary(log, head);
-    claimed = mayBegin(head) && isWorthwhile(head, base, through, planned) ? { head, base } : undefined;
-    if (claimed)
-      draft.set({
-        summarizing: { failures: head.summarizing?.failures ?? 0, retryAt: 0, until: Date.now() + CLAIM_MS },
-      });
+    claimed = undefined;
+    if (!mayBegin(head) || !isWorthwhile(head, base, through, planned)) return;
+    draft.set({ summarizing: { failures: head.summarizing?.failures ?? 0, retryAt: 0, until: Date.now() + CLAIM_MS } });
+    claimed = { head: draft.head, base };
   });
   return claimed;
 }
 
-/** Gives up the claim, and stores `summary` unless a rewind or another summary has overtaken it. Gives whether it did. */
-async function release(log: Log, summary: NewSummary | undefined): Promise<boolean> {
+/**
+ * Gives up the claim, and stores `summary` unless a rewind, a restore or another summary has overtaken it. Gives whether
+ * it did.
+ */
+async function release(log: Log, claimed: Claim, summary: NewSummary | undefined): Promise<boolean> {
   let isStored = false;
   await log.commit(async (draft) => {
     const { head } = draft;
-    isStored =
-      summary !== undefined && head.summary === summary.record.previous && (await isLive(log, head, summary.record.to));
-    draft.set({
-      summarizing: undefined,
-      summary: summary && isStored ? draft.add("summary", summary.record) : head.summary,
-    });
+    isStored = false;
+    if (head.summarizing?.until !== claimed.head.summarizing?.until) return;
+    draft.set({ summarizing: undefined });
+    if (!summary || head.summary !== summary.record.previous || !(await isLive(log, head, summary.record.to))) return;
+    draft.set({ summary: draft.add("summary", summary.record) });
+    isStored = true;
   });
   return isStored;
 }
@@ -102,10 +106,10 @@ async function run(home: Home, log: Log, planned: Planned, summarizer: Summarize
     summary = await writeSummary(home, log, claimed.head, claimed.base, through, terms);
   } catch (error) {
     reportFailure(home, log.id, error, signal);
-    await (signal.aborted ? release(log, undefined) : backOff(log));
+    await (signal.aborted ? release(log, claimed, undefined) : backOff(log));
     return;
   }
-  if ((await release(log, summary)) && summary) await announce(home, log.id, summary);
+  if ((await release(log, claimed, summary)) && summary) await announce(home, log.id, summary);
 }
 
 /** After a request: begins a summary of what the next compaction will fold, if that is near. It never waits or throws. */

@@ -9,8 +9,9 @@ import { type Planned, Planning } from "./planning.js";
 import type { Made, Window } from "./window.js";
 
 function addCheckpoints(draft: Draft, made: readonly Made[]): Numbered[] {
+  const { snapshot: snapshots } = draft.head.counts;
   const numbered = made.map(({ checkpoint, ledger }) => {
-    const number = draft.add("checkpoint", { ...checkpoint, previous: draft.head.checkpoint });
+    const number = draft.add("checkpoint", { ...checkpoint, previous: draft.head.checkpoint, snapshots });
     draft.set({ checkpoint: number, anchor: undefined, recovery: undefined });
     return { number, checkpoint, ledger };
   });

@@ -1,8 +1,10 @@
 // A ledger is what the next digest is written from. It is large, and it can be rebuilt from the log, so it is stored as
 // a cache beside the checkpoints: the newest two, and one in every so many to bound the work after a deep rewind.
+// One that is rebuilt after a change of model or policy can differ, so the two that a snapshot finds are never replaced.
 import { deflateSync, inflateSync } from "node:zlib";
 import { EMPTY_LEDGER, LEDGER_VERSION, type Ledger, recordFolded } from "../../compaction/digest/ledger.js";
 import { addUntilDue } from "../../compaction/planner.js";
+import { MAX_CHARS } from "../../core/limits.js";
 import { liveRuns, runsThrough, seqsOf } from "../log/branch.js";
 import type { Draft } from "../log/draft.js";
 import type { Log } from "../log/log.js";
@@ -14,8 +16,10 @@ import { type Made, Window } from "./window.js";
 
 const KEEP_EVERY = 32;
 
-const nameOf = (number: number, { compactions }: Checkpoint): string =>
-  compactions % KEEP_EVERY === 0 ? `ledger/${number}` : `ledger/${compactions % 2 === 0 ? "even" : "odd"}`;
+function nameOf(number: number, { compactions, snapshots }: Checkpoint): string {
+  if (compactions % KEEP_EVERY === 0) return `ledger/${number}`;
+  return `ledger/${compactions % 2 === 0 ? "even" : "odd"}${snapshots ? `-${snapshots}` : ""}`;
+}
 
 const labelOf = (number: number): string => `${LEDGER_VERSION} ${number} `;
 
@@ -23,19 +27,27 @@ export interface Numbered extends Made {
   readonly number: number;
 }
 
+export const packLedger = (ledger: Ledger): string =>
+  deflateSync(JSON.stringify(ledger), { level: 1 }).toString("base64");
+
+/** Throws if `packed` fails its checksum. */
+export const unpackLedger = (packed: string): Ledger =>
+  JSON.parse(inflateSync(Buffer.from(packed, "base64"), { maxOutputLength: MAX_CHARS }).toString());
+
 /** Stores those of `made` that no later one of them replaces. */
 export function addLedgers(draft: Draft, made: readonly Numbered[]): void {
-  for (const [name, { number, ledger }] of new Map(made.map((one) => [nameOf(one.number, one.checkpoint), one])))
-    draft.records.set(name, labelOf(number) + deflateSync(JSON.stringify(ledger), { level: 1 }).toString("base64"));
+  const { snapshot: snapshots } = draft.head.counts;
+  const named = new Map(made.map((one) => [nameOf(one.number, { ...one.checkpoint, snapshots }), one]));
+  for (const [name, { number, ledger }] of named) draft.records.set(name, labelOf(number) + packLedger(ledger));
 }
 
-async function storedLedger(log: Log, number: number, checkpoint: Checkpoint): Promise<Ledger | undefined> {
+export async function storedLedger(log: Log, number: number, checkpoint: Checkpoint): Promise<Ledger | undefined> {
   const [text] = await log.texts([nameOf(number, checkpoint)]);
   if (!text?.startsWith(labelOf(number))) return undefined;
   try {
-    return JSON.parse(inflateSync(Buffer.from(text.slice(labelOf(number).length), "base64")).toString());
+    return unpackLedger(text.slice(labelOf(number).length));
   } catch {
-    // It failed its checksum, so it is rebuilt like one that is missing.
+    // It is rebuilt like one that is missing.
     return undefined;
   }
 }

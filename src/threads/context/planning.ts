@@ -25,6 +25,8 @@ export interface Planned extends FitResult<unknown> {
   /** Our own count of the request, whatever usage was reported. */
   readonly tokens: number;
   readonly tailTokens: number;
+  /** How far the provider's likely count was above ours, before any compaction that was made for this request. */
+  readonly drift: number;
   readonly setting: Setting;
   readonly state: PlanState;
   readonly scene: Scene;
@@ -52,6 +54,7 @@ export class Planning {
   #checkpoint: Checkpoint | undefined;
   #last: Made | undefined;
   #demanded: Planned["demanded"];
+  #drift = 0;
   /** How many messages after the checkpoint are read at once. */
   #reach: number;
   /** The size of the request after the last compaction at its end. Each further one must leave it smaller. */
@@ -115,6 +118,7 @@ export class Planning {
     const { state } = progress;
     const { setting } = scene.layout;
     const proposal = propose(scene, state, this.#brief, this.#last ? undefined : head.anchor);
+    this.#drift = Math.max(this.#drift, proposal.drift);
     const excess = proposal.mended.tokens + Math.max(0, proposal.drift) - scene.job.budget;
     const isOver = excess > 0 || overflows(state, setting);
     const waits = isOver && this.#brief.demand?.followsOverflow;
@@ -132,6 +136,7 @@ export class Planning {
       ...writeProposal(scene, proposal),
       tokens: mended.tokens,
       tailTokens,
+      drift: this.#drift,
       setting,
       state,
       scene,

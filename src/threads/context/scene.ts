@@ -11,7 +11,7 @@ import type { Repair } from "../../formats/repair/repair-log.js";
 import { defaultBudget } from "../../tokens/models.js";
 import { liveRuns, seqsOf } from "../log/branch.js";
 import { codecOf } from "../log/reading.js";
-import type { Checkpoint, MessageRecord } from "../log/records.js";
+import type { Checkpoint, Head, MessageRecord } from "../log/records.js";
 import type { Brief } from "./brief.js";
 import { isolateFolded, splitAsRecorded } from "./neighbours.js";
 import { Window } from "./window.js";
@@ -34,6 +34,15 @@ export function routeFor({ body, format, model }: Brief, isMixed: boolean): Rout
   return routeOf(input, { format: body.format, to: body.format === format ? undefined : format, model, isMixed });
 }
 
+/** @throws {ThreadfoldError} `invalid_config` if the thread has none, and no known model. */
+export async function budgetOf(
+  { settings, ceiling = Number.POSITIVE_INFINITY }: Head,
+  { destination, envelope }: Route,
+): Promise<number> {
+  const sources = { model: destination.model, window: settings.window, maxOutputTokens: envelope.maxOutputTokens };
+  return Math.min(settings.budget ?? (await defaultBudget(sources)), ceiling);
+}
+
 /** `thinkingAfter` is the last seq whose thinking must go, on a model that binds it. */
 export async function sceneOf(
   window: Window,
@@ -42,14 +51,13 @@ export async function sceneOf(
   checkpoint?: Checkpoint,
   thinkingAfter = 0,
 ): Promise<Scene> {
-  const { settings, ceiling = Number.POSITIVE_INFINITY } = brief.head;
+  const { settings } = brief.head;
   const route = routeFor(
     brief,
     records.some((record) => codecOf(record, brief.format).format !== brief.format),
   );
   const { destination, envelope } = route;
-  const sources = { model: destination.model, window: settings.window, maxOutputTokens: envelope.maxOutputTokens };
-  const budget = Math.min(settings.budget ?? (await defaultBudget(sources)), ceiling);
+  const budget = await budgetOf(brief.head, route);
   const pinned = [
     ...(settings.policy?.pinned ?? []),
     ...records.filter((record) => record.pinned).map(({ seq }) => seq),

@@ -121,7 +121,9 @@ export class Window {
         entries: new WeakMap(),
         conversation: { meter: await meterFor(destination.model, destination.codec.format) },
       };
+      // Both hold counts that were made for the last destination.
       this.plan = undefined;
+      this.ledger = undefined;
     }
     const { entries, conversation } = this.#reading;
     const entryOf = (record: MessageRecord): Entry => {

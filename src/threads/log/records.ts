@@ -5,7 +5,8 @@ import { isObject, type JsonObject } from "../../core/json.js";
 import { FORMATS } from "../../formats/codec.js";
 
 const whole = z.int().min(0);
-const time = z.number();
+/** Milliseconds since 1970, as far as a `Date` reaches. */
+const time = z.number().min(-8.64e15).max(8.64e15);
 const format = z.enum(FORMATS);
 /** Passed on as it is, so its keys keep their order. */
 const object = z.custom<JsonObject>(isObject);
@@ -154,6 +155,8 @@ export const LANES = {
   checkpoint: z.object({
     at: time,
     previous: pointer,
+    /** How many snapshots the thread had then. It is in the name of its ledger. */
+    snapshots: whole.optional(),
     cause: z.enum(CAUSES),
     /** The last message that it decided about. */
     through: whole,

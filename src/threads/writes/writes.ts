@@ -11,7 +11,7 @@ import type { Draft } from "../log/draft.js";
 import { lastReply } from "../log/last-reply.js";
 import { messagesBack } from "../log/reading.js";
 import { type Head, versionOf } from "../log/records.js";
-import { type AppendOptions, timeOf } from "../options.js";
+import { type AppendOptions, type Time, timeOf } from "../options.js";
 import type { Session } from "../sessions.js";
 import { addMessages, checkVersion } from "./append.js";
 import { type Batch, readBatch } from "./batch.js";
@@ -24,17 +24,35 @@ export interface Appended {
   readonly version: number;
 }
 
+/** An option that is one value for all of `count` messages, or an array with one for each. */
+function perMessage<T, U>(given: T | readonly T[], name: string, count: number, take: (one: T) => U): U[] {
+  if (!isList(given)) return Array<U>(count).fill(take(given));
+  if (given.length === count) return given.map(take);
+  throw new ThreadfoldError(
+    "invalid_config",
+    `${name} has ${plural(given.length, "item")} for ${plural(count, "message")}. Give one for all of them, or one for each.`,
+  );
+}
+
 /** Takes what `append` was given, at the moment of the call. */
 export function batchOf(input: unknown, { format, at, pinned, metadata, usage }: AppendOptions): Batch {
   const batch = readBatch(input, format);
-  const times = at === undefined ? [] : [at].flat().map(timeOf);
-  if (isList(at) && times.length !== batch.messages.length)
-    throw new ThreadfoldError(
-      "invalid_config",
-      `at has ${plural(times.length, "time")} for ${plural(batch.messages.length, "message")}. Give one time, or one for each.`,
-    );
-  const shared = { pinned: pinned || undefined, metadata: metadata && copyField(metadata, "metadata") };
-  const messages = batch.messages.map((message, index) => ({ ...message, ...shared, at: times[index] ?? times[0] }));
+  const { length } = batch.messages;
+  const times = perMessage(at, "at", length, (time: Time | undefined) =>
+    time === undefined ? undefined : timeOf(time),
+  );
+  const notes = perMessage(
+    metadata,
+    "metadata",
+    length,
+    (one: object | undefined) => one && copyField(one, "metadata"),
+  );
+  const messages = batch.messages.map((message, index) => ({
+    ...message,
+    pinned: pinned || undefined,
+    at: times[index],
+    metadata: notes[index],
+  }));
   return { messages, usage: usage ? checkUsage(usage) : batch.usage && copyField(batch.usage, "usage") };
 }
 

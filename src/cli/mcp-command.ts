@@ -1,0 +1,80 @@
+import { once } from "node:events";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { httpSummarizer } from "../summaries/http-summarizer.js";
+import { defaultBudget, windowOf } from "../tokens/models.js";
+import { flags, parseCount, parseSize } from "./flags.js";
+import { tell } from "./terminal.js";
+import { withMemory } from "./with-memory.js";
+
+interface Flags {
+  readonly modelUrl: string;
+  readonly model: string;
+  readonly budget?: number;
+  readonly window?: number;
+  readonly maxOutputTokens?: number;
+  readonly maxTurns: number;
+  readonly ttlSeconds?: number;
+  readonly root?: string;
+  readonly port?: number;
+  readonly store?: string;
+}
+
+/** Enough for a reasoning model to think and answer, and no more than most servers allow. */
+const MAX_OUTPUT_TOKENS = 8192;
+const OUTPUT_SHARE = 0.25;
+
+const within = (least: number, most: number) => (text: string) => {
+  if (parseCount(text) >= least && parseCount(text) <= most) return parseCount(text);
+  throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+};
+
+async function run(given: Flags, version: string): Promise<void> {
+  const { modelUrl: baseUrl, model, window, maxTurns, ttlSeconds, port } = given;
+  const ask = httpSummarizer({ baseUrl, model, apiKey: process.env.THREADFOLD_MODEL_KEY });
+  const size = window ?? (await windowOf(model)) ?? given.budget ?? Number.POSITIVE_INFINITY;
+  const { maxOutputTokens = Math.min(MAX_OUTPUT_TOKENS, Math.ceil(size * OUTPUT_SHARE)) } = given;
+  const budget = given.budget ?? (await defaultBudget({ model, window, maxOutputTokens }));
+  // The protocol's library is large, and no other command needs it.
+  const [{ openRoot }, { mcpServer }, { serveOverHttp, serveOverStdio }] = await Promise.all([
+    import("../mcp/files.js"),
+    import("../mcp/tools.js"),
+    import("../mcp/serve.js"),
+  ]);
+  const root = given.root === undefined ? undefined : await openRoot(given.root);
+  await withMemory(given.store, (memory) => {
+    const make = () => mcpServer({ memory, root, model, ask, budget, maxOutputTokens, maxTurns, ttlSeconds }, version);
+    const stopped = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
+    return port === undefined
+      ? serveOverStdio(make, stopped)
+      : serveOverHttp(make, stopped, port, (url) => tell(`Serving MCP at ${url}`));
+  });
+}
+
+export function addMcpCommand(program: Command): void {
+  program
+    .command("mcp")
+    .description("serve MCP, so that one model can consult another over many stateless requests")
+    .addOption(
+      new Option("--model-url <url>", "an OpenAI-compatible server; its key is THREADFOLD_MODEL_KEY")
+        .env("THREADFOLD_MODEL_URL")
+        .makeOptionMandatory(),
+    )
+    .addOption(new Option("--model <name>", "the model to consult").env("THREADFOLD_MODEL").makeOptionMandatory())
+    .option("--root <folder>", "files are read only under this (default: none are read)")
+    .option("--max-turns <count>", "in a new discussion; a question and its answer are two", within(2, 100_000), 20)
+    .option(
+      "--ttl-seconds <seconds>",
+      "a discussion expires this long after its last turn (default: 3600)",
+      within(1, 10 ** 9),
+    )
+    .addOption(flags.budget())
+    .addOption(flags.window())
+    .option("--max-output-tokens <tokens>", "for one answer (default: 8192, or a quarter of the window)", parseSize)
+    .option(
+      "--port <port>",
+      "serve streamable HTTP on 127.0.0.1 instead of stdio; 0 takes a free port",
+      within(0, 65_535),
+    )
+    .addOption(flags.store())
+    .action((given: Flags) => run(given, program.version() ?? ""));
+}

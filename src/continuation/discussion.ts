@@ -1,0 +1,135 @@
+// A discussion is a thread. Its terms are in the thread's metadata, and each turn is one message with its own.
+import * as z from "zod";
+import { hasCode, ThreadfoldError } from "../core/errors.js";
+import { isObject, type JsonObject, without } from "../core/json.js";
+import { checkOptions, must, options } from "../core/options.js";
+import { quoted } from "../core/text.js";
+import type { Log } from "../threads/log/log.js";
+import type { Head } from "../threads/log/records.js";
+import { expectMemory, type Memory } from "../threads/memory.js";
+import { positive, ttlSeconds } from "../threads/options.js";
+import { StoredThread } from "../threads/stored-thread.js";
+import type { Thread } from "../threads/thread.js";
+import { label, type StoredTurn, turnsIn } from "./turn.js";
+
+export interface DiscussionOptions {
+  /** The name of the tool that starts it. */
+  readonly tool: string;
+  /** That tool's arguments. Default `{}`. */
+  readonly request?: object;
+  /** Each message is a turn, so a question and its answer are two. Default 5. */
+  readonly maxTurns?: number;
+  /** It is deleted this long after its last turn. Default 3,600. */
+  readonly ttlSeconds?: number;
+  /** What `renderHistory` calls the two speakers. Default: "User" and "Assistant". */
+  readonly names?: { readonly user?: string; readonly assistant?: string };
+}
+
+export interface Discussion {
+  readonly id: string;
+  readonly tool: string;
+  readonly request: JsonObject;
+  readonly names: { readonly user: string; readonly assistant: string };
+  readonly turns: readonly StoredTurn[];
+  readonly maxTurns: number;
+  readonly remaining: number;
+  readonly createdAt: Date;
+  readonly updatedAt: Date;
+}
+
+/** Keeps discussions apart from other threads in a listing, and lets them be deleted together. */
+const PROJECT = "discussions";
+
+/** These belong to one request, and the next may set them anew. */
+const PER_REQUEST = ["temperature", "thinking_mode", "model", "continuation_id"];
+
+const OPTIONS = options({
+  tool: label,
+  request: z.custom(isObject, must("an object")).optional(),
+  maxTurns: positive,
+  ttlSeconds,
+  names: options({ user: label.optional(), assistant: label.optional() }).optional(),
+});
+
+const TERMS = z.object({
+  tool: z.string(),
+  request: z.custom<JsonObject>(isObject),
+  names: z.object({ user: z.string(), assistant: z.string() }),
+});
+
+/** Gives the id by which any process that shares the store can carry the discussion on. */
+export async function startDiscussion(memory: Memory, given: DiscussionOptions): Promise<string> {
+  checkOptions(given, OPTIONS);
+  const {
+    tool,
+    request,
+    maxTurns: maxMessages = 5,
+    ttlSeconds = 3600,
+    names: { user = "User", assistant = "Assistant" } = {},
+  } = given;
+  const discussion = { tool, request: without({ ...request }, ...PER_REQUEST), names: { user, assistant } };
+  const settings = {
+    project: PROJECT,
+    format: "openai-chat",
+    maxMessages,
+    ttlSeconds,
+    metadata: { discussion },
+  } as const;
+  return (await expectMemory(memory).createThread(settings)).id;
+}
+
+/** A discussion's thread as it stood when it was looked up. */
+export interface Found {
+  readonly thread: Thread<unknown>;
+  readonly log: Log;
+  readonly head: Head;
+  readonly terms: z.infer<typeof TERMS>;
+  readonly maxTurns: number;
+}
+
+/** An id comes from a model, so it may be anything, and no other kind of thread is given out for it. */
+export async function findDiscussion(memory: Memory, id: unknown): Promise<Found> {
+  const stored = expectMemory(memory);
+  const uuid = z.uuid().safeParse(typeof id === "string" && id.length < 100 && id.trim().toLowerCase()).data;
+  const thread = uuid === undefined ? undefined : await stored.getThread(uuid);
+  if (!thread) throw noDiscussion(id);
+  const { log, head } = await StoredThread.reading(thread, async (log, head) => ({ log, head }));
+  const { metadata, maxMessages: maxTurns } = head.settings;
+  const terms = TERMS.safeParse(metadata?.discussion).data;
+  if (head.project !== PROJECT || !terms || maxTurns === undefined) throw noDiscussion(id);
+  return { thread, log, head, terms, maxTurns };
+}
+
+/** Errors about a discussion are read by the model that holds its id. */
+export const START_ANEW = "Start a new one: leave out the id, and say again whatever still matters.";
+
+export const noDiscussion = (id: unknown): ThreadfoldError =>
+  new ThreadfoldError(
+    "not_found",
+    `There is no discussion ${typeof id === "string" ? quoted(id) : "of that id"}. It may have expired. ${START_ANEW}`,
+  );
+
+export async function readDiscussion(memory: Memory, id: string): Promise<Discussion> {
+  const { log, head, terms, maxTurns } = await findDiscussion(memory, id);
+  const turns = await turnsIn(log, head);
+  const [createdAt, updatedAt] = [new Date(head.createdAt), new Date(head.updatedAt)];
+  return {
+    id: head.id,
+    ...terms,
+    turns,
+    maxTurns,
+    remaining: Math.max(0, maxTurns - turns.length),
+    createdAt,
+    updatedAt,
+  };
+}
+
+/** `undefined` for a malformed, unknown or expired id. An outage throws `store_unavailable`. */
+export async function getDiscussion(memory: Memory, id: string): Promise<Discussion | undefined> {
+  try {
+    return await readDiscussion(memory, id);
+  } catch (error) {
+    if (hasCode(error, "not_found")) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,93 @@
+import { DIGEST_TAG } from "../compaction/digest/render.js";
+import { hasCode, ThreadfoldError } from "../core/errors.js";
+import { checkOptions, options } from "../core/options.js";
+import { defusing, openingTag } from "../core/tags.js";
+import { formatCount } from "../core/text.js";
+import { fit } from "../fit/fit.js";
+import { model, tokens } from "../fit/options.js";
+import { meterFor } from "../threads/context/window.js";
+import type { Memory } from "../threads/memory.js";
+import type { CountText } from "../tokens/tokenizer.js";
+import { type Discussion, readDiscussion } from "./discussion.js";
+
+export interface RenderOptions {
+  /** The most tokens that the block may hold. Default: no limit. */
+  readonly budget?: number;
+  /** Whose tokens those are. Default: o200k. */
+  readonly model?: string;
+}
+
+const OPTIONS = options({ budget: tokens.optional(), model });
+
+const BLOCK_TAGS = ["discussion", "turn", "follow_up"];
+
+export const HISTORY_TAGS = [...BLOCK_TAGS, DIGEST_TAG];
+
+const CLOSING = "</discussion> That is the discussion so far. Carry on from where it left off, and do not repeat it.";
+
+/** A turn as `fit` sees it. The digest has only the first two fields. */
+interface Piece {
+  readonly role: string;
+  readonly content: string;
+  /** `fit` counts a name and never cuts it, so this is all of the turn but its text. */
+  readonly name?: string;
+  readonly frame?: readonly [string, string];
+}
+
+async function fitted(pieces: readonly Piece[], maxTokens: number, counter: CountText): Promise<readonly Piece[]> {
+  return (await fit(pieces, { budget: Math.max(1, maxTokens), counter, format: "openai-chat" })).request;
+}
+
+/** The block for a discussion that has been read. `outerTags` are those of the prompt that it will stand in. */
+export async function historyOf(
+  discussion: Discussion,
+  { budget, model }: RenderOptions,
+  outerTags: readonly string[] = [],
+): Promise<string> {
+  const { id, tool, turns, maxTurns, names } = discussion;
+  if (turns.length === 0) return "";
+  const [inTurn, inDigest] = [defusing(...HISTORY_TAGS, ...outerTags), defusing(...BLOCK_TAGS, ...outerTags)];
+  const pieces = turns.map(({ role, content, tool, files = [], followUp }, at): Piece => {
+    const heading = openingTag("turn", {
+      number: at + 1,
+      speaker: names[role],
+      tool,
+      files: files.join(", ") || undefined,
+    });
+    const ending = `${followUp ? `<follow_up>${inTurn(followUp)}</follow_up>\n` : ""}</turn>`;
+    return { role, content, name: heading + ending, frame: [heading, ending] };
+  });
+  const header = openingTag("discussion", { id, tool, at: `turn ${turns.length} of ${maxTurns}` });
+  const write = (shown: readonly Piece[]): string => {
+    const texts = shown.map(({ content, frame }) => (frame ? frame.join(`\n${inTurn(content)}\n`) : inDigest(content)));
+    return [header, ...texts, CLOSING].join("\n").toWellFormed();
+  };
+
+  let text = write(pieces);
+  if (budget === undefined) return text;
+  const { text: count } = await meterFor(model, "openai-chat");
+  let maxTokens = budget - count(write([]));
+  // Escapes can add to what `fit` counted, and then it is asked again for less.
+  for (let size = count(text); size > budget; size = count(text)) {
+    try {
+      text = write(await fitted(pieces, maxTokens, count));
+    } catch (cause) {
+      if (!hasCode(cause, "cannot_fit")) throw cause;
+      const message = `A budget of ${formatCount(budget)} tokens is too small for the discussion's header and its newest turns, even clipped. Raise it.`;
+      throw new ThreadfoldError("cannot_fit", message, { cause });
+    }
+    maxTokens = Math.floor(maxTokens * Math.min(0.95, budget / count(text)));
+  }
+  return text;
+}
+
+/**
+ * The discussion as one block of text for the next prompt, or `""` while it has no turns. With a `budget`, older turns
+ * give way to the digest.
+ *
+ * @throws {ThreadfoldError} `not_found` or `cannot_fit`.
+ */
+export async function renderHistory(memory: Memory, id: string, given: RenderOptions = {}): Promise<string> {
+  checkOptions(given, OPTIONS);
+  return historyOf(await readDiscussion(memory, id), given);
+}

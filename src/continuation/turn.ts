@@ -1,0 +1,57 @@
+import * as z from "zod";
+import { must, options } from "../core/options.js";
+import { renderMessage } from "../formats/render.js";
+import { liveRuns, seqsOf } from "../threads/log/branch.js";
+import type { Log } from "../threads/log/log.js";
+import { readingOf } from "../threads/log/reading.js";
+import type { Head } from "../threads/log/records.js";
+
+/** One message of a discussion. */
+export interface Turn {
+  /** `"user"` is the model that asks, and `"assistant"` the one that is consulted. */
+  readonly role: "user" | "assistant";
+  /** Only what is new: never the rendered history, or it doubles with each turn. */
+  readonly content: string;
+  /** The tool through which it came, which need not be the one that started the discussion. */
+  readonly tool?: string;
+  /** The paths of the files that it speaks of. */
+  readonly files?: readonly string[];
+  /** A question that it asks of the other model. */
+  readonly followUp?: string;
+}
+
+export interface StoredTurn extends Turn {
+  readonly at: Date;
+}
+
+export const label = z.string(must("a name of 1 to 200 characters")).min(1).max(200);
+
+const NOTES = {
+  tool: label.nullish(),
+  files: z.array(z.string(must("a path")), must("an array of paths")).nullish(),
+  followUp: z.string(must("a string")).nullish(),
+};
+
+/** `at` is there so that a turn which was read can be added to another discussion. It is stamped anew. */
+export const TURN = options({
+  role: z.enum(["user", "assistant"], must('"user" or "assistant"')),
+  content: z.string(must("a string")),
+  ...NOTES,
+  at: z.unknown().optional(),
+});
+
+const STORED_NOTES = z.object(NOTES).catch({});
+
+/** What a turn holds beside its message, without the fields that are not set. */
+export function notesOf(given: unknown): Pick<Turn, "tool" | "files" | "followUp"> {
+  const { tool, files, followUp } = STORED_NOTES.parse(given);
+  return { ...(tool && { tool }), ...(files && { files }), ...(followUp && { followUp }) };
+}
+
+export async function turnsIn(log: Log, head: Head): Promise<StoredTurn[]> {
+  return (await log.read("message", seqsOf(await liveRuns(log, head)))).map((record) => {
+    const message = readingOf(record, log);
+    const role = message.role === "assistant" ? "assistant" : "user";
+    return { role, content: renderMessage(message), ...notesOf(record.metadata), at: new Date(record.at) };
+  });
+}

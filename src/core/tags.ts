@@ -1,0 +1,15 @@
+/** Gives a function that keeps quoted text from opening or closing any of `tags`, and leaves the rest of it alone. */
+export function defusing(...tags: readonly string[]): (text: string) => string {
+  const forged = new RegExp(`<(?=[\\s/\\p{Cf}]{0,200}(?:${tags.join("|")})(?![\\w-]))`, "giu");
+  return (text) => text.replace(forged, "&lt;");
+}
+
+/** An opening tag on one line, whatever its values hold. A value that is `undefined` is left out. */
+export function openingTag(tag: string, attributes: Readonly<Record<string, string | number | undefined>>): string {
+  const written = Object.entries(attributes).flatMap(([name, value]) =>
+    value === undefined
+      ? []
+      : ` ${name}="${String(value).replace(/["<>\p{Cc}\u2028\u2029]/gu, (char) => `&#${char.charCodeAt(0)};`)}"`,
+  );
+  return `<${tag}${written.join("")}>`;
+}

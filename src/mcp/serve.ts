@@ -1,0 +1,60 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { promisify } from "node:util";
+import { getRequestListener } from "@hono/node-server";
+import {
+  createMcpHandler,
+  hostHeaderValidationResponse,
+  localhostAllowedHostnames,
+  localhostAllowedOrigins,
+  type McpServer,
+  originValidationResponse,
+} from "@modelcontextprotocol/server";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { messageOf, systemFault, ThreadfoldError } from "../core/errors.js";
+
+const HOST = "127.0.0.1";
+const PATH = "/mcp";
+
+/** Container platforms kill a process half a minute after they ask it to stop. */
+const DRAIN_MS = 25_000;
+
+/** Serves until the client closes stdin, or `stopped` resolves. */
+export async function serveOverStdio(make: () => McpServer, stopped: Promise<unknown>): Promise<void> {
+  const connection = serveStdio(make);
+  await Promise.race([once(process.stdin, "end"), stopped]);
+  await connection.close();
+}
+
+/** Serves streamable HTTP on loopback until `stopped` resolves, and then finishes the requests that it has begun. */
+export async function serveOverHttp(
+  make: () => McpServer,
+  stopped: Promise<unknown>,
+  port: number,
+  onListening: (url: string) => void,
+): Promise<void> {
+  const handler = createMcpHandler(make);
+  // Without these checks, any web page could reach the port through a name of its own.
+  const answer = (request: Request) =>
+    hostHeaderValidationResponse(request, localhostAllowedHostnames()) ??
+    originValidationResponse(request, localhostAllowedOrigins()) ??
+    (new URL(request.url).pathname === PATH
+      ? handler.fetch(request)
+      : new Response(`MCP is at ${PATH}.\n`, { status: 404 }));
+  const server = createServer(getRequestListener(answer, { overrideGlobalObjects: false }));
+  try {
+    await once(server.listen(port, HOST), "listening");
+  } catch (cause) {
+    const fault = systemFault(cause) ?? messageOf(cause);
+    throw new ThreadfoldError("invalid_config", `The port ${port} cannot be used (${fault}). Choose another.`, {
+      cause,
+    });
+  }
+  const address = server.address();
+  onListening(`http://${HOST}:${typeof address === "object" ? address?.port : port}${PATH}`);
+  await stopped;
+  const giveUp = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
+  await promisify(server.close).call(server);
+  clearTimeout(giveUp);
+  await handler.close();
+}

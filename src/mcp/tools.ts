@@ -1,0 +1,116 @@
+import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
+import * as z from "zod";
+import { findDiscussion } from "../continuation/discussion.js";
+import { messageOf } from "../core/errors.js";
+import { plural } from "../core/text.js";
+import { type Answer, type Consultancy, consult, TURNS_PER_QUESTION } from "./consult.js";
+
+const MAX_FILES = 100;
+const PAGE_TOKENS = 4000;
+
+const ID = z.string().describe("The continuation_id that consult gave.");
+
+const ANSWER = z.object({
+  answer: z.string(),
+  follow_up: z.string().optional().describe("A question that the model asks back."),
+  continuation_id: z.string(),
+  remaining_turns: z.int().describe("A question and its answer take two."),
+  warnings: z.array(z.string()).optional(),
+});
+
+const saying = (text: string): CallToolResult => ({ content: [{ type: "text", text }] });
+
+/** A failure is the tool's result, so that the model which called it can read the remedy. */
+async function answering(work: () => Promise<CallToolResult>): Promise<CallToolResult> {
+  try {
+    return await work();
+  } catch (error) {
+    return { ...saying(messageOf(error)), isError: true };
+  }
+}
+
+function describe({ answer, follow_up, continuation_id, remaining_turns, warnings = [] }: Answer): string {
+  const next =
+    remaining_turns >= TURNS_PER_QUESTION
+      ? "Pass it to consult to go on."
+      : "The discussion is full, so start a new one to go on.";
+  const footer = `continuation_id: ${continuation_id} (${plural(remaining_turns, "turn")} remaining). ${next}`;
+  const asked = follow_up && `Follow-up question: ${follow_up}`;
+  return [answer, asked, ...warnings.map((warning) => `Warning: ${warning}`), footer].filter(Boolean).join("\n\n");
+}
+
+/** A server for one connection or one request. A discussion is found only by its id, never by who is asking. */
+export function mcpServer(consultancy: Consultancy, version: string): McpServer {
+  const { memory, model, root } = consultancy;
+  const server = new McpServer({ name: "threadfold", version });
+  const where = root
+    ? `Text files under ${root.given} for it to read.`
+    : "This server reads no files, so leave it out.";
+
+  server.registerTool(
+    "consult",
+    {
+      description: `Asks another model (${model}) for its view. It sees only the prompt, the files and this discussion's earlier turns.`,
+      inputSchema: z.object({
+        prompt: z
+          .string()
+          .regex(/\S/, "It is blank. Ask a question.")
+          .describe("What is new. Do not repeat earlier turns."),
+        files: z.array(z.string()).max(MAX_FILES).nullish().describe(`${where} Those of earlier turns are read again.`),
+        continuation_id: z
+          .string()
+          .nullish()
+          .describe("From the last answer, to go on with that discussion. Leave it out to start one."),
+      }),
+      outputSchema: ANSWER,
+    },
+    ({ prompt, files, continuation_id }, { mcpReq }) =>
+      answering(async () => {
+        // Models send null or "" for what they leave out.
+        const answer = await consult(
+          consultancy,
+          { prompt, files: files ?? [], id: continuation_id || undefined },
+          mcpReq.signal,
+        );
+        return { ...saying(describe(answer)), structuredContent: { ...answer } };
+      }),
+  );
+
+  server.registerTool(
+    "search",
+    {
+      description: "Searches every turn of a discussion. It gives handles for recall, the best first.",
+      inputSchema: z.object({ continuation_id: ID, query: z.string().describe("Words, a path or an id.") }),
+      annotations: { readOnlyHint: true },
+    },
+    ({ continuation_id, query }) =>
+      answering(async () => {
+        const hits = await (await findDiscussion(memory, continuation_id)).thread.search(query);
+        return saying(
+          hits.map(({ handle, excerpt }) => `${handle} ${excerpt}`).join("\n") || "Nothing matches. Try other words.",
+        );
+      }),
+  );
+
+  server.registerTool(
+    "recall",
+    {
+      description: "Gives turns of a discussion word for word, a page at a time.",
+      inputSchema: z.object({
+        continuation_id: ID,
+        handle: z.string().describe("#3 for the third turn, or #1-4 for a range."),
+        offset: z.int().min(0).nullish().describe("Where to go on from, as the page before said."),
+      }),
+      annotations: { readOnlyHint: true },
+    },
+    ({ continuation_id, handle, offset }) =>
+      answering(async () => {
+        const { thread } = await findDiscussion(memory, continuation_id);
+        const { text, nextOffset } = await thread.recall(handle, { offset: offset ?? 0, maxTokens: PAGE_TOKENS });
+        return saying(
+          nextOffset === undefined ? text : `${text}\n[More follows. Call again with offset ${nextOffset}.]`,
+        );
+      }),
+  );
+  return server;
+}
