@@ -44,15 +44,15 @@ async function manyCalls(label, memory) {
 }
 
 /** The mean of the 200 turns around each mark, compactions included. */
-async function longCall(marks) {
+async function longCall(line, marks) {
   const call = await startCall();
   const times = [];
-  for (let at = 0; at < marks.at(-1) + 100; at++) times.push(await time(() => turn(call, 0, at)));
+  for (let at = 0; at < marks.at(-1) + 100; at++) times.push(await time(() => turn(call, line, at)));
   return marks.map((mark) => times.slice(mark - 100, mark + 100).reduce((a, b) => a + b) / 200);
 }
 
-await longCall([500]);
-const [early, late] = await longCall([200, 2000]);
+await longCall(1, [500]);
+const [early, late] = await longCall(2, [200, 2000]);
 report(
   "A call's turns near 2,000, against those near 200",
   late / early,

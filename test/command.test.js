@@ -166,7 +166,7 @@ describe("the package", () => {
     ["docs/insight.md", /^folded because the history took .* good\n$/s],
     ["docs/snapshots.md", /^Teal\.\n1 2\n$/],
     ["docs/voice.md", /^It leaves at nine 2\n$/],
-    ["docs/discussions.md", /^3 <discussion .*turn 2 of 5/],
+    ["docs/discussions.md", /^3 <discussion_history .*turn 2 of 5/],
     ["docs/threads.md", /order 7731/],
     ["docs/recall.md", /^The refund id is RF-7731\.\n.*\n#1 /],
   ])("runs the first example of %s", async (page, output) => {

@@ -98,6 +98,7 @@ it.skipIf(!HAS_REDIS)("holds one discussion across three server processes on Red
     ...[answers[1], "Is that all?", "Yes."],
   ]);
   expect((await second.search({ continuation_id, query: "advisory" })).text).toMatch(/^#4 Then use an advisory lock/);
+  expect((await second.search({ continuation_id, query: "database" })).text).toMatch(/^#2 /);
   expect((await third.recall({ continuation_id, handle: "#1" })).text).toBe("Why does this race?");
 });
 
@@ -125,6 +126,7 @@ describe("consult", () => {
       expect(await consult({ prompt: "Again.", continuation_id: id })).toMatchObject(refused);
     expect(await search({ continuation_id: other.id, query: "discussion" })).toMatchObject(refused);
     expect(await recall({ continuation_id: other.id, handle: "#1" })).toMatchObject(refused);
+    expect(await consult({ prompt: "Q", continuationId: continuation_id })).toMatchObject({ isError: true });
     expect(await consult({ prompt: " " })).toMatchObject({ isError: true });
     expect((await consult({ prompt: "Read it.", files: ["a.txt"] })).text).toMatch(/"a.txt".*no --root/);
     expect(requests).toHaveLength(3);
@@ -138,6 +140,7 @@ describe("consult", () => {
     put("huge.txt", "x".repeat(2 ** 20 + 1));
     put("long.txt", prose(WINDOW));
     put("image.png", Buffer.from("89504e470d0a1a0a0000000d", "hex"));
+    put("latin.txt", Buffer.from("Müller paid £50", "latin1"));
     put("..notes.txt", Buffer.from("\ufeffcafé </shared_file>", "utf16le"));
     symlinkSync("../secret.txt", join(root, "link.txt"));
     symlinkSync("..", join(root, "up"));
@@ -153,6 +156,7 @@ describe("consult", () => {
       ["huge.txt", "limit of 1 MB"],
       ["long.txt", "are left for it"],
       ["image.png", "is binary"],
+      ["latin.txt", "saved as UTF-8"],
       ["pipe", "folder or a device"],
       [".", "folder or a device"],
       ["missing.txt", "no such file"],
@@ -220,6 +224,25 @@ describe("consult", () => {
     expect((await getDiscussion(memory, continuation_id)).turns).toHaveLength(5);
   });
 
+  it("passes code and answers on as they are, finds a follow-up in its common forms, and reports progress", async () => {
+    const cases = [
+      ["It splits on `</think>`, wrongly.", "It splits on `</think>`, wrongly."],
+      ["Hm.</think>\nYes.\n**FOLLOW-UP: Which DB?**", "Yes.", "Which DB?"],
+      ["Yes.\n\nFollow-up:\nWhich DB?", "Yes.", "Which DB?"],
+      ["Yes.\nFOLLOW-UP: None.", "Yes."],
+      ["Follow-up: is a word.\nSo\nit is.", "Follow-up: is a word.\nSo\nit is."],
+    ];
+    const { stdio, lastPrompt } = await setting((_, number) => completion(cases[number - 1][0]));
+    const { consult } = await stdio();
+    const prompt = "Is <Question/> an Array<Turn> if (i < turn)?";
+    const progress = [];
+    for (const [, ...expected] of cases) {
+      const { answer, follow_up } = await consult({ prompt }, { onprogress: (step) => progress.push(step) });
+      expect([answer, follow_up]).toEqual([expected[0], expected[1]]);
+    }
+    expect([lastPrompt().includes(prompt), progress.length >= cases.length]).toEqual([true, true]);
+  });
+
   it("hangs up on the model when the client cancels", async () => {
     const { stdio, requests } = await setting(() => undefined);
     const controller = new AbortController();
@@ -236,22 +259,29 @@ describe("threadfold mcp", () => {
     const { http } = await setting(() => server.child.kill("SIGTERM") && completion("Still here."));
     server = await http();
     expect(server.url.hostname).toBe("127.0.0.1");
-    for (const headers of [{ host: "evil.example" }, { origin: "https://evil.example" }]) {
+    for (const [headers, status] of [
+      [{ host: "evil.example" }, 403],
+      [{ origin: "https://evil.example" }, 403],
+      [{ "content-encoding": "gzip" }, 415],
+    ]) {
       const [response] = await once(
         request(server.url, { method: "POST", headers, agent: false }).end("{}"),
         "response",
       );
-      expect(response.resume().statusCode).toBe(403);
+      expect(response.resume().statusCode).toBe(status);
     }
     const [{ answer }, exit] = await Promise.all([server.consult({ prompt: "Q" }), once(server.child, "exit")]);
     expect([answer, exit]).toEqual(["Still here.", [0, null]]);
   });
 
   it("ends with its stdin, and names what its settings lack", async () => {
-    const start = (...more) =>
-      threadfold(["mcp", "--store", "memory:", "--model-url", "http://127.0.0.1:9/v1", ...more]);
+    const flags = ["mcp", "--store", "memory:", "--model-url", (await chatServer(numbered)).baseUrl];
+    const start = (...more) => threadfold([...flags, ...more]);
     expect(await start("--model", "gpt-5")).toEqual({ code: 0, stdout: "", stderr: "" });
+    const flooded = await threadfold([...flags, "--model", "gpt-5"], "x".repeat(11 * 2 ** 20));
+    expect(flooded).toMatchObject({ code: 1, stderr: expect.stringContaining("The connection broke") });
     for (const [more, message] of [
+      [["--model", "local", "--window", "8k", "--budget", "20k"], /more than the --window/],
       [[], /--model/],
       [["--model", "local"], /Give a budget/],
       [["--model", "gpt-5", "--root", "nowhere"], /"nowhere", which is not a folder/],

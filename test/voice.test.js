@@ -102,6 +102,21 @@ describe("a call", () => {
     expect(digestIn(await say(call, user("Hello?")).context())).toBeUndefined();
   });
 
+  it("keeps what follows a bare hello too, however it was transcribed", async () => {
+    const call = await startCall({ budget: 1200 });
+    const opening = ["hello", "marguerite okafor", "q x seven seven three one"];
+    for (const words of opening) say(call, user(words), reply("Go on."));
+    for (let turn = 0; turn < 100; turn++)
+      say(call, user(`I need flight HAT${turn}0 on Friday.`), reply(prose(25, turn)));
+    expect(digestIn(await call.context())).toContain(`#2 ${opening[0]}\n#4 ${opening[1]}\n#6 ${opening[2]}`);
+  });
+
+  it("lets go of messages that are long past", async () => {
+    const call = await callWith(user("Book it."), calling(null, "c1"));
+    for (let turn = 0; turn < 50; turn++) say(call, user("Well?"), reply("Soon."));
+    expect(() => call.addToolResult("c1", "Booked.")).toThrow(/No recent tool call/);
+  });
+
   it("refuses bad input at once, without quoting anyone or changing anything", async () => {
     const call = await callWith(user("Hi"), calling(null, "c1"), result("c1", "ok"));
     for (const [misuse, message] of [
@@ -154,6 +169,38 @@ describe("an interruption", () => {
         call.interrupt({ heard });
         await expectHistory(say(call, ...turn.slice(length)), ask, calling(first, "c1"), turn[2], ...rest);
       }
+  });
+
+  it.each([
+    ["a reply in sentences, of which more come", ["One."], "One. Tw", ["Two.", "Three."], ["One. Tw"]],
+    ["a number spelt out", ["It leaves at 9.", "Your PIN is 4921."], "it leaves at nine", [], ["it leaves at nine"]],
+    [
+      "two replies that begin alike",
+      ["Okay, I will look.", "Okay, I have it."],
+      "Okay, I",
+      [],
+      ["Okay, I will look.", "Okay, I"],
+    ],
+    ["a reply that was not added, in two parts", [], "It is", ["It is late.", "Sorry."], ["It is"]],
+  ])("finds its place in %s", async (_, before, heard, after, kept) => {
+    const call = await callWith(ask, ...before.map(reply));
+    call.interrupt({ heard });
+    call.interrupt({ heard: "" });
+    await expectHistory(say(call, ...after.map(reply)), ask, ...kept.map(reply));
+  });
+
+  it("of a new reply leaves the one before it whole", async () => {
+    const call = await callWith(ask, whole);
+    await call.context({ tail: "The caller is silent." });
+    call.interrupt({ heard: "Are you st" });
+    await expectHistory(say(call, reply("Are you still there?")), ask, whole, reply("Are you st"));
+  });
+
+  it("takes out a recording, which would bring all of its words back", async () => {
+    const call = await callWith(ask, { role: "assistant", content: null, audio: { id: "a1", transcript: "At nine." } });
+    expect(call.history[1]).toEqual({ ...reply("At nine."), audio: { id: "a1" } });
+    call.interrupt({ heard: "At" });
+    expect(call.history[1]).toEqual(reply("At"));
   });
 
   it("closes pending calls, and lets a result that comes late take its place", async () => {
@@ -273,6 +320,13 @@ describe("a stored call", () => {
     await expect(startCall({ memory, id: "b" })).rejects.toThrow(/"b" is not a call/);
   });
 
+  it("keeps the window of a thread that was made for it, and a budget that it was given", async () => {
+    const memory = await opened();
+    await memory.createThread({ id: "a", window: 4096 });
+    const budgetOf = async (budget) => (await (await startCall({ memory, id: "a", budget })).context()).report.budget;
+    expect([(await budgetOf()) < 4096, await budgetOf(2000), await budgetOf()]).toEqual([true, 2000, 2000]);
+  });
+
   it("takes the project, expiry and policy of a thread that was made for it", async () => {
     const memory = await opened();
     await memory.createThread({ id: "a", project: "clinic", ttlSeconds: 60, policy: { maxToolOutputTokens: 50 } });
@@ -306,5 +360,5 @@ describeStores(STORES, (store) => {
 it("the example streams a call, and keeps only what was said before the caller cut in", async () => {
   const { code, stdout } = await node(["examples/phone-call.js"], "This is Ada, booking QX7731.\nWhen do I leave?\n");
   expect(code).toBe(0);
-  expect(stdout).toMatch(/\[interrupted\][\s\S]*You said: When do I leave\?[\s\S]*2 turns/);
+  expect(stdout).toMatch(/\[interrupted\][\s\S]*You said: When do I leave\? I have 3 messages[\s\S]*2 turns/);
 });

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { ThreadfoldError } from "../core/errors.js";
 import { httpSummarizer } from "../summaries/http-summarizer.js";
 import { defaultBudget, windowOf } from "../tokens/models.js";
 import { flags, parseCount, parseSize } from "./flags.js";
@@ -34,6 +35,11 @@ async function run(given: Flags, version: string): Promise<void> {
   const size = window ?? (await windowOf(model)) ?? given.budget ?? Number.POSITIVE_INFINITY;
   const { maxOutputTokens = Math.min(MAX_OUTPUT_TOKENS, Math.ceil(size * OUTPUT_SHARE)) } = given;
   const budget = given.budget ?? (await defaultBudget({ model, window, maxOutputTokens }));
+  if (window !== undefined && budget + maxOutputTokens > window)
+    throw new ThreadfoldError(
+      "invalid_config",
+      `A --budget of ${budget} and ${maxOutputTokens} tokens for the answer are more than the --window. Lower the budget, or leave it out.`,
+    );
   // The protocol's library is large, and no other command needs it.
   const [{ openRoot }, { mcpServer }, { serveOverHttp, serveOverStdio }] = await Promise.all([
     import("../mcp/files.js"),

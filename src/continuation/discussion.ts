@@ -4,6 +4,7 @@ import { hasCode, ThreadfoldError } from "../core/errors.js";
 import { isObject, type JsonObject, without } from "../core/json.js";
 import { checkOptions, must, options } from "../core/options.js";
 import { quoted } from "../core/text.js";
+import { copyField } from "../threads/fields.js";
 import type { Log } from "../threads/log/log.js";
 import type { Head } from "../threads/log/records.js";
 import { expectMemory, type Memory } from "../threads/memory.js";
@@ -67,7 +68,11 @@ export async function startDiscussion(memory: Memory, given: DiscussionOptions):
     ttlSeconds = 3600,
     names: { user = "User", assistant = "Assistant" } = {},
   } = given;
-  const discussion = { tool, request: without({ ...request }, ...PER_REQUEST), names: { user, assistant } };
+  const discussion = {
+    tool,
+    request: copyField(without({ ...request }, ...PER_REQUEST), "request"),
+    names: { user, assistant },
+  };
   const settings = {
     project: PROJECT,
     format: "openai-chat",

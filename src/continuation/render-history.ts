@@ -9,6 +9,7 @@ import { meterFor } from "../threads/context/window.js";
 import type { Memory } from "../threads/memory.js";
 import type { CountText } from "../tokens/tokenizer.js";
 import { type Discussion, readDiscussion } from "./discussion.js";
+import { followUpLine } from "./turn.js";
 
 export interface RenderOptions {
   /** The most tokens that the block may hold. Default: no limit. */
@@ -19,11 +20,15 @@ export interface RenderOptions {
 
 const OPTIONS = options({ budget: tokens.optional(), model });
 
-const BLOCK_TAGS = ["discussion", "turn", "follow_up"];
+/** Quoted text is altered wherever it has one of these, so they are names that code is unlikely to hold. */
+const BLOCK_TAG = "discussion_history";
+const TURN_TAG = "discussion_turn";
+const BLOCK_TAGS = [BLOCK_TAG, TURN_TAG];
 
 export const HISTORY_TAGS = [...BLOCK_TAGS, DIGEST_TAG];
 
-const CLOSING = "</discussion> That is the discussion so far. Carry on from where it left off, and do not repeat it.";
+const TURN_END = `</${TURN_TAG}>`;
+const CLOSING = `</${BLOCK_TAG}> That is the discussion so far. Carry on from where it left off, and do not repeat it.`;
 
 /** A turn as `fit` sees it. The digest has only the first two fields. */
 interface Piece {
@@ -31,7 +36,7 @@ interface Piece {
   readonly content: string;
   /** `fit` counts a name and never cuts it, so this is all of the turn but its text. */
   readonly name?: string;
-  readonly frame?: readonly [string, string];
+  readonly heading?: string;
 }
 
 async function fitted(pieces: readonly Piece[], maxTokens: number, counter: CountText): Promise<readonly Piece[]> {
@@ -48,18 +53,20 @@ export async function historyOf(
   if (turns.length === 0) return "";
   const [inTurn, inDigest] = [defusing(...HISTORY_TAGS, ...outerTags), defusing(...BLOCK_TAGS, ...outerTags)];
   const pieces = turns.map(({ role, content, tool, files = [], followUp }, at): Piece => {
-    const heading = openingTag("turn", {
+    const heading = openingTag(TURN_TAG, {
       number: at + 1,
       speaker: names[role],
       tool,
       files: files.join(", ") || undefined,
     });
-    const ending = `${followUp ? `<follow_up>${inTurn(followUp)}</follow_up>\n` : ""}</turn>`;
-    return { role, content, name: heading + ending, frame: [heading, ending] };
+    const text = followUp ? `${content}\n${followUpLine(followUp)}` : content;
+    return { role, content: text, name: heading + TURN_END, heading };
   });
-  const header = openingTag("discussion", { id, tool, at: `turn ${turns.length} of ${maxTurns}` });
+  const header = openingTag(BLOCK_TAG, { id, tool, at: `turn ${turns.length} of ${maxTurns}` });
   const write = (shown: readonly Piece[]): string => {
-    const texts = shown.map(({ content, frame }) => (frame ? frame.join(`\n${inTurn(content)}\n`) : inDigest(content)));
+    const texts = shown.map(({ content, heading }) =>
+      heading ? `${heading}\n${inTurn(content)}\n${TURN_END}` : inDigest(content),
+    );
     return [header, ...texts, CLOSING].join("\n").toWellFormed();
   };
 

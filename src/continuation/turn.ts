@@ -48,10 +48,20 @@ export function notesOf(given: unknown): Pick<Turn, "tool" | "files" | "followUp
   return { ...(tool && { tool }), ...(files && { files }), ...(followUp && { followUp }) };
 }
 
+export const followUpLine = (followUp: string): string => `Follow-up question: ${followUp}`;
+
+/** A follow-up question is a second part, so that search and recall have it. */
+export function messageOf({ role, content, followUp }: Turn): object {
+  if (!followUp) return { role, content };
+  return { role, content: [content, followUpLine(followUp)].map((text) => ({ type: "text", text })) };
+}
+
 export async function turnsIn(log: Log, head: Head): Promise<StoredTurn[]> {
   return (await log.read("message", seqsOf(await liveRuns(log, head)))).map((record) => {
     const message = readingOf(record, log);
     const role = message.role === "assistant" ? "assistant" : "user";
-    return { role, content: renderMessage(message), ...notesOf(record.metadata), at: new Date(record.at) };
+    const notes = notesOf(record.metadata);
+    const content = renderMessage(notes.followUp ? { ...message, parts: message.parts.slice(0, 1) } : message);
+    return { role, content, ...notes, at: new Date(record.at) };
   });
 }

@@ -1,7 +1,7 @@
 import { constants } from "node:fs";
 import { open, realpath, stat } from "node:fs/promises";
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import { legacyHookDecode } from "@exodus/bytes/encoding.js";
+import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { systemFault, ThreadfoldError } from "../core/errors.js";
 import { abbreviate, quoted } from "../core/text.js";
 
@@ -32,6 +32,14 @@ function isInside(folder: string, path: string): boolean {
   return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
 
+function textOf(bytes: Uint8Array): string | undefined {
+  try {
+    return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
 async function readInside(root: Root, name: string, refuse: (why: string) => Error): Promise<ReadFile> {
   const named = resolve(root.given, name);
   // This comes first, so that the answer does not tell what exists outside.
@@ -46,8 +54,9 @@ async function readInside(root: Root, name: string, refuse: (why: string) => Err
     if (!facts.isFile()) throw refuse("is a folder or a device. Name the files themselves");
     if (facts.size > MAX_FILE_BYTES)
       throw refuse("is over the limit of 1 MB. Quote the part that matters in the prompt");
-    const text = legacyHookDecode(await file.readFile());
-    if (text.includes("\0")) throw refuse("is binary. Name only text files");
+    const text = textOf(await file.readFile());
+    if (text === undefined || text.includes("\0"))
+      throw refuse("is binary, or text in an encoding that it does not mark. Name only text files, saved as UTF-8");
     return { path: relative(root.real, real).split(sep).join("/"), text };
   } finally {
     await file.close();

@@ -14,23 +14,30 @@ export const SYSTEM = [
 
 const LAST_TURN = "This is the last question of the discussion, so ask nothing back.";
 
-const TAGS = ["shared_file", "question"];
+const TAGS = ["shared_file", "current_question"];
 const defuse = defusing(...TAGS, ...HISTORY_TAGS);
 
 /** For the request's own framing, and the lines between the prompt's sections. */
 const FRAME_TOKENS = 40;
 
-/** Files leave the history up to this share of the budget. */
-const HISTORY_SHARE = 0.3;
+/** The shares of the budget that are held back for the history: from the files named now, and from earlier ones. */
+const HISTORY_SHARES = { named: 0.1, earlier: 0.3 };
 
-/** Only at the very end, so that an answer may speak of follow-ups. Models like to set the label in bold. */
-const FOLLOW_UP = /^[*_#> ]{0,6}follow[- ]up(?: question)?[*_]{0,2}:[*_]{0,2}(.+)/i;
+/** The header, the last answer clipped, and a handle for the rest. */
+const MIN_HISTORY_TOKENS = 400;
+
+/** Only on the last line or two, so that an answer may speak of follow-ups. Models like to set it in bold. */
+const FOLLOW_UP = /^[*_#> ]{0,6}follow[- ]up(?: question)?[*_]{0,2}:[*_]{0,2}\s{0,9}(.*)$/i;
+const NO_QUESTION = /^(none|n\/a|no)?\W{0,3}$/i;
 
 export function splitFollowUp(reply: string): { answer: string; followUp?: string } {
-  const text = reply.trim();
-  const start = text.lastIndexOf("\n") + 1;
-  const followUp = FOLLOW_UP.exec(text.slice(start))?.[1]?.trim();
-  return followUp ? { answer: text.slice(0, start).trim(), followUp } : { answer: text };
+  const lines = reply.trim().split("\n");
+  for (const count of [1, 2]) {
+    const asked = FOLLOW_UP.exec(lines.slice(-count).join("\n"))?.[1]?.replace(/\*\*$/, "").trim();
+    const answer = lines.slice(0, -count).join("\n").trim();
+    if (asked !== undefined) return NO_QUESTION.test(asked) ? { answer } : { answer, followUp: asked };
+  }
+  return { answer: reply.trim() };
 }
 
 export interface Asking {
@@ -54,9 +61,12 @@ export async function promptFor(
 ): Promise<{ prompt: string; omitted: string[] }> {
   const { question, isLast, discussion, files, earlierFiles } = asking;
   const { text: count } = await meterFor(model, "openai-chat");
-  const ending = `<question>\n${defuse(question)}\n</question>${isLast ? `\n${LAST_TURN}` : ""}`;
+  const ending = `<current_question>\n${defuse(question)}\n</current_question>${isLast ? `\n${LAST_TURN}` : ""}`;
   const historyWithin = (tokens?: number) => (discussion ? historyOf(discussion, { budget: tokens, model }, TAGS) : "");
-  const forHistory = Math.floor(Math.min(count(await historyWithin()), budget * HISTORY_SHARE));
+  const historyTokens = count(await historyWithin());
+  const heldBack = (share: number): number =>
+    Math.floor(Math.min(historyTokens, Math.max(MIN_HISTORY_TOKENS, budget * share)));
+  const forHistory = heldBack(HISTORY_SHARES.named);
   let left = budget - FRAME_TOKENS - count(SYSTEM) - forHistory;
   const take = (text: string, what: string, remedy: string): void => {
     const size = count(text) + 1;
@@ -73,7 +83,7 @@ export async function promptFor(
   const [shown, omitted]: [ReadFile[], string[]] = [[...files], []];
   for (const file of earlierFiles) {
     const size = count(fileBlock(file)) + 1;
-    if (size > left) omitted.push(file.path);
+    if (size > left + forHistory - heldBack(HISTORY_SHARES.earlier)) omitted.push(file.path);
     else {
       shown.push(file);
       left -= size;

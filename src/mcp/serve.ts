@@ -10,7 +10,7 @@ import {
   type McpServer,
   originValidationResponse,
 } from "@modelcontextprotocol/server";
-import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { messageOf, systemFault, ThreadfoldError } from "../core/errors.js";
 
 const HOST = "127.0.0.1";
@@ -19,11 +19,40 @@ const PATH = "/mcp";
 /** Container platforms kill a process half a minute after they ask it to stop. */
 const DRAIN_MS = 25_000;
 
-/** Serves until the client closes stdin, or `stopped` resolves. */
+/** Serves until the client closes stdin, or `stopped` resolves. It throws if the transport gives up first. */
 export async function serveOverStdio(make: () => McpServer, stopped: Promise<unknown>): Promise<void> {
-  const connection = serveStdio(make);
-  await Promise.race([once(process.stdin, "end"), stopped]);
+  let lastError: Error | undefined;
+  const transport = new StdioServerTransport();
+  const connection = serveStdio(make, {
+    transport,
+    onerror(error) {
+      lastError = error;
+    },
+  });
+  const closed = new Promise<void>((resolve) => {
+    const { onclose } = transport;
+    transport.onclose = () => {
+      onclose?.();
+      resolve();
+    };
+  });
+  const isStopped = await Promise.race([
+    closed.then(() => false),
+    stopped.then(() => true),
+    once(process.stdin, "end").then(() => true),
+  ]);
   await connection.close();
+  if (isStopped || process.stdin.readableEnded || !lastError) return;
+  process.stdin.destroy();
+  throw new ThreadfoldError("invalid_input", `The connection broke (${lastError.message}). Start the server again.`, {
+    cause: lastError,
+  });
+}
+
+function refusalOf(request: Request): Response | undefined {
+  if (new URL(request.url).pathname !== PATH) return new Response(`MCP is at ${PATH}.\n`, { status: 404 });
+  const isPlain = (request.headers.get("content-encoding") ?? "identity") === "identity";
+  return isPlain ? undefined : new Response("The body is compressed. Send it as it is.\n", { status: 415 });
 }
 
 /** Serves streamable HTTP on loopback until `stopped` resolves, and then finishes the requests that it has begun. */
@@ -38,9 +67,8 @@ export async function serveOverHttp(
   const answer = (request: Request) =>
     hostHeaderValidationResponse(request, localhostAllowedHostnames()) ??
     originValidationResponse(request, localhostAllowedOrigins()) ??
-    (new URL(request.url).pathname === PATH
-      ? handler.fetch(request)
-      : new Response(`MCP is at ${PATH}.\n`, { status: 404 }));
+    refusalOf(request) ??
+    handler.fetch(request);
   const server = createServer(getRequestListener(answer, { overrideGlobalObjects: false }));
   try {
     await once(server.listen(port, HOST), "listening");

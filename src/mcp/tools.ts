@@ -1,4 +1,4 @@
-import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
+import { type CallToolResult, McpServer, type ServerContext } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { findDiscussion } from "../continuation/discussion.js";
 import { messageOf } from "../core/errors.js";
@@ -6,6 +6,7 @@ import { plural } from "../core/text.js";
 import { type Answer, type Consultancy, consult, TURNS_PER_QUESTION } from "./consult.js";
 
 const MAX_FILES = 100;
+const PROGRESS_MS = 10_000;
 const PAGE_TOKENS = 4000;
 
 const ID = z.string().describe("The continuation_id that consult gave.");
@@ -27,6 +28,20 @@ async function answering(work: () => Promise<CallToolResult>): Promise<CallToolR
   } catch (error) {
     return { ...saying(messageOf(error)), isError: true };
   }
+}
+
+/** Clients give up on a tool that is silent for a minute, and a model can think for longer. */
+async function withProgress<T>({ mcpReq }: ServerContext, work: Promise<T>): Promise<T> {
+  const progressToken = mcpReq._meta?.progressToken;
+  if (progressToken === undefined) return work;
+  let progress = 0;
+  const tell = () =>
+    mcpReq
+      .notify({ method: "notifications/progress", params: { progressToken, progress: ++progress } })
+      .catch(() => {});
+  const timer = setInterval(tell, PROGRESS_MS);
+  void tell();
+  return work.finally(() => clearInterval(timer));
 }
 
 function describe({ answer, follow_up, continuation_id, remaining_turns, warnings = [] }: Answer): string {
@@ -51,7 +66,8 @@ export function mcpServer(consultancy: Consultancy, version: string): McpServer 
     "consult",
     {
       description: `Asks another model (${model}) for its view. It sees only the prompt, the files and this discussion's earlier turns.`,
-      inputSchema: z.object({
+      // A misspelt continuation_id would otherwise start a new discussion.
+      inputSchema: z.strictObject({
         prompt: z
           .string()
           .regex(/\S/, "It is blank. Ask a question.")
@@ -64,14 +80,11 @@ export function mcpServer(consultancy: Consultancy, version: string): McpServer 
       }),
       outputSchema: ANSWER,
     },
-    ({ prompt, files, continuation_id }, { mcpReq }) =>
+    ({ prompt, files, continuation_id }, context) =>
       answering(async () => {
         // Models send null or "" for what they leave out.
-        const answer = await consult(
-          consultancy,
-          { prompt, files: files ?? [], id: continuation_id || undefined },
-          mcpReq.signal,
-        );
+        const question = { prompt, files: files ?? [], id: continuation_id || undefined };
+        const answer = await withProgress(context, consult(consultancy, question, context.mcpReq.signal));
         return { ...saying(describe(answer)), structuredContent: { ...answer } };
       }),
   );

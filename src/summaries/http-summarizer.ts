@@ -80,18 +80,24 @@ async function post(url: URL, apiKey: string, json: JsonObject, signal: AbortSig
   }
 }
 
+/** Some servers leave a model's reasoning at the start of its text. An answer may speak of these tags too. */
+function withoutReasoning(text: string): string {
+  const [reasoning = "", ...answer] = text.split("</think>");
+  if (reasoning.trimStart().startsWith("<think>")) return answer.join("</think>");
+  // The opening tag may have been part of their prompt. Then the closing one ends a line, outside any code.
+  const isClosed =
+    answer[0]?.startsWith("\n") && !reasoning.includes("<think>") && reasoning.split("```").length % 2 === 1;
+  return isClosed ? answer.join("</think>") : text;
+}
+
 function replyOf({ choices, usage }: JsonObject): SummaryReply {
   const { message, finish_reason, error } = objectOf(listOf(choices)[0]);
   const { content, refusal } = objectOf(message);
   const text = listOf(content)
     .map((part) => stringOf(part) ?? stringOf(objectOf(part).text) ?? "")
     .join("");
-  // Some servers leave a model's reasoning at the start of its text.
-  // Its opening tag may have been part of their prompt.
-  const end = text.indexOf("</think>");
-  const answer = end >= 0 ? text.slice(end + "</think>".length) : text.trimStart().startsWith("<think>") ? "" : text;
   return {
-    text: answer,
+    text: withoutReasoning(text),
     finishReason: error ? "error" : refusal ? "refusal" : stringOf(finish_reason),
     usage: openaiChat.readUsage(objectOf(usage)),
   };

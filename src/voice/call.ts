@@ -4,7 +4,7 @@ import { quoted } from "../core/text.js";
 import type { FitResult } from "../fit/outcome.js";
 import { anything, type ContextOptions } from "../threads/options.js";
 import type { Thread } from "../threads/thread.js";
-import { cutToHeard, endsWithReply } from "./interruption.js";
+import { cutToHeard } from "./interruption.js";
 import { type CallMessage, closes, closing, expectText, pendingIn, readReply, saying } from "./messages.js";
 import { apply, type Outbox } from "./outbox.js";
 
@@ -73,8 +73,10 @@ export class PhoneCall implements Call<unknown> {
   #turnCount: number;
   /** The seq of the message before the first of `#said`. */
   #seqBefore: number;
-  /** A reply was interrupted before it was added. */
-  #isReplyOwed = false;
+  /** Present from an interruption until anyone speaks again. While a reply is owed, its words are left out. */
+  #interruption: { readonly isReplyOwed: boolean } | undefined;
+  /** The version at which the last request was made. */
+  #askedAt: number | undefined;
   #applied: Promise<unknown> = Promise.resolve();
 
   constructor({ said, version, ...setup }: Beginning) {
@@ -114,16 +116,20 @@ export class PhoneCall implements Call<unknown> {
     this.#trim();
     this.#add([...pendingIn(this.#messages).map(closing), { role: "user", content }]);
     this.#turnCount++;
-    this.#isReplyOwed = false;
+    this.#interruption = undefined;
   }
 
   addAssistantMessage(textOrMessage: string | object): void {
     const { reply, usage } = readReply(textOrMessage);
     if (!reply) return;
     const closed = pendingIn(this.#messages).map(closing);
-    const kept = this.#isReplyOwed ? saying(reply, "") : reply;
-    if (kept) this.#add([...closed, kept, ...(this.#isReplyOwed ? pendingIn([kept]).map(closing) : [])], usage);
-    this.#isReplyOwed = false;
+    if (this.#interruption?.isReplyOwed) {
+      const calls = saying(reply, "");
+      if (calls) this.#add([...closed, calls, ...pendingIn([calls]).map(closing)], usage);
+      return;
+    }
+    this.#add([...closed, reply], usage);
+    this.#interruption = undefined;
   }
 
   addToolResult(id: string, text: string): void {
@@ -146,23 +152,29 @@ export class PhoneCall implements Call<unknown> {
   interrupt(what: { readonly heard?: string } = {}): void {
     checkOptions(what, INTERRUPT_OPTIONS, { showsValues: false });
     const heard = expectText(what.heard ?? "", "heard").trim();
+    // A pipeline may tell of one interruption twice, and the second must not take the reply before it.
+    if (this.#interruption && heard === "") {
+      if (this.#askedAt === this.#version) this.#interruption = { isReplyOwed: true };
+      return;
+    }
     const messages = this.#messages;
     const start = messages.findLastIndex(({ role }) => role === "user") + 1;
-    const turn = messages.slice(start);
-    this.#isReplyOwed ||= !endsWithReply(turn);
-    this.#rewrite([...messages.slice(0, start), ...cutToHeard(turn, heard)]);
+    const { turn, isReplyOwed } = cutToHeard(messages.slice(start), heard, this.#askedAt === this.#version);
+    this.#interruption = { isReplyOwed: isReplyOwed || this.#interruption?.isReplyOwed === true };
+    this.#rewrite([...messages.slice(0, start), ...turn]);
   }
 
   reset(): void {
     this.#said = [];
     this.#seqBefore = this.#setup.prompt.seq;
     this.#turnCount = 0;
-    this.#isReplyOwed = false;
+    this.#interruption = undefined;
     this.#add([], undefined, this.#seqBefore);
   }
 
   async context(options?: ContextOptions<unknown>): Promise<FitResult<unknown>> {
-    this.#isReplyOwed = false;
+    this.#interruption &&= { isReplyOwed: false };
+    this.#askedAt = this.#version;
     const [result] = await Promise.all([this.#setup.thread.context(options), this.#applied]);
     return result;
   }

@@ -3,39 +3,39 @@ import { type CallMessage, closing, pendingIn, saying } from "./messages.js";
 /** A speech engine reports its own spacing, case and punctuation, so only letters and digits are compared. */
 const LETTER = /[\p{L}\p{N}]/gu;
 
+/** It may also spell out a number, so this many letters in common at the start are a match. */
+const MATCH_LETTERS = 8;
+
 const lettersOf = (text: string): string[] => (text.match(LETTER) ?? []).map((letter) => letter.toLowerCase());
-const speechOf = (message: CallMessage | undefined): string => (message?.role === "assistant" && message.content) || "";
+const speechOf = (message: CallMessage): string => (message.role === "assistant" && message.content) || "";
 const isOnlySpeech = (message: CallMessage | undefined): boolean =>
   message?.role === "assistant" && !message.tool_calls;
 
-/** Otherwise the model is at work on the next one. */
-export const endsWithReply = (turn: readonly CallMessage[]): boolean =>
-  isOnlySpeech(turn.at(-1)) || pendingIn(turn).length > 0;
-
-/** The message of `turn` with which `heard` begins. It may cover the whole turn, or only what was being said. */
-function startOf(turn: readonly CallMessage[], heard: string): number {
-  const letters = lettersOf(heard).join("");
-  // Nothing was heard of the last reply. A reply that made no call was finished before that one began.
-  if (letters === "") return turn.findLastIndex((message, at) => isOnlySpeech(message) && at < turn.length - 1) + 1;
-  const speeches = turn.map((message) => lettersOf(speechOf(message)).join(""));
-  const start = speeches.findIndex((own, at) => {
-    const said = speeches.slice(at).join("");
-    return own !== "" && (said.startsWith(letters) || letters.startsWith(said));
-  });
-  if (start >= 0) return start;
-  // The engine has spelt it differently. It is of the reply that the turn ends with, or else of one not yet added.
-  return endsWithReply(turn) ? turn.findLastIndex(({ role }) => role === "assistant") : turn.length;
+function sharedLength(a: readonly string[], b: readonly string[]): number {
+  const end = a.findIndex((letter, at) => letter !== b[at]);
+  return end < 0 ? a.length : end;
 }
 
-/** The messages since the caller last spoke, with only the speech that was `heard`. Calls stay, and pending ones are closed. */
-export function cutToHeard(turn: readonly CallMessage[], heard: string): CallMessage[] {
-  const start = startOf(turn, heard);
+/** The message of `turn` with which `heard` begins: the best match, and of equals the latest. */
+function matchOf(turn: readonly CallMessage[], heard: readonly string[]): number | undefined {
+  const speeches = turn.map((message) => lettersOf(speechOf(message)));
+  const scores = speeches.map((own, at) => {
+    const shared = sharedLength(heard, speeches.slice(at).flat());
+    return own.length > 0 && shared >= Math.min(MATCH_LETTERS, own.length, heard.length) ? shared : 0;
+  });
+  const best = Math.max(0, ...scores);
+  return best > 0 ? scores.lastIndexOf(best) : undefined;
+}
+
+/** Gives each reply from the one at `start` its share of `heard`. With `isOpen`, the last one takes all that is left. */
+function shareOut(turn: readonly CallMessage[], start: number, heard: string, isOpen: boolean): CallMessage[] {
   const lastReply = turn.findLastIndex(({ role }) => role === "assistant");
   let rest = heard;
   const kept = turn.flatMap((message, at) => {
     if (at < start || message.role !== "assistant") return message;
-    const next = [...rest.matchAll(LETTER)][lettersOf(speechOf(message)).length];
-    const isHeardWhole = next !== undefined && !(at === lastReply && endsWithReply(turn));
+    const own = lettersOf(speechOf(message));
+    const next = [...rest.matchAll(LETTER)][own.length];
+    const isHeardWhole = next && sharedLength(own, lettersOf(rest)) === own.length && !(isOpen && at === lastReply);
     const speech = isHeardWhole ? speechOf(message) : rest;
     rest = isHeardWhole ? rest.slice(next.index) : "";
     return saying(message, speech) ?? [];
@@ -45,4 +45,32 @@ export function cutToHeard(turn: readonly CallMessage[], heard: string): CallMes
     ...pendingIn(turn).map(closing),
     ...(rest === "" ? [] : [{ role: "assistant", content: rest } as const]),
   ];
+}
+
+export interface Interrupted {
+  /** With only the speech that was heard. Calls stay, and pending ones are closed. */
+  readonly turn: readonly CallMessage[];
+  /** What was being said had not all been added, so the rest of it may yet be. */
+  readonly isReplyOwed: boolean;
+}
+
+/**
+ * Cuts the messages since the caller last spoke. `heard` may cover them all, or only the reply that was playing.
+ * `isAsking` says that a request has been made since the last of them.
+ */
+export function cutToHeard(turn: readonly CallMessage[], heard: string, isAsking: boolean): Interrupted {
+  const letters = lettersOf(heard);
+  const endsWithReply = isOnlySpeech(turn.at(-1)) || pendingIn(turn).length > 0;
+  if (letters.length === 0) {
+    // An earlier reply that made no call was finished before the last one began.
+    const start = turn.findLastIndex((message, at) => isOnlySpeech(message) && at < turn.length - 1) + 1;
+    return { turn: shareOut(turn, start, "", endsWithReply), isReplyOwed: !endsWithReply };
+  }
+  const match = matchOf(turn, letters);
+  // Words that match nothing are of a reply that is still to be added, if one is under way.
+  const isNew = match === undefined && (isAsking || !endsWithReply);
+  const start = match ?? (isNew ? turn.length : turn.findLastIndex(({ role }) => role === "assistant"));
+  const added = turn.slice(start).flatMap((message) => lettersOf(speechOf(message)));
+  const goesBeyond = match === undefined || letters.length > added.length;
+  return { turn: shareOut(turn, start, heard, endsWithReply), isReplyOwed: !endsWithReply || goesBeyond };
 }

@@ -1,5 +1,5 @@
 import { ThreadfoldError } from "../core/errors.js";
-import { isObject, type JsonObject, listOf, stringOf, withoutUndefined } from "../core/json.js";
+import { isObject, type JsonObject, listOf, objectOf, stringOf, withoutUndefined } from "../core/json.js";
 import { textOf } from "../core/message.js";
 import { measure } from "../core/values.js";
 import { openaiChat } from "../formats/openai-chat/index.js";
@@ -26,7 +26,7 @@ export type CallMessage =
 
 /** It says that the outcome is unknown, because a call that was cut short may still have had its effect. */
 const CLOSED =
-  "[The caller spoke before this call had finished. It may or may not have run: check before repeating it.]";
+  "[The conversation moved on before this call had finished. It may or may not have run: check before repeating it.]";
 
 export const closing = (id: string): CallMessage => ({ role: "tool", tool_call_id: id, content: CLOSED });
 
@@ -76,8 +76,12 @@ export function readReply(given: unknown): { reply: Reply | undefined; usage?: J
       "The reply is neither text nor an object. Pass its text, or its message.",
     );
   const { messages, usage } = readBatch(typeof given === "string" ? { content: given } : given, "openai-chat");
+  const { transcript } = objectOf(messages[0]?.message.audio);
   const raw = sendable({ role: "assistant", ...messages[0]?.message }, "openai-chat");
-  const speech = (textOf(openaiChat.read(raw, "message").parts, "") || (stringOf(raw.refusal) ?? "")).trim();
+  const speech = (
+    textOf(openaiChat.read(raw, "message").parts, "") ||
+    (stringOf(raw.refusal ?? transcript) ?? "")
+  ).trim();
   const tool_calls = listOf(raw.tool_calls).length > 0 ? raw.tool_calls : undefined;
   const message = withoutUndefined({ ...raw, content: speech || null, tool_calls, refusal: undefined });
   if (isCallMessage(message) && message.role === "assistant") return { reply: saying(message, speech), usage };

@@ -47,14 +47,24 @@ const OPTIONS = options({
   id: name,
 });
 
-async function openStored(memory: Memory, id: string, budget: number | undefined): Promise<Thread> {
-  // One that the caller made beforehand may be in any project.
-  const found = await memory.getThread(id);
-  return found ?? memory.openThread(id, { budget: budget ?? DEFAULT_BUDGET, format: "openai-chat" });
+/** One that the caller made beforehand may be in any project. */
+const openStored = async (memory: Memory, id: string): Promise<Thread> =>
+  (await memory.getThread(id)) ?? memory.openThread(id, { budget: DEFAULT_BUDGET, format: "openai-chat" });
+
+/** Gives a thread the budget that was asked for, and a prompt if it is empty. */
+async function setUp(thread: Thread<unknown>, { systemPrompt, budget: given }: CallOptions): Promise<void> {
+  const head = await StoredThread.reading(thread, async (_, head) => head);
+  const content = systemPrompt?.trim() ? systemPrompt : DEFAULT_SYSTEM_PROMPT;
+  // Reading it throws if it is not a call, before anything in it is changed.
+  if (head.branch.count > 0) await readCall(thread, 1);
+  else await thread.append({ role: "system", content }, { format: "openai-chat", ifVersion: versionOf(head) });
+  const { budget: own, window } = head.settings;
+  const budget = given ?? own ?? (window === undefined ? DEFAULT_BUDGET : undefined);
+  if (budget !== own) await thread.update({ budget });
 }
 
-async function readCall(thread: Thread<unknown>): Promise<Pick<Beginning, "prompt" | "said">> {
-  const logged = await thread.messages();
+async function readCall(thread: Thread<unknown>, limit?: number): Promise<Pick<Beginning, "prompt" | "said">> {
+  const logged = await thread.messages({ limit });
   const all = logged.flatMap(({ seq, format, message }) =>
     format === "openai-chat" && isCallMessage(message) ? [{ seq, message }] : [],
   );
@@ -75,18 +85,14 @@ async function readCall(thread: Thread<unknown>): Promise<Pick<Beginning, "promp
 export function startCall<B = CallRequest>(given?: CallOptions): Promise<Call<B>>;
 export async function startCall(given: CallOptions = {}): Promise<unknown> {
   checkOptions(given, OPTIONS);
-  const { maxHistoryMessages = 20, budget, memory, id = randomUUID() } = given;
-  const stored = memory === undefined ? undefined : await openStored(expectMemory(memory), id, budget);
+  const { maxHistoryMessages = 20, memory, id = randomUUID() } = given;
+  const stored = memory === undefined ? undefined : await openStored(expectMemory(memory), id);
   const first = stored ?? (await detachedThread(id, {}));
-  const { messageCount, version: ifVersion } = await first.info();
-  const content = given.systemPrompt?.trim() ? given.systemPrompt : DEFAULT_SYSTEM_PROMPT;
-  if (messageCount === 0) await first.append({ role: "system", content }, { format: "openai-chat", ifVersion });
-
+  await setUp(first, given);
   const thread = stored ? await detachedCopy(stored) : first;
-  const head = await StoredThread.reading(thread, async (_, head) => head);
-  await thread.update({ budget: budget ?? head.settings.budget ?? DEFAULT_BUDGET });
+  const { version } = await thread.info();
   // The tokenizer takes a fifth of a second to load, which the first turn must not wait for.
   await loadTokenizer();
   const outbox = stored && new Outbox(stored);
-  return new PhoneCall({ thread, outbox, version: versionOf(head), maxHistoryMessages, ...(await readCall(thread)) });
+  return new PhoneCall({ thread, outbox, version, maxHistoryMessages, ...(await readCall(thread)) });
 }

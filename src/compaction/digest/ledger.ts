@@ -1,5 +1,5 @@
 import { basename } from "node:path/posix";
-import { isFromUser, textOf } from "../../core/message.js";
+import { isFromUser, type Message, startsTurn, textOf } from "../../core/message.js";
 import { samePath, type Write } from "../activity.js";
 import type { Setting } from "../setting.js";
 import type { Slot } from "../slot.js";
@@ -48,6 +48,10 @@ const MAX_FILES = 200;
 const TASK_CHARS_PER_ROOM_TOKEN = 0.16;
 const MIN_TASK_CHARS = 300;
 const MAX_OPENING_MESSAGES = 3;
+const MAX_SEQUELS = 3;
+
+/** About two spoken sentences. */
+const MAX_SEQUEL_CHARS = 160;
 
 /** A write, as it bears on the passages before it. */
 interface Rewrite {
@@ -80,6 +84,19 @@ function replacedLines({ written, replaced }: Write): Set<string> {
   );
 }
 
+/** A call opens with "hello", and the name and the booking follow. So short messages after a short start are part of it. */
+function withSequels(opening: readonly Message[], later: readonly Slot[]): Message[] {
+  const sequels = later
+    .flatMap(({ exchange }) => exchange.messages.filter(startsTurn))
+    .slice(0, MAX_SEQUELS)
+    .filter(({ parts }) => textOf(parts).length <= MAX_SEQUEL_CHARS && !isFromHarness(textOf(parts)));
+  let chars = 0;
+  return [...opening, ...sequels].filter(({ parts }, at) => {
+    chars += textOf(parts).length;
+    return at < opening.length || chars <= MIN_TASK_CHARS;
+  });
+}
+
 /** The user's first messages in a row. Of those, the ones that a harness did not write, if there are any. */
 function openingOf(slots: readonly Slot[]): number[] | undefined {
   const first = slots.findIndex(({ exchange }) => exchange.kind === "user");
@@ -89,7 +106,8 @@ function openingOf(slots: readonly Slot[]): number[] | undefined {
     .slice(first, end < 0 ? undefined : end)
     .flatMap(({ exchange }) => exchange.messages.filter(isFromUser));
   const typed = run.filter(({ parts }) => !isFromHarness(textOf(parts)));
-  return (typed.length > 0 ? typed.slice(0, MAX_OPENING_MESSAGES) : run.slice(-1)).map(({ seq }) => seq);
+  const opening = typed.length > 0 ? typed.slice(0, MAX_OPENING_MESSAGES) : run.slice(-1);
+  return withSequels(opening, end < 0 ? [] : slots.slice(end)).map(({ seq }) => seq);
 }
 
 /** How many of a request's first sentences are within `maxChars`. At least one. */
