@@ -112,6 +112,6 @@ export function readDocument(given: unknown): Document {
   if (checksum === null) return { ...document, ledger: undefined };
   throw new ThreadfoldError(
     "invalid_input",
-    'The snapshot is damaged or has been edited: it does not match its checksum. Nothing was imported. Export it again, or if the edit was meant, set "checksum" to null.',
+    'The snapshot is damaged or has been edited: it does not match its checksum, in which the order of keys counts. Nothing was imported. Export it again, or if the edit was meant, set "checksum" to null.',
   );
 }
