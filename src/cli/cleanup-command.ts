@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { plural } from "../core/text.js";
-import { type CleanUp, type CleanUpOptions, cleanUp } from "../insight/clean-up.js";
+import type { CleanUp, CleanUpOptions } from "../insight/clean-up.js";
 import { flags } from "./flags.js";
 import { print, printJson, table, tell } from "./terminal.js";
 import { type StoreFlags, withThread } from "./with-memory.js";
@@ -31,6 +31,7 @@ export function addCleanupCommand(program: Command): void {
     .option("--json", "print the result as JSON")
     .action((id: string, { store, json, ...options }: CleanUpOptions & StoreFlags) =>
       withThread(store, id, async (thread) => {
+        const { cleanUp } = await import("../insight/clean-up.js");
         const result = await cleanUp(thread, options);
         if (json) return printJson(result);
         const rows = result.operations.map(({ kind, handle, reason }) => [kind, handle, reason]);

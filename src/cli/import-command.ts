@@ -1,10 +1,9 @@
 import { basename } from "node:path";
 import { type Command, Option } from "commander";
-import { plural } from "../core/text.js";
 import type { ThreadOptions } from "../threads/options.js";
 import { importTranscript } from "../transcripts/import-transcript.js";
 import { fileArgument, flags, parseCount } from "./flags.js";
-import { print, printJson, tell } from "./terminal.js";
+import { printImported } from "./print-result.js";
 import { withFile } from "./with-file.js";
 import { type StoreFlags, withMemory } from "./with-memory.js";
 
@@ -30,9 +29,7 @@ export function addImportCommand(program: Command): void {
         withFile(path, options.format, async (transcript, format) => {
           const metadata = path === "-" ? {} : { file: basename(path) };
           const info = await (await importTranscript(memory, transcript, { ...options, format, metadata })).info();
-          if (json) return printJson(info);
-          print(info.id);
-          tell(`Imported ${plural(info.messageCount, "message")}.`);
+          printImported(info, json);
         }),
       ),
     );

@@ -3,10 +3,7 @@ import { type Command, Option } from "commander";
 import { ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
 import { FORMATS, type Format } from "../formats/codec.js";
-import { forecastOf } from "../insight/forecast.js";
-import { inspectionOf } from "../insight/inspect.js";
-import { examine } from "../insight/quality.js";
-import { type View, withView } from "../insight/view.js";
+import type { View } from "../insight/view.js";
 import type { ThreadOptions } from "../threads/options.js";
 import { importTranscript } from "../transcripts/import-transcript.js";
 import { type Detail, drawInspection } from "./draw-inspection.js";
@@ -20,6 +17,9 @@ interface Flags extends StoreFlags, Detail, Pick<ThreadOptions, "budget" | "mode
 }
 
 async function show(view: View, json: boolean | undefined, detail: Detail): Promise<void> {
+  const { forecastOf } = await import("../insight/forecast.js");
+  const { inspectionOf } = await import("../insight/inspect.js");
+  const { examine } = await import("../insight/quality.js");
   // The drawing is of the request with any due compactions made, so its forecast goes on from there.
   const from = json ? view : { ...view, due: [] };
   const forecast = view.budget === undefined || view.refusal ? undefined : forecastOf(from);
@@ -51,7 +51,9 @@ export function addInspectCommand(program: Command): void {
     .option("--compactions", "list every compaction, with its cuts and their reasons")
     .addOption(flags.store())
     .option("--json", "print all of it as JSON")
-    .action((name: string, { store, json, messages, compactions, format: given, ...settings }: Flags) => {
+    .action(async (name: string, { store, json, messages, compactions, format: given, ...settings }: Flags) => {
+      // Loaded on use, so that the other commands start sooner.
+      const { withView } = await import("../insight/view.js");
       const detail = { messages, compactions };
       if (isFile(name))
         return withMemory("memory:", (memory) =>

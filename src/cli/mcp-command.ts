@@ -25,7 +25,8 @@ const MAX_OUTPUT_TOKENS = 8192;
 const OUTPUT_SHARE = 0.25;
 
 const within = (least: number, most: number) => (text: string) => {
-  if (parseCount(text) >= least && parseCount(text) <= most) return parseCount(text);
+  const count = parseCount(text);
+  if (count >= least && count <= most) return count;
   throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
 };
 

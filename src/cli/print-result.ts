@@ -1,7 +1,8 @@
 import { formatCount, plural } from "../core/text.js";
 import type { FitResult } from "../fit/outcome.js";
 import type { Change, Report } from "../fit/report.js";
-import { printJson, table, tell } from "./terminal.js";
+import type { ThreadInfo } from "../threads/reads/info.js";
+import { print, printJson, table, tell } from "./terminal.js";
 
 /** One row for each reason, because a long log can have the same repair hundreds of times. */
 function changeRows(changes: readonly Change[]): string[][] {
@@ -43,4 +44,13 @@ function describe({ tokensBefore, tokensAfter, budget, format, model, compaction
 export function printResult(result: FitResult<unknown>, json: boolean | undefined): void {
   printJson(json ? result : result.request);
   if (!json) tell(describe(result.report));
+}
+
+/** A new thread's id goes to stdout, or with `json` all its details. */
+export function printImported(info: ThreadInfo, json: boolean | undefined): void {
+  if (json) printJson(info);
+  else {
+    print(info.id);
+    tell(`Imported ${plural(info.messageCount, "message")}.`);
+  }
 }

@@ -1,16 +1,18 @@
 import type { Command } from "commander";
 import { toJsonText } from "../core/json.js";
 import { abbreviate, formatCount, oneLine, plural } from "../core/text.js";
-import { type ComparedMessage, compareSnapshots, type FieldChange, type SnapshotDiff } from "../snapshots/compare.js";
-import { exportSnapshot } from "../snapshots/export.js";
-import { type ImportOptions, importSnapshot } from "../snapshots/import.js";
-import { restoreSnapshot } from "../snapshots/restore.js";
-import { createSnapshot, listSnapshots, type Snapshot, type SnapshotOptions } from "../snapshots/snapshot.js";
+import type { ComparedMessage, FieldChange, SnapshotDiff } from "../snapshots/compare.js";
+import type { ImportOptions } from "../snapshots/import.js";
+import type { Snapshot, SnapshotOptions } from "../snapshots/snapshot.js";
 import { readText } from "../transcripts/records.js";
 import { flags, objectParser } from "./flags.js";
+import { printImported } from "./print-result.js";
 import { print, printJson, table, tell, timestamp } from "./terminal.js";
 import { withBytes } from "./with-file.js";
 import { type StoreFlags, withMemory, withThread } from "./with-memory.js";
+
+/** Loaded on use, so that the other commands start sooner. */
+const load = () => import("../snapshots/index.js");
 
 const brief = (value: unknown): string => (value === undefined ? "(none)" : abbreviate(toJsonText(value), 60));
 
@@ -65,7 +67,7 @@ export function addSnapshotCommand(program: Command): void {
     )
     .action((id: string, { store, json, ...options }: SnapshotOptions & StoreFlags) =>
       withThread(store, id, async (thread) => {
-        const snapshot = await createSnapshot(thread, options);
+        const snapshot = await (await load()).createSnapshot(thread, options);
         if (json) printJson(snapshot);
         else print(snapshot.id);
       }),
@@ -74,7 +76,7 @@ export function addSnapshotCommand(program: Command): void {
   command("list <thread>", "list a thread's snapshots, oldest first").action(
     (id: string, { store, json }: StoreFlags) =>
       withThread(store, id, async (thread) => {
-        const snapshots = await listSnapshots(thread);
+        const snapshots = await (await load()).listSnapshots(thread);
         if (json) printJson(snapshots);
         else if (snapshots.length === 0)
           tell("It has no snapshots. To make one, run threadfold snapshot create THREAD.");
@@ -85,7 +87,7 @@ export function addSnapshotCommand(program: Command): void {
   command("restore <thread> <snapshot>", "put a thread back as it was; later snapshots stay").action(
     (id: string, name: string, { store, json }: StoreFlags) =>
       withThread(store, id, async (thread) => {
-        const snapshot = await restoreSnapshot(thread, name);
+        const snapshot = await (await load()).restoreSnapshot(thread, name);
         if (json) printJson(snapshot);
         else tell(`Restored ${plural(snapshot.messageCount, "message")}. threadfold recall still gives any others.`);
       }),
@@ -94,7 +96,7 @@ export function addSnapshotCommand(program: Command): void {
   command("diff <thread> <from> <to>", "show what differs between two snapshots").action(
     (id: string, from: string, to: string, { store, json }: StoreFlags) =>
       withThread(store, id, async (thread) => {
-        const diff = await compareSnapshots(thread, from, to);
+        const diff = await (await load()).compareSnapshots(thread, from, to);
         if (json) printJson(diff);
         else print(drawDiff(diff));
       }),
@@ -102,7 +104,7 @@ export function addSnapshotCommand(program: Command): void {
 
   command("export <thread> <snapshot>", "print a snapshot as JSON that needs nothing else").action(
     (id: string, name: string, { store }: StoreFlags) =>
-      withThread(store, id, async (thread) => print((await exportSnapshot(thread, name)).trimEnd())),
+      withThread(store, id, async (thread) => print((await (await load()).exportSnapshot(thread, name)).trimEnd())),
   );
 
   command("import <file>", "make a new thread of an exported snapshot, and print its id; - reads stdin")
@@ -111,10 +113,8 @@ export function addSnapshotCommand(program: Command): void {
     .action((path: string, { store, json, ...options }: ImportOptions & StoreFlags) =>
       withMemory(store, (memory) =>
         withBytes(path, async (chunks) => {
-          const info = await (await importSnapshot(memory, await readText(chunks), options)).info();
-          if (json) return printJson(info);
-          print(info.id);
-          tell(`Imported ${plural(info.messageCount, "message")}.`);
+          const thread = await (await load()).importSnapshot(memory, await readText(chunks), options);
+          printImported(await thread.info(), json);
         }),
       ),
     );

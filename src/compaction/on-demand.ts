@@ -1,3 +1,4 @@
+// The compactions that a caller asks for, whether or not the context overflows. Each gives the same state if it cuts nothing.
 import type { Part } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import { digestRoom, digestTokens, fold, withSlots } from "./compact.js";

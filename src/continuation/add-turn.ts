@@ -7,7 +7,7 @@ import { versionOf } from "../threads/log/records.js";
 import type { Memory } from "../threads/memory.js";
 import { name } from "../threads/options.js";
 import { findDiscussion, noDiscussion, START_ANEW } from "./discussion.js";
-import { messageOf, notesOf, TURN, type Turn } from "./turn.js";
+import { notesOf, TURN, type Turn, toMessage } from "./turn.js";
 
 const OPTIONS = options({ key: name });
 const TURNS = z.object({ turn: TURN.optional(), turns: z.array(TURN).optional() });
@@ -35,7 +35,7 @@ export async function addTurn(
     code: "invalid_input",
   });
   const turns = [turnOrTurns].flat();
-  const [messages, metadata] = [turns.map(messageOf), turns.map(notesOf)];
+  const [messages, metadata] = [turns.map(toMessage), turns.map(notesOf)];
   const { thread, head, maxTurns } = await findDiscussion(memory, id);
   try {
     const { version } = await thread.append(messages, { key: given.key, metadata });

@@ -2,13 +2,13 @@
 import * as z from "zod";
 import { hasCode, ThreadfoldError } from "../core/errors.js";
 import { isObject, type JsonObject, without } from "../core/json.js";
-import { checkOptions, must, options } from "../core/options.js";
+import { checkOptions, options } from "../core/options.js";
 import { quoted } from "../core/text.js";
 import { copyField } from "../threads/fields.js";
 import type { Log } from "../threads/log/log.js";
 import type { Head } from "../threads/log/records.js";
 import { expectMemory, type Memory } from "../threads/memory.js";
-import { positive, ttlSeconds } from "../threads/options.js";
+import { object, positive, ttlSeconds } from "../threads/options.js";
 import { StoredThread } from "../threads/stored-thread.js";
 import type { Thread } from "../threads/thread.js";
 import { label, type StoredTurn, turnsIn } from "./turn.js";
@@ -46,11 +46,13 @@ const PER_REQUEST = ["temperature", "thinking_mode", "model", "continuation_id"]
 
 const OPTIONS = options({
   tool: label,
-  request: z.custom(isObject, must("an object")).optional(),
+  request: object,
   maxTurns: positive,
   ttlSeconds,
   names: options({ user: label.optional(), assistant: label.optional() }).optional(),
 });
+
+const UUID = z.uuid();
 
 const TERMS = z.object({
   tool: z.string(),
@@ -95,7 +97,7 @@ export interface Found {
 /** An id comes from a model, so it may be anything, and no other kind of thread is given out for it. */
 export async function findDiscussion(memory: Memory, id: unknown): Promise<Found> {
   const stored = expectMemory(memory);
-  const uuid = z.uuid().safeParse(typeof id === "string" && id.length < 100 && id.trim().toLowerCase()).data;
+  const uuid = UUID.safeParse(typeof id === "string" && id.length < 100 && id.trim().toLowerCase()).data;
   const thread = uuid === undefined ? undefined : await stored.getThread(uuid);
   if (!thread) throw noDiscussion(id);
   const { log, head } = await StoredThread.reading(thread, async (log, head) => ({ log, head }));

@@ -75,7 +75,7 @@ export async function historyOf(
   const { text: count } = await meterFor(model, "openai-chat");
   let maxTokens = budget - count(write([]));
   // Escapes can add to what `fit` counted, and then it is asked again for less.
-  for (let size = count(text); size > budget; size = count(text)) {
+  for (let size = count(text); size > budget; ) {
     try {
       text = write(await fitted(pieces, maxTokens, count));
     } catch (cause) {
@@ -83,7 +83,8 @@ export async function historyOf(
       const message = `A budget of ${formatCount(budget)} tokens is too small for the discussion's header and its newest turns, even clipped. Raise it.`;
       throw new ThreadfoldError("cannot_fit", message, { cause });
     }
-    maxTokens = Math.floor(maxTokens * Math.min(0.95, budget / count(text)));
+    size = count(text);
+    maxTokens = Math.floor(maxTokens * Math.min(0.95, budget / size));
   }
   return text;
 }

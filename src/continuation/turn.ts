@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { must, options } from "../core/options.js";
 import { renderMessage } from "../formats/render.js";
-import { liveRuns, seqsOf } from "../threads/log/branch.js";
+import { liveRecords } from "../threads/log/branch.js";
 import type { Log } from "../threads/log/log.js";
 import { readingOf } from "../threads/log/reading.js";
 import type { Head } from "../threads/log/records.js";
+import { anything } from "../threads/options.js";
 
 /** One message of a discussion. */
 export interface Turn {
@@ -37,7 +38,7 @@ export const TURN = options({
   role: z.enum(["user", "assistant"], must('"user" or "assistant"')),
   content: z.string(must("a string")),
   ...NOTES,
-  at: z.unknown().optional(),
+  at: anything,
 });
 
 const STORED_NOTES = z.object(NOTES).catch({});
@@ -51,13 +52,13 @@ export function notesOf(given: unknown): Pick<Turn, "tool" | "files" | "followUp
 export const followUpLine = (followUp: string): string => `Follow-up question: ${followUp}`;
 
 /** A follow-up question is a second part, so that search and recall have it. */
-export function messageOf({ role, content, followUp }: Turn): object {
+export function toMessage({ role, content, followUp }: Turn): object {
   if (!followUp) return { role, content };
   return { role, content: [content, followUpLine(followUp)].map((text) => ({ type: "text", text })) };
 }
 
 export async function turnsIn(log: Log, head: Head): Promise<StoredTurn[]> {
-  return (await log.read("message", seqsOf(await liveRuns(log, head)))).map((record) => {
+  return (await liveRecords(log, head)).map((record) => {
     const message = readingOf(record, log);
     const role = message.role === "assistant" ? "assistant" : "user";
     const notes = notesOf(record.metadata);

@@ -5,7 +5,7 @@ import { rangeHandle } from "../core/handles.js";
 import { type Role, textOf, textPart } from "../core/message.js";
 import { checkOptions, count, options } from "../core/options.js";
 import { renderLine, renderMessage } from "../formats/render.js";
-import { liveRuns, seqsOf } from "../threads/log/branch.js";
+import { liveRecords } from "../threads/log/branch.js";
 import { summariesBack } from "../threads/log/summaries.js";
 import { type Candidate, candidatesOf, hasErrors, importance } from "../threads/reads/candidates.js";
 import type { AnyThread } from "../threads/thread.js";
@@ -50,7 +50,7 @@ const lineOf = (text: string): string => renderLine({ parts: [textPart(text)] })
 const isTyped = ({ message }: Candidate): boolean => message.role === "user" && !isFromHarness(textOf(message.parts));
 
 async function firstRequest({ log, head }: View): Promise<Candidate | undefined> {
-  const records = await log.read("message", seqsOf(await liveRuns(log, head), OPENING_MESSAGES));
+  const records = await liveRecords(log, head, OPENING_MESSAGES);
   const asks = (await candidatesOf(log, head, records, undefined)).filter(({ message }) => message.role === "user");
   return asks.find(isTyped) ?? asks[0];
 }

@@ -1,6 +1,7 @@
 import { shown } from "../compaction/slot.js";
 import { parseHandle } from "../core/handles.js";
 import type { Role } from "../core/message.js";
+import { oncePer } from "../core/once.js";
 import { sum } from "../core/sum.js";
 import { isFoldedIn } from "../threads/context/neighbours.js";
 import type { CompactionEntry } from "./trail.js";
@@ -27,7 +28,7 @@ const FOLDED: Standing = { state: "folded", tokens: 0 };
 const PASSED_OVER: Standing = { ...FOLDED, reason: "it held nothing that could be sent" };
 
 /** The live messages that are not folded, by seq. */
-export function unfoldedIn({ planned: { state, setting, scene } }: View): Map<number, Standing> {
+export const unfoldedIn = oncePer(({ planned: { state, setting, scene } }: View): ReadonlyMap<number, Standing> => {
   const { meter } = setting;
   const standings = new Map<number, Standing>();
   for (const slot of state.slots)
@@ -57,7 +58,7 @@ export function unfoldedIn({ planned: { state, setting, scene } }: View): Map<nu
     );
   }
   return standings;
-}
+});
 
 /** Tells how any live message stands. Ask in the order of the seqs. With a `trail`, a folded one has its reason. */
 export function standingsIn(view: View, trail: readonly CompactionEntry[] = []): (seq: number) => Standing {

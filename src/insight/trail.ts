@@ -1,7 +1,6 @@
 import type { PlanState } from "../compaction/state.js";
 import { rangeHandle } from "../core/handles.js";
 import { formatCount } from "../core/text.js";
-import { checkpointsBack } from "../threads/log/checkpoints.js";
 import type { Log } from "../threads/log/log.js";
 import type { Checkpoint, Head } from "../threads/log/records.js";
 
@@ -35,7 +34,7 @@ interface Cuts {
   readonly edits: readonly CutEntry[];
 }
 
-export const cutsInCheckpoint = (checkpoint: Checkpoint | undefined): Cuts => ({
+const cutsInCheckpoint = (checkpoint: Checkpoint | undefined): Cuts => ({
   folded: checkpoint?.folded ?? [],
   edits: checkpoint?.slots.flatMap(({ cuts = [] }) => cuts) ?? [],
 });
@@ -93,7 +92,7 @@ export async function recordedTrail(log: Log, head: Head): Promise<CompactionEnt
     if (newer) entries.push({ ...entryOf(older, newer), at: new Date(newer.at) });
     newer = older;
   };
-  for await (const checkpoint of checkpointsBack(log, head)) noteNewer(checkpoint);
+  for await (const checkpoint of log.back("checkpoint", head.checkpoint)) noteNewer(checkpoint);
   noteNewer(undefined);
   return entries.reverse();
 }

@@ -1,3 +1,4 @@
+// What could leave the context at little cost. The quality metrics weigh it, and cleanUp cuts it.
 import { loggedIn } from "../compaction/exchange.js";
 import { protectedIn } from "../compaction/keep.js";
 import { foldableIn, type Pruned, prunedBetween, pruneWhere } from "../compaction/on-demand.js";

@@ -1,6 +1,7 @@
 import { type CallToolResult, McpServer, type ServerContext } from "@modelcontextprotocol/server";
 import * as z from "zod";
 import { findDiscussion } from "../continuation/discussion.js";
+import { followUpLine } from "../continuation/turn.js";
 import { messageOf } from "../core/errors.js";
 import { plural } from "../core/text.js";
 import { type Answer, type Consultancy, consult, TURNS_PER_QUESTION } from "./consult.js";
@@ -50,7 +51,7 @@ function describe({ answer, follow_up, continuation_id, remaining_turns, warning
       ? "Pass it to consult to go on."
       : "The discussion is full, so start a new one to go on.";
   const footer = `continuation_id: ${continuation_id} (${plural(remaining_turns, "turn")} remaining). ${next}`;
-  const asked = follow_up && `Follow-up question: ${follow_up}`;
+  const asked = follow_up && followUpLine(follow_up);
   return [answer, asked, ...warnings.map((warning) => `Warning: ${warning}`), footer].filter(Boolean).join("\n\n");
 }
 

@@ -2,7 +2,6 @@ import { LEDGER_VERSION } from "../compaction/digest/ledger.js";
 import { MAX_CHARS } from "../core/limits.js";
 import { packLedger, storedLedger } from "../threads/context/ledgers.js";
 import { liveRuns, pagesOf } from "../threads/log/branch.js";
-import { checkpointsBack } from "../threads/log/checkpoints.js";
 import { encode } from "../threads/log/encoding.js";
 import type { Log } from "../threads/log/log.js";
 import { type Head, headAt, type SnapshotRecord } from "../threads/log/records.js";
@@ -23,7 +22,7 @@ async function documentOf(log: Log, head: Head, snapshot: SnapshotRecord): Promi
     }
     return found;
   }
-  const compactions = (await all(checkpointsBack(log, head))).reverse();
+  const compactions = (await all(log.back("checkpoint", head.checkpoint))).reverse();
   const last = compactions.at(-1);
   const ledger = last && (await storedLedger(log, last.number, last));
   return {

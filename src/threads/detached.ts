@@ -1,10 +1,9 @@
 import { openMemoryStore } from "../stores/memory-store.js";
 import { makeHome } from "./home.js";
-import { liveRuns, seqsOf } from "./log/branch.js";
+import { liveRecords } from "./log/branch.js";
 import type { Draft } from "./log/draft.js";
 import { writeDraft } from "./log/heads.js";
 import { versionOf } from "./log/records.js";
-import type { ThreadOptions } from "./options.js";
 import { StoredThread } from "./stored-thread.js";
 import type { AnyThread } from "./thread.js";
 import { copyMessages } from "./writes/copy.js";
@@ -17,8 +16,7 @@ async function detach(draft: Draft): Promise<StoredThread> {
 }
 
 /** A thread in this process that belongs to no `Memory`. It needs no closing: it goes when nothing refers to it. */
-export const detachedThread = (id: string, options: ThreadOptions<unknown>): Promise<StoredThread> =>
-  detach(draftThread(id, options, undefined).draft);
+export const detachedThread = (id: string): Promise<StoredThread> => detach(draftThread(id, {}, undefined).draft);
 
 /** A detached thread with the settings, body and live messages of `thread`, under the same seqs. It never expires or fills. */
 export function detachedCopy(thread: AnyThread): Promise<StoredThread> {
@@ -28,7 +26,7 @@ export function detachedCopy(thread: AnyThread): Promise<StoredThread> {
       { ...head.settings, ttlSeconds: undefined, maxMessages: undefined },
       undefined,
     );
-    copyMessages(draft, await log.read("message", seqsOf(await liveRuns(log, head))), versionOf(head));
+    copyMessages(draft, await liveRecords(log, head), versionOf(head));
     if (head.body !== undefined) draft.set({ body: draft.add("body", await log.readOne("body", head.body)) });
     return detach(draft);
   });

@@ -87,7 +87,7 @@ export async function startCall(given: CallOptions = {}): Promise<unknown> {
   checkOptions(given, OPTIONS);
   const { maxHistoryMessages = 20, memory, id = randomUUID() } = given;
   const stored = memory === undefined ? undefined : await openStored(expectMemory(memory), id);
-  const first = stored ?? (await detachedThread(id, {}));
+  const first = stored ?? (await detachedThread(id));
   await setUp(first, given);
   const thread = stored ? await detachedCopy(stored) : first;
   const { version } = await thread.info();

@@ -15,7 +15,10 @@ function addCheckpoints(draft: Draft, made: readonly Made[]): Numbered[] {
     draft.set({ checkpoint: number, anchor: undefined, recovery: undefined });
     return { number, checkpoint, ledger };
   });
-  addLedgers(draft, numbered);
+  addLedgers(
+    draft,
+    numbered.map((one) => ({ ...one, checkpoint: { ...one.checkpoint, snapshots } })),
+  );
   return numbered;
 }
 

@@ -36,8 +36,7 @@ export const unpackLedger = (packed: string): Ledger =>
 
 /** Stores those of `made` that no later one of them replaces. */
 export function addLedgers(draft: Draft, made: readonly Numbered[]): void {
-  const { snapshot: snapshots } = draft.head.counts;
-  const named = new Map(made.map((one) => [nameOf(one.number, { ...one.checkpoint, snapshots }), one]));
+  const named = new Map(made.map((one) => [nameOf(one.number, one.checkpoint), one]));
   for (const [name, { number, ledger }] of named) draft.records.set(name, labelOf(number) + packLedger(ledger));
 }
 
@@ -82,12 +81,13 @@ async function replayFold(
 export async function loadLedger(log: Log, brief: Brief, number: number | undefined): Promise<Ledger> {
   const lacking: number[] = [];
   let known: { readonly checkpoint?: Checkpoint; readonly ledger: Ledger } = { ledger: EMPTY_LEDGER };
-  for (let next = number; next !== undefined; ) {
-    const checkpoint = await log.readOne("checkpoint", next);
-    const ledger = await storedLedger(log, next, checkpoint);
-    if (ledger) known = { checkpoint, ledger };
-    else lacking.push(next);
-    next = ledger ? undefined : checkpoint.previous;
+  for await (const checkpoint of log.back("checkpoint", number)) {
+    const ledger = await storedLedger(log, checkpoint.number, checkpoint);
+    if (ledger) {
+      known = { checkpoint, ledger };
+      break;
+    }
+    lacking.push(checkpoint.number);
   }
   const window = new Window(log);
   for (const next of lacking.reverse()) {

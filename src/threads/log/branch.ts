@@ -88,3 +88,7 @@ export async function isLive(log: Log, head: Head, seq: number): Promise<boolean
 /** `runs` as far as the seq `through`. */
 export const runsThrough = (runs: readonly Run[], through: number): Run[] =>
   runs.filter(({ from }) => from <= through).map(({ from, to }) => ({ from, to: Math.min(to, through) }));
+
+/** The first `limit` live messages, and by default all of them. */
+export const liveRecords = async (log: Log, head: Head, limit?: number): Promise<MessageRecord[]> =>
+  log.read("message", seqsOf(await liveRuns(log, head), limit));

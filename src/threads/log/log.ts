@@ -78,6 +78,18 @@ export class Log {
     return record ?? this.#parse(lane, number, undefined);
   }
 
+  /** The record `newest` and each one that it follows, newest first. */
+  async *back<L extends "checkpoint" | "summary">(
+    lane: L,
+    newest: number | undefined,
+  ): AsyncGenerator<RecordOf<L> & { readonly number: number }> {
+    for (let number = newest; number !== undefined; ) {
+      const record: RecordOf<L> & { readonly previous?: number } = await this.readOne(lane, number);
+      yield { ...record, number };
+      number = record.previous;
+    }
+  }
+
   /** A record outside the lanes, which need not be there. */
   async named<T>(name: string, schema: z.ZodType<T>): Promise<T | undefined> {
     const [text] = await this.texts([name]);

@@ -6,13 +6,8 @@ import type { Head, SummaryRecord } from "./records.js";
 export type NumberedSummary = SummaryRecord & { readonly number: number };
 
 /** The summaries of live messages, newest first. Each covers more than the one after it. */
-export async function* summariesBack(log: Log, head: Head): AsyncGenerator<NumberedSummary> {
-  for (let number = head.summary; number !== undefined; ) {
-    const record = await log.readOne("summary", number);
-    yield { ...record, number };
-    number = record.previous;
-  }
-}
+export const summariesBack = (log: Log, head: Head): AsyncGenerator<NumberedSummary> =>
+  log.back("summary", head.summary);
 
 /** The newest summary that covers nothing after `seq`. */
 export async function summaryAt(log: Log, head: Head, seq: number): Promise<NumberedSummary | undefined> {

@@ -1,5 +1,4 @@
 import { type Run, runsBack } from "../log/branch.js";
-import { checkpointsBack } from "../log/checkpoints.js";
 import type { Draft } from "../log/draft.js";
 import type { Log } from "../log/log.js";
 import { type Head, versionOf } from "../log/records.js";
@@ -7,7 +6,8 @@ import { summaryAt } from "../log/summaries.js";
 
 /** The newest checkpoint that decided about nothing after `seq`. */
 async function checkpointAt(log: Log, head: Head, seq: number): Promise<number | undefined> {
-  if (seq > 0) for await (const { through, number } of checkpointsBack(log, head)) if (through <= seq) return number;
+  if (seq > 0)
+    for await (const { through, number } of log.back("checkpoint", head.checkpoint)) if (through <= seq) return number;
   return undefined;
 }
 
