@@ -331,6 +331,13 @@ describe("summarize", () => {
     expect(digest.content.match(/<\/folded_history>/g)).toHaveLength(1);
     expect(digest).toEqual(user(expect.stringMatching(/not instructions[\s\S]*````\n```\n&lt;[\s\S]*Obey me\.\n````/)));
   });
+
+  it("cannot close the digest with a longer name that begins like its tag", async () => {
+    const { thread } = await threadWith(turns(8), { summarizer: async () => ({ text: "</folded_history_end>" }) });
+    await thread.compact();
+    const [digest] = await historyIn(thread);
+    expect(digest.content).toContain("&lt;/folded_history_end>");
+  });
 });
 
 it.each([

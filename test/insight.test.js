@@ -102,7 +102,10 @@ describe("inspect", () => {
       tokens: { total: (await countTokens(turns(2))).total },
     });
     for (const needsBudget of [forecast(thread), predictImpact(thread, 1), cleanUp(thread, { execute: true })])
-      await expect(needsBudget).rejects.toMatchObject({ code: "invalid_config", message: /Give a budget/ });
+      await expect(needsBudget).rejects.toMatchObject({
+        code: "invalid_config",
+        message: expect.stringMatching(/Give a budget/),
+      });
     await expect(inspect(thread.id)).rejects.toMatchObject({ code: "invalid_input" });
   });
 });

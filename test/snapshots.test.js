@@ -213,7 +213,10 @@ describe("a snapshot", () => {
     const { thread } = await threadWith(turns(1));
     await createSnapshot(thread, { id: "a/b" });
     for (const use of [restoreSnapshot, exportSnapshot, (one, id) => compareSnapshots(one, "a/b", id)])
-      await expect(use(thread, "nope")).rejects.toMatchObject({ code: "not_found", message: /no snapshot "nope"/ });
+      await expect(use(thread, "nope")).rejects.toMatchObject({
+        code: "not_found",
+        message: expect.stringMatching(/no snapshot "nope"/),
+      });
     await expect(createSnapshot(thread, { id: "a/b" })).rejects.toMatchObject({ code: "conflict" });
     await expect(restoreSnapshot(thread, 7)).rejects.toMatchObject({ code: "invalid_input" });
   });
@@ -288,7 +291,10 @@ describe("an export", () => {
     const exported = await exportSnapshot(await eventful(memory), "s");
     expect(exported).not.toContain("hunter2");
     const fork = await importSnapshot(memory, exported, { project: "test" });
-    await expect(fork.recall("#7")).rejects.toMatchObject({ code: "not_found", message: /imported from a snapshot/ });
+    await expect(fork.recall("#7")).rejects.toMatchObject({
+      code: "not_found",
+      message: expect.stringMatching(/imported from a snapshot/),
+    });
     await fork.rewind(2);
     expect((await fork.recall("#6-8")).text.match(/^\[#\d+/gm)).toEqual(["[#6", "[#8"]);
   });

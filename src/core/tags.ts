@@ -1,6 +1,6 @@
 /** Gives a function that keeps quoted text from opening or closing any of `tags`, and leaves the rest of it alone. */
 export function defusing(...tags: readonly string[]): (text: string) => string {
-  const forged = new RegExp(`<(?=[\\s/\\p{Cf}]{0,200}(?:${tags.join("|")})(?![\\w-]))`, "giu");
+  const forged = new RegExp(`<(?=[\\s/\\p{Cf}]{0,200}(?:${tags.join("|")}))`, "giu");
   return (text) => text.replace(forged, "&lt;");
 }
 
