@@ -7,30 +7,26 @@
 import OpenAI from "openai";
 import { openMemory, recallTool } from "threadfold";
 import { startScriptedModel } from "./scripted-model.js";
+import { description, readLog, TASK } from "./service-log.js";
 
 const store = process.argv.slice(2).find((argument) => argument !== "--crash");
 const { MODEL = "scripted", MODEL_URL = await startScriptedModel(), MODEL_KEY = "none" } = process.env;
 const client = new OpenAI({ baseURL: MODEL_URL, apiKey: MODEL_KEY });
 
-const readLog = {
+const logTool = {
   name: "read_log",
-  description: "Reads one page of the service's log, from 1 to 12.",
+  description,
   parameters: { type: "object", properties: { page: { type: "integer" } }, required: ["page"] },
   run(input) {
     const { page } = JSON.parse(input);
     if (page === 9 && process.argv.includes("--crash")) process.exit(1);
-    const lines = Array.from(
-      { length: 40 },
-      (_, at) => `GET /orders/${page * 100 + at} ${page > 2 ? 503 : 200} in ${(at * page) % 97} ms`,
-    );
-    if (page === 2) lines.push("rollout finished: deploy checkout-7f3a");
-    return [`Page ${page}`, ...lines].join("\n");
+    return readLog({ page });
   },
 };
 
 const memory = await openMemory(store);
 const thread = await memory.openThread("outage", { budget: 8000 });
-const tools = [readLog, recallTool(thread)];
+const tools = [logTool, recallTool(thread)];
 const body = {
   model: MODEL,
   tools: tools.map(({ name, description, parameters }) => ({
@@ -40,7 +36,7 @@ const body = {
 };
 
 // The key makes this safe to run again.
-await thread.append({ role: "user", content: "Read the whole log. Which deploy caused the 503s?" }, { key: "task" });
+await thread.append({ role: "user", content: TASK }, { key: "task" });
 
 while (true) {
   // What to do next comes from the thread alone, so a restart is no special case. These tools are safe to repeat.

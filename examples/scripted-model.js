@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Stands in for a model, on loopback, so that the examples run with no key. It knows only what is in each request.
 import { once } from "node:events";
 import { createServer } from "node:http";
@@ -8,7 +9,8 @@ const WINDOW = 4000;
 const PAGES = 12;
 
 function nextStep(messages) {
-  const last = messages.at(-1).content;
+  const { content } = messages.at(-1);
+  const last = typeof content === "string" ? content : content[0].text;
   const page = Number(/^Page (\d+)/.exec(last)?.[1] ?? 0);
   if (last.startsWith("[recall_history")) return { say: `The fault began with ${/deploy [\w-]+/.exec(last)?.[0]}.` };
   if (page === PAGES) return { name: "recall_history", input: { query: "rollout deploy" } };
@@ -25,7 +27,13 @@ function answer({ messages }) {
   const id = `call_${crypto.randomUUID().slice(0, 8)}`;
   const tool_calls = name && [{ id, type: "function", function: { name, arguments: JSON.stringify(input) } }];
   const message = { role: "assistant", content: say, tool_calls, annotations: [] };
-  return [200, { choices: [{ message }], usage: { prompt_tokens, completion_tokens: 15 } }];
+  return [
+    200,
+    {
+      choices: [{ index: 0, message, finish_reason: name ? "tool_calls" : "stop" }],
+      usage: { prompt_tokens, completion_tokens: 15 },
+    },
+  ];
 }
 
 /** Gives its base URL. */

@@ -16,14 +16,27 @@ export interface Assembly {
   readonly cacheAfter?: readonly Message[];
 }
 
+export interface Assembled {
+  readonly request: unknown;
+  /** For each message of the request, the seq of the one that it was made from. It is 0 for threadfold's own. */
+  readonly sources: readonly number[];
+}
+
 /** Writes the request. A message that nothing touched is the caller's own object; any other shares nothing with the memo. */
-export function assemble({ request, destination: { codec } }: Route, assembly: Assembly, repairs: Repair[]): unknown {
+export function assemble(route: Route, assembly: Assembly, repairs: Repair[]): Assembled {
+  const { codec } = route.destination;
   const { body, messages, entries, isChanged, cacheAfter } = assembly;
-  const history = messages.flatMap((message): unknown[] => {
+  const write = (message: Message): unknown[] => {
     const isUntouched = !message.edited && message.raw !== undefined && message.raw === entries[message.seq - 1]?.given;
-    if (isUntouched) return [request.history[message.seq - 1]];
+    if (isUntouched) return [route.request.history[message.seq - 1]];
     return (message.raw && !message.edited ? [message.raw] : codec.write(message)).map(copyValue);
-  });
+  };
+  const [history, sources]: [unknown[], number[]] = [[], []];
+  for (const message of messages)
+    for (const one of write(message)) {
+      history.push(one);
+      sources.push(message.raw ? message.seq : 0);
+    }
   const { key } = codec.history(body ?? {});
   // A shorthand for the history, such as a bare string, stays as it was spelt unless it had to change.
   const keepsSpelling = !isChanged && body !== undefined && !Array.isArray(body[key]);
@@ -35,5 +48,5 @@ export function assemble({ request, destination: { codec } }: Route, assembly: A
         written,
         cacheAfter.map((message) => messages.indexOf(message)),
       ) ?? written;
-  return body ? written : written[key];
+  return { request: body ? written : written[key], sources };
 }

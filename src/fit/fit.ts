@@ -7,7 +7,7 @@ import { contextTooLarge } from "./cannot-fit.js";
 import { type Job, type Layout, layOut, openJob } from "./job.js";
 import { type Conversation, planOf } from "./memo.js";
 import type { FitOptions } from "./options.js";
-import { type FitResult, type Mended, mend, outcomeOf, termsOf } from "./outcome.js";
+import { type FitResult, type Mended, mend, type Outcome, outcomeOf, termsOf } from "./outcome.js";
 import { hasThinking, stripThinking } from "./thinking.js";
 
 /** Plans the history and mends the seams that its cuts leave. If that adds a few tokens too many, it cuts again. */
@@ -23,10 +23,10 @@ function settle(job: Job<Conversation>, layout: Layout): Mended {
   throw contextTooLarge(state, setting, job.budget);
 }
 
-function fitJob(job: Job<Conversation>, tokensBefore: number): FitResult<unknown> {
+function fitJob(job: Job<Conversation>, tokensBefore: number): Outcome {
   const { entries } = job.conversation;
   const messages = entries.map((entry) => entry.message);
-  const fitWith = (thinkingAfter: number): FitResult<unknown> => {
+  const fitWith = (thinkingAfter: number): Outcome => {
     const repairs: Repair[] = [];
     const layout = layOut(job, stripThinking(messages, thinkingAfter, repairs), repairs);
     return outcomeOf(job, layout, settle(job, layout), { entries, given: entries, repairs, tokensBefore });
@@ -35,6 +35,16 @@ function fitJob(job: Job<Conversation>, tokensBefore: number): FitResult<unknown
   // Signed thinking is bound to everything before it, so one change anywhere means that all of it must go.
   const whole = tokensBefore <= job.budget ? fitWith(0) : undefined;
   return whole?.report.changes.length === 0 ? whole : fitWith(messages.length);
+}
+
+export async function fitWithSources(input: unknown, options: FitOptions): Promise<Outcome> {
+  const job = await openJob(input, options);
+  const { meter, entries } = job.conversation;
+  const tokensBefore = job.givenBodyTokens + sum(entries, ({ original }) => meter.message(original));
+  if (!job.route.envelope.continuesServerState) return fitJob(job, tokensBefore);
+  // The provider holds the rest of such a history, so there is nothing here that could be judged or cut.
+  const report = { ...termsOf(job), tokensBefore, tokensAfter: tokensBefore, compactions: 0, changes: [] };
+  return { request: { ...job.route.request.body }, report, sources: entries.map(({ original }) => original.seq) };
 }
 
 /**
@@ -53,11 +63,6 @@ export function fit<T = Record<string, unknown>>(
  */
 export function fit<B extends object>(input: B, options?: FitOptions): Promise<FitResult<B>>;
 export async function fit(input: unknown, options: FitOptions = {}): Promise<FitResult<unknown>> {
-  const job = await openJob(input, options);
-  const { meter, entries } = job.conversation;
-  const tokensBefore = job.givenBodyTokens + sum(entries, ({ original }) => meter.message(original));
-  if (!job.route.envelope.continuesServerState) return fitJob(job, tokensBefore);
-  // The provider holds the rest of such a history, so there is nothing here that could be judged or cut.
-  const report = { ...termsOf(job), tokensBefore, tokensAfter: tokensBefore, compactions: 0, changes: [] };
-  return { request: { ...job.route.request.body }, report };
+  const { request, report } = await fitWithSources(input, options);
+  return { request, report };
 }

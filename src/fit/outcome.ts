@@ -3,7 +3,7 @@ import type { Message } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import { repairContext } from "../formats/repair/index.js";
 import type { Repair } from "../formats/repair/repair-log.js";
-import { assemble } from "./assemble.js";
+import { type Assembled, assemble } from "./assemble.js";
 import { type Entry, type GivenEntry, omissionsOf, repairsOf } from "./entries.js";
 import type { Job, Layout } from "./job.js";
 import { cutsOf, omissionChange, type Report, repairChange } from "./report.js";
@@ -12,6 +12,9 @@ export interface FitResult<B> {
   readonly request: B;
   readonly report: Report;
 }
+
+/** A result, with what an adapter needs to find its framework's own messages again. */
+export interface Outcome extends FitResult<unknown>, Assembled {}
 
 /** A plan as it would be sent. */
 export interface Mended {
@@ -48,7 +51,7 @@ export interface Origins {
 }
 
 /** Writes the request and its report. */
-export function outcomeOf(job: Job, layout: Layout, mended: Mended, origins: Origins): FitResult<unknown> {
+export function outcomeOf(job: Job, layout: Layout, mended: Mended, origins: Origins): Outcome {
   const {
     route,
     policy,
@@ -65,7 +68,7 @@ export function outcomeOf(job: Job, layout: Layout, mended: Mended, origins: Ori
         state.digest,
       )
     : undefined;
-  const request = assemble(route, { body: layout.body, messages, entries: given, isChanged, cacheAfter }, repairs);
+  const assembled = assemble(route, { body: layout.body, messages, entries: given, isChanged, cacheAfter }, repairs);
   const changes = [
     ...cuts,
     ...repairs.map((repair) => repairChange(repair, meter)),
@@ -77,7 +80,7 @@ export function outcomeOf(job: Job, layout: Layout, mended: Mended, origins: Ori
     compactions: state.compactions,
     changes,
   };
-  return { request, report: { ...termsOf(job), ...figures } };
+  return { ...assembled, report: { ...termsOf(job), ...figures } };
 }
 
 export function termsOf({ route, budget }: Job): Pick<Report, "format" | "model" | "budget"> {

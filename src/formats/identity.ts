@@ -15,7 +15,7 @@ function contentIdentity(content: unknown): unknown {
 
 /** What makes a resent message the same message: all of it but its cache markers and the order of its own fields. */
 export function identityOf(message: JsonObject): JsonObject {
-  const keys = Object.keys(message).filter((key) => !CACHE_MARKERS.includes(key));
+  const keys = Object.keys(message).filter((key) => message[key] !== undefined && !CACHE_MARKERS.includes(key));
   return Object.fromEntries(
     keys.sort().map((key) => [key, key === "content" ? contentIdentity(message[key]) : message[key]]),
   );

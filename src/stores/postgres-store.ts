@@ -1,7 +1,7 @@
 import { Socket } from "node:net";
 import { setTimeout } from "node:timers/promises";
 import type { Pool } from "pg";
-import { loadDriver } from "./load-driver.js";
+import { loadPeer } from "../core/load-peer.js";
 import { checkFormatVersion, DEADLINE_MS, FORMAT_VERSION, type Store } from "./store.js";
 
 /** Any number that is ours alone. Two processes that start at once take turns on it. */
@@ -46,7 +46,7 @@ const UPDATE = writing(`UPDATE threadfold.threads SET revision = $2, list_order 
 const CLOSE_MS = 1000;
 
 async function connect(url: string): Promise<{ pool: Pool; close(): Promise<void> }> {
-  const { default: pg } = await loadDriver("pg", () => import("pg"));
+  const { default: pg } = await loadPeer("This store", "pg", () => import("pg"));
   // The pool waits for ever on a server that has gone silent, so its sockets are ours to destroy.
   const sockets = new Set<Socket>();
   const stream = (): Socket => {

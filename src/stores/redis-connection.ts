@@ -1,4 +1,4 @@
-import { loadDriver } from "./load-driver.js";
+import { loadPeer } from "../core/load-peer.js";
 import { DEADLINE_MS } from "./store.js";
 
 /** One server or a cluster. */
@@ -12,7 +12,7 @@ const RECONNECT_MS = 200;
 
 /** Connects to `url`, and to the rest of its cluster if it is a node of one. */
 export async function connectRedis(url: string): Promise<RedisConnection> {
-  const { createClient, createCluster } = await loadDriver("redis", () => import("redis"));
+  const { createClient, createCluster } = await loadPeer("This store", "redis", () => import("redis"));
   let isOpen = false;
   // A wrong address fails at once. After that the client reconnects for as long as it takes.
   const reconnectStrategy = (_: number, cause: Error) => (isOpen ? RECONNECT_MS : cause);

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { ThreadfoldError } from "../core/errors.js";
 import { objectOf } from "../core/json.js";
-import { loadDriver } from "./load-driver.js";
+import { loadPeer } from "../core/load-peer.js";
 import { checkFormatVersion, DEADLINE_MS, FORMAT_VERSION } from "./store.js";
 
 type Value = string | number | null;
@@ -102,7 +102,9 @@ function isSetUp(database: Database, path: string): boolean {
 
 async function loadSqlite(): Promise<Driver> {
   const builtIn: Driver | undefined = Object(process.getBuiltinModule("node:sqlite"));
-  return builtIn?.DatabaseSync ? builtIn : loadDriver("@photostructure/sqlite", () => import("@photostructure/sqlite"));
+  return builtIn?.DatabaseSync
+    ? builtIn
+    : loadPeer("This store", "@photostructure/sqlite", () => import("@photostructure/sqlite"));
 }
 
 /** Opens the file, and makes it and its folder if they are not there. */

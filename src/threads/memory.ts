@@ -65,6 +65,14 @@ function refuseTaken({ id }: ThreadListing): never {
   );
 }
 
+export function checkProject(found: Pick<ThreadListing, "id" | "project">, project: string): void {
+  if (found.project === project) return;
+  throw new ThreadfoldError(
+    "not_found",
+    `The project ${quoted(project)} has no thread ${quoted(found.id)}, and cannot use that id. Check the project.`,
+  );
+}
+
 export class StoredMemory implements Memory {
   readonly #store: Store;
   readonly #home: Home;
@@ -98,13 +106,8 @@ export class StoredMemory implements Memory {
   async openThread(id: string, options: ThreadOptions<unknown> = {}): Promise<unknown> {
     checkOptions(options, SCHEMAS.thread);
     const { project = DEFAULT_PROJECT } = options;
-    return this.#open(draftThread(checkText(id, "The id"), options, this.#home.policy), (found) => {
-      if (found.project === project) return;
-      throw new ThreadfoldError(
-        "not_found",
-        `The project ${quoted(project)} has no thread ${quoted(id)}, and cannot use that id. Check the project.`,
-      );
-    });
+    const thread = draftThread(checkText(id, "The id"), options, this.#home.policy);
+    return this.#open(thread, (found) => checkProject(found, project));
   }
 
   async listThreads(options: ListOptions = {}): Promise<ThreadPage> {

@@ -1,7 +1,7 @@
 import { ThreadfoldError } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { checkOptions } from "../core/options.js";
-import type { FitResult } from "../fit/outcome.js";
+import type { FitResult, Outcome } from "../fit/outcome.js";
 import { expectObject, unexpected } from "../formats/expect.js";
 import { compactThread } from "./compact/compact.js";
 import type { CompactResult } from "./compact/strategies.js";
@@ -34,13 +34,13 @@ import type { Thread } from "./thread.js";
 import { addMessages, checkVersion } from "./writes/append.js";
 import { readBatch } from "./writes/batch.js";
 import { type Body, givenBody } from "./writes/body.js";
-import { readResent, storeResent } from "./writes/resend.js";
+import { positionsOf, type Resending, readResent, storeResent } from "./writes/resend.js";
 import { rewindTo } from "./writes/rewind.js";
 import { changeSettings, changesIn } from "./writes/settings.js";
 import { checkUsage } from "./writes/usage.js";
 import { type Appended, addLastUsage, append, appended, batchOf } from "./writes/writes.js";
 
-function expectThread(thread: unknown): StoredThread {
+export function expectThread(thread: unknown): StoredThread {
   if (thread instanceof StoredThread) return thread;
   throw unexpected(thread, "The thread", "Pass the very object that createThread, getThread or openThread gave.");
 }
@@ -76,6 +76,18 @@ export class StoredThread implements Thread<unknown> {
     return expectThread(thread).#home.sessions.aside(work);
   }
 
+  /** `fit`, for an adapter or the proxy. Its `sources` are positions in the history that was given. */
+  static async resend(
+    thread: unknown,
+    request: object,
+    { update = {}, ...resending }: Omit<Resending, "settings"> & { readonly update?: ThreadUpdate },
+  ): Promise<Outcome & { readonly version: number }> {
+    const stored = expectThread(thread);
+    const resent = readResent(request, { ...resending, settings: changesIn(update, stored.#home.policy) });
+    const { log, head, ...outcome } = await stored.#request((session) => storeResent(session, resent));
+    return { ...outcome, sources: await positionsOf(log, head, outcome.sources), version: versionOf(head) };
+  }
+
   async append(messages: object | readonly object[], options: AppendOptions = {}): Promise<Appended> {
     checkOptions(options, SCHEMAS.append);
     const batch = batchOf(messages, options);
@@ -88,16 +100,18 @@ export class StoredThread implements Thread<unknown> {
     const { tail: given = "" } = options;
     const body = options.body === undefined ? undefined : { ...expectObject(options.body, "body") };
     const tail = typeof given === "string" ? given : readBatch(given, undefined, "tail").messages;
-    return this.#request(async ({ log }) => {
+    const { request, report } = await this.#request(async ({ log }) => {
       const head = await log.head();
       return { head, ask: { tail, body: body === undefined ? undefined : givenBody(body, head.settings.format) } };
     });
+    return { request, report };
   }
 
   fit<R>(request: R): Promise<FitResult<R>>;
-  async fit(request: unknown): Promise<FitResult<unknown>> {
-    const resent = readResent(request);
-    return this.#request((session) => storeResent(session, resent));
+  async fit(given: unknown): Promise<FitResult<unknown>> {
+    const resent = readResent(given);
+    const { request, report } = await this.#request((session) => storeResent(session, resent));
+    return { request, report };
   }
 
   async messages(query: MessageQuery = {}): Promise<LoggedMessage<JsonObject>[]> {
@@ -188,7 +202,9 @@ export class StoredThread implements Thread<unknown> {
     return this.#home.sessions.read(this.#identity, work);
   }
 
-  #request(prepare: (session: Session) => Promise<{ head: Head; ask: Ask }>): Promise<FitResult<unknown>> {
+  #request(
+    prepare: (session: Session) => Promise<{ head: Head; ask: Ask }>,
+  ): Promise<Outcome & { log: Log; head: Head }> {
     return this.#run((session) =>
       untilWon(this.id, async () => {
         const { head, ask } = await prepare(session);
@@ -201,7 +217,7 @@ export class StoredThread implements Thread<unknown> {
           ask: { tail: ask.tail, body: ask.body === null ? null : undefined },
         };
         summarizeAhead(this.#home, session.log, head, planned);
-        return { request: planned.request, report: planned.report };
+        return { request: planned.request, report: planned.report, sources: planned.sources, log: session.log, head };
       }),
     );
   }

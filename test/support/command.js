@@ -7,9 +7,9 @@ import { onTestFinished } from "vitest";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
-export function node(args, stdin = "") {
+export function node(args, stdin = "", options = {}) {
   return new Promise((resolve) => {
-    const child = execFile(process.execPath, args, { cwd: ROOT }, (error, stdout, stderr) =>
+    const child = execFile(process.execPath, args, { cwd: ROOT, ...options }, (error, stdout, stderr) =>
       resolve({ code: error?.code ?? 0, stdout, stderr }),
     );
     child.stdin.on("error", () => {}).end(stdin);

@@ -62,6 +62,7 @@ export function readEnvelope(body: JsonObject): Envelope {
     tools,
     hostedTools,
     toolChoice: readToolChoice(body.toolChoice, objectOf(body.toolChoice).toolName),
+    outputSchema: objectOf(body.responseFormat).schema,
     maxOutputTokens: numberOf(body.maxOutputTokens),
     otherFields: otherFields(body, KNOWN_FIELDS),
   };
@@ -106,6 +107,7 @@ const DATA_FIELDS = [
   "toolChoice",
   "activeTools",
   "stopSequences",
+  "responseFormat",
   "providerOptions",
 ];
 

@@ -8,7 +8,7 @@ import type { PlanState } from "../../compaction/state.js";
 import type { Message } from "../../core/message.js";
 import { contextTooLarge } from "../../fit/cannot-fit.js";
 import { leadsTo } from "../../fit/memo.js";
-import type { FitResult } from "../../fit/outcome.js";
+import type { Outcome } from "../../fit/outcome.js";
 import { liveRuns, seqsOf } from "../log/branch.js";
 import { PAGE_SIZE } from "../log/log.js";
 import type { Checkpoint, Head } from "../log/records.js";
@@ -21,7 +21,7 @@ import { type Proposal, propose, writeProposal } from "./proposal.js";
 import { type Scene, sceneOf } from "./scene.js";
 import type { Made, Window } from "./window.js";
 
-export interface Planned extends FitResult<unknown> {
+export interface Planned extends Outcome {
   /** Our own count of the request, whatever usage was reported. */
   readonly tokens: number;
   readonly tailTokens: number;

@@ -4,7 +4,7 @@ import { textPart } from "../../core/message.js";
 import { sum } from "../../core/sum.js";
 import { formatCount } from "../../core/text.js";
 import { type Entry, readEntry, repairsOf } from "../../fit/entries.js";
-import { type FitResult, type Mended, mend, outcomeOf } from "../../fit/outcome.js";
+import { type Mended, mend, type Outcome, outcomeOf } from "../../fit/outcome.js";
 import { CODECS } from "../../formats/codecs.js";
 import type { Repair } from "../../formats/repair/repair-log.js";
 import { formatOfPlain } from "../log/reading.js";
@@ -62,7 +62,7 @@ export function propose(scene: Scene, state: PlanState, brief: Brief, anchor: An
   };
 }
 
-export function writeProposal({ job, layout, repairs, strips }: Scene, proposal: Proposal): FitResult<unknown> {
+export function writeProposal({ job, layout, repairs, strips }: Scene, proposal: Proposal): Outcome {
   const { mended, entries, drift, lastSeq, isFolded } = proposal;
   const { meter } = layout.setting;
   const tokensBefore =

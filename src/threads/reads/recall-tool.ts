@@ -17,6 +17,22 @@ export interface RecallTool {
   run(input: unknown): Promise<string>;
 }
 
+export const RECALL_TOOL: Omit<RecallTool, "run"> = {
+  name: RECALL_TOOL_NAME,
+  description:
+    "Gets back earlier parts of this conversation that were folded, clipped or pruned to save room. " +
+    "Give a query to search all of it, or a handle to read one original. Use it before guessing or asking again.",
+  parameters: {
+    type: "object",
+    properties: {
+      query: { type: "string", description: "Words, a path or an id to search for." },
+      handle: { type: "string", description: "#42 for a message, #42.2 for one of its parts, or #3-57 for a range." },
+      offset: { type: "integer", description: "With a handle: where to go on from, as the page before said." },
+    },
+    additionalProperties: false,
+  },
+};
+
 /** Makes the tool for one thread. Declare it in the body, and the digest tells the model to use it. */
 export function recallTool(thread: Pick<Thread, "search" | "recall">): RecallTool {
   if (typeof objectOf(thread).recall !== "function")
@@ -26,19 +42,7 @@ export function recallTool(thread: Pick<Thread, "search" | "recall">): RecallToo
       "Pass one that createThread, getThread or openThread gave, and await it first.",
     );
   return {
-    name: RECALL_TOOL_NAME,
-    description:
-      "Gets back earlier parts of this conversation that were folded, clipped or pruned to save room. " +
-      "Give a query to search all of it, or a handle to read one original. Use it before guessing or asking again.",
-    parameters: {
-      type: "object",
-      properties: {
-        query: { type: "string", description: "Words, a path or an id to search for." },
-        handle: { type: "string", description: "#42 for a message, #42.2 for one of its parts, or #3-57 for a range." },
-        offset: { type: "integer", description: "With a handle: where to go on from, as the page before said." },
-      },
-      additionalProperties: false,
-    },
+    ...structuredClone(RECALL_TOOL),
     run: async (input) => (await import("./answer-recall.js")).answerRecall(thread, input),
   };
 }

@@ -1,0 +1,77 @@
+import { convertToModelMessages, type ToolSet, type UIMessage } from "ai";
+import * as z from "zod";
+import { messageOf, ThreadfoldError } from "../../core/errors.js";
+import { type JsonObject, listOf } from "../../core/json.js";
+import { checkOptions, must, options } from "../../core/options.js";
+import { quoted } from "../../core/text.js";
+import { checkProject, expectMemory, type Memory } from "../../threads/memory.js";
+import { name, object } from "../../threads/options.js";
+import { StoredThread } from "../../threads/stored-thread.js";
+import { DEFAULT_PROJECT } from "../../threads/writes/create.js";
+import { changeItems, copyItems, loadItems, type Shelf } from "../saved-items.js";
+import { strictMessage } from "./prompt.js";
+
+/** The chats of a `useChat` app. Each is the thread with its id. */
+export interface ChatStore<M extends UIMessage = UIMessage> {
+  /** As they were saved. A chat that has not been saved has none. */
+  load(id: string): Promise<M[]>;
+  /** Makes these the chat's messages, all or none. It rewinds to the first that differs, and the log keeps the old ones. */
+  save(id: string, messages: readonly M[]): Promise<void>;
+}
+
+interface ChatStoreOptions {
+  /** Default `"default"`. Another project's chat is `not_found`. */
+  readonly project?: string;
+  /** Your tools, if any has `toModelOutput`, so that the thread holds what the model is sent. */
+  readonly tools?: ToolSet;
+}
+
+const ARGUMENTS = z.object({
+  messages: z.array(
+    z.looseObject(
+      {
+        role: z.enum(["system", "user", "assistant"], must("system, user or assistant")),
+        parts: z.array(z.looseObject({ type: z.string(must("a string")) }, must("an object")), {
+          error: "must be an array, as in a UIMessage",
+        }),
+      },
+      must("a UIMessage"),
+    ),
+    must("an array of UIMessages"),
+  ),
+});
+
+async function toMessages(item: UIMessage, tools: ToolSet | undefined): Promise<JsonObject[]> {
+  const messages = await convertToModelMessages([item], { tools }).catch((cause) => {
+    const message = `The AI SDK cannot read the message ${quoted(String(item.id))} (${messageOf(cause)}). Mend it or leave it out.`;
+    throw new ThreadfoldError("invalid_input", message, { cause });
+  });
+  return messages.map(strictMessage).filter(({ role, content }) => role !== "tool" || listOf(content).length > 0);
+}
+
+/** A message that was appended in another way has no `UIMessage`, so `load` leaves it out. */
+const shelfFor = (tools: ToolSet | undefined): Shelf => ({
+  format: "ai-sdk",
+  toMessages: (item: JsonObject & UIMessage) => toMessages(item, tools),
+  toItems: () => [],
+});
+
+export function chatStore<M extends UIMessage = UIMessage>(memory: Memory, given: ChatStoreOptions = {}): ChatStore<M> {
+  expectMemory(memory);
+  checkOptions(given, options({ project: name, tools: object }));
+  const { project = DEFAULT_PROJECT, tools } = given;
+  const shelf = shelfFor(tools);
+  return {
+    async load(id) {
+      const thread = await memory.getThread(id);
+      if (!thread) return [];
+      checkProject(await StoredThread.within(thread, ({ log }) => log.head()), project);
+      return loadItems<M>(thread, shelf);
+    },
+    async save(id, messages) {
+      checkOptions({ messages }, ARGUMENTS, { code: "invalid_input" });
+      const items = copyItems(messages, "messages");
+      await changeItems(await memory.openThread(id, { project }), shelf, () => items);
+    },
+  };
+}

@@ -1,0 +1,72 @@
+import { jsonSchema, type LanguageModelMiddleware, type ToolSet, tool } from "ai";
+import { ThreadfoldError } from "../../core/errors.js";
+import { anything } from "../../threads/options.js";
+import { RECALL_TOOL, recallTool } from "../../threads/reads/recall-tool.js";
+import { expectThread } from "../../threads/stored-thread.js";
+import type { AnyThread } from "../../threads/thread.js";
+import { checkMiddleware, type MiddlewareOptions } from "../middleware-options.js";
+import { type Called, type CalledThread, callModel } from "../model-call.js";
+import { carriesItems, UNSAVED } from "../saved-items.js";
+import { bodyOf, fittedParams, type Params, type Wrapping } from "./prompt.js";
+import { recordGenerated, recordStreamed } from "./reply.js";
+
+export interface ContextMiddlewareOptions extends MiddlewareOptions {
+  /** The id of a thread in `memory`, which is made on first use, or a thread itself. */
+  readonly thread?: string | AnyThread;
+}
+
+export interface ContextMiddleware extends LanguageModelMiddleware {
+  /** The recall tool, to spread among your own. A middleware cannot add one that runs. Empty with no thread. */
+  readonly tools: ToolSet;
+}
+
+function openerOf({ memory, thread, project }: ContextMiddlewareOptions): (() => Promise<CalledThread>) | undefined {
+  if (thread === undefined && !memory) return undefined;
+  if (memory && typeof thread === "string") return () => memory.openThread(thread, { project });
+  if (thread === undefined || typeof thread === "string")
+    throw new ThreadfoldError(
+      "invalid_config",
+      "memory and thread go together. Give both, with the conversation's id as thread, or neither to store nothing.",
+    );
+  const given = expectThread(thread);
+  return async () => given;
+}
+
+function recallTools(open: () => Promise<CalledThread>): ToolSet {
+  const { name, description, parameters } = RECALL_TOOL;
+  const execute = async (input: unknown) => recallTool(await open()).run(input);
+  return { [name]: tool({ description, inputSchema: jsonSchema(parameters), execute }) };
+}
+
+/**
+ * Fits each call of a model, for `wrapLanguageModel`. With a thread it also stores the conversation, reports usage and
+ * retries once after an overflow.
+ */
+export function contextMiddleware(options: ContextMiddlewareOptions = {}): ContextMiddleware {
+  checkMiddleware(options, { thread: anything });
+  const { budget, policy } = options;
+  const open = openerOf(options);
+  const call = async <T>(wrapping: Wrapping, send: (params: Params) => PromiseLike<T>): Promise<Called<T>> =>
+    callModel(
+      {
+        format: "ai-sdk",
+        body: (hidesRecall) => bodyOf(wrapping, hidesRecall),
+        thread: await open?.(),
+        budget,
+        policy,
+        metadataAt: () => UNSAVED,
+        isSaved: carriesItems,
+      },
+      (fitted) => send(fittedParams(wrapping.params, fitted)),
+    );
+  return {
+    specificationVersion: "v4",
+    tools: open ? recallTools(open) : {},
+    wrapGenerate: async (wrapping) =>
+      recordGenerated(await call(wrapping, (params) => wrapping.model.doGenerate(params))),
+    async wrapStream(wrapping) {
+      const called = await call(wrapping, (params) => wrapping.model.doStream(params));
+      return open ? recordStreamed(called) : called.result;
+    },
+  };
+}

@@ -1,0 +1,67 @@
+// The SDK hands a middleware its prompt: `ModelMessage`s in one strict spelling. This file goes between the two.
+import type { LanguageModelMiddleware } from "ai";
+import { isRecallTool } from "../../compaction/digest/recall-hint.js";
+import { type JsonObject, listOf, objectOf, withEach, withoutUndefined } from "../../core/json.js";
+import { mediaAt } from "../../formats/parts.js";
+import type { Fitted } from "../model-call.js";
+
+export type Wrapping = Parameters<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>[0];
+export type Params = Wrapping["params"];
+
+const toolsOf = ({ tools }: Params, hidesRecall: boolean): Params["tools"] =>
+  hidesRecall ? tools?.filter(({ name }) => !isRecallTool(name)) : tools;
+
+/** The system prompt goes in the body, so that one which changes on each turn does not rewind the thread. */
+export function bodyOf({ model, params }: Pick<Wrapping, "model" | "params">, hidesRecall: boolean): JsonObject {
+  const { prompt, maxOutputTokens, toolChoice, responseFormat } = params;
+  const start = Math.max(
+    0,
+    prompt.findIndex(({ role }) => role !== "system"),
+  );
+  const tools = toolsOf(params, hidesRecall)?.map(({ name, ...tool }) => [name, tool]);
+  return withoutUndefined({
+    model: model.modelId,
+    instructions: start > 0 ? prompt.slice(0, start) : undefined,
+    messages: prompt.slice(start),
+    allowSystemInMessages: true,
+    tools: tools && Object.fromEntries(tools),
+    toolChoice: toolChoice && (toolChoice.type === "tool" ? toolChoice : toolChoice.type),
+    responseFormat,
+    maxOutputTokens,
+  });
+}
+
+/** A file as the prompt has it: tagged, with a data URL taken apart. */
+function strictFile(part: JsonObject): JsonObject {
+  const { url = part.data } = objectOf(part.data);
+  if (typeof url !== "string" && !(url instanceof URL)) return part;
+  const { data, mediaType } = mediaAt(String(url), "document");
+  if (data !== undefined) return { ...part, mediaType, data: { type: "data", data } };
+  if (url !== part.data) return part;
+  return {
+    ...part,
+    data: URL.canParse(String(url)) ? { type: "url", url: new URL(url) } : { type: "data", data: url },
+  };
+}
+
+/** The SDK settles approvals itself, and drops empty text. */
+function isSent({ type, text, providerOptions, providerExecuted }: JsonObject): boolean {
+  if (type === "tool-approval-response") return providerExecuted === true;
+  return type !== "tool-approval-request" && (type !== "text" || text !== "" || providerOptions != null);
+}
+
+/** `message` as the SDK would put it in a prompt. */
+export function strictMessage(message: JsonObject): JsonObject {
+  const { role, content } = message;
+  if (role === "system") return message;
+  if (typeof content === "string") return { ...message, content: [{ type: "text", text: content }] };
+  const sent = { ...message, content: listOf(content).filter((part) => isSent(objectOf(part))) };
+  return withEach(sent, "content", (part) => (/^(reasoning-)?file$/.test(String(part.type)) ? strictFile(part) : part));
+}
+
+export function fittedParams(params: Params, fitted: Fitted): Params;
+export function fittedParams(params: Params, { body, history, hidesRecall }: Fitted): object {
+  const given = new Set<unknown>(params.prompt);
+  const messages = history.map(({ message }) => (given.has(message) ? message : strictMessage(message)));
+  return { ...params, tools: toolsOf(params, hidesRecall), prompt: [...listOf(body.instructions), ...messages] };
+}

@@ -1,0 +1,5 @@
+import { loadPeer } from "../../core/load-peer.js";
+
+await loadPeer("threadfold/langchain", "langchain", () => import("langchain"));
+await loadPeer("threadfold/langchain", "@langchain/core", () => import("@langchain/core/tools"));
+export const { contextMiddleware } = await import("./index.js");

@@ -1,0 +1,99 @@
+import { AIMessage } from "@langchain/core/messages";
+import { tool } from "@langchain/core/tools";
+import { type AgentMiddleware, createMiddleware } from "langchain";
+import { ThreadfoldError } from "../../core/errors.js";
+import { listOf, objectOf } from "../../core/json.js";
+import { flag } from "../../core/options.js";
+import type { Usage } from "../../formats/usage.js";
+import { RECALL_TOOL, recallTool } from "../../threads/reads/recall-tool.js";
+import { checkMiddleware, type MiddlewareOptions } from "../middleware-options.js";
+import { callModel } from "../model-call.js";
+import { metadataOf, toMessage } from "./read.js";
+import { bodyOf, fittedRequest } from "./request.js";
+
+export interface ContextMiddlewareOptions extends MiddlewareOptions {
+  /** With a `memory`, whether the agent gets the recall tool. Default true. */
+  readonly recall?: boolean;
+}
+
+const usageOf = ({ usage_metadata: usage }: AIMessage): Partial<Usage> => ({
+  inputTokens: usage?.input_tokens,
+  cacheReadTokens: usage?.input_token_details?.cache_read,
+  cacheWriteTokens: usage?.input_token_details?.cache_creation,
+  outputTokens: usage?.output_tokens,
+  reasoningTokens: usage?.output_token_details?.reasoning,
+});
+
+/** With structured output, the reply comes first among other messages. */
+function replyIn(result: unknown): AIMessage | undefined {
+  const [first] = listOf(objectOf(result).messages ?? result);
+  return AIMessage.isInstance(first) ? first : undefined;
+}
+
+/**
+ * Fits each model call of `createAgent`, and leaves the graph's state as it is. With a `memory` it also stores the
+ * conversation under its `thread_id`, reports usage, retries once after an overflow and adds the recall tool.
+ */
+export function contextMiddleware(options: ContextMiddlewareOptions = {}): AgentMiddleware {
+  checkMiddleware(options, { recall: flag });
+  const { budget, policy, memory, project, recall = true } = options;
+  const open = async (configurable: unknown) => {
+    const { thread_id: id } = objectOf(configurable);
+    if (!memory || id != null) return memory?.openThread(String(id), { project });
+    throw new ThreadfoldError(
+      "invalid_config",
+      "contextMiddleware has a memory, but this run has no thread_id. Pass { configurable: { thread_id } }, or leave out memory.",
+    );
+  };
+  const { name, description, parameters: schema } = RECALL_TOOL;
+  const recaller = tool(
+    async (input, config) => {
+      const thread = await open(config.configurable);
+      return thread && recallTool(thread).run(input);
+    },
+    { name, description, schema },
+  );
+
+  return createMiddleware({
+    name: "threadfold",
+    tools: memory && recall ? [recaller] : [],
+    async wrapModelCall(request, handler) {
+      const { messages } = request;
+      // The agent may have a recall tool of its own too, and LangChain runs the last of a name.
+      const tools = request.tools.filter(
+        (one) => one.name !== name || !request.tools.includes(recaller) || one === recaller,
+      );
+      try {
+        const given = messages.map(toMessage);
+        const { result, finish } = await callModel(
+          {
+            format: "ai-sdk",
+            body: () => bodyOf({ ...request, tools }, given),
+            thread: await open(request.runtime.configurable),
+            budget,
+            policy,
+            metadataAt: (index) => messages[index] && metadataOf(messages[index]),
+          },
+          async (fitted) => handler(fittedRequest({ ...request, tools }, given, fitted)),
+        );
+        const reply = memory && replyIn(result);
+        const isFinal = reply && !reply.tool_calls?.length;
+        if (reply)
+          await finish(
+            usageOf(reply),
+            isFinal ? { message: toMessage(reply), metadata: metadataOf(reply) } : undefined,
+          );
+        return result;
+      } catch (error) {
+        if (!(error instanceof ThreadfoldError)) throw error;
+        // LangChain wraps what a middleware throws, which would hide the code, but not what comes out of its handler.
+        return handler({
+          ...request,
+          get model(): never {
+            throw error;
+          },
+        });
+      }
+    },
+  });
+}

@@ -1,0 +1,104 @@
+// LangChain's messages in the AI SDK's format, which like them serves any provider and follows that provider's rules.
+import type { AIMessage, BaseMessage, ToolMessage } from "@langchain/core/messages";
+import { hasCode } from "../../core/errors.js";
+import { type JsonObject, listOf, objectOf, stringOf, tryParseJson, withoutUndefined } from "../../core/json.js";
+import { copyField } from "../../threads/fields.js";
+
+/** Some providers repeat each of `tool_calls` in the content. */
+const repeatsCall = ({ type }: JsonObject): boolean =>
+  /^(tool_use|tool_call|tool_call_chunk|input_json_delta|functionCall)$/.test(String(type));
+
+function mediaPart(block: JsonObject, kind: string): JsonObject {
+  const [source, file, audio] = [objectOf(block.source), objectOf(block.file), objectOf(block.input_audio)];
+  const link = objectOf(block.image_url).url ?? block.image_url ?? block.url ?? source.url;
+  const data = block.data ?? source.data ?? file.file_data ?? audio.data ?? link;
+  const mediaType = block.mimeType ?? block.mime_type ?? source.media_type ?? kind;
+  if (source.type === "text") return { type: "file", mediaType, data: { type: "text", text: data } };
+  return withoutUndefined({ type: "file", mediaType, data });
+}
+
+/** A block that is not known here is counted and carried as it is. */
+export function partOf(block: JsonObject): JsonObject {
+  switch (block.type) {
+    case "text":
+      return typeof block.text === "string" ? { type: "text", text: block.text } : block;
+    case "thinking":
+    case "reasoning":
+    case "redacted_thinking": {
+      const signature = block.signature ?? block.data;
+      const text = stringOf(block.thinking ?? block.reasoning) ?? "";
+      return { type: "reasoning", text, ...(signature != null && { providerOptions: { langchain: { signature } } }) };
+    }
+    case "image":
+    case "image_url":
+      return mediaPart(block, "image");
+    case "audio":
+    case "input_audio":
+      return mediaPart(block, "audio");
+    case "video":
+      return mediaPart(block, "video");
+    case "file":
+    case "document":
+      return mediaPart(block, "application/pdf");
+    default:
+      return block;
+  }
+}
+
+export function blocksOf({ content }: BaseMessage): JsonObject[] {
+  if (typeof content === "string") return content === "" ? [] : [{ type: "text", text: content }];
+  return content.map((block) => (typeof block === "string" ? { type: "text", text: block } : block));
+}
+
+const callPart = (toolCallId: unknown, toolName: unknown, input: unknown): JsonObject => ({
+  type: "tool-call",
+  toolCallId,
+  toolName,
+  input,
+});
+
+/** With no valid calls, a provider's package sends the ones whose arguments it could not parse. */
+function callsOf({ tool_calls, additional_kwargs }: AIMessage): JsonObject[] {
+  if (tool_calls?.length) return tool_calls.map(({ id = "", name, args }) => callPart(id, name, args));
+  return listOf(objectOf(additional_kwargs).tool_calls).map((call) => {
+    const { name, arguments: text } = objectOf(objectOf(call).function);
+    return callPart(objectOf(call).id, name, tryParseJson(String(text)) ?? {});
+  });
+}
+
+function resultOf(message: ToolMessage): JsonObject {
+  const { content, status, tool_call_id, name = "" } = message;
+  const output =
+    typeof content === "string"
+      ? { type: status === "error" ? "error-text" : "text", value: content }
+      : { type: "content", value: blocksOf(message).map(partOf) };
+  return { type: "tool-result", toolCallId: tool_call_id, toolName: name, output };
+}
+
+/** These run on every message of every call, and are far quicker than the classes' own `isInstance`. */
+const isResult = (message: BaseMessage): message is ToolMessage => message.type === "tool";
+const isReply = (message: BaseMessage): message is AIMessage => message.type === "ai";
+
+export function toMessage(message: BaseMessage): JsonObject {
+  if (isResult(message)) return { role: "tool", content: [resultOf(message)] };
+  if (isReply(message)) {
+    const parts = blocksOf(message).filter((block) => !repeatsCall(block));
+    return { role: "assistant", content: parts.map(partOf).concat(callsOf(message)) };
+  }
+  const role = "role" in message ? message.role : message.type;
+  if (role === "system" || role === "developer") return { role: "system", content: message.text };
+  const content = typeof message.content === "string" ? message.content : blocksOf(message).map(partOf);
+  return { role: role === "assistant" ? role : "user", content };
+}
+
+/** What the model is never sent. The graph's state still has it, so what cannot be stored is left out. */
+export function metadataOf(message: BaseMessage): JsonObject {
+  const { id, name, additional_kwargs, response_metadata } = message;
+  const artifact = isResult(message) ? message.artifact : undefined;
+  try {
+    return copyField(withoutUndefined({ id, name, additional_kwargs, response_metadata, artifact }), "metadata");
+  } catch (error) {
+    if (hasCode(error, "too_large") || hasCode(error, "invalid_input")) return withoutUndefined({ id, name });
+    throw error;
+  }
+}

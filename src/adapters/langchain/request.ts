@@ -1,0 +1,57 @@
+import { isLangChainTool } from "@langchain/core/tools";
+import { toJsonSchema } from "@langchain/core/utils/json_schema";
+import { isInteropZodSchema } from "@langchain/core/utils/types";
+import type { ModelRequest } from "langchain";
+import { type JsonObject, numberOf, objectOf, stringOf, withoutUndefined } from "../../core/json.js";
+import { oncePer } from "../../core/once.js";
+import { sameValue } from "../../core/values.js";
+import type { Fitted } from "../model-call.js";
+import { fromMessage } from "./write.js";
+
+type Request = ModelRequest<Record<string, unknown>, unknown>;
+type Tool = Request["tools"][number];
+
+/** Writing out a zod schema takes longer than fitting a turn, so each tool's is remembered. */
+const declarationOf = oncePer((one: Tool): [string, JsonObject] => {
+  if (isLangChainTool(one))
+    return [one.name, { description: one.description, inputSchema: { ...toJsonSchema(one.schema) } }];
+  const { name, type, function: declared } = objectOf(one);
+  return [String(name ?? objectOf(declared).name ?? type), { type: "provider", args: one }];
+});
+
+/** A chat model, one that is bound, and one from `initChatModel` each keep their settings in a place of their own. */
+function settingsOf(model: unknown): JsonObject {
+  const { bound, _defaultConfig } = objectOf(model);
+  return bound ? settingsOf(bound) : objectOf(_defaultConfig ?? model);
+}
+
+/** A structured output is given as a schema, or as a strategy that holds one. */
+const outputSchemaOf = oncePer((format: object): unknown =>
+  isInteropZodSchema(format) ? toJsonSchema(format) : (objectOf(format).schema ?? format),
+);
+
+export function bodyOf(
+  { model, systemMessage, tools, responseFormat }: Request,
+  messages: readonly JsonObject[],
+): JsonObject {
+  const settings = settingsOf(model);
+  const maxOutputTokens = numberOf(settings.maxTokens ?? settings.maxOutputTokens) ?? 0;
+  return withoutUndefined({
+    model: stringOf(settings.model ?? settings.modelName),
+    instructions: systemMessage.text || undefined,
+    messages,
+    allowSystemInMessages: true,
+    tools: Object.fromEntries(tools.map((one) => declarationOf(one))),
+    responseFormat: responseFormat && { schema: [responseFormat].flat().map((one) => outputSchemaOf(one)) },
+    maxOutputTokens: maxOutputTokens > 0 ? maxOutputTokens : undefined,
+  });
+}
+
+/** `given` are the request's messages as they went into the body. One that was not cut is handed on itself. */
+export function fittedRequest(request: Request, given: readonly JsonObject[], { body, history }: Fitted): Request {
+  const messages = history.flatMap(({ message, index }) => {
+    const original = request.messages[index];
+    return original && sameValue(message, given[index]) ? original : fromMessage(message, original);
+  });
+  return { ...request, messages, systemPrompt: stringOf(body.instructions) ?? request.systemPrompt };
+}

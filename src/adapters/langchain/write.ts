@@ -1,0 +1,70 @@
+import {
+  AIMessage,
+  type BaseMessage,
+  type ContentBlock,
+  HumanMessage,
+  SystemMessage,
+  ToolMessage,
+} from "@langchain/core/messages";
+import { type JsonObject, listOf, objectOf, stringOf, toJsonText, without } from "../../core/json.js";
+import { sameValue } from "../../core/values.js";
+import { blocksOf, partOf } from "./read.js";
+
+/** A part that was not cut is the original's own block again, with its signature or cache marker. */
+function contentOf(content: unknown, original: BaseMessage | undefined): string | ContentBlock[] {
+  if (typeof content === "string") return content;
+  const known = (original ? blocksOf(original) : []).map((block) => ({ block, part: partOf(block) }));
+  const blocks = listOf(content).map((part) => {
+    const at = known.findIndex((one) => sameValue(one.part, part));
+    const block = (at < 0 ? undefined : known.splice(at, 1)[0]?.block) ?? objectOf(part);
+    return { ...block, type: String(block.type), text: block.text };
+  });
+  const isPlain = !Array.isArray(original?.content) && blocks.every(({ type }) => type === "text");
+  return isPlain
+    ? blocks.map(({ text }) => text).join("\n\n")
+    : blocks.map(({ text, ...block }) => (text === undefined ? block : { ...block, text }));
+}
+
+function resultOf({ toolCallId, toolName, output }: JsonObject, original: BaseMessage | undefined): ToolMessage {
+  const { type, value } = objectOf(output);
+  const before = ToolMessage.isInstance(original) ? original : undefined;
+  return new ToolMessage({
+    id: before?.id,
+    name: stringOf(toolName) || undefined,
+    tool_call_id: String(toolCallId),
+    status: String(type).startsWith("error") ? "error" : before?.status,
+    content: type === "content" ? contentOf(value, before) : (stringOf(value) ?? toJsonText(value)),
+    additional_kwargs: before?.additional_kwargs,
+  });
+}
+
+function replyOf(content: unknown, original: BaseMessage | undefined): AIMessage {
+  const isCall = (part: unknown): boolean => objectOf(part).type === "tool-call";
+  const calls = listOf(content).filter(isCall).map(objectOf);
+  return new AIMessage({
+    id: original?.id,
+    name: original?.name,
+    content: contentOf(
+      typeof content === "string" ? content : listOf(content).filter((part) => !isCall(part)),
+      original,
+    ),
+    tool_calls: calls.map(({ toolCallId, toolName, input }) => ({
+      type: "tool_call",
+      id: String(toolCallId),
+      name: String(toolName),
+      args: objectOf(input),
+    })),
+    // These two hold the provider's reply as it came, which its package would send in place of the cut one.
+    additional_kwargs: without(original?.additional_kwargs, "tool_calls"),
+    response_metadata: without(original?.response_metadata, "output"),
+  });
+}
+
+/** LangChain's messages for one that threadfold wrote, or made from `original` by a cut or a repair. */
+export function fromMessage({ role, content }: JsonObject, original: BaseMessage | undefined): BaseMessage[] {
+  if (role === "tool") return listOf(content).map((part) => resultOf(objectOf(part), original));
+  if (role === "assistant") return [replyOf(content, original)];
+  const same = original?.type === (role === "system" ? role : "human") ? original : undefined;
+  const fields = { id: same?.id, name: same?.name, additional_kwargs: same?.additional_kwargs };
+  return [new (role === "system" ? SystemMessage : HumanMessage)({ ...fields, content: contentOf(content, original) })];
+}

@@ -1,0 +1,103 @@
+import { type Model, type ModelRequest, type StreamEvent, type Tool, tool } from "@openai/agents";
+import { listOf, numberOf, objectOf } from "../../core/json.js";
+import { sum } from "../../core/sum.js";
+import { unexpected } from "../../formats/expect.js";
+import type { Usage } from "../../formats/usage.js";
+import { recallTool } from "../../threads/reads/recall-tool.js";
+import { expectThread } from "../../threads/stored-thread.js";
+import type { AnyThread } from "../../threads/thread.js";
+import { type Called, type CalledThread, callModel } from "../model-call.js";
+import { isUnsaved, UNSAVED } from "../saved-items.js";
+import { toMessage } from "./read.js";
+import { bodyOf, fittedRequest } from "./request.js";
+
+export interface FittedModel extends Model {
+  /** The recall tool, to spread among the agent's own. */
+  readonly tools: readonly Tool[];
+}
+
+function call<T>(thread: CalledThread, request: ModelRequest, send: (request: ModelRequest) => Promise<T>) {
+  const { input } = request;
+  const items = typeof input === "string" ? [{ role: "user", content: input }] : input.map(objectOf);
+  const given = items.map(toMessage);
+  return callModel(
+    {
+      format: "openai-responses",
+      body: (hidesRecall) => bodyOf(request, given, hidesRecall),
+      thread,
+      metadataAt: () => UNSAVED,
+      isSaved: (record) => !isUnsaved(record),
+    },
+    (fitted) => send(fittedRequest(request, items, given, fitted)),
+  );
+}
+
+type Counts = Extract<StreamEvent, { type: "response_done" }>["response"]["usage"];
+
+function usageOf({ inputTokens, outputTokens, inputTokensDetails, outputTokensDetails }: Counts): Partial<Usage> {
+  const detail = (details: unknown, key: string) => sum(listOf(details), (one) => numberOf(objectOf(one)[key]) ?? 0);
+  return {
+    inputTokens,
+    cacheReadTokens: detail(inputTokensDetails, "cached_tokens"),
+    cacheWriteTokens: detail(inputTokensDetails, "cache_write_tokens"),
+    outputTokens,
+    reasoningTokens: detail(outputTokensDetails, "reasoning_tokens"),
+  };
+}
+
+/** A refusal comes with the first event, so that is waited for. Until then the request can be tried again. */
+async function startStream(events: AsyncIterable<StreamEvent>) {
+  const iterator = events[Symbol.asyncIterator]();
+  return { iterator, first: await iterator.next() };
+}
+
+async function* recordStream({ result, finish, fail }: Called<Awaited<ReturnType<typeof startStream>>>) {
+  const { iterator, first } = result;
+  const failed = async (error: unknown): Promise<never> => {
+    await fail(error);
+    throw error;
+  };
+  try {
+    for (let next = first; !next.done; next = await iterator.next().catch(failed)) {
+      if (next.value.type === "response_done") await finish(usageOf(next.value.response.usage));
+      yield next.value;
+    }
+  } finally {
+    await iterator.return?.();
+  }
+}
+
+function recallTools(thread: CalledThread): Tool[] {
+  const { name, description, parameters, run } = recallTool(thread);
+  const schema = { ...parameters, required: [], additionalProperties: true as const };
+  return [tool({ name, description, parameters: schema, strict: false, execute: run, errorFunction: null })];
+}
+
+/** With these the provider holds the history, and a request has only what is new. */
+const continuesOnServer = ({ previousResponseId, conversationId, input }: ModelRequest): boolean =>
+  Boolean(previousResponseId || conversationId || input.length === 0);
+
+/**
+ * Fits each request of `model` into the thread's budget. It stores what the model is sent, reports usage, and retries
+ * once after an overflow.
+ */
+export function fitModel(model: Model, given: AnyThread): FittedModel {
+  if (typeof objectOf(model).getResponse !== "function")
+    throw unexpected(model, "The model", 'Pass a Model, such as await new OpenAIProvider().getModel("gpt-5").');
+  const thread = expectThread(given);
+  return {
+    tools: recallTools(thread),
+    supportsPromptModelSelection: model.supportsPromptModelSelection,
+    getRetryAdvice: model.getRetryAdvice?.bind(model),
+    async getResponse(request) {
+      if (continuesOnServer(request)) return model.getResponse(request);
+      const { result, finish } = await call(thread, request, (fitted) => model.getResponse(fitted));
+      await finish(usageOf(result.usage));
+      return result;
+    },
+    async *getStreamedResponse(request) {
+      if (continuesOnServer(request)) return yield* model.getStreamedResponse(request);
+      yield* recordStream(await call(thread, request, (fitted) => startStream(model.getStreamedResponse(fitted))));
+    },
+  };
+}

@@ -1,0 +1,2 @@
+export { type FittedModel, fitModel } from "./fit-model.js";
+export { threadSession } from "./thread-session.js";

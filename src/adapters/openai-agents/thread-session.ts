@@ -1,0 +1,59 @@
+import type { AgentInputItem, Session } from "@openai/agents";
+import { isList, type JsonObject } from "../../core/json.js";
+import { CODECS } from "../../formats/codecs.js";
+import { convertMessage } from "../../formats/convert.js";
+import { expectObject, unexpected } from "../../formats/expect.js";
+import { codecOf, readingOf } from "../../threads/log/reading.js";
+import { expectThread } from "../../threads/stored-thread.js";
+import type { AnyThread } from "../../threads/thread.js";
+import { changeItems, copyItems, loadItems, type Shelf } from "../saved-items.js";
+import { toMessage } from "./read.js";
+import { callNames, fromMessage } from "./write.js";
+
+const codec = CODECS["openai-responses"];
+
+function makeShelf(): Shelf {
+  const { see, nameOf } = callNames();
+  return {
+    format: codec.format,
+    toMessages: async (item) => [toMessage(item)],
+    toItems(record, log) {
+      const isOurs = codecOf(record, codec.format) === codec;
+      const messages = isOurs ? [record.message] : codec.write(convertMessage(readingOf(record, log), codec, []));
+      for (const message of messages) see(message);
+      return messages.map((message) => fromMessage(message, undefined, nameOf));
+    },
+  };
+}
+
+function popItem(thread: AnyThread): Promise<AgentInputItem | undefined>;
+async function popItem(thread: AnyThread): Promise<unknown> {
+  let last: JsonObject | undefined;
+  await changeItems(thread, makeShelf(), (items) => {
+    last = items.at(-1);
+    return items.slice(0, -1);
+  });
+  return last;
+}
+
+/** The thread as the runner's `session`. `popItem` and `clearSession` rewind it, so the log keeps what they remove. */
+export function threadSession(thread: AnyThread): Session {
+  expectThread(thread);
+  return {
+    getSessionId: async () => thread.id,
+    async getItems(limit) {
+      const items = await loadItems<AgentInputItem>(thread, makeShelf());
+      return limit === undefined ? items : items.slice(Math.max(0, items.length - limit));
+    },
+    async addItems(given) {
+      if (!isList(given)) throw unexpected(given, "items", "Make it an array.");
+      const added = copyItems(
+        given.map((item, at) => expectObject(item, `items[${at}]`)),
+        "items",
+      );
+      if (added.length > 0) await changeItems(thread, makeShelf(), (items) => [...items, ...added]);
+    },
+    popItem: () => popItem(thread),
+    clearSession: () => changeItems(thread, makeShelf(), () => []),
+  };
+}

@@ -1,0 +1,115 @@
+import { cpSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { ThreadfoldError } from "../src/index.ts";
+import { folder, node, ROOT } from "./support/command.js";
+import { failure } from "./support/fitting.js";
+import { FRAMEWORKS } from "./support/frameworks.js";
+import { ANSWER, BUDGET, expectSoundRun, reader, readPage } from "./support/long-task.js";
+import { modelServer } from "./support/model-server.js";
+import { textIn } from "./support/texts.js";
+import { opened, watchedThread } from "./support/threads.js";
+
+const pages = (count) => Array.from({ length: count }, (_, at) => readPage({ page: at + 1 }));
+const WAYS = ["chat", "responses"].flatMap((api) => [false, true].map((streams) => ({ api, streams })));
+
+describe.each(FRAMEWORKS)("$name", ({ run, canBeStateless }) => {
+  it.each(WAYS)("runs 100 tool steps and recalls a folded result (%j)", async (way) => {
+    const server = await modelServer(reader(100), { window: BUDGET });
+    const { memory, seen } = await watchedThread();
+    const { text, outputs } = await run({ ...way, server, memory, budget: BUDGET });
+
+    expectSoundRun(server, 100);
+    expect(text).toBe(ANSWER);
+    expect(outputs.slice(0, -2)).toEqual(pages(100));
+    const thread = await memory.getThread("run");
+    expect(await thread.info()).toMatchObject({ messageCount: 206, version: 206 });
+    expect(textIn((await thread.messages()).at(-1).message)).toContain(ANSWER);
+    const usages = seen.writes.flatMap(({ records }) => [...records].filter(([name]) => name.includes("usage/")));
+    expect(usages.map(([, json]) => JSON.parse(json).usage.inputTokens)).toEqual(
+      server.requests.map(({ tokens }) => tokens),
+    );
+  });
+
+  it.runIf(canBeStateless).each([false, true])("runs them with no memory (streaming: %s)", async (streams) => {
+    const server = await modelServer(reader(100, false), { window: BUDGET });
+    const { outputs } = await run({ api: "chat", streams, server, budget: BUDGET });
+    expectSoundRun(server, 100);
+    expect(outputs).toEqual(pages(100));
+    expect(textIn(server.requests.at(-1).body)).not.toContain("recall_history");
+  });
+
+  it.each(WAYS)("retries once after an overflow, and then stays below it (%j)", async (way) => {
+    const server = await modelServer(reader(30), { window: 4000 });
+    const { text } = await run({ ...way, server, memory: await opened(), budget: 50_000 });
+    expect(text).toBe(ANSWER);
+    expect(server.refused).toHaveLength(1);
+  });
+
+  it("passes text on before the reply has ended", async () => {
+    let onText;
+    const hold = new Promise((resolve) => {
+      onText = resolve;
+    });
+    const server = await modelServer(() => ({ say: "Nothing to read.", hold }));
+    const { text } = await run({
+      api: "responses",
+      streams: true,
+      server,
+      memory: await opened(),
+      budget: BUDGET,
+      onText,
+    });
+    expect(text).toBe("Nothing to read.");
+  });
+
+  describe.each([false, true])("streaming: %s", (streams) => {
+    it("gives the provider's refusal when nothing more can be cut", async () => {
+      const server = await modelServer(reader(1), { window: 10 });
+      const error = await failure(run({ api: "chat", streams, server, memory: await opened(), budget: BUDGET }));
+      expect(error.message).toContain("maximum context length");
+      expect(server.refused).toHaveLength(1);
+    });
+
+    it("throws cannot_fit as it is, and sends nothing", async () => {
+      const server = await modelServer(reader(1));
+      const error = await failure(run({ api: "chat", streams, server, memory: await opened(), budget: 20 }));
+      expect(error).toBeInstanceOf(ThreadfoldError);
+      expect(error.code).toBe("cannot_fit");
+      expect(server.requests).toEqual([]);
+    });
+
+    it("throws an outage of the store as it is", async () => {
+      const { store } = await watchedThread();
+      const server = await modelServer(() => ({ say: "Done." }));
+      const write = (...args) =>
+        server.requests.length > 0 ? Promise.reject(new Error("gone")) : store.write(...args);
+      const memory = await opened({ ...store, write });
+      const error = await failure(run({ api: "chat", streams, server, memory, budget: BUDGET }));
+      expect(error.code).toBe("store_unavailable");
+    });
+  });
+});
+
+describe.each([
+  ["ai-sdk", "ai", "chatStore,contextMiddleware"],
+  ["langchain", "langchain", "contextMiddleware"],
+  ["openai-agents", "@openai/agents", "fitModel,threadSession"],
+])("threadfold/%s", (subpath, peer, exported) => {
+  it.each(["await import", "require"])("loads by %s", async (load) => {
+    const type = load === "require" ? "commonjs" : "module";
+    const script = `console.log(Object.keys(${load}("threadfold/${subpath}")).join())`;
+    expect((await node([`--input-type=${type}`, "-e", script])).stdout.trim()).toBe(exported);
+  });
+
+  it("names the package to install", async () => {
+    const copy = folder();
+    for (const name of ["dist", "package.json"]) cpSync(join(ROOT, name), join(copy, name), { recursive: true });
+    mkdirSync(join(copy, "node_modules"));
+    for (const name of readdirSync(join(ROOT, "node_modules")).filter((name) => !peer.startsWith(name)))
+      symlinkSync(join(ROOT, "node_modules", name), join(copy, "node_modules", name));
+    const script = `await import("threadfold"); await import("threadfold/${subpath}").catch((e) => console.log(e.code, e.message))`;
+    const { stdout } = await node(["--input-type=module", "-e", script], "", { cwd: copy });
+    expect(stdout).toMatch(new RegExp(`^invalid_config .* Run: npm install ${peer}\\n$`));
+  });
+});
