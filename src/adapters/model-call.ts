@@ -25,7 +25,7 @@ export interface ModelCall {
   isSaved?(record: MessageRecord): boolean;
 }
 
-export type CalledThread = Pick<Thread, "append" | "update" | "recover" | "search" | "recall">;
+export type CalledThread = Pick<Thread, "append" | "recover" | "search" | "recall">;
 
 export interface Fitted {
   readonly body: JsonObject;
@@ -97,7 +97,7 @@ export async function callModel<T>(call: ModelCall, send: (fitted: Fitted) => Pr
     }
     const finish: Called<T>["finish"] = async (counts, reply) => {
       const usage = counts?.inputTokens ? withoutUndefined(counts) : undefined;
-      if (!reply) return usage && thread.update({ usage });
+      if (!reply) return usage && outcome.reportUsage(usage);
       await thread
         .append(reply.message, { format, usage, metadata: reply.metadata, ifVersion: outcome.version })
         // Another call has moved the thread on, so this reply has no place at its end.

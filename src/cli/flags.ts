@@ -18,6 +18,12 @@ export function parseCount(text: string): number {
   throw new InvalidArgumentError("Give a whole number.");
 }
 
+export const within = (least: number, most: number) => (text: string) => {
+  const count = parseCount(text);
+  if (count >= least && count <= most) return count;
+  throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+};
+
 export const objectParser = (example: string) => (text: string) => {
   const object = tryParseJson(text);
   if (isObject(object)) return object;

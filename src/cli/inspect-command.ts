@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
+import { basename } from "node:path";
 import { type Command, Option } from "commander";
-import { ThreadfoldError } from "../core/errors.js";
+import { hasCode, ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
 import { FORMATS, type Format } from "../formats/codec.js";
 import type { View } from "../insight/view.js";
@@ -14,6 +15,7 @@ import { type StoreFlags, withMemory } from "./with-memory.js";
 
 interface Flags extends StoreFlags, Detail, Pick<ThreadOptions, "budget" | "model" | "window" | "policy"> {
   readonly format?: Format;
+  readonly open?: boolean;
 }
 
 async function show(view: View, json: boolean | undefined, detail: Detail): Promise<void> {
@@ -37,6 +39,57 @@ function isFile(name: string): boolean {
   }
 }
 
+// What only this command needs is loaded on use, so that the others start sooner.
+function inspectFile(
+  name: string,
+  { store: _store, json, open, messages, compactions, format: given, ...settings }: Flags,
+) {
+  return withMemory("memory:", (memory) =>
+    withFile(name, given, async (transcript, format) => {
+      const thread = await importTranscript(memory, transcript, {
+        ...settings,
+        format,
+        id: basename(name),
+        project: "files",
+      });
+      // A file is seen as it was at its last message.
+      const [last] = await thread.messages({ order: "desc", limit: 1 });
+      const now = last?.at.getTime() ?? Date.now();
+      if (!open) {
+        const { withView } = await import("../insight/view.js");
+        return withView(thread, (view) => show({ ...view, now }, json, { messages, compactions }));
+      }
+      // Its compactions are planned once, here. The page says so if there is no budget, or none that can be met.
+      await thread
+        .context()
+        .catch((error) => hasCode(error, "invalid_config") || hasCode(error, "cannot_fit") || Promise.reject(error));
+      await (await import("./open-page.js")).openPage(memory, thread.id, now);
+    }),
+  );
+}
+
+function inspectThread(id: string, { store, json, open, messages, compactions, ...update }: Flags) {
+  return withMemory(store, async (memory) => {
+    const thread = await memory.getThread(id);
+    if (!thread)
+      throw new ThreadfoldError(
+        "not_found",
+        `There is no file ${quoted(id)}, and no thread of that id in this store. Check the path, or run threadfold threads.`,
+      );
+    if (!open) {
+      const { withView } = await import("../insight/view.js");
+      return withView(thread, (view) => show(view, json, { messages, compactions }), { update });
+    }
+    const [flag] = Object.keys(update);
+    if (flag)
+      throw new ThreadfoldError(
+        "invalid_config",
+        `The page shows a thread as it is stored. Leave out --${flag}, or --open.`,
+      );
+    await (await import("./open-page.js")).openPage(memory, id);
+  });
+}
+
 export function addInspectCommand(program: Command): void {
   program
     .command("inspect")
@@ -49,29 +102,8 @@ export function addInspectCommand(program: Command): void {
     .addOption(flags.policy())
     .option("--messages", "list what became of each message")
     .option("--compactions", "list every compaction, with its cuts and their reasons")
+    .addOption(new Option("--open", "show it in your browser instead").conflicts(["json", "messages", "compactions"]))
     .addOption(flags.store())
     .option("--json", "print all of it as JSON")
-    .action(async (name: string, { store, json, messages, compactions, format: given, ...settings }: Flags) => {
-      // Loaded on use, so that the other commands start sooner.
-      const { withView } = await import("../insight/view.js");
-      const detail = { messages, compactions };
-      if (isFile(name))
-        return withMemory("memory:", (memory) =>
-          withFile(name, given, async (transcript, format) => {
-            const thread = await importTranscript(memory, transcript, { ...settings, format });
-            const [last] = await thread.messages({ order: "desc", limit: 1 });
-            // A file is seen as it was at its last message.
-            await withView(thread, (view) => show({ ...view, now: last?.at.getTime() ?? view.now }, json, detail));
-          }),
-        );
-      return withMemory(store, async (memory) => {
-        const thread = await memory.getThread(name);
-        if (!thread)
-          throw new ThreadfoldError(
-            "not_found",
-            `There is no file ${quoted(name)}, and no thread of that id in this store. Check the path, or run threadfold threads.`,
-          );
-        await withView(thread, (view) => show(view, json, detail), { update: { ...settings, format: given } });
-      });
-    });
+    .action((name: string, given: Flags) => (isFile(name) ? inspectFile(name, given) : inspectThread(name, given)));
 }

@@ -16,6 +16,7 @@ import { addMcpCommand } from "./mcp-command.js";
 import { addRecallCommand } from "./recall-command.js";
 import { addReplayCommand } from "./replay-command.js";
 import { addSearchCommand } from "./search-command.js";
+import { addServeCommand } from "./serve-command.js";
 import { addShowCommand } from "./show-command.js";
 import { addSnapshotCommand } from "./snapshot-command.js";
 import { tell } from "./terminal.js";
@@ -50,7 +51,7 @@ for (const add of [
 ])
   add(program);
 program.commandsGroup("Servers:");
-addMcpCommand(program);
+for (const add of [addServeCommand, addMcpCommand]) add(program);
 
 // A reader such as `head` may close the pipe early, which is no failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

@@ -1,10 +1,9 @@
-import { once } from "node:events";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { ThreadfoldError } from "../core/errors.js";
 import { httpSummarizer } from "../summaries/http-summarizer.js";
 import { defaultBudget, windowOf } from "../tokens/models.js";
-import { flags, parseCount, parseSize } from "./flags.js";
-import { tell } from "./terminal.js";
+import { flags, parseSize, within } from "./flags.js";
+import { stopSignal, tell } from "./terminal.js";
 import { withMemory } from "./with-memory.js";
 
 interface Flags {
@@ -23,12 +22,6 @@ interface Flags {
 /** Enough for a reasoning model to think and answer, and no more than most servers allow. */
 const MAX_OUTPUT_TOKENS = 8192;
 const OUTPUT_SHARE = 0.25;
-
-const within = (least: number, most: number) => (text: string) => {
-  const count = parseCount(text);
-  if (count >= least && count <= most) return count;
-  throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
-};
 
 async function run(given: Flags, version: string): Promise<void> {
   const { modelUrl: baseUrl, model, window, maxTurns, ttlSeconds, port } = given;
@@ -50,7 +43,7 @@ async function run(given: Flags, version: string): Promise<void> {
   const root = given.root === undefined ? undefined : await openRoot(given.root);
   await withMemory(given.store, (memory) => {
     const make = () => mcpServer({ memory, root, model, ask, budget, maxOutputTokens, maxTurns, ttlSeconds }, version);
-    const stopped = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
+    const stopped = stopSignal();
     return port === undefined
       ? serveOverStdio(make, stopped)
       : serveOverHttp(make, stopped, port, (url) => tell(`Serving MCP at ${url}`));

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { toJsonText } from "../core/json.js";
 import { escaped } from "../core/text.js";
 
@@ -33,3 +34,6 @@ export function table(rows: readonly (readonly string[])[], align: string): stri
 export const timestamp = (date: Date): string => date.toISOString().replace(/T(.{8}).*/, " $1");
 
 export const dollars = (price: number): string => `$${price.toFixed(price < 1 ? 4 : 2)}`;
+
+/** Resolves when the process is asked to stop. The same signal a second time stops it at once. */
+export const stopSignal = (): Promise<unknown> => Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);

@@ -23,6 +23,14 @@ export interface Quality {
   readonly recommendations: readonly string[];
 }
 
+export const METRICS = [
+  "informationDensity",
+  "redundancyRatio",
+  "staleness",
+  "errorPreservationRate",
+  "protectedRatio",
+] as const satisfies readonly (keyof Quality)[];
+
 const OPTIONS = options({ record: flag });
 
 const POOR_FROM_WARNINGS = 3;
@@ -53,7 +61,7 @@ export async function assessQuality(thread: AnyThread, given: { readonly record?
   checkOptions(given, OPTIONS);
   return withView(thread, async (view) => {
     const { quality } = await examine(view);
-    const { health: _health, recommendations: _recommendations, ...metrics } = quality;
+    const metrics = Object.fromEntries(METRICS.map((name) => [name, quality[name]]));
     if (given.record) await addPoints(thread, metrics, view.now);
     return quality;
   });

@@ -84,15 +84,22 @@ export function entryOf(previous: Checkpoint | undefined, checkpoint: Checkpoint
   return { number, cause, seq, tokensBefore, tokensAfter, cuts };
 }
 
-/** The compactions that led to the thread's context. One that a rewind undid is not among them. */
-export async function recordedTrail(log: Log, head: Head): Promise<CompactionEntry[]> {
-  const entries: CompactionEntry[] = [];
+/** The compactions that led to the thread's context, newest first. One that a rewind undid is not among them. */
+async function* trailBack(log: Log, head: Head): AsyncGenerator<CompactionEntry> {
   let newer: Checkpoint | undefined;
-  const noteNewer = (older: Checkpoint | undefined): void => {
-    if (newer) entries.push({ ...entryOf(older, newer), at: new Date(newer.at) });
+  for await (const older of log.back("checkpoint", head.checkpoint)) {
+    if (newer) yield { ...entryOf(older, newer), at: new Date(newer.at) };
     newer = older;
-  };
-  for await (const checkpoint of log.back("checkpoint", head.checkpoint)) noteNewer(checkpoint);
-  noteNewer(undefined);
+  }
+  if (newer) yield { ...entryOf(undefined, newer), at: new Date(newer.at) };
+}
+
+/**
+ * Oldest first. With `since`, only those that can have cut a later message, and the one before them. A checkpoint holds
+ * a digest, so all of a long thread's take seconds to read.
+ */
+export async function recordedTrail(log: Log, head: Head, since = 0): Promise<CompactionEntry[]> {
+  const entries: CompactionEntry[] = [];
+  for await (const entry of trailBack(log, head)) if (entries.push(entry) && entry.seq <= since) break;
   return entries.reverse();
 }

@@ -1,6 +1,4 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
-import { promisify } from "node:util";
 import { getRequestListener } from "@hono/node-server";
 import {
   createMcpHandler,
@@ -11,13 +9,10 @@ import {
   originValidationResponse,
 } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
-import { messageOf, systemFault, ThreadfoldError } from "../core/errors.js";
+import { ThreadfoldError } from "../core/errors.js";
+import { listen } from "../server/listen.js";
 
-const HOST = "127.0.0.1";
 const PATH = "/mcp";
-
-/** Container platforms kill a process half a minute after they ask it to stop. */
-const DRAIN_MS = 25_000;
 
 /** Serves until the client closes stdin, or `stopped` resolves. It throws if the transport gives up first. */
 export async function serveOverStdio(make: () => McpServer, stopped: Promise<unknown>): Promise<void> {
@@ -69,20 +64,7 @@ export async function serveOverHttp(
     originValidationResponse(request, localhostAllowedOrigins()) ??
     refusalOf(request) ??
     handler.fetch(request);
-  const server = createServer(getRequestListener(answer, { overrideGlobalObjects: false }));
-  try {
-    await once(server.listen(port, HOST), "listening");
-  } catch (cause) {
-    const fault = systemFault(cause) ?? messageOf(cause);
-    throw new ThreadfoldError("invalid_config", `The port ${port} cannot be used (${fault}). Choose another.`, {
-      cause,
-    });
-  }
-  const address = server.address();
-  onListening(`http://${HOST}:${typeof address === "object" ? address?.port : port}${PATH}`);
-  await stopped;
-  const giveUp = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
-  await promisify(server.close).call(server);
-  clearTimeout(giveUp);
+  const handle = getRequestListener(answer, { overrideGlobalObjects: false });
+  await listen(handle, { port, stopped, onListening: (origin) => onListening(origin + PATH) });
   await handler.close();
 }

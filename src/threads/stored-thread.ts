@@ -9,7 +9,7 @@ import { summarizeAhead } from "./compact/summarize-ahead.js";
 import { type Ask, briefFor, meterOf } from "./context/brief.js";
 import { buildContext } from "./context/context.js";
 import { recoverFrom } from "./context/recover.js";
-import { checkText } from "./fields.js";
+import { checkText, copyField } from "./fields.js";
 import type { Home } from "./home.js";
 import { lastLiveSeq } from "./log/branch.js";
 import { pendingCalls } from "./log/last-reply.js";
@@ -38,7 +38,14 @@ import { positionsOf, type Resending, readResent, storeResent } from "./writes/r
 import { rewindTo } from "./writes/rewind.js";
 import { changeSettings, changesIn } from "./writes/settings.js";
 import { checkUsage } from "./writes/usage.js";
-import { type Appended, addLastUsage, append, appended, batchOf } from "./writes/writes.js";
+import { type Appended, addLastUsage, append, appended, batchOf, storeUsage } from "./writes/writes.js";
+
+/** Its `sources` are positions in the history that was given. */
+export interface Resend extends Outcome {
+  readonly version: number;
+  /** It is stored with this request, even if the next has overtaken it. */
+  reportUsage(usage: JsonObject): Promise<void>;
+}
 
 export function expectThread(thread: unknown): StoredThread {
   if (thread instanceof StoredThread) return thread;
@@ -76,16 +83,22 @@ export class StoredThread implements Thread<unknown> {
     return expectThread(thread).#home.sessions.aside(work);
   }
 
-  /** `fit`, for an adapter or the proxy. Its `sources` are positions in the history that was given. */
+  /** `fit`, for an adapter or the proxy. */
   static async resend(
     thread: unknown,
     request: object,
     { update = {}, ...resending }: Omit<Resending, "settings"> & { readonly update?: ThreadUpdate },
-  ): Promise<Outcome & { readonly version: number }> {
+  ): Promise<Resend> {
     const stored = expectThread(thread);
     const resent = readResent(request, { ...resending, settings: changesIn(update, stored.#home.policy) });
     const { log, head, ...outcome } = await stored.#request((session) => storeResent(session, resent));
-    return { ...outcome, sources: await positionsOf(log, head, outcome.sources), version: versionOf(head) };
+    const seq = await lastLiveSeq(log, head);
+    return {
+      ...outcome,
+      sources: await positionsOf(log, head, outcome.sources),
+      version: versionOf(head),
+      reportUsage: (usage) => stored.#run((session) => storeUsage(session, copyField(usage, "usage"), seq)),
+    };
   }
 
   async append(messages: object | readonly object[], options: AppendOptions = {}): Promise<Appended> {

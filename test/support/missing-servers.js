@@ -1,4 +1,4 @@
-import { HAS_OPENSSL, HAS_POSTGRES, HAS_REDIS } from "./servers.js";
+import { CHROMIUM, HAS_OPENSSL, HAS_POSTGRES, HAS_REDIS } from "./servers.js";
 
 /** Runs once around the whole suite, to say what was skipped. */
 export default function setUp() {
@@ -6,6 +6,7 @@ export default function setUp() {
     !HAS_REDIS && "The tests on Redis and Redis Cluster need redis-server: sudo apt install redis-server",
     !HAS_POSTGRES && "The tests on Postgres need postgres and initdb: sudo apt install postgresql",
     !HAS_OPENSSL && "The tests of TLS need openssl: sudo apt install openssl",
+    !CHROMIUM && "The tests of the page need Chromium: sudo apt install chromium, or set CHROMIUM to its path",
   ].filter(Boolean);
   if (notes.length > 0 && process.env.THREADFOLD_NO_SKIPS)
     throw new Error(`No test may be skipped.\n${notes.join("\n")}`);

@@ -23,6 +23,8 @@ export const HAS_REDIS = folderWith("redis-server", "redis-cli") !== undefined;
 export const HAS_POSTGRES = folderWith("postgres", "initdb") !== undefined;
 export const HAS_OPENSSL = folderWith("openssl") !== undefined;
 
+export const CHROMIUM = process.env.CHROMIUM ?? (folderWith("chromium") && program("chromium"));
+
 export async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");

@@ -1,4 +1,5 @@
 import { hasCode } from "../../core/errors.js";
+import { budgetsAfter } from "../../fit/shrink.js";
 import { readRefusal } from "../../formats/provider-errors.js";
 import type { Draft } from "../log/draft.js";
 import { untilWon } from "../log/log.js";
@@ -6,12 +7,6 @@ import { type Head, versionOf } from "../log/records.js";
 import type { Ask } from "./brief.js";
 import { buildContext, previewContext } from "./context.js";
 import type { Window } from "./window.js";
-
-/** The gentlest step. A compaction cuts well below its budget, so each step about halves the request. */
-const SHRINK = 0.8;
-
-/** Where the provider gives both its count and its limit, the new budget is this share of what they imply. */
-const MARGIN = 0.9;
 
 async function unlessTooLarge<T>(work: () => Promise<T>): Promise<T | undefined> {
   try {
@@ -48,10 +43,7 @@ export async function recoverFrom(error: unknown, window: Window, ask: Ask): Pro
   const tokens = (await unlessTooLarge(() => previewContext(window, head, ask)))?.tokens;
   if (tokens === undefined) return false;
 
-  const { inputTokens, limitTokens } = refusal;
-  const implied = limitTokens ? (MARGIN * limitTokens) / (inputTokens || tokens) : SHRINK;
-  for (const share of new Set([Math.min(implied, SHRINK), SHRINK])) {
-    const ceiling = Math.floor(tokens * share);
+  for (const ceiling of budgetsAfter(refusal, tokens)) {
     const record = (draft: Draft): void => draft.set({ ceiling, recovery });
     const build = async () => buildContext(window, { ...(await log.head()), ceiling }, { ...ask, record });
     if (await unlessTooLarge(() => untilWon(log.id, build))) return true;

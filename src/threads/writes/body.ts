@@ -20,8 +20,8 @@ export interface Body {
 
 const textOf = ({ model, body }: Body["record"]): string => encode({ model, body });
 
-/** Checks a body that the caller gave. `threadFormat` is the thread's, if it has one yet. */
-export function givenBody(fields: JsonObject, threadFormat: Format | undefined): Body {
+/** Checks a body that the caller gave. `threadFormat` is the thread's, if it has one yet. `storable` may leave out more. */
+export function givenBody(fields: JsonObject, threadFormat: Format | undefined, storable = fields): Body {
   const format = threadFormat ?? signOf(fields);
   const codec = CODECS[format ?? detectFormat(fields)];
   const envelope = codec.readEnvelope(fields);
@@ -36,7 +36,7 @@ export function givenBody(fields: JsonObject, threadFormat: Format | undefined):
         "invalid_input",
         `body.${key} holds messages, but a thread fills in its own. Append them, or pass the whole request to thread.fit.`,
       );
-  const body = codec.atRest?.(fields) ?? fields;
+  const body = codec.atRest?.(storable) ?? storable;
   measure(body, "body");
   const record = { model: body.model === undefined ? envelope.model : undefined, format, body };
   return { fields, record, text: textOf(record) };

@@ -51,6 +51,8 @@ export interface Resending {
   readonly format?: Format;
   /** The thread takes these, where its own differ. */
   readonly settings?: Settings;
+  /** Gives the part of the body that may be stored. Default: all of it. */
+  storable?(body: JsonObject): JsonObject;
   /** Is asked about each message that is new, by its index in the history. */
   metadataAt?(index: number): JsonObject | undefined;
   /** Is shown each message that would be abandoned. If it throws, nothing is stored. */
@@ -96,7 +98,7 @@ export async function storeResent({ log, window }: Session, resent: Resent): Pro
   const head = await log.commit(async (draft) => {
     const format = formatOf(resent, draft.head.settings.format);
     // The body is checked first, because a history that is only the end of one on a server must not replace the thread's.
-    const body = resent.body ? givenBody(resent.body, format) : null;
+    const body = resent.body ? givenBody(resent.body, format, resent.storable?.(resent.body)) : null;
     if (resent.history.length === 0)
       throw new ThreadfoldError("invalid_input", "The history is empty. A request needs at least one message.");
     const changes = Object.entries({ ...resent.settings, format }).filter(

@@ -6,7 +6,7 @@ import { CODECS } from "../../formats/codecs.js";
 import { readMessage } from "../../formats/request.js";
 import { storeKey } from "../../stores/store-key.js";
 import { copyField } from "../fields.js";
-import { lastLiveSeq } from "../log/branch.js";
+import { isLive, lastLiveSeq } from "../log/branch.js";
 import type { Draft } from "../log/draft.js";
 import { lastReply } from "../log/last-reply.js";
 import { messagesBack } from "../log/reading.js";
@@ -97,6 +97,14 @@ export async function addLastUsage(session: Session, draft: Draft, usage: JsonOb
   const last = messages.at(-1);
   const isAnswered = !last || last.role === "assistant" || session.sent?.seq === seqBefore;
   await noteUsage(session, draft, usage, isAnswered ? seqBefore : last.seq);
+}
+
+/** Stores the usage of the request that ended at `seq`, whatever has come since. */
+export async function storeUsage(session: Session, usage: JsonObject, seq: number): Promise<void> {
+  await session.log.commit(async (draft) => {
+    if (await isLive(session.log, draft.head, seq)) await noteUsage(session, draft, usage, seq);
+    else addUsage(draft, usage, { seq, tailTokens: 0, isCurrent: false });
+  });
 }
 
 export async function appended({ log }: Session, head: Head): Promise<Appended> {

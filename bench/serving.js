@@ -1,0 +1,42 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createServer, request } from "node:http";
+import { fileURLToPath } from "node:url";
+
+const COMMAND = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
+
+/** Lets the parent ask what the server holds. */
+const WEIGHER = `data:text/javascript,process.on("message", () => { gc(); gc(); process.send(process.memoryUsage()); })`;
+
+/** Runs `threadfold serve` in a process of its own. */
+export async function startServer(flags) {
+  const args = ["--expose-gc", "--import", WEIGHER, COMMAND, "serve", "--port", "0", ...flags];
+  const child = spawn(process.execPath, args, { stdio: ["ignore", "inherit", "pipe", "ipc"] });
+  const [origin] = /http\S+/.exec(await once(child.stderr, "data"));
+  child.stderr.pipe(process.stderr);
+  return {
+    origin,
+    api: async (route, query) =>
+      (await fetch(`${origin}/_threadfold/api/${route}?${new URLSearchParams(query)}`)).json(),
+    async megabytes() {
+      child.send("weigh");
+      const [{ heapUsed, external }] = await once(child, "message");
+      return (heapUsed + external) / 1e6;
+    },
+    stop: () => child.kill("SIGKILL") && once(child, "exit"),
+  };
+}
+
+/** An upstream that calls `answer(response)` once it has the whole request. Gives its origin. */
+export async function startUpstream(answer) {
+  const server = createServer((incoming, response) => incoming.resume().on("end", () => answer(response)));
+  await once(server.listen(0, "127.0.0.1").unref(), "listening");
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+/** Gives the reply once its headers have come. */
+export async function post(url, body) {
+  const [reply] = await once(request(url, { method: "POST" }).end(body), "response");
+  if (reply.statusCode !== 200) throw new Error(`${url} answered ${reply.statusCode}`);
+  return reply;
+}

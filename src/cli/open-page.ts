@@ -1,0 +1,24 @@
+import open from "open";
+import { serve } from "../server/serve.js";
+import type { Memory } from "../threads/memory.js";
+import { stopSignal, tell } from "./terminal.js";
+
+/** Shows a thread in the user's browser, until the command is stopped. `now` is the time from which ages are measured. */
+export function openPage(memory: Memory, id: string, now?: number): Promise<void> {
+  return serve({
+    memory,
+    now,
+    port: 0,
+    stopped: stopSignal(),
+    warn: (message) => tell(`threadfold: ${message}`),
+    onListening(origin) {
+      const url = `${origin}/#${new URLSearchParams({ thread: id })}`;
+      tell(`Showing it at ${url}\nPress Ctrl+C to stop.`);
+      // Where there is no browser, the address is enough.
+      open(url).then(
+        (browser) => browser.on("error", () => {}),
+        () => {},
+      );
+    },
+  });
+}

@@ -1,0 +1,74 @@
+import { type Command, Option } from "commander";
+import { ThreadfoldError } from "../core/errors.js";
+import { checkOptions } from "../core/options.js";
+import { FIT_OPTIONS } from "../fit/options.js";
+import type { ThreadOptions } from "../threads/options.js";
+import { flags, within } from "./flags.js";
+import { stopSignal, tell } from "./terminal.js";
+import { withMemory } from "./with-memory.js";
+
+interface Flags extends Pick<ThreadOptions, "budget" | "window" | "policy" | "ttlSeconds"> {
+  readonly upstream?: string;
+  readonly maxBodyMb: number;
+  readonly port: number;
+  readonly host?: string;
+  readonly token?: string;
+  readonly store?: string;
+}
+
+/** The text is not repeated, because it may hold a key. */
+function parseUpstream(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && url.href === url.origin + url.pathname) return url;
+  throw new ThreadfoldError(
+    "invalid_config",
+    "--upstream must be an http or https origin, with or without a path, such as https://api.openai.com. It takes no key or query: clients send their own.",
+  );
+}
+
+async function run({ upstream, maxBodyMb, port, host, token, store, ...settings }: Flags): Promise<void> {
+  const { budget, window, policy } = settings;
+  checkOptions({ budget, window, policy }, FIT_OPTIONS);
+  const proxy =
+    upstream === undefined
+      ? undefined
+      : { ...settings, upstream: parseUpstream(upstream), maxBodyBytes: maxBodyMb * 2 ** 20 };
+  const { checkAddress, serve } = await import("../server/serve.js");
+  checkAddress({ host, token });
+  await withMemory(store, (memory) =>
+    serve({
+      memory,
+      proxy,
+      host,
+      port,
+      token,
+      stopped: stopSignal(),
+      warn: (message) => tell(`threadfold: ${message}`),
+      onListening: (origin) =>
+        tell(`Serving the page at ${origin}${proxy ? ` and fitting requests there for ${proxy.upstream.href}` : ""}`),
+    }),
+  );
+}
+
+export function addServeCommand(program: Command): void {
+  program
+    .command("serve")
+    .description("serve a proxy that fits any client's requests, and a page that shows what the model saw")
+    .option("--upstream <url>", "the provider's origin, such as https://api.openai.com (default: only the page)")
+    .addOption(flags.budget("from each request's model"))
+    .addOption(flags.window())
+    .addOption(flags.policy())
+    .option(
+      "--ttl-seconds <seconds>",
+      "a thread expires this long after its last message (default: never)",
+      within(1, 10 ** 9),
+    )
+    .option("--max-body-mb <megabytes>", "the largest request to fit", within(1, 256), 64)
+    .option("--port <port>", "0 takes a free one", within(0, 65_535), 7878)
+    .option("--host <address>", "any but loopback needs --token (default: 127.0.0.1)")
+    .addOption(
+      new Option("--token <token>", "what every caller must send as x-threadfold-token").env("THREADFOLD_TOKEN"),
+    )
+    .addOption(flags.store())
+    .action(run);
+}

@@ -1,0 +1,13 @@
+import type { Refusal } from "../formats/provider-errors.js";
+
+/** The gentlest step. A compaction cuts well below its budget, so each step about halves the request. */
+export const SHRINK = 0.8;
+
+/** Where the provider gives both its count and its limit, the new budget is this share of what they imply. */
+const MARGIN = 0.9;
+
+/** The budgets to try after a request of `tokens` has overflowed: what the refusal implies, and then the gentlest. */
+export function budgetsAfter({ inputTokens, limitTokens }: Refusal & { kind: "overflow" }, tokens: number): number[] {
+  const implied = limitTokens ? (MARGIN * limitTokens) / (inputTokens || tokens) : SHRINK;
+  return [...new Set([Math.min(implied, SHRINK), SHRINK])].map((share) => Math.floor(tokens * share));
+}

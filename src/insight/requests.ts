@@ -1,0 +1,106 @@
+import { continuesReply, type Message } from "../core/message.js";
+import { shareOf, sum } from "../core/sum.js";
+import { readUsage } from "../formats/codecs.js";
+import type { Usage } from "../formats/usage.js";
+import { pricingOf } from "../replay/prices.js";
+import { messagesBetween } from "../threads/log/reading.js";
+import { versionOf } from "../threads/log/records.js";
+import { type CompactionEntry, recordedTrail } from "./trail.js";
+import type { View } from "./view.js";
+
+/** The request before one reply. */
+export interface PastRequest {
+  /** Its last message. */
+  readonly seq: number;
+  readonly tokens: number;
+  readonly cachedTokens: number;
+  /** What it would have held with nothing cut. */
+  readonly tokensUncut: number;
+  /** The figures are the provider's. Otherwise they are our count, and all that could have been cached. */
+  readonly isReported: boolean;
+  readonly isCompacted: boolean;
+}
+
+export interface RequestHistory {
+  readonly requests: readonly PastRequest[];
+  /** False where the thread has earlier ones. */
+  readonly isWhole: boolean;
+  readonly compactions: readonly CompactionEntry[];
+  readonly cacheShare: number;
+  /** Dollars for the input as it was sent, and for the whole history each time. `source` says at whose prices. */
+  readonly cost: { readonly sent: number; readonly uncut: number; readonly source: string };
+}
+
+/** Each of these is counted again, which takes about half a second. */
+const RECENT_MESSAGES = 3000;
+
+async function usagesIn({ log, head }: View): Promise<Map<number, Usage | undefined>> {
+  const newest = head.counts.usage ?? 0;
+  const numbers = Array.from({ length: Math.min(newest, RECENT_MESSAGES) }, (_, at) => newest - at).reverse();
+  return new Map((await log.read("usage", numbers)).map(({ seq, usage }) => [seq, readUsage(usage)]));
+}
+
+/** Our count of each request after `start`, which is the compaction that it begins from, if any. */
+async function countRequests(view: View, start: CompactionEntry | undefined, later: readonly CompactionEntry[]) {
+  const { log, head, planned } = view;
+  const { fixedTokens, bodyTokens } = planned.scene.layout;
+  const waiting = later.toReversed();
+  const counted: { seq: number; tokens: number; said: number; isCompacted: boolean }[] = [];
+  let [tokens, said, isCompacted] = [start ? fixedTokens + start.tokensAfter : bodyTokens, 0, false];
+  let last: Message | undefined;
+  const endRequest = (): void => {
+    if (last) counted.push({ seq: last.seq, tokens, said, isCompacted });
+    isCompacted = false;
+  };
+  for await (const message of messagesBetween(log, head, start?.seq ?? 0, versionOf(head))) {
+    if (message.role === "assistant" && !continuesReply(message, last)) endRequest();
+    const size = planned.setting.meter.message(message);
+    [tokens, said, last] = [tokens + size, said + size, message];
+    for (let next = waiting.at(-1); next && next.seq <= message.seq; next = waiting.at(-1)) {
+      [tokens, isCompacted] = [fixedTokens + next.tokensAfter, true];
+      waiting.pop();
+    }
+  }
+  if (last?.role !== "assistant") endRequest();
+  const uncutAtStart = planned.tokens + planned.report.tokensBefore - planned.report.tokensAfter - said;
+  return counted.map(({ said, ...one }) => ({ ...one, tokensUncut: Math.max(one.tokens, uncutAtStart + said) }));
+}
+
+/** The size and price of the thread's latest requests. They are not stored, so they are worked out from its log. */
+export async function requestsOf(view: View): Promise<RequestHistory> {
+  const { log, head, planned, due } = view;
+  const since = versionOf(head) - RECENT_MESSAGES;
+  const trail = [...(await recordedTrail(log, head, since)), ...due];
+  const first = trail.findLastIndex(({ seq }) => seq <= since);
+  const compactions = trail.slice(first + 1);
+  const counted = await countRequests(view, trail[first], compactions);
+  const usages = await usagesIn(view);
+
+  const requests = counted.map((one, at): PastRequest => {
+    const usage = usages.get(one.seq);
+    const shared = one.isCompacted ? planned.scene.layout.fixedTokens : (counted[at - 1]?.tokens ?? 0);
+    const { inputTokens: tokens = one.tokens, cacheReadTokens: cached = shared } = usage ?? {};
+    const tokensUncut = tokens + one.tokensUncut - one.tokens;
+    return { ...one, tokens, tokensUncut, cachedTokens: Math.min(cached, tokens), isReported: usage !== undefined };
+  });
+
+  const { price, source } = await pricingOf(planned.report.model, undefined);
+  let cachedUncut = 0;
+  const uncut = sum(requests.entries(), ([at, { tokens, cachedTokens, tokensUncut, isCompacted }]) => {
+    // The whole history would have missed the cache where the request did, except at a compaction.
+    const wasWarm = isCompacted ? cachedUncut > 0 : cachedTokens > 0;
+    const before = isCompacted ? (requests[at - 1]?.tokensUncut ?? 0) : tokensUncut - tokens + cachedTokens;
+    cachedUncut = wasWarm ? Math.min(before, tokensUncut) : 0;
+    return price(tokensUncut, cachedUncut);
+  });
+  return {
+    requests,
+    isWhole: first < 0,
+    compactions,
+    cacheShare: shareOf(
+      sum(requests, ({ cachedTokens }) => cachedTokens),
+      sum(requests, ({ tokens }) => tokens),
+    ),
+    cost: { sent: sum(requests, ({ tokens, cachedTokens }) => price(tokens, cachedTokens)), uncut, source },
+  };
+}

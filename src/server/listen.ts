@@ -1,0 +1,45 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { isIPv6 } from "node:net";
+import { promisify } from "node:util";
+import { messageOf, systemFault, ThreadfoldError } from "../core/errors.js";
+
+export const LOOPBACK = "127.0.0.1";
+
+/** Container platforms kill a process half a minute after they ask it to stop. */
+const DRAIN_MS = 25_000;
+
+export interface Listening {
+  /** Default: loopback. */
+  readonly host?: string;
+  readonly port: number;
+  readonly stopped: Promise<unknown>;
+  onListening(origin: string): void;
+}
+
+/** Serves until `stopped` resolves, and then finishes the requests that it has begun. `handle` must not throw. */
+export async function listen(
+  handle: (request: IncomingMessage, response: ServerResponse) => Promise<void>,
+  { host = LOOPBACK, port, stopped, onListening }: Listening,
+): Promise<void> {
+  const running = new Set<Promise<void>>();
+  const server = createServer((request, response) => {
+    const work = handle(request, response).finally(() => running.delete(work));
+    running.add(work);
+    response.once("close", () => server.listening || server.closeIdleConnections());
+  });
+  try {
+    await once(server.listen(port, host), "listening");
+  } catch (cause) {
+    const fault = systemFault(cause) ?? messageOf(cause);
+    const message = `The port ${port} cannot be used on ${host} (${fault}). Choose another.`;
+    throw new ThreadfoldError("invalid_config", message, { cause });
+  }
+  const address = server.address();
+  onListening(`http://${isIPv6(host) ? `[${host}]` : host}:${typeof address === "object" ? address?.port : port}`);
+  await stopped;
+  const giveUp = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
+  await promisify(server.close).call(server);
+  clearTimeout(giveUp);
+  await Promise.all(running);
+}

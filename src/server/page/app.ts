@@ -1,0 +1,45 @@
+import { fileURLToPath } from "node:url";
+import { serveStatic } from "@hono/node-server/serve-static";
+import { Hono } from "hono";
+import { secureHeaders } from "hono/secure-headers";
+import { faultOf } from "../faults.js";
+import type { ServeOptions } from "../serve.js";
+import { pageRoutes } from "./api.js";
+
+/** Every other path is the upstream's. */
+const PREFIX = "/_threadfold";
+
+export const isPagePath = (path: string): boolean => path === "/" || path.startsWith(`${PREFIX}/`);
+
+const BUILT = fileURLToPath(new URL("../../../dist/web", import.meta.url));
+
+/** Even if a message's text did become markup, it could run nothing and load nothing. */
+const POLICY = {
+  defaultSrc: ["'none'"],
+  scriptSrc: ["'self'"],
+  styleSrc: ["'self'"],
+  connectSrc: ["'self'"],
+  imgSrc: ["data:"],
+  baseUri: ["'none'"],
+  formAction: ["'none'"],
+  frameAncestors: ["'none'"],
+};
+
+/** The page and its data. It answers only `GET`, and writes nothing. */
+export function pageApp({ memory, now, warn }: ServeOptions): Hono {
+  const app = new Hono();
+  app.use(secureHeaders({ contentSecurityPolicy: POLICY, strictTransportSecurity: false }), (context, next) => {
+    context.header("cache-control", "no-store");
+    return next();
+  });
+  app.get("/", serveStatic({ root: BUILT }));
+  app.get(`${PREFIX}/assets/*`, serveStatic({ root: BUILT }));
+  for (const [name, answer] of Object.entries(pageRoutes(memory, now)))
+    app.get(`${PREFIX}/api/${name}`, async (context) => context.json<object>(await answer(context.req.query())));
+  app.onError((error) => {
+    const { status, code, message } = faultOf(error);
+    if (status >= 500) warn(message);
+    return Response.json({ error: { code, message } }, { status });
+  });
+  return app;
+}

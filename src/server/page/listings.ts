@@ -1,0 +1,73 @@
+// The two lists that the page sets side by side: the log, and the context that is derived from it.
+import { textOf } from "../../core/message.js";
+import { head as firstChars } from "../../core/text.js";
+import { renderLine, renderMessage } from "../../formats/render.js";
+import { standingsIn, unfoldedIn } from "../../insight/states.js";
+import { type CompactionEntry, recordedTrail } from "../../insight/trail.js";
+import type { View } from "../../insight/view.js";
+import { liveRuns, seqsOf } from "../../threads/log/branch.js";
+import type { Log } from "../../threads/log/log.js";
+import { readingOf } from "../../threads/log/reading.js";
+import type { Head } from "../../threads/log/records.js";
+
+const PAGE_ROWS = 100;
+
+/** Of one message in the context. Its handle opens all of the original. */
+const MAX_TEXT_CHARS = 60_000;
+
+const pageCount = (rows: number): number => Math.max(1, Math.ceil(rows / PAGE_ROWS));
+const rowsOf = <T>(all: readonly T[], page: number): T[] => all.slice((page - 1) * PAGE_ROWS, page * PAGE_ROWS);
+
+/** One page of the live messages: `page`, or the one that has `seq`, or the last. It needs no view, so it is always quick. */
+export async function logPage(log: Log, head: Head, wanted: { readonly page?: number; readonly seq?: number }) {
+  const seqs = seqsOf(await liveRuns(log, head));
+  const pages = pageCount(seqs.length);
+  const { seq = Number.POSITIVE_INFINITY } = wanted;
+  const page = Math.min(pages, wanted.page ?? pageCount(seqs.findLastIndex((one) => one <= seq) + 1));
+  const rows = (await log.read("message", rowsOf(seqs, page))).map((record) => {
+    const message = readingOf(record, log);
+    return { seq: record.seq, role: message.role, at: record.at, excerpt: renderLine(message) };
+  });
+  return { page, pages, rows };
+}
+
+/** The longest trail that has been read for each view, which serves every later page of its log. */
+const trails = new WeakMap<View, { readonly since: number; readonly trail: readonly CompactionEntry[] }>();
+
+async function trailSince(view: View, since: number): Promise<readonly CompactionEntry[]> {
+  const known = trails.get(view);
+  if (known && known.since <= since) return known.trail;
+  const trail = await recordedTrail(view.log, view.head, since);
+  trails.set(view, { since, trail });
+  return trail;
+}
+
+/** How each of `seqs` stands in the context, and why. */
+export async function standingsOf(view: View, seqs: readonly number[]) {
+  const trail = await trailSince(view, Math.min(...seqs) - 1);
+  const standingOf = standingsIn(view, [...trail, ...view.due]);
+  return seqs.toSorted((a, b) => a - b).map((seq) => ({ seq, ...standingOf(seq) }));
+}
+
+/** One page of the next request, as the model would read it. */
+export function contextPage(view: View, wanted = 1) {
+  const { messages, state, setting, scene } = view.planned;
+  const { system, tools, hostedTools } = scene.job.route.destination.codec.readEnvelope(scene.layout.body ?? {});
+  const pages = pageCount(messages.length);
+  const page = Math.min(pages, wanted);
+  const rows = rowsOf(messages, page).map((message) => {
+    const isDigest = message.parts.some((part) => state.digest?.parts.includes(part));
+    const standing = message.from === "threadfold" ? undefined : unfoldedIn(view).get(message.seq);
+    const text = isDigest ? textOf(message.parts) : renderMessage(message);
+    return {
+      seq: isDigest ? undefined : standing && message.seq,
+      role: message.role,
+      state: isDigest ? ("digest" as const) : (standing?.state ?? ("added" as const)),
+      tokens: setting.meter.message(message),
+      text: firstChars(text, MAX_TEXT_CHARS),
+      moreChars: Math.max(0, text.length - MAX_TEXT_CHARS),
+    };
+  });
+  const prompt = firstChars(system.join("\n\n"), MAX_TEXT_CHARS);
+  return { page, pages, rows, prompt, tools: [...tools, ...hostedTools].map(({ name }) => name) };
+}

@@ -1,0 +1,73 @@
+import { hasCode } from "../../core/errors.js";
+import type { JsonObject } from "../../core/json.js";
+import { fit } from "../../fit/fit.js";
+import type { FitOptions } from "../../fit/options.js";
+import type { FitResult } from "../../fit/outcome.js";
+import { budgetsAfter, SHRINK } from "../../fit/shrink.js";
+import type { Endpoint } from "../../formats/endpoints.js";
+import { readRefusal } from "../../formats/provider-errors.js";
+import type { ThreadOptions } from "../../threads/options.js";
+import { StoredThread } from "../../threads/stored-thread.js";
+import type { Thread } from "../../threads/thread.js";
+import type { Findings } from "./watch-reply.js";
+
+export type Settings = Pick<ThreadOptions, "budget" | "window" | "policy" | "model" | "ttlSeconds">;
+
+/** One way to send a request. */
+export interface Attempt extends FitResult<unknown> {
+  /** A smaller one, if `refusal` was an overflow and more can be cut. */
+  shrink(refusal: unknown): Promise<Attempt | undefined>;
+  /** Takes what the reply held. Absent with no thread to tell. */
+  record?(findings: Findings): Promise<void>;
+}
+
+/** The largest of the steps down from `budget` that is within `most`. So later turns get the same one, and keep the cache. */
+const stepDown = (budget: number, most: number): number =>
+  Math.floor(budget * SHRINK ** Math.ceil(Math.log(most / budget) / Math.log(SHRINK)));
+
+async function attemptWith(body: JsonObject, options: FitOptions, fullBudget?: number): Promise<Attempt> {
+  const result = await fit(body, options);
+  const { budget, tokensAfter } = result.report;
+  const shrink = async (error: unknown): Promise<Attempt | undefined> => {
+    const refusal = readRefusal(error);
+    for (const most of refusal.kind === "overflow" ? budgetsAfter(refusal, tokensAfter) : []) {
+      const smaller = { ...options, budget: Math.max(1, stepDown(fullBudget ?? budget, most)) };
+      const attempt = await attemptWith(body, smaller, fullBudget ?? budget).catch((error) =>
+        hasCode(error, "cannot_fit") ? undefined : Promise.reject(error),
+      );
+      if (attempt) return attempt;
+    }
+    return undefined;
+  };
+  return { ...result, shrink };
+}
+
+export function statelessAttempt(body: JsonObject, { format }: Endpoint, settings: Settings): Promise<Attempt> {
+  const { budget, window, policy, model } = settings;
+  return attemptWith(body, { format, budget, window, policy, model });
+}
+
+/** The thread takes the server's settings, so a restart with other flags applies to it too. */
+export async function threadAttempt(
+  body: JsonObject,
+  endpoint: Endpoint,
+  settings: Settings,
+  thread: Thread,
+): Promise<Attempt> {
+  const { budget = null, window = null, policy = null, model = null, ttlSeconds = null } = settings;
+  const { request, report, reportUsage } = await StoredThread.resend(thread, body, {
+    format: endpoint.format,
+    storable: endpoint.withoutCredentials,
+    update: { budget, window, policy, model, ttlSeconds },
+  });
+  return {
+    request,
+    report,
+    shrink: async (refusal) =>
+      (await thread.recover(refusal)) ? threadAttempt(body, endpoint, settings, thread) : undefined,
+    async record({ usage, failure }) {
+      if (usage) await reportUsage(usage);
+      if (failure) await thread.recover(failure);
+    },
+  };
+}

@@ -1,0 +1,43 @@
+import { useEffect, useState } from "preact/hooks";
+import type { PageRoutes } from "../src/server/page/api.js";
+
+/** A value after its trip through JSON. */
+type Sent<T> = T extends Date ? string : T extends object ? { readonly [K in keyof T]: Sent<T[K]> } : T;
+
+export type Route = keyof PageRoutes;
+export type Answer<R extends Route> = Sent<Awaited<ReturnType<PageRoutes[R]>>>;
+type Query = Readonly<Record<string, string | number | undefined>>;
+
+/** With neither, it is on its way. */
+export interface Asked<T> {
+  readonly data?: T;
+  readonly error?: string;
+}
+
+export function paramsOf(query: Query): string {
+  const given = Object.entries(query).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]]));
+  return String(new URLSearchParams(given));
+}
+
+async function ask<T>(path: string, signal: AbortSignal): Promise<Asked<T>> {
+  try {
+    // An address that holds the token as a password cannot be fetched, so this starts from the origin.
+    const response = await fetch(location.origin + location.pathname + path, { signal });
+    const body = await response.json();
+    return response.ok ? { data: body } : { error: body.error.message };
+  } catch {
+    return { error: "The server did not answer. Check that threadfold is still running, and reload the page." };
+  }
+}
+
+/** Asks the server, and again whenever the query changes. With no query it waits. */
+export function useAnswer<R extends Route>(route: R, query: Query | undefined): Asked<Answer<R>> {
+  const path = query && `_threadfold/api/${route}?${paramsOf(query)}`;
+  const [last, setLast] = useState<Asked<Answer<R>> & { readonly path?: string }>({});
+  useEffect(() => {
+    const asking = new AbortController();
+    if (path) ask<Answer<R>>(path, asking.signal).then((asked) => asking.signal.aborted || setLast({ ...asked, path }));
+    return () => asking.abort();
+  }, [path]);
+  return last.path === path ? last : {};
+}

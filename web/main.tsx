@@ -1,0 +1,27 @@
+import { render } from "preact";
+import { useEffect } from "preact/hooks";
+import { linkTo, usePlace } from "./place.js";
+import "./style.css";
+import { ThreadList } from "./thread-list.js";
+import { ThreadPage } from "./thread-page.js";
+
+function App() {
+  const place = usePlace();
+  const { thread } = place;
+  useEffect(() => {
+    document.title = thread === undefined ? "threadfold" : `${thread} · threadfold`;
+  }, [thread]);
+  return (
+    <>
+      <header class="top">
+        <a href={linkTo({})}>threadfold</a>
+        <span class="quiet">what the model saw</span>
+      </header>
+      <main>
+        {thread === undefined ? <ThreadList place={place} /> : <ThreadPage key={thread} id={thread} place={place} />}
+      </main>
+    </>
+  );
+}
+
+render(<App />, document.body);

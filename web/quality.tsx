@@ -1,0 +1,70 @@
+import { type Answer, useAnswer } from "./api.js";
+import { Badge, Card, Handle, WithHandles } from "./parts.js";
+import { percent } from "./words.js";
+
+type Summary = Answer<"summary">;
+
+const METRICS: readonly (readonly [Answer<"trends">["metrics"][number]["name"], string])[] = [
+  ["informationDensity", "Wording that is new"],
+  ["redundancyRatio", "Repeated"],
+  ["staleness", "Stale"],
+  ["errorPreservationRate", "Open errors still visible"],
+  ["protectedRatio", "Protected"],
+];
+
+const MAX_HANDLES = 6;
+
+/** From 0 at the bottom to 1 at the top. */
+function Trend({ values }: { values: readonly number[] }) {
+  if (values.length < 2) return null;
+  const points = values.map((value, at) => `${(100 * at) / (values.length - 1)},${21 - 20 * value}`);
+  return (
+    <svg viewBox="0 0 100 22" preserveAspectRatio="none" role="img">
+      <title>{values.map((value) => percent(value)).join(", ")}</title>
+      <polygon points={`0,22 ${points.join(" ")} 100,22`} />
+      <polyline points={points.join(" ")} />
+    </svg>
+  );
+}
+
+function noteOn({ data, error }: { data?: Answer<"trends">; error?: string }): string {
+  if (!data) return error ?? "Working out the trends…";
+  if (data.isRecorded) return "Trends as assessQuality recorded them";
+  return data.since === undefined
+    ? "For trends, call assessQuality with record"
+    : `Trends since message #${data.since}`;
+}
+
+export function Quality({ id, summary: { quality, issues }, isDue }: { id: string; summary: Summary; isDue: boolean }) {
+  const trends = useAnswer("trends", isDue ? { id } : undefined);
+  return (
+    <Card title="Quality" note={<span class="quiet small">{noteOn(trends)}</span>}>
+      <table class="measures">
+        <tbody>
+          {METRICS.map(([name, label]) => (
+            <tr key={name}>
+              <th scope="row">{label}</th>
+              <td class="bar">
+                <Trend values={trends.data?.metrics.find((metric) => metric.name === name)?.values ?? []} />
+              </td>
+              <td class="number">{percent(quality[name])}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {issues.length === 0 && <p class="quiet">No issues were found.</p>}
+      {issues.map(({ type, severity, description, suggestedFix, details }) => (
+        <div key={type} class="issue">
+          <Badge kind={severity} />
+          <div>
+            {description}{" "}
+            {details.handles.slice(-MAX_HANDLES).map((handle) => [<Handle key={handle} handle={handle} />, " "])}
+            <div class="quiet">
+              <WithHandles text={suggestedFix} />
+            </div>
+          </div>
+        </div>
+      ))}
+    </Card>
+  );
+}
