@@ -31,7 +31,7 @@ describe.each(FRAMEWORKS)("$name", ({ run, canBeStateless }) => {
     );
   });
 
-  it.runIf(canBeStateless).each([false, true])("runs them with no memory (streaming: %s)", async (streams) => {
+  it.each(canBeStateless ? [false, true] : [])("runs them with no memory (streaming: %s)", async (streams) => {
     const server = await modelServer(reader(100, false), { window: BUDGET });
     const { outputs } = await run({ api: "chat", streams, server, budget: BUDGET });
     expectSoundRun(server, 100);

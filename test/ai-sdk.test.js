@@ -85,6 +85,28 @@ describe("contextMiddleware", () => {
     expect(digest.content).toEqual([{ type: "text", text: digestIn(digest) }]);
   });
 
+  it("clips the arguments of a call that has an item's id", async () => {
+    const ids = { toolCallId: "c", toolName: "write" };
+    const call = {
+      type: "tool-call",
+      ...ids,
+      input: { text: prose(9000) },
+      providerOptions: { openai: { itemId: "fc_1" } },
+    };
+    const result = { type: "tool-result", ...ids, output: { type: "text", value: "Ok." } };
+    const history = [messages[2], { role: "assistant", content: [call] }, { role: "tool", content: [result] }];
+    expect((await promptFor({ messages: history }, { budget: 2000 }))[1].content[0].input.text).toContain("#2");
+  });
+
+  it("leaves alone a conversation that the provider holds", async () => {
+    const result = { type: "tool-result", toolCallId: "c", toolName: "look", output: { type: "text", value: "Ok." } };
+    const options = {
+      messages: [{ role: "tool", content: [result] }],
+      providerOptions: { openai: { previousResponseId: "r" } },
+    };
+    expect(await promptFor(options, { budget: 2000 })).toEqual(await promptFor(options));
+  });
+
   it("counts the schema of a structured output", async () => {
     const output = Output.object({ schema: jsonSchema({ type: "object", description: prose(600) }) });
     expect((await failure(promptFor({ prompt: "Go.", output }, { budget: 400 }))).code).toBe("cannot_fit");
@@ -162,17 +184,27 @@ describe("chatStore", () => {
 
   it("loads what was last saved, whatever came before", () =>
     check(
-      fc.asyncProperty(fc.array(fc.tuple(fc.nat(6), fc.array(message, { maxLength: 3 }))), async (edits) => {
+      fc.asyncProperty(fc.array(fc.tuple(fc.nat(6), fc.array(message, { maxLength: 3 }), fc.nat(9))), async (edits) => {
         const chats = chatStore(await opened());
         let messages = [];
-        for (const [kept, added] of asJson(edits)) {
-          messages = [...messages.slice(0, kept), ...added];
+        for (const [kept, added, renamed] of asJson(edits)) {
+          messages = [...messages.slice(0, kept), ...added].map((one, at) =>
+            at === renamed ? { ...one, id: `${one.id}!` } : one,
+          );
           await chats.save("c", messages);
           expect(await chats.load("c")).toEqual(messages);
         }
       }),
       200,
     ));
+
+  it("saves an output as the client gets it", async () => {
+    const chats = chatStore(await opened());
+    const output = { at: new Date(0), price: { digits: [12], toJSON: () => "12" } };
+    const parts = [{ type: "tool-look", toolCallId: "c", state: "output-available", input: {}, output }];
+    await chats.save("c", [{ id: "a", role: "assistant", parts }]);
+    expect((await chats.load("c"))[0].parts[0].output).toEqual({ at: "1970-01-01T00:00:00.000Z", price: "12" });
+  });
 
   it("keeps projects apart", async () => {
     const memory = await opened();
@@ -207,6 +239,7 @@ describe.each(["chat", "responses"])("a useChat route with both on one thread (%
         model: aiSdkModel(server, middleware, api),
         messages: await convertToModelMessages(messages),
         tools: { ...aiSdkTools, ...middleware.tools },
+        allowSystemInMessages: true,
         stopWhen: stepCountIs(100),
         providerOptions: { openai: { store: false } },
       });
@@ -247,10 +280,26 @@ describe.each(["chat", "responses"])("a useChat route with both on one thread (%
 
     expect(loaded).toEqual([[], first, edited]);
     expect(edited.map(({ parts }) => parts.at(-1).text)).toEqual(["Never mind.", "Reply 2."]);
-    expect(server.requests.map(({ body }) => textIn(body.tools).includes("recall_history"))).toEqual([
-      true,
-      false,
-      true,
+    expect(textIn(server.requests[2].history)).not.toContain(TASK);
+  });
+
+  it("recalls by the right handles while an edit is answered", async () => {
+    const read = reader(20);
+    const { post } = await route((request) => (textIn(request.body).includes(TASK) ? read(request) : { say: "Hi." }));
+    await post([said("u1", "user", "Hello.")]);
+    expect((await post([task])).at(-1).parts.at(-1).text).toBe(ANSWER);
+  });
+
+  it("keeps the seqs of a turn when the client changes only what the model never sees", async () => {
+    const { memory, post } = await route(reader(3, false));
+    const [prompt, first, answer] = await post([said("s", "system", "Be brief."), task]);
+    const saved = await post([
+      prompt,
+      first,
+      { ...answer, id: "mine", metadata: { liked: true } },
+      said("u2", "user", "Page 3"),
     ]);
+    expect(saved.slice(0, 3)).toMatchObject([prompt, first, { id: "mine", metadata: { liked: true } }]);
+    expect(await seqsOf(await memory.getThread("c"))).toEqual([1, 2, 3, 4, 5, 6, 7, 9, 10, 12]);
   });
 });

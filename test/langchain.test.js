@@ -74,6 +74,22 @@ describe.each([false, true])("with a memory: %s", (stores) => {
     expect(sent.map(({ type, tool_call_id }) => tool_call_id ?? type)).toEqual(["human", "ai", "c1", "human"]);
   });
 
+  it("mends and answers a call that could not be parsed", async () => {
+    const more = {
+      invalid_tool_calls: [{ id: "bad", name: "look", args: "{" }],
+      response_metadata: { output: ["raw"] },
+    };
+    const messages = [
+      new HumanMessage("Go."),
+      calling("c1", {}, more),
+      new ToolMessage({ tool_call_id: "c1", content: "Ok." }),
+    ];
+    const [, reply, ...results] = await handed(messages, await options(3000));
+    expect(reply).toMatchObject({ tool_calls: [{ id: "c1" }, { id: "bad", args: {} }], invalid_tool_calls: [] });
+    expect(reply.response_metadata).not.toHaveProperty("output");
+    expect(results.map(({ tool_call_id }) => tool_call_id).sort()).toEqual(["bad", "c1"]);
+  });
+
   it("follows Claude's rules for ids and for bound thinking", async () => {
     const thinking = { type: "thinking", thinking: "Hm.", signature: "sealed" };
     const content = [

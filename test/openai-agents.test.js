@@ -4,7 +4,7 @@ import { z } from "zod";
 import { fitModel, threadSession } from "../src/adapters/openai-agents/index.ts";
 import { failure } from "./support/fitting.js";
 import { agentOn, runner } from "./support/frameworks.js";
-import { BUDGET, reader, TASK } from "./support/long-task.js";
+import { ANSWER, BUDGET, reader, TASK } from "./support/long-task.js";
 import { modelServer } from "./support/model-server.js";
 import { png, prose, textIn } from "./support/texts.js";
 import { chat, newThread, seqsOf, watchedThread } from "./support/threads.js";
@@ -96,6 +96,20 @@ describe("fitModel", () => {
     expect(standIn).toEqual(result("b", { type: "text", text: expect.stringContaining("No result was recorded") }));
   });
 
+  it("takes the id off a call whose reasoning cannot be sent", async () => {
+    const input = [
+      user("Go."),
+      { type: "reasoning", id: "rs_1", content: [] },
+      called("a"),
+      result("a", "Ok."),
+      called("b"),
+      result("b", "Ok."),
+    ];
+    const sent = await handed(input, await newThread({ budget: 2000 }), { modelSettings: { store: false } });
+    expect(sent.flatMap(({ id }) => id ?? [])).toEqual(["fc_b"]);
+    expect(sent).toHaveLength(5);
+  });
+
   it("leaves alone a conversation that the provider holds", async () => {
     const thread = await newThread({ budget: 2000 });
     const input = [result("a", "Ok.")];
@@ -135,6 +149,13 @@ describe("threadSession", () => {
     expect((await thread.recall("#1")).text).toBe("One.");
   });
 
+  it("never gives what was sent and not saved", async () => {
+    const thread = await newThread({ budget: BUDGET });
+    await handed([user("Lost in a failed run.")], thread);
+    await thread.append({ role: "user", content: "A note." });
+    expect(await threadSession(thread).getItems()).toEqual([{ role: "user", content: "A note." }]);
+  });
+
   it("keeps every item when two processes add at once", async () => {
     const { thread, elsewhere } = await watchedThread();
     const sessions = [threadSession(thread), threadSession(await elsewhere())];
@@ -159,7 +180,6 @@ describe.each([false, true])("both on one thread (streaming: %s)", (stream) => {
       const thread = await newThread({ budget: BUDGET });
       const [agent, session] = [await agentOn(server, thread), sessionOf(thread)];
       for (const input of [TASK, "Thanks.", "Thanks."]) await run(agent, input, { session });
-      expect(textIn(server.requests.at(-1).body.tools)).toContain("recall_history");
       sessions.push({ items: await session.getItems(), info: await thread.info() });
     }
     expect(sessions[1].items).toEqual(sessions[0].items);
@@ -173,7 +193,6 @@ describe.each([false, true])("both on one thread (streaming: %s)", (stream) => {
     await run(agent, "One.", { session });
     await run(agent, "Two.", { session, sessionInputCallback: (_, added) => added });
     expect(server.requests[1].history).toHaveLength(1);
-    expect(textIn(server.requests[1].body.tools)).not.toContain("recall_history");
     expect(textIn(await session.getItems())).toMatch(/One\..*Noted\..*Two\..*Noted\./s);
   });
 
@@ -208,21 +227,16 @@ describe.each([false, true])("both on one thread (streaming: %s)", (stream) => {
     expect(types).toEqual(["message", "function_call", "function_call_result", "message"]);
   });
 
-  it("carries on from messages that were appended in another format", async () => {
-    const server = await modelServer(() => ({ say: "Welcome." }));
-    const thread = await newThread({ budget: BUDGET });
-    await thread.append(
-      chat([
-        { user: "Look." },
-        { calls: [{ id: "c1", name: "look", input: {}, output: "A cat." }] },
-        { say: "It is a cat." },
-      ]),
-    );
+  it("carries on from appended messages of another format, with recall and the retry", async () => {
+    const server = await modelServer(read, { window: 4000 });
+    const thread = await newThread({ budget: 50_000 });
+    const calls = [{ id: "c1", name: "look", input: {}, output: "A cat." }];
+    await thread.append(chat([{ user: "Look." }, { calls }, { say: "It is a cat." }]));
     const session = threadSession(thread);
-    await run(await agentOn(server, thread), "Thanks.", { session });
-    expect(server.refused).toEqual([]);
-    expect(textIn(server.requests[0].history)).toMatch(/Look\..*A cat\..*It is a cat\..*Thanks\./s);
-    expect(await seqsOf(thread)).toEqual([1, 2, 3, 4, 5, 6]);
+    expect((await run(await agentOn(server, thread), TASK, { session })).finalOutput).toBe(ANSWER);
+    expect(server.refused).toHaveLength(1);
+    expect(textIn(server.requests[0].history)).toMatch(/Look\..*A cat\..*It is a cat\./s);
+    expect(await thread.info()).toMatchObject({ messageCount: 50, version: 50 });
     expect((await session.getItems())[2]).toMatchObject({ type: "function_call_result", name: "look" });
   });
 });

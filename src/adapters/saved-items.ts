@@ -2,11 +2,10 @@
 //
 // The wrapper stores each message as the model is sent it, and the framework saves its items later. Records never
 // change, so saving adopts the messages that are already there, and the next new one carries the outlines of their items.
-// That keeps their seqs, and so the handles and checkpoints of the turn.
+// That keeps their seqs, and so the handles and checkpoints of the turn. Its outlines replace any that those messages had.
 import * as z from "zod";
-import { type JsonObject, objectOf } from "../core/json.js";
+import type { JsonObject } from "../core/json.js";
 import { sum } from "../core/sum.js";
-import { copyValue, measure } from "../core/values.js";
 import type { Format } from "../formats/codec.js";
 import { liveRecords } from "../threads/log/branch.js";
 import { encode } from "../threads/log/encoding.js";
@@ -21,7 +20,7 @@ import { fillIn, OUTLINE, outlineOf } from "./outline.js";
 /** The metadata of a message that ends a run of items. Each takes `messages` of those that lead up to it. */
 const SAVED = z.array(OUTLINE.extend({ messages: z.int().min(0) }));
 
-/** The metadata of a message that a wrapper stored. It is not part of the history until something follows it. */
+/** The metadata of a message that a wrapper stored. It is no item until one adopts it. */
 export const UNSAVED: JsonObject = { unsaved: true };
 
 export const carriesItems = ({ metadata }: MessageRecord): boolean => metadata?.savedItems !== undefined;
@@ -30,7 +29,7 @@ export const isUnsaved = ({ metadata }: MessageRecord): boolean => metadata?.uns
 /** How one framework's items become messages. */
 export interface Shelf {
   readonly format: Format;
-  toMessages(item: JsonObject): Promise<readonly JsonObject[]>;
+  toMessages(item: JsonObject, index: number): Promise<readonly JsonObject[]>;
   /** The items for a message that was appended in some other way. */
   toItems(record: MessageRecord, log: Log): readonly JsonObject[];
 }
@@ -46,8 +45,8 @@ function readItems(log: Log, records: readonly MessageRecord[], shelf: Shelf) {
   const seams: Seam[] = [{ items: 0, records: 0 }];
   let next = 0;
   const readOthers = (end: number): void => {
-    for (const record of records.slice(next, end)) {
-      items.push(...shelf.toItems(record, log));
+    for (const record of records.slice(next, Math.max(next, end))) {
+      if (!isUnsaved(record)) items.push(...shelf.toItems(record, log));
       seams.push({ items: items.length, records: ++next });
     }
   };
@@ -55,8 +54,11 @@ function readItems(log: Log, records: readonly MessageRecord[], shelf: Shelf) {
     if (!carriesItems(record)) continue;
     const { data: outlines = [], error } = SAVED.safeParse(record.metadata?.savedItems);
     const start = at + 1 - sum(outlines, ({ messages }) => messages);
-    if (error || start < next) throw log.damaged("message", record.seq, "damaged", error);
     readOthers(start);
+    while ((seams.at(-1)?.records ?? start) > start) seams.pop();
+    const seam = seams.at(-1);
+    if (error || seam?.records !== start) throw log.damaged("message", record.seq, "damaged", error);
+    [next, items.length] = [start, seam.items];
     for (const outline of outlines) {
       const messages = records.slice(next, next + outline.messages).map(({ message }) => message);
       items.push(fillIn(outline, messages));
@@ -74,12 +76,6 @@ export function loadItems(thread: unknown, shelf: Shelf): Promise<unknown[]> {
   return StoredThread.reading(thread, async (log, head) => readItems(log, await liveRecords(log, head), shelf).items);
 }
 
-/** A copy, so that the caller may go on to change theirs. */
-export function copyItems(items: readonly unknown[], name: string): JsonObject[] {
-  measure(items, name);
-  return items.map((item) => objectOf(copyValue(item)));
-}
-
 interface Written {
   readonly item: JsonObject;
   readonly messages: readonly Incoming[];
@@ -89,9 +85,8 @@ interface Written {
 function countAdopted(records: readonly MessageRecord[], messages: readonly Incoming[], before: string): number {
   let chain = before;
   const differs = messages.slice(0, -1).findIndex(({ message, format }, at) => {
-    const record = records[at];
     chain = chainOf(chain, message, format);
-    return record?.chain !== chain || carriesItems(record);
+    return records[at]?.chain !== chain;
   });
   return differs < 0 ? Math.max(0, messages.length - 1) : differs;
 }
@@ -124,9 +119,9 @@ export async function changeItems(
   shelf: Shelf,
   change: (items: readonly JsonObject[]) => readonly JsonObject[],
 ): Promise<void> {
-  const write = async (item: JsonObject): Promise<Written> => ({
+  const write = async (item: JsonObject, index: number): Promise<Written> => ({
     item,
-    messages: readBatch(await shelf.toMessages(item), shelf.format).messages,
+    messages: readBatch(await shelf.toMessages(item, index), shelf.format).messages,
   });
   await StoredThread.within(thread, ({ log }) =>
     log.commit(async (draft) => {
@@ -141,7 +136,7 @@ export async function changeItems(
       let written: Written[] = [];
       const isCarried = () => written.length === 0 || written.some(({ messages }) => messages.length > 0);
       for (seam of seams.filter((one) => one.items <= seam.items).reverse()) {
-        written = await Promise.all(items.slice(seam.items).map(write));
+        written = await Promise.all(items.slice(seam.items).map((item, at) => write(item, seam.items + at)));
         if (isCarried()) break;
       }
       if (!isCarried()) {

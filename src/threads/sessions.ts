@@ -6,6 +6,7 @@ import type { Ask } from "./context/brief.js";
 import { Window } from "./context/window.js";
 import { Log } from "./log/log.js";
 import type { Head } from "./log/records.js";
+import type { Thread } from "./thread.js";
 
 /** What this process knows of one thread, whichever `Thread` object it came through. */
 export interface Session {
@@ -13,6 +14,8 @@ export interface Session {
   readonly window: Window;
   /** The last request that was built here, for the usage or the error that follows it. */
   sent?: { readonly seq: number; readonly tailTokens: number; readonly ask: Ask };
+  /** Present if that request was built on a thread in this process instead, so that its handles are that one's. */
+  standIn?: { readonly thread: Thread<unknown>; readonly chars: number };
 }
 
 export type Identity = Pick<Head, "id" | "life">;
@@ -49,7 +52,8 @@ export class Sessions {
   readonly #queues = new Queues();
   readonly #sessions = new LRUCache<string, Session>({
     maxSize: MAX_WINDOW_CHARS,
-    sizeCalculation: ({ window }) => Math.min(MAX_WINDOW_CHARS, SESSION_CHARS + window.chars),
+    sizeCalculation: ({ window, standIn }) =>
+      Math.min(MAX_WINDOW_CHARS, SESSION_CHARS + window.chars + (standIn?.chars ?? 0)),
   });
   readonly #indexes = new LRUCache<string, { readonly id: string; readonly index: SearchIndex }>({
     maxSize: MAX_INDEX_CHARS,

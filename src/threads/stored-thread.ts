@@ -224,6 +224,7 @@ export class StoredThread implements Thread<unknown> {
         const planned = await buildContext(session.window, head, { ...ask, ...this.#ask });
         if (!planned) return undefined;
         this.#keep(ask.body ?? undefined);
+        session.standIn = undefined;
         session.sent = {
           seq: await lastLiveSeq(session.log, head),
           tailTokens: planned.tailTokens,

@@ -1,14 +1,15 @@
 import { convertToModelMessages, type ToolSet, type UIMessage } from "ai";
 import * as z from "zod";
 import { messageOf, ThreadfoldError } from "../../core/errors.js";
-import { type JsonObject, listOf } from "../../core/json.js";
+import { type JsonObject, listOf, objectOf } from "../../core/json.js";
 import { checkOptions, must, options } from "../../core/options.js";
 import { quoted } from "../../core/text.js";
+import { measure } from "../../core/values.js";
 import { checkProject, expectMemory, type Memory } from "../../threads/memory.js";
 import { name, object } from "../../threads/options.js";
 import { StoredThread } from "../../threads/stored-thread.js";
 import { DEFAULT_PROJECT } from "../../threads/writes/create.js";
-import { changeItems, copyItems, loadItems, type Shelf } from "../saved-items.js";
+import { changeItems, loadItems, type Shelf } from "../saved-items.js";
 import { strictMessage } from "./prompt.js";
 
 /** The chats of a `useChat` app. Each is the thread with its id. */
@@ -52,7 +53,9 @@ async function toMessages(item: UIMessage, tools: ToolSet | undefined): Promise<
 /** A message that was appended in another way has no `UIMessage`, so `load` leaves it out. */
 const shelfFor = (tools: ToolSet | undefined): Shelf => ({
   format: "ai-sdk",
-  toMessages: (item: JsonObject & UIMessage) => toMessages(item, tools),
+  // The middleware keeps a system prompt in the thread's body.
+  toMessages: async (item: JsonObject & UIMessage, index) =>
+    index === 0 && item.role === "system" ? [] : toMessages(item, tools),
   toItems: () => [],
 });
 
@@ -70,7 +73,9 @@ export function chatStore<M extends UIMessage = UIMessage>(memory: Memory, given
     },
     async save(id, messages) {
       checkOptions({ messages }, ARGUMENTS, { code: "invalid_input" });
-      const items = copyItems(messages, "messages");
+      measure(messages, "messages");
+      // As the client has them, and will send them back.
+      const items = listOf(JSON.parse(JSON.stringify(messages))).map(objectOf);
       await changeItems(await memory.openThread(id, { project }), shelf, () => items);
     },
   };

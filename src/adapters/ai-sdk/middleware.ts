@@ -1,4 +1,4 @@
-import { jsonSchema, type LanguageModelMiddleware, type ToolSet, tool } from "ai";
+import { jsonSchema, type LanguageModelMiddleware, type Tool, tool } from "ai";
 import { ThreadfoldError } from "../../core/errors.js";
 import { anything } from "../../threads/options.js";
 import { RECALL_TOOL, recallTool } from "../../threads/reads/recall-tool.js";
@@ -7,7 +7,7 @@ import type { AnyThread } from "../../threads/thread.js";
 import { checkMiddleware, type MiddlewareOptions } from "../middleware-options.js";
 import { type Called, type CalledThread, callModel } from "../model-call.js";
 import { carriesItems, UNSAVED } from "../saved-items.js";
-import { bodyOf, fittedParams, type Params, type Wrapping } from "./prompt.js";
+import { bodyOf, continuesOnServer, fittedParams, type Params, type Wrapping } from "./prompt.js";
 import { recordGenerated, recordStreamed } from "./reply.js";
 
 export interface ContextMiddlewareOptions extends MiddlewareOptions {
@@ -17,7 +17,7 @@ export interface ContextMiddlewareOptions extends MiddlewareOptions {
 
 export interface ContextMiddleware extends LanguageModelMiddleware {
   /** The recall tool, to spread among your own. A middleware cannot add one that runs. Empty with no thread. */
-  readonly tools: ToolSet;
+  readonly tools: { readonly recall_history: Tool };
 }
 
 function openerOf({ memory, thread, project }: ContextMiddlewareOptions): (() => Promise<CalledThread>) | undefined {
@@ -32,7 +32,9 @@ function openerOf({ memory, thread, project }: ContextMiddlewareOptions): (() =>
   return async () => given;
 }
 
-function recallTools(open: () => Promise<CalledThread>): ToolSet {
+function recallTools(open: (() => Promise<CalledThread>) | undefined): ContextMiddleware["tools"];
+function recallTools(open: (() => Promise<CalledThread>) | undefined): object {
+  if (!open) return {};
   const { name, description, parameters } = RECALL_TOOL;
   const execute = async (input: unknown) => recallTool(await open()).run(input);
   return { [name]: tool({ description, inputSchema: jsonSchema(parameters), execute }) };
@@ -50,7 +52,7 @@ export function contextMiddleware(options: ContextMiddlewareOptions = {}): Conte
     callModel(
       {
         format: "ai-sdk",
-        body: (hidesRecall) => bodyOf(wrapping, hidesRecall),
+        body: bodyOf(wrapping),
         thread: await open?.(),
         budget,
         policy,
@@ -61,10 +63,13 @@ export function contextMiddleware(options: ContextMiddlewareOptions = {}): Conte
     );
   return {
     specificationVersion: "v4",
-    tools: open ? recallTools(open) : {},
-    wrapGenerate: async (wrapping) =>
-      recordGenerated(await call(wrapping, (params) => wrapping.model.doGenerate(params))),
+    tools: recallTools(open),
+    async wrapGenerate(wrapping) {
+      if (continuesOnServer(wrapping.params)) return wrapping.doGenerate();
+      return recordGenerated(await call(wrapping, (params) => wrapping.model.doGenerate(params)));
+    },
     async wrapStream(wrapping) {
+      if (continuesOnServer(wrapping.params)) return wrapping.doStream();
       const called = await call(wrapping, (params) => wrapping.model.doStream(params));
       return open ? recordStreamed(called) : called.result;
     },

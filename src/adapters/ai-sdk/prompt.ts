@@ -1,6 +1,5 @@
 // The SDK hands a middleware its prompt: `ModelMessage`s in one strict spelling. This file goes between the two.
 import type { LanguageModelMiddleware } from "ai";
-import { isRecallTool } from "../../compaction/digest/recall-hint.js";
 import { type JsonObject, listOf, objectOf, withEach, withoutUndefined } from "../../core/json.js";
 import { mediaAt } from "../../formats/parts.js";
 import type { Fitted } from "../model-call.js";
@@ -8,17 +7,18 @@ import type { Fitted } from "../model-call.js";
 export type Wrapping = Parameters<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>[0];
 export type Params = Wrapping["params"];
 
-const toolsOf = ({ tools }: Params, hidesRecall: boolean): Params["tools"] =>
-  hidesRecall ? tools?.filter(({ name }) => !isRecallTool(name)) : tools;
+/** With these the provider holds the history, and a prompt may have only what is new. */
+export const continuesOnServer = ({ providerOptions = {} }: Params): boolean =>
+  Object.values(providerOptions).some((options) => options.previousResponseId || options.conversation);
 
 /** The system prompt goes in the body, so that one which changes on each turn does not rewind the thread. */
-export function bodyOf({ model, params }: Pick<Wrapping, "model" | "params">, hidesRecall: boolean): JsonObject {
+export function bodyOf({ model, params }: Pick<Wrapping, "model" | "params">): JsonObject {
   const { prompt, maxOutputTokens, toolChoice, responseFormat } = params;
   const start = Math.max(
     0,
     prompt.findIndex(({ role }) => role !== "system"),
   );
-  const tools = toolsOf(params, hidesRecall)?.map(({ name, ...tool }) => [name, tool]);
+  const tools = params.tools?.map(({ name, ...tool }) => [name, tool]);
   return withoutUndefined({
     model: model.modelId,
     instructions: start > 0 ? prompt.slice(0, start) : undefined,
@@ -60,8 +60,8 @@ export function strictMessage(message: JsonObject): JsonObject {
 }
 
 export function fittedParams(params: Params, fitted: Fitted): Params;
-export function fittedParams(params: Params, { body, history, hidesRecall }: Fitted): object {
+export function fittedParams(params: Params, { body, history }: Fitted): object {
   const given = new Set<unknown>(params.prompt);
   const messages = history.map(({ message }) => (given.has(message) ? message : strictMessage(message)));
-  return { ...params, tools: toolsOf(params, hidesRecall), prompt: [...listOf(body.instructions), ...messages] };
+  return { ...params, prompt: [...listOf(body.instructions), ...messages] };
 }

@@ -68,7 +68,7 @@ export function contextMiddleware(options: ContextMiddlewareOptions = {}): Agent
         const { result, finish } = await callModel(
           {
             format: "ai-sdk",
-            body: () => bodyOf({ ...request, tools }, given),
+            body: bodyOf({ ...request, tools }, given),
             thread: await open(request.runtime.configurable),
             budget,
             policy,

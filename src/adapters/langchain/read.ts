@@ -1,7 +1,7 @@
 // LangChain's messages in the AI SDK's format, which like them serves any provider and follows that provider's rules.
 import type { AIMessage, BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { hasCode } from "../../core/errors.js";
-import { type JsonObject, listOf, objectOf, stringOf, tryParseJson, withoutUndefined } from "../../core/json.js";
+import { type JsonObject, objectOf, stringOf, withoutUndefined } from "../../core/json.js";
 import { copyField } from "../../threads/fields.js";
 
 /** Some providers repeat each of `tool_calls` in the content. */
@@ -57,13 +57,11 @@ const callPart = (toolCallId: unknown, toolName: unknown, input: unknown): JsonO
   input,
 });
 
-/** With no valid calls, a provider's package sends the ones whose arguments it could not parse. */
-function callsOf({ tool_calls, additional_kwargs }: AIMessage): JsonObject[] {
-  if (tool_calls?.length) return tool_calls.map(({ id = "", name, args }) => callPart(id, name, args));
-  return listOf(objectOf(additional_kwargs).tool_calls).map((call) => {
-    const { name, arguments: text } = objectOf(objectOf(call).function);
-    return callPart(objectOf(call).id, name, tryParseJson(String(text)) ?? {});
-  });
+/** A call whose arguments could not be parsed is taken to have none. */
+function callsOf({ tool_calls = [], invalid_tool_calls = [] }: AIMessage): JsonObject[] {
+  const calls = tool_calls.map(({ id = "", name, args }) => callPart(id, name, args));
+  for (const { id, name } of invalid_tool_calls) if (id && name) calls.push(callPart(id, name, {}));
+  return calls;
 }
 
 function resultOf(message: ToolMessage): JsonObject {
@@ -78,6 +76,10 @@ function resultOf(message: ToolMessage): JsonObject {
 /** These run on every message of every call, and are far quicker than the classes' own `isInstance`. */
 const isResult = (message: BaseMessage): message is ToolMessage => message.type === "tool";
 const isReply = (message: BaseMessage): message is AIMessage => message.type === "ai";
+
+/** Some providers' packages send such a call as it came, and others not at all, so its message is always written again. */
+export const hasUnparsedCall = (message: BaseMessage): boolean =>
+  isReply(message) && Boolean(message.invalid_tool_calls?.length);
 
 export function toMessage(message: BaseMessage): JsonObject {
   if (isResult(message)) return { role: "tool", content: [resultOf(message)] };

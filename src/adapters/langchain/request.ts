@@ -6,6 +6,7 @@ import { type JsonObject, numberOf, objectOf, stringOf, withoutUndefined } from 
 import { oncePer } from "../../core/once.js";
 import { sameValue } from "../../core/values.js";
 import type { Fitted } from "../model-call.js";
+import { hasUnparsedCall } from "./read.js";
 import { fromMessage } from "./write.js";
 
 type Request = ModelRequest<Record<string, unknown>, unknown>;
@@ -51,7 +52,8 @@ export function bodyOf(
 export function fittedRequest(request: Request, given: readonly JsonObject[], { body, history }: Fitted): Request {
   const messages = history.flatMap(({ message, index }) => {
     const original = request.messages[index];
-    return original && sameValue(message, given[index]) ? original : fromMessage(message, original);
+    const isAsGiven = original && sameValue(message, given[index]) && !hasUnparsedCall(original);
+    return isAsGiven ? original : fromMessage(message, original);
   });
   return { ...request, messages, systemPrompt: stringOf(body.instructions) ?? request.systemPrompt };
 }

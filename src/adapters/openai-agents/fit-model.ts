@@ -13,7 +13,7 @@ import { bodyOf, fittedRequest } from "./request.js";
 
 export interface FittedModel extends Model {
   /** The recall tool, to spread among the agent's own. */
-  readonly tools: readonly Tool[];
+  readonly tools: Tool[];
 }
 
 function call<T>(thread: CalledThread, request: ModelRequest, send: (request: ModelRequest) => Promise<T>) {
@@ -23,7 +23,7 @@ function call<T>(thread: CalledThread, request: ModelRequest, send: (request: Mo
   return callModel(
     {
       format: "openai-responses",
-      body: (hidesRecall) => bodyOf(request, given, hidesRecall),
+      body: bodyOf(request, given),
       thread,
       metadataAt: () => UNSAVED,
       isSaved: (record) => !isUnsaved(record),

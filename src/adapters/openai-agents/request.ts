@@ -1,16 +1,12 @@
 import type { ModelRequest } from "@openai/agents";
-import { isRecallTool } from "../../compaction/digest/recall-hint.js";
-import { type JsonObject, withoutUndefined } from "../../core/json.js";
+import { type JsonObject, without, withoutUndefined } from "../../core/json.js";
 import { sameValue } from "../../core/values.js";
 import type { Fitted } from "../model-call.js";
 import { callNames, fromMessage } from "./write.js";
 
-const toolsOf = ({ tools }: ModelRequest, hidesRecall: boolean): ModelRequest["tools"] =>
-  hidesRecall ? tools.filter(({ name }) => !isRecallTool(name)) : tools;
-
-export function bodyOf(request: ModelRequest, input: readonly JsonObject[], hidesRecall: boolean): JsonObject {
+export function bodyOf(request: ModelRequest, input: readonly JsonObject[]): JsonObject {
   const { systemInstructions, handoffs, outputType, modelSettings } = request;
-  const tools = toolsOf(request, hidesRecall).map((one) => {
+  const tools = request.tools.map((one) => {
     if (one.type !== "function") return { type: one.type, name: one.name };
     return {
       type: one.type,
@@ -33,6 +29,16 @@ export function bodyOf(request: ModelRequest, input: readonly JsonObject[], hide
   });
 }
 
+/** The index of the reasoning that led to a call. Without that item, the provider refuses the call's id. */
+function reasoningOf(items: readonly JsonObject[], call: number): number | undefined {
+  for (let at = call - 1; at >= 0; at--) {
+    const { type, role } = items[at] ?? {};
+    if (type === "reasoning") return at;
+    if (role !== "assistant" && !String(type).endsWith("_call")) break;
+  }
+  return undefined;
+}
+
 /** `given` are the `items` as they went into the body. One that was not cut is handed on itself. */
 export function fittedRequest(
   request: ModelRequest,
@@ -47,14 +53,15 @@ export function fittedRequest(
   fitted: Fitted,
 ): object {
   const { see, nameOf } = callNames();
+  const sent = new Set(fitted.history.map(({ index }) => index));
   const input = fitted.history.map(({ message, index }) => {
     see(message);
-    return sameValue(message, given[index]) ? items[index] : fromMessage(message, items[index], nameOf);
+    const item = sameValue(message, given[index]) ? items[index] : fromMessage(message, items[index], nameOf);
+    return item?.type === "function_call" && !sent.has(reasoningOf(items, index) ?? index) ? without(item, "id") : item;
   });
   return {
     ...request,
     systemInstructions: fitted.body.instructions,
     input,
-    tools: toolsOf(request, fitted.hidesRecall),
   };
 }

@@ -1,12 +1,13 @@
 import type { AgentInputItem, Session } from "@openai/agents";
 import { isList, type JsonObject } from "../../core/json.js";
+import { copyValue, measure } from "../../core/values.js";
 import { CODECS } from "../../formats/codecs.js";
 import { convertMessage } from "../../formats/convert.js";
 import { expectObject, unexpected } from "../../formats/expect.js";
 import { codecOf, readingOf } from "../../threads/log/reading.js";
 import { expectThread } from "../../threads/stored-thread.js";
 import type { AnyThread } from "../../threads/thread.js";
-import { changeItems, copyItems, loadItems, type Shelf } from "../saved-items.js";
+import { changeItems, loadItems, type Shelf } from "../saved-items.js";
 import { toMessage } from "./read.js";
 import { callNames, fromMessage } from "./write.js";
 
@@ -47,10 +48,8 @@ export function threadSession(thread: AnyThread): Session {
     },
     async addItems(given) {
       if (!isList(given)) throw unexpected(given, "items", "Make it an array.");
-      const added = copyItems(
-        given.map((item, at) => expectObject(item, `items[${at}]`)),
-        "items",
-      );
+      measure(given, "items");
+      const added = given.map((item, at) => expectObject(copyValue(item), `items[${at}]`));
       if (added.length > 0) await changeItems(thread, makeShelf(), (items) => [...items, ...added]);
     },
     popItem: () => popItem(thread),

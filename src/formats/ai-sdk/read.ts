@@ -15,11 +15,11 @@ export function read(raw: JsonObject, path: string): Reading {
   return { role, parts: readContent(raw.content, `${path}.content`, readPart) };
 }
 
-/** A part with an item id is sent as a reference to the stored item, so an edit to it would never reach the model. */
+/** A part with an item id is sent as a reference to the stored item, so an edit would never reach the model. A call is not. */
 function signatureOf(raw: JsonObject): string | undefined {
   const options = Object.values(objectOf(raw.providerOptions)).map(objectOf);
   const signature = options.flatMap((option) => SIGNATURE_FIELDS.map((key) => stringOf(option[key]))).join("");
-  return signature || (options.some((option) => option.itemId) ? "" : undefined);
+  return signature || (raw.type !== "tool-call" && options.some((option) => option.itemId) ? "" : undefined);
 }
 
 function readPart(raw: JsonObject, path: string): Part {

@@ -51,7 +51,8 @@ async function find(thread: Reader, query: string): Promise<string> {
 }
 
 /** Answers one call of the recall tool. */
-export async function answerRecall(thread: Reader, input: unknown): Promise<string> {
+export async function answerRecall(given: Reader, input: unknown): Promise<string> {
+  const thread = await StoredThread.within(given, async ({ standIn }) => standIn?.thread ?? given);
   const fields = objectOf(typeof input === "string" ? tryParseJson(input) : input);
   // Models send null or "" for what they leave out, and numbers and strings in each other's place.
   const handle = typeof fields.handle === "number" ? `#${fields.handle}` : stringOf(fields.handle)?.trim();
