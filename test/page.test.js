@@ -49,8 +49,10 @@ describe("the page's data", () => {
       filled.reports.map(({ tokensBefore }) => tokensBefore),
     );
     expect(compactions).toHaveLength(filled.reports.at(-1).compactions);
-    // gpt-4.1 costs $2 for a million tokens, and a quarter of that from the cache.
-    const sent = requests.reduce((sum, { tokens, cachedTokens }) => sum + 2 * tokens - 1.5 * cachedTokens, 0);
+    // gpt-4.1 costs $2 for a million tokens, and a quarter of that from the cache. The last has had no reply.
+    const sent = requests
+      .slice(0, -1)
+      .reduce((sum, { tokens, cachedTokens }) => sum + 2 * tokens - 1.5 * cachedTokens, 0);
     expect(cost.sent).toBeCloseTo(sent / 1e6, 6);
     expect(cost.uncut).toBeGreaterThan(cost.sent);
 
@@ -176,12 +178,19 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     await search("needle");
     await log.getByRole("link", { name: "Show in the log" }).first().press("Enter");
     await shows(log.locator("[aria-current]"), /^#253/);
+    await until(async () => expect(await page.evaluate(() => document.activeElement.textContent)).toBe("#253"));
+    await search("#999");
+    await shows(log.getByRole("alert"), /#999 is not in the log/);
     await search("#150");
     await shows(log.locator("[aria-current]"), /^#150/);
     await search("zebra");
     await shows(log, /Nothing matches/);
     await context.getByRole("link", { name: /^#1-/ }).click();
     await shows(page.getByRole("dialog"), /\[#1 user\]\nThe refund id/);
+    await page.getByRole("button", { name: "Close" }).click();
+    await page.getByRole("dialog").waitFor({ state: "detached" });
+    await page.goBack();
+    await shows(log.locator("[aria-current]"), /^#150/);
   });
 
   it("shows markup as text everywhere, and fetches no image that is only linked", async () => {

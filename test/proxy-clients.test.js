@@ -54,9 +54,9 @@ describeStores(
   STORES.filter(({ isShared, isCluster }) => isShared && !isCluster),
   (store) => {
     const flagsFor = ({ origin }) => ["--upstream", origin, "--budget", "1500", "--store", store.source];
-    const ask = ({ url }, messages, headers) =>
+    const ask = ({ url }, messages, headers, more) =>
       send(url, "/v1/chat/completions", {
-        body: { model: "gpt-4.1", messages },
+        body: { model: "gpt-4.1", messages, ...more },
         headers: { "x-threadfold-thread": "t", ...headers },
       });
 
@@ -86,7 +86,12 @@ describeStores(
       const server = await modelServer(() => ({ say: "Yes." }));
       const proxy = await serving(flagsFor(server));
       await ask(proxy, [user("I am Ada."), ...chat(chatter(20)), user("Well?")], { authorization: "Bearer SECRET-A" });
-      await ask(proxy, [user("I am Bo.")], { authorization: "Bearer SECRET-B" });
+      await ask(
+        proxy,
+        [user("I am Bo.")],
+        { authorization: "Bearer SECRET-B" },
+        { api_key: "SECRET-F", tools: [{ type: "mcp", headers: { key: "SECRET-G" } }] },
+      );
       await send(proxy.url, "/threads/t/v1beta/models/gemini-2.5-flash:generateContent?key=SECRET-C", {
         body: { contents: [{ role: "user", parts: [{ text: "I am Cy." }] }] },
       });
@@ -104,7 +109,7 @@ describeStores(
       const seen = server.requests.map(({ url, headers, raw }) => JSON.stringify([url, headers, raw]));
       expect(seen.map((text) => text.match(/SECRET-.|I am \w+/g).join())).toEqual([
         "SECRET-A,I am Ada",
-        "SECRET-B,I am Bo",
+        "SECRET-B,I am Bo,SECRET-F,SECRET-G",
         "SECRET-C,I am Cy",
         "SECRET-D,SECRET-E,I am Di",
       ]);

@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import { request } from "node:http";
+import { connect } from "node:net";
 import { buffer, text } from "node:stream/consumers";
+import { promisify } from "node:util";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { CLIENTS } from "./support/clients.js";
@@ -11,7 +13,7 @@ import { freePort, HAS_REDIS, startRedis, until } from "./support/servers.js";
 import { begin, send, serving } from "./support/serving.js";
 import { speak } from "./support/speak.js";
 import { chatter, digestIn } from "./support/texts.js";
-import { chat, user } from "./support/threads.js";
+import { reply as answer, chat, user } from "./support/threads.js";
 
 const CHAT = "/v1/chat/completions";
 const SHORT = { model: "gpt-4.1", messages: [user("Hello.")] };
@@ -20,12 +22,12 @@ const EVENTS = { "content-type": "text/event-stream" };
 const OVERFLOW = JSON.stringify({ error: { code: "context_length_exceeded", message: "Too long." } });
 
 /** A proxy before an upstream that records what it gets, and answers as it is told. */
-async function proxied(answer = (response) => response.end("{}"), flags = [], prefix = "") {
+async function proxied(respond = (response) => response.end("{}"), flags = [], prefix = "") {
   const seen = [];
   const upstream = await listen(async (incoming, response) => {
     const { method, url, headers } = incoming;
     seen.push({ method, url, headers, bytes: await buffer(incoming) });
-    answer(response, seen.length);
+    respond(response, seen.length);
   });
   return { ...(await serving(["--upstream", upstream + prefix, "--budget", "20k", ...flags])), seen, upstream };
 }
@@ -105,6 +107,10 @@ describe.each(["", "/threads/t"])("at %j", (prefix) => {
     const sizes = seen.map(({ bytes }) => bytes.length);
     expect(new Set(sizes).size).toBe(4);
     expect(sizes).toEqual(sizes.toSorted((a, b) => b - a));
+
+    // Cutting did not help, so the next turn has its whole budget again.
+    await send(url, prefix + CHAT, { body: { ...LONG, messages: [...LONG.messages, answer("No."), user("Why?")] } });
+    expect(seen[4].bytes.length).toBeGreaterThan(sizes[0]);
   });
 
   it.each([
@@ -153,6 +159,31 @@ describe("any other request", () => {
     ]);
     expect(Object.keys(seen[2].headers).sort()).toEqual(["connection", "host", "transfer-encoding", "x-custom"]);
     expect(seen[2].headers.host).toBe(new URL(upstream).host);
+  });
+
+  it("keeps the bytes of a reply's headers", async () => {
+    const name = `attachment; filename="${Buffer.from("报告.pdf").toString("latin1")}"`;
+    const head = `HTTP/1.1 200 OK\r\ncontent-length: 2\r\ncontent-disposition: ${name}\r\n\r\nok`;
+    const { url } = await proxied((response) => response.socket.end(head, "latin1"));
+    expect(await send(url, "/v1/files/f/content")).toMatchObject({
+      status: 200,
+      headers: { "content-disposition": name },
+    });
+  });
+
+  it("lets a client finish an upload that the upstream has answered early", async () => {
+    const upstream = await listen((_, response) => response.writeHead(401).end("No."));
+    const { hostname, port } = new URL((await serving(["--upstream", upstream])).url);
+    const [socket, size] = [connect(port, hostname), 40e6];
+    socket.write(`POST /v1/files HTTP/1.1\r\nhost: ${hostname}\r\ncontent-length: ${size}\r\n\r\n`);
+    await promisify(socket.write).call(socket, Buffer.alloc(size));
+    expect(String(await once(socket, "data"))).toMatch(/^HTTP\/1.1 401/);
+    socket.destroy();
+  });
+
+  it("is a 502 if the upstream switches protocols", async () => {
+    const head = "HTTP/1.1 101 Switching Protocols\r\nconnection: upgrade\r\nupgrade: x\r\n\r\n";
+    expect((await send((await proxied((response) => response.socket.write(head))).url, "/v1/x")).status).toBe(502);
   });
 
   it("cannot choose another upstream, or climb out of the prefix", async () => {
@@ -204,6 +235,23 @@ describe("a thread's usage", () => {
     for (const _ of [1, 2]) await send(url, "/threads/t/v1/responses", { body: { input: LONG.messages } });
     expect(seen[1].bytes.length).toBeLessThan(0.8 * seen[0].bytes.length);
   });
+});
+
+it("retries a request that a later one has overtaken, and leaves the thread at the later", async () => {
+  let refuse;
+  const { url, seen, api } = await proxied((response, number) => {
+    if (number > 1) response.end("{}");
+    else refuse = () => response.writeHead(400).end(OVERFLOW);
+  });
+  const early = send(url, `/threads/t${CHAT}`, { body: LONG });
+  await until(() => expect(refuse).toBeDefined());
+  await send(url, `/threads/t${CHAT}`, {
+    body: { ...LONG, messages: [...LONG.messages, answer("No."), user("Why?")] },
+  });
+  refuse();
+  expect((await early).status).toBe(200);
+  expect(seen[2].bytes.length).toBeLessThan(seen[0].bytes.length);
+  expect((await api("threads")).threads).toMatchObject([{ messageCount: 403, version: 403 }]);
 });
 
 describe.each(CLIENTS)("bad input for $format", ({ format, path }) => {
@@ -295,12 +343,15 @@ describe("the command", () => {
       finish = () => response.end("data: 2\n\n");
     });
     const reply = await begin(url, `/threads/t${CHAT}`, { body: SHORT });
+    const silent = connect(new URL(url).port, "127.0.0.1").on("error", () => {});
+    await once(silent, "connect");
     child.kill("SIGTERM");
     await until(() => expect(send(url, "/health")).rejects.toThrow());
     finish();
     expect(await text(reply)).toBe("data: 1\n\ndata: 2\n\n");
     expect(await exited).toBe(0);
-  });
+    // The limit is below the 25 seconds after which it would close the silent connection anyway.
+  }, 20_000);
 
   it("says what is missing when it has no upstream", async () => {
     const reply = await send((await serving()).url, CHAT, { body: SHORT });

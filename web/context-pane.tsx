@@ -37,7 +37,7 @@ function Rows({ page: { page, prompt, tools, rows } }: { page: Answer<"context">
           <Text text={tools.join(", ")} />
         </li>
       )}
-      {rows.map(({ seq, role, state, tokens, text, moreChars }, at) => (
+      {rows.map(({ seq, role, state, tokens, parts }, at) => (
         <li key={`${page} ${at}`} class={state}>
           <div class="row">
             {seq !== undefined && <Handle handle={`#${seq}`} />}
@@ -45,10 +45,15 @@ function Rows({ page: { page, prompt, tools, rows } }: { page: Answer<"context">
             {state !== "whole" && <Badge kind={state} />}
             <span class="quiet small last">{plural(tokens, "token")}</span>
           </div>
-          <Text text={text} hasHandles={state !== "whole"} />
-          {moreChars > 0 && (
-            <p class="quiet small">The model gets {formatCount(moreChars)} characters more than are shown here.</p>
-          )}
+          {parts.map(({ type, text, moreChars }, index) => (
+            <div key={index} class="piece">
+              {parts.length > 1 && <span class="role">{type}</span>}
+              <Text text={text} hasHandles={state !== "whole"} />
+              {moreChars > 0 && (
+                <p class="quiet small">The model gets {formatCount(moreChars)} characters more than are shown here.</p>
+              )}
+            </div>
+          ))}
         </li>
       ))}
     </ol>

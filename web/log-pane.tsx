@@ -26,24 +26,37 @@ function Rows({
     const row = list.current?.querySelector<HTMLElement>(seq || !isLast ? "[aria-current]" : "li:last-child");
     list.current?.parentElement?.scrollTo({ top: row ? row.offsetTop - 80 : 0 });
   }, [seq, isLast, standings]);
+  // The link that led here from a search has gone, and the keyboard's place with it.
+  useEffect(() => {
+    const row = list.current?.querySelector<HTMLElement>("[aria-current] > a");
+    if (document.activeElement === document.body) row?.focus({ preventScroll: true });
+  }, []);
+  const isMissing = seq !== undefined && !rows.some((row) => String(row.seq) === seq);
   return (
-    <ol class="rows log" ref={list}>
-      {error && <li class="error">{error}</li>}
-      {rows.map((row, at) => {
-        const { state, reason } = standings?.[at] ?? {};
-        return (
-          <li key={row.seq} class={state} aria-current={String(row.seq) === seq || undefined}>
-            <Handle handle={`#${row.seq}`} />
-            <span class="role" title={dateTime(row.at)}>
-              {row.role}
-            </span>
-            <span class="excerpt">{row.excerpt}</span>
-            {state && <Badge kind={state} />}
-            {reason && <span class="reason">Why: {reason}</span>}
-          </li>
-        );
-      })}
-    </ol>
+    <>
+      {error && <p class="error">{error}</p>}
+      {isMissing && (
+        <p class="error" role="alert">
+          <Handle handle={`#${seq}`} /> is not in the log. If a rewind took it out, its handle still opens it.
+        </p>
+      )}
+      <ol class="rows log" ref={list}>
+        {rows.map((row, at) => {
+          const { state, reason } = standings?.[at] ?? {};
+          return (
+            <li key={row.seq} class={state} aria-current={String(row.seq) === seq || undefined}>
+              <Handle handle={`#${row.seq}`} />
+              <span class="role" title={dateTime(row.at)}>
+                {row.role}
+              </span>
+              <span class="excerpt">{row.excerpt}</span>
+              {state && <Badge kind={state} />}
+              {reason && <span class="reason">Why: {reason}</span>}
+            </li>
+          );
+        })}
+      </ol>
+    </>
   );
 }
 
@@ -65,11 +78,11 @@ function Hits({ id, query }: { id: string; query: string }) {
   );
 }
 
-/** Words are searched for, and a handle is gone to. */
+/** Words are searched for, a message is gone to, and a part or a range is opened. */
 function find(form: HTMLFormElement): void {
   const text = String(new FormData(form).get("query")).trim();
-  const [, seq] = /^#(\d{1,15})$/.exec(text) ?? [];
-  location.hash = linkWith({ seq, page: undefined, query: seq || text === "" ? undefined : text });
+  const [handle, seq, more] = /^#(\d{1,15})([.-]\d{1,15})?$/.exec(text) ?? [];
+  location.hash = linkWith(more ? { handle } : { seq, page: undefined, query: seq || text === "" ? undefined : text });
 }
 
 export function LogPane({
@@ -86,6 +99,7 @@ export function LogPane({
   // The pager stays while the next page loads, and keeps the focus.
   const known = useRef(asked.data);
   known.current = asked.data ?? known.current;
+  const box = useRef<HTMLInputElement>(null);
   const counts = Object.entries(states ?? {}).filter(([, count]) => count > 0);
   return (
     <Card
@@ -103,6 +117,7 @@ export function LogPane({
             }}
           >
             <input
+              ref={box}
               type="search"
               name="query"
               aria-label="Search"
@@ -112,7 +127,9 @@ export function LogPane({
           </form>
         </search>
         {query !== undefined ? (
-          <a href={linkWith({ query: undefined })}>Back to the log</a>
+          <a href={linkWith({ query: undefined })} onClick={() => box.current?.focus()}>
+            Back to the log
+          </a>
         ) : (
           known.current && (
             <Pager

@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useAnswer } from "./api.js";
 import { Await, Scroll } from "./parts.js";
-import { linkWith } from "./place.js";
+import { linkWith, returnTo } from "./place.js";
 
 /** An image that a message only links to is never fetched. SVG is left out, because it is a document. */
 const SHOWN_IMAGE = /^image\/(png|jpeg|gif|webp)$/;
@@ -44,7 +44,7 @@ export function Original({ id, handle }: { id: string; handle: string }) {
       class="card"
       aria-label={`The original of ${handle}`}
       closedby="any"
-      onClose={() => location.replace(linkWith({ handle: undefined }))}
+      onClose={() => returnTo(linkWith({ handle: undefined }))}
     >
       <header>
         <h2>The original of {handle}</h2>

@@ -24,7 +24,7 @@ function Figure({ label, value, note }: { label: string; value: string; note: st
 
 function sourceOf({ requests }: History): string {
   const reported = requests.filter(({ isReported }) => isReported).length;
-  if (reported === 0) return "estimated: no usage was reported";
+  if (reported === 0) return "estimated, as threadfold would send it";
   return reported === requests.length
     ? "as the provider reported"
     : `reported for ${plural(reported, "request")}, the rest estimated`;

@@ -13,10 +13,21 @@ export const linkTo = (place: Place): string => `#${paramsOf(place)}`;
 /** The present place with some of it changed. */
 export const linkWith = (changes: Place): string => linkTo({ ...here(), ...changes });
 
+let previous: string | undefined;
+
+/** Goes back if that is where the reader came from, so that Back need not be pressed twice. */
+export function returnTo(link: string): void {
+  if (previous === link) history.back();
+  else location.replace(link);
+}
+
 export function usePlace(): Place {
   const [place, setPlace] = useState(here);
   useEffect(() => {
-    const update = () => setPlace(here());
+    const update = ({ oldURL }: HashChangeEvent) => {
+      previous = new URL(oldURL).hash;
+      setPlace(here());
+    };
     addEventListener("hashchange", update);
     return () => removeEventListener("hashchange", update);
   }, []);

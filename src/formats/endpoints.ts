@@ -1,5 +1,5 @@
 // What a proxy must know of each provider's HTTP API, beyond its request body.
-import { type JsonObject, objectOf, withEach, without } from "../core/json.js";
+import { type JsonObject, objectOf, withEach } from "../core/json.js";
 import type { Format } from "./codec.js";
 import { field } from "./gemini/spelling.js";
 
@@ -18,8 +18,6 @@ export interface Endpoint {
   /** The usage in a whole reply, or in one event of a stream. A later event's figures replace an earlier one's. */
   usageIn(event: JsonObject): unknown;
   errorBody(fault: HttpFault): JsonObject;
-  /** The body without the keys that it passes on to MCP servers. */
-  withoutCredentials?(body: JsonObject): JsonObject;
 }
 
 const openaiError = ({ status, code, message, isOverflow }: HttpFault): JsonObject => ({
@@ -43,7 +41,6 @@ const openaiResponses: Endpoint = {
   path: /(?:^|\/v1|\/openai|\/codex)\/responses$/,
   usageIn: ({ usage, response }) => usage ?? objectOf(response).usage,
   errorBody: openaiError,
-  withoutCredentials: (body) => withEach(body, "tools", (tool) => without(tool, "authorization", "headers")),
 };
 
 /** https://platform.claude.com/docs/en/api/errors */
@@ -62,7 +59,6 @@ const anthropic: Endpoint = {
     type: "error",
     error: { type: ANTHROPIC_ERRORS[status] ?? (status < 500 ? "invalid_request_error" : "api_error"), message },
   }),
-  withoutCredentials: (body) => withEach(body, "mcp_servers", (server) => without(server, "authorization_token")),
 };
 
 /** The names of `google.rpc.Code`. */
@@ -85,7 +81,6 @@ const gemini: Endpoint = {
       status: GOOGLE_ERRORS[status] ?? (status < 500 ? "INVALID_ARGUMENT" : "UNAVAILABLE"),
     },
   }),
-  withoutCredentials: (body) => withEach(body, "tools", (tool) => without(tool, "mcpServers", "mcp_servers")),
 };
 
 /** The endpoint at `path`, if its requests hold a conversation. */
@@ -110,3 +105,15 @@ export function credentialsIn(headers: JsonObject, query: URLSearchParams): stri
 /** Whether an event says that the reply has failed, after a status of 200. Gives what says why. */
 export const failureIn = ({ type, error, response, ...rest }: JsonObject): unknown =>
   error ?? objectOf(response).error ?? (type === "error" ? rest : undefined);
+
+const PLAIN_FIELDS =
+  /^(model|messages|input|contents|instructions|system(_?instruction)?|tools|functions|tool_?(choice|config)|max_\w*tokens|generation_?config|response_format|text|thinking|reasoning|store)$/i;
+const PLAIN_TOOL_FIELDS =
+  /^(type|name|description|function|custom|parameters|input_schema|function_?declarations|tools)$/i;
+
+const only = (object: JsonObject, names: RegExp): JsonObject =>
+  Object.fromEntries(Object.entries(object).filter(([name]) => names.test(name)));
+
+/** The fields that decide a request's size and rules. Any other may hold a key, for an MCP server or a gateway. */
+export const withoutCredentials = (body: JsonObject): JsonObject =>
+  withEach(only(body, PLAIN_FIELDS), "tools", (tool) => only(tool, PLAIN_TOOL_FIELDS));

@@ -3,6 +3,7 @@ import { shareOf, sum } from "../core/sum.js";
 import { readUsage } from "../formats/codecs.js";
 import type { Usage } from "../formats/usage.js";
 import { pricingOf } from "../replay/prices.js";
+import { lastLiveSeq } from "../threads/log/branch.js";
 import { messagesBetween } from "../threads/log/reading.js";
 import { versionOf } from "../threads/log/records.js";
 import { type CompactionEntry, recordedTrail } from "./trail.js";
@@ -84,9 +85,12 @@ export async function requestsOf(view: View): Promise<RequestHistory> {
     return { ...one, tokens, tokensUncut, cachedTokens: Math.min(cached, tokens), isReported: usage !== undefined };
   });
 
+  // The last has had no reply yet, unless its usage shows one.
+  const isUnsent = requests.at(-1)?.seq === (await lastLiveSeq(log, head)) && !requests.at(-1)?.isReported;
+  const paid = isUnsent ? requests.slice(0, -1) : requests;
   const { price, source } = await pricingOf(planned.report.model, undefined);
   let cachedUncut = 0;
-  const uncut = sum(requests.entries(), ([at, { tokens, cachedTokens, tokensUncut, isCompacted }]) => {
+  const uncut = sum(paid.entries(), ([at, { tokens, cachedTokens, tokensUncut, isCompacted }]) => {
     // The whole history would have missed the cache where the request did, except at a compaction.
     const wasWarm = isCompacted ? cachedUncut > 0 : cachedTokens > 0;
     const before = isCompacted ? (requests[at - 1]?.tokensUncut ?? 0) : tokensUncut - tokens + cachedTokens;
@@ -98,9 +102,9 @@ export async function requestsOf(view: View): Promise<RequestHistory> {
     isWhole: first < 0,
     compactions,
     cacheShare: shareOf(
-      sum(requests, ({ cachedTokens }) => cachedTokens),
-      sum(requests, ({ tokens }) => tokens),
+      sum(paid, ({ cachedTokens }) => cachedTokens),
+      sum(paid, ({ tokens }) => tokens),
     ),
-    cost: { sent: sum(requests, ({ tokens, cachedTokens }) => price(tokens, cachedTokens)), uncut, source },
+    cost: { sent: sum(paid, ({ tokens, cachedTokens }) => price(tokens, cachedTokens)), uncut, source },
   };
 }

@@ -23,10 +23,17 @@ export async function listen(
   { host = LOOPBACK, port, stopped, onListening }: Listening,
 ): Promise<void> {
   const running = new Set<Promise<void>>();
+  let unanswered = 0;
+  // Node does not count a connection that has sent nothing as idle.
+  const hangUpIfDone = () => (unanswered === 0 ? server.closeAllConnections() : server.closeIdleConnections());
   const server = createServer((request, response) => {
+    unanswered++;
+    response.once("close", () => {
+      unanswered--;
+      if (!server.listening) hangUpIfDone();
+    });
     const work = handle(request, response).finally(() => running.delete(work));
     running.add(work);
-    response.once("close", () => server.listening || server.closeIdleConnections());
   });
   try {
     await once(server.listen(port, host), "listening");
@@ -39,7 +46,9 @@ export async function listen(
   onListening(`http://${isIPv6(host) ? `[${host}]` : host}:${typeof address === "object" ? address?.port : port}`);
   await stopped;
   const giveUp = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
-  await promisify(server.close).call(server);
+  const closed = promisify(server.close).call(server);
+  hangUpIfDone();
+  await closed;
   clearTimeout(giveUp);
   await Promise.all(running);
 }

@@ -33,8 +33,9 @@ function targetOf({ url = "" }: IncomingMessage): URL {
 }
 
 function sendJson(response: ServerResponse, status: number, body: unknown): void {
-  response.writeHead(status, { "content-type": "application/json", "x-content-type-options": "nosniff" });
-  response.end(JSON.stringify(body));
+  const bytes = Buffer.from(JSON.stringify(body));
+  const headers = { "content-type": "application/json", "x-content-type-options": "nosniff" };
+  response.writeHead(status, { ...headers, "content-length": bytes.length }).end(bytes);
 }
 
 export function checkAddress({ host, token }: Pick<ServeOptions, "host" | "token">): void {

@@ -75,7 +75,7 @@ export function pageRoutes(memory: Memory, now: number | undefined) {
       const view = await see(id);
       const { format, model, compactions, tokensBefore, tokensAfter } = view.planned.report;
       const [tokens, toolOutputs, states] = [breakdownOf(view), toolOutputsOf(view), countStates(view)];
-      const tokensUncut = tokens.total + tokensBefore - tokensAfter;
+      const tokensUncut = tokens.total + Math.max(0, tokensBefore - tokensAfter);
       const { budget } = view;
       return {
         format,

@@ -1,7 +1,6 @@
 // The two lists that the page sets side by side: the log, and the context that is derived from it.
-import { textOf } from "../../core/message.js";
 import { head as firstChars } from "../../core/text.js";
-import { renderLine, renderMessage } from "../../formats/render.js";
+import { renderLine, renderPart } from "../../formats/render.js";
 import { standingsIn, unfoldedIn } from "../../insight/states.js";
 import { type CompactionEntry, recordedTrail } from "../../insight/trail.js";
 import type { View } from "../../insight/view.js";
@@ -12,7 +11,7 @@ import type { Head } from "../../threads/log/records.js";
 
 const PAGE_ROWS = 100;
 
-/** Of one message in the context. Its handle opens all of the original. */
+/** Of one part in the context. Its handle opens all of the original. */
 const MAX_TEXT_CHARS = 60_000;
 
 const pageCount = (rows: number): number => Math.max(1, Math.ceil(rows / PAGE_ROWS));
@@ -58,14 +57,20 @@ export function contextPage(view: View, wanted = 1) {
   const rows = rowsOf(messages, page).map((message) => {
     const isDigest = message.parts.some((part) => state.digest?.parts.includes(part));
     const standing = message.from === "threadfold" ? undefined : unfoldedIn(view).get(message.seq);
-    const text = isDigest ? textOf(message.parts) : renderMessage(message);
+    const parts = message.parts.map((part) => {
+      const text = renderPart(part);
+      return {
+        type: part.type,
+        text: firstChars(text, MAX_TEXT_CHARS),
+        moreChars: Math.max(0, text.length - MAX_TEXT_CHARS),
+      };
+    });
     return {
       seq: isDigest ? undefined : standing && message.seq,
       role: message.role,
       state: isDigest ? ("digest" as const) : (standing?.state ?? ("added" as const)),
       tokens: setting.meter.message(message),
-      text: firstChars(text, MAX_TEXT_CHARS),
-      moreChars: Math.max(0, text.length - MAX_TEXT_CHARS),
+      parts,
     };
   });
   const prompt = firstChars(system.join("\n\n"), MAX_TEXT_CHARS);

@@ -4,8 +4,9 @@ import { fit } from "../../fit/fit.js";
 import type { FitOptions } from "../../fit/options.js";
 import type { FitResult } from "../../fit/outcome.js";
 import { budgetsAfter, SHRINK } from "../../fit/shrink.js";
-import type { Endpoint } from "../../formats/endpoints.js";
+import { type Endpoint, withoutCredentials } from "../../formats/endpoints.js";
 import { readRefusal } from "../../formats/provider-errors.js";
+import { giveUp } from "../../threads/context/recover.js";
 import type { ThreadOptions } from "../../threads/options.js";
 import { StoredThread } from "../../threads/stored-thread.js";
 import type { Thread } from "../../threads/thread.js";
@@ -17,6 +18,8 @@ export type Settings = Pick<ThreadOptions, "budget" | "window" | "policy" | "mod
 export interface Attempt extends FitResult<unknown> {
   /** A smaller one, if `refusal` was an overflow and more can be cut. */
   shrink(refusal: unknown): Promise<Attempt | undefined>;
+  /** Is told of the refusal after which nothing more is tried. */
+  abandon?(refusal: unknown): Promise<unknown>;
   /** Takes what the reply held. Absent with no thread to tell. */
   record?(findings: Findings): Promise<void>;
 }
@@ -47,6 +50,8 @@ export function statelessAttempt(body: JsonObject, { format }: Endpoint, setting
   return attemptWith(body, { format, budget, window, policy, model });
 }
 
+const isOverflow = (error: unknown): boolean => readRefusal(error).kind === "overflow";
+
 /** The thread takes the server's settings, so a restart with other flags applies to it too. */
 export async function threadAttempt(
   body: JsonObject,
@@ -55,19 +60,25 @@ export async function threadAttempt(
   thread: Thread,
 ): Promise<Attempt> {
   const { budget = null, window = null, policy = null, model = null, ttlSeconds = null } = settings;
-  const { request, report, reportUsage } = await StoredThread.resend(thread, body, {
+  const { request, report, version, reportUsage } = await StoredThread.resend(thread, body, {
     format: endpoint.format,
-    storable: endpoint.withoutCredentials,
+    storable: withoutCredentials,
     update: { budget, window, policy, model, ttlSeconds },
   });
+  // Once a later request has moved the thread on, this one's refusal must not cut or rewind it.
+  const isLatest = async () => (await thread.info()).version === version;
   return {
     request,
     report,
-    shrink: async (refusal) =>
-      (await thread.recover(refusal)) ? threadAttempt(body, endpoint, settings, thread) : undefined,
+    async shrink(refusal) {
+      if (!isOverflow(refusal)) return undefined;
+      if (!(await isLatest())) return (await statelessAttempt(body, endpoint, settings)).shrink(refusal);
+      return (await thread.recover(refusal)) ? threadAttempt(body, endpoint, settings, thread) : undefined;
+    },
+    abandon: async (refusal) => isOverflow(refusal) && StoredThread.within(thread, ({ log }) => log.commit(giveUp)),
     async record({ usage, failure }) {
       if (usage) await reportUsage(usage);
-      if (failure) await thread.recover(failure);
+      if (isOverflow(failure) && (await isLatest())) await thread.recover(failure);
     },
   };
 }

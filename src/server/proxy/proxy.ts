@@ -33,8 +33,10 @@ const MAX_REFUSAL_BYTES = 2 ** 20;
 
 /** Passes on the status and headers at once, and then the bytes as they come. `taken` were read already. */
 async function relay(reply: IncomingMessage, response: ServerResponse, more: OutgoingHttpHeaders = {}, taken?: Buffer) {
-  response.writeHead(reply.statusCode ?? 502, { ...passedOn(reply), ...more }).flushHeaders();
-  if (taken) response.write(taken);
+  // Node re-encodes a header's bytes in `flushHeaders`, and a Content-Disposition that follows the length.
+  const { "content-length": length, ...headers } = passedOn(reply);
+  response.writeHead(reply.statusCode ?? 502, { ...headers, ...more, ...(length && { "content-length": length }) });
+  response.write(taken ?? Buffer.alloc(0));
   await pipeline(reply, response, { end: false });
 }
 
@@ -56,11 +58,13 @@ async function refusalIn({ statusCode: status, headers }: IncomingMessage, bytes
 async function send(call: UpstreamCall, body: RequestBody, first: Attempt, options: ProxyOptions) {
   for (let [attempt, retries] = [first, 0]; ; retries++) {
     const reply = await callUpstream(callFor(call, body, attempt, options));
-    if ((reply.statusCode ?? 0) < 400 || retries === MAX_RETRIES) return { reply, attempt };
+    if ((reply.statusCode ?? 0) < 400) return { reply, attempt };
     const { bytes, isWhole } = await take(reply, MAX_REFUSAL_BYTES).catch((error) =>
       Promise.reject(unreachable(call.upstream, error)),
     );
-    const smaller = isWhole ? await attempt.shrink(await refusalIn(reply, bytes)) : undefined;
+    const refusal = isWhole ? await refusalIn(reply, bytes) : undefined;
+    if (retries === MAX_RETRIES) await attempt.abandon?.(refusal);
+    const smaller = retries < MAX_RETRIES && (await attempt.shrink(refusal));
     if (!smaller) return { reply, attempt, taken: bytes };
     attempt = smaller;
   }
@@ -103,7 +107,12 @@ async function fitAndSend(
 export async function proxy({ request, response, target }: Visit, options: ProxyOptions): Promise<void> {
   const address = addressOf(target, request.headers);
   const hangUp = new AbortController();
-  response.once("close", () => response.writableFinished || hangUp.abort());
+  response.once("close", () => {
+    if (response.writableFinished && request.complete) return;
+    hangUp.abort();
+    // The upstream may answer an upload early, to a client that reads nothing until it has sent it all.
+    request.unpipe().resume();
+  });
   const call: UpstreamCall = {
     upstream: options.upstream,
     method: request.method,

@@ -34,6 +34,7 @@ export function callUpstream({ upstream, path, body, ...options }: UpstreamCall)
   return new Promise((resolve, reject) => {
     const call = send(upstream, { ...options, path: upstream.pathname.replace(/\/$/, "") + path }, resolve);
     call.on("error", (error) => reject(unreachable(upstream, error)));
+    call.on("close", () => reject(unreachable(upstream, "it closed the connection")));
     if (Buffer.isBuffer(body)) call.end(body);
     else body.pipe(call);
   });

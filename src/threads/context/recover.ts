@@ -22,7 +22,7 @@ const recoveryOf = (head: Head): Head["recovery"] =>
   head.recovery?.version === versionOf(head) ? head.recovery : undefined;
 
 /** Cutting did not help, so the fault is elsewhere. The thread is not left with a stub of its context and a tiny budget. */
-function giveUp(draft: Draft): void {
+export function giveUp(draft: Draft): void {
   const recovery = recoveryOf(draft.head);
   if (recovery)
     draft.set({
