@@ -163,7 +163,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     await page.getByRole("button", { name: "Show more" }).press("Enter");
     await shows(page.getByRole("dialog"), /the needle/);
     await page.keyboard.press("Escape");
-    await page.getByRole("dialog").waitFor({ state: "detached" });
+    await page.locator("dialog").waitFor({ state: "detached" });
     expect(await page.evaluate(() => document.activeElement.textContent)).toBe("#253");
 
     await log.getByRole("button", { name: "Earlier" }).focus();
@@ -188,7 +188,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     await context.getByRole("link", { name: /^#1-/ }).click();
     await shows(page.getByRole("dialog"), /\[#1 user\]\nThe refund id/);
     await page.getByRole("button", { name: "Close" }).click();
-    await page.getByRole("dialog").waitFor({ state: "detached" });
+    await page.locator("dialog").waitFor({ state: "detached" });
     await page.goBack();
     await shows(log.locator("[aria-current]"), /^#150/);
   });
