@@ -115,8 +115,25 @@ async function measureStreams() {
   );
 }
 
+/** A reply may take minutes, and must not keep its request's history all that time. */
+async function measureHeld(body, prefix) {
+  const upstream = await startUpstream((response) =>
+    response.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders(),
+  );
+  const server = await startServer(flags(upstream, "32k"));
+  const replies = [await post(server.origin + prefix + CHAT, body)];
+  const before = await server.megabytes();
+  while (replies.length <= STREAMS) replies.push(await post(server.origin + prefix + CHAT, body));
+  const bytes = (1e6 * ((await server.megabytes()) - before)) / STREAMS;
+  for (const reply of replies) reply.destroy();
+  await server.stop();
+  const label = `Held for an open stream ${prefix ? "with a thread" : "with no thread"}, in % of its request`;
+  report(label, (100 * bytes) / body.length, 15, `${(bytes / 1000).toFixed(0)} kB`);
+}
+
 const bodies = await longBodies();
 for (const budget of ["32k", "200k"])
   for (const prefix of ["", `/threads/${budget}`]) await measureDelay(bodies, budget, prefix);
 await measureStreams();
+for (const prefix of ["", "/threads/held"]) await measureHeld(bodies[0], prefix);
 rmSync(folder, { recursive: true });

@@ -12,6 +12,9 @@ import { chat, reply, user } from "./support/threads.js";
 
 const MARKUP = '<img src=x onerror="window.ran=1"><script>window.ran=1</script>';
 
+/** With these, the address goes to the program in BROWSER. */
+const NO_DESKTOP = { DISPLAY: "", WAYLAND_DISPLAY: "", XDG_CURRENT_DESKTOP: "X-Generic" };
+
 /** Serves a store that `fill` has written. */
 async function served(fill, flags = []) {
   const store = `sqlite:${folder()}/threads.db`;
@@ -244,11 +247,26 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     expect(await brightness()).toBeLessThan(50);
   });
 
+  it("is what inspect --open shows for a stored thread, with no other settings", async () => {
+    const store = `sqlite:${folder()}/threads.db`;
+    await threadfold(
+      ["import", "-", "--id", "kept", "--budget", "2k", "--store", store],
+      JSON.stringify(chat(chatter(3))),
+    );
+    const args = ["inspect", "kept", "--open", "--store", store];
+    const { url } = await started(args, { ...NO_DESKTOP, BROWSER: "true" });
+    await shows((await visit(url)).locator("main"), /kept.*6 messages.*of a budget of 2,000/s);
+    expect(await threadfold([...args, "--budget", "1k"])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("Leave out --budget"),
+    });
+  });
+
   it("is what inspect --open shows for a file", async () => {
     const opener = file("browser", '#!/bin/sh\necho "$1" > "$0.log"\n');
     chmodSync(opener, 0o755);
     const path = file("my chat.json", JSON.stringify(chat(chatter(40))));
-    const env = { BROWSER: opener, DISPLAY: "", WAYLAND_DISPLAY: "", XDG_CURRENT_DESKTOP: "X-Generic" };
+    const env = { ...NO_DESKTOP, BROWSER: opener };
     const { url, child, exited } = await started(["inspect", path, "--budget", "2k", "--open"], env);
     await shows(
       (await visit(url)).locator("main"),

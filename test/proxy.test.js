@@ -353,6 +353,14 @@ describe("the command", () => {
     // The limit is below the 25 seconds after which it would close the silent connection anyway.
   }, 20_000);
 
+  it("gives threads its --ttl-seconds, and applies its --policy to a request that fits", async () => {
+    const { url, seen, api } = await proxied(undefined, ["--ttl-seconds", "600", "--policy", '{"cacheMarkers":true}']);
+    await send(url, "/threads/t/v1/messages", { body: speak("anthropic", [{ user: "Hello." }]) });
+    expect(String(seen[0].bytes)).toContain("cache_control");
+    const [{ expiresAt, updatedAt }] = (await api("threads")).threads;
+    expect((new Date(expiresAt) - new Date(updatedAt)) / 1000).toBeCloseTo(600, -1);
+  });
+
   it("says what is missing when it has no upstream", async () => {
     const reply = await send((await serving()).url, CHAT, { body: SHORT });
     expect([reply.status, reply.json().error.message]).toEqual([404, expect.stringContaining("--upstream")]);

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { PageRoutes } from "../src/server/page/api.js";
 
 /** A value after its trip through JSON. */
@@ -40,4 +40,11 @@ export function useAnswer<R extends Route>(route: R, query: Query | undefined): 
     return () => asking.abort();
   }, [path]);
   return last.path === path ? last : {};
+}
+
+/** The last answer that came. A pager stays with it while the next page loads, and so keeps the focus. */
+export function useLatest<T>({ data }: Asked<T>): T | undefined {
+  const latest = useRef(data);
+  latest.current = data ?? latest.current;
+  return latest.current;
 }

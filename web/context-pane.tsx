@@ -1,5 +1,5 @@
-import { useRef, useState } from "preact/hooks";
-import { type Answer, useAnswer } from "./api.js";
+import { useState } from "preact/hooks";
+import { type Answer, useAnswer, useLatest } from "./api.js";
 import { Await, Badge, Card, Handle, Pager, Scroll, WithHandles } from "./parts.js";
 import { formatCount, plural } from "./words.js";
 
@@ -63,13 +63,12 @@ function Rows({ page: { page, prompt, tools, rows } }: { page: Answer<"context">
 export function ContextPane({ id, summary }: { id: string; summary: Answer<"summary"> | undefined }) {
   const [page, setPage] = useState(1);
   const asked = useAnswer("context", { id, page });
-  const known = useRef(asked.data);
-  known.current = asked.data ?? known.current;
+  const latest = useLatest(asked);
   return (
     <Card title="Context" note={summary && <span class="quiet small">{plural(summary.tokens.total, "token")}</span>}>
       <div class="tools">
         <span class="quiet">The next request, as the model reads it.</span>
-        {known.current && <Pager label="Pages of the context" {...known.current} onPage={setPage} />}
+        {latest && <Pager label="Pages of the context" {...latest} onPage={setPage} />}
       </div>
       <Scroll label="Messages of the context">
         <Await asked={asked} waiting="Working out the context…">

@@ -1,5 +1,5 @@
 import { useEffect, useRef } from "preact/hooks";
-import { type Answer, useAnswer } from "./api.js";
+import { type Answer, useAnswer, useLatest } from "./api.js";
 import { Await, Badge, Card, Handle, Pager, Scroll } from "./parts.js";
 import { linkWith, type Place } from "./place.js";
 import { dateTime, formatCount } from "./words.js";
@@ -96,9 +96,7 @@ export function LogPane({
 }) {
   const { query, page, seq } = place;
   const asked = useAnswer("log", { id, page, seq });
-  // The pager stays while the next page loads, and keeps the focus.
-  const known = useRef(asked.data);
-  known.current = asked.data ?? known.current;
+  const latest = useLatest(asked);
   const box = useRef<HTMLInputElement>(null);
   const counts = Object.entries(states ?? {}).filter(([, count]) => count > 0);
   return (
@@ -131,10 +129,10 @@ export function LogPane({
             Back to the log
           </a>
         ) : (
-          known.current && (
+          latest && (
             <Pager
               label="Pages of the log"
-              {...known.current}
+              {...latest}
               onPage={(to) => location.assign(linkWith({ page: String(to), seq: undefined }))}
             />
           )

@@ -40,9 +40,11 @@ interface Seam {
   readonly records: number;
 }
 
+const START: Seam = { items: 0, records: 0 };
+
 function readItems(log: Log, records: readonly MessageRecord[], shelf: Shelf) {
   const items: JsonObject[] = [];
-  const seams: Seam[] = [{ items: 0, records: 0 }];
+  const seams = [START];
   let next = 0;
   const readOthers = (end: number): void => {
     for (const record of records.slice(next, Math.max(next, end))) {
@@ -113,16 +115,33 @@ function withOutlines(written: readonly Written[], adopted: readonly MessageReco
     .slice(adopted.length);
 }
 
+/**
+ * Writes out `items` from the last of `seams`. Those that give no message, such as an empty reply, need another's to
+ * carry them, so it goes back until there is one, and at the start it makes one up.
+ */
+async function writeFrom(
+  seams: readonly Seam[],
+  items: readonly JsonObject[],
+  shelf: Shelf,
+): Promise<{ seam: Seam; written: Written[] }> {
+  const write = async (item: JsonObject, index: number): Promise<Written> => ({
+    item,
+    messages: readBatch(await shelf.toMessages(item, index), shelf.format).messages,
+  });
+  for (const seam of seams.toReversed()) {
+    const written = await Promise.all(items.slice(seam.items).map((item, at) => write(item, seam.items + at)));
+    if (written.length === 0 || written.some(({ messages }) => messages.length > 0)) return { seam, written };
+  }
+  const { messages } = readBatch({ role: "assistant", content: [] }, shelf.format);
+  return { seam: START, written: items.map((item, at) => ({ item, messages: at === 0 ? messages : [] })) };
+}
+
 /** Replaces the items with what `change` makes of them, in one atomic step. It rewinds to the first difference. */
 export async function changeItems(
   thread: unknown,
   shelf: Shelf,
   change: (items: readonly JsonObject[]) => readonly JsonObject[],
 ): Promise<void> {
-  const write = async (item: JsonObject, index: number): Promise<Written> => ({
-    item,
-    messages: readBatch(await shelf.toMessages(item, index), shelf.format).messages,
-  });
   await StoredThread.within(thread, ({ log }) =>
     log.commit(async (draft) => {
       const records = await liveRecords(log, draft.head);
@@ -131,19 +150,12 @@ export async function changeItems(
       const differs = old.findIndex((item, at) => item !== items[at] && encode(item) !== encode(items[at] ?? {}));
       if (differs < 0 && items.length === old.length && items.length > 0) return;
 
-      // Items that give no message, such as an empty reply, need one of an earlier item's to carry them.
-      let seam: Seam = { items: differs < 0 ? old.length : differs, records: 0 };
-      let written: Written[] = [];
-      const isCarried = () => written.length === 0 || written.some(({ messages }) => messages.length > 0);
-      for (seam of seams.filter((one) => one.items <= seam.items).reverse()) {
-        written = await Promise.all(items.slice(seam.items).map((item, at) => write(item, seam.items + at)));
-        if (isCarried()) break;
-      }
-      if (!isCarried()) {
-        const { messages } = readBatch({ role: "assistant", content: [] }, shelf.format);
-        written = written.map((one, at) => (at === 0 ? { ...one, messages } : one));
-      }
-
+      const shared = differs < 0 ? old.length : differs;
+      const { seam, written } = await writeFrom(
+        seams.filter((one) => one.items <= shared),
+        items,
+        shelf,
+      );
       const later = records.slice(seam.records);
       const messages = written.flatMap((one) => one.messages);
       const adopted = countAdopted(later, messages, records[seam.records - 1]?.chain ?? "");

@@ -1,3 +1,4 @@
+import { hasCode } from "../core/errors.js";
 import type { Refusal } from "../formats/provider-errors.js";
 
 /** The gentlest step. A compaction cuts well below its budget, so each step about halves the request. */
@@ -10,4 +11,14 @@ const MARGIN = 0.9;
 export function budgetsAfter({ inputTokens, limitTokens }: Refusal & { kind: "overflow" }, tokens: number): number[] {
   const implied = limitTokens ? (MARGIN * limitTokens) / (inputTokens || tokens) : SHRINK;
   return [...new Set([Math.min(implied, SHRINK), SHRINK])].map((share) => Math.floor(tokens * share));
+}
+
+/** `undefined` where the smaller budget cannot be met. */
+export async function unlessTooLarge<T>(work: () => Promise<T>): Promise<T | undefined> {
+  try {
+    return await work();
+  } catch (error) {
+    if (hasCode(error, "cannot_fit")) return undefined;
+    throw error;
+  }
 }

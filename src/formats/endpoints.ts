@@ -3,12 +3,11 @@ import { type JsonObject, objectOf, withEach } from "../core/json.js";
 import type { Format } from "./codec.js";
 import { field } from "./gemini/spelling.js";
 
-/** An error of our own. `isOverflow` is for a request that cannot be made to fit. */
+/** An error of our own. */
 export interface HttpFault {
   readonly status: number;
   readonly code: string;
   readonly message: string;
-  readonly isOverflow?: boolean;
 }
 
 export interface Endpoint {
@@ -20,12 +19,12 @@ export interface Endpoint {
   errorBody(fault: HttpFault): JsonObject;
 }
 
-const openaiError = ({ status, code, message, isOverflow }: HttpFault): JsonObject => ({
+const openaiError = ({ status, code, message }: HttpFault): JsonObject => ({
   error: {
     message,
     type: status < 500 ? "invalid_request_error" : "server_error",
     param: null,
-    code: isOverflow ? "context_length_exceeded" : code,
+    code: code === "cannot_fit" ? "context_length_exceeded" : code,
   },
 });
 
@@ -43,7 +42,7 @@ const openaiResponses: Endpoint = {
   errorBody: openaiError,
 };
 
-/** https://platform.claude.com/docs/en/api/errors */
+/** The `type` of an error, where its status has one of its own. */
 const ANTHROPIC_ERRORS: Readonly<Record<number, string>> = {
   401: "authentication_error",
   403: "permission_error",
@@ -89,8 +88,8 @@ export const endpointAt = (path: string): Endpoint | undefined =>
 
 /** Whose errors the client at any `path` most likely reads. */
 export function dialectOf(path: string, headers: JsonObject): Endpoint {
-  if (headers["anthropic-version"]) return endpointAt(path) ?? anthropic;
-  return endpointAt(path) ?? (headers["x-goog-api-key"] || headers["x-goog-api-client"] ? gemini : openaiChat);
+  const isGoogle = headers["x-goog-api-key"] || headers["x-goog-api-client"];
+  return endpointAt(path) ?? (headers["anthropic-version"] ? anthropic : isGoogle ? gemini : openaiChat);
 }
 
 /** Every key that a request shows to its provider, however it is sent. */

@@ -3,7 +3,7 @@ import { outputsOf } from "../compaction/outputs.js";
 import { shown } from "../compaction/slot.js";
 import { mediaIn, type Part, type Role } from "../core/message.js";
 import { shareOf, sum } from "../core/sum.js";
-import type { View } from "./view.js";
+import { envelopeIn, type View } from "./view.js";
 
 /** The context's tokens by our own count. Each of the two breakdowns adds up to `total`. */
 export interface TokenBreakdown {
@@ -46,10 +46,10 @@ const KINDS = {
   opaque: "other",
 } as const satisfies Record<Part["type"], string>;
 
-export function breakdownOf({ planned }: View): TokenBreakdown {
-  const { tokens: total, messages, state, setting, scene } = planned;
+export function breakdownOf(view: View): TokenBreakdown {
+  const { tokens: total, messages, state, setting } = view.planned;
   const { meter } = setting;
-  const { tools } = meter.envelope(scene.job.route.destination.codec.readEnvelope(scene.layout.body ?? {}));
+  const { tools } = meter.envelope(envelopeIn(view));
   const outside = total - sum(messages, meter.message);
   const byRole = { system: outside, user: 0, assistant: 0, tool: 0 };
   const [system, toolDefinitions] = [outside - tools, tools];

@@ -11,7 +11,7 @@ import { type Candidate, candidatesOf, hasErrors, importance } from "../threads/
 import type { AnyThread } from "../threads/thread.js";
 import { recentIn } from "./recent.js";
 import { countStates, type Standing, unfoldedIn } from "./states.js";
-import { type View, withView } from "./view.js";
+import { tokensUncutIn, type View, withView } from "./view.js";
 
 export interface MessageLine {
   readonly seq: number;
@@ -68,7 +68,7 @@ async function keyMessages(view: View, limit: number): Promise<Candidate[]> {
 
 async function overviewOf(view: View, recentLimit: number): Promise<Overview> {
   const { log, head, budget, planned } = view;
-  const { tokensBefore, tokensAfter, compactions } = planned.report;
+  const { compactions } = planned.report;
   const [unfolded, recent] = [unfoldedIn(view), await recentIn(view)];
   const latest = <T>(items: readonly T[]): T[] => items.slice(Math.max(0, items.length - recentLimit));
   const toLine = ({ record: { seq, at }, message }: Candidate): MessageLine => ({
@@ -91,7 +91,7 @@ async function overviewOf(view: View, recentLimit: number): Promise<Overview> {
     messageCount: head.branch.count,
     states: countStates(view),
     tokens: planned.tokens,
-    tokensUncut: planned.tokens + tokensBefore - tokensAfter,
+    tokensUncut: tokensUncutIn(view),
     budget,
     compactions,
     summaries,

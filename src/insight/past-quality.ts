@@ -1,8 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import { Window } from "../threads/context/window.js";
-import { runsBack } from "../threads/log/branch.js";
 import type { Log } from "../threads/log/log.js";
 import { type Head, versionOf } from "../threads/log/records.js";
+import { checkpointAt, splitAt } from "../threads/writes/rewind.js";
 import { examine, type Quality } from "./quality.js";
 import { type View, viewAt } from "./view.js";
 
@@ -13,24 +13,16 @@ const SPAN = 3000;
 
 /** The head as it stood when `seq` was the newest message, with today's settings. `undefined` if that is not live. */
 async function headBefore(log: Log, head: Head, seq: number): Promise<Head | undefined> {
-  let { count } = head.branch;
-  for await (const { from, to, before } of runsBack(log, head)) {
-    count -= Math.max(0, to - Math.max(seq, from - 1));
-    if (from > seq) continue;
-    if (to < seq) return undefined;
-    const branch = { from, before, count, chain: "" };
-    const earlier = {
-      ...head,
-      branch,
-      counts: { ...head.counts, message: seq },
-      anchor: undefined,
-      thinking: undefined,
-    };
-    for await (const { through, number } of log.back("checkpoint", head.checkpoint))
-      if (through <= seq) return { ...earlier, checkpoint: number };
-    return { ...earlier, checkpoint: undefined };
-  }
-  return undefined;
+  const { after, last } = await splitAt(log, head, seq);
+  if (last?.to !== seq) return undefined;
+  return {
+    ...head,
+    branch: { from: last.from, before: last.before, count: head.branch.count - after, chain: "" },
+    counts: { ...head.counts, message: seq },
+    checkpoint: await checkpointAt(log, head, seq),
+    anchor: undefined,
+    thinking: undefined,
+  };
 }
 
 /** The quality of the context at points along the thread, oldest first. */
@@ -42,7 +34,7 @@ export async function pastQuality({ log, head, planned, due }: View): Promise<{ 
   const seqs = new Set(Array.from({ length: SAMPLES }, (_, at) => Math.ceil(version - (SAMPLES - 1 - at) * step)));
   const samples = [];
   for (const seq of seqs) {
-    const earlier = seq > 0 && (await headBefore(log, head, seq));
+    const earlier = await headBefore(log, head, seq);
     if (!earlier) continue;
     const { at: now } = await log.readOne("message", seq);
     const { quality } = await examine({ ...(await viewAt(new Window(log), earlier, {})), now });

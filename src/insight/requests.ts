@@ -7,7 +7,7 @@ import { lastLiveSeq } from "../threads/log/branch.js";
 import { messagesBetween } from "../threads/log/reading.js";
 import { versionOf } from "../threads/log/records.js";
 import { type CompactionEntry, recordedTrail } from "./trail.js";
-import type { View } from "./view.js";
+import { tokensUncutIn, type View } from "./view.js";
 
 /** The request before one reply. */
 export interface PastRequest {
@@ -63,7 +63,7 @@ async function countRequests(view: View, start: CompactionEntry | undefined, lat
     }
   }
   if (last?.role !== "assistant") endRequest();
-  const uncutAtStart = planned.tokens + planned.report.tokensBefore - planned.report.tokensAfter - said;
+  const uncutAtStart = tokensUncutIn(view) - said;
   return counted.map(({ said, ...one }) => ({ ...one, tokensUncut: Math.max(one.tokens, uncutAtStart + said) }));
 }
 

@@ -1,4 +1,5 @@
 import { hasCode, messageOf } from "../core/errors.js";
+import type { Envelope } from "../formats/codec.js";
 import { type Ask, briefFor } from "../threads/context/brief.js";
 import { previewContext } from "../threads/context/context.js";
 import { type Planned, Planning } from "../threads/context/planning.js";
@@ -87,3 +88,11 @@ export const tokensBeforeDue = ({ planned, due }: View): number =>
     (tokens, { tokensBefore, tokensAfter }) => tokens + tokensBefore - tokensAfter,
     planned.tokens + planned.drift,
   );
+
+/** What the request would hold with nothing cut, by our own count. */
+export const tokensUncutIn = ({ planned: { tokens, report } }: View): number =>
+  tokens + report.tokensBefore - report.tokensAfter;
+
+/** The prompt and tools, as they are sent. */
+export const envelopeIn = ({ planned: { scene } }: View): Envelope =>
+  scene.job.route.destination.codec.readEnvelope(scene.layout.body ?? {});

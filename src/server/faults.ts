@@ -33,5 +33,5 @@ export function faultOf(error: unknown): HttpFault {
   if (error instanceof HttpError) return { status: error.status, code: error.code, message };
   if (!(error instanceof ThreadfoldError))
     return { status: 500, code: "internal", message: `An unexpected error (${message}). Please report it.` };
-  return { status: STATUSES[error.code], code: error.code, message, isOverflow: error.code === "cannot_fit" };
+  return { status: STATUSES[error.code], code: error.code, message };
 }

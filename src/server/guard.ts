@@ -3,7 +3,7 @@ import type { IncomingHttpHeaders } from "node:http";
 import { isIPv4 } from "node:net";
 import { HttpError } from "./faults.js";
 
-export const TOKEN_HEADER = "x-threadfold-token";
+const TOKEN_HEADER = "x-threadfold-token";
 
 export const isLoopback = (host: string): boolean =>
   ["localhost", "::1", "[::1]"].includes(host.toLowerCase()) || (isIPv4(host) && host.startsWith("127."));

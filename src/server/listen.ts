@@ -4,7 +4,7 @@ import { isIPv6 } from "node:net";
 import { promisify } from "node:util";
 import { messageOf, systemFault, ThreadfoldError } from "../core/errors.js";
 
-export const LOOPBACK = "127.0.0.1";
+const LOOPBACK = "127.0.0.1";
 
 /** Container platforms kill a process half a minute after they ask it to stop. */
 const DRAIN_MS = 25_000;

@@ -91,13 +91,12 @@ export class StoredThread implements Thread<unknown> {
   ): Promise<Resend> {
     const stored = expectThread(thread);
     const resent = readResent(request, { ...resending, settings: changesIn(update, stored.#home.policy) });
-    const { log, head, ...outcome } = await stored.#request((session) => storeResent(session, resent));
-    const seq = await lastLiveSeq(log, head);
+    const { log, head, seq, ...outcome } = await stored.#request((session) => storeResent(session, resent));
     return {
       ...outcome,
       sources: await positionsOf(log, head, outcome.sources),
       version: versionOf(head),
-      reportUsage: (usage) => stored.#run((session) => storeUsage(session, copyField(usage, "usage"), seq)),
+      reportUsage: stored.#usageReporter(seq),
     };
   }
 
@@ -217,7 +216,7 @@ export class StoredThread implements Thread<unknown> {
 
   #request(
     prepare: (session: Session) => Promise<{ head: Head; ask: Ask }>,
-  ): Promise<Outcome & { log: Log; head: Head }> {
+  ): Promise<Outcome & { log: Log; head: Head; seq: number }> {
     return this.#run((session) =>
       untilWon(this.id, async () => {
         const { head, ask } = await prepare(session);
@@ -225,15 +224,22 @@ export class StoredThread implements Thread<unknown> {
         if (!planned) return undefined;
         this.#keep(ask.body ?? undefined);
         session.standIn = undefined;
+        const seq = await lastLiveSeq(session.log, head);
         session.sent = {
-          seq: await lastLiveSeq(session.log, head),
+          seq,
           tailTokens: planned.tailTokens,
           ask: { tail: ask.tail, body: ask.body === null ? null : undefined },
         };
         summarizeAhead(this.#home, session.log, head, planned);
-        return { request: planned.request, report: planned.report, sources: planned.sources, log: session.log, head };
+        const { request, report, sources } = planned;
+        return { request, report, sources, log: session.log, head, seq };
       }),
     );
+  }
+
+  /** A closure that was made beside the request would hold its whole history for as long as the reply takes. */
+  #usageReporter(seq: number): Resend["reportUsage"] {
+    return (usage) => this.#run((session) => storeUsage(session, copyField(usage, "usage"), seq));
   }
 
   #keep(body: Body | undefined): void {

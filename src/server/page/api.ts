@@ -10,7 +10,7 @@ import { pastQuality } from "../../insight/past-quality.js";
 import { examine, METRICS } from "../../insight/quality.js";
 import { requestsOf } from "../../insight/requests.js";
 import { countStates } from "../../insight/states.js";
-import type { View } from "../../insight/view.js";
+import { tokensUncutIn, type View } from "../../insight/view.js";
 import { compareSnapshots } from "../../snapshots/compare.js";
 import { listSnapshots } from "../../snapshots/snapshot.js";
 import type { Memory } from "../../threads/memory.js";
@@ -73,9 +73,9 @@ export function pageRoutes(memory: Memory, now: number | undefined) {
     info: route({ id: text }, async ({ id }) => (await open(id)).info()),
     summary: route({ id: text }, async ({ id }) => {
       const view = await see(id);
-      const { format, model, compactions, tokensBefore, tokensAfter } = view.planned.report;
+      const { format, model, compactions } = view.planned.report;
       const [tokens, toolOutputs, states] = [breakdownOf(view), toolOutputsOf(view), countStates(view)];
-      const tokensUncut = tokens.total + Math.max(0, tokensBefore - tokensAfter);
+      const tokensUncut = Math.max(tokens.total, tokensUncutIn(view));
       const { budget } = view;
       return {
         format,
@@ -90,7 +90,10 @@ export function pageRoutes(memory: Memory, now: number | undefined) {
       };
     }),
     requests: route({ id: text }, async ({ id }) => requested(await see(id))),
-    trends: route({ id: text }, async ({ id }) => trendsOf(await open(id), await see(id))),
+    trends: route({ id: text }, async ({ id }) => {
+      const thread = await open(id);
+      return trendsOf(thread, await viewOf(thread));
+    }),
     log: route({ id: text, page, seq: whole.optional() }, async ({ id, ...wanted }) =>
       StoredThread.reading(await open(id), (log, head) => logPage(log, head, wanted)),
     ),

@@ -3,7 +3,7 @@ import { head as firstChars } from "../../core/text.js";
 import { renderLine, renderPart } from "../../formats/render.js";
 import { standingsIn, unfoldedIn } from "../../insight/states.js";
 import { type CompactionEntry, recordedTrail } from "../../insight/trail.js";
-import type { View } from "../../insight/view.js";
+import { envelopeIn, type View } from "../../insight/view.js";
 import { liveRuns, seqsOf } from "../../threads/log/branch.js";
 import type { Log } from "../../threads/log/log.js";
 import { readingOf } from "../../threads/log/reading.js";
@@ -50,8 +50,8 @@ export async function standingsOf(view: View, seqs: readonly number[]) {
 
 /** One page of the next request, as the model would read it. */
 export function contextPage(view: View, wanted = 1) {
-  const { messages, state, setting, scene } = view.planned;
-  const { system, tools, hostedTools } = scene.job.route.destination.codec.readEnvelope(scene.layout.body ?? {});
+  const { messages, state, setting } = view.planned;
+  const { system, tools, hostedTools } = envelopeIn(view);
   const pages = pageCount(messages.length);
   const page = Math.min(pages, wanted);
   const rows = rowsOf(messages, page).map((message) => {

@@ -1,14 +1,13 @@
-import { hasCode } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import { fit } from "../../fit/fit.js";
 import type { FitOptions } from "../../fit/options.js";
 import type { FitResult } from "../../fit/outcome.js";
-import { budgetsAfter, SHRINK } from "../../fit/shrink.js";
+import { budgetsAfter, SHRINK, unlessTooLarge } from "../../fit/shrink.js";
 import { type Endpoint, withoutCredentials } from "../../formats/endpoints.js";
 import { readRefusal } from "../../formats/provider-errors.js";
 import { giveUp } from "../../threads/context/recover.js";
 import type { ThreadOptions } from "../../threads/options.js";
-import { StoredThread } from "../../threads/stored-thread.js";
+import { type Resend, StoredThread } from "../../threads/stored-thread.js";
 import type { Thread } from "../../threads/thread.js";
 import type { Findings } from "./watch-reply.js";
 
@@ -35,9 +34,7 @@ async function attemptWith(body: JsonObject, options: FitOptions, fullBudget?: n
     const refusal = readRefusal(error);
     for (const most of refusal.kind === "overflow" ? budgetsAfter(refusal, tokensAfter) : []) {
       const smaller = { ...options, budget: Math.max(1, stepDown(fullBudget ?? budget, most)) };
-      const attempt = await attemptWith(body, smaller, fullBudget ?? budget).catch((error) =>
-        hasCode(error, "cannot_fit") ? undefined : Promise.reject(error),
-      );
+      const attempt = await unlessTooLarge(() => attemptWith(body, smaller, fullBudget ?? budget));
       if (attempt) return attempt;
     }
     return undefined;
@@ -52,6 +49,18 @@ export function statelessAttempt(body: JsonObject, { format }: Endpoint, setting
 
 const isOverflow = (error: unknown): boolean => readRefusal(error).kind === "overflow";
 
+/** Once a later request has moved the thread on, the refusal of the one at `version` must not cut or rewind it. */
+const isStillAt = async (thread: Thread, version: number): Promise<boolean> =>
+  (await thread.info()).version === version;
+
+/** It lives as long as the reply, so it is made where it cannot hold on to the request. */
+function recorderFor(thread: Thread, { version, reportUsage }: Resend): Attempt["record"] {
+  return async ({ usage, failure }) => {
+    if (usage) await reportUsage(usage);
+    if (isOverflow(failure) && (await isStillAt(thread, version))) await thread.recover(failure);
+  };
+}
+
 /** The thread takes the server's settings, so a restart with other flags applies to it too. */
 export async function threadAttempt(
   body: JsonObject,
@@ -60,25 +69,22 @@ export async function threadAttempt(
   thread: Thread,
 ): Promise<Attempt> {
   const { budget = null, window = null, policy = null, model = null, ttlSeconds = null } = settings;
-  const { request, report, version, reportUsage } = await StoredThread.resend(thread, body, {
+  const sent = await StoredThread.resend(thread, body, {
     format: endpoint.format,
     storable: withoutCredentials,
     update: { budget, window, policy, model, ttlSeconds },
   });
-  // Once a later request has moved the thread on, this one's refusal must not cut or rewind it.
-  const isLatest = async () => (await thread.info()).version === version;
+  const { request, report, version } = sent;
   return {
     request,
     report,
     async shrink(refusal) {
       if (!isOverflow(refusal)) return undefined;
-      if (!(await isLatest())) return (await statelessAttempt(body, endpoint, settings)).shrink(refusal);
+      if (!(await isStillAt(thread, version)))
+        return (await statelessAttempt(body, endpoint, settings)).shrink(refusal);
       return (await thread.recover(refusal)) ? threadAttempt(body, endpoint, settings, thread) : undefined;
     },
     abandon: async (refusal) => isOverflow(refusal) && StoredThread.within(thread, ({ log }) => log.commit(giveUp)),
-    async record({ usage, failure }) {
-      if (usage) await reportUsage(usage);
-      if (isOverflow(failure) && (await isLatest())) await thread.recover(failure);
-    },
+    record: recorderFor(thread, sent),
   };
 }

@@ -110,7 +110,7 @@ export async function proxy({ request, response, target }: Visit, options: Proxy
   response.once("close", () => {
     if (response.writableFinished && request.complete) return;
     hangUp.abort();
-    // The upstream may answer an upload early, to a client that reads nothing until it has sent it all.
+    // An upload may be answered early, here or upstream, and its client may read nothing until it has sent it all.
     request.unpipe().resume();
   });
   const call: UpstreamCall = {

@@ -30,8 +30,6 @@ function parse(bytes: Buffer): unknown {
 export async function readBody(request: IncomingMessage, maxBytes: number): Promise<RequestBody> {
   const { "content-length": length = 0, "content-encoding": encoding } = request.headers;
   const tooLarge = (): never => {
-    // A client may not read its answer until it has sent everything.
-    request.resume();
     const message = `The body is over the limit of ${maxBytes / 2 ** 20} MB. Send less, or raise --max-body-mb.`;
     throw new ThreadfoldError("too_large", message);
   };

@@ -29,14 +29,15 @@ export interface UpstreamCall {
  * Resolves when the reply's headers have come. `fetch` would decompress the reply, add headers of its own, and give
  * up on a model that thinks for five minutes.
  */
-export function callUpstream({ upstream, path, body, ...options }: UpstreamCall): Promise<IncomingMessage> {
+export async function callUpstream({ upstream, path, body, ...options }: UpstreamCall): Promise<IncomingMessage> {
   const send = upstream.protocol === "https:" ? httpsRequest : httpRequest;
+  const call = send(upstream, { ...options, path: upstream.pathname.replace(/\/$/, "") + path });
+  if (Buffer.isBuffer(body)) call.end(body);
+  else body.pipe(call);
   return new Promise((resolve, reject) => {
-    const call = send(upstream, { ...options, path: upstream.pathname.replace(/\/$/, "") + path }, resolve);
+    call.on("response", resolve);
     call.on("error", (error) => reject(unreachable(upstream, error)));
     call.on("close", () => reject(unreachable(upstream, "it closed the connection")));
-    if (Buffer.isBuffer(body)) call.end(body);
-    else body.pipe(call);
   });
 }
 

@@ -1,5 +1,4 @@
-import { hasCode } from "../../core/errors.js";
-import { budgetsAfter } from "../../fit/shrink.js";
+import { budgetsAfter, unlessTooLarge } from "../../fit/shrink.js";
 import { readRefusal } from "../../formats/provider-errors.js";
 import type { Draft } from "../log/draft.js";
 import { untilWon } from "../log/log.js";
@@ -7,15 +6,6 @@ import { type Head, versionOf } from "../log/records.js";
 import type { Ask } from "./brief.js";
 import { buildContext, previewContext } from "./context.js";
 import type { Window } from "./window.js";
-
-async function unlessTooLarge<T>(work: () => Promise<T>): Promise<T | undefined> {
-  try {
-    return await work();
-  } catch (error) {
-    if (hasCode(error, "cannot_fit")) return undefined;
-    throw error;
-  }
-}
 
 /** The recovery of the request that the thread is still at, if one has begun. */
 const recoveryOf = (head: Head): Head["recovery"] =>

@@ -5,7 +5,7 @@ import { type Head, versionOf } from "../log/records.js";
 import { summaryAt } from "../log/summaries.js";
 
 /** The newest checkpoint that decided about nothing after `seq`. */
-async function checkpointAt(log: Log, head: Head, seq: number): Promise<number | undefined> {
+export async function checkpointAt(log: Log, head: Head, seq: number): Promise<number | undefined> {
   if (seq > 0)
     for await (const { through, number } of log.back("checkpoint", head.checkpoint)) if (through <= seq) return number;
   return undefined;
@@ -15,17 +15,20 @@ async function checkpointAt(log: Log, head: Head, seq: number): Promise<number |
 export const endRun = (draft: Draft, run: Run): number | undefined =>
   run.from <= run.to ? draft.add("rewind", { at: Date.now(), ...run }) : run.before;
 
+/** How many live messages come after `seq`, and the run that the rest end with. */
+export async function splitAt(log: Log, head: Head, seq: number): Promise<{ after: number; last?: Run }> {
+  let after = 0;
+  for await (const { from, to, before } of runsBack(log, head)) {
+    after += Math.max(0, to - Math.max(from - 1, seq));
+    if (from <= seq) return { after, last: { from, to: Math.min(to, seq), before } };
+  }
+  return { after };
+}
+
 /** Abandons the live messages after `seq`. They stay in the log, and the checkpoint from before them applies again. */
 export async function rewindTo(log: Log, draft: Draft, seq: number): Promise<void> {
   const { head } = draft;
-  let abandoned = 0;
-  let last: Run | undefined;
-  for await (const { from, to, before } of runsBack(log, head)) {
-    abandoned += Math.max(0, to - Math.max(from - 1, seq));
-    if (from > seq) continue;
-    last = { from, to: Math.min(to, seq), before };
-    break;
-  }
+  const { after: abandoned, last } = await splitAt(log, head, seq);
   if (abandoned === 0) return;
 
   const chain = last ? (await log.readOne("message", last.to)).chain : "";
