@@ -25,15 +25,19 @@ describe("countTokens", () => {
     fc.assert(
       fc.asyncProperty(
         fc.string({
-          unit: fc.constantFrom("\n", "\n", "\r", " ", "\t", "/", ";", "a", "The", "7", "é", "'s", "\u00a0"),
+          unit: fc.constantFrom(
+            ...["\n", "\n", "\r", " ", " ", "\t", "\u00a0", "\u3000", "\u0085", "\ufeff", "\0"],
+            ...["/", ";", "_", "'", "'s", "'LL", "。", "😀", "<|endoftext|>"],
+            ...["a", "The", "B", "é", "\u0301", "я", "語", "कि", "𝐀", "7", "42", "²", "٣"],
+          ),
           maxLength: 60,
           size: "max",
         }),
         async (text) => {
-          expect(await tokensOf(text)).toBe(o200k(text));
+          expect(await tokensOf(text)).toBe(o200k(text, { disallowedSpecial: new Set() }));
         },
       ),
-      { seed: 3, numRuns: 1500 },
+      { seed: 3, numRuns: 5000 },
     ));
 
   it.each([

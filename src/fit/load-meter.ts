@@ -2,7 +2,7 @@ import { messageOf, ThreadfoldError } from "../core/errors.js";
 import type { Format } from "../formats/codec.js";
 import { Meter } from "../tokens/meter.js";
 import { profileOf } from "../tokens/profiles.js";
-import { type CountText, loadTokenizer, rememberingLines } from "../tokens/tokenizer.js";
+import { type CountText, loadTokenizer } from "../tokens/tokenizer.js";
 
 function checked(counter: CountText): CountText {
   return (text) => {
@@ -23,7 +23,5 @@ export async function loadMeter(
   counter: CountText | undefined,
 ): Promise<Meter> {
   const profile = profileOf(model, format === "anthropic" ? format : format === "gemini" ? "google" : "openai");
-  return counter
-    ? new Meter({ ...profile, ratio: 1 }, checked(counter))
-    : new Meter(profile, rememberingLines(await loadTokenizer()));
+  return counter ? new Meter({ ...profile, ratio: 1 }, checked(counter)) : new Meter(profile, await loadTokenizer());
 }

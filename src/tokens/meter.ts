@@ -1,6 +1,7 @@
 import type { Content, MediaPart, Message, Part } from "../core/message.js";
 import { pixelsOf } from "../core/pixels.js";
 import { sum } from "../core/sum.js";
+import { copyValue, sameValue } from "../core/values.js";
 import type { Envelope, Tool } from "../formats/codec.js";
 import { textOfMedia } from "../formats/parts.js";
 import { pagesOf, recordingTokens } from "./media.js";
@@ -17,11 +18,17 @@ const O200K_TOKENS_PER_BASE64_CHAR = 0.7;
 /** The hidden prompt that explains a schema for the output, as a share of the one for tools. */
 const OUTPUT_PROMPT_SHARE = 0.3;
 
+interface EnvelopeTokens {
+  readonly system: number;
+  readonly tools: number;
+}
+
 /** Counts tokens for one model. Parts and messages never change, so each is counted once. */
 export class Meter {
   readonly #profile: Profile;
   readonly #count: CountText;
   readonly #counted = new WeakMap<Part | Message, number>();
+  #last?: { readonly envelope: unknown; readonly tokens: EnvelopeTokens };
 
   constructor(profile: Profile, count: CountText) {
     this.#profile = profile;
@@ -46,11 +53,14 @@ export class Meter {
 
   readonly media = (media: MediaPart): number => this.part(media) - this.#framing(media);
 
-  /** What a request costs before its first message. */
-  envelope({ system, tools, hostedTools, toolChoice, outputSchema, thinks }: Envelope): {
-    system: number;
-    tools: number;
-  } {
+  /** What a request costs before its first message. The next request nearly always has the same prompt and tools. */
+  envelope(envelope: Envelope): EnvelopeTokens {
+    if (!this.#last || !sameValue(this.#last.envelope, envelope))
+      this.#last = { tokens: this.#envelope(envelope), envelope: copyValue(envelope) };
+    return this.#last.tokens;
+  }
+
+  #envelope({ system, tools, hostedTools, toolChoice, outputSchema, thinks }: Envelope): EnvelopeTokens {
     const { perRequest, perText, perTool, perHostedTool, toolPrompt, thinkingPrompt, schemaShare } = this.#profile;
     const isForced = toolChoice === "required" || typeof toolChoice === "object";
     const json = (value: unknown, share = 1): number => Math.ceil(share * this.text(JSON.stringify(value)));

@@ -1,0 +1,77 @@
+import type { CountText } from "./tokenizer.js";
+
+// o200k splits a text by the kinds of its characters, and no token spans a split. So the counts of the words between
+// some of those splits add up to the count of the whole. Marks and halves of surrogate pairs are of no certain kind.
+const [LETTER, DIGIT, SPACE, NEWLINE, APOSTROPHE, SIGN, UNCERTAIN] = [1, 2, 4, 8, 16, 32, 64];
+const PATTERNS: readonly (readonly [RegExp, number])[] = [
+  [/\p{L}/u, LETTER],
+  [/\p{N}/u, DIGIT],
+  [/[\r\n]/, NEWLINE],
+  [/\p{White_Space}/u, SPACE],
+  [/'/, APOSTROPHE],
+  [/[\p{P}\p{S}]/u, SIGN],
+];
+const AFTER_LETTERS = DIGIT | SPACE | NEWLINE | SIGN;
+const AFTER_DIGITS = LETTER | SPACE | NEWLINE | APOSTROPHE | SIGN;
+
+const kinds = new Uint8Array(2 ** 16);
+
+function learnKind(code: number): number {
+  const kind = PATTERNS.find(([pattern]) => pattern.test(String.fromCharCode(code)))?.[1] ?? UNCERTAIN;
+  kinds[code] = kind;
+  return kind;
+}
+
+const kindOf = (code: number): number => kinds[code] || learnKind(code);
+
+/** Of a run of spaces, the last belongs to what follows it. */
+const opensWord = (text: string, at: number): boolean =>
+  at + 1 < text.length && (kindOf(text.charCodeAt(at + 1)) & (SPACE | NEWLINE)) === 0;
+
+/** A row holds a word's length, its count and its characters, and fills one line of a processor's cache. 4 MB in all. */
+const ROW_BITS = 16;
+const ROW_LENGTH = 32;
+const MAX_WORD_CHARS = ROW_LENGTH - 2;
+
+/**
+ * The same counts as `count`, an o200k counter, gives, but a word that was met lately is not encoded again. The planner
+ * counts most text several times: in its message, as an excerpt, and in each digest. The table is of numbers, so it
+ * makes no garbage and keeps no caller's string alive.
+ */
+export function cachingWords(count: CountText): CountText {
+  const table = new Uint16Array(ROW_LENGTH << ROW_BITS);
+
+  function countWord(text: string, from: number, to: number, hash: number): number {
+    const length = to - from;
+    if (length > MAX_WORD_CHARS) return count(text.slice(from, to));
+    const row = (hash >>> (32 - ROW_BITS)) * ROW_LENGTH;
+    let same = 0;
+    if (table[row] === length) while (same < length && table[row + 2 + same] === text.charCodeAt(from + same)) same++;
+    if (same < length) {
+      table[row + 1] = count(text.slice(from, to));
+      table[row] = length;
+      for (let at = 0; at < length; at++) table[row + 2 + at] = text.charCodeAt(from + at);
+    }
+    return table[row + 1] ?? 0;
+  }
+
+  return (text) => {
+    let tokens = 0;
+    let from = 0;
+    let hash = 0;
+    let enders = 0;
+    for (let at = 0; at < text.length; at++) {
+      const code = text.charCodeAt(at);
+      const kind = kindOf(code);
+      if (kind & enders || (kind === SPACE && at > from && opensWord(text, at))) {
+        tokens += countWord(text, from, at, hash);
+        from = at;
+        hash = 0;
+      }
+      // Fibonacci hashing, whose high bits are the well-mixed ones.
+      hash = Math.imul(hash + code, 0x9e3779b1);
+      enders = kind === LETTER ? AFTER_LETTERS : kind === DIGIT ? AFTER_DIGITS : 0;
+    }
+    return text === "" ? 0 : tokens + countWord(text, from, text.length, hash);
+  };
+}
