@@ -1,4 +1,6 @@
 import { isText } from "../core/message.js";
+import { oncePer } from "../core/once.js";
+import { hashLine } from "./hash-line.js";
 import type { Output } from "./outputs.js";
 
 export interface Duplicate {
@@ -17,13 +19,15 @@ const TIMES = /\d{1,2}:\d\d:\d\d(\.\d{1,9})?|\b\d{1,9}(\.\d{1,9})? ?(ms|s|second
 const BUCKETS = 3;
 const MAX_CANDIDATES = 8;
 
-const linesOf = (text: string): Set<string> => new Set(text.replace(TIMES, "").split("\n"));
+const linesOf = ({ text }: Output): string[] => text.replace(TIMES, "").split("\n");
 
-function hash(line: string): number {
-  let value = line.length;
-  for (let at = 0; at < line.length; at += 2) value = Math.imul(value ^ line.charCodeAt(at), 16_777_619);
-  return value;
-}
+/** The smallest few hashes of its lines. An output is looked at by each compaction that it lives to see. */
+const keysOf = oncePer((output: Output): number[] => {
+  const keys: number[] = [];
+  for (const key of new Int32Array(linesOf(output).map(hashLine)).sort())
+    if (key !== keys.at(-1) && keys.push(key) === BUCKETS) break;
+  return keys;
+});
 
 function overlap(a: ReadonlySet<string>, b: ReadonlySet<string>): number {
   if (Math.min(a.size, b.size) < NEAR * Math.max(a.size, b.size)) return 0;
@@ -36,7 +40,8 @@ function overlap(a: ReadonlySet<string>, b: ReadonlySet<string>): number {
 export function findDuplicates(outputs: readonly Output[]): Map<Output, Duplicate> {
   const duplicates = new Map<Output, Duplicate>();
   const byText = new Map<string, Output>();
-  const buckets = new Map<number, { output: Output; lines: Set<string> }[]>();
+  const buckets = new Map<number, Output[]>();
+  const distinctLines = oncePer((output: Output) => new Set(linesOf(output)));
   for (const output of outputs.toReversed()) {
     if (!output.result.content.every(isText)) continue;
     const same = byText.get(output.text);
@@ -44,24 +49,25 @@ export function findDuplicates(outputs: readonly Output[]): Map<Output, Duplicat
       duplicates.set(output, { of: same, isExact: true });
       continue;
     }
-    const lines = linesOf(output.text);
-    const keys = Int32Array.from(lines, hash).sort().subarray(0, BUCKETS);
+    const keys = keysOf(output);
     const isComparable = ({ call, activity }: Output) =>
       call?.arguments === output.call?.arguments || (activity.kind === "command" && output.activity.kind === "command");
-    const near = [...keys]
+    const near = keys
       .flatMap((key) => buckets.get(key)?.slice(-MAX_CANDIDATES) ?? [])
       .find(
         (other) =>
-          isComparable(other.output) && other.output.failed === output.failed && overlap(lines, other.lines) >= NEAR,
+          isComparable(other) &&
+          other.failed === output.failed &&
+          overlap(distinctLines(output), distinctLines(other)) >= NEAR,
       );
     if (near) {
-      duplicates.set(output, { of: near.output, isExact: false });
+      duplicates.set(output, { of: near, isExact: false });
       continue;
     }
     byText.set(output.text, output);
     for (const key of keys) {
       const bucket = buckets.get(key) ?? [];
-      bucket.push({ output, lines });
+      bucket.push(output);
       buckets.set(key, bucket);
     }
   }

@@ -1,3 +1,4 @@
+import { flatMap } from "../core/flat-map.js";
 import { handleOf } from "../core/handles.js";
 import { edit, isMedia, isResult, type MediaPart, mediaIn, type Part } from "../core/message.js";
 import { longestSide } from "../core/pixels.js";
@@ -33,7 +34,7 @@ function adjusted(load: Load, files: readonly MediaPart[], sign: 1 | -1, { limit
 }
 
 export function addLoad(load: Load, slot: Pick<Slot, "messages">, setting: Limited): Load {
-  const files = slot.messages.flatMap(({ parts }) => parts.flatMap(mediaIn));
+  const files = flatMap(slot.messages, ({ parts }) => flatMap(parts, mediaIn));
   return files.length === 0 ? load : adjusted(load, files, 1, setting);
 }
 

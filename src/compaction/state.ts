@@ -1,3 +1,4 @@
+import { flatMap } from "../core/flat-map.js";
 import { isAnchor, type Message } from "../core/message.js";
 import { EMPTY_LEDGER, type Ledger } from "./digest/ledger.js";
 import { type Load, NO_LOAD } from "./media-limits.js";
@@ -40,7 +41,7 @@ export const INITIAL_STATE: PlanState = {
  * the user's own. A provider ignores what stands before its own compaction block, so the digest follows a kept one.
  */
 export function contextOf({ slots, digest, folded }: PlanState): Message[] {
-  const messages = slots.flatMap((slot) => slot.messages);
+  const messages = flatMap(slots, (slot) => slot.messages);
   if (slots.some(({ exchange }) => exchange.isInterrupted)) messages.sort((a, b) => a.seq - b.seq);
   if (!digest) return messages;
   const lastFolded = folded.at(-1)?.to ?? 0;

@@ -67,7 +67,7 @@ const PASSAGES = z.array(
     handle: z.string(),
     label: z.string(),
     lines: texts,
-    worths: z.array(z.object({ key: z.string() })),
+    worths: z.array(z.object({ key: z.number() })),
   }),
 );
 

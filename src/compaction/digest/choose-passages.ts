@@ -7,7 +7,7 @@ const MIN_VALUE_PER_TOKEN = 0.001;
 /** What the lines that the model cannot already see are worth, for each token that the passage costs. */
 function valuePerToken(
   { worths, kind, position, roughTokens }: Passage,
-  seen: ReadonlySet<string>,
+  seen: ReadonlySet<number>,
   now: number,
 ): number {
   let unseen = 0;
@@ -18,8 +18,8 @@ function valuePerToken(
 export interface Choice {
   readonly maxTokens: number;
   readonly now: number;
-  /** The lines that the model can see. Those of each chosen passage are added. */
-  readonly seen: Set<string>;
+  /** The keys of the lines that the model can see. Those of each chosen passage are added. */
+  readonly seen: Set<number>;
   /** What choosing `passage` adds. It is asked only about passages that are about to be chosen. */
   costOf(passage: Passage): number;
   onChosen?(passage: Passage): void;

@@ -8,7 +8,7 @@ import type { Folded } from "../state.js";
 import { choosePassages } from "./choose-passages.js";
 import { FAILURE_LIFE_TOKENS, type Failure, noteRun } from "./failures.js";
 import type { Ledger } from "./ledger.js";
-import { hasNameShape, type Name, wordsIn } from "./names.js";
+import { type Name, namesShown } from "./names.js";
 import { lineKey, type Passage } from "./passages.js";
 import { withRecallHint } from "./recall-hint.js";
 import {
@@ -61,29 +61,20 @@ const TOKENS_PER_NAME = 10;
 
 /** What the model can see without the digest. */
 interface View {
-  readonly lines: ReadonlySet<string>;
+  readonly lines: ReadonlySet<number>;
   readonly words: ReadonlySet<string>;
   readonly failures: readonly Failure[];
 }
 
-/** The names that `text` shows, counting the segments of a path or a dotted name. */
-function shownWords(text: string): string[] {
-  const words = [...wordsIn(text)].filter(hasNameShape);
-  return [
-    ...words,
-    ...words.filter((word) => /[./]/.test(word)).flatMap((word) => word.split(word.includes("/") ? "/" : ".")),
-  ];
-}
-
 function viewOf({ visible, ledger, now }: DigestRequest, { policy }: Setting): View {
-  const lines = new Set<string>();
+  const lines = new Set<number>();
   const words = new Set<string>();
   let failures = ledger.failures.filter(({ position }) => now - position < FAILURE_LIFE_TOKENS);
   for (const slot of visible) {
     const asShown = slot.cuts.size === 0 ? slot : { ...slot, exchange: { ...slot.exchange, messages: slot.messages } };
     for (const source of sourcesOf(asShown, policy)) {
       for (const line of `${source.text}\n${source.write?.replaced ?? ""}`.split("\n")) lines.add(lineKey(line));
-      for (const word of shownWords(`${source.path ?? ""} ${source.text}`)) words.add(word);
+      for (const word of namesShown(`${source.path ?? ""} ${source.text}`)) words.add(word);
       // A later run of the same command speaks for itself, whether it passed or failed.
       const open = noteRun(failures, source, now);
       failures = failures.filter((failure) => failure.position > slot.position || open.includes(failure));
@@ -96,7 +87,7 @@ function viewOf({ visible, ledger, now }: DigestRequest, { policy }: Setting): V
 const asQuoted = oncePer((passage: Passage, meter: Meter) => {
   const text = passage.lines.join("\n");
   const heading = passage.kind === "user" ? passage.handle : `${excerptHeading(passage)}\n\`\`\`\n\`\`\``;
-  return { heading, tokens: meter.text(`${text}\n`) + 1, words: shownWords(text) };
+  return { heading, tokens: meter.text(`${text}\n`) + 1, words: namesShown(text) };
 });
 
 /** What every form of one digest begins with. */
@@ -104,6 +95,11 @@ type Opening = Pick<Contents, "handle" | "summary">;
 
 const renderPassages = (opening: Opening, passages: readonly Passage[]): string =>
   renderDigest({ ...opening, passages, files: [], failures: [], names: [] });
+
+/** A digest has room for few of the ledger's names, so the rest are never looked up. */
+function* namesNotIn(words: ReadonlySet<string>, { names }: Ledger): Generator<Name> {
+  for (const name of names) if (!words.has(name.text)) yield name;
+}
 
 function chooseContents(
   request: DigestRequest,
@@ -119,10 +115,10 @@ function chooseContents(
   let left = maxTokens - TITLE_TOKENS - meter.text(withRecallHint(renderPassages(opening, task), canRecall));
   const shareOf = (share: { room: number; digest: number }): number =>
     Math.min(left, room * share.room, maxTokens * share.digest);
-  for (const line of task.flatMap(({ lines }) => lines)) seen.add(line);
+  for (const line of task.flatMap(({ lines }) => lines)) seen.add(lineKey(line));
 
   const takeEntries = <T>(
-    items: readonly T[],
+    items: Iterable<T>,
     tokens: number,
     costOf: (item: T) => number,
     onTaken?: (item: T) => void,
@@ -169,13 +165,14 @@ function chooseContents(
   const maxForNames = shareOf(SHARES.names);
   const forNames = Math.min(maxForNames, TOKENS_PER_NAME * ledger.names.length);
   const passages = [...task, ...said, ...takePassages(ledger.passages, left - forNames)];
-  const words = new Set([...view.words, ...shownWords(opening.summary?.text ?? "")]);
+  const words = new Set(view.words);
+  for (const word of namesShown(opening.summary?.text ?? "")) words.add(word);
   for (const passage of passages) for (const word of asQuoted(passage, meter).words) words.add(word);
-  for (const word of shownWords(files.map(({ path }) => path).join(" "))) words.add(word);
+  for (const word of namesShown(files.map(({ path }) => path).join(" "))) words.add(word);
   const names = takeEntries(
-    ledger.names.filter((name) => !words.has(name.text)),
+    namesNotIn(words, ledger),
     Math.min(left, maxForNames * 1.2),
-    (name: Name) => meter.text(` ${name.text},`) + headingCost(nameHeading(name)),
+    (name) => meter.text(` ${name.text},`) + headingCost(nameHeading(name)),
     (name) => headings.add(nameHeading(name)),
   );
   return { ...opening, passages, files, failures, names };

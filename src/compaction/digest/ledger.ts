@@ -34,7 +34,7 @@ export interface Ledger {
 }
 
 /** Threads keep ledgers as a cache. Raise this when their shape changes, and the old ones are rebuilt from the log. */
-export const LEDGER_VERSION = 1;
+export const LEDGER_VERSION = 2;
 
 export const EMPTY_LEDGER: Ledger = { passages: [], passageCount: 0, names: [], files: [], failures: [], task: [] };
 
@@ -56,7 +56,7 @@ const MAX_SEQUEL_CHARS = 160;
 /** A write, as it bears on the passages before it. */
 interface Rewrite {
   readonly write: Write;
-  readonly gone: ReadonlySet<string>;
+  readonly gone: ReadonlySet<number>;
   readonly order: number;
 }
 
@@ -74,13 +74,14 @@ function withoutStale(passage: Passage, writes: readonly Rewrite[]): Passage | u
   return fresh;
 }
 
-function replacedLines({ written, replaced }: Write): Set<string> {
+function replacedLines({ written, replaced }: Write): Set<number> {
   const stays = new Set(written.split("\n").map(lineKey));
   return new Set(
     replaced
       .split("\n")
+      .filter(isSubstantial)
       .map(lineKey)
-      .filter((key) => isSubstantial(key) && !stays.has(key)),
+      .filter((key) => !stays.has(key)),
   );
 }
 
@@ -139,7 +140,8 @@ export function recordFolded(
   const now = slots.at(-1)?.position ?? 0;
   const passages = [...ledger.passages];
   const task = [...ledger.task];
-  const names = new Map(ledger.names.map((name) => [name.text, name]));
+  const names = new Map<string, Name>();
+  for (const name of ledger.names) names.set(name.text, name);
   const rewrites = new Map<string, Rewrite[]>();
   const opening = ledger.opening ?? openingOf(slots);
   const taskChars = Math.max(MIN_TASK_CHARS, (room * TASK_CHARS_PER_ROOM_TOKEN) / (opening?.length ?? 1));

@@ -28,7 +28,9 @@ const MENTION_WEIGHTS: Readonly<Record<SourceKind, number>> = {
   output: 0.25,
 };
 
-const WORD = /(?<![\w@./<-])(?:https?:\/\/|\.{1,2}\/(?:\.\.\/){0,5}\.?|\/\.?|--|[.@])?\w[\w@./-]{3,200}\w(?![\w@])/g;
+/** It passes over a plain word at once, because most are, and none is a name. */
+const WORD =
+  /(?<![\w@./<-])(?![A-Z]?[a-z]{1,30}[^\w@./:-])(?:https?:\/\/|\.{1,2}\/(?:\.\.\/){0,5}\.?|\/\.?|--|[.@])?\w[\w@./-]{3,200}\w(?![\w@])/g;
 const NAME_SHAPE = /[_./@]|[a-z][A-Z]|\d[A-Za-z]|[A-Za-z]-?\d|^\d{6,}$|^--/;
 
 /** Words that have the shape of a name, but that a model knows already or will never need. */
@@ -60,32 +62,41 @@ const EITHER_OR = /^[A-Za-z]+(\d?\/[A-Za-z]+\d?)+$/;
 /** The keys of a JSON record describe its shape. Its values are what is looked up. */
 const JSON_KEY = /"[^"\n]{1,60}": ?/g;
 
-export const hasNameShape = (word: string): boolean => NAME_SHAPE.test(word);
-
 function isName(word: string, kind: SourceKind): boolean {
+  if (!NAME_SHAPE.test(word)) return false;
   if ((kind === "prose" || kind === "argument") && EITHER_OR.test(word)) return false;
   // The flags of a shell command are its program's, and well known.
   if (word.startsWith("--") && (kind === "command" || kind === "output")) return false;
   // In a file or a listing, a version has lost the name of what it is the version of.
   if ((kind === "read" || kind === "output") && /^v?\d+\.\d+\.\d+/.test(word)) return false;
-  return hasNameShape(word) && !NOISE.test(word);
+  return !NOISE.test(word);
 }
 
 /** `s.items` is a field of a local variable, which means little outside its function. */
 const LOCAL_FIELD = /^[a-z]{1,2}\.\w{3}|^\.\.?\/.*\.js$/;
 
-/** Every word of `text` that could be a name. */
-export const wordsIn = (text: string): Set<string> => new Set(text.match(WORD));
+/** The names that `text` shows, counting the segments of a path or a dotted name. Some may come twice. */
+export function namesShown(text: string): string[] {
+  const shown: string[] = [];
+  for (const word of text.match(WORD) ?? []) {
+    const separator = word.includes("/") ? "/" : word.includes(".") ? "." : undefined;
+    if (separator) shown.push(word, ...word.split(separator));
+    else if (NAME_SHAPE.test(word)) shown.push(word);
+  }
+  return shown;
+}
 
-const worthOf = (name: Name, now: number): number => name.weight * decay("name", now - name.position) ** 2;
+function worthOf({ weight, position }: Name, now: number): number {
+  const share = decay("name", now - position);
+  return weight * (share * share);
+}
 
 /** Adds the names in `source` to `names`. */
 export function noteNames(names: Map<string, Name>, source: Source, position: number): void {
   const { kind, handle, label } = source;
   const text = head(source.text, MAX_SOURCE_CHARS);
-  const found = [...wordsIn(kind === "record" ? text.replace(JSON_KEY, " ") : text)].filter(
-    (word) => names.has(word) || isName(word, kind),
-  );
+  const words = new Set((kind === "record" ? text.replace(JSON_KEY, " ") : text).match(WORD));
+  const found = [...words].filter((word) => names.has(word) || isName(word, kind));
   // One name among a thousand in a listing is less likely to matter than one among ten.
   const weight = MENTION_WEIGHTS[kind] / (kind === "output" ? Math.max(1, Math.sqrt(found.length / 30)) : 1);
   for (const word of found) {
@@ -106,7 +117,8 @@ export function noteNames(names: Map<string, Name>, source: Source, position: nu
 
 /** The most valuable first, allowing for what each costs to list. */
 export function rankNames(names: Iterable<Name>, now: number): Name[] {
-  return Array.from(names, (name) => ({ name, value: worthOf(name, now) / (8 + name.text.length) }))
+  return [...names]
+    .map((name) => ({ name, value: worthOf(name, now) / (8 + name.text.length) }))
     .sort((a, b) => b.value - a.value)
     .map(({ name }) => name);
 }

@@ -1,6 +1,6 @@
 import { listOf, parseJsonAsWritten, toJsonText, tryParseJson } from "../../core/json.js";
-import { sum } from "../../core/sum.js";
 import { abbreviate, head, oneLine } from "../../core/text.js";
+import { hashLine } from "../hash-line.js";
 import { sentenceScore } from "./facts.js";
 import type { Source, SourceKind } from "./sources.js";
 
@@ -11,8 +11,8 @@ export interface Passage {
   readonly label: string;
   readonly path?: string;
   readonly lines: readonly string[];
-  /** Its lines that say something, without their indentation, and what each is worth before age is counted. */
-  readonly worths: readonly { readonly key: string; readonly worth: number }[];
+  /** The `lineKey` of each of its lines that says something, and what it is worth before age is counted. */
+  readonly worths: readonly { readonly key: number; readonly worth: number }[];
   /** Its size, reckoned from its length. */
   readonly roughTokens: number;
   readonly position: number;
@@ -76,11 +76,11 @@ function recordsOf(text: string): string[][] {
   return items.map((item) => [abbreviate(item, MAX_RECORD_CHARS)]);
 }
 
-function worthOf(kind: SourceKind, key: string, index: number): number {
+function worthOf(kind: SourceKind, line: string, index: number): number {
   // A message says what it wants early. Far down a long one is pasted material or boilerplate.
-  if (kind === "user" || kind === "prose") return sentenceScore(key) / (1 + index / 8);
-  if (kind === "record") return key.length / (2 * FULL_LINE_CHARS);
-  return key.length >= FULL_LINE_CHARS ? 1 : isSubstantial(key) ? 0.3 : 0;
+  if (kind === "user" || kind === "prose") return sentenceScore(line) / (1 + index / 8);
+  if (kind === "record") return line.length / (2 * FULL_LINE_CHARS);
+  return line.length >= FULL_LINE_CHARS ? 1 : isSubstantial(line) ? 0.3 : 0;
 }
 
 export function passagesOf(source: Source, position: number, firstOrder: number): Passage[] {
@@ -88,16 +88,19 @@ export function passagesOf(source: Source, position: number, firstOrder: number)
   if (LINE_WEIGHTS[kind] === 0 || source.isDoneWith) return [];
   const split = kind === "user" || kind === "prose" ? sentencesOf : kind === "record" ? recordsOf : blocksOf;
   return split(head(source.text, MAX_SOURCE_CHARS)).map((lines, index) => {
-    const keys = lines.map(lineKey);
-    const worths = keys
-      .map((key) => ({ key, worth: LINE_WEIGHTS[kind] * worthOf(kind, key, index) }))
-      .filter(({ worth }) => worth > 0);
-    const roughTokens = (FRAME_CHARS + sum(keys, (key) => key.length + 4)) / CHARS_PER_TOKEN;
+    const worths: Passage["worths"][number][] = [];
+    let chars = FRAME_CHARS;
+    for (const line of lines.map((indented) => indented.trim())) {
+      const worth = LINE_WEIGHTS[kind] * worthOf(kind, line, index);
+      if (worth > 0) worths.push({ key: hashLine(line), worth });
+      chars += line.length + 4;
+    }
+    const roughTokens = chars / CHARS_PER_TOKEN;
     return { kind, handle, label, path, lines, worths, roughTokens, position, order: firstOrder + index };
   });
 }
 
-/** A line without the indentation that two copies of it may differ in. */
-export const lineKey = (line: string): string => line.trim();
+/** The same for two copies of a line, whatever their indentation. */
+export const lineKey = (line: string): number => hashLine(line.trim());
 
-export const isSubstantial = (key: string): boolean => key.length >= MIN_LINE_CHARS;
+export const isSubstantial = (line: string): boolean => line.trim().length >= MIN_LINE_CHARS;

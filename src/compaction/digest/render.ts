@@ -1,4 +1,5 @@
 import { basename } from "node:path/posix";
+import { oncePer } from "../../core/once.js";
 import { defusing } from "../../core/tags.js";
 import { abbreviate, oneLine } from "../../core/text.js";
 import type { Failure } from "./failures.js";
@@ -34,37 +35,39 @@ export const fileEntry = ({ path, handle }: FileNote): string => `${abbreviate(o
 export const failureEntry = ({ handle, command, error }: Failure): string =>
   `${handle} ${command}${error && ` → ${error}`}`;
 
-export function nameHeading({ handle, label, origin }: Name): string {
+export const nameHeading = oncePer(({ handle, label, origin }: Name): string => {
   const isFile = origin === "read" || origin === "written" || origin === "echo";
   // Of a command, the program and its subcommand are enough.
   const what = isFile ? oneLine(basename(label)) : (/^\S+( [a-z]+(?= |$))?/.exec(label)?.[0] ?? "");
   return `${handle} ${abbreviate(what, 40)}:`;
-}
+});
 
-export function excerptHeading({ kind, handle, label, path }: Passage): string {
+export const excerptHeading = oncePer(({ kind, handle, label, path }: Passage): string => {
   const verb = kind === "written" ? "wrote " : kind === "read" ? "read " : kind === "record" ? "result of " : "";
   // The whole path is in the list of files.
   const what =
     kind === "command" ? "ran" : path && path.length > 40 ? `…/${path.split("/").slice(-2).join("/")}` : label;
   return `${handle} ${verb}${abbreviate(oneLine(what), 200)}:`;
-}
+});
 
 function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): [string, T[]][] {
   const groups = new Map<string, T[]>();
   for (const item of items) {
-    const group = groups.get(keyOf(item)) ?? [];
-    group.push(item);
-    groups.set(keyOf(item), group);
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
   }
   return [...groups];
 }
 
 /** Passages of one source, with a mark wherever something between them is left out. */
 function quote(passages: readonly Passage[], separator: string): string {
-  const pieces = passages.flatMap(({ lines, order }, at) => {
-    const before = passages[at - 1];
-    return before && before.order !== order - 1 ? ["…", ...lines] : lines;
-  });
+  const pieces: string[] = [];
+  for (const [at, { lines, order }] of passages.entries()) {
+    if (at > 0 && passages[at - 1]?.order !== order - 1) pieces.push("…");
+    pieces.push(...lines);
+  }
   return pieces.join(separator).trimEnd();
 }
 

@@ -2,6 +2,7 @@
 // read again too, and then left out. What is here keeps such a neighbour from taking anything else with it.
 import { type Exchange, loggedIn } from "../../compaction/exchange.js";
 import type { Folded } from "../../compaction/state.js";
+import { flatMap } from "../../core/flat-map.js";
 import { type Message, mapParts } from "../../core/message.js";
 import { oncePer } from "../../core/once.js";
 import type { Checkpoint } from "../log/records.js";
@@ -20,21 +21,28 @@ const withOwnIds = oncePer((message: Message) =>
   }),
 );
 
+const keptSeqs = oncePer(({ slots }: Checkpoint) => new Set(slots.flatMap(({ seqs }) => seqs)));
+
 /** Renames the calls of folded messages, so that a late result is not moved back to one, but is sent where it arrived. */
 export function isolateFolded(messages: readonly Message[], checkpoint: Checkpoint | undefined): readonly Message[] {
   if (!checkpoint) return messages;
-  const kept = new Set(checkpoint.slots.flatMap(({ seqs }) => seqs));
+  const kept = keptSeqs(checkpoint);
   return messages.map((message) =>
     isFoldedIn(checkpoint.folded, message.seq) && !kept.has(message.seq) ? withOwnIds(message) : message,
   );
 }
+
+const replyStarts = oncePer(
+  ({ slots }: Checkpoint) => new Set(slots.flatMap(({ kind, seqs }) => (kind === "reply" ? seqs.slice(0, 1) : []))),
+);
 
 /** Starts an exchange wherever the checkpoint did. With gaps between them, replies can be taken for one. */
 export function splitAsRecorded(
   exchanges: readonly Exchange[],
   checkpoint: Checkpoint | undefined,
 ): readonly Exchange[] {
-  const starts = new Set(checkpoint?.slots.flatMap(({ kind, seqs }) => (kind === "reply" ? seqs.slice(0, 1) : [])));
+  if (!checkpoint) return exchanges;
+  const starts = replyStarts(checkpoint);
   const split = (exchange: Exchange): Exchange[] => {
     const start = loggedIn(exchange).find(({ role, seq }, at) => at > 0 && role === "assistant" && starts.has(seq));
     if (!start) return [exchange];
@@ -44,5 +52,5 @@ export function splitAsRecorded(
       ...split({ ...exchange, kind: "reply", messages: exchange.messages.slice(at) }),
     ];
   };
-  return starts.size === 0 ? exchanges : exchanges.flatMap(split);
+  return flatMap(exchanges, split);
 }

@@ -20,7 +20,7 @@ import { type Body, storedBody } from "../writes/body.js";
 /** What a ledger weighs for each token of the room that it was made for. */
 const LEDGER_CHARS_PER_TOKEN = 30;
 
-/** Threads share these, so that the lines which a meter remembers are bounded for the whole process. */
+/** Threads share these, because most have the same prompt and tools. */
 const meters = new LRUCache<string, Meter>({ max: 8 });
 
 export async function meterFor(model: string | undefined, format: Format): Promise<Meter> {

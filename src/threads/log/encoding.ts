@@ -25,8 +25,16 @@ function asText(value: unknown): readonly [type: string, text: string] | undefin
   return value instanceof ExactNumber ? ["Number", value.text] : undefined;
 }
 
+/** Nearly every record is, and this walk is much quicker than the one that lists what is not. */
+function isJson(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  if (isList(value)) return value.every(isJson);
+  return isObject(value) && (typeof value.toJSON === "function" || Object.values(value).every(isJson));
+}
+
 /** JSON text, which escapes NUL and lone surrogates and keeps the order of keys. `decode` reverses it. */
 export function encode(record: JsonObject): string {
+  if (isJson(record)) return JSON.stringify(record);
   const types: string[][] = [];
   const path: string[] = [];
   const plain = (value: unknown): unknown => {
@@ -44,8 +52,7 @@ export function encode(record: JsonObject): string {
     if (types.length === before) return value;
     return Object.assign(isList(value) ? [] : Object.create(null), Object.fromEntries(fields));
   };
-  const json = plain(record);
-  return JSON.stringify(types.length === 0 ? json : { ...objectOf(json), [TYPES_KEY]: types });
+  return JSON.stringify({ ...objectOf(plain(record)), [TYPES_KEY]: types });
 }
 
 /** Throws if `text` is not what `encode` writes. */

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { isList, isObject, type JsonObject } from "../../core/json.js";
 import { MAX_CHARS } from "../../core/limits.js";
 import { copyValue, measure } from "../../core/values.js";
@@ -57,8 +57,4 @@ const CHAIN_CHARS = 16;
 
 /** The hash of a history, from that of the history before its last message. */
 export const chainOf = (before: string, message: JsonObject, format: Format | undefined): string =>
-  createHash("sha256")
-    .update(before)
-    .update(encode(identityOf(sendable(message, format))))
-    .digest("base64url")
-    .slice(0, CHAIN_CHARS);
+  hash("sha256", before + encode(identityOf(sendable(message, format))), "base64url").slice(0, CHAIN_CHARS);
