@@ -1,4 +1,5 @@
-import { fileURLToPath } from "node:url";
+import { createRequire } from "node:module";
+import { join } from "node:path";
 import { serveStatic } from "@hono/node-server/serve-static";
 import { Hono } from "hono";
 import { secureHeaders } from "hono/secure-headers";
@@ -11,7 +12,7 @@ const PREFIX = "/_threadfold";
 
 export const isPagePath = (path: string): boolean => path === "/" || path.startsWith(`${PREFIX}/`);
 
-const BUILT = fileURLToPath(new URL("../../../dist/web", import.meta.url));
+const BUILT = join(createRequire(import.meta.url).resolve("threadfold/package.json"), "../dist/web");
 
 /** Even if a message's text did become markup, it could run nothing and load nothing. */
 const POLICY = {
