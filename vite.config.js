@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
-import { defineConfig } from "vite";
+import { join } from "node:path";
+import { defineConfig, normalizePath } from "vite";
 
 const { exports, bin } = JSON.parse(readFileSync(new URL("package.json", import.meta.url), "utf8"));
 
@@ -19,7 +20,16 @@ export default defineConfig({
     license: { fileName: "LICENSES.md" },
     rolldownOptions: {
       input: Object.fromEntries(entries.map((name) => [name, `src/${name}.ts`])),
-      output: { chunkFileNames: "chunks/[name].js" },
+      output: {
+        chunkFileNames: "chunks/[name].js",
+        // So that a stack trace names the folder. Every entry needs these, and none of them loads anything heavy.
+        codeSplitting: {
+          groups: ["core", "formats", "tokens", "compaction", "fit"].map((name) => ({
+            name,
+            test: (path) => path.startsWith(normalizePath(join(import.meta.dirname, "src", name, "/"))),
+          })),
+        },
+      },
     },
   },
 });

@@ -1,6 +1,7 @@
 import { LEDGER_VERSION } from "../compaction/digest/ledger.js";
 import { MAX_CHARS } from "../core/limits.js";
-import { packLedger, storedLedger } from "../threads/context/ledgers.js";
+import { storedLedger } from "../threads/context/ledgers.js";
+import { packLedger } from "../threads/context/packed-ledger.js";
 import { liveRuns, pagesOf } from "../threads/log/branch.js";
 import { encode } from "../threads/log/encoding.js";
 import type { Log } from "../threads/log/log.js";

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import * as z from "zod";
 import { LEDGER_VERSION } from "../compaction/digest/ledger.js";
 import { hasCode, messageOf } from "../core/errors.js";
 import { checkOptions, options } from "../core/options.js";
 import { CODECS } from "../formats/codecs.js";
-import { addLedgers, unpackLedger } from "../threads/context/ledgers.js";
+import { addLedgers } from "../threads/context/ledgers.js";
+import { unpackLedger } from "../threads/context/packed-ledger.js";
 import type { Draft } from "../threads/log/draft.js";
 import { type Memory, StoredMemory } from "../threads/memory.js";
 import { name, SCHEMAS } from "../threads/options.js";
@@ -61,33 +61,11 @@ function addDecisions(draft: Draft, { messages, compactions, summaries }: Docume
   }
 }
 
-const texts = z.array(z.string());
-const PASSAGES = z.array(
-  z.looseObject({
-    handle: z.string(),
-    label: z.string(),
-    lines: texts,
-    worths: z.array(z.object({ key: z.number() })),
-  }),
-);
-
-/** As much of a ledger's shape as the planner would trip on. */
-const LEDGER = z.object({
-  passages: PASSAGES,
-  task: PASSAGES,
-  names: z.array(z.object({ text: z.string(), handle: z.string(), label: z.string() })),
-  files: z.array(z.object({ path: z.string() })),
-  failures: z.array(z.object({ command: z.string() })),
-  opening: z.array(z.number()).optional(),
-});
-
 function addLedger(draft: Draft, { ledger: given, compactions }: Document): void {
   const [number, checkpoint] = [draft.head.checkpoint, compactions.at(-1)];
   if (given?.version !== LEDGER_VERSION || !number || !checkpoint) return;
   try {
-    const ledger = unpackLedger(given.packed);
-    LEDGER.parse(ledger);
-    addLedgers(draft, [{ number, checkpoint, ledger }]);
+    addLedgers(draft, [{ number, checkpoint, ledger: unpackLedger(given.packed) }]);
   } catch (cause) {
     throw damagedExport("its ledger cannot be read", cause);
   }

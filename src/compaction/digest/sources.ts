@@ -7,7 +7,18 @@ import { looksFailed, type Output, outputsOf } from "../outputs.js";
 import type { FullPolicy } from "../policy.js";
 import type { Slot } from "../slot.js";
 
-export type SourceKind = "user" | "written" | "argument" | "read" | "record" | "echo" | "prose" | "command" | "output";
+export const SOURCE_KINDS = [
+  "user",
+  "written",
+  "argument",
+  "read",
+  "record",
+  "echo",
+  "prose",
+  "command",
+  "output",
+] as const;
+export type SourceKind = (typeof SOURCE_KINDS)[number];
 
 /** One piece of text in an exchange, sorted by who made it and why. */
 export interface Source {

@@ -1,16 +1,15 @@
 // A ledger is what the next digest is written from. It is large, and it can be rebuilt from the log, so it is stored as
 // a cache beside the checkpoints: the newest two, and one in every so many to bound the work after a deep rewind.
 // One that is rebuilt after a change of model or policy can differ, so the two that a snapshot finds are never replaced.
-import { deflateSync, inflateSync } from "node:zlib";
 import { EMPTY_LEDGER, LEDGER_VERSION, type Ledger, recordFolded } from "../../compaction/digest/ledger.js";
 import { addUntilDue } from "../../compaction/planner.js";
-import { MAX_CHARS } from "../../core/limits.js";
 import { liveRuns, runsThrough, seqsOf } from "../log/branch.js";
 import type { Draft } from "../log/draft.js";
 import type { Log } from "../log/log.js";
 import type { Checkpoint } from "../log/records.js";
 import type { Brief } from "./brief.js";
 import { restore, slotFinder } from "./checkpoint.js";
+import { packLedger, unpackLedger } from "./packed-ledger.js";
 import { sceneOf } from "./scene.js";
 import { type Made, Window } from "./window.js";
 
@@ -26,13 +25,6 @@ const labelOf = (number: number): string => `${LEDGER_VERSION} ${number} `;
 export interface Numbered extends Made {
   readonly number: number;
 }
-
-export const packLedger = (ledger: Ledger): string =>
-  deflateSync(JSON.stringify(ledger), { level: 1 }).toString("base64");
-
-/** Throws if `packed` fails its checksum. */
-export const unpackLedger = (packed: string): Ledger =>
-  JSON.parse(inflateSync(Buffer.from(packed, "base64"), { maxOutputLength: MAX_CHARS }).toString());
 
 /** Stores those of `made` that no later one of them replaces. */
 export function addLedgers(draft: Draft, made: readonly Numbered[]): void {
