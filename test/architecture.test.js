@@ -1,0 +1,33 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join, sep } from "node:path";
+import { expect, it } from "vitest";
+import { ROOT } from "./support/command.js";
+
+const read = (...path) => readFileSync(join(ROOT, ...path), "utf8");
+
+/** Each folder's row in the manual's table, so that the rule is the one that is written down. */
+const ROWS = new Map(
+  read("docs/architecture.md")
+    .match(/^\| `[^|]*\/` +\|/gm)
+    .flatMap((cell, row) => cell.match(/\w+/g).map((folder) => [folder, row])),
+);
+
+const FILES = readdirSync(join(ROOT, "src"), { recursive: true }).filter(
+  (path) => path.includes(sep) && path.endsWith(".ts"),
+);
+const folderOf = (path) => path.split(sep)[0];
+
+it("lists every folder of the source in the manual", () => {
+  expect([...ROWS.keys()].sort()).toEqual([...new Set(FILES.map(folderOf))].sort());
+});
+
+it("imports only from folders further down that list", () => {
+  const imports = FILES.flatMap((from) =>
+    [...read("src", from).matchAll(/(?:from |import\(?\s*)"(\.[^"]*)"/g)].map(([, to]) => [
+      from,
+      join(dirname(from), to),
+    ]),
+  ).filter(([from, to]) => folderOf(from) !== folderOf(to));
+  expect(imports.length).toBeGreaterThan(0);
+  expect(imports.filter(([from, to]) => !(ROWS.get(folderOf(from)) < ROWS.get(folderOf(to))))).toEqual([]);
+});
