@@ -11,7 +11,7 @@ const PER_CALL = 3;
 /** The least that OpenAI charges for an image. */
 const PER_IMAGE = 85;
 
-const countText = (text) => countTokens(text, AS_TEXT);
+export const countText = (text) => countTokens(text, AS_TEXT);
 
 export const sum = (items, numberOf) => items.reduce((total, item) => total + numberOf(item), 0);
 

@@ -44,12 +44,13 @@ function readArguments() {
 
 const { budget, parts, contenders, sessions } = readArguments();
 
-async function replayAll(some, label) {
-  const job = { sessions: some.map((one) => ({ ...one, needs: needsOf(one) })), budget, wantsTime: parts.has("speed") };
+async function replayAll(some, label, runsOf) {
+  const job = { sessions: some.map((one) => ({ ...one, needs: needsOf(one) })), budget };
   const results = new Map();
   for (const contender of contenders) {
     console.error(`${label}: ${contender.name}`);
-    results.set(contender, await ask("replay.js", { ...job, contender }));
+    const runs = parts.has("speed") ? runsOf(contender) : 0;
+    results.set(contender, await ask("replay.js", { ...job, contender, runs }));
   }
   return results;
 }
@@ -57,10 +58,12 @@ async function replayAll(some, label) {
 if (parts.has("quality") || parts.has("speed")) {
   if (sessions.length === 0) refuse(`No session overflows ${whole(budget)} tokens. Lower --budget.`);
   console.log(`Sessions that overflow ${whole(budget)} tokens: ${sessions.length}. Node ${process.versions.node}.`);
-  const replays = await replayAll(sessions, "Replaying");
+  const replays = await replayAll(sessions, "Replaying", (one) => (one === FIT || one === THREAD ? 5 : 3));
   if (parts.has("quality")) printQuality(replays);
-  if (parts.has("speed"))
-    printSpeed(replays, await replayAll([longHistory(FIRST_LENGTH)], "A first request"), FIRST_LENGTH);
+  if (parts.has("speed")) {
+    const firsts = await replayAll([longHistory(FIRST_LENGTH)], "A first request", (one) => (one === FIT ? 3 : 1));
+    printSpeed(replays, firsts, FIRST_LENGTH);
+  }
 }
 if (parts.has("store")) await compareStoredTurns(budget);
 if (parts.has("import")) compareImports();

@@ -1,5 +1,5 @@
 /**
- * Each is a file in contenders/, and the options for it. A peer has its guide's set-up first, and then any that did better
+ * Each is a file in contenders/, and the options for it. A peer has its guide's set-up first, and then some that did better
  * on some measure of the recorded sessions.
  */
 export const BASELINE = { name: "Sliding window (baseline)", file: "window.js" };

@@ -1,11 +1,26 @@
 // One contender's process, so that no other's memo, garbage or compiled code bears on its time.
-import { inUnits, median } from "../measure.js";
+import { median, time } from "../measure.js";
+import { callsOf, textOf } from "./chat.js";
 import { answer } from "./child.js";
-import { countEnvelope } from "./count.js";
+import { countEnvelope, countText, sum } from "./count.js";
 import { scorer } from "./score.js";
 
 /** A replay that takes longer than this is timed once: repeats would take minutes, and change no conclusion. */
 const MAX_UNITS_TO_REPEAT = 25;
+/** A shorter one is repeated anyway, because it may have been slow only while its code was loaded and compiled. */
+const MIN_MS_TO_TIME_ONCE = 2000;
+
+let histories = 0;
+
+class ContenderError extends Error {}
+
+const timeUnit = (messages) => {
+  const texts = messages.flatMap((message) => [
+    textOf(message),
+    ...callsOf(message).map((call) => call.function.arguments),
+  ]);
+  return time(() => sum(texts, countText));
+};
 
 /**
  * A contender's `open({ tools, budget, room, timed, ...setUp })` gives a function that takes the messages since the last
@@ -34,30 +49,34 @@ async function replay(open, { messages, tools, stops }, budget, onRequest) {
   return ms;
 }
 
-class ContenderError extends Error {}
-
-async function timeReplay(open, session, budget, firstMs) {
-  const { unitMs: roughUnitMs } = await inUnits(session.messages, () => {});
-  if (firstMs > MAX_UNITS_TO_REPEAT * roughUnitMs && firstMs > 1000) return { ms: firstMs, unitMs: roughUnitMs };
+/** As `inUnits` in ../measure.js, but with the contender's own time, and with fewer runs where there is no target. */
+async function timeReplay(open, session, { budget, runs }, firstMs) {
+  // This warms the tokenizer's cache, for contender and unit alike.
+  await timeUnit(session.messages);
+  const units = [await timeUnit(session.messages)];
+  if (firstMs > Math.max(MIN_MS_TO_TIME_ONCE, MAX_UNITS_TO_REPEAT * units[0])) return { ms: firstMs, unitMs: units[0] };
   const times = [];
-  const { unitMs } = await inUnits(session.messages, async (messages) => {
-    const opening = messages.length - session.messages.length;
-    times.push(await replay(open, { ...session, messages, stops: session.stops.map((at) => at + opening) }, budget));
-  });
-  return { ms: median(times.slice(1)), unitMs };
+  for (let run = 0; run < runs; run++) {
+    if (run > 0) units.push(await timeUnit(session.messages));
+    // An opening that no earlier history had, so that nothing remembered can help.
+    const messages = [{ role: "system", content: `History ${histories++}.` }, ...session.messages];
+    times.push(await replay(open, { ...session, messages, stops: session.stops.map((at) => at + 1) }, budget));
+  }
+  return { ms: median(times), unitMs: median(units) };
 }
 
-answer(async ({ contender: { file, setUp }, sessions, budget, wantsTime }) => {
+answer(async ({ contender: { file, setUp }, sessions, budget, runs }) => {
   const module = await import(`./contenders/${file}`);
   const open = (options) => module.open({ ...options, ...setUp });
   const result = { requests: [], ms: 0, unitMs: 0 };
   for (const session of sessions) {
+    // The scored replay is also the warm-up.
     const score = scorer(session, budget);
     const firstMs = await replay(open, session, budget, (request, index) =>
       result.requests.push(score(request, index)),
     );
-    if (!wantsTime) continue;
-    const { ms, unitMs } = await timeReplay(open, session, budget, firstMs);
+    if (runs === 0) continue;
+    const { ms, unitMs } = await timeReplay(open, session, { budget, runs }, firstMs);
     result.ms += ms;
     result.unitMs += unitMs;
   }
