@@ -4,7 +4,7 @@ import { callsOf, imagesOf, textOf } from "./chat.js";
 
 const AS_TEXT = { disallowedSpecial: new Set() };
 
-// The overheads are low on purpose, so that a request is over budget only if any provider would say so.
+// The overheads are low on purpose, so that no peer is over budget because of a guess of ours.
 const PER_REQUEST = 3;
 const PER_MESSAGE = 4;
 const PER_CALL = 3;
