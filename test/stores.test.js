@@ -1,7 +1,10 @@
 // The conformance suite: every store must pass all of it.
-import { expect, it, onTestFinished, vi } from "vitest";
+import { join } from "node:path";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { openMemory } from "../src/index.ts";
 import { openStore } from "../src/stores/open-store.ts";
+import { openDatabase, transaction, whenFree } from "../src/stores/sqlite-file.ts";
+import { folder } from "./support/command.js";
 import { describeStores } from "./support/each-store.js";
 import { failure } from "./support/fitting.js";
 import { historyOf, speak } from "./support/speak.js";
@@ -306,4 +309,34 @@ describeStores(STORES, (store) => {
       });
       expect(await store.dump()).toBe(before);
     });
+});
+
+describe("SQLite on a full disk", () => {
+  const saysSo = (path) => ({
+    code: "store_unavailable",
+    message: expect.stringContaining(`${path} is full. Free some space`),
+  });
+
+  it("says so, and writes again once there is room", async () => {
+    const path = join(folder(), "threads.db");
+    const database = await openDatabase(path);
+    onTestFinished(() => database.close());
+    const insert = () => database.prepare("INSERT INTO project_values VALUES ('p', 'k', ?)").run("x".repeat(100_000));
+    const write = () => whenFree(path, () => transaction(database, insert));
+    // SQLite fails at this limit as it does on a full disk.
+    database.exec("PRAGMA max_page_count = 1");
+    expect(await failure(write())).toMatchObject(saysSo(path));
+    database.exec("PRAGMA max_page_count = 1000");
+    expect(await write()).toMatchObject({ changes: 1 });
+  });
+
+  it.each([
+    ["node:sqlite", { errcode: 4874 }],
+    ["the optional package", { errcode: 10, sqliteExtendedCode: 4874 }],
+  ])("says so when %s finds no room to open the file", async (_, codes) => {
+    const open = () => {
+      throw Object.assign(new Error("disk I/O error"), codes);
+    };
+    expect(await failure(whenFree("threads.db", open))).toMatchObject(saysSo("threads.db"));
+  });
 });

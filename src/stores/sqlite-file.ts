@@ -44,8 +44,17 @@ const SCHEMA = `
   PRAGMA user_version = ${FORMAT_VERSION};`;
 
 /** https://www.sqlite.org/rescode.html */
-const CODES = { busy: 5, corrupt: 11, notADatabase: 26 };
+const CODES = { busy: 5, corrupt: 11, full: 13, notADatabase: 26 };
 const codeOf = (error: unknown): number => Number(objectOf(error).errcode) % 256;
+
+/** With no room for the index of its write-ahead log, SQLite says only "disk I/O error", and gives this code. */
+const IOERR_SHMSIZE = 4874;
+
+function isFull(error: unknown): boolean {
+  // `node:sqlite` puts the extended code in `errcode`, and the optional package gives it apart.
+  const { errcode, sqliteExtendedCode = errcode } = objectOf(error);
+  return codeOf(error) === CODES.full || sqliteExtendedCode === IOERR_SHMSIZE;
+}
 
 /**
  * Runs `work`, trying again while another process holds the lock. SQLite's own wait would block the event loop, and
@@ -58,6 +67,12 @@ export async function whenFree<T>(path: string, work: () => T): Promise<T> {
     } catch (cause) {
       if (codeOf(cause) === CODES.corrupt)
         throw new ThreadfoldError("store_damaged", `${path} is damaged. Restore it from a backup.`, { cause });
+      if (isFull(cause))
+        throw new ThreadfoldError(
+          "store_unavailable",
+          `The disk that holds ${path} is full. Free some space on it, and try again.`,
+          { cause },
+        );
       if (codeOf(cause) === CODES.notADatabase) throw notOurs(path, cause);
       if (codeOf(cause) !== CODES.busy || performance.now() > giveUpAt) throw cause;
     }
