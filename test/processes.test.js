@@ -139,6 +139,19 @@ describe.skipIf(!HAS_REDIS)("Redis", () => {
     expect(inspect(error, { depth: 9 })).not.toContain("hunter2");
   });
 
+  it.each([
+    ["a server", startRedis],
+    ["a cluster", startCluster],
+  ])("says that %s refuses connections when a call has waited for one in vain", async (_, start) => {
+    const server = await start();
+    onTestFinished(server.remove);
+    const memory = await opened(server.url);
+    await memory.createThread({ id: "t" });
+    await server.stop();
+    // The first call may still have found the old connection.
+    await until(async () => expect((await failure(memory.getThread("t"))).message).toContain("ECONNREFUSED"));
+  });
+
   it.skipIf(!HAS_OPENSSL).each([
     ["a server", startRedis],
     ["a cluster", startCluster],

@@ -12,17 +12,25 @@ const RECONNECT_MS = 200;
 
 /** Connects to `url`, and to the rest of its cluster if it is a node of one. */
 export async function connectRedis(url: string): Promise<RedisConnection> {
-  const { createClient, createCluster } = await loadPeer("This store", "redis", () => import("redis"));
+  const { createClient, createCluster, TimeoutError } = await loadPeer("This store", "redis", () => import("redis"));
   let isOpen = false;
   // A wrong address fails at once. After that the client reconnects for as long as it takes.
   const reconnectStrategy = (_: number, cause: Error) => (isOpen ? RECONNECT_MS : cause);
   const socket = { reconnectStrategy, connectTimeout: DEADLINE_MS };
   // A command that is still waiting for a connection is withdrawn, so that it cannot land after its failure was reported.
   const common = { RESP: 2, commandOptions: { timeout: DEADLINE_MS * 0.8 } } as const;
-  // Failures reach the caller through the commands that they fail.
-  const ignore = () => {};
+  // Such a command says only that it timed out, so the reason is taken from the last try to connect.
+  let fault: unknown;
+  const remember = (error: unknown): void => {
+    fault = error;
+  };
+  const explain = (error: unknown): never => {
+    throw error instanceof TimeoutError ? (fault ?? error) : error;
+  };
 
-  const client = createClient({ ...common, url, socket }).on("error", ignore);
+  const client = createClient({ ...common, url, socket })
+    .on("error", remember)
+    .on("ready", () => remember(undefined));
   const watchdog = setTimeout(() => client.destroy(), DEADLINE_MS);
   const isCluster = await client
     .connect()
@@ -35,7 +43,7 @@ export async function connectRedis(url: string): Promise<RedisConnection> {
     .finally(() => clearTimeout(watchdog));
   if (!isCluster) {
     isOpen = true;
-    return { send: (_, command) => client.sendCommand(command), close: () => client.destroy() };
+    return { send: (_, command) => client.sendCommand(command).catch(explain), close: () => client.destroy() };
   }
 
   const { username, password } = client.options;
@@ -45,8 +53,11 @@ export async function connectRedis(url: string): Promise<RedisConnection> {
     password,
     socket: url.startsWith("rediss:") ? { ...socket, tls: true as const } : socket,
   };
-  const cluster = createCluster({ ...common, rootNodes: [{ url }], defaults }).on("error", ignore);
+  const cluster = createCluster({ ...common, rootNodes: [{ url }], defaults })
+    .on("error", remember)
+    .on("node-error", remember)
+    .on("node-ready", () => remember(undefined));
   await cluster.connect();
   isOpen = true;
-  return { send: (key, command) => cluster.sendCommand(key, false, [...command]), close: () => cluster.destroy() };
+  return { send: (key, command) => cluster.sendCommand(key, false, [...command]).catch(explain), close: () => cluster.destroy() };
 }
