@@ -59,5 +59,8 @@ export async function connectRedis(url: string): Promise<RedisConnection> {
     .on("node-ready", () => remember(undefined));
   await cluster.connect();
   isOpen = true;
-  return { send: (key, command) => cluster.sendCommand(key, false, [...command]).catch(explain), close: () => cluster.destroy() };
+  return {
+    send: (key, command) => cluster.sendCommand(key, false, [...command]).catch(explain),
+    close: () => cluster.destroy(),
+  };
 }

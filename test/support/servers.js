@@ -54,15 +54,16 @@ async function server(folder, port, command, args, options, isReady) {
       child = spawn(command, args, { cwd: folder, stdio: "ignore", detached: true, ...options });
       await until(isReady);
     },
-    /** Each of Postgres's processes has its own group, so the signal goes to its children too. */
-    signal(name) {
+    /** The server's own, and then its children's. */
+    pids() {
       const children = execFileSync("ps", ["-A", "-o", "pid=,ppid="], { encoding: "utf8" })
         .split("\n")
         .map((line) => line.trim().split(/\s+/).map(Number))
         .filter(([, parent]) => parent === child.pid);
-      child.kill(name);
-      return Promise.allSettled(children.map(async ([pid]) => process.kill(pid, name)));
+      return [child.pid, ...children.map(([pid]) => pid)];
     },
+    /** Each of Postgres's processes has its own group, so the signal goes to its children too. */
+    signal: (name, pids = control.pids()) => Promise.allSettled(pids.map(async (pid) => process.kill(pid, name))),
     async stop() {
       if (child.exitCode !== null || child.signalCode !== null) return;
       // SIGQUIT is Postgres's way to crash: nothing is flushed, and it recovers at its next start.
@@ -91,7 +92,8 @@ export async function certificate(folder) {
   return { cert, key };
 }
 
-export async function startRedis({ isClustered = false, tls } = {}) {
+/** `config` holds settings by their names in redis.conf. */
+export async function startRedis({ isClustered = false, tls, config } = {}) {
   const [folder, port] = [newFolder(), await freePort()];
   const settings = {
     bind: "127.0.0.1",
@@ -107,6 +109,7 @@ export async function startRedis({ isClustered = false, tls } = {}) {
       "tls-auth-clients": "no",
       "tls-cluster": isClustered ? "yes" : "no",
     }),
+    ...config,
   };
   const login = [
     "-h",
