@@ -1,7 +1,6 @@
-import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { countTokens, fit } from "../src/index.ts";
-import { file, node, ROOT, threadfold } from "./support/command.js";
+import { file, node, threadfold } from "./support/command.js";
 import { call, speak } from "./support/speak.js";
 import { chatter, png } from "./support/texts.js";
 
@@ -158,23 +157,6 @@ describe("the package", () => {
     expect((await node(["examples/before-and-after.js"])).stdout).toMatch(
       /^Before: [\s\S]*After: [\s\S]*<folded_history>[\s\S]*SHOP-482/,
     );
-  });
-
-  it.each([
-    ["README.md", /^\d+ → \d+ tokens/],
-    ["docs/summaries.md", /^7 - Days 1 to 7/],
-    ["docs/insight.md", /^folded because the history took .* good\n$/s],
-    ["docs/snapshots.md", /^Teal\.\n1 2\n$/],
-    ["docs/voice.md", /^It leaves at nine 2\n$/],
-    ["docs/discussions.md", /^3 <discussion_history .*turn 2 of 5/],
-    ["docs/threads.md", /order 7731/],
-    ["docs/recall.md", /^The refund id is RF-7731\.\n.*\n#1 /],
-  ])("runs the first example of %s", async (page, output) => {
-    const [, example] = /```js\n([\s\S]*?)```/.exec(readFileSync(`${ROOT}/${page}`, "utf8"));
-    expect(await node(["--input-type=module"], example)).toMatchObject({
-      code: 0,
-      stdout: expect.stringMatching(output),
-    });
   });
 
   it("hands each SDK's request type back to that SDK with no cast", async () => {

@@ -18,6 +18,10 @@ export function node(args, stdin = "", options = {}) {
 
 export const threadfold = (args, stdin) => node(["dist/cli/main.js", ...args], stdin);
 
+const STRICT = ["--ignoreConfig", "--strict", "--skipLibCheck", "--module", "nodenext", "--types", "node"];
+
+export const tsc = (args) => node(["node_modules/typescript/bin/tsc", ...STRICT, ...args]);
+
 /** A folder that is removed when the test ends. */
 export function folder() {
   const path = mkdtempSync(join(tmpdir(), "threadfold-"));
