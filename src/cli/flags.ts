@@ -31,7 +31,7 @@ export const objectParser = (example: string) => (text: string) => {
 };
 
 function parseRates(text: string): Rates {
-  const [, miss, hit] = /^(\d*\.?\d+), ?(\d*\.?\d+)$/.exec(text) ?? [];
+  const [, miss, hit] = /^(\d+|\d*\.\d+), ?(\d+|\d*\.\d+)$/.exec(text) ?? [];
   if (miss && hit) return { miss: Number(miss), hit: Number(hit) };
   throw new InvalidArgumentError(
     "Give two prices in dollars for a million tokens, uncached and cached, such as 3.75,0.30.",

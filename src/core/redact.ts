@@ -2,20 +2,23 @@ const MARK = "[redacted]";
 
 const anyOf = (...patterns: readonly RegExp[]): string => `(?:${patterns.map(({ source }) => source).join("|")})`;
 
-/** Secrets that can be told by their shape. Each pattern has a fixed start, so that the search stays linear. */
+/**
+ * Secrets that can be told by their shape. Each pattern has a fixed start, so that the search stays linear. Throughout
+ * this file `x{20}x*` stands for `x{20,}`, on which V8 runs out of stack after a few million characters.
+ */
 const SHAPES = new RegExp(
   // Inside JSON, the letter of an escaped line break stands before the start of a line.
   anyOf(/(?<![\w-])/, /(?<=\\[nrt])/) +
     anyOf(
       // OpenAI, Anthropic and those who copy them; Groq, xAI, Perplexity, NVIDIA, Replicate and Hugging Face; Stripe.
-      /sk-[\w-]{20,}|(?:gsk_|xai-|pplx-|nvapi-|r8_|hf_)[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|whsec_\w{20,}/,
+      /sk-[\w-]{20}[\w-]*|(?:gsk_|xai-|pplx-|nvapi-|r8_|hf_)[\w-]{20}[\w-]*|[sr]k_(?:live|test)_\w{16}\w*|whsec_\w{20}\w*/,
       // Google, and AWS's key ids.
-      /AIza[\w-]{30,}|ya29\.[\w.-]{20,}|GOCSPX-[\w-]{20,}|A[KS]IA[A-Z0-9]{16}\b/,
+      /AIza[\w-]{30}[\w-]*|ya29\.[\w.-]{20}[\w.-]*|GOCSPX-[\w-]{20}[\w-]*|A[KS]IA[A-Z0-9]{16}\b/,
       // GitHub, GitLab, npm, PyPI, Slack and SendGrid.
-      /gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|npm_[A-Za-z0-9]{30,}|pypi-[\w-]{40,}|x(?:ox[a-z]|app)-[\w-]{10,}/,
-      /SG\.[\w-]{16,}\.[\w-]{16,}|hooks\.slack\.com\/services\/[\w/]{20,}/,
+      /gh[pousr]_\w{20}\w*|github_pat_\w{20}\w*|glpat-[\w-]{20}[\w-]*|npm_[A-Za-z0-9]{30}[A-Za-z0-9]*|pypi-[\w-]{40}[\w-]*|x(?:ox[a-z]|app)-[\w-]{10}[\w-]*/,
+      /SG\.[\w-]{16}[\w-]*\.[\w-]{16}[\w-]*|hooks\.slack\.com\/services\/[\w/]{20}[\w/]*/,
       // A JWT.
-      /eyJ[\w-]{8,}\.[\w-]{2,}\.[\w-]*/,
+      /eyJ[\w-]{8}[\w-]*\.[\w-]{2}[\w-]*\.[\w-]*/,
     ),
   "g",
 );
@@ -24,7 +27,8 @@ const KEY_START = /-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----/.source
 const KEY_TO_END = /(?:[^-]|-(?!----)){0,20000}?-----END [A-Z0-9 ]{0,50}-----/;
 
 /** The lines of a key that was cut off. They may be numbered, and inside JSON their breaks are escaped. */
-const KEY_LINES = /(?:(?:[\s\d→|:]|\\[nrt]){1,40}(?:(?:Proc-Type|DEK-Info): [\w,-]+|[A-Za-z0-9+/=]{16,}))*/;
+const KEY_LINES =
+  /(?:(?:[\s\d→|:]|\\[nrt]){1,40}(?:(?:Proc-Type|DEK-Info): [\w,-]+|[A-Za-z0-9+/=]{16}[A-Za-z0-9+/=]*)){0,5000}/;
 const PRIVATE_KEY = new RegExp(KEY_START + anyOf(KEY_TO_END, KEY_LINES), "g");
 
 /** Places that hold nothing but a secret. The first group of each is what stands before it. */
@@ -32,7 +36,7 @@ const PLACES = [
   // A password that was not percent-encoded may hold an "@" or a "/" itself. Digits and a slash are a port.
   /(:\/\/[^\s:/@"']{0,100}:)(?!\d{1,5}\/)[^\s"']{1,300}(?=@)/g,
   /(:\/\/)[\w-]{16,300}(?=@)/g,
-  /(Bearer +(?=[\w.~+/=-]{0,300}\d)|Authorization\W{1,6}(?:Basic|Token|Bearer) +)[\w.~+/=-]{8,}/gi,
+  /(Bearer +(?=[\w.~+/=-]{0,300}\d)|Authorization\W{1,6}(?:Basic|Token|Bearer) +)[\w.~+/=-]{8}[\w.~+/=-]*/gi,
   /(Cookie: +[\w.-]{1,60}=)[^\n"'\\]+/g,
   /(curl (?:[^\n]{0,200}? )?(?:-u|--user) +\\?["']?[\w.@-]{1,60}:)[^\s"'\\]+/g,
   /(mysql(?:dump)? (?:[^\n]{0,100}? )?-p)[^\s"\\]+/g,
@@ -49,7 +53,7 @@ const NAME = anyOf(
 const EQUALS = /(?:\\?["'`*\]]){0,3}[ \t]{0,20}(?:: ?(?:str|string) ?=|:=|=>|[:=](?!=))\*{0,2}[ \t]{0,20}/.source;
 const VALUE = anyOf(
   /b?"""[^"\n]{1,8000}|b?\\"(?:(?!\\")[^\n]){1,8000}(?=\\")|b?"(?:[^"\\\n]|\\.){1,8000}(?=")/,
-  /b?'[^'\n]{1,8000}(?=')|`[^`\n]{1,8000}(?=`)|[^\s"'`\\,;&<>{}[\]]{3,}/,
+  /b?'[^'\n]{1,8000}(?=')|`[^`\n]{1,8000}(?=`)|[^\s"'`\\,;&<>{}[\]]{3}[^\s"'`\\,;&<>{}[\]]*/,
 );
 const LEADS = [
   NAME + EQUALS,
@@ -63,7 +67,7 @@ const ASSIGNMENT = new RegExp(`(${LEADS.join("|")})(${VALUE})`, "gi");
 
 /** The name of a variable of the environment may go on after the telling word, and its value may hold any sign. */
 const VARIABLE = new RegExp(
-  String.raw`((?<![A-Z0-9_])(?=[A-Z0-9_]{0,60}(?:PASSWORD|SECRET|_KEY|TOKEN)(?![A-Z]))(?:[A-Z0-9_]{3,80}(?:=| = |: )|(?<=ENV )[A-Z0-9_]{3,80} ))((?=[^"'])[^\s"'\\]{3,}|${VALUE})`,
+  String.raw`((?<![A-Z0-9_])(?=[A-Z0-9_]{0,60}(?:PASSWORD|SECRET|_KEY|TOKEN)(?![A-Z]))(?:[A-Z0-9_]{3,80}(?:=| = |: )|(?<=ENV )[A-Z0-9_]{3,80} ))((?=[^"'])[^\s"'\\]{3}[^\s"'\\]*|${VALUE})`,
   "g",
 );
 

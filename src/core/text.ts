@@ -17,7 +17,7 @@ export const abbreviate = (text: string, chars: number): string =>
 
 export const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
 
-export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
+export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3}){1,7}$)/g, ",");
 
 export const percent = (part: number, whole = 1): string => `${whole === 0 ? 0 : Math.round((100 * part) / whole)}%`;
 

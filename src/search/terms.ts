@@ -12,14 +12,14 @@ const STOP_WORDS = new Set(
 /** A longer run is encoded data, which nobody searches for. */
 const MAX_WORD_CHARS = 100;
 
-/** A word, or several that are joined as in a path, an id or an address. */
-const COMPOUND = /[\p{L}\p{N}\p{M}]+(?:[-_./@:\\]{1,3}[\p{L}\p{N}\p{M}]+){0,30}/gu;
+/** A word, or several that are joined as in a path, an id or an address. An endless run would overflow V8's stack. */
+const COMPOUND = /[\p{L}\p{N}\p{M}]{1,20000}(?:[-_./@:\\]{1,3}[\p{L}\p{N}\p{M}]{1,20000}){0,30}/gu;
 const PLAIN_WORD = /^[A-Za-z][a-z]*$/;
 const JOINT = /[-_./@:\\]+/;
 const HUMP = /(?<=\p{Ll})(?=\p{Lu})/u;
 
 /** These scripts put no spaces between words, so they are indexed by each character and each pair. */
-const UNSPACED = /([\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー]+)/u;
+const UNSPACED = /([\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー]{1,20000})/u;
 
 /** Lower case, with no accents on Latin letters. */
 const folded = (word: string): string =>

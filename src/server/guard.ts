@@ -29,7 +29,7 @@ export function checkCaller({ host = "", origin }: IncomingHttpHeaders, hasToken
 
 /** A browser asks its user for the token, and sends it as the password. */
 function tokenInAuthorization(header = ""): string {
-  const [, scheme = "", value = ""] = /^(\S+) +(.*)$/.exec(header) ?? [];
+  const [, scheme = "", value = ""] = /^(\S+) +(.*)$/s.exec(header) ?? [];
   return scheme.toLowerCase() === "basic"
     ? Buffer.from(value, "base64")
         .toString()

@@ -40,7 +40,7 @@ const MAX_TOOL_TOKENS = 1000;
 /** A tool's output must not pass for the user's next message. */
 const FORGED_HEADING = /\[(?=#\d{1,15} (system|user|assistant|tool))/g;
 
-const INLINE_FILE = /data:([\w/+.-]{1,60});base64,[A-Za-z0-9+/=]{64,}/g;
+const INLINE_FILE = /data:([\w/+.-]{1,60});base64,[A-Za-z0-9+/=]{64}[A-Za-z0-9+/=]*/g;
 
 export const within = (text: string, maxTokens: number, count: CountText): string =>
   text.length <= maxTokens || (text.length < 20 * maxTokens && count(text) <= maxTokens)

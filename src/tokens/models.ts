@@ -25,7 +25,7 @@ const bareName = (model: string): string =>
   model
     .slice(model.lastIndexOf("/") + 1, model.lastIndexOf("/") + 200)
     .toLowerCase()
-    .replace(/^([a-z]+\.){1,2}(?=claude)|(-v\d)?[:@].*$/g, "");
+    .replace(/^([a-z]+\.){1,2}(?=claude)|(-v\d)?[:@].*/gs, "");
 
 type Counts = Readonly<Record<string, number>>;
 

@@ -12,7 +12,7 @@ const FACTS: readonly (readonly [RegExp, number])[] = [
   [/\b(my|our) (?!own\b)[a-z]{3}/gi, 0.5],
   // Numbers, dates and times.
   [
-    /\d+(?!\d|%)|\b(yesterday|tomorrow|tonight|(mon|tues|wednes|thurs|fri|satur|sun)day|(last|next) (week|month|year)|ago)\b/gi,
+    /(?<!\d)\d+(?!\d|%)|\b(yesterday|tomorrow|tonight|(mon|tues|wednes|thurs|fri|satur|sun)day|(last|next) (week|month|year)|ago)\b/gi,
     1,
   ],
   // Proper names: a capital in mid-sentence.

@@ -31,13 +31,13 @@ const MENTION_WEIGHTS: Readonly<Record<SourceKind, number>> = {
 /** It passes over a plain word at once, because most are, and none is a name. */
 const WORD =
   /(?<![\w@./<-])(?![A-Z]?[a-z]{1,30}[^\w@./:-])(?:https?:\/\/|\.{1,2}\/(?:\.\.\/){0,5}\.?|\/\.?|--|[.@])?\w[\w@./-]{3,200}\w(?![\w@])/g;
-const NAME_SHAPE = /[_./@]|[a-z][A-Z]|\d[A-Za-z]|[A-Za-z]-?\d|^\d{6,}$|^--/;
+const NAME_SHAPE = /[_./@]|[a-z][A-Z]|\d[A-Za-z]|[A-Za-z]-?\d|^\d{6}\d*$|^--/;
 
 /** Words that have the shape of a name, but that a model knows already or will never need. */
 const NOISE = new RegExp(
   [
     // Memory addresses, colours, and hashes too long to retype.
-    /^0x[\da-fA-F]+$|^[\da-f]{6}$|^[\da-f]{41,}$/,
+    /^0x[\da-fA-F]+$|^[\da-f]{6}$|^[\da-f]{41,300}$/,
     // Rules of underscores, dots or dashes.
     /___|\.\.\.|---/,
     // Quantities, line ranges, timestamps and file modes.
@@ -57,7 +57,7 @@ const NOISE = new RegExp(
 );
 
 /** In a sentence, "source/target" is two words and not a path. */
-const EITHER_OR = /^[A-Za-z]+(\d?\/[A-Za-z]+\d?)+$/;
+const EITHER_OR = /^[A-Za-z]+\d?(\/[A-Za-z]+\d{0,2}){0,100}\/[A-Za-z]+\d?$/;
 
 /** The keys of a JSON record describe its shape. Its values are what is looked up. */
 const JSON_KEY = /"[^"\n]{1,60}": ?/g;

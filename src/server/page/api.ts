@@ -98,7 +98,7 @@ export function pageRoutes(memory: Memory, now: number | undefined) {
       StoredThread.reading(await open(id), (log, head) => logPage(log, head, wanted)),
     ),
     standings: route(
-      { id: text, seqs: text.regex(/^\d+(,\d+)*$/, must("numbers between commas")) },
+      { id: text, seqs: text.regex(/^\d{1,15}(,\d{1,15}){0,10000}$/, must("numbers between commas")) },
       async ({ id, seqs }) => standingsOf(await see(id), seqs.split(",").map(Number)),
     ),
     context: route({ id: text, page }, async (query) => contextPage(await see(query.id), query.page)),

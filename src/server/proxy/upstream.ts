@@ -10,7 +10,10 @@ const NOT_PASSED_ON =
   /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|host|expect|x-threadfold-.*)$/;
 
 export function passedOn({ headers, headersDistinct }: IncomingMessage): OutgoingHttpHeaders {
-  const named = (headers.connection ?? "").toLowerCase().split(/[ \t]*,[ \t]*/);
+  const named = (headers.connection ?? "")
+    .toLowerCase()
+    .split(",")
+    .map((name) => name.trim());
   const isPassedOn = ([name]: [string, unknown]) => !NOT_PASSED_ON.test(name) && !named.includes(name);
   return Object.fromEntries(Object.entries(headersDistinct).filter(isPassedOn));
 }
