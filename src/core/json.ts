@@ -1,4 +1,5 @@
-import { isSafeNumber, parse, stringify } from "lossless-json";
+import { randomUUID } from "node:crypto";
+import { isSafeNumber, parse } from "lossless-json";
 import { MAX_DEPTH } from "./limits.js";
 
 export type JsonObject = { readonly [key: string]: unknown };
@@ -28,6 +29,10 @@ export const isList = (value: unknown): value is readonly unknown[] => Array.isA
 export const stringOf = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
 export const numberOf = (value: unknown): number | undefined => (typeof value === "number" ? value : undefined);
 export const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
+
+/** For a field that should be a word. `String` would throw on an object with a `toString` field, or a very deep array. */
+export const scalarText = (value: unknown): string =>
+  value instanceof ExactNumber ? value.text : Object(value) === value ? "" : String(value);
 
 /** An array as it is, a single value as a list of one, and nothing as an empty list. */
 export const listOf = (value: unknown): readonly unknown[] => (isList(value) ? value : value == null ? [] : [value]);
@@ -72,16 +77,25 @@ export function tryParseJson(text: string): unknown {
 /** Parses text that is known to be JSON, keeping the spelling of every number (`1.50`, `1e3`). */
 export const parseJsonAsWritten = (text: string): unknown => parseWith(text, (digits) => new ExactNumber(digits));
 
-const EXACT_NUMBERS = [
-  {
-    test: (value: unknown) => value instanceof ExactNumber,
-    stringify: (value: unknown) => (value instanceof ExactNumber ? value.text : ""),
-  },
-];
+/** Holds the place of a number that `JSON.stringify` cannot write. It is never sent, so no input can copy it. */
+const PLACEHOLDER = randomUUID();
 
-/** `JSON.stringify` that writes an `ExactNumber` or a bigint as a number. */
+/**
+ * `JSON.stringify` that writes an `ExactNumber` or a bigint as a number. lossless-json's writer would take any object
+ * with an `isLosslessNumber` field for a number, and lose it.
+ */
 export function toJsonText(value: unknown, indent?: number): string {
-  return stringify(value, null, indent, EXACT_NUMBERS) ?? "null";
+  if (typeof value === "string" || typeof value === "number") return JSON.stringify(value);
+  const numbers: string[] = [];
+  function holdPlace(this: JsonObject, key: string, converted: unknown): unknown {
+    const given = this[key];
+    if (!(given instanceof ExactNumber) && typeof given !== "bigint") return converted;
+    numbers.push(scalarText(given));
+    return PLACEHOLDER;
+  }
+  const text = JSON.stringify(value, holdPlace, indent) ?? "null";
+  let at = 0;
+  return numbers.length === 0 ? text : text.replaceAll(`"${PLACEHOLDER}"`, () => numbers[at++] ?? "");
 }
 
 /** `object` with `change` applied to each object of its array at `key`, if it has one there. */

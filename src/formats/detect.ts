@@ -1,4 +1,4 @@
-import { isList, isObject, type JsonObject, listOf, objectOf, stringOf, without } from "../core/json.js";
+import { isList, isObject, type JsonObject, listOf, objectOf, scalarText, stringOf, without } from "../core/json.js";
 import type { Format } from "./codec.js";
 
 const PART_SIGNS: readonly (readonly [RegExp, Format])[] = [
@@ -23,7 +23,7 @@ function signOfPart(part: JsonObject): Format | undefined {
       // Mistral has parts of this type too, which hold a list.
       return typeof part.thinking === "string" ? "anthropic" : undefined;
     default:
-      return PART_SIGNS.find(([type]) => type.test(String(part.type)))?.[1];
+      return PART_SIGNS.find(([type]) => type.test(scalarText(part.type)))?.[1];
   }
 }
 
@@ -32,7 +32,7 @@ function signOfMessage(message: JsonObject): Format | undefined {
   if (message.providerOptions) return "ai-sdk";
   // The AI SDK's UI messages have parts too, but theirs have a type.
   if (message.parts && message.content === undefined && !objectOf(listOf(message.parts)[0]).type) return "gemini";
-  if (!message.role && ITEM_TYPE.test(String(message.type))) return "openai-responses";
+  if (!message.role && ITEM_TYPE.test(scalarText(message.type))) return "openai-responses";
   return isList(message.content) ? firstSign(message.content, signOfPart) : undefined;
 }
 
@@ -60,7 +60,7 @@ function signOfSettings(body: JsonObject): Format | undefined {
 function looksAnthropic(body: JsonObject): boolean {
   if (body.system != null) return true;
   const hasChatPrompt = listOf(body.messages).some((message) =>
-    /^(system|developer)$/.test(String(objectOf(message).role)),
+    /^(system|developer)$/.test(scalarText(objectOf(message).role)),
   );
   return stringOf(body.model)?.startsWith("claude-") === true && "max_tokens" in body && !hasChatPrompt;
 }

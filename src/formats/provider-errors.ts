@@ -1,4 +1,4 @@
-import { isList, listOf, objectOf } from "../core/json.js";
+import { isList, listOf, objectOf, scalarText } from "../core/json.js";
 import { head } from "../core/text.js";
 
 /** Why a provider refused a request, as far as that decides what to do next. */
@@ -26,11 +26,13 @@ const OVERFLOW = [
 
 /** vLLM's "at least N input tokens" is worked out from the limit, so no pattern takes it for a count. */
 const INPUT_TOKENS = [
-  /(\d+) in the messages/,
+  /(\d{1,15}) in the messages/,
   /(?:resulted in|too long:|Prompt contains|request contains|request \() ?(\d+) tokens/,
   /input token count \((\d+)\)/,
 ];
-const LIMIT_TOKENS = [/(?:length is|limit of|allowed \(|context size \() ?(\d+)/, /(\d+) maximum/];
+const LIMIT_TOKENS = [/(?:length is|limit of|allowed \(|context size \() ?(\d+)/, /(\d{1,15}) maximum/];
+
+const STATUS = /^(?:status|statusCode|code)=(\d{3})$/gm;
 
 const NESTING_FIELDS = ["error", "cause", "lastError", "body", "responseBody", "response", "data", "details"];
 const WORDING_FIELDS = ["message", "code", "type", "status", "statusCode"];
@@ -45,7 +47,7 @@ function wordingOf(error: unknown, depth = 0): string[] {
   const fields = objectOf(error);
   return [
     ...[...WORDING_FIELDS, "retryDelay"].flatMap((key) =>
-      listOf(fields[key]).map((value) => `${key}=${head(String(value), MAX_WORDING_CHARS)}`),
+      listOf(fields[key]).map((value) => `${key}=${head(scalarText(value), MAX_WORDING_CHARS)}`),
     ),
     ...[...NESTING_FIELDS.map((key) => fields[key]), objectOf(fields.metadata).raw].flatMap((inner) =>
       wordingOf(inner, depth + 1),
@@ -61,7 +63,7 @@ function firstNumber(wording: string, patterns: readonly RegExp[]): number | und
 /** Reads an SDK's exception, an error body or a message. Rate limits go first, because some speak of too many tokens. */
 export function readRefusal(error: unknown): Refusal {
   const wording = wordingOf(error).join("\n");
-  const hasStatus = (status: number) => new RegExp(`^(status|statusCode|code)=${status}$`, "m").test(wording);
+  const hasStatus = (status: number) => [...wording.matchAll(STATUS)].some(([, found]) => found === `${status}`);
   if (hasStatus(429) || RATE_LIMIT.test(wording)) {
     const seconds = firstNumber(wording, [
       /retryDelay\W{1,6}(\d{1,9}(?:\.\d{1,9})?)s/,

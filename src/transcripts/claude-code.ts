@@ -1,4 +1,4 @@
-import { type JsonObject, objectOf, stringOf } from "../core/json.js";
+import { type JsonObject, objectOf, scalarText, stringOf } from "../core/json.js";
 import { anthropic } from "../formats/anthropic/index.js";
 import { blocksOf } from "../formats/anthropic/write.js";
 import { EMPTY_ENVELOPE } from "../formats/codec.js";
@@ -22,7 +22,7 @@ interface Node extends TreeNode {
 }
 
 function messageIn(record: JsonObject, leaveOut: LeaveOut): Node["message"] {
-  const type = String(record.type).toLowerCase();
+  const type = scalarText(record.type).toLowerCase();
   const { id, model, content } = objectOf(record.message);
   const attachment = objectOf(record.attachment);
   // What the user types while the agent is working is logged as an attachment.
@@ -54,6 +54,11 @@ function liveNodes(nodes: readonly Node[]): Node[] {
   });
 }
 
+/** `push(...items)` runs out of stack on a very long list. */
+function addAll(list: unknown[], items: readonly unknown[]): void {
+  for (const item of items) list.push(item);
+}
+
 /** The log has a line for each block of a reply and for each result. The request had one message for each group. */
 function toMessages(nodes: readonly Node[], leaveOut: LeaveOut): { messages: JsonObject[]; times: number[] } {
   const messages: { role: string; content: unknown }[] = [];
@@ -65,12 +70,12 @@ function toMessages(nodes: readonly Node[], leaveOut: LeaveOut): { messages: Jso
     const blocks = [...blocksOf(message.content)];
     // A summary stays only if it is all that the file has of what came before.
     if (node.isSummary && messages.length > 0) leaveOut(COMPACTION);
-    else if (message.role === "assistant" && message.id && message.id === reply?.id) reply.blocks.push(...blocks);
+    else if (message.role === "assistant" && message.id && message.id === reply?.id) addAll(reply.blocks, blocks);
     else if (message.role === "assistant") {
       reply = { id: message.id, blocks };
       messages.push({ role: "assistant", content: blocks });
     } else if (!reply || resultIds(node).length === 0) messages.push({ role: "user", content: message.content });
-    else if (reply.results) reply.results.push(...blocks);
+    else if (reply.results) addAll(reply.results, blocks);
     else {
       reply.results = blocks;
       messages.push({ role: "user", content: blocks });

@@ -1,15 +1,26 @@
-import { isObject, type JsonObject, listOf, numberOf, objectOf, stringOf, withoutUndefined } from "../core/json.js";
+import {
+  isObject,
+  type JsonObject,
+  listOf,
+  numberOf,
+  objectOf,
+  scalarText,
+  stringOf,
+  withoutUndefined,
+} from "../core/json.js";
 import { ABANDONED, COMPACTION, type LeaveOut, type LogKind, type LogReader, timeOf } from "./log-reader.js";
 
 /** Codex sends its environment and project notes in the user's role. They do not start a turn. */
 function startsTurn({ role, content }: JsonObject): boolean {
   const text = stringOf(objectOf(listOf(content)[0]).text) ?? "";
-  return String(role).toLowerCase() === "user" && !/^(<[a-z_]+>|# AGENTS\.md)/.test(text);
+  return scalarText(role).toLowerCase() === "user" && !/^(<[a-z_]+>|# AGENTS\.md)/.test(text);
 }
 
 function open(leaveOut: LeaveOut): LogReader {
   const items: JsonObject[] = [];
   const times: number[] = [];
+  /** Where each turn starts in `items`. */
+  const starts: number[] = [];
   let model: string | undefined;
   let instructions: string | undefined;
 
@@ -19,11 +30,13 @@ function open(leaveOut: LeaveOut): LogReader {
     else if (item.type === "compaction") leaveOut(COMPACTION);
     else if (item.type === "function_call_output" && isObject(item.output))
       items.push({ ...item, output: item.output.content });
-    else if (item.type !== "ghost_snapshot") items.push(item);
+    else if (item.type !== "ghost_snapshot") {
+      if (startsTurn(item)) starts.push(items.length);
+      items.push(item);
+    }
   };
   const rollBack = (turns: number): void => {
-    const starts = [...items.keys()].filter((at) => startsTurn(items[at] ?? {}));
-    if (turns > 0) leaveOut(ABANDONED, items.splice(starts.at(-turns) ?? starts[0] ?? items.length).length);
+    if (turns >= 1) leaveOut(ABANDONED, items.splice(starts.splice(-turns)[0] ?? items.length).length);
   };
   return {
     add(record) {

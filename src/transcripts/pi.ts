@@ -1,5 +1,7 @@
-import { isObject, type JsonObject, listOf, objectOf, stringOf, toJsonText } from "../core/json.js";
+import { isObject, type JsonObject, listOf, objectOf, scalarText, stringOf, toJsonText } from "../core/json.js";
 import { type Content, type Message, type Part, textPart } from "../core/message.js";
+import { quoted } from "../core/text.js";
+import { measure } from "../core/values.js";
 import { EMPTY_ENVELOPE } from "../formats/codec.js";
 import { CODECS } from "../formats/codecs.js";
 import { vendorOf } from "../formats/model-names.js";
@@ -30,8 +32,10 @@ function contentOf(block: unknown, leaveOut: LeaveOut): Content[] {
 function replyParts({ api, content }: JsonObject, keepsThinking: boolean, leaveOut: LeaveOut): Part[] {
   return listOf(content).flatMap((block): Part[] => {
     const { type, id, name, arguments: input, thinking, thinkingSignature: signature, redacted } = objectOf(block);
-    if (type === "toolCall")
-      return [{ type: "call", id: String(id), name: String(name), arguments: toJsonText(input ?? {}) }];
+    if (type === "toolCall") {
+      measure(input, `The input of the call ${quoted(scalarText(id))}`);
+      return [{ type: "call", id: scalarText(id), name: scalarText(name), arguments: toJsonText(input ?? {}) }];
+    }
     if (type !== "thinking" || !signature || !keepsThinking || api !== "anthropic-messages")
       return contentOf(block, leaveOut);
     return [
@@ -46,16 +50,18 @@ function replyParts({ api, content }: JsonObject, keepsThinking: boolean, leaveO
 
 function toMessage(entry: JsonObject, keepsThinking: boolean, leaveOut: LeaveOut): Omit<Message, "seq"> {
   const content = () => listOf(entry.content).flatMap((block) => contentOf(block, leaveOut));
-  switch (String(entry.role).toLowerCase()) {
+  switch (scalarText(entry.role).toLowerCase()) {
     case "assistant":
       return { role: "assistant", parts: replyParts(entry, keepsThinking, leaveOut) };
     case "toolresult":
       return {
         role: "tool",
-        parts: [{ type: "result", id: String(entry.toolCallId), content: content(), isError: entry.isError === true }],
+        parts: [
+          { type: "result", id: scalarText(entry.toolCallId), content: content(), isError: entry.isError === true },
+        ],
       };
     case "bashexecution": {
-      const text = `<shell_command>\n$ ${entry.command}\n${entry.output}\n</shell_command>`;
+      const text = `<shell_command>\n$ ${scalarText(entry.command)}\n${scalarText(entry.output)}\n</shell_command>`;
       return { role: "user", parts: entry.excludeFromContext ? [] : [textPart(text)] };
     }
     default:

@@ -61,13 +61,18 @@ function parseValues(text: string): unknown[] {
   }
 }
 
+function positionOf(error: unknown): number | undefined {
+  const [, digits] = /at position (\d+)/.exec(messageOf(error)) ?? [];
+  return digits === undefined ? undefined : Number(digits);
+}
+
 /** Node's parser gives no position for some faults, such as a trailing comma. The exact parser always does. */
 function lineOfFault(text: string): number {
   try {
     if (text.includes("\n")) parseJsonAsWritten(text);
     return 0;
   } catch (error) {
-    return text.slice(0, Number(/at position (\d+)/.exec(messageOf(error))?.[1] ?? 0)).split("\n").length - 1;
+    return text.slice(0, positionOf(error) ?? 0).split("\n").length - 1;
   }
 }
 
@@ -77,9 +82,8 @@ function recordsIn(text: string, line: number): FileRecord[] {
     return parseValues(text.trim()).map((value) => ({ line, value, isGarbled }));
   } catch (error) {
     const damage = oneLine(messageOf(error).replace(/( in JSON)? at position.*|, (\.\.\.)?".*/s, ""));
-    const isUnfinished = new RegExp(`^Unexpected end|^Unterminated|position ${text.trim().length}\\b`).test(
-      messageOf(error),
-    );
+    const isUnfinished =
+      /^Unexpected end|^Unterminated/.test(messageOf(error)) || positionOf(error) === text.trim().length;
     return [{ line: line + lineOfFault(text), damage, isUnfinished, isGarbled: isGarbled || text.includes("\0") }];
   }
 }

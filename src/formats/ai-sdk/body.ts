@@ -1,5 +1,14 @@
 import { ThreadfoldError } from "../../core/errors.js";
-import { isObject, type JsonObject, listOf, numberOf, objectOf, stringOf, withoutUndefined } from "../../core/json.js";
+import {
+  isObject,
+  type JsonObject,
+  listOf,
+  numberOf,
+  objectOf,
+  scalarText,
+  stringOf,
+  withoutUndefined,
+} from "../../core/json.js";
 import { type Message, textOf } from "../../core/message.js";
 import { measure } from "../../core/values.js";
 import type { Envelope, History, HostedTool, Tool } from "../codec.js";
@@ -44,15 +53,22 @@ function toJsonSchema(schema: unknown, path: string): JsonObject | undefined {
 const promptKey = (body: JsonObject): string =>
   body.instructions == null && body.system != null ? "system" : "instructions";
 
+/** The body's fields may be live objects, so they are not measured whole. What is counted of them must be. */
+function measured<T>(value: T, path: string): T {
+  measure(value, path);
+  return value;
+}
+
 export function readEnvelope(body: JsonObject): Envelope {
   const tools: Tool[] = [];
   const hostedTools: HostedTool[] = [];
   for (const [name, value] of Object.entries(body.tools == null ? {} : expectObject(body.tools, "tools"))) {
     const { type, args, description, inputSchema } = expectObject(value, `tools.${name}`);
-    if (String(type).startsWith("provider")) hostedTools.push({ name, definition: objectOf(args) });
+    if (scalarText(type).startsWith("provider"))
+      hostedTools.push({ name, definition: measured(objectOf(args), `tools.${name}.args`) });
     else {
-      const parameters = toJsonSchema(inputSchema, `tools.${name}.inputSchema`);
-      measure(parameters, `tools.${name}.inputSchema`);
+      const path = `tools.${name}.inputSchema`;
+      const parameters = measured(toJsonSchema(inputSchema, path), path);
       tools.push({ name, description: stringOf(description), parameters });
     }
   }
@@ -62,7 +78,7 @@ export function readEnvelope(body: JsonObject): Envelope {
     tools,
     hostedTools,
     toolChoice: readToolChoice(body.toolChoice, objectOf(body.toolChoice).toolName),
-    outputSchema: objectOf(body.responseFormat).schema,
+    outputSchema: measured(objectOf(body.responseFormat).schema, "responseFormat.schema"),
     maxOutputTokens: numberOf(body.maxOutputTokens),
     otherFields: otherFields(body, KNOWN_FIELDS),
   };

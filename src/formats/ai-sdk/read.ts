@@ -1,4 +1,4 @@
-import { isBytes, isObject, type JsonObject, objectOf, stringOf, toJsonText } from "../../core/json.js";
+import { isBytes, isObject, type JsonObject, objectOf, scalarText, stringOf, toJsonText } from "../../core/json.js";
 import { type Content, type MediaKind, type MediaPart, type Part, textPart } from "../../core/message.js";
 import { toBuffer } from "../../core/values.js";
 import type { Reading } from "../codec.js";
@@ -50,7 +50,7 @@ function readToolPart(raw: JsonObject, path: string): Part {
     id: expectString(raw.toolCallId, `${path}.toolCallId`),
     name: stringOf(raw.toolName),
     content: readOutput(output, `${path}.output`),
-    isError: /^(error|execution-denied)/.test(String(output.type)),
+    isError: /^(error|execution-denied)/.test(scalarText(output.type)),
     raw,
   };
 }
@@ -64,9 +64,9 @@ function readOutput({ type, value, reason }: JsonObject, path: string): Content[
 
 function readContentPart(raw: JsonObject, path: string): Content {
   if (raw.type === "text") return readText(raw, path);
-  if (!/^(image|file|media)(-|$)/.test(String(raw.type))) return opaquePart(raw);
+  if (!/^(image|file|media)(-|$)/.test(scalarText(raw.type))) return opaquePart(raw);
   const mediaType = stringOf(raw.mediaType);
-  const kind = kindOf(mediaType, String(raw.type).startsWith("image") ? "image" : "document");
+  const kind = kindOf(mediaType, scalarText(raw.type).startsWith("image") ? "image" : "document");
   const media = readSource(raw.image ?? raw.data ?? raw.url, kind);
   const fullType = mediaType && /^[^/]+\/[^*]/.test(mediaType) ? mediaType : undefined;
   return {

@@ -1,4 +1,4 @@
-import { type JsonObject, numberOf, objectOf, stringOf, withoutUndefined } from "../../core/json.js";
+import { type JsonObject, numberOf, objectOf, scalarText, stringOf, withoutUndefined } from "../../core/json.js";
 import { isText, type Message } from "../../core/message.js";
 import type { Envelope, HostedTool, Tool, ToolChoice } from "../codec.js";
 import { otherFields, readContent, readEach, readText } from "../expect.js";
@@ -16,7 +16,7 @@ export function readEnvelope(body: JsonObject): Envelope {
   const hostedTools: HostedTool[] = [];
   readEach(body.tools, "tools", (raw, path) => {
     if ((raw.type ?? "custom") === "custom") tools.push(readTool(raw, raw.input_schema, path));
-    else hostedTools.push({ name: String(raw.name ?? raw.type), definition: raw });
+    else hostedTools.push({ name: scalarText(raw.name ?? raw.type), definition: raw });
   });
   const choice = objectOf(body.tool_choice);
   return {

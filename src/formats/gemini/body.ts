@@ -10,6 +10,7 @@ import {
   withoutUndefined,
 } from "../../core/json.js";
 import { isText, type Message } from "../../core/message.js";
+import { measure } from "../../core/values.js";
 import type { Envelope, History, HostedTool, Tool, ToolChoice } from "../codec.js";
 import { otherFields, readEach } from "../expect.js";
 import { readTool, readToolChoice } from "../tools.js";
@@ -59,6 +60,8 @@ export const isCallable = (tool: unknown): boolean => typeof objectOf(tool).call
 
 export function readEnvelope(body: JsonObject): Envelope {
   const settings = settingsOf(body);
+  // Beside a tool that is a live object, `config` has not been measured.
+  if (listOf(settings.tools).some(isCallable)) measure(atRest(body).config, "config");
   const tools: Tool[] = [];
   const hostedTools: HostedTool[] = [];
   readEach(listOf(settings.tools), "tools", (group, groupPath) => {

@@ -1,4 +1,4 @@
-import { type JsonObject, numberOf, objectOf, stringOf, withoutUndefined } from "../../core/json.js";
+import { type JsonObject, numberOf, objectOf, scalarText, stringOf, withoutUndefined } from "../../core/json.js";
 import type { Envelope, HostedTool, Tool, ToolChoice } from "../codec.js";
 import { otherFields, readEach } from "../expect.js";
 import { vendorOf } from "../model-names.js";
@@ -12,7 +12,7 @@ export function readEnvelope(body: JsonObject): Envelope {
   readEach(body.tools, "tools", (raw, path) => {
     const declared = objectOf(raw.function);
     if (raw.function) tools.push(readTool(declared, declared.parameters, `${path}.function`));
-    else hostedTools.push({ name: stringOf(objectOf(raw.custom).name) ?? String(raw.type), definition: raw });
+    else hostedTools.push({ name: stringOf(objectOf(raw.custom).name) ?? scalarText(raw.type), definition: raw });
   });
   return {
     model: stringOf(body.model),

@@ -1,4 +1,4 @@
-import { type JsonObject, listOf, objectOf, stringOf } from "../../core/json.js";
+import { type JsonObject, listOf, objectOf, scalarText, stringOf } from "../../core/json.js";
 import type { CallPart, Content, Part, ReasoningPart } from "../../core/message.js";
 import type { Reading } from "../codec.js";
 import { expectContent, expectObject, expectRole, expectString, readContent, readEach, readText } from "../expect.js";
@@ -41,7 +41,7 @@ function readPart(raw: JsonObject, path: string): Content {
     }
     case "input_audio": {
       const { data, format } = objectOf(raw.input_audio);
-      return { type: "media", kind: "audio", mediaType: `audio/${format}`, data: stringOf(data), raw };
+      return { type: "media", kind: "audio", mediaType: `audio/${scalarText(format)}`, data: stringOf(data), raw };
     }
     case "file": {
       const { file_data, filename } = objectOf(raw.file);

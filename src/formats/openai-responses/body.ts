@@ -1,4 +1,4 @@
-import { type JsonObject, numberOf, objectOf, stringOf, withoutUndefined } from "../../core/json.js";
+import { type JsonObject, numberOf, objectOf, scalarText, stringOf, withoutUndefined } from "../../core/json.js";
 import { type Message, textOf, textPart } from "../../core/message.js";
 import type { Envelope, History, HostedTool, Tool } from "../codec.js";
 import { expectString, otherFields, readEach } from "../expect.js";
@@ -21,7 +21,7 @@ export function readEnvelope(body: JsonObject): Envelope {
   const readDeclared = (raw: JsonObject, path: string): void => {
     if (raw.type === "namespace") readEach(raw.tools, `${path}.tools`, readDeclared);
     else if (raw.type === "function") tools.push(readTool(raw, raw.parameters, path));
-    else hostedTools.push({ name: String(raw.name ?? raw.type), definition: raw });
+    else hostedTools.push({ name: scalarText(raw.name ?? raw.type), definition: raw });
   };
   readEach(body.tools, "tools", readDeclared);
   return {

@@ -1,4 +1,4 @@
-import { type JsonObject, listOf, objectOf, stringOf } from "../../core/json.js";
+import { type JsonObject, listOf, objectOf, scalarText, stringOf } from "../../core/json.js";
 import type { Content, Part, Role } from "../../core/message.js";
 import type { Reading } from "../codec.js";
 import { expectContent, expectRole, expectString, readContent, readText } from "../expect.js";
@@ -24,10 +24,10 @@ export function read(raw: JsonObject, path: string): Reading {
 }
 
 function roleOfItem({ type, role }: JsonObject): Role {
-  if (role === "system" || role === "developer" || /^(configuration|compaction_trigger)/.test(String(type)))
+  if (role === "system" || role === "developer" || /^(configuration|compaction_trigger)/.test(scalarText(type)))
     return "system";
   if (role === "user") return role;
-  return /_(output|response)$/.test(String(type)) ? "tool" : "assistant";
+  return /_(output|response)$/.test(scalarText(type)) ? "tool" : "assistant";
 }
 
 function readItem(raw: JsonObject, path: string): Part {
@@ -68,15 +68,19 @@ function readItem(raw: JsonObject, path: string): Part {
       return { ...opaquePart(raw), id: stringOf(raw.id) };
     default: {
       if (isReference(raw))
-        return { ...opaquePart(raw, "item_reference"), hidesCall: /^(fc|ctc)_/.test(String(raw.id)) };
+        return { ...opaquePart(raw, "item_reference"), hidesCall: /^(fc|ctc)_/.test(scalarText(raw.id)) };
       const callId = stringOf(raw.call_id);
       if (roleOfItem(raw) === "tool")
         return {
           ...opaquePart(raw),
           needs: callId ?? stringOf(raw.approval_request_id),
-          editable: /^(\w*shell|apply_patch)_call_output$/.test(String(raw.type)),
+          editable: /^(\w*shell|apply_patch)_call_output$/.test(scalarText(raw.type)),
         };
-      return { ...opaquePart(raw), id: callId, awaitsAnswer: CLIENT_CALLS.includes(String(raw.type)) && !raw.async };
+      return {
+        ...opaquePart(raw),
+        id: callId,
+        awaitsAnswer: CLIENT_CALLS.includes(scalarText(raw.type)) && !raw.async,
+      };
     }
   }
 }

@@ -50,6 +50,10 @@ async function find(thread: Reader, query: string): Promise<string> {
   return list();
 }
 
+/** `Number` would throw on an object with a `toString` field, or a very deep array. */
+const offsetOf = (given: unknown): number =>
+  typeof given === "number" || typeof given === "string" ? Number(given) : Number.NaN;
+
 /** Answers one call of the recall tool. */
 export async function answerRecall(given: Reader, input: unknown): Promise<string> {
   const thread = await StoredThread.within(given, async ({ standIn }) => standIn?.thread ?? given);
@@ -58,7 +62,7 @@ export async function answerRecall(given: Reader, input: unknown): Promise<strin
   const handle = typeof fields.handle === "number" ? `#${fields.handle}` : stringOf(fields.handle)?.trim();
   const query = stringOf(fields.query)?.trim();
   try {
-    if (handle) return await read(thread, handle, Number(fields.offset ?? 0));
+    if (handle) return await read(thread, handle, offsetOf(fields.offset ?? 0));
     return query ? await find(thread, query) : heading(USAGE);
   } catch (error) {
     // A thread that has gone is the program's business, and asking for its page throws that again.
