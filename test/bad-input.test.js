@@ -1,9 +1,17 @@
 import { describe, expect, it } from "vitest";
+import { redact } from "../src/core/redact.ts";
 import { clip, countTokens, fit, ThreadfoldError } from "../src/index.ts";
+import { createSnapshot, exportSnapshot, importSnapshot } from "../src/snapshots/index.ts";
+import { readTranscript } from "../src/transcripts/read-transcript.ts";
+import { jsonLines } from "./support/command.js";
 import { failure } from "./support/fitting.js";
+import { speak } from "./support/speak.js";
+import { chatter } from "./support/texts.js";
+import { newThread, opened } from "./support/threads.js";
 
 const hello = { role: "user", content: "Hello" };
 const budget = 1000;
+const command = (text) => ({ calls: [{ id: "a", name: "run", input: { command: text }, output: "ok" }] });
 
 describe("bad input", () => {
   it.each([
@@ -52,6 +60,24 @@ describe("bad input", () => {
     });
   });
 
+  it("keeps a field that a JSON library takes for its own", async () => {
+    const input = { isLosslessNumber: true, path: "a.ts" };
+    const body = speak("anthropic", [{ user: "Hi" }, { calls: [{ id: "a", name: "read", input, output: "ok" }] }]);
+    const { request } = await fit(body, { budget, to: "openai-chat" });
+    expect(request.messages[2].tool_calls[0].function.arguments).toBe(JSON.stringify(input));
+  });
+
+  it.each([
+    ["a path of many short steps", { say: `See ${"a1/".repeat(60)}_x for it.` }],
+    ["a run of digits", { user: `It rose by ${"1".repeat(300_000)}%` }],
+    ["words that are nearly paths", command(`cat ${`${".".repeat(140)}${"a".repeat(150)}% `.repeat(10_000)}`)],
+    ["a here-document that never starts", command(`${"cat ".repeat(70)}<<${"a".repeat(1_000_000)}`)],
+  ])("does not hang on %s", async (_, step) => {
+    const body = speak("openai-chat", [{ user: "Start." }, step, { say: "Done." }, ...chatter(10)]);
+    const { report } = await fit(body, { budget, counter: (text) => Math.ceil(text.length / 4) });
+    expect(report.tokensAfter).toBeLessThan(report.tokensBefore);
+  });
+
   it("is refused by countTokens and clip too", async () => {
     expect(await failure(countTokens([hello], { budget }))).toMatchObject({ code: "invalid_config" });
     expect(await failure(clip("text", { maxTokens: 0 }))).toMatchObject({ code: "invalid_config" });
@@ -82,6 +108,53 @@ describe("limits", () => {
     );
     const large = { role: "user", content: "x".repeat(2 ** 20) };
     expect(await failure(fit(Array(257).fill(large), { budget, counter }))).toMatchObject(tooLarge(/limit of 256 MB/));
+  });
+
+  it("counts the messages inside whole replies toward the limit on a batch", async () => {
+    const reply = { output: Array(500_000).fill(hello) };
+    expect(await failure((await newThread()).append([hello, reply]))).toMatchObject(tooLarge(/500,000/));
+  });
+
+  it("refuses deep nesting beside a Gemini tool that is a live object", async () => {
+    const config = { tools: [{ callTool() {} }], responseSchema: nested(201) };
+    expect(await failure(fit({ contents: "Hi", config }, { budget }))).toMatchObject(tooLarge(/^config is nested/));
+  });
+
+  it("imports a snapshot of the deepest message that a thread takes, and of none deeper", async () => {
+    const [thread, memory] = [await newThread(), await opened()];
+    const message = { ...hello, extra: nested(199) };
+    await thread.append(message);
+    const exported = JSON.parse(await exportSnapshot(thread, (await createSnapshot(thread)).id));
+    expect((await (await importSnapshot(memory, exported)).messages())[0].message).toEqual(message);
+    exported.messages[0].message.extra = nested(200);
+    expect(await failure(importSnapshot(memory, { ...exported, checksum: null }))).toMatchObject(
+      tooLarge(/^messages\[0\]\.message is nested/),
+    );
+  });
+
+  it.each([
+    ["messages", Array(1000).fill(0), 502, /limit of 500,000 messages/],
+    ["text", [Array(2 ** 16).fill(0)], 258, /up to line \d+, is over the limit of 256 MB/],
+  ])("stops reading JSON Lines as soon as they pass the limit on %s", async (_, records, chunks, message) => {
+    function* file() {
+      yield* Array(chunks).fill(Buffer.from(jsonLines(records)));
+      expect.unreachable("it read on");
+    }
+    expect(await failure(readTranscript(file()))).toMatchObject(tooLarge(message));
+  });
+
+  it("reads a logged reply of more blocks than a call can have arguments", async () => {
+    const message = { id: "m", content: Array(200_000).fill({}) };
+    const log = ["1", "2"].map((uuid) => ({ uuid, parentUuid: "1", type: "assistant", message }));
+    expect((await readTranscript([Buffer.from(jsonLines(log))])).input.messages[0].content.length).toBe(400_000);
+  });
+
+  it("searches and redacts one run of millions of letters", async () => {
+    const run = "x".repeat(10_000_000);
+    expect(redact(`sk-${run} and Bearer 1${run}`)).toBe("[redacted] and Bearer [redacted]");
+    const thread = await newThread();
+    await thread.append({ role: "user", content: `${run} 漢 refund` });
+    expect(await thread.search("refund")).toMatchObject([{ seq: 1 }]);
   });
 
   it("takes deeply nested JSON in a tool's output for text", async () => {

@@ -5,8 +5,11 @@ import { MAX_CHARS, MAX_DEPTH, tooDeep, tooLong } from "./limits.js";
 /** What a field or an item weighs beside its text, so that a huge structure of empty values meets the limit too. */
 const NODE_CHARS = 16;
 
-/** The size of `value` in characters. Throws `too_large` as soon as it passes `maxChars` or the limit on nesting. */
-export function measure(value: unknown, path: string, maxChars = MAX_CHARS): number {
+/**
+ * The size of `value` in characters. Throws `too_large` as soon as it passes `maxChars` or the limit on nesting, toward
+ * which the first `ownLevels` do not count.
+ */
+export function measure(value: unknown, path: string, maxChars = MAX_CHARS, ownLevels = 0): number {
   let chars = 0;
   const visit = (inner: unknown, depth: number): void => {
     chars += NODE_CHARS + (typeof inner === "string" ? inner.length : isBytes(inner) ? inner.byteLength : 0);
@@ -17,7 +20,7 @@ export function measure(value: unknown, path: string, maxChars = MAX_CHARS): num
     if (depth >= MAX_DEPTH) throw tooDeep(path);
     for (const child of isList(inner) ? inner : Object.values(inner)) visit(child, depth + 1);
   };
-  visit(value, 0);
+  visit(value, -ownLevels);
   return chars;
 }
 

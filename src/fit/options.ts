@@ -32,7 +32,7 @@ export interface ClipOptions extends CounterOptions {
 
 export const tokens = z.int(must("a whole number of tokens, above zero")).positive();
 export const format = z.enum(FORMATS, must(`one of: ${FORMATS.join(", ")}`)).optional();
-export const model = z.string(must("a model's name")).min(1).max(500).optional();
+export const model = z.string(must("a model's name, of 1 to 500 characters")).min(1).max(500).optional();
 export const toolNames = z.array(z.string(must("a tool's name")), must("an array of tool names")).optional();
 
 export const policy = options({

@@ -19,7 +19,7 @@ export interface Request {
   readonly history: readonly unknown[];
 }
 
-export function checkLength(history: readonly unknown[]): void {
+export function checkLength(history: { readonly length: number }): void {
   if (history.length > MAX_MESSAGES)
     throw new ThreadfoldError(
       "too_large",

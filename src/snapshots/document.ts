@@ -12,6 +12,9 @@ import { SNAPSHOT_KIND } from "../transcripts/read-transcript.js";
 
 const VERSION = 1;
 
+/** How far down the document puts what a caller gave. The deepest is `compactions[].slots[].cuts[].form.raw`. */
+const OWN_LEVELS = 8;
+
 /** The pointers between records are left out: each list is in order, and holds only what led to the snapshot. */
 const DOCUMENT = z.object({
   snapshot: LANES.snapshot
@@ -100,7 +103,7 @@ export function readDocument(given: unknown): Document {
       "This is not a threadfold snapshot. Give what exportSnapshot or threadfold snapshot export wrote. For a request body or a log, use threadfold import.",
     );
   checkVersion(version);
-  measure(fields, "The snapshot", Number.POSITIVE_INFINITY);
+  measure(fields, "The snapshot", Number.POSITIVE_INFINITY, OWN_LEVELS);
   let document: Document;
   try {
     document = DOCUMENT.parse(eachRecord(fields, (record) => decode(JSON.stringify(record) ?? "null")));

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { LEDGER_VERSION } from "../compaction/digest/ledger.js";
 import { hasCode, messageOf } from "../core/errors.js";
 import { checkOptions, options } from "../core/options.js";
+import { measure } from "../core/values.js";
 import { CODECS } from "../formats/codecs.js";
 import { addLedgers } from "../threads/context/ledgers.js";
 import { unpackLedger } from "../threads/context/packed-ledger.js";
@@ -32,6 +33,7 @@ function checkMessages({ messages, snapshot }: Document): void {
   for (const [at, { seq, format, message }] of messages.entries()) {
     const last = messages[at - 1]?.seq ?? 0;
     if (seq <= last || seq > MAX_SEQ) throw damagedExport(`messages[${at}].seq cannot follow the message #${last}`);
+    measure(message, `messages[${at}].message`);
     checking(() => CODECS[format ?? "openai-chat"].read(message, `messages[${at}].message`));
   }
 }

@@ -1,6 +1,8 @@
 import { ThreadfoldError } from "../core/errors.js";
 import { isList, isObject, type JsonObject, objectOf } from "../core/json.js";
+import { MAX_CHARS, MAX_MESSAGES } from "../core/limits.js";
 import { formatCount } from "../core/text.js";
+import { measure } from "../core/values.js";
 import type { Format } from "../formats/codec.js";
 import { claudeCode } from "./claude-code.js";
 import { codex } from "./codex.js";
@@ -29,6 +31,9 @@ export const SNAPSHOT_KIND = "threadfold-snapshot";
 const MAX_DAMAGED_LINES = 20;
 
 const badFile = (message: string): ThreadfoldError => new ThreadfoldError("invalid_input", message);
+
+const tooManyRecords = (): ThreadfoldError =>
+  new ThreadfoldError("too_large", `It is over the limit of ${formatCount(MAX_MESSAGES)} messages. Split it up.`);
 
 const isMessage = (value: unknown): boolean => isObject(value) && ("role" in value || "parts" in value);
 const isBody = (value: unknown): value is JsonObject =>
@@ -83,6 +88,7 @@ export async function readTranscript(chunks: AsyncIterable<Uint8Array>): Promise
   let log: { kind: LogKind; reader: LogReader } | undefined;
   let lastGoodLine = 0;
   let isGarbled = false;
+  let chars = 0;
   for await (const record of readRecords(chunks)) {
     if ("damage" in record) {
       if (damaged.push(record) > MAX_DAMAGED_LINES) throw notJson(damaged[0] ?? record, lastGoodLine > 0);
@@ -94,7 +100,11 @@ export async function readTranscript(chunks: AsyncIterable<Uint8Array>): Promise
     const kind = log ? undefined : LOG_KINDS.find(({ recognises }) => recognises(fields));
     if (kind) log = { kind, reader: kind.open(leaveOut) };
     if (log) log.reader.add(fields);
-    else values.push(record.value);
+    else {
+      // The first may be a whole body. Any other is a message, and a file can hold more of those than memory can.
+      if (values.length > 0) chars += measure(record.value, `line ${record.line}`, MAX_CHARS - chars);
+      if (values.push(record.value) > MAX_MESSAGES) throw tooManyRecords();
+    }
   }
 
   // A log is appended to by a process that can die, so a broken line in it is to be expected.

@@ -39,6 +39,7 @@ export function readBatch(input: unknown, format: Format | undefined, name = "me
     const path = isList(input) ? `${name}[${at}]` : "message";
     const reply = readReply(item);
     usage = reply?.usage ?? usage;
+    checkLength({ length: messages.length + (reply?.messages.length ?? 1) });
     for (const value of reply?.messages ?? [item]) {
       chars += measure(value, path, MAX_CHARS - chars);
       const message = expectObject(copyValue(value), path);
