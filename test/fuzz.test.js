@@ -1,0 +1,67 @@
+import { describe, expect, it } from "vitest";
+import * as main from "../src/index.ts";
+import { inspect } from "../src/insight/index.ts";
+import * as snapshots from "../src/snapshots/index.ts";
+import { openMemoryStore } from "../src/stores/memory-store.ts";
+import { importTranscript } from "../src/transcripts/import-transcript.ts";
+import { readTranscript } from "../src/transcripts/read-transcript.ts";
+import { ERRORS, EXTRAS, LOGS, WHOLE_REPLIES } from "./support/fuzz-seeds.js";
+import { fuzzTargets } from "./support/fuzz-targets.js";
+import { asText, asValue, IMPOSTOR, withEachPlace } from "./support/mutate.js";
+import { newThread, user } from "./support/threads.js";
+
+const library = { ...main, ...snapshots, inspect, openMemoryStore, importTranscript, readTranscript };
+const RUNS = 40;
+
+describe("damaged input gives a result or a ThreadfoldError", () => {
+  it.each(Object.entries(fuzzTargets(library)))("%s", async (name, target) => {
+    let accepted = 0;
+    for (let run = 0; run < RUNS; run++) {
+      const again = `node bench/fuzz.js --seed 1 --only ${name} --from ${run} --runs 1`;
+      if (await target(`1 ${run}`).catch((cause) => Promise.reject(new Error(again, { cause })))) accepted++;
+    }
+    // With fewer, the damage would be trying only the first check.
+    expect(accepted).toBeGreaterThan(RUNS / 5);
+  });
+});
+
+// Chance seldom brings one value to one field, so the two that break the most code are put in every field.
+describe.each([
+  ["nested past the end of the stack", "<deep>"],
+  ["an object with fields named like built-in methods", IMPOSTOR],
+])("any one field may be %s", (_, odd) => {
+  async function crashes(seeds, use) {
+    const found = new Set();
+    for (const seed of seeds)
+      for (const input of withEachPlace(seed, odd))
+        await use(input).catch((error) => error instanceof main.ThreadfoldError || found.add(error.stack));
+    return [...found];
+  }
+
+  it("in a request", async () => {
+    expect(await crashes(Object.values(EXTRAS), (body) => main.fit(asValue(body), { budget: 100_000 }))).toEqual([]);
+  });
+
+  it("in a reply", async () => {
+    const replies = WHOLE_REPLIES.map(({ reply }) => reply);
+    expect(await crashes(replies, async (reply) => (await newThread()).append(asValue(reply)))).toEqual([]);
+  });
+
+  it("in a provider's error", async () => {
+    const thread = await newThread({ budget: 1000 });
+    await thread.append(user("Hi"));
+    expect(await crashes(ERRORS, (error) => thread.recover(asValue(error)))).toEqual([]);
+  });
+
+  it("in a call of the recall tool", async () => {
+    const thread = await newThread();
+    await thread.append(user("Hi"));
+    const calls = [{ handle: "#1", offset: 0 }, { query: "Hi" }];
+    expect(await crashes(calls, (call) => main.recallTool(thread).run(asValue(call)))).toEqual([]);
+  });
+
+  it("in a log", async () => {
+    const read = (records) => readTranscript([Buffer.from(records.map((record) => asText(record)).join("\n"))]);
+    expect(await crashes(LOGS.slice(0, 3), read)).toEqual([]);
+  });
+});
