@@ -1,6 +1,13 @@
-// fixtures/format-1.db is a store of format 1, and format-1.json is what it gave back when it was written. Leave both as they are.
+// Each fixtures/format-1*.db is a store of format 1, and the JSON beside it is what it gave back when it was written.
+// Leave them as they are.
 import { readFileSync } from "node:fs";
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
+import { chatStore } from "../src/adapters/ai-sdk/index.ts";
+import { threadSession } from "../src/adapters/openai-agents/index.ts";
+import { getDiscussion } from "../src/continuation/index.ts";
+import { inspect, metricTrend } from "../src/insight/index.ts";
+import { listSnapshots, restoreSnapshot } from "../src/snapshots/index.ts";
+import { startCall } from "../src/voice/index.ts";
 import { file } from "./support/command.js";
 import { historyOf, speak } from "./support/speak.js";
 import { chatter, digestIn } from "./support/texts.js";
@@ -35,4 +42,35 @@ it("opens a store of format 1 whole, and carries on in it", async () => {
     "My booking is QX7731.",
     expect.stringContaining("#2-"),
   ]);
+});
+
+describe("what the layers stored in format 1", () => {
+  const expected = JSON.parse(fixture("format-1-layers.json"));
+  const open = () => opened(`sqlite:${file("copy.db", fixture("format-1-layers.db"))}`);
+  const asJson = (value) => JSON.parse(JSON.stringify(value));
+
+  it("gives a thread's cuts, metrics and snapshots", async () => {
+    const thread = await (await open()).getThread("work");
+    expect((await thread.context()).request).toEqual(expected.request);
+    expect(asJson((await inspect(thread)).compactions)).toMatchObject(expected.compactions);
+    expect(asJson(await metricTrend(thread, "score"))).toEqual(expected.trend);
+    expect(asJson(await listSnapshots(thread))).toMatchObject(expected.snapshots);
+    await restoreSnapshot(thread, "early");
+    expect((await thread.context()).request).toEqual(expected.earlyRequest);
+  });
+
+  it("gives a chat, a session, a discussion and a call", async () => {
+    const memory = await open();
+    expect(await chatStore(memory).load("chat")).toEqual(expected.chat);
+    expect(await threadSession(await memory.getThread("session")).getItems()).toEqual(expected.items);
+    expect(asJson((await getDiscussion(memory, expected.discussion.id)).turns)).toEqual(expected.discussion.turns);
+    expect((await startCall({ memory, id: "call" })).history).toEqual(expected.history);
+  });
+
+  it.each(Object.keys(expected.resent))("still knows a history of %s that is sent again", async (format) => {
+    const thread = await (await open()).getThread(format);
+    const { version } = await thread.info();
+    await thread.fit(expected.resent[format]);
+    expect(await thread.info()).toMatchObject({ version, messageCount: version });
+  });
 });

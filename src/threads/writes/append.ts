@@ -1,46 +1,130 @@
 import { ThreadfoldError } from "../../core/errors.js";
-import { formatCount, plural, quoted } from "../../core/text.js";
+import { isList, type JsonObject } from "../../core/json.js";
+import type { Message } from "../../core/message.js";
+import { plural, quoted } from "../../core/text.js";
 import { CODECS } from "../../formats/codecs.js";
+import { readMessage } from "../../formats/request.js";
+import { storeKey } from "../../stores/store-key.js";
+import { copyField } from "../fields.js";
+import { isLive, lastLiveSeq } from "../log/branch.js";
 import type { Draft } from "../log/draft.js";
-import { formatOfPlain } from "../log/reading.js";
+import { lastReply } from "../log/last-reply.js";
+import { messagesBack } from "../log/reading.js";
 import { type Head, versionOf } from "../log/records.js";
-import { chainOf, type Incoming } from "./batch.js";
+import { type AppendOptions, type Time, timeOf } from "../options.js";
+import type { Session } from "../sessions.js";
+import { addMessages, checkVersion } from "./append.js";
+import { type Batch, readBatch } from "./batch.js";
+import { addUsage, checkUsage } from "./usage.js";
 
-export function checkVersion(head: Head, ifVersion: number | undefined): void {
-  if (ifVersion === undefined || ifVersion === versionOf(head)) return;
+export interface Appended {
+  /** Of the last message that was appended. With none, of the thread's last live message. */
+  readonly seq: number;
+  /** How many messages the thread has ever taken. */
+  readonly version: number;
+}
+
+/** An option that is one value for all of `count` messages, or an array with one for each. */
+function perMessage<T, U>(given: T | readonly T[], name: string, count: number, take: (one: T) => U): U[] {
+  if (!isList(given)) return Array<U>(count).fill(take(given));
+  if (given.length === count) return given.map(take);
   throw new ThreadfoldError(
-    "conflict",
-    `The thread ${quoted(head.id)} is at version ${versionOf(head)}, not ${ifVersion}, so nothing was changed. Read what is new, and try again.`,
+    "invalid_config",
+    `${name} has ${plural(given.length, "item")} for ${plural(count, "message")}. Give one for all of them, or one for each.`,
   );
 }
 
-function checkRoom({ id, settings: { maxMessages }, branch }: Head, added: number): void {
-  if (maxMessages === undefined || branch.count + added <= maxMessages) return;
-  throw new ThreadfoldError(
-    "thread_full",
-    `The thread ${quoted(id)} holds ${formatCount(branch.count)} of its ${plural(maxMessages, "message")}, so it cannot take ${formatCount(added)} more. Start a new thread, or raise maxMessages.`,
+/** Takes what `append` was given, at the moment of the call. */
+export function batchOf(input: unknown, { format, at, pinned, metadata, usage }: AppendOptions): Batch {
+  const batch = readBatch(input, format);
+  const { length } = batch.messages;
+  const times = perMessage(at, "at", length, (time: Time | undefined) =>
+    time === undefined ? undefined : timeOf(time),
   );
+  const notes = perMessage(
+    metadata,
+    "metadata",
+    length,
+    (one: object | undefined) => one && copyField(one, "metadata"),
+  );
+  const messages = batch.messages.map((message, index) => ({
+    ...message,
+    pinned: pinned || undefined,
+    at: times[index],
+    metadata: notes[index],
+  }));
+  return { messages, usage: usage ? checkUsage(usage) : batch.usage && copyField(batch.usage, "usage") };
 }
 
-/** Adds `messages` to the end of the live ones. It throws if any is invalid, and then the draft is never stored. */
-export function addMessages(draft: Draft, messages: readonly Incoming[]): void {
-  if (messages.length === 0) return;
-  checkRoom(draft.head, messages.length);
-  const { settings, branch } = draft.head;
-  // The first message that shows a format settles the thread's.
-  const threadFormat = settings.format ?? messages.find(({ format }) => format)?.format;
-  const now = Date.now();
-  let { chain } = branch;
-  for (const { message, path, at = now, pinned, metadata, ...incoming } of messages) {
-    const format = incoming.format ?? (threadFormat && formatOfPlain(message, threadFormat));
-    CODECS[format ?? "openai-chat"].read(message, path);
-    chain = chainOf(chain, message, format);
-    draft.add("message", { seq: versionOf(draft.head) + 1, at, format, chain, pinned, metadata, message });
+/** The last message of the request that gave the newest reply. `before` is the head from before `batch`. */
+async function requestEnd({ log }: Session, before: Head, { messages }: Batch): Promise<number> {
+  async function* newestFirst(): AsyncGenerator<Message> {
+    for (const [at, { message, format, path }] of [...messages.entries()].reverse())
+      yield readMessage(CODECS[format ?? "openai-chat"], message, versionOf(before) + at + 1, path);
+    yield* messagesBack(log, before);
   }
-  draft.set({
-    settings: { ...settings, format: threadFormat },
-    branch: { ...branch, count: branch.count + messages.length, chain },
+  // The user may speak after the reply, in the same batch.
+  async function* fromReply(): AsyncGenerator<Message> {
+    let isFound = false;
+    for await (const message of newestFirst()) {
+      isFound ||= message.role === "assistant" || message.seq <= versionOf(before);
+      if (isFound) yield message;
+    }
+  }
+  return (await lastReply(fromReply())).seqBefore;
+}
+
+async function noteUsage(session: Session, draft: Draft, usage: JsonObject, seq: number): Promise<void> {
+  const { sent, window } = session;
+  const checkpoint = await window.checkpoint(draft.head.checkpoint);
+  addUsage(draft, usage, {
+    seq,
+    tailTokens: sent?.seq === seq ? sent.tailTokens : 0,
+    isCurrent: (checkpoint?.through ?? 0) <= seq,
   });
-  draft.touch();
-  draft.renewExpiry();
+}
+
+/** Adds a batch with its usage. */
+async function addBatch(session: Session, draft: Draft, batch: Batch): Promise<void> {
+  const before = draft.head;
+  addMessages(draft, batch.messages);
+  if (batch.usage) await noteUsage(session, draft, batch.usage, await requestEnd(session, before, batch));
+}
+
+/** Adds the usage of the last request, whose reply may or may not have been appended yet. */
+export async function addLastUsage(session: Session, draft: Draft, usage: JsonObject): Promise<void> {
+  const { messages, seqBefore } = await lastReply(messagesBack(session.log, draft.head));
+  const last = messages.at(-1);
+  const isAnswered = !last || last.role === "assistant" || session.sent?.seq === seqBefore;
+  await noteUsage(session, draft, usage, isAnswered ? seqBefore : last.seq);
+}
+
+/** Stores the usage of the request that ended at `seq`, whatever has come since. */
+export async function storeUsage(session: Session, usage: JsonObject, seq: number): Promise<void> {
+  await session.log.commit(async (draft) => {
+    if (await isLive(session.log, draft.head, seq)) await noteUsage(session, draft, usage, seq);
+    else addUsage(draft, usage, { seq, tailTokens: 0, isCurrent: false });
+  });
+}
+
+export async function appended({ log }: Session, head: Head): Promise<Appended> {
+  return { seq: await lastLiveSeq(log, head), version: versionOf(head) };
+}
+
+export async function append(session: Session, batch: Batch, { key, ifVersion }: AppendOptions): Promise<Appended> {
+  const name = key === undefined ? undefined : `key/${storeKey(key)}`;
+  let earlier: string | undefined;
+  const head = await session.log.commit(async (draft) => {
+    [earlier] = name ? await session.log.texts([name]) : [];
+    if (earlier !== undefined) return;
+    checkVersion(draft.head, ifVersion);
+    await addBatch(session, draft, batch);
+    if (name && batch.messages.length > 0) draft.records.set(name, String(versionOf(draft.head)));
+  });
+  if (earlier === undefined) return appended(session, head);
+  if (/^\d+$/.test(earlier)) return { seq: Number(earlier), version: Number(earlier) };
+  throw new ThreadfoldError(
+    "store_damaged",
+    `The key ${quoted(key ?? "")} of the thread ${quoted(head.id)} is damaged. Its messages were stored: do not append them again.`,
+  );
 }
