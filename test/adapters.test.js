@@ -1,14 +1,15 @@
 import { cpSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { callModel } from "../src/adapters/model-call.ts";
 import { ThreadfoldError } from "../src/index.ts";
 import { folder, node, ROOT } from "./support/command.js";
 import { failure } from "./support/fitting.js";
 import { FRAMEWORKS } from "./support/frameworks.js";
 import { ANSWER, BUDGET, expectSoundRun, reader, readPage } from "./support/long-task.js";
 import { modelServer } from "./support/model-server.js";
-import { textIn } from "./support/texts.js";
-import { opened, watchedThread } from "./support/threads.js";
+import { chatter, textIn } from "./support/texts.js";
+import { chat, contentsOf, newThread, opened, reply, user, watchedThread } from "./support/threads.js";
 
 const pages = (count) => Array.from({ length: count }, (_, at) => readPage({ page: at + 1 }));
 const WAYS = ["chat", "responses"].flatMap((api) => [false, true].map((streams) => ({ api, streams })));
@@ -111,5 +112,31 @@ describe.each([
     const script = `await import("threadfold"); await import("threadfold/${subpath}").catch((e) => console.log(e.code, e.message))`;
     const { stdout } = await node(["--input-type=module", "-e", script], "", { cwd: copy });
     expect(stdout).toMatch(new RegExp(`^invalid_config .* Run: npm install ${peer}\\n$`));
+  });
+});
+
+describe("a call that a later one has overtaken", () => {
+  const callOn = (thread, messages, send = async () => {}) =>
+    callModel({ format: "openai-chat", body: { messages }, thread }, send);
+
+  it("does not put its reply after another question", async () => {
+    const thread = await newThread({ budget: 2000 });
+    const slow = await callOn(thread, [user("One?"), reply("1."), user("Two?")]);
+    await callOn(thread, [user("One?")]);
+    await slow.finish(undefined, { message: reply("2.") });
+    expect(await contentsOf(thread)).toEqual(["One?"]);
+  });
+
+  it("does not take the newer turn back to retry an overflow", async () => {
+    const thread = await newThread({ budget: 50_000 });
+    const history = chat([...chatter(30), { user: "And?" }]);
+    const overflow = new Error("prompt is too long: 3000 tokens > 2000 maximum");
+    const refusedLate = async () => {
+      await callOn(thread, [...history, reply("So."), user("Newer.")]);
+      throw overflow;
+    };
+    await expect(callOn(thread, history, refusedLate)).rejects.toBe(overflow);
+    expect((await thread.context()).report).toMatchObject({ budget: 50_000, compactions: 0 });
+    expect((await contentsOf(thread)).at(-1)).toBe("Newer.");
   });
 });

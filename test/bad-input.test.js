@@ -163,3 +163,12 @@ describe("limits", () => {
     );
   });
 });
+
+it("tells a subclass of ThreadfoldError from the rest", () => {
+  class Own extends ThreadfoldError {}
+  const errors = [new Own("conflict", "Ours."), new ThreadfoldError("conflict", "Theirs.")];
+  expect(errors.map((error) => [error instanceof Own, error instanceof ThreadfoldError])).toEqual([
+    [true, true],
+    [false, true],
+  ]);
+});

@@ -117,7 +117,7 @@ describe("refusals", () => {
       "rate_limit",
     );
     const error = { error: { code: 429, status: "RESOURCE_EXHAUSTED", details: [{ retryDelay: "45.8s" }] } };
-    expect(readRefusal(error)).toEqual({ kind: "rate_limit", retryAfterMs: 45_800 });
+    expect(readRefusal(error)).toEqual({ kind: "rate_limit" });
   });
 
   it("does not take a long id, or words in the request, for an overflow", () => {

@@ -19,6 +19,8 @@ it("offers every export, method, option, command, flag and MCP tool that it has 
 const FITTED_ROUTES = [
   ["/v1/chat/completions", "openai-chat"],
   ["/v1/responses", "openai-responses"],
+  ["/openai/responses", "openai-responses"],
+  ["/codex/responses", "openai-responses"],
   ["/v1/messages", "anthropic"],
   ["/v1beta/models/gemini-2.5-pro:generateContent", "gemini"],
   ["/v1beta/models/gemini-2.5-pro:streamGenerateContent?alt=sse", "gemini"],

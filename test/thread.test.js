@@ -138,6 +138,15 @@ describe("messages", () => {
 });
 
 describe("rewind", () => {
+  it("takes the usage of a whole reply", async () => {
+    const thread = await newThread({ budget: 2000 });
+    await thread.append([user("Hi."), reply("Hello.")]);
+    const usage = { prompt_tokens: 900, completion_tokens: 2 };
+    await thread.rewind(1, { append: { object: "chat.completion", choices: [{ message: reply("Hey.") }], usage } });
+    await thread.append(user("Well?"));
+    expect((await thread.context()).report.tokensAfter).toBeGreaterThan(900);
+  });
+
   it("abandons messages but keeps their handles, and never uses a seq twice", async () => {
     const thread = await newThread({ budget: 1000, maxMessages: 4 });
     await thread.append([user("q1"), reply("a1"), user("q2"), reply("wrong zebra")]);
@@ -180,6 +189,40 @@ describe("rewind", () => {
       "not_found",
     ]);
     expect(await seqsOf(thread)).toEqual([1, 2]);
+  });
+});
+
+describe("a memory", () => {
+  it("names a damaged thread or value as its owner does", async () => {
+    const { memory, store } = await watchedThread();
+    const list = store.list;
+    await memory.createThread({ id: "bug@42" });
+    store.list = async (query) => (await list(query)).map((one) => ({ ...one, head: "{" }));
+    store.listValues = async () => new Map([["a%0020b", "{"]]);
+    expect((await failure(memory.listThreads())).message).toContain('"bug@42"');
+    expect((await failure(memory.values().list())).message).toContain('"a b"');
+  });
+
+  it("reads a store that refuses to delete what has expired", async () => {
+    const { memory, store, thread } = await watchedThread();
+    await memory.createThread({ id: "old", ttlSeconds: 0.001 });
+    store.deleteExpired = () => Promise.reject(new Error("read-only"));
+    await expect.poll(() => memory.getThread("old")).toBeUndefined();
+    expect((await memory.listThreads()).threads).toMatchObject([{ id: thread.id }]);
+  });
+
+  it("finishes the calls that were made before it was closed", async () => {
+    const memory = await openMemory();
+    await memory.values().set("a", 1);
+    const calls = [memory.createThread({ id: "t" }), memory.values().delete("a"), memory.listThreads()];
+    await memory.close();
+    expect(await Promise.all(calls)).toMatchObject([{ id: "t" }, true, { threads: expect.any(Array) }]);
+  });
+
+  it("refuses a value that JSON would empty, and two ids for one thread", async () => {
+    const memory = await opened();
+    expect(await failure(memory.values().set("a", { ids: new Set([1]) }))).toMatchObject({ code: "invalid_input" });
+    expect(await failure(memory.openThread("a", { id: "b" }))).toMatchObject({ code: "invalid_config" });
   });
 });
 

@@ -58,6 +58,11 @@ describe("the daily log", () => {
     ]);
   });
 
+  it("is not needed for a dry run", async () => {
+    const { thread } = await threadWith(turns(20));
+    expect(await thread.compact({ strategy: "archive", dryRun: true })).toMatchObject({ turnsRemoved: 10 });
+  });
+
   it("keeps ten turns by default, and archives those that an overflow had folded", async () => {
     const workspace = folder();
     const { thread } = await threadWith(turns(40), { workspace }, { budget: 2500 });
@@ -87,7 +92,8 @@ describe("the daily log", () => {
   it("never mixes the long entries of several processes", async () => {
     const workspace = folder();
     const script = `
-      import { folderWorkspace } from "./dist/workspace/workspace.js";
+      import { runnerImport } from "vite";
+      const { folderWorkspace } = (await runnerImport("./src/workspace/workspace.ts")).module;
       const [, root, letter] = process.argv;
       await Promise.all([1, 2, 3].map(() => folderWorkspace(root).append("daily/a.md", letter.repeat(2e6) + "\\n")));`;
     await Promise.all([..."abcd"].map((letter) => node(["--input-type=module", "-e", script, workspace, letter])));

@@ -1,20 +1,9 @@
+import { KIND_LABELS } from "../src/insight/labels.js";
 import type { Answer } from "./api.js";
 import { Card } from "./parts.js";
 import { formatCount, percent } from "./words.js";
 
 type Summary = Answer<"summary">;
-
-const KINDS: readonly (readonly [keyof Summary["tokens"]["byKind"], string])[] = [
-  ["system", "Prompt and framing"],
-  ["toolDefinitions", "Tool definitions"],
-  ["digest", "Digest"],
-  ["text", "What was said"],
-  ["reasoning", "Reasoning"],
-  ["calls", "Tool calls"],
-  ["results", "Tool outputs"],
-  ["media", "Images and files"],
-  ["other", "The provider's own items"],
-];
 
 const MAX_TOOLS = 4;
 
@@ -37,7 +26,7 @@ export function Breakdown({ summary: { tokens, toolOutputs } }: { summary: Summa
     <Card title="What is in the context">
       <table class="measures">
         <tbody>
-          {KINDS.filter(([kind]) => byKind[kind] > 0).map(([kind, label]) => [
+          {KIND_LABELS.filter(([kind]) => byKind[kind] > 0).map(([kind, label]) => [
             <Share key={kind} label={label} tokens={byKind[kind]} total={total} />,
             (kind === "results" ? toolOutputs.byTool.slice(0, MAX_TOOLS) : []).map(({ tool, tokens }) => (
               <Share key={tool} label={tool} tokens={tokens} total={total} isPart />

@@ -1,16 +1,9 @@
+import { METRIC_LABELS } from "../src/insight/labels.js";
 import { type Answer, useAnswer } from "./api.js";
 import { Badge, Card, Handle, WithHandles } from "./parts.js";
 import { percent } from "./words.js";
 
 type Summary = Answer<"summary">;
-
-const METRICS: readonly (readonly [Answer<"trends">["metrics"][number]["name"], string])[] = [
-  ["informationDensity", "Wording that is new"],
-  ["redundancyRatio", "Repeated"],
-  ["staleness", "Stale"],
-  ["errorPreservationRate", "Open errors still visible"],
-  ["protectedRatio", "Protected"],
-];
 
 const MAX_HANDLES = 6;
 
@@ -41,7 +34,7 @@ export function Quality({ id, summary: { quality, issues }, isDue }: { id: strin
     <Card title="Quality" note={<span class="quiet small">{noteOn(trends)}</span>}>
       <table class="measures">
         <tbody>
-          {METRICS.map(([name, label]) => (
+          {METRIC_LABELS.map(([name, label]) => (
             <tr key={name}>
               <th scope="row">{label}</th>
               <td class="bar">

@@ -1,9 +1,9 @@
 import type * as z from "zod";
 import type { Policy } from "../compaction/policy.js";
-import { checkOptions, options } from "../core/options.js";
+import { anything, checkOptions, options } from "../core/options.js";
 import { policy, tokens } from "../fit/options.js";
 import { expectMemory, type Memory } from "../threads/memory.js";
-import { anything, name } from "../threads/options.js";
+import { name } from "../threads/options.js";
 
 export interface MiddlewareOptions {
   /** The most input tokens that a request may hold. Default: the model's window less its output reserve. */

@@ -84,18 +84,18 @@ export async function callModel<T>(call: ModelCall, send: (fitted: Fitted) => Pr
     try {
       result = await send(fittedOf(outcome, format));
     } catch (error) {
-      if (mayRetry && (await thread.recover(error))) return attempt(false);
+      if (mayRetry && (await outcome.recover(error))) return attempt(false);
       throw error;
     }
     const finish: Called<T>["finish"] = async (counts, reply) => {
       const usage = counts?.inputTokens ? withoutUndefined(counts) : undefined;
-      if (!reply) return usage && outcome.reportUsage(usage);
+      // Once another call has moved the thread on, this reply has no place at its end.
+      if (!reply || !(await outcome.isLatest())) return usage && outcome.reportUsage(usage);
       await thread
         .append(reply.message, { format, usage, metadata: reply.metadata, ifVersion: outcome.version })
-        // Another call has moved the thread on, so this reply has no place at its end.
         .catch((error) => hasCode(error, "conflict") || Promise.reject(error));
     };
-    return { result, finish, fail: async (error) => void (await thread.recover(error)) };
+    return { result, finish, fail: async (error) => void (await outcome.recover(error)) };
   };
   return attempt(true);
 }

@@ -4,7 +4,7 @@
 // change, so saving adopts the messages that are already there, and the next new one carries the outlines of their items.
 // That keeps their seqs, and so the handles and checkpoints of the turn. Its outlines replace any that those messages had.
 import * as z from "zod";
-import type { JsonObject } from "../core/json.js";
+import { type JsonObject, objectOf } from "../core/json.js";
 import { sum } from "../core/sum.js";
 import type { Format } from "../formats/codec.js";
 import { liveRecords } from "../threads/log/branch.js";
@@ -12,19 +12,22 @@ import { encode } from "../threads/log/encoding.js";
 import type { Log } from "../threads/log/log.js";
 import type { MessageRecord } from "../threads/log/records.js";
 import { StoredThread } from "../threads/stored-thread.js";
-import { addMessages } from "../threads/writes/append.js";
+import { addMessages } from "../threads/writes/add-messages.js";
 import { chainOf, type Incoming, readBatch } from "../threads/writes/batch.js";
 import { rewindTo } from "../threads/writes/rewind.js";
 import { fillIn, OUTLINE, outlineOf } from "./outline.js";
 
-/** The metadata of a message that ends a run of items. Each takes `messages` of those that lead up to it. */
+/** Adapters keep their state under this one key of a message's metadata, clear of the user's own. */
+const stateOf = ({ metadata }: MessageRecord): JsonObject => objectOf(metadata?.threadfold);
+
+/** The `items` of a message that ends a run of items. Each takes `messages` of those that lead up to it. */
 const SAVED = z.array(OUTLINE.extend({ messages: z.int().min(0) }));
 
 /** The metadata of a message that a wrapper stored. It is no item until one adopts it. */
-export const UNSAVED: JsonObject = { unsaved: true };
+export const UNSAVED: JsonObject = { threadfold: { unsaved: true } };
 
-export const carriesItems = ({ metadata }: MessageRecord): boolean => metadata?.savedItems !== undefined;
-export const isUnsaved = ({ metadata }: MessageRecord): boolean => metadata?.unsaved === true;
+export const carriesItems = (record: MessageRecord): boolean => stateOf(record).items !== undefined;
+export const isUnsaved = (record: MessageRecord): boolean => stateOf(record).unsaved === true;
 
 /** How one framework's items become messages. */
 export interface Shelf {
@@ -54,7 +57,7 @@ function readItems(log: Log, records: readonly MessageRecord[], shelf: Shelf) {
   };
   for (const [at, record] of records.entries()) {
     if (!carriesItems(record)) continue;
-    const { data: outlines = [], error } = SAVED.safeParse(record.metadata?.savedItems);
+    const { data: outlines = [], error } = SAVED.safeParse(stateOf(record).items);
     const start = at + 1 - sum(outlines, ({ messages }) => messages);
     readOthers(start);
     while ((seams.at(-1)?.records ?? start) > start) seams.pop();
@@ -110,7 +113,7 @@ function withOutlines(written: readonly Written[], adopted: readonly MessageReco
   return all
     .map((message, at) => ({
       ...message,
-      metadata: carried.has(at + 1) ? { savedItems: carried.get(at + 1) } : undefined,
+      metadata: carried.has(at + 1) ? { threadfold: { items: carried.get(at + 1) } } : undefined,
     }))
     .slice(adopted.length);
 }

@@ -1,12 +1,12 @@
 import { type Command, Option } from "commander";
-import { formatCount, plural } from "../core/text.js";
+import { dollars, formatCount, plural } from "../core/text.js";
 import { httpSummarizer } from "../summaries/http-summarizer.js";
 import type { CompactResult } from "../threads/compact/strategies.js";
 import type { MemoryEvent } from "../threads/events.js";
 import { STRATEGIES } from "../threads/log/records.js";
 import type { CompactOptions } from "../threads/options.js";
 import { flags, parseCount, parseSize } from "./flags.js";
-import { dollars, print, printJson, tell } from "./terminal.js";
+import { print, printJson, tell } from "./terminal.js";
 import { type StoreFlags, withThread } from "./with-memory.js";
 
 interface Flags extends StoreFlags, Omit<CompactOptions, "summarizer"> {
@@ -83,7 +83,7 @@ export function addCompactCommand(program: Command): void {
       const wantsSummarizer = strategy === "summarize" && !options.dryRun;
       if (wantsSummarizer && !(baseUrl && model))
         command.error("A summary needs both --summarizer-url and --summarizer-model.");
-      if (strategy === "archive" && !workspace) command.error("An archive needs a --workspace.");
+      if (strategy === "archive" && !options.dryRun && !workspace) command.error("An archive needs a --workspace.");
       const apiKey = process.env.THREADFOLD_SUMMARIZER_KEY;
       const summarizer =
         wantsSummarizer && baseUrl && model ? httpSummarizer({ baseUrl, model, window, apiKey }) : undefined;

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import type { Policy } from "../compaction/policy.js";
 import type { Format } from "../formats/codec.js";
 import { previewWith } from "../threads/context/preview.js";
 import { flags } from "./flags.js";
@@ -8,6 +9,8 @@ import { type StoreFlags, withThread } from "./with-memory.js";
 interface Flags extends StoreFlags {
   readonly budget?: number;
   readonly model?: string;
+  readonly window?: number;
+  readonly policy?: Policy;
   readonly to?: Format;
 }
 
@@ -18,13 +21,15 @@ export function addContextCommand(program: Command): void {
     .argument("<thread>", "the thread's id")
     .addOption(flags.budget("the thread's"))
     .addOption(flags.model("the thread's"))
+    .addOption(flags.window())
+    .addOption(flags.policy())
     .addOption(flags.to())
     .addOption(flags.store())
     .option("--json", "print { request, report } on stdout")
-    .action((id: string, { store, json, budget, model, to }: Flags) =>
+    .action((id: string, { store, json, to, ...settings }: Flags) =>
       withThread(store, id, async (thread) => {
-        const isAsSet = (budget ?? model ?? to) === undefined;
-        printResult(await (isAsSet ? thread.context() : previewWith(thread, { budget, model, format: to })), json);
+        const isAsSet = to === undefined && Object.keys(settings).length === 0;
+        printResult(await (isAsSet ? thread.context() : previewWith(thread, { ...settings, format: to })), json);
       }),
     );
 }

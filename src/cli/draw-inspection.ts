@@ -1,9 +1,9 @@
 import { rangeHandle } from "../core/handles.js";
 import { abbreviate, formatCount, oneLine, percent, plural } from "../core/text.js";
-import type { TokenBreakdown } from "../insight/breakdown.js";
 import type { Forecast } from "../insight/forecast.js";
 import type { Inspection } from "../insight/inspect.js";
 import type { Issue } from "../insight/issues.js";
+import { KIND_LABELS, METRIC_LABELS } from "../insight/labels.js";
 import type { Quality } from "../insight/quality.js";
 import type { CompactionEntry } from "../insight/trail.js";
 import { table, timestamp } from "./terminal.js";
@@ -24,18 +24,6 @@ const BAR_WIDTH = 30;
 const MAX_TOOLS = 5;
 const MAX_COMPACTIONS = 3;
 
-const KINDS: readonly (readonly [keyof TokenBreakdown["byKind"], string])[] = [
-  ["system", "System prompt"],
-  ["toolDefinitions", "Tool definitions"],
-  ["digest", "Digest"],
-  ["text", "User and assistant"],
-  ["reasoning", "Reasoning"],
-  ["calls", "Tool calls"],
-  ["results", "Tool outputs"],
-  ["media", "Media"],
-  ["other", "Provider's items"],
-];
-
 function bar(part: number, whole: number): string {
   const filled = Math.min(BAR_WIDTH, Math.round((BAR_WIDTH * part) / Math.max(1, whole)));
   return "█".repeat(filled).padEnd(BAR_WIDTH, "░");
@@ -51,7 +39,7 @@ const barRow = (label: string, part: number, whole: number): string[] => [
 function drawTokens({ tokens: { total, byKind }, toolOutputs, budget, format, model }: Findings): string {
   const size =
     budget === undefined ? ", with no budget to cut it to" : ` of ${formatCount(budget)} (${percent(total, budget)})`;
-  const rows = KINDS.filter(([kind]) => byKind[kind] > 0).flatMap(([kind, label]) => [
+  const rows = KIND_LABELS.filter(([kind]) => byKind[kind] > 0).flatMap(([kind, label]) => [
     barRow(label, byKind[kind], total),
     ...(kind === "results" ? toolOutputs.byTool.slice(0, MAX_TOOLS) : []).map(({ tool, outputs, tokens }) =>
       barRow(`  ${abbreviate(oneLine(tool), 24)} ×${outputs}`, tokens, total),
@@ -126,14 +114,7 @@ function drawCompactions({ compactions, forecast }: Findings, isWhole: boolean |
 }
 
 function drawHealth({ quality }: Findings): string {
-  const row = (label: string, value: number): string[] => [`  ${label}`, value.toFixed(2), bar(value, 1)];
-  const rows = [
-    row("Information density", quality.informationDensity),
-    row("Redundancy", quality.redundancyRatio),
-    row("Staleness", quality.staleness),
-    row("Errors preserved", quality.errorPreservationRate),
-    row("Protected", quality.protectedRatio),
-  ];
+  const rows = METRIC_LABELS.map(([name, label]) => [`  ${label}`, quality[name].toFixed(2), bar(quality[name], 1)]);
   return `Health: ${quality.health}\n${table(rows, "lrl")}`;
 }
 

@@ -59,6 +59,11 @@ export const flags = {
   to: () => new Option("--to <format>", "convert to this format").choices(FORMATS),
   policy: () =>
     new Option("--policy <json>", "how to cut, as a JSON object").argParser(objectParser('{"protectTurns": 2}')),
+  ttl: (what: string, byDefault = "never") =>
+    new Option(
+      "--ttl-seconds <seconds>",
+      `${what} expires this long after its last message (default: ${byDefault})`,
+    ).argParser(within(1, 10 ** 9)),
   prices: () =>
     new Option("--prices <miss,hit>", "dollars for a million tokens, uncached and cached").argParser(parseRates),
 };

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import type { ThreadOptions } from "../threads/options.js";
 import { importTranscript } from "../transcripts/import-transcript.js";
-import { fileArgument, flags, parseCount } from "./flags.js";
+import { fileArgument, flags } from "./flags.js";
 import { printImported } from "./print-result.js";
 import { withFile } from "./with-file.js";
 import { type StoreFlags, withMemory } from "./with-memory.js";
@@ -19,9 +19,7 @@ export function addImportCommand(program: Command): void {
     .addOption(flags.window())
     .addOption(flags.format())
     .addOption(flags.policy())
-    .addOption(
-      new Option("--ttl-seconds <seconds>", "delete it this long after its last message").argParser(parseCount),
-    )
+    .addOption(flags.ttl("it"))
     .addOption(flags.store())
     .option("--json", "print the thread's details as JSON")
     .action((path: string, { store, json, ...options }: ThreadOptions & StoreFlags) =>

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
 import { type Command, Option } from "commander";
-import { hasCode, ThreadfoldError } from "../core/errors.js";
+import { lacksBudget, ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
 import { FORMATS, type Format } from "../formats/codec.js";
 import type { View } from "../insight/view.js";
@@ -60,9 +60,7 @@ function inspectFile(
         return withView(thread, (view) => show({ ...view, now }, json, { messages, compactions }));
       }
       // Its compactions are planned once, here. The page says so if there is no budget, or none that can be met.
-      await thread
-        .context()
-        .catch((error) => hasCode(error, "invalid_config") || hasCode(error, "cannot_fit") || Promise.reject(error));
+      await thread.context().catch((error) => lacksBudget(error) || Promise.reject(error));
       await (await import("./open-page.js")).openPage(memory, thread.id, now);
     }),
   );

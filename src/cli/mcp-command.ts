@@ -62,11 +62,7 @@ export function addMcpCommand(program: Command): void {
     .addOption(new Option("--model <name>", "the model to consult").env("THREADFOLD_MODEL").makeOptionMandatory())
     .option("--root <folder>", "files are read only under this (default: none are read)")
     .option("--max-turns <count>", "in a new discussion; a question and its answer are two", within(2, 100_000), 20)
-    .option(
-      "--ttl-seconds <seconds>",
-      "a discussion expires this long after its last turn (default: 3600)",
-      within(1, 10 ** 9),
-    )
+    .addOption(flags.ttl("a discussion", "3600"))
     .addOption(flags.budget())
     .addOption(flags.window())
     .option("--max-output-tokens <tokens>", "for one answer (default: 8192, or a quarter of the window)", parseSize)

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { formatCount, percent, plural } from "../core/text.js";
+import { dollars, formatCount, percent, plural } from "../core/text.js";
 import type { FitOptions } from "../fit/options.js";
 import type { Rates } from "../replay/prices.js";
 import { type Replay, replay, STRATEGIES, type Totals } from "../replay/replay.js";
 import { fileArgument, flags } from "./flags.js";
-import { dollars, print, printJson, table } from "./terminal.js";
+import { print, printJson, table } from "./terminal.js";
 import { withFile } from "./with-file.js";
 
 const TITLES = ["threadfold", "Sliding window", "Nothing cut"];

@@ -58,11 +58,7 @@ export function addServeCommand(program: Command): void {
     .addOption(flags.budget("from each request's model"))
     .addOption(flags.window())
     .addOption(flags.policy())
-    .option(
-      "--ttl-seconds <seconds>",
-      "a thread expires this long after its last message (default: never)",
-      within(1, 10 ** 9),
-    )
+    .addOption(flags.ttl("a thread"))
     .option("--max-body-mb <megabytes>", "the largest request to fit", within(1, 256), 64)
     .option("--port <port>", "0 takes a free one", within(0, 65_535), 7878)
     .option("--host <address>", "any but loopback needs --token (default: 127.0.0.1)")

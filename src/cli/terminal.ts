@@ -33,7 +33,5 @@ export function table(rows: readonly (readonly string[])[], align: string): stri
 /** To the second, in UTC. */
 export const timestamp = (date: Date): string => date.toISOString().replace(/T(.{8}).*/, " $1");
 
-export const dollars = (price: number): string => `$${price.toFixed(price < 1 ? 4 : 2)}`;
-
 /** Resolves when the process is asked to stop. The same signal a second time stops it at once. */
 export const stopSignal = (): Promise<unknown> => Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);

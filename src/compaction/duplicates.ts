@@ -37,7 +37,7 @@ function overlap(a: ReadonlySet<string>, b: ReadonlySet<string>): number {
 }
 
 /** The outputs that a newer one repeats. Two records that differ in one field are not duplicates, unless one call made both. */
-export function findDuplicates(outputs: readonly Output[]): Map<Output, Duplicate> {
+export function matchDuplicates(outputs: readonly Output[]): Map<Output, Duplicate> {
   const duplicates = new Map<Output, Duplicate>();
   const byText = new Map<string, Output>();
   const buckets = new Map<number, Output[]>();

@@ -5,8 +5,9 @@ import { digestRoom, digestTokens, fold, withSlots } from "./compact.js";
 import { summaryTokens } from "./digest/summary.js";
 import { seqRange } from "./exchange.js";
 import { anchorIn, isPinned, lastUserWordsIn, newestIn } from "./keep.js";
-import { type Ground, groundOf, prune } from "./prune.js";
+import { prune } from "./prune.js";
 import type { Setting } from "./setting.js";
+import type { Ground } from "./slot.js";
 import { type Cut, type Slot, shown, tokensOf } from "./slot.js";
 import type { PlanState } from "./state.js";
 
@@ -77,7 +78,6 @@ export const pruneThrough = (state: PlanState, seq: number, setting: Setting): P
 /** One output that gave way to a stub, and the tokens that this freed. */
 export interface Pruned {
   readonly cut: Cut;
-  readonly ground: Ground;
   readonly tokens: number;
 }
 
@@ -88,7 +88,7 @@ export function prunedBetween(before: PlanState, after: PlanState, { meter }: Se
   for (const [at, slot] of before.slots.entries())
     for (const [part, cut] of after.slots[at]?.cuts ?? []) {
       const tokens = tokensOfPart(shown(slot, part)) - tokensOfPart(cut.replacement);
-      if (slot.cuts.get(part) !== cut) pruned.set(part, { cut, ground: groundOf(cut), tokens });
+      if (slot.cuts.get(part) !== cut) pruned.set(part, { cut, tokens });
     }
   return pruned;
 }
@@ -106,7 +106,7 @@ export function savingsOf(
 ): Record<"duplicates" | "unimportant", Saving> {
   const pruned = [...prunedBetween(before, after, setting).values()];
   const savingOf = (isUnimportant: boolean): Saving => {
-    const found = pruned.filter(({ ground }) => (ground === "unimportant") === isUnimportant);
+    const found = pruned.filter(({ cut }) => (cut.ground === "unimportant") === isUnimportant);
     return { outputs: found.length, tokens: sum(found, ({ tokens }) => tokens) };
   };
   return { duplicates: savingOf(false), unimportant: savingOf(true) };

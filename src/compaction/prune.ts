@@ -1,22 +1,12 @@
 import { edit, type Part, textPart } from "../core/message.js";
-import { findDuplicates } from "./duplicates.js";
+import { matchDuplicates } from "./duplicates.js";
 import { importanceOf, LOW_IMPORTANCE } from "./importance.js";
 import { type Output, outputsOf } from "./outputs.js";
 import type { Setting } from "./setting.js";
-import { type Cut, type Slot, shown, withCuts } from "./slot.js";
+import { type Cut, type Ground, type Slot, shown, withCuts } from "./slot.js";
 
 /** A stub has a cost of its own, so an output must be this many times its size to be worth replacing. */
 const MIN_SAVING = 3;
-
-/** Why an output may give way to a stub. */
-export type Ground = "duplicate" | "superseded" | "unimportant";
-
-const UNIMPORTANT = "low importance";
-const SUPERSEDED = "superseded";
-
-/** Of a cut that `prune` made. */
-export const groundOf = ({ reason }: Pick<Cut, "reason">): Ground =>
-  reason.startsWith(UNIMPORTANT) ? "unimportant" : reason.startsWith(SUPERSEDED) ? "superseded" : "duplicate";
 
 /** For each file read, the later output that makes it out of date: the same read again, or a rewrite of the file. */
 function findSuperseded(outputs: readonly Output[]): Map<Output, string> {
@@ -31,8 +21,8 @@ function findSuperseded(outputs: readonly Output[]): Map<Output, string> {
     const key = `${call.name} ${activity.command ?? call.arguments}`;
     const again = reads.get(key);
     const rewrite = rewrites.get(activity.path);
-    if (again) superseded.set(output, `${SUPERSEDED} by the same read at ${again.handle}`);
-    else if (rewrite) superseded.set(output, `${SUPERSEDED} by the file's rewrite at ${rewrite.handle}`);
+    if (again) superseded.set(output, `superseded by the same read at ${again.handle}`);
+    else if (rewrite) superseded.set(output, `superseded by the file's rewrite at ${rewrite.handle}`);
     else reads.set(key, output);
   }
   return superseded;
@@ -47,21 +37,25 @@ export function prune(
 ): Slot[] {
   const bySlot = slots.map((slot) => ({ slot, outputs: outputsOf(slot, policy) }));
   const all = bySlot.flatMap(({ outputs }) => outputs);
-  const duplicates = findDuplicates(all);
+  const duplicates = matchDuplicates(all);
   const repeated = new Set([...duplicates.values()].map(({ of }) => of));
   const superseded = findSuperseded(all);
   const now = slots.at(-1)?.position ?? 0;
 
-  const reasonToPrune = (output: Output, slot: Slot): string | undefined => {
+  const reasonToPrune = (output: Output, slot: Slot): { ground: Ground; reason: string } | undefined => {
     const duplicate = duplicates.get(output);
-    if (duplicate) return `${duplicate.isExact ? "duplicate" : "near duplicate"} of ${duplicate.of.handle}`;
-    if (superseded.has(output) || repeated.has(output)) return superseded.get(output);
+    if (duplicate)
+      return { ground: "duplicate", reason: `${duplicate.isExact ? "" : "near "}duplicate of ${duplicate.of.handle}` };
+    const reason = superseded.get(output);
+    if (reason) return { ground: "superseded", reason };
+    if (repeated.has(output)) return undefined;
     const importance = importanceOf(output, {
       tokens: meter.part(output.result),
       ageTokens: now - slot.position,
       room,
     });
-    return importance < LOW_IMPORTANCE ? `${UNIMPORTANT} (${importance} of 100)` : undefined;
+    if (importance >= LOW_IMPORTANCE) return undefined;
+    return { ground: "unimportant", reason: `low importance (${importance} of 100)` };
   };
 
   return bySlot.map(({ slot, outputs }) => {
@@ -71,11 +65,11 @@ export function prune(
       const current = shown(slot, result);
       // An opaque part may carry state, such as a tool that a search made available.
       if (!current || output.isProtected || result.content.some((part) => part.type === "opaque")) continue;
-      const reason = reasonToPrune(output, slot);
-      if (!reason || !isWanted(groundOf({ reason }))) continue;
-      const replacement = edit(result, { content: [textPart(`[Output ${handle} pruned: ${reason}]`)] });
+      const why = reasonToPrune(output, slot);
+      if (!why || !isWanted(why.ground)) continue;
+      const replacement = edit(result, { content: [textPart(`[Output ${handle} pruned: ${why.reason}]`)] });
       if (meter.part(current) >= MIN_SAVING * meter.part(replacement))
-        cuts.set(result, { kind: "prune", handle, reason, replacement });
+        cuts.set(result, { kind: "prune", handle, ...why, replacement });
     }
     return withCuts(slot, cuts, meter);
   });

@@ -3,11 +3,18 @@ import { sum } from "../core/sum.js";
 import type { Meter } from "../tokens/meter.js";
 import type { Exchange } from "./exchange.js";
 
+export const GROUNDS = ["duplicate", "superseded", "unimportant"] as const;
+
+/** Why an output may give way to a stub. */
+export type Ground = (typeof GROUNDS)[number];
+
 /** What was done to one part, and why. */
 export interface Cut {
   readonly kind: "clip" | "prune";
   readonly handle: string;
   readonly reason: string;
+  /** Present where an output gave way to a stub. */
+  readonly ground?: Ground;
   /** `undefined` takes the part out. */
   readonly replacement: Part | undefined;
 }

@@ -2,13 +2,13 @@
 import * as z from "zod";
 import { hasCode, ThreadfoldError } from "../core/errors.js";
 import { isObject, type JsonObject, without } from "../core/json.js";
-import { checkOptions, options } from "../core/options.js";
+import { checkOptions, object, options, positive } from "../core/options.js";
 import { quoted } from "../core/text.js";
 import { copyField } from "../threads/fields.js";
 import type { Log } from "../threads/log/log.js";
 import type { Head } from "../threads/log/records.js";
 import { expectMemory, type Memory } from "../threads/memory.js";
-import { object, positive, ttlSeconds } from "../threads/options.js";
+import { ttlSeconds } from "../threads/options.js";
 import { StoredThread } from "../threads/stored-thread.js";
 import type { Thread } from "../threads/thread.js";
 import { label, type StoredTurn, turnsIn } from "./turn.js";

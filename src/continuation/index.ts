@@ -1,4 +1,4 @@
 export { addTurn } from "./add-turn.js";
 export { type Discussion, type DiscussionOptions, getDiscussion, startDiscussion } from "./discussion.js";
-export { renderHistory } from "./render-history.js";
-export type { Turn } from "./turn.js";
+export { type RenderOptions, renderHistory } from "./render-history.js";
+export type { StoredTurn, Turn } from "./turn.js";

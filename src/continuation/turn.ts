@@ -1,11 +1,10 @@
 import * as z from "zod";
-import { must, options } from "../core/options.js";
+import { anything, must, options } from "../core/options.js";
 import { renderMessage } from "../formats/render.js";
 import { liveRecords } from "../threads/log/branch.js";
 import type { Log } from "../threads/log/log.js";
 import { readingOf } from "../threads/log/reading.js";
 import type { Head } from "../threads/log/records.js";
-import { anything } from "../threads/options.js";
 
 /** One message of a discussion. */
 export interface Turn {

@@ -30,6 +30,8 @@ export class ThreadfoldError extends Error {
 
   /** Makes `instanceof` hold for errors from a second installed copy of the package. */
   static override [Symbol.hasInstance](value: unknown): boolean {
+    // biome-ignore lint/complexity/noThisInStatic: it is the user's subclass, where there is one.
+    if (this !== ThreadfoldError) return super[Symbol.hasInstance](value);
     return value instanceof Error && BRAND in value;
   }
 }
@@ -38,6 +40,10 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 
 export const hasCode = (error: unknown, code: ErrorCode): boolean =>
   error instanceof ThreadfoldError && error.code === code;
+
+/** Whether a request failed for want of a budget, or of one that can be met. */
+export const lacksBudget = (error: unknown): boolean =>
+  hasCode(error, "invalid_config") || hasCode(error, "cannot_fit");
 
 /** What an error of the operating system says, without the path that Node adds. `undefined` for any other error. */
 export function systemFault(error: unknown): string | undefined {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { ThreadfoldError } from "./errors.js";
+import { isObject } from "./json.js";
 import { abbreviate } from "./text.js";
 
 export const must = (what: string) => ({ error: `must be ${what}` });
@@ -12,6 +13,9 @@ export function options<Shape extends z.ZodRawShape>(shape: Shape) {
 
 export const flag = z.boolean(must("true or false")).optional();
 export const count = z.int(must("a whole number, zero or more")).min(0).optional();
+export const positive = z.int(must("a whole number, above zero")).positive().optional();
+export const object = z.custom(isObject, must("an object")).optional();
+export const anything = z.unknown().optional();
 
 interface Checking {
   /** False where a value may be a secret. */

@@ -19,6 +19,8 @@ export const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim(
 
 export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3}){1,7}$)/g, ",");
 
+export const dollars = (price: number): string => `$${price.toFixed(price < 1 ? 4 : 2)}`;
+
 export const percent = (part: number, whole = 1): string => `${whole === 0 ? 0 : Math.round((100 * part) / whole)}%`;
 
 export const plural = (count: number, noun: string): string => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;

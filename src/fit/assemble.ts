@@ -1,7 +1,7 @@
 import type { JsonObject } from "../core/json.js";
 import type { Message } from "../core/message.js";
 import { copyValue } from "../core/values.js";
-import type { Repair } from "../formats/repair/repair-log.js";
+import type { Repair } from "../formats/repair/repair.js";
 import type { GivenEntry } from "./entries.js";
 import type { Route } from "./route.js";
 

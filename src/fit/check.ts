@@ -1,7 +1,7 @@
 import { addLoad, limitPassed, NO_LOAD } from "../compaction/media-limits.js";
 import { sameValue } from "../core/values.js";
 import { repairContext } from "../formats/repair/index.js";
-import { bodyRepair } from "../formats/repair/repair-log.js";
+import { bodyRepair } from "../formats/repair/repair.js";
 import { pathOf } from "../formats/request.js";
 import { assemble } from "./assemble.js";
 import { readEntries, repairsOf } from "./entries.js";

@@ -4,7 +4,7 @@ import { copyValue, measure, wellFormed } from "../core/values.js";
 import type { Codec } from "../formats/codec.js";
 import { convertMessage, type Omission } from "../formats/convert.js";
 import type { Destination } from "../formats/repair/index.js";
-import { type Repair, repairAt } from "../formats/repair/repair-log.js";
+import { type Repair, repairAt } from "../formats/repair/repair.js";
 import { repairParts } from "../formats/repair/repair-parts.js";
 import { pathOf, readMessage } from "../formats/request.js";
 import type { Route } from "./route.js";

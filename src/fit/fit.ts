@@ -2,7 +2,7 @@ import { compact } from "../compaction/compact.js";
 import { overflows } from "../compaction/planner.js";
 import { sum } from "../core/sum.js";
 import type { Format } from "../formats/codec.js";
-import type { Repair } from "../formats/repair/repair-log.js";
+import type { Repair } from "../formats/repair/repair.js";
 import { contextTooLarge } from "./cannot-fit.js";
 import { type Job, type Layout, layOut, openJob } from "./job.js";
 import { type Conversation, planOf } from "./memo.js";

@@ -7,7 +7,7 @@ import type { Message } from "../core/message.js";
 import { checkOptions } from "../core/options.js";
 import { sum } from "../core/sum.js";
 import type { Envelope } from "../formats/codec.js";
-import type { Repair } from "../formats/repair/repair-log.js";
+import type { Repair } from "../formats/repair/repair.js";
 import type { Meter } from "../tokens/meter.js";
 import { defaultBudget } from "../tokens/models.js";
 import { promptTooLarge } from "./cannot-fit.js";

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { messageOf, ThreadfoldError } from "../core/errors.js";
 import type { Format } from "../formats/codec.js";
 import { Meter } from "../tokens/meter.js";
@@ -24,4 +25,13 @@ export async function loadMeter(
 ): Promise<Meter> {
   const profile = profileOf(model, format === "anthropic" ? format : format === "gemini" ? "google" : "openai");
   return counter ? new Meter({ ...profile, ratio: 1 }, checked(counter)) : new Meter(profile, await loadTokenizer());
+}
+
+/** Threads share these, because most have the same prompt and tools. */
+const meters = new LRUCache<string, Meter>({ max: 8 });
+
+export async function meterFor(model: string | undefined, format: Format): Promise<Meter> {
+  const meter = meters.get(`${format} ${model}`) ?? (await loadMeter(model, format, undefined));
+  meters.set(`${format} ${model}`, meter);
+  return meter;
 }

@@ -2,7 +2,7 @@ import { contextOf, type PlanState } from "../compaction/state.js";
 import type { Message } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import { repairContext } from "../formats/repair/index.js";
-import type { Repair } from "../formats/repair/repair-log.js";
+import type { Repair } from "../formats/repair/repair.js";
 import { type Assembled, assemble } from "./assemble.js";
 import { type Entry, type GivenEntry, omissionsOf, repairsOf } from "./entries.js";
 import type { Job, Layout } from "./job.js";

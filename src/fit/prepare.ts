@@ -3,7 +3,7 @@ import type { JsonObject } from "../core/json.js";
 import { type Message, promptLength } from "../core/message.js";
 import { sameValue } from "../core/values.js";
 import { repairHistory } from "../formats/repair/index.js";
-import { type Repair, repairAt } from "../formats/repair/repair-log.js";
+import { type Repair, repairAt } from "../formats/repair/repair.js";
 import type { Rules } from "../formats/rules.js";
 import type { Route } from "./route.js";
 

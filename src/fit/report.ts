@@ -5,7 +5,7 @@ import type { Part } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import type { Format } from "../formats/codec.js";
 import type { Omission } from "../formats/convert.js";
-import type { Repair } from "../formats/repair/repair-log.js";
+import type { Repair } from "../formats/repair/repair.js";
 import type { Meter } from "../tokens/meter.js";
 
 /** One way in which the fitted request differs from the one that was given. */
@@ -31,7 +31,7 @@ export interface Report {
   readonly tokensAfter: number;
   /** How many times this history has been cut since its start. The cache is broken only when this goes up. */
   readonly compactions: number;
-  /** Everything that differs in this request. Empty when it came back unchanged. */
+  /** Everything that differs in this request, but for cache markers. Empty when it came back unchanged. */
   readonly changes: readonly Change[];
 }
 

@@ -6,7 +6,7 @@ import type { Envelope, Format } from "../formats/codec.js";
 import { CODECS } from "../formats/codecs.js";
 import { convertEnvelope, type Omission } from "../formats/convert.js";
 import type { Destination } from "../formats/repair/index.js";
-import { bodyRepair, type Repair } from "../formats/repair/repair-log.js";
+import { bodyRepair, type Repair } from "../formats/repair/repair.js";
 import { openRequest, type Request } from "../formats/request.js";
 
 /** Where a request comes from and where it is going: everything about it but its messages. */

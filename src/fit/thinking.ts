@@ -1,6 +1,6 @@
 import { isReasoning, type Message, mapParts } from "../core/message.js";
 import { oncePer } from "../core/once.js";
-import { dropped, type Repair } from "../formats/repair/repair-log.js";
+import { dropped, type Repair } from "../formats/repair/repair.js";
 
 export const hasThinking = ({ parts }: Message): boolean => parts.some(isReasoning);
 

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../core/json.js";
 import type { MediaPart, Message, Role } from "../core/message.js";
-import type { Repair } from "./repair/repair-log.js";
+import type { Repair } from "./repair/repair.js";
 import type { Rules } from "./rules.js";
 import type { Usage } from "./usage.js";
 
@@ -98,7 +98,7 @@ export interface Codec {
   fromRest?(body: JsonObject): JsonObject;
   /** `undefined` if `raw` is not a whole reply in this format. */
   readReply(raw: JsonObject): Reply | undefined;
-  /** A message without the fields that a reply has and a request may not. */
+  /** A message without the fields that a reply has and a request may not. Threads store hashes of it, as of `identityOf`. */
   sendable?(raw: JsonObject): JsonObject;
   /** `undefined` if `raw` is not this format's usage. */
   readUsage(raw: JsonObject): Usage | undefined;

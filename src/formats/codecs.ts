@@ -15,6 +15,9 @@ export const CODECS: Readonly<Record<Format, Codec>> = {
   "ai-sdk": aiSdk,
 };
 
+/** What shows no format is read as the commonest. */
+export const codecFor = (format: Format | undefined): Codec => CODECS[format ?? "openai-chat"];
+
 /** Reads the usage object of any provider's reply. `undefined` if `raw` is not one. */
 export function readUsage(raw: unknown): Usage | undefined {
   return Object.values(CODECS)

@@ -13,7 +13,10 @@ function contentIdentity(content: unknown): unknown {
     : blocks;
 }
 
-/** What makes a resent message the same message: all of it but its cache markers and the order of its own fields. */
+/**
+ * What makes a resent message the same message: all of it but its cache markers and the order of its own fields.
+ * Threads store hashes of this, so a change here would make stored histories differ from their resent selves.
+ */
 export function identityOf(message: JsonObject): JsonObject {
   const keys = Object.keys(message).filter((key) => message[key] !== undefined && !CACHE_MARKERS.includes(key));
   return Object.fromEntries(

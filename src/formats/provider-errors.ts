@@ -9,8 +9,7 @@ export type Refusal =
       readonly inputTokens?: number;
       readonly limitTokens?: number;
     }
-  | { readonly kind: "rate_limit"; readonly retryAfterMs?: number }
-  | { readonly kind: "other" };
+  | { readonly kind: "rate_limit" | "other" };
 
 const RATE_LIMIT = /rate.?limit|too many requests|quota|RESOURCE_EXHAUSTED|tokens per (min|hour|day)|throttl/i;
 
@@ -64,13 +63,7 @@ function firstNumber(wording: string, patterns: readonly RegExp[]): number | und
 export function readRefusal(error: unknown): Refusal {
   const wording = wordingOf(error).join("\n");
   const hasStatus = (status: number) => [...wording.matchAll(STATUS)].some(([, found]) => found === `${status}`);
-  if (hasStatus(429) || RATE_LIMIT.test(wording)) {
-    const seconds = firstNumber(wording, [
-      /retryDelay\W{1,6}(\d{1,9}(?:\.\d{1,9})?)s/,
-      /(?:retry|again) in (\d{1,9}(?:\.\d{1,9})?)s/,
-    ]);
-    return { kind: "rate_limit", retryAfterMs: seconds === undefined ? undefined : Math.ceil(seconds * 1000) };
-  }
+  if (hasStatus(429) || RATE_LIMIT.test(wording)) return { kind: "rate_limit" };
   if (!hasStatus(413) && !OVERFLOW.some((pattern) => pattern.test(wording))) return { kind: "other" };
   return {
     kind: "overflow",
@@ -78,3 +71,5 @@ export function readRefusal(error: unknown): Refusal {
     limitTokens: firstNumber(wording, LIMIT_TOKENS),
   };
 }
+
+export const isOverflow = (error: unknown): boolean => readRefusal(error).kind === "overflow";

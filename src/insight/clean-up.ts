@@ -2,8 +2,7 @@ import * as z from "zod";
 import { loggedIn } from "../compaction/exchange.js";
 import { foldWhere, prunedBetween } from "../compaction/on-demand.js";
 import { outputsOf } from "../compaction/outputs.js";
-import type { Ground } from "../compaction/prune.js";
-import type { Slot } from "../compaction/slot.js";
+import type { Ground, Slot } from "../compaction/slot.js";
 import { checkOptions, flag, must, options } from "../core/options.js";
 import type { Demand } from "../threads/context/brief.js";
 import { buildContext } from "../threads/context/context.js";
@@ -64,7 +63,7 @@ function cleaning(cutoff: number, keepErrors: boolean, onFound: (findings: Findi
     const pruned = withoutWaste(folded, setting, mayGo);
     const stubs = [...prunedBetween(folded, pruned, setting).values()];
     const stubbed = (wanted: Ground): string[] =>
-      stubs.filter(({ ground }) => ground === wanted).map(({ cut }) => cut.handle);
+      stubs.filter(({ cut }) => cut.ground === wanted).map(({ cut }) => cut.handle);
     const said = [...stale].flatMap(({ exchange }) => loggedIn(exchange)).filter(({ role }) => role !== "tool");
     const reason = reasonToFold({ cause: "cleanup", tokensBefore: before.tokens, room: setting.room });
     onFound({

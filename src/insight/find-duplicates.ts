@@ -1,4 +1,4 @@
-import { findDuplicates as duplicatesAmong } from "../compaction/duplicates.js";
+import { matchDuplicates } from "../compaction/duplicates.js";
 import { outputsOf } from "../compaction/outputs.js";
 import { sum } from "../core/sum.js";
 import type { AnyThread } from "../threads/thread.js";
@@ -36,7 +36,7 @@ function duplicatesIn(view: View): Duplicates {
   const stubbed = new Set(
     slots.flatMap(({ cuts }) => [...cuts].flatMap(([part, { kind }]) => (kind === "prune" ? part : []))),
   );
-  const [repeats, waste] = [duplicatesAmong(outputs), wasteIn(view)];
+  const [repeats, waste] = [matchDuplicates(outputs), wasteIn(view)];
   const byKept = new Map<string, Group>();
   for (const output of outputs) {
     const repeat = repeats.get(output);

@@ -1,4 +1,4 @@
-import { findDuplicates } from "../compaction/duplicates.js";
+import { matchDuplicates } from "../compaction/duplicates.js";
 import type { Output } from "../compaction/outputs.js";
 import { startsTurn } from "../core/message.js";
 import { recentIn } from "./recent.js";
@@ -49,6 +49,6 @@ export async function loopIn(view: View): Promise<Loop | undefined> {
     .reduce((most, group) => (group.length >= most.length ? group : most), []);
   const call = repeats[0]?.call;
   if (!call) return undefined;
-  const isStuck = failsAlike(repeats) || findDuplicates(repeats).size === repeats.length - 1;
+  const isStuck = failsAlike(repeats) || matchDuplicates(repeats).size === repeats.length - 1;
   return { tool: call.name, arguments: call.arguments, handles: repeats.map(({ handle }) => handle), isStuck };
 }

@@ -1,11 +1,11 @@
-import { checkOptions, options } from "../core/options.js";
+import { checkOptions, options, positive } from "../core/options.js";
 import { unexpected } from "../formats/expect.js";
 import { storeKey } from "../stores/store-key.js";
 import { checkText } from "../threads/fields.js";
 import { encode } from "../threads/log/encoding.js";
 import type { Log } from "../threads/log/log.js";
 import { NUMBER, POINT } from "../threads/log/records.js";
-import { positive, type Time, time, timeOf } from "../threads/options.js";
+import { type Time, time, timeOf } from "../threads/options.js";
 import { StoredThread } from "../threads/stored-thread.js";
 import type { AnyThread } from "../threads/thread.js";
 

@@ -5,7 +5,6 @@ import { listsFailure } from "../compaction/digest/render.js";
 import { loggedIn } from "../compaction/exchange.js";
 import { protectedIn } from "../compaction/keep.js";
 import type { Output } from "../compaction/outputs.js";
-import { groundOf } from "../compaction/prune.js";
 import type { Slot } from "../compaction/slot.js";
 import { handleOf } from "../core/handles.js";
 import { isText, type Part, textOf } from "../core/message.js";
@@ -69,7 +68,7 @@ const MIN_REPEAT_TOKENS = 30;
 /** `prunable` is the part of it that is in tool outputs, which `cleanUp` can free. */
 function readRedundancy(view: View): Reading & { readonly prunable: number } {
   const outputs = [...wasteIn(view).values()]
-    .filter(({ ground }) => ground === "duplicate")
+    .filter(({ cut }) => cut.ground === "duplicate")
     .map(({ cut, tokens }) => ({ tokens, handles: [cut.handle] }));
   const said = new Set<string>();
   const repeats: Found[] = [];
@@ -87,7 +86,7 @@ function readStaleness(view: View): Reading {
   const old = olderThan(view.now - DEFAULT_MAX_AGE_HOURS * HOUR_MS, state, setting, scene.records);
   const counted = new Set<Part>(old.flatMap(({ exchange }) => exchange.messages.flatMap(({ parts }) => parts)));
   const superseded = [...wasteIn(view)]
-    .filter(([part, { ground }]) => ground === "superseded" && !counted.has(part))
+    .filter(([part, { cut }]) => cut.ground === "superseded" && !counted.has(part))
     .map(([, { cut, tokens }]) => ({ tokens, handles: [cut.handle] }));
   return asShare([...old.map(ofSlot), ...superseded], view);
 }
@@ -121,9 +120,7 @@ async function readErrors(view: View): Promise<Omit<Reading, "tokens"> & { reado
   const { slots, digest } = view.planned.state;
   const unfolded = unfoldedIn(view);
   const cuts = slots.flatMap(({ cuts }) => [...cuts.values()]);
-  const stubbed = new Set(
-    cuts.flatMap((cut) => (cut.kind === "prune" && groundOf(cut) !== "duplicate" ? cut.handle : [])),
-  );
+  const stubbed = new Set(cuts.flatMap((cut) => (cut.ground && cut.ground !== "duplicate" ? cut.handle : [])));
   const open = await openErrors(view);
   const lost = open
     .filter(({ seq, output }) => !unfolded.has(seq) || stubbed.has(output.handle))

@@ -1,4 +1,4 @@
-import { hasCode, messageOf } from "../core/errors.js";
+import { hasCode, lacksBudget, messageOf } from "../core/errors.js";
 import type { Envelope } from "../formats/codec.js";
 import { type Ask, briefFor } from "../threads/context/brief.js";
 import { previewContext } from "../threads/context/context.js";
@@ -58,7 +58,7 @@ export async function viewAt(window: Window, head: Head, ask: Ask): Promise<View
   try {
     return await budgetedView(window, head, ask);
   } catch (error) {
-    if (!hasCode(error, "invalid_config") && !hasCode(error, "cannot_fit")) throw error;
+    if (!lacksBudget(error)) throw error;
     const unbounded = { ...head, settings: { ...head.settings, budget: NO_BUDGET }, ceiling: undefined };
     const view = { ...(await budgetedView(window, unbounded, ask)), head };
     if (hasCode(error, "invalid_config")) return { ...view, budget: undefined };

@@ -3,7 +3,7 @@ import { LEDGER_VERSION } from "../compaction/digest/ledger.js";
 import { hasCode, messageOf } from "../core/errors.js";
 import { checkOptions, options } from "../core/options.js";
 import { measure } from "../core/values.js";
-import { CODECS } from "../formats/codecs.js";
+import { codecFor } from "../formats/codecs.js";
 import { addLedgers } from "../threads/context/ledgers.js";
 import { unpackLedger } from "../threads/context/packed-ledger.js";
 import type { Draft } from "../threads/log/draft.js";
@@ -34,7 +34,7 @@ function checkMessages({ messages, snapshot }: Document): void {
     const last = messages[at - 1]?.seq ?? 0;
     if (seq <= last || seq > MAX_SEQ) throw damagedExport(`messages[${at}].seq cannot follow the message #${last}`);
     measure(message, `messages[${at}].message`);
-    checking(() => CODECS[format ?? "openai-chat"].read(message, `messages[${at}].message`));
+    checking(() => codecFor(format).read(message, `messages[${at}].message`));
   }
 }
 

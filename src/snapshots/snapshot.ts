@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { ThreadfoldError } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
-import { checkOptions, options } from "../core/options.js";
+import { checkOptions, object, options } from "../core/options.js";
 import { quoted } from "../core/text.js";
 import { storeKey } from "../stores/store-key.js";
 import { checkText, copyField } from "../threads/fields.js";
 import type { Draft } from "../threads/log/draft.js";
 import type { Log } from "../threads/log/log.js";
 import { NUMBER, positionOf, type SnapshotRecord, versionOf } from "../threads/log/records.js";
-import { name, object } from "../threads/options.js";
+import { name } from "../threads/options.js";
 import { StoredThread } from "../threads/stored-thread.js";
 import type { AnyThread } from "../threads/thread.js";
 

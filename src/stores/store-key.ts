@@ -10,3 +10,7 @@ export function storeKey(text: string): string {
   if (key !== "" && key.length <= MAX_CHARS) return key;
   return `~${createHash("sha256").update(text, "utf16le").digest("base64url")}`;
 }
+
+/** The text that `key` was made from, for an error to name. One that was too long is known only by its hash. */
+export const textOfKey = (key: string): string =>
+  key.replace(/%([\da-f]{4})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16)));

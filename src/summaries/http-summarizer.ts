@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { messageOf } from "../core/errors.js";
-import { isObject, type JsonObject, listOf, objectOf, stringOf, tryParseJson } from "../core/json.js";
-import { checkOptions, must, options } from "../core/options.js";
+import { type JsonObject, listOf, objectOf, stringOf, tryParseJson } from "../core/json.js";
+import { checkOptions, must, object, options } from "../core/options.js";
 import { abbreviate, oneLine } from "../core/text.js";
 import { model, tokens } from "../fit/options.js";
 import { EMPTY_ENVELOPE } from "../formats/codec.js";
@@ -32,7 +32,7 @@ const OPTIONS = options({
     .custom((key) => typeof key === "string" && /^[!-~]*$/.test(key.trim()), must("a string with no spaces"))
     .optional(),
   window: tokens.optional(),
-  body: z.custom(isObject, must("an object")).optional(),
+  body: object,
 });
 
 const TEMPERATURE = 0.3;

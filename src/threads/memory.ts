@@ -3,12 +3,12 @@ import { ThreadfoldError } from "../core/errors.js";
 import { checkOptions } from "../core/options.js";
 import { quoted } from "../core/text.js";
 import { openStore } from "../stores/open-store.js";
-import type { Store, StoreListQuery } from "../stores/store.js";
-import { storeKey } from "../stores/store-key.js";
+import type { Store, StoreListing, StoreListQuery } from "../stores/store.js";
+import { storeKey, textOfKey } from "../stores/store-key.js";
 import { checkText } from "./fields.js";
 import { type Home, makeHome } from "./home.js";
 import type { Draft } from "./log/draft.js";
-import { deleteExpired, isExpired, parseHead, readHead, writeDraft } from "./log/heads.js";
+import { deleteExpired, isExpired, parseHead, readHead, tryDeleteExpired, writeDraft } from "./log/heads.js";
 import { untilWon } from "./log/log.js";
 import { type ListOptions, type MemoryOptions, SCHEMAS, type ThreadOptions } from "./options.js";
 import { listingOf, type ThreadListing } from "./reads/info.js";
@@ -58,6 +58,8 @@ function markOf(cursor: string | undefined): StoreListQuery["after"] {
   );
 }
 
+const headOf = ({ head, thread }: StoreListing) => parseHead(head, textOfKey(thread));
+
 function refuseTaken({ id }: ThreadListing): never {
   throw new ThreadfoldError(
     "conflict",
@@ -81,8 +83,7 @@ export class StoredMemory implements Memory {
   constructor(store: Store, options: MemoryOptions) {
     this.#store = store;
     this.#home = makeHome(store, options);
-    // A sweep that fails is made up for by the next, and the outage shows in the calls that users make.
-    this.#sweeper = setInterval(() => deleteExpired(store).catch(() => {}), SWEEP_MS).unref();
+    this.#sweeper = setInterval(() => tryDeleteExpired(store), SWEEP_MS).unref();
   }
 
   /** Lets the features that are built on threads store a whole new one at once. */
@@ -98,13 +99,15 @@ export class StoredMemory implements Memory {
 
   getThread<B>(id: string): Promise<Thread<B> | undefined>;
   async getThread(id: string): Promise<unknown> {
-    const head = await readHead(this.#store, checkText(id, "The id"));
+    const head = await this.#aside(() => readHead(this.#store, checkText(id, "The id")));
     return head && new StoredThread(this.#home, head);
   }
 
   openThread<B>(id: string, options?: ThreadOptions<B>): Promise<Thread<B>>;
   async openThread(id: string, options: ThreadOptions<unknown> = {}): Promise<unknown> {
     checkOptions(options, SCHEMAS.thread);
+    if ((options.id ?? id) !== id)
+      throw new ThreadfoldError("invalid_config", "The option id differs from the first argument. Leave it out.");
     const { project = DEFAULT_PROJECT } = options;
     const thread = draftThread(checkText(id, "The id"), options, this.#home.policy);
     return this.#open(thread, (found) => checkProject(found, project));
@@ -118,9 +121,13 @@ export class StoredMemory implements Memory {
       after: markOf(cursor),
       limit: limit + 1,
     };
-    await deleteExpired(this.#store);
-    const found = await this.#store.list(query);
-    const heads = found.slice(0, limit).map(({ head, thread }) => parseHead(head, thread));
+    const found = await this.#aside(async () => {
+      // The list comes first, so that an outage fails within one deadline, while a store that only refuses writes is read.
+      const listed = await this.#store.list(query);
+      await tryDeleteExpired(this.#store);
+      return listed.slice(0, limit).some((one) => isExpired(headOf(one))) ? this.#store.list(query) : listed;
+    });
+    const heads = found.slice(0, limit).map(headOf);
     const last = found.length > limit ? found[limit - 1] : undefined;
     return {
       threads: heads.filter((head) => !isExpired(head)).map(listingOf),
@@ -133,11 +140,12 @@ export class StoredMemory implements Memory {
     const { thread, project } = target;
     if ((thread === undefined) === (project === undefined))
       throw new ThreadfoldError("invalid_config", "Say what to delete: either { thread: id } or { project: name }.");
-    await deleteExpired(this.#store);
-    const keys =
-      project === undefined
-        ? await this.#deleteThreads([storeKey(thread ?? "")])
-        : await this.#deleteProject(storeKey(project));
+    const keys = await this.#aside(async () => {
+      await deleteExpired(this.#store);
+      return project === undefined
+        ? this.#deleteThreads([storeKey(thread ?? "")])
+        : this.#deleteProject(storeKey(project));
+    });
     const gone = new Set(keys);
     const isGone = (id: string): boolean => gone.has(storeKey(id));
     this.#home.tasks.abort(isGone);
@@ -146,7 +154,7 @@ export class StoredMemory implements Memory {
   }
 
   values(project = DEFAULT_PROJECT): Values {
-    return valuesOf(this.#store, checkText(project, "The project"));
+    return valuesOf(this.#store, checkText(project, "The project"), this.#home.sessions);
   }
 
   async close(): Promise<void> {
@@ -158,15 +166,21 @@ export class StoredMemory implements Memory {
     await this.#store.close();
   }
 
+  /** So that `close` waits for it. */
+  #aside<T>(work: () => Promise<T>): Promise<T> {
+    return this.#home.sessions.aside(work);
+  }
+
   /** `checkFound` throws if a thread that has the id already will not do. */
   #open({ draft, body }: NewThread, checkFound: (found: ThreadListing) => void): Promise<StoredThread> {
     const { id } = draft.head;
-    return untilWon(id, async () => {
+    const attempt = async () => {
       const found = await readHead(this.#store, id);
       if (found) checkFound(listingOf(found));
       const head = found ?? (await writeDraft(this.#store, draft, undefined));
       return head && new StoredThread(this.#home, head, body);
-    });
+    };
+    return this.#aside(() => untilWon(id, attempt));
   }
 
   /** Gives those that were there. */
@@ -202,7 +216,6 @@ export function expectMemory(memory: unknown): StoredMemory {
 export async function openStoredMemory(source: string | Store, options: MemoryOptions): Promise<Memory> {
   checkOptions(options, SCHEMAS.memory);
   const store = await openStore(source);
-  // A store that is full or read-only can still be read.
-  await deleteExpired(store).catch(() => {});
+  await tryDeleteExpired(store);
   return new StoredMemory(store, options);
 }

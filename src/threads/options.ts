@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Policy } from "../compaction/policy.js";
 import { isObject, objectOf } from "../core/json.js";
 import type { Role } from "../core/message.js";
-import { count, flag, must, options } from "../core/options.js";
+import { anything, count, flag, must, object, options, positive } from "../core/options.js";
 import { format, model, policy, tokens, toolNames } from "../fit/options.js";
 import type { Format } from "../formats/codec.js";
 import type { Summarizer, SummaryOptions } from "../summaries/summarizer.js";
@@ -150,9 +150,6 @@ export const MAX_QUERY_CHARS = 100_000;
 const MAX_TTL_SECONDS = 3_155_760_000;
 
 export const name = z.string(must("a string")).max(MAX_FIELD_CHARS, must("at most a million characters")).optional();
-export const positive = z.int(must("a whole number, above zero")).positive().optional();
-export const object = z.custom(isObject, must("an object")).optional();
-export const anything = z.unknown().optional();
 
 const isTime = (value: unknown): boolean =>
   (value instanceof Date || typeof value === "number" || (typeof value === "string" && /^\d{4}-\d\d/.test(value))) &&

@@ -3,6 +3,7 @@ import type { JsonObject } from "../core/json.js";
 import { checkOptions } from "../core/options.js";
 import type { FitResult, Outcome } from "../fit/outcome.js";
 import { expectObject, unexpected } from "../formats/expect.js";
+import { isOverflow } from "../formats/provider-errors.js";
 import { compactThread } from "./compact/compact.js";
 import type { CompactResult } from "./compact/strategies.js";
 import { summarizeAhead } from "./compact/summarize-ahead.js";
@@ -31,20 +32,23 @@ import { type Recalled, type RecallOptions, recall } from "./reads/recall.js";
 import { type SearchHit, search } from "./reads/search.js";
 import type { Identity, Session } from "./sessions.js";
 import type { Thread } from "./thread.js";
-import { addMessages, checkVersion } from "./writes/append.js";
+import { checkVersion } from "./writes/add-messages.js";
+import { type Appended, addBatch, append, appended, batchOf } from "./writes/append.js";
 import { readBatch } from "./writes/batch.js";
 import { type Body, givenBody } from "./writes/body.js";
 import { positionsOf, type Resending, readResent, storeResent } from "./writes/resend.js";
-import { rewindTo } from "./writes/rewind.js";
 import { changeSettings, changesIn } from "./writes/settings.js";
-import { checkUsage } from "./writes/usage.js";
-import { type Appended, addLastUsage, append, appended, batchOf, storeUsage } from "./writes/writes.js";
+import { addLastUsage, checkUsage, storeUsage } from "./writes/usage.js";
 
 /** Its `sources` are positions in the history that was given. */
 export interface Resend extends Outcome {
   readonly version: number;
   /** It is stored with this request, even if the next has overtaken it. */
   reportUsage(usage: JsonObject): Promise<void>;
+  /** False once a later request has added to the thread or rewound it. */
+  isLatest(): Promise<boolean>;
+  /** As the thread's own, but a request that has been overtaken cuts nothing. */
+  recover(error: unknown): Promise<boolean>;
 }
 
 export function expectThread(thread: unknown): StoredThread {
@@ -95,8 +99,7 @@ export class StoredThread implements Thread<unknown> {
     return {
       ...outcome,
       sources: await positionsOf(log, head, outcome.sources),
-      version: versionOf(head),
-      reportUsage: stored.#usageReporter(seq),
+      ...stored.#followUp(versionOf(head), seq),
     };
   }
 
@@ -155,7 +158,7 @@ export class StoredThread implements Thread<unknown> {
     if (!Number.isSafeInteger(seq) || seq < 0)
       throw unexpected(seq, "The seq", "Give that of the last message to keep, or 0 to keep none.");
     checkOptions(options, SCHEMAS.rewind);
-    const { messages } = readBatch(options.append ?? [], undefined, "append");
+    const batch = readBatch(options.append ?? [], undefined, "append");
     const { ifVersion } = options;
     return this.#run(async (session) => {
       const head = await session.log.commit(async (draft) => {
@@ -165,8 +168,7 @@ export class StoredThread implements Thread<unknown> {
             "not_found",
             `The thread has no message #${seq}. Rewind to ${versionOf(draft.head)} or earlier.`,
           );
-        await rewindTo(session.log, draft, seq);
-        addMessages(draft, messages);
+        await addBatch(session, draft, batch, seq);
       });
       return appended(session, head);
     });
@@ -238,8 +240,15 @@ export class StoredThread implements Thread<unknown> {
   }
 
   /** A closure that was made beside the request would hold its whole history for as long as the reply takes. */
-  #usageReporter(seq: number): Resend["reportUsage"] {
-    return (usage) => this.#run((session) => storeUsage(session, copyField(usage, "usage"), seq));
+  #followUp(version: number, seq: number): Omit<Resend, keyof Outcome> {
+    const isLatest = (): Promise<boolean> =>
+      this.#read(async ({ log }, head) => versionOf(head) === version && (await lastLiveSeq(log, head)) === seq);
+    return {
+      version,
+      isLatest,
+      reportUsage: (usage) => this.#run((session) => storeUsage(session, copyField(usage, "usage"), seq)),
+      recover: async (error) => isOverflow(error) && (await isLatest()) && this.recover(error),
+    };
   }
 
   #keep(body: Body | undefined): void {

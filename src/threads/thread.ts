@@ -13,7 +13,7 @@ import type { ThreadInfo } from "./reads/info.js";
 import type { LoggedMessage } from "./reads/query.js";
 import type { Recalled, RecallOptions } from "./reads/recall.js";
 import type { SearchHit } from "./reads/search.js";
-import type { Appended } from "./writes/writes.js";
+import type { Appended } from "./writes/append.js";
 
 type ItemOf<History> = Extract<History, readonly unknown[]>[number];
 

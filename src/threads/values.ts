@@ -4,9 +4,10 @@ import { quoted } from "../core/text.js";
 import { measure } from "../core/values.js";
 import { unexpected } from "../formats/expect.js";
 import type { Store } from "../stores/store.js";
-import { storeKey } from "../stores/store-key.js";
+import { storeKey, textOfKey } from "../stores/store-key.js";
 import { checkText } from "./fields.js";
 import { decode, encode } from "./log/encoding.js";
+import type { Sessions } from "./sessions.js";
 
 /** JSON values that the threads of one project share, by any string. They never expire. */
 export interface Values {
@@ -33,30 +34,38 @@ function parse(text: string, key: string): { key: string; value: unknown } {
   }
 }
 
-export function valuesOf(store: Store, project: string): Values {
+/** `JSON.stringify` would write each as `{}`. */
+function refuseCollections(_: string, value: unknown): unknown {
+  if (!(value instanceof Map || value instanceof Set)) return value;
+  throw new ThreadfoldError("invalid_input", "The value holds a Map or a Set, which JSON cannot. Make it an array.");
+}
+
+export function valuesOf(store: Store, project: string, sessions: Sessions): Values {
   const place = (key: string) => [storeKey(project), storeKey(checkText(key, "The key"))] as const;
 
   function get<T>(key: string, fallback?: T): Promise<T>;
   async function get(key: string, fallback?: unknown): Promise<unknown> {
-    const text = await store.readValue(...place(key));
+    const text = await sessions.aside(() => store.readValue(...place(key)));
     return text === undefined ? fallback : parse(text, key).value;
   }
   return {
     get,
     async set(key, value) {
       measure(value, "The value");
-      const isJson = typeof value === "number" ? Number.isFinite(value) : JSON.stringify(value) !== undefined;
+      const isJson =
+        typeof value === "number" ? Number.isFinite(value) : JSON.stringify(value, refuseCollections) !== undefined;
       if (!isJson) throw unexpected(value, "The value", "Give one that JSON can hold, or use delete.");
-      await store.writeValue(...place(key), encode({ key, value }));
+      await sessions.aside(() => store.writeValue(...place(key), encode({ key, value })));
     },
-    async delete(key) {
-      const text = await store.readValue(...place(key));
-      await store.writeValue(...place(key), undefined);
-      return text !== undefined;
-    },
+    delete: (key) =>
+      sessions.aside(async () => {
+        const text = await store.readValue(...place(key));
+        await store.writeValue(...place(key), undefined);
+        return text !== undefined;
+      }),
     list: async () =>
-      Array.from(await store.listValues(storeKey(project)), ([key, text]) => parse(text, key)).sort((a, b) =>
-        a.key < b.key ? -1 : 1,
-      ),
+      Array.from(await sessions.aside(() => store.listValues(storeKey(project))), ([key, text]) =>
+        parse(text, textOfKey(key)),
+      ).sort((a, b) => (a.key < b.key ? -1 : 1)),
   };
 }

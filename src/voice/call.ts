@@ -1,8 +1,8 @@
 import { ThreadfoldError } from "../core/errors.js";
-import { checkOptions, options } from "../core/options.js";
+import { anything, checkOptions, options } from "../core/options.js";
 import { quoted } from "../core/text.js";
 import type { FitResult } from "../fit/outcome.js";
-import { anything, type ContextOptions } from "../threads/options.js";
+import type { ContextOptions } from "../threads/options.js";
 import type { Thread } from "../threads/thread.js";
 import { cutToHeard } from "./interruption.js";
 import { type CallMessage, closes, closing, expectText, pendingIn, readReply, saying } from "./messages.js";

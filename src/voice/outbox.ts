@@ -5,7 +5,7 @@ import type { Thread } from "../threads/thread.js";
 import type { CallMessage } from "./messages.js";
 
 /** One change to a call's thread. */
-export interface Change {
+export interface Unsent {
   /** The version that it was made on. */
   readonly version: number;
   /** The seq of the last message to keep, if any are to be abandoned. */
@@ -17,7 +17,7 @@ export interface Change {
 
 export function apply(
   thread: Thread<unknown>,
-  { version: ifVersion, keep, messages, usage, at }: Change,
+  { version: ifVersion, keep, messages, usage, at }: Unsent,
 ): Promise<unknown> {
   return keep === undefined
     ? thread.append(messages, { format: "openai-chat", ifVersion, usage, at })
@@ -27,14 +27,14 @@ export function apply(
 /** Writes changes to a stored thread in order, behind the call. One that fails waits for the next try, with all after it. */
 export class Outbox {
   readonly #thread: Thread<unknown>;
-  readonly #waiting: Change[] = [];
+  readonly #waiting: Unsent[] = [];
   #sending: Promise<void> | undefined;
 
   constructor(thread: Thread<unknown>) {
     this.#thread = thread;
   }
 
-  add(change: Change): void {
+  add(change: Unsent): void {
     this.#waiting.push(change);
     // A failure shows in `flush`, if it still stands by then.
     this.#send().catch(() => {});
@@ -64,7 +64,7 @@ export class Outbox {
     }
   }
 
-  async #store(change: Change): Promise<void> {
+  async #store(change: Unsent): Promise<void> {
     try {
       await apply(this.#thread, change);
     } catch (error) {
@@ -73,7 +73,7 @@ export class Outbox {
     }
   }
 
-  async #isStored({ version, messages }: Change): Promise<boolean> {
+  async #isStored({ version, messages }: Unsent): Promise<boolean> {
     const [last] = await this.#thread.messages({ order: "desc", limit: 1 });
     return last?.seq === version + messages.length && sameValue(last.message, messages.at(-1));
   }

@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
 import * as z from "zod";
 import { ThreadfoldError } from "../core/errors.js";
-import { checkOptions, must, options } from "../core/options.js";
+import { anything, checkOptions, must, options, positive } from "../core/options.js";
 import { quoted } from "../core/text.js";
 import { tokens } from "../fit/options.js";
 import { detachedCopy, detachedThread } from "../threads/detached.js";
 import { versionOf } from "../threads/log/records.js";
 import { expectMemory, type Memory } from "../threads/memory.js";
-import { anything, name, positive } from "../threads/options.js";
+import { name } from "../threads/options.js";
 import { StoredThread } from "../threads/stored-thread.js";
 import type { Thread } from "../threads/thread.js";
 import { loadTokenizer } from "../tokens/tokenizer.js";

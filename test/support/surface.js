@@ -68,6 +68,7 @@ export async function libraryLines() {
     clip: (options) => all.clip("", options),
     httpSummarizer: all.httpSummarizer,
     openMemory: (options) => all.openMemory("memory:", options),
+    summary: (summary) => all.openMemory("memory:", { summary }),
     ...Object.fromEntries([
       ...["createThread", "listThreads", "delete"].map((name) => [`Memory.${name}`, (one) => memory[name](one)]),
       ...["context", "messages", "compact", "update"].map((name) => [`Thread.${name}`, (one) => thread[name](one)]),
@@ -86,6 +87,8 @@ export async function libraryLines() {
     startCall: all.startCall,
     "Call.interrupt": (options) => call.interrupt(options),
     startDiscussion: (options) => all.startDiscussion(memory, options),
+    names: (names) => all.startDiscussion(memory, { tool: "chat", names }),
+    Turn: (turn) => all.addTurn(memory, discussion, turn),
     addTurn: (options) => all.addTurn(memory, discussion, [], options),
     renderHistory: (options) => all.renderHistory(memory, discussion, options),
     chatStore: (options) => all.chatStore(memory, options),
@@ -95,7 +98,8 @@ export async function libraryLines() {
   const lines = Object.entries(objects).flatMap(([name, one]) => membersOf(one).map((key) => `${name} has ${key}`));
   for (const [name, one] of Object.entries(calls))
     lines.push(...(await optionsOf(one)).map((option) => `${name} takes ${option}`));
-  return lines;
+  const { name, parameters } = objects.RecallTool;
+  return [...lines, ...Object.keys(parameters.properties).map((field) => `The tool ${name} takes ${field}`)];
 }
 
 export async function commandLines(path = []) {
@@ -110,9 +114,8 @@ export async function commandLines(path = []) {
     ...(own.match(/(?<=^ {2}(?:-\w, )?)--(?!help)[\w-]+/gm) ?? []).map((flag) => `${name} takes ${flag}`),
     ...[...new Set(own.match(/THREADFOLD_\w+/g))].map((variable) => `${name} reads ${variable}`),
   ];
-  for (const command of commands.match(/(?<=^ {2})(?!help)[a-z]+/gm) ?? [])
-    lines.push(...(await commandLines([...path, command])));
-  return lines;
+  const inner = (commands.match(/(?<=^ {2})(?!help)[a-z]+/gm) ?? []).map((one) => commandLines([...path, one]));
+  return lines.concat(...(await Promise.all(inner)));
 }
 
 export async function mcpLines(modelUrl) {

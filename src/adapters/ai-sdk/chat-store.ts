@@ -2,11 +2,11 @@ import { convertToModelMessages, type ToolSet, type UIMessage } from "ai";
 import * as z from "zod";
 import { messageOf, ThreadfoldError } from "../../core/errors.js";
 import { type JsonObject, listOf, objectOf } from "../../core/json.js";
-import { checkOptions, must, options } from "../../core/options.js";
+import { checkOptions, must, object, options } from "../../core/options.js";
 import { quoted } from "../../core/text.js";
 import { measure } from "../../core/values.js";
 import { checkProject, expectMemory, type Memory } from "../../threads/memory.js";
-import { name, object } from "../../threads/options.js";
+import { name } from "../../threads/options.js";
 import { StoredThread } from "../../threads/stored-thread.js";
 import { DEFAULT_PROJECT } from "../../threads/writes/create.js";
 import { changeItems, loadItems, type Shelf } from "../saved-items.js";
@@ -20,7 +20,7 @@ export interface ChatStore<M extends UIMessage = UIMessage> {
   save(id: string, messages: readonly M[]): Promise<void>;
 }
 
-interface ChatStoreOptions {
+export interface ChatStoreOptions {
   /** Default `"default"`. Another project's chat is `not_found`. */
   readonly project?: string;
   /** Your tools, if any has `toModelOutput`, so that the thread holds what the model is sent. */

@@ -1,6 +1,6 @@
 import { jsonSchema, type LanguageModelMiddleware, type Tool, tool } from "ai";
 import { ThreadfoldError } from "../../core/errors.js";
-import { anything } from "../../threads/options.js";
+import { anything } from "../../core/options.js";
 import { RECALL_TOOL, recallTool } from "../../threads/reads/recall-tool.js";
 import { expectThread } from "../../threads/stored-thread.js";
 import type { AnyThread } from "../../threads/thread.js";

@@ -7,7 +7,7 @@ import { plainShortener, type Shortener } from "./plain.js";
 
 export type ContentType = "json" | "stack trace" | "log" | "text";
 
-export interface ClipOptions {
+export interface Clipping {
   readonly maxTokens: number;
   readonly count: CountText;
   /** Named in the marker, so that the original can be asked for. */
@@ -24,7 +24,7 @@ const MAX_TRIES = 12;
 /** A result within this share of the limit is not worth another try. */
 const CLOSE_ENOUGH = 0.9;
 
-function shortenerFor(text: string, { handle, isPlain, keepChars }: ClipOptions): [ContentType, Shortener] {
+function shortenerFor(text: string, { handle, isPlain, keepChars }: Clipping): [ContentType, Shortener] {
   if (keepChars === undefined && /^\s*[[{]/.test(text) && tryParseJson(text) !== undefined)
     return ["json", jsonShortener(text, handle)];
   const lines = isPlain ? [] : text.split("\n");
@@ -37,7 +37,7 @@ function shortenerFor(text: string, { handle, isPlain, keepChars }: ClipOptions)
  * Tier 1: shortens `text` by its content type. It cuts by length and counts only what is left, so the cost follows the
  * limit and not the text. Where even the marker is over the limit, the result is the shortest form that there is.
  */
-export function clipText(text: string, options: ClipOptions): { text: string; type: ContentType } {
+export function clipText(text: string, options: Clipping): { text: string; type: ContentType } {
   const { maxTokens, count } = options;
   const [type, shorten] = shortenerFor(text, options);
   const sample = head(text, SAMPLE_CHARS);

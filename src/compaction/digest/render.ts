@@ -18,6 +18,7 @@ export interface Contents {
   readonly names: readonly Name[];
 }
 
+/** `listsFailure` looks for this in stored digests, so it cannot be reworded. */
 const FAILURES_TITLE = "Commands that failed and were not seen to pass";
 
 export const DIGEST_TAG = "folded_history";

@@ -1,5 +1,5 @@
 import { isList, isObject, type JsonObject, listOf, objectOf, without } from "../../core/json.js";
-import { bodyRepair, type Repair } from "../repair/repair-log.js";
+import { bodyRepair, type Repair } from "../repair/repair.js";
 import { blocksOf } from "./write.js";
 
 /** Anthropic refuses more, counted over the tools, the prompt and the messages together. */

@@ -2,7 +2,7 @@ import { type JsonObject, objectOf, stringOf, without } from "../../core/json.js
 import { type Message, mapParts, type Part } from "../../core/message.js";
 import type { Target } from "../codec.js";
 import { bindsReasoning, claudeVersion } from "../model-names.js";
-import { bodyRepair, dropped, type Repair } from "../repair/repair-log.js";
+import { bodyRepair, dropped, type Repair } from "../repair/repair.js";
 import { BASE_RULES, type Rules } from "../rules.js";
 import { repairMarkers } from "./cache-markers.js";
 import { blocksOf } from "./write.js";

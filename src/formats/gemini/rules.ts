@@ -2,7 +2,7 @@ import { isObject, objectOf } from "../../core/json.js";
 import { edit, isCall, isResult, type Message, mapParts, startsTurn } from "../../core/message.js";
 import type { Target } from "../codec.js";
 import { geminiVersion } from "../model-names.js";
-import { type Repair, repairAt } from "../repair/repair-log.js";
+import { type Repair, repairAt } from "../repair/repair.js";
 import { BASE_RULES, type Rules } from "../rules.js";
 import { settingsOf } from "./body.js";
 import { PLACEHOLDER_SIGNATURE } from "./signature.js";

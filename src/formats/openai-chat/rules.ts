@@ -3,7 +3,7 @@ import { edit, isCall, isReasoning, type Message, mapParts } from "../../core/me
 import type { Target } from "../codec.js";
 import { PLACEHOLDER_SIGNATURE } from "../gemini/signature.js";
 import { bindsReasoning, geminiVersion } from "../model-names.js";
-import { type Repair, repairAt } from "../repair/repair-log.js";
+import { type Repair, repairAt } from "../repair/repair.js";
 import { BASE_RULES, type Rules } from "../rules.js";
 
 const MISTRAL: Partial<Rules> = {

@@ -2,7 +2,7 @@ import { type JsonObject, stringOf, without } from "../../core/json.js";
 import { edit, type Message } from "../../core/message.js";
 import type { Target } from "../codec.js";
 import { OPENAI_LIMITS } from "../openai-chat/rules.js";
-import { type Repair, repairAt } from "../repair/repair-log.js";
+import { type Repair, repairAt } from "../repair/repair.js";
 import { BASE_RULES, type Rules } from "../rules.js";
 
 export function rules({ converted }: Target): Rules {

@@ -1,11 +1,12 @@
 import type { Message } from "../../core/message.js";
 import type { Codec, Target } from "../codec.js";
 import type { Rules } from "../rules.js";
+import { dropEmpty } from "./drop-empty.js";
 import { joinTurns } from "./join-turns.js";
+import type { Repair } from "./repair.js";
 import { repairCalls } from "./repair-calls.js";
 import { repairIds } from "./repair-ids.js";
-import { dropEmpty, repairLinks } from "./repair-links.js";
-import type { Repair } from "./repair-log.js";
+import { repairLinks } from "./repair-links.js";
 import { repairEnding, repairRoles } from "./repair-roles.js";
 
 /** A format, with the model and body that decide its rules. */

@@ -1,7 +1,7 @@
 import { matchCalls } from "../../core/match-calls.js";
 import { continuesReply, isCall, isResult, type Message, type Part } from "../../core/message.js";
 import type { Rules } from "../rules.js";
-import { type Repair, repairAt } from "./repair-log.js";
+import { type Repair, repairAt } from "./repair.js";
 
 /** Why `after` must be part of the message before it: a broken rule, `""` for a matter of form, or `undefined`. */
 function reasonToJoin(before: Message, after: Message, rules: Rules): string | undefined {

@@ -15,7 +15,7 @@ import {
   textPart,
 } from "../../core/message.js";
 import type { Rules } from "../rules.js";
-import { type Repair, repairAt } from "./repair-log.js";
+import { type Repair, repairAt } from "./repair.js";
 
 /** It says that the outcome is unknown, because an interrupted call may still have had its effect. */
 const STAND_IN = "[No result was recorded for this call. It may or may not have run: check before repeating it.]";

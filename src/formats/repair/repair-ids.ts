@@ -3,7 +3,7 @@ import { handleOf } from "../../core/handles.js";
 import { matchCalls } from "../../core/match-calls.js";
 import { type CallPart, edit, isCall, isResult, type Message, mapParts } from "../../core/message.js";
 import type { Rules } from "../rules.js";
-import { type Repair, repairAt } from "./repair-log.js";
+import { type Repair, repairAt } from "./repair.js";
 
 /** Nine letters and digits meet every provider's rule for call ids. The same seed always gives the same id. */
 const deriveId = (seed: string): string =>

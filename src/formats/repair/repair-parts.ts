@@ -13,7 +13,7 @@ import {
 import { longestSide } from "../../core/pixels.js";
 import { userSideRole } from "../parts.js";
 import type { Rules } from "../rules.js";
-import { type Repair, repairAt } from "./repair-log.js";
+import { type Repair, repairAt } from "./repair.js";
 
 const isBlank = (part: Part): boolean =>
   part.type === "text" && part.signature === undefined && part.text.trim() === "";

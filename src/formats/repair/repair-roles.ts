@@ -9,7 +9,7 @@ import {
   textPart,
 } from "../../core/message.js";
 import type { Rules } from "../rules.js";
-import { type Repair, repairAt } from "./repair-log.js";
+import { type Repair, repairAt } from "./repair.js";
 
 const SYSTEM_LABEL = "[System message]";
 const FILLERS = { opening: "[The conversation begins.]", user: "[Continue.]", assistant: "Noted." };

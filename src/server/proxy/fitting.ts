@@ -3,8 +3,9 @@ import { fit } from "../../fit/fit.js";
 import type { FitOptions } from "../../fit/options.js";
 import type { FitResult } from "../../fit/outcome.js";
 import { budgetsAfter, SHRINK, unlessTooLarge } from "../../fit/shrink.js";
-import { type Endpoint, withoutCredentials } from "../../formats/endpoints.js";
-import { readRefusal } from "../../formats/provider-errors.js";
+import { withoutCredentials } from "../../formats/credentials.js";
+import type { Endpoint } from "../../formats/endpoints.js";
+import { isOverflow, readRefusal } from "../../formats/provider-errors.js";
 import { giveUp } from "../../threads/context/recover.js";
 import type { ThreadOptions } from "../../threads/options.js";
 import { type Resend, StoredThread } from "../../threads/stored-thread.js";
@@ -47,17 +48,11 @@ export function statelessAttempt(body: JsonObject, { format }: Endpoint, setting
   return attemptWith(body, { format, budget, window, policy, model });
 }
 
-const isOverflow = (error: unknown): boolean => readRefusal(error).kind === "overflow";
-
-/** Once a later request has moved the thread on, the refusal of the one at `version` must not cut or rewind it. */
-const isStillAt = async (thread: Thread, version: number): Promise<boolean> =>
-  (await thread.info()).version === version;
-
 /** It lives as long as the reply, so it is made where it cannot hold on to the request. */
-function recorderFor(thread: Thread, { version, reportUsage }: Resend): Attempt["record"] {
+function recorderFor({ reportUsage, recover }: Resend): Attempt["record"] {
   return async ({ usage, failure }) => {
     if (usage) await reportUsage(usage);
-    if (isOverflow(failure) && (await isStillAt(thread, version))) await thread.recover(failure);
+    await recover(failure);
   };
 }
 
@@ -74,17 +69,16 @@ export async function threadAttempt(
     storable: withoutCredentials,
     update: { budget, window, policy, model, ttlSeconds },
   });
-  const { request, report, version } = sent;
+  const { request, report, isLatest } = sent;
   return {
     request,
     report,
     async shrink(refusal) {
       if (!isOverflow(refusal)) return undefined;
-      if (!(await isStillAt(thread, version)))
-        return (await statelessAttempt(body, endpoint, settings)).shrink(refusal);
+      if (!(await isLatest())) return (await statelessAttempt(body, endpoint, settings)).shrink(refusal);
       return (await thread.recover(refusal)) ? threadAttempt(body, endpoint, settings, thread) : undefined;
     },
     abandon: async (refusal) => isOverflow(refusal) && StoredThread.within(thread, ({ log }) => log.commit(giveUp)),
-    record: recorderFor(thread, sent),
+    record: recorderFor(sent),
   };
 }

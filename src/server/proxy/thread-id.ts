@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import { unescape as percentDecode } from "node:querystring";
 import { ThreadfoldError } from "../../core/errors.js";
-import { credentialsIn } from "../../formats/endpoints.js";
+import { credentialsIn } from "../../formats/credentials.js";
 
 const THREAD_HEADER = "x-threadfold-thread";
 

@@ -10,7 +10,14 @@ import { endOfOlderTurns } from "../log/turns.js";
 import type { CompactOptions } from "../options.js";
 import type { Identity, Session } from "../sessions.js";
 import { reportFailure } from "./new-summary.js";
-import { archiveTurns, type Call, type CompactResult, cutPlainly, resultOf, summarizeTurns } from "./strategies.js";
+import {
+  archiveTurns,
+  type Compacting,
+  type CompactResult,
+  cutPlainly,
+  resultOf,
+  summarizeTurns,
+} from "./strategies.js";
 
 const KEEP_RECENT = { summarize: 5, truncate: 5, archive: 10 };
 
@@ -25,19 +32,19 @@ function cutEnd(log: Log, head: Head, strategy: Strategy, keepRecent: number | u
   return strategy === "prune" && turns === 0 ? lastLiveSeq(log, head) : endOfOlderTurns(log, head, turns);
 }
 
-async function withCall(
+async function whileCompacting(
   runStep: RunStep,
   ask: Ask,
   strategy: Strategy,
   keepRecent: number | undefined,
-  work: (call: Call) => Promise<CompactResult>,
+  work: (call: Compacting) => Promise<CompactResult>,
 ): Promise<CompactResult> {
   const { log, head } = await runStep(async ({ log }) => ({ log, head: await log.head() }));
   if (head.branch.count === 0) return resultOf(undefined);
   const through = await cutEnd(log, head, strategy, keepRecent);
-  const preview: Call["preview"] = (demand) =>
+  const preview: Compacting["preview"] = (demand) =>
     runStep(({ window }) => previewContext(window, head, { ...ask, demand }));
-  const apply: Call["apply"] = (seq, askFor) =>
+  const apply: Compacting["apply"] = (seq, askFor) =>
     runStep(({ window }) =>
       untilWon(log.id, async () => {
         const now = await log.head();
@@ -62,9 +69,9 @@ export function compactThread(home: Home, thread: Identity, ask: Ask, options: C
   const { strategy = summarizer || focus ? "summarize" : "truncate" } = options;
   const { workspace, sessions, tasks } = home;
   // What waits on a summarizer or a workspace lets the thread's other calls go on between its steps.
-  const asTask = (work: (call: Call, signal: AbortSignal) => Promise<CompactResult>): Promise<CompactResult> =>
+  const asTask = (work: (call: Compacting, signal: AbortSignal) => Promise<CompactResult>): Promise<CompactResult> =>
     tasks.run(thread, (signal) =>
-      withCall(
+      whileCompacting(
         (step) => sessions.run(thread, step),
         ask,
         strategy,
@@ -77,16 +84,16 @@ export function compactThread(home: Home, thread: Identity, ask: Ask, options: C
       }),
     );
 
-  if (strategy === "archive") {
+  if (strategy === "archive" && !dryRun) {
     if (!workspace) throw needs(strategy, "workspace");
-    if (!dryRun) return asTask((call) => archiveTurns(call, workspace));
+    return asTask((call) => archiveTurns(call, workspace));
   }
   if (strategy === "summarize" && !dryRun) {
     if (!summarizer) throw needs(strategy, "summarizer");
     return asTask((call, signal) => summarizeTurns(call, home, { summarizer, focus, signal }));
   }
   return sessions.run(thread, (session) =>
-    withCall(
+    whileCompacting(
       (step) => step(session),
       ask,
       strategy,

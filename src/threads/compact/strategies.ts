@@ -56,7 +56,7 @@ export function resultOf(planned: Planned | undefined): CompactResult {
 }
 
 /** One call of `compact`, on the thread as it stood when its turn came. */
-export interface Call {
+export interface Compacting {
   readonly log: Log;
   readonly head: Head;
   /** The last message that may be cut. */
@@ -74,7 +74,7 @@ const folding = (cause: Demand["cause"], through: number, summary?: Demand["summ
 });
 
 export async function summarizeTurns(
-  call: Call,
+  call: Compacting,
   home: Home,
   asked: Pick<SummaryJob, "summarizer" | "focus" | "signal">,
 ): Promise<CompactResult> {
@@ -112,7 +112,7 @@ export async function summarizeTurns(
   return written && ask.record ? { ...result, summaryWritten: await announce(home, log.id, written) } : result;
 }
 
-export async function archiveTurns(call: Call, workspace: Workspace): Promise<CompactResult> {
+export async function archiveTurns(call: Compacting, workspace: Workspace): Promise<CompactResult> {
   const { log, head, through } = call;
   const preview = await call.preview(folding("archive", through));
   const { turns, handle } = await unarchivedTurns(log, head, through);
@@ -128,7 +128,7 @@ export async function archiveTurns(call: Call, workspace: Workspace): Promise<Co
 
 /** The strategies that need nothing but the planner, and any dry run. */
 export async function cutPlainly(
-  call: Call,
+  call: Compacting,
   strategy: Demand["cause"],
   dryRun: boolean | undefined,
 ): Promise<CompactResult> {

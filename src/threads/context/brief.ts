@@ -2,6 +2,7 @@ import type { Setting } from "../../compaction/setting.js";
 import type { PlanState } from "../../compaction/state.js";
 import { type JsonObject, stringOf } from "../../core/json.js";
 import { envelopeTokens } from "../../fit/job.js";
+import { meterFor } from "../../fit/load-meter.js";
 import type { Format } from "../../formats/codec.js";
 import { CODECS } from "../../formats/codecs.js";
 import { detectFormat } from "../../formats/detect.js";
@@ -10,7 +11,7 @@ import type { Draft } from "../log/draft.js";
 import type { Checkpoint, Head, MessageRecord, SummaryRecord } from "../log/records.js";
 import type { Incoming } from "../writes/batch.js";
 import { type Body, modelOf, type NewBody, revive, withBody } from "../writes/body.js";
-import { meterFor, type Window } from "./window.js";
+import type { Window } from "./window.js";
 
 /** A compaction that the caller asks for. */
 export interface Demand {

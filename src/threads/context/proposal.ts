@@ -6,11 +6,11 @@ import { formatCount } from "../../core/text.js";
 import { type Entry, readEntry, repairsOf } from "../../fit/entries.js";
 import { type Mended, mend, type Outcome, outcomeOf } from "../../fit/outcome.js";
 import { CODECS } from "../../formats/codecs.js";
-import type { Repair } from "../../formats/repair/repair-log.js";
+import type { Repair } from "../../formats/repair/repair.js";
 import { formatOfPlain } from "../log/reading.js";
 import { type Anchor, versionOf } from "../log/records.js";
-import { driftOf } from "../writes/usage.js";
 import type { Brief } from "./brief.js";
+import { driftOf } from "./drift.js";
 import { isFoldedIn } from "./neighbours.js";
 import type { Scene } from "./scene.js";
 

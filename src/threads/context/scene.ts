@@ -1,13 +1,13 @@
 import { withDefaults } from "../../compaction/policy.js";
 import type { Setting } from "../../compaction/setting.js";
-import { hasCode } from "../../core/errors.js";
+import { lacksBudget } from "../../core/errors.js";
 import { promptLength } from "../../core/message.js";
 import type { Entry } from "../../fit/entries.js";
 import { envelopeTokens, type Job, type Layout, layOut } from "../../fit/job.js";
 import { type Route, routeOf } from "../../fit/route.js";
 import { stripThinking } from "../../fit/thinking.js";
 import { CODECS } from "../../formats/codecs.js";
-import type { Repair } from "../../formats/repair/repair-log.js";
+import type { Repair } from "../../formats/repair/repair.js";
 import { defaultBudget } from "../../tokens/models.js";
 import { liveRuns, seqsOf } from "../log/branch.js";
 import { codecOf } from "../log/reading.js";
@@ -88,7 +88,7 @@ export async function settingOf(window: Window, brief: Brief): Promise<Setting |
   try {
     return (await sceneOf(new Window(log), brief, await log.read("message", seqs))).layout.setting;
   } catch (error) {
-    if (hasCode(error, "invalid_config") || hasCode(error, "cannot_fit")) return undefined;
+    if (lacksBudget(error)) return undefined;
     throw error;
   }
 }

@@ -64,11 +64,12 @@ export function storeCuts(slot: Slot): StoredCut[] {
   const stored = new Map<Cut, StoredCut>();
   const names = new Map([...namedParts(slot)].map(([name, part]) => [part, name]));
   for (const [part, cut] of slot.cuts) {
-    const { kind, handle, reason, replacement } = cut;
+    const { kind, handle, reason, ground, replacement } = cut;
     const record = stored.get(cut) ?? {
       kind,
       handle,
       reason,
+      ground,
       parts: [],
       form: replacement && formOf(replacement, part),
     };
@@ -82,8 +83,8 @@ export function storeCuts(slot: Slot): StoredCut[] {
 export function restoreCuts(slot: Slot, stored: readonly StoredCut[]): Map<Part, Cut> {
   const cuts = new Map<Part, Cut>();
   const parts = namedParts(slot);
-  for (const { kind, handle, reason, parts: names, form } of stored) {
-    const removal: Cut = { kind, handle, reason, replacement: undefined };
+  for (const { kind, handle, reason, ground, parts: names, form } of stored) {
+    const removal: Cut = { kind, handle, reason, ground, replacement: undefined };
     for (const part of names.flatMap((name) => parts.get(name) ?? []))
       cuts.set(part, form ? { ...removal, replacement: replacementOf(form, part) } : removal);
   }

@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache";
 import type { Ledger } from "../../compaction/digest/ledger.js";
 import type { Exchange } from "../../compaction/exchange.js";
 import type { PlanState } from "../../compaction/state.js";
@@ -7,10 +6,8 @@ import { sum } from "../../core/sum.js";
 import { measure, sameValue } from "../../core/values.js";
 import { ENTRY_CHARS, type Entry, readEntry } from "../../fit/entries.js";
 import type { Job } from "../../fit/job.js";
-import { loadMeter } from "../../fit/load-meter.js";
-import type { Format } from "../../formats/codec.js";
+import { meterFor } from "../../fit/load-meter.js";
 import type { Destination } from "../../formats/repair/index.js";
-import type { Meter } from "../../tokens/meter.js";
 import type { Log } from "../log/log.js";
 import { codecOf, readingStored } from "../log/reading.js";
 import type { Checkpoint, MessageRecord } from "../log/records.js";
@@ -19,15 +16,6 @@ import { type Body, storedBody } from "../writes/body.js";
 
 /** What a ledger weighs for each token of the room that it was made for. */
 const LEDGER_CHARS_PER_TOKEN = 30;
-
-/** Threads share these, because most have the same prompt and tools. */
-const meters = new LRUCache<string, Meter>({ max: 8 });
-
-export async function meterFor(model: string | undefined, format: Format): Promise<Meter> {
-  const meter = meters.get(`${format} ${model}`) ?? (await loadMeter(model, format, undefined));
-  meters.set(`${format} ${model}`, meter);
-  return meter;
-}
 
 /** What one compaction made. */
 export interface Made {

@@ -23,6 +23,9 @@ export async function deleteExpired(store: Store): Promise<void> {
   for (const now = Date.now(); await store.deleteExpired(now, EXPIRED_AT_ONCE); );
 }
 
+/** A sweep that fails is made up for by the next, and a store that is full or read-only can still be read. */
+export const tryDeleteExpired = (store: Store): Promise<void> => deleteExpired(store).catch(() => {});
+
 export function parseHead(text: string, id: string): Head {
   try {
     const head = decode(text);
@@ -40,7 +43,7 @@ export async function readHead(store: Store, id: string): Promise<Head | undefin
   const text = await store.readHead(storeKey(id));
   const head = text === undefined ? undefined : parseHead(text, id);
   if (!head || !isExpired(head)) return head;
-  await deleteExpired(store);
+  await tryDeleteExpired(store);
   return undefined;
 }
 

@@ -1,6 +1,8 @@
 // The stored format of a thread. What a release has written must open in every later one: see docs/stores.md.
+// A write drops any field of the head that it does not know, so a new one there, or a new value of an enum, raises the version.
 import * as z from "zod";
 import type { Policy } from "../../compaction/policy.js";
+import { GROUNDS } from "../../compaction/slot.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import { FORMATS } from "../../formats/codec.js";
 
@@ -98,6 +100,7 @@ const CUT = z.object({
   kind: z.enum(["clip", "prune"]),
   handle: z.string(),
   reason: z.string(),
+  ground: z.enum(GROUNDS).optional(),
   /** The parts that it applies to, by type and handle. */
   parts: z.array(z.string()),
   /** Absent where they are taken out. */
@@ -139,7 +142,7 @@ export const LANES = {
     body: object,
   }),
   /** `seq` is the last message of the request. */
-  usage: z.object({ at: time, seq: whole, checkpoint: pointer, usage: object }),
+  usage: z.object({ at: time, seq: whole, usage: object }),
   /** It covers the live messages from `from` to `to`. */
   summary: z.object({
     at: time,
@@ -149,6 +152,7 @@ export const LANES = {
     text: z.string(),
     /** The checkpoint that applied when it was begun. */
     checkpoint: pointer,
+    /** What it cost. Nothing reads these, but they cannot be worked out later. */
     usage: object.optional(),
     cost: z.number().optional(),
   }),

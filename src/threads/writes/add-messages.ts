@@ -1,6 +1,6 @@
 import { ThreadfoldError } from "../../core/errors.js";
 import { formatCount, plural, quoted } from "../../core/text.js";
-import { CODECS } from "../../formats/codecs.js";
+import { codecFor } from "../../formats/codecs.js";
 import type { Draft } from "../log/draft.js";
 import { formatOfPlain } from "../log/reading.js";
 import { type Head, versionOf } from "../log/records.js";
@@ -14,7 +14,7 @@ export function checkVersion(head: Head, ifVersion: number | undefined): void {
   );
 }
 
-function checkRoom({ id, settings: { maxMessages }, branch }: Head, added: number): void {
+function checkMaxMessages({ id, settings: { maxMessages }, branch }: Head, added: number): void {
   if (maxMessages === undefined || branch.count + added <= maxMessages) return;
   throw new ThreadfoldError(
     "thread_full",
@@ -25,7 +25,7 @@ function checkRoom({ id, settings: { maxMessages }, branch }: Head, added: numbe
 /** Adds `messages` to the end of the live ones. It throws if any is invalid, and then the draft is never stored. */
 export function addMessages(draft: Draft, messages: readonly Incoming[]): void {
   if (messages.length === 0) return;
-  checkRoom(draft.head, messages.length);
+  checkMaxMessages(draft.head, messages.length);
   const { settings, branch } = draft.head;
   // The first message that shows a format settles the thread's.
   const threadFormat = settings.format ?? messages.find(({ format }) => format)?.format;
@@ -33,7 +33,7 @@ export function addMessages(draft: Draft, messages: readonly Incoming[]): void {
   let { chain } = branch;
   for (const { message, path, at = now, pinned, metadata, ...incoming } of messages) {
     const format = incoming.format ?? (threadFormat && formatOfPlain(message, threadFormat));
-    CODECS[format ?? "openai-chat"].read(message, path);
+    codecFor(format).read(message, path);
     chain = chainOf(chain, message, format);
     draft.add("message", { seq: versionOf(draft.head) + 1, at, format, chain, pinned, metadata, message });
   }

@@ -1,21 +1,22 @@
 import { ThreadfoldError } from "../../core/errors.js";
-import { isList, type JsonObject } from "../../core/json.js";
+import { isList } from "../../core/json.js";
 import type { Message } from "../../core/message.js";
 import { plural, quoted } from "../../core/text.js";
-import { CODECS } from "../../formats/codecs.js";
+import { codecFor } from "../../formats/codecs.js";
 import { readMessage } from "../../formats/request.js";
 import { storeKey } from "../../stores/store-key.js";
 import { copyField } from "../fields.js";
-import { isLive, lastLiveSeq } from "../log/branch.js";
+import { lastLiveSeq } from "../log/branch.js";
 import type { Draft } from "../log/draft.js";
 import { lastReply } from "../log/last-reply.js";
 import { messagesBack } from "../log/reading.js";
 import { type Head, versionOf } from "../log/records.js";
 import { type AppendOptions, type Time, timeOf } from "../options.js";
 import type { Session } from "../sessions.js";
-import { addMessages, checkVersion } from "./append.js";
+import { addMessages, checkVersion } from "./add-messages.js";
 import { type Batch, readBatch } from "./batch.js";
-import { addUsage, checkUsage } from "./usage.js";
+import { rewindTo } from "./rewind.js";
+import { checkUsage, noteUsage } from "./usage.js";
 
 export interface Appended {
   /** Of the last message that was appended. With none, of the thread's last live message. */
@@ -56,12 +57,12 @@ export function batchOf(input: unknown, { format, at, pinned, metadata, usage }:
   return { messages, usage: usage ? checkUsage(usage) : batch.usage && copyField(batch.usage, "usage") };
 }
 
-/** The last message of the request that gave the newest reply. `before` is the head from before `batch`. */
-async function requestEnd({ log }: Session, before: Head, { messages }: Batch): Promise<number> {
+/** The last message of the request that gave the newest reply. `before` is the head from before `batch` and any rewind. */
+async function requestEnd({ log }: Session, before: Head, { messages }: Batch, keep?: number): Promise<number> {
   async function* newestFirst(): AsyncGenerator<Message> {
     for (const [at, { message, format, path }] of [...messages.entries()].reverse())
-      yield readMessage(CODECS[format ?? "openai-chat"], message, versionOf(before) + at + 1, path);
-    yield* messagesBack(log, before);
+      yield readMessage(codecFor(format), message, versionOf(before) + at + 1, path);
+    yield* messagesBack(log, before, keep);
   }
   // The user may speak after the reply, in the same batch.
   async function* fromReply(): AsyncGenerator<Message> {
@@ -74,37 +75,12 @@ async function requestEnd({ log }: Session, before: Head, { messages }: Batch): 
   return (await lastReply(fromReply())).seqBefore;
 }
 
-async function noteUsage(session: Session, draft: Draft, usage: JsonObject, seq: number): Promise<void> {
-  const { sent, window } = session;
-  const checkpoint = await window.checkpoint(draft.head.checkpoint);
-  addUsage(draft, usage, {
-    seq,
-    tailTokens: sent?.seq === seq ? sent.tailTokens : 0,
-    isCurrent: (checkpoint?.through ?? 0) <= seq,
-  });
-}
-
-/** Adds a batch with its usage. */
-async function addBatch(session: Session, draft: Draft, batch: Batch): Promise<void> {
+/** Adds a batch with its usage. With `keep`, it first rewinds to that seq. */
+export async function addBatch(session: Session, draft: Draft, batch: Batch, keep?: number): Promise<void> {
   const before = draft.head;
+  if (keep !== undefined) await rewindTo(session.log, draft, keep);
   addMessages(draft, batch.messages);
-  if (batch.usage) await noteUsage(session, draft, batch.usage, await requestEnd(session, before, batch));
-}
-
-/** Adds the usage of the last request, whose reply may or may not have been appended yet. */
-export async function addLastUsage(session: Session, draft: Draft, usage: JsonObject): Promise<void> {
-  const { messages, seqBefore } = await lastReply(messagesBack(session.log, draft.head));
-  const last = messages.at(-1);
-  const isAnswered = !last || last.role === "assistant" || session.sent?.seq === seqBefore;
-  await noteUsage(session, draft, usage, isAnswered ? seqBefore : last.seq);
-}
-
-/** Stores the usage of the request that ended at `seq`, whatever has come since. */
-export async function storeUsage(session: Session, usage: JsonObject, seq: number): Promise<void> {
-  await session.log.commit(async (draft) => {
-    if (await isLive(session.log, draft.head, seq)) await noteUsage(session, draft, usage, seq);
-    else addUsage(draft, usage, { seq, tailTokens: 0, isCurrent: false });
-  });
+  if (batch.usage) await noteUsage(session, draft, batch.usage, await requestEnd(session, before, batch, keep));
 }
 
 export async function appended({ log }: Session, head: Head): Promise<Appended> {

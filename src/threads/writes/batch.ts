@@ -3,7 +3,7 @@ import { isList, isObject, type JsonObject } from "../../core/json.js";
 import { MAX_CHARS } from "../../core/limits.js";
 import { copyValue, measure } from "../../core/values.js";
 import type { Format } from "../../formats/codec.js";
-import { CODECS, readReply } from "../../formats/codecs.js";
+import { codecFor, readReply } from "../../formats/codecs.js";
 import { signOf } from "../../formats/detect.js";
 import { expectObject } from "../../formats/expect.js";
 import { identityOf } from "../../formats/identity.js";
@@ -51,7 +51,7 @@ export function readBatch(input: unknown, format: Format | undefined, name = "me
 
 /** `message` without what its provider would refuse to be sent. */
 export const sendable = (message: JsonObject, format: Format | undefined): JsonObject =>
-  CODECS[format ?? "openai-chat"].sendable?.(message) ?? message;
+  codecFor(format).sendable?.(message) ?? message;
 
 /** 96 bits, which no two histories share by chance. */
 const CHAIN_CHARS = 16;

@@ -14,7 +14,7 @@ import type { Log } from "../log/log.js";
 import { formatOfPlain } from "../log/reading.js";
 import type { Head, MessageRecord, Settings } from "../log/records.js";
 import type { Session } from "../sessions.js";
-import { addMessages } from "./append.js";
+import { addMessages } from "./add-messages.js";
 import { chainOf, type Incoming, readBatch } from "./batch.js";
 import { givenBody } from "./body.js";
 import { rewindTo } from "./rewind.js";

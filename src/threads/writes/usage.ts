@@ -1,17 +1,13 @@
 import { RECENT_TURNS } from "../../compaction/growth.js";
 import { ThreadfoldError } from "../../core/errors.js";
 import { isObject, type JsonObject, objectOf } from "../../core/json.js";
-import { isReasoning, type Message } from "../../core/message.js";
-import { sum } from "../../core/sum.js";
-import { copyValue, measure } from "../../core/values.js";
 import { readUsage } from "../../formats/codecs.js";
-import { expectObject } from "../../formats/expect.js";
-import type { Meter } from "../../tokens/meter.js";
+import { copyField } from "../fields.js";
+import { isLive } from "../log/branch.js";
 import type { Draft } from "../log/draft.js";
-import type { Anchor } from "../log/records.js";
-
-/** A provider's count may take this share of the room beyond ours. More than that would leave nothing to plan with. */
-const MAX_DRIFT_SHARE = 0.75;
+import { lastReply } from "../log/last-reply.js";
+import { messagesBack } from "../log/reading.js";
+import type { Session } from "../sessions.js";
 
 /** A copy of a provider's usage. One with no figures in it is accepted, because a broken stream loses them. */
 export function checkUsage(usage: unknown): JsonObject | undefined {
@@ -22,12 +18,11 @@ export function checkUsage(usage: unknown): JsonObject | undefined {
       "invalid_input",
       "usage holds no counts of tokens. Pass the usage object of the provider's reply, as it came.",
     );
-  measure(usage, "usage");
-  return expectObject(copyValue(usage), "usage");
+  return copyField(usage, "usage");
 }
 
 /** The request that a usage belongs to. */
-export interface Sent {
+interface Sent {
   /** Its last message. */
   readonly seq: number;
   readonly tailTokens: number;
@@ -35,8 +30,8 @@ export interface Sent {
   readonly isCurrent: boolean;
 }
 
-export function addUsage(draft: Draft, usage: JsonObject, { seq, tailTokens, isCurrent }: Sent): void {
-  draft.add("usage", { at: Date.now(), seq, checkpoint: draft.head.checkpoint, usage });
+function addUsage(draft: Draft, usage: JsonObject, { seq, tailTokens, isCurrent }: Sent): void {
+  draft.add("usage", { at: Date.now(), seq, usage });
   const counts = readUsage(usage);
   if (!isCurrent || !counts || !Object.values(counts).every(Number.isSafeInteger) || counts.inputTokens <= tailTokens)
     return;
@@ -50,28 +45,28 @@ export function addUsage(draft: Draft, usage: JsonObject, { seq, tailTokens, isC
   draft.set({ anchor: { ...anchor, rises } });
 }
 
-interface Counted {
-  readonly messages: readonly Message[];
-  /** Our count of the whole request. */
-  readonly tokens: number;
-  readonly budget: number;
-  readonly room: number;
-  readonly meter: Meter;
+export async function noteUsage(session: Session, draft: Draft, usage: JsonObject, seq: number): Promise<void> {
+  const { sent, window } = session;
+  const checkpoint = await window.checkpoint(draft.head.checkpoint);
+  addUsage(draft, usage, {
+    seq,
+    tailTokens: sent?.seq === seq ? sent.tailTokens : 0,
+    isCurrent: (checkpoint?.through ?? 0) <= seq,
+  });
 }
 
-/** How many tokens more than our count the provider will find, going by its count of the request before. */
-export function driftOf(anchor: Anchor | undefined, { messages, tokens, budget, room, meter }: Counted): number {
-  if (!anchor) return 0;
-  const since = messages.filter(({ seq }) => seq > anchor.seq);
-  const ours = tokens - sum(since, meter.message);
-  // No request of ours was that large. It is the sum of several, or a server tool's own work.
-  if (anchor.inputTokens > Math.max(budget, 2 * ours)) return 0;
+/** Adds the usage of the last request, whose reply may or may not have been appended yet. */
+export async function addLastUsage(session: Session, draft: Draft, usage: JsonObject): Promise<void> {
+  const { messages, seqBefore } = await lastReply(messagesBack(session.log, draft.head));
+  const last = messages.at(-1);
+  const isAnswered = !last || last.role === "assistant" || session.sent?.seq === seqBefore;
+  await noteUsage(session, draft, usage, isAnswered ? seqBefore : last.seq);
+}
 
-  const end = since.findIndex(({ role }) => role !== "assistant");
-  const reply = since.slice(0, end < 0 ? undefined : end);
-  const { outputTokens = 0, reasoningTokens = 0 } = (reply.length > 0 && anchor.reply) || {};
-  const sendsReasoning = reply.some(({ parts }) => parts.some(isReasoning));
-  // A stream that was cut short reports too little output, so that figure only ever raises ours.
-  const ofReply = Math.max(0, outputTokens - (sendsReasoning ? 0 : reasoningTokens) - sum(reply, meter.message));
-  return Math.floor(Math.min(anchor.inputTokens - ours + ofReply, room * MAX_DRIFT_SHARE));
+/** Stores the usage of the request that ended at `seq`, whatever has come since. */
+export async function storeUsage(session: Session, usage: JsonObject, seq: number): Promise<void> {
+  await session.log.commit(async (draft) => {
+    if (await isLive(session.log, draft.head, seq)) await noteUsage(session, draft, usage, seq);
+    else addUsage(draft, usage, { seq, tailTokens: 0, isCurrent: false });
+  });
 }
