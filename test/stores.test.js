@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { openMemory } from "../src/index.ts";
+import { openMemoryStore } from "../src/stores/memory-store.ts";
 import { openStore } from "../src/stores/open-store.ts";
 import { openDatabase, transaction, whenFree } from "../src/stores/sqlite-file.ts";
 import { folder } from "./support/command.js";
@@ -338,5 +339,91 @@ describe("SQLite on a full disk", () => {
       throw Object.assign(new Error("disk I/O error"), codes);
     };
     expect(await failure(whenFree("threads.db", open))).toMatchObject(saysSo("threads.db"));
+  });
+});
+
+describe("a store that has lost writes", () => {
+  const OPENING = [user("Begin"), reply("Begun"), user("Go on"), reply("Gone on")];
+
+  /** A thread that this process has cached, in a store that can go back to a backup. */
+  async function backedUp() {
+    const writes = [];
+    let inner = openMemoryStore();
+    const store = {
+      ...Object.fromEntries(Object.keys(inner).map((method) => [method, (...args) => inner[method](...args)])),
+      async write(...args) {
+        const isWritten = await inner.write(...args);
+        if (isWritten) writes.push(args);
+        return isWritten;
+      },
+      close: async () => {},
+    };
+    const thread = await (await opened(store)).createThread({ id: "t", budget: 1500 });
+    await thread.append(OPENING);
+    const backup = [...writes];
+    return {
+      store,
+      thread,
+      elsewhere: async () => (await opened(store)).getThread("t"),
+      async restore() {
+        inner = openMemoryStore();
+        for (const args of backup) await inner.write(...args);
+      },
+    };
+  }
+
+  const talk = (word, length) =>
+    Array.from({ length }, (_, at) => (at % 2 ? reply : user)(`${word} ${at}. ${"And so on. ".repeat(20)}`));
+
+  const STEPS = {
+    messages: (thread, word) => thread.append(talk(word, 3)).then(() => thread.context()),
+    compactions: (thread, word) => thread.append(talk(word, 61)).then(() => thread.context()),
+    "a body": (thread, word) => thread.context({ body: { user: word } }),
+    "a rewind": (thread, word) => thread.rewind(word === "lost" ? 3 : 1),
+  };
+
+  describe.each(["this process", "another"])("when %s writes again under the same numbers", (writer) => {
+    it.each(Object.keys(STEPS))("does not serve %s from the cache", async (name) => {
+      const { thread, elsewhere, restore } = await backedUp();
+      await STEPS[name](thread, "lost");
+      await thread.context();
+      await restore();
+      await STEPS[name](writer === "another" ? await elsewhere() : thread, "kept");
+      const context = await thread.context();
+      expect(JSON.stringify(context.request)).not.toContain("lost");
+      expect(context).toEqual(await (await elsewhere()).context());
+    });
+  });
+
+  it("searches what is there now", async () => {
+    const { thread, elsewhere, restore } = await backedUp();
+    await thread.append(user("walrus"));
+    await thread.search("walrus");
+    await restore();
+    await (await elsewhere()).append(user("penguin"));
+    expect(await thread.search("walrus")).toEqual([]);
+    expect((await thread.search("penguin"))[0]).toMatchObject({ seq: 5 });
+  });
+
+  it("records no compaction of messages that went while it was planned", async () => {
+    const { store, thread, elsewhere, restore } = await backedUp();
+    await thread.append(talk("lost", 61));
+    const { readRecords } = store;
+    store.readRecords = async (...args) => {
+      const texts = await readRecords(...args);
+      if (texts.join().includes("lost 60")) await restore();
+      return texts;
+    };
+    await thread.context();
+    expect((await (await elsewhere()).context()).request.messages).toEqual(OPENING);
+  });
+
+  it("is not what another writer looks like, so the cache is kept then", async () => {
+    const { store, thread, elsewhere } = await backedUp();
+    await STEPS.messages(thread, "mine");
+    await (await elsewhere()).append(reply("Theirs"));
+    const reads = vi.spyOn(store, "readRecords");
+    await thread.context();
+    expect(reads.mock.calls.flatMap(([, names]) => names.map((name) => name.split("/").at(-1)))).toEqual(["7", "8"]);
   });
 });

@@ -1,6 +1,8 @@
 import { LRUCache } from "lru-cache";
-import { hasCode } from "../core/errors.js";
+import { hasCode, ThreadfoldError } from "../core/errors.js";
+import { quoted } from "../core/text.js";
 import type { SearchIndex } from "../search/search-index.js";
+import { LossWatch } from "../stores/loss-watch.js";
 import type { Store } from "../stores/store.js";
 import type { Ask } from "./context/brief.js";
 import { Window } from "./context/window.js";
@@ -12,6 +14,8 @@ import type { Thread } from "./thread.js";
 export interface Session {
   readonly log: Log;
   readonly window: Window;
+  /** Tells when the store has lost what the log, the window or the search index has cached. */
+  readonly watch: LossWatch;
   /** The last request that was built here, for the usage or the error that follows it. */
   sent?: { readonly seq: number; readonly tailTokens: number; readonly ask: Ask };
   /** Present if that request was built on a thread in this process instead, so that its handles are that one's. */
@@ -26,6 +30,25 @@ const SESSION_CHARS = 4000;
 
 /** Of the text that is indexed. The index that was used last is kept whatever its size. */
 const MAX_INDEX_CHARS = 32 * 2 ** 20;
+
+const watchFor = (store: Store, { id, life }: Identity): LossWatch =>
+  new LossWatch(store, {
+    // The lanes whose records a process caches by number.
+    series: /^[^/]+\/(message|checkpoint|body|rewind)\/(\d+)$/,
+    isOurs: (head) => head.includes(life),
+    // Only work that runs beside the queue, such as a summary, fails with this. The rest starts again.
+    makeLoss: () =>
+      new ThreadfoldError(
+        "conflict",
+        `The store no longer holds what was read of the thread ${quoted(id)}, as after a failover or a restore. Try again.`,
+      ),
+  });
+
+interface KeptIndex {
+  readonly id: string;
+  readonly index: SearchIndex;
+  readonly watch: LossWatch;
+}
 
 /** Runs the work for each key in the order in which it was asked for. */
 class Queues {
@@ -55,7 +78,7 @@ export class Sessions {
     sizeCalculation: ({ window, standIn }) =>
       Math.min(MAX_WINDOW_CHARS, SESSION_CHARS + window.chars + (standIn?.chars ?? 0)),
   });
-  readonly #indexes = new LRUCache<string, { readonly id: string; readonly index: SearchIndex }>({
+  readonly #indexes = new LRUCache<string, KeptIndex>({
     maxSize: MAX_INDEX_CHARS,
     sizeCalculation: ({ index }) => Math.min(MAX_INDEX_CHARS, SESSION_CHARS + index.chars),
   });
@@ -64,16 +87,21 @@ export class Sessions {
     this.#store = store;
   }
 
-  /** Runs `work` once everything that was asked of the thread before it is done. */
+  /** Runs `work` once everything that was asked of the thread before it is done, and again if its cache proves stale. */
   run<T>(thread: Identity, work: (session: Session) => Promise<T>): Promise<T> {
     return this.#queues.add(thread.life, async () => {
-      const session = this.#sessions.get(thread.life) ?? this.#start(thread);
-      try {
-        return await work(session);
-      } finally {
-        // It is weighed when it is set.
-        this.#sessions.delete(thread.life);
-        this.#sessions.set(thread.life, session);
+      for (;;) {
+        const kept = this.#sessions.get(thread.life);
+        const session = kept && !kept.watch.loss ? kept : this.#start(thread);
+        try {
+          return await work(session);
+        } catch (error) {
+          if (!session.watch.loss || error !== session.watch.loss) throw error;
+        } finally {
+          // It is weighed when it is set.
+          this.#sessions.delete(thread.life);
+          this.#sessions.set(thread.life, session);
+        }
       }
     });
   }
@@ -90,11 +118,12 @@ export class Sessions {
   }
 
   /** Runs `work` with the thread's search index, which is made on first use. It does not hold up the thread's writes. */
-  withIndex<T>({ id, life }: Identity, work: (index: SearchIndex) => Promise<T>): Promise<T> {
+  withIndex<T>({ id, life }: Identity, watch: LossWatch, work: (index: SearchIndex) => Promise<T>): Promise<T> {
     return this.#queues.add(`${life} index`, async () => {
-      const index = this.#indexes.get(life)?.index ?? new (await import("../search/search-index.js")).SearchIndex();
+      const kept = this.#indexes.get(life);
+      const index = kept?.watch === watch ? kept.index : new (await import("../search/search-index.js")).SearchIndex();
       const result = await work(index);
-      this.#indexes.set(life, { id, index });
+      this.#indexes.set(life, { id, index, watch });
       return result;
     });
   }
@@ -111,7 +140,10 @@ export class Sessions {
   }
 
   #start(thread: Identity): Session {
-    const log = new Log(this.#store, thread);
-    return { log, window: new Window(log) };
+    // A search index can outlast its session, and is good only under the watch that saw it filled.
+    const kept = this.#indexes.peek(thread.life)?.watch;
+    const watch = kept && !kept.loss ? kept : watchFor(this.#store, thread);
+    const log = new Log(watch.store, thread);
+    return { log, window: new Window(log), watch };
   }
 }

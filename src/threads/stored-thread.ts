@@ -137,8 +137,10 @@ export class StoredThread implements Thread<unknown> {
   async search(query: string, options: { readonly limit?: number } = {}): Promise<SearchHit[]> {
     checkText(query, "The query", MAX_QUERY_CHARS);
     checkOptions(options, SCHEMAS.search);
-    return this.#read(({ log }, head) =>
-      this.#home.sessions.withIndex(this.#identity, (index) => search(log, head, index, query, options.limit ?? 10)),
+    return this.#read(({ log, watch }, head) =>
+      this.#home.sessions.withIndex(this.#identity, watch, (index) =>
+        search(log, head, index, query, options.limit ?? 10),
+      ),
     );
   }
 

@@ -33,7 +33,7 @@ interface KnownPlan {
 
 /**
  * What this process has read of one thread: the latest checkpoint, and the messages that its context needs. Records
- * never change, so it is never stale. It only saves time: the context is the same without it.
+ * never change, and it is dropped if the store loses any. It only saves time: the context is the same without it.
  */
 export class Window {
   readonly log: Log;
