@@ -78,6 +78,21 @@ describe("bad input", () => {
     expect(report.tokensAfter).toBeLessThan(report.tokensBefore);
   });
 
+  it("counts an output schema that JSON would leave out", async () => {
+    const body = { messages: [hello], response_format: { json_schema() {} } };
+    expect((await countTokens(body)).total).toBeGreaterThan(0);
+  });
+
+  it("is kept out of a thread when only a toJSON makes it so", async () => {
+    const thread = await newThread({ budget });
+    const saying = (stored) => ({ role: "user", content: [{ type: "text", text: "Hi", toJSON: () => stored }] });
+    expect(await failure(thread.append(saying(null)))).toMatchObject({ code: "invalid_input" });
+    await thread.append(saying({ type: "text", text: "Hello" }));
+    expect((await thread.context()).request.messages).toEqual([
+      { role: "user", content: [{ type: "text", text: "Hello" }] },
+    ]);
+  });
+
   it("is refused by countTokens and clip too", async () => {
     expect(await failure(countTokens([hello], { budget }))).toMatchObject({ code: "invalid_config" });
     expect(await failure(clip("text", { maxTokens: 0 }))).toMatchObject({ code: "invalid_config" });

@@ -5,7 +5,7 @@ import * as snapshots from "../src/snapshots/index.ts";
 import { openMemoryStore } from "../src/stores/memory-store.ts";
 import { importTranscript } from "../src/transcripts/import-transcript.ts";
 import { readTranscript } from "../src/transcripts/read-transcript.ts";
-import { ERRORS, EXTRAS, LOGS, WHOLE_REPLIES } from "./support/fuzz-seeds.js";
+import { ERRORS, EXTRAS, LOGS, USAGES, WHOLE_REPLIES } from "./support/fuzz-seeds.js";
 import { fuzzTargets } from "./support/fuzz-targets.js";
 import { asText, asValue, IMPOSTOR, withEachPlace } from "./support/mutate.js";
 import { newThread, user } from "./support/threads.js";
@@ -25,10 +25,11 @@ describe("damaged input gives a result or a ThreadfoldError", () => {
   });
 });
 
-// Chance seldom brings one value to one field, so the two that break the most code are put in every field.
+// Chance seldom brings one value to one field, so the three that break the most code are put in every field.
 describe.each([
   ["nested past the end of the stack", "<deep>"],
   ["an object with fields named like built-in methods", IMPOSTOR],
+  ["an array with holes", "<holes>"],
 ])("any one field may be %s", (_, odd) => {
   async function crashes(seeds, use) {
     const found = new Set();
@@ -42,9 +43,20 @@ describe.each([
     expect(await crashes(Object.values(EXTRAS), (body) => main.fit(asValue(body), { budget: 100_000 }))).toEqual([]);
   });
 
+  it("in a thread's body", async () => {
+    const fitBody = async (body) => (await newThread({ budget: 100_000 })).fit(asValue(body));
+    expect(await crashes(Object.values(EXTRAS), fitBody)).toEqual([]);
+  });
+
   it("in a reply", async () => {
     const replies = WHOLE_REPLIES.map(({ reply }) => reply);
     expect(await crashes(replies, async (reply) => (await newThread()).append(asValue(reply)))).toEqual([]);
+  });
+
+  it("in usage", async () => {
+    const thread = await newThread();
+    await thread.append(user("Hi"));
+    expect(await crashes(USAGES, (usage) => thread.update({ usage: asValue(usage) }))).toEqual([]);
   });
 
   it("in a provider's error", async () => {

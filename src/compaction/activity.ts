@@ -34,7 +34,8 @@ const MAX_WRITES = 200;
 
 const PATCH_START = /^(\*\*\* Begin Patch|diff --git |--- \S+\n\+\+\+ )/m;
 const PATCH_FILE = /^(?:\*\*\* (Add|Update|Delete) File: |\+\+\+ (?:b\/)?)(.+)/;
-const HERE_DOCUMENT = /\b(?:cat|tee)\b([^\n]{0,300}<<-? ?['"]?(\w+)\b['"]?[^\n]{0,300})\n/;
+/** The lookahead rules out a long line at once, where the rest would try each `<<` in it. */
+const HERE_DOCUMENT = /\b(?:cat|tee)\b(?=[^\n]{0,700}\n)([^\n]{0,300}<<-? ?['"]?(\w+)\b['"]?[^\n]{0,300})\n/;
 const SHELL_READ = /^(?:cat|bat|nl|head|tail|sed -n)\s/;
 const SHELL_SEARCH = /^(?:rg|grep|ag|find|fd|ls|tree|wc|which|pwd|git (?:grep|ls-files))\b/;
 const FILE_ARGUMENT = /^[\w@~./-]*[./][\w@-]*[A-Za-z][\d_]*$/;

@@ -1,13 +1,13 @@
 import { ThreadfoldError } from "../core/errors.js";
-import { objectOf, without } from "../core/json.js";
+import { objectOf } from "../core/json.js";
 import { type Message, textPart } from "../core/message.js";
-import { measure, wellFormed } from "../core/values.js";
+import { wellFormed } from "../core/values.js";
 import type { Envelope, Format } from "../formats/codec.js";
 import { CODECS } from "../formats/codecs.js";
 import { convertEnvelope, type Omission } from "../formats/convert.js";
 import type { Destination } from "../formats/repair/index.js";
 import { bodyRepair, type Repair } from "../formats/repair/repair.js";
-import { openRequest, type Request } from "../formats/request.js";
+import { measuredFields, openRequest, type Request } from "../formats/request.js";
 
 /** Where a request comes from and where it is going: everything about it but its messages. */
 export interface Route {
@@ -31,8 +31,7 @@ interface RouteOptions {
 
 export function routeOf(input: unknown, options: RouteOptions): Route {
   const request = openRequest(input, options.format);
-  const fields = without(request.body, request.historyKey, ...(request.codec.liveFields?.(request.body ?? {}) ?? []));
-  for (const [key, value] of Object.entries(fields)) measure(value, key);
+  const fields = measuredFields(request.codec, request.body ?? {});
   const mended = Object.entries(objectOf(wellFormed(fields))).filter(([key, value]) => value !== fields[key]);
   const repairs = mended.map(([key]) => bodyRepair(key, "text holds half of a surrogate pair", "replaced it"));
   const renamed = options.to && options.model && typeof request.body?.model === "string" && { model: options.model };

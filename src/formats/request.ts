@@ -1,9 +1,10 @@
 import { ThreadfoldError } from "../core/errors.js";
 import { partHandle } from "../core/handles.js";
-import { isList, isObject, type JsonObject } from "../core/json.js";
+import { isList, isObject, type JsonObject, without } from "../core/json.js";
 import { MAX_MESSAGES } from "../core/limits.js";
 import type { Message } from "../core/message.js";
 import { formatCount } from "../core/text.js";
+import { measure } from "../core/values.js";
 import type { Codec, Format } from "./codec.js";
 import { CODECS } from "./codecs.js";
 import { detectFormat } from "./detect.js";
@@ -41,6 +42,13 @@ export function openRequest(input: unknown, format: Format | undefined): Request
   }
   checkLength(history);
   return { codec, body, historyKey: key, history: [...history] };
+}
+
+/** The fields of `body` but its history and live objects. They are checked against the limits, as `readEnvelope` needs. */
+export function measuredFields(codec: Codec, body: JsonObject): JsonObject {
+  const fields = without(body, codec.history(body).key, ...(codec.liveFields?.(body) ?? []));
+  for (const [key, value] of Object.entries(fields)) measure(value, key);
+  return fields;
 }
 
 export const pathOf = ({ historyKey }: Request, seq: number): string => `${historyKey}[${seq - 1}]`;

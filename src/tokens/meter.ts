@@ -63,7 +63,7 @@ export class Meter {
   #envelope({ system, tools, hostedTools, toolChoice, outputSchema, thinks }: Envelope): EnvelopeTokens {
     const { perRequest, perText, perTool, perHostedTool, toolPrompt, thinkingPrompt, schemaShare } = this.#profile;
     const isForced = toolChoice === "required" || typeof toolChoice === "object";
-    const json = (value: unknown, share = 1): number => Math.ceil(share * this.text(JSON.stringify(value)));
+    const json = (value: unknown, share = 1): number => Math.ceil(share * this.text(JSON.stringify(value) ?? ""));
     const tool = ({ name, description = "", parameters = {} }: Tool): number =>
       perTool + this.text(`${name} ${description}`) + json(parameters, schemaShare.tool);
     return {

@@ -4,6 +4,7 @@ import { messageOf } from "../../core/errors.js";
 import { toJsonText } from "../../core/json.js";
 import { CODECS } from "../../formats/codecs.js";
 import { type Endpoint, endpointAt } from "../../formats/endpoints.js";
+import { measuredFields } from "../../formats/request.js";
 import type { Memory } from "../../threads/memory.js";
 import { decode, readable, take } from "./encodings.js";
 import { type Attempt, type Settings, statelessAttempt, threadAttempt } from "./fitting.js";
@@ -92,8 +93,9 @@ async function fitAndSend(
   options: ProxyOptions,
 ) {
   const body = await readBody(request, options.maxBodyBytes);
+  const codec = CODECS[endpoint.format];
   // The provider holds the rest of such a history, so there is nothing to fit or to store.
-  if (CODECS[endpoint.format].readEnvelope(body.json).continuesServerState)
+  if (codec.readEnvelope(measuredFields(codec, body.json)).continuesServerState)
     return { reply: await callUpstream({ ...call, body: body.bytes }) };
   const headers = { ...call.headers, "accept-encoding": readable(request.headers["accept-encoding"]) };
   const first = await firstAttempt(body, endpoint, address, options);

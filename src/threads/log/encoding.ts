@@ -1,5 +1,5 @@
 import { ExactNumber, isBytes, isList, isObject, type JsonObject, objectOf, without } from "../../core/json.js";
-import { toBuffer } from "../../core/values.js";
+import { copyValue, toBuffer } from "../../core/values.js";
 
 /** The values that JSON lacks. Each is stored as a string, and its place is listed with its type under this key. */
 const TYPES_KEY = "$types";
@@ -70,4 +70,15 @@ export function decode(text: string): unknown {
     Object.defineProperty(owner, key, { value: revive(value) });
   }
   return without(record, TYPES_KEY);
+}
+
+const hasToJson = (value: unknown): boolean =>
+  isList(value)
+    ? value.some(hasToJson)
+    : isObject(value) && (typeof value.toJSON === "function" || Object.values(value).some(hasToJson));
+
+/** A copy of `value` in which each `toJSON` has had its say, so that what is checked is what will be stored. */
+export function copyAsStored(value: unknown): unknown {
+  const copy = copyValue(value);
+  return hasToJson(copy) ? objectOf(decode(encode({ copy }))).copy : copy;
 }

@@ -1,14 +1,14 @@
 import { hash } from "node:crypto";
 import { isList, isObject, type JsonObject } from "../../core/json.js";
 import { MAX_CHARS } from "../../core/limits.js";
-import { copyValue, measure } from "../../core/values.js";
+import { measure } from "../../core/values.js";
 import type { Format } from "../../formats/codec.js";
 import { codecFor, readReply } from "../../formats/codecs.js";
 import { signOf } from "../../formats/detect.js";
 import { expectObject } from "../../formats/expect.js";
 import { identityOf } from "../../formats/identity.js";
 import { checkLength } from "../../formats/request.js";
-import { encode } from "../log/encoding.js";
+import { copyAsStored, encode } from "../log/encoding.js";
 
 /** One message on its way into the log. */
 export interface Incoming {
@@ -42,7 +42,7 @@ export function readBatch(input: unknown, format: Format | undefined, name = "me
     checkLength({ length: messages.length + (reply?.messages.length ?? 1) });
     for (const value of reply?.messages ?? [item]) {
       chars += measure(value, path, MAX_CHARS - chars);
-      const message = expectObject(copyValue(value), path);
+      const message = expectObject(copyAsStored(value), path);
       messages.push({ message, format: format ?? reply?.format ?? signOf([message]), path });
     }
   }

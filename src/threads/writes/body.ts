@@ -4,6 +4,7 @@ import { copyValue, measure } from "../../core/values.js";
 import type { Format } from "../../formats/codec.js";
 import { CODECS } from "../../formats/codecs.js";
 import { detectFormat, signOf } from "../../formats/detect.js";
+import { measuredFields } from "../../formats/request.js";
 import type { Draft } from "../log/draft.js";
 import { encode } from "../log/encoding.js";
 import type { Head, RecordOf } from "../log/records.js";
@@ -24,6 +25,7 @@ const textOf = ({ model, body }: Body["record"]): string => encode({ model, body
 export function givenBody(fields: JsonObject, threadFormat: Format | undefined, storable = fields): Body {
   const format = threadFormat ?? signOf(fields);
   const codec = CODECS[format ?? detectFormat(fields)];
+  measuredFields(codec, fields);
   const envelope = codec.readEnvelope(fields);
   if (envelope.continuesServerState)
     throw new ThreadfoldError(
