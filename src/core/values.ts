@@ -28,7 +28,12 @@ export function measure(value: unknown, path: string, maxChars = MAX_CHARS, ownL
 export function copyValue(value: unknown): unknown {
   if (typeof value !== "object") return value;
   if (isList(value)) return value.map(copyValue);
-  if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, copyValue(inner)]));
+  if (isObject(value)) {
+    // Every message of every request is copied, and `Object.fromEntries` is several times slower.
+    const copy = { ...value };
+    for (const key of Object.keys(copy)) if (typeof copy[key] === "object") copy[key] = copyValue(copy[key]);
+    return copy;
+  }
   if (value instanceof Uint8Array) return Uint8Array.prototype.slice.call(value);
   if (value instanceof ArrayBuffer) return value.slice(0);
   return value instanceof URL ? new URL(value) : value;

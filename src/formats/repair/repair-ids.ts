@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { handleOf } from "../../core/handles.js";
 import { matchCalls } from "../../core/match-calls.js";
-import { type CallPart, edit, isCall, isResult, type Message, mapParts } from "../../core/message.js";
+import { type CallPart, edit, isCall, isResult, type Message, mapParts, type Part } from "../../core/message.js";
 import type { Rules } from "../rules.js";
 import { type Repair, repairAt } from "./repair.js";
 
@@ -13,11 +13,18 @@ const deriveId = (seed: string): string =>
     .replace(/[^a-z\d]/gi, "")
     .slice(0, 9);
 
+/** Some formats name the tool in its result, which a result from another format may not do. */
+const isForeignResult = (part: Part): boolean => isResult(part) && !part.raw;
+
 /** Renames the calls whose ids would be refused, and their results with them. The first of a repeated id keeps it. */
 export function repairIds(messages: readonly Message[], rules: Rules, repairs: Repair[]): readonly Message[] {
   const pattern = new RegExp(rules.idPattern ?? "", "s");
   // An id that an opaque part refers to cannot be changed there.
-  const referenced = new Set(messages.flatMap(({ parts }) => parts.flatMap((part) => part.needs ?? [])));
+  let referenced: ReadonlySet<string> | undefined;
+  const isReferenced = (id: string): boolean => {
+    referenced ??= new Set(messages.flatMap(({ parts }) => parts.flatMap((part) => part.needs ?? [])));
+    return referenced.has(id);
+  };
   const taken = new Set<string>();
   const renamed = new Map<CallPart, string>();
   for (const message of messages) {
@@ -25,7 +32,7 @@ export function repairIds(messages: readonly Message[], rules: Rules, repairs: R
       const isRepeat = rules.needsUniqueIds && call.id !== "" && taken.has(call.id);
       const isMissing = call.id === "" && !message.raw;
       let { id } = call;
-      if ((isRepeat || isMissing || !pattern.test(id)) && !referenced.has(id)) {
+      if ((isRepeat || isMissing || !pattern.test(id)) && !isReferenced(id)) {
         do id = deriveId(`${handleOf(message, call)} ${id}`);
         while (taken.has(id));
         renamed.set(call, id);
@@ -35,7 +42,7 @@ export function repairIds(messages: readonly Message[], rules: Rules, repairs: R
       taken.add(id);
     }
   }
-  if (renamed.size === 0 && messages.every(({ raw, role }) => raw || role === "system")) return messages;
+  if (renamed.size === 0 && !messages.some(({ parts }) => parts.some(isForeignResult))) return messages;
 
   const matches = matchCalls(messages);
   return messages.map((message) =>
@@ -43,8 +50,7 @@ export function repairIds(messages: readonly Message[], rules: Rules, repairs: R
       const call = isResult(part) ? matches.get(part) : part;
       if (!call || !isCall(call)) return part;
       const id = renamed.get(call);
-      // Some formats name the tool in its result, which a result from another format may not do.
-      if (isResult(part) && (id || !part.raw)) return edit(part, { id: id ?? call.id, name: call.name });
+      if (isResult(part) && (id || isForeignResult(part))) return edit(part, { id: id ?? call.id, name: call.name });
       return isCall(part) && id ? edit(part, { id }) : part;
     }),
   );
