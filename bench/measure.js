@@ -19,6 +19,8 @@ function tokenizeOnce(messages) {
   });
 }
 
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
+
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 const RUNS = 5;

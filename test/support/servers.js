@@ -63,7 +63,12 @@ async function server(folder, port, command, args, options, isReady) {
       return [child.pid, ...children.map(([pid]) => pid)];
     },
     /** Each of Postgres's processes has its own group, so the signal goes to its children too. */
-    signal: (name, pids = control.pids()) => Promise.allSettled(pids.map(async (pid) => process.kill(pid, name))),
+    signal: (name) => Promise.allSettled(control.pids().map(async (pid) => process.kill(pid, name))),
+    /** It is frozen first, because a child that it made after the listing would keep Postgres from starting again. */
+    async kill() {
+      child.kill("SIGSTOP");
+      await control.signal("SIGKILL");
+    },
     async stop() {
       if (child.exitCode !== null || child.signalCode !== null) return;
       // SIGQUIT is Postgres's way to crash: nothing is flushed, and it recovers at its next start.
