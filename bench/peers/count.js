@@ -1,5 +1,6 @@
 // The count that the budget is judged by. A peer that takes a counter is given this one, so it can fill the budget exactly.
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { sum } from "../measure.js";
 import { callsOf, imagesOf, textOf } from "./chat.js";
 
 const AS_TEXT = { disallowedSpecial: new Set() };
@@ -12,8 +13,6 @@ const PER_CALL = 3;
 const PER_IMAGE = 85;
 
 export const countText = (text) => countTokens(text, AS_TEXT);
-
-export const sum = (items, numberOf) => items.reduce((total, item) => total + numberOf(item), 0);
 
 export const countMessage = (message) =>
   PER_MESSAGE +

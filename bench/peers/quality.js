@@ -1,4 +1,4 @@
-import { sum } from "./count.js";
+import { sum } from "../measure.js";
 import { BASELINE } from "./line-up.js";
 import { printTable, whole } from "./table.js";
 

@@ -1,8 +1,8 @@
 // One contender's process, so that no other's memo, garbage or compiled code bears on its time.
-import { median, time } from "../measure.js";
+import { median, sum, time } from "../measure.js";
 import { callsOf, textOf } from "./chat.js";
 import { answer } from "./child.js";
-import { countEnvelope, countText, sum } from "./count.js";
+import { countEnvelope, countText } from "./count.js";
 import { scorer } from "./score.js";
 
 /** A replay that takes longer than this is timed once: repeats would take minutes, and change no conclusion. */
@@ -49,7 +49,7 @@ async function replay(open, { messages, tools, stops }, budget, onRequest) {
   return ms;
 }
 
-/** As `inUnits` in ../measure.js, but with the contender's own time, and with fewer runs where there is no target. */
+/** Times the replay and the unit by turns, so that both meet the same load, and gives their medians. */
 async function timeReplay(open, session, { budget, runs }, firstMs) {
   // This warms the tokenizer's cache, for contender and unit alike.
   await timeUnit(session.messages);

@@ -1,6 +1,8 @@
 // Scores requests by the definitions in docs/measurements.md.
+
+import { sum } from "../measure.js";
 import { callsOf, exchangesOf, imagesOf, textOf } from "./chat.js";
-import { countEnvelope, countMessage, once, sum } from "./count.js";
+import { countEnvelope, countMessage, once } from "./count.js";
 import { wordsOf } from "./needs.js";
 
 const [HIT_PRICE, MISS_PRICE] = [0.1, 1.25];

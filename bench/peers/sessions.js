@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { sum } from "../measure.js";
 import { conversation } from "../workload.js";
 import { replyPositions } from "./chat.js";
-import { countEnvelope, countMessage, sum } from "./count.js";
+import { countEnvelope, countMessage } from "./count.js";
 
 function readBodies(folder) {
   return readdirSync(folder)

@@ -1,8 +1,8 @@
-import { median, report } from "../measure.js";
+import { median, report, sum } from "../measure.js";
 import { conversation } from "../workload.js";
 import { exchangesOf } from "./chat.js";
 import { ask } from "./child.js";
-import { countMessage, sum } from "./count.js";
+import { countMessage } from "./count.js";
 import { printTable, whole } from "./table.js";
 
 const LENGTH = 2000;
@@ -28,7 +28,7 @@ export async function compareStoredTurns(budget) {
       runs[at].push(await ask("stored-turn.js", { ...job, length: LENGTH }));
 
   const results = runs.map((some) => ({
-    mean: median(some.map(({ times }) => sum(times, Number) / times.length)),
+    mean: median(some.map(({ times }) => sum(times) / times.length)),
     median: median(some.map(({ times }) => median(times))),
   }));
   printTable(

@@ -1,6 +1,7 @@
 // https://ai-sdk.dev/cookbook/guides/agent-context-compaction and https://ai-sdk.dev/docs/ai-sdk-core/compaction
 import { pruneMessages, splitMessages } from "ai";
-import { countMessage, once, sum } from "../count.js";
+import { sum } from "../../measure.js";
+import { countMessage, once } from "../count.js";
 import { chatMessagesOf, modelMessagesOf } from "../model-messages.js";
 
 export function open({ room, timed, keepLast, splitTo }) {

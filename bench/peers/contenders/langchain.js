@@ -1,7 +1,8 @@
 // https://docs.langchain.com/oss/javascript/langchain/short-term-memory
 import { AIMessage, HumanMessage, SystemMessage, ToolMessage, trimMessages } from "@langchain/core/messages";
+import { sum } from "../../measure.js";
 import { callsOf, inputOf, isSystem, splitPrompt, textOf } from "../chat.js";
-import { countMessage, once, sum } from "../count.js";
+import { countMessage, once } from "../count.js";
 
 function toLangChain(message, id) {
   const fields = { id, content: message.content ?? "" };

@@ -1,8 +1,9 @@
 // The limiter as `messageHistory: { maxTokens }` sets it up: https://mastra.ai/docs/memory/message-history
 import { MessageList } from "@mastra/core/agent";
 import { TokenLimiterProcessor } from "@mastra/core/processors";
+import { sum } from "../../measure.js";
 import { exchangesOf, splitPrompt } from "../chat.js";
-import { countMessage, once, sum } from "../count.js";
+import { countMessage, once } from "../count.js";
 import { toMastraMessage } from "../mastra-message.js";
 
 export function open({ room, timed }) {

@@ -11,8 +11,9 @@ import {
   ToolResultBlock,
   ToolUseBlock,
 } from "@strands-agents/sdk";
+import { sum } from "../../measure.js";
 import { callsOf, exchangesOf, inputOf, splitPrompt, textOf } from "../chat.js";
-import { countMessage, once, sum } from "../count.js";
+import { countMessage, once } from "../count.js";
 
 // It warns each time that it cannot cut, and the table counts those already.
 configureLogging({ debug() {}, info() {}, warn() {}, error: console.error });

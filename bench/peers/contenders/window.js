@@ -1,6 +1,8 @@
 // The baseline: the system prompt, the latest user message, and the newest whole exchanges that fit beside them.
+
+import { sum } from "../../measure.js";
 import { exchangesOf, splitPrompt } from "../chat.js";
-import { countMessage, sum } from "../count.js";
+import { countMessage } from "../count.js";
 
 export function open({ room, timed }) {
   let prompt;
