@@ -1,4 +1,4 @@
-// Usage: node bench/soak/index.js [redis] [postgres] [sqlite] [--turns N] [--outages N]
+// Usage: node bench/soak/index.js [redis] [postgres] [sqlite] [--turns N] [--threads N] [--outages N]
 //                                 [--appendonly yes|no] [--appendfsync always|everysec|no]
 // Breaks each store under a long run of turns, and fails if anything is lost, doubled or leaked. It needs Linux.
 // `redis --appendonly no` is the control: it must fail.
@@ -9,23 +9,29 @@ import { ThreadfoldError } from "../../dist/index.js";
 import { median, report } from "../measure.js";
 import { audit } from "./audit.js";
 import { STORES } from "./faults.js";
-import { BUDGET, runLoad, THREADS } from "./load.js";
+import { BUDGET, HEAP_SAMPLES, runLoad } from "./load.js";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     turns: { type: "string", default: "10000" },
+    threads: { type: "string", default: "50" },
     outages: { type: "string", default: "6" },
     appendonly: { type: "string", default: "yes" },
     appendfsync: { type: "string", default: "always" },
   },
 });
-const options = { ...values, turns: Number(values.turns), outages: Number(values.outages) };
+const options = {
+  ...values,
+  turns: Number(values.turns),
+  threads: Number(values.threads),
+  outages: Number(values.outages),
+};
 
 /** Set in the process that soaks one store. Each has its own, so that the heap is that store's alone. */
 const { SOAK_STORE } = process.env;
 
-/** A third of what the messages of a turn weigh, so that holding on to them cannot pass. */
+/** A third of what the messages of a turn weigh, so that holding on to them cannot pass. A young ledger grows by less. */
 const MAX_GROWTH_BYTES = 500;
 
 function expectNone(label, count) {
@@ -46,7 +52,7 @@ function reportErrors(errors, { cause, remedy }) {
   );
 }
 
-/** The windows and the digests fill during the first half, so the last fifth is set against the third. */
+/** The windows fill during the first half, so the last fifth is set against the third. */
 function reportHeap(samples) {
   const fifth = samples.length / 5;
   const [early, late] = [2, 4].map((at) => median(samples.slice(at * fifth, (at + 1) * fifth)));
@@ -69,7 +75,7 @@ async function soak(name) {
     const seen = await runLoad(target, options);
     const found = await audit(target.url, seen.threads);
     console.log(
-      `${name}: ${seen.turns} turns on ${THREADS} threads at a budget of ${BUDGET}, with ${found.messages} messages ` +
+      `${name}: ${seen.turns} turns on ${options.threads} threads at a budget of ${BUDGET}, with ${found.messages} messages ` +
         `acknowledged and ${found.compactions} compactions. ${seen.outages} outages failed ${seen.failedAppends} appends, ` +
         `of which ${found.unanswered} had been stored.`,
     );
@@ -99,8 +105,12 @@ function soakApart(name) {
   if (status !== 0) process.exitCode = 1;
 }
 
-if (!positionals.every((name) => Object.hasOwn(STORES, name)) || !(options.turns > 0) || options.turns % THREADS) {
-  console.error(`Name any of ${Object.keys(STORES).join(", ")}, and give --turns a multiple of ${THREADS}.`);
+const dividesTurns = (count) => options.turns > 0 && count > 0 && options.turns % count === 0;
+
+if (!positionals.every((name) => Object.hasOwn(STORES, name)) || ![options.threads, HEAP_SAMPLES].every(dividesTurns)) {
+  console.error(
+    `Name any of ${Object.keys(STORES).join(", ")}, and give --turns a multiple of --threads and of ${HEAP_SAMPLES}.`,
+  );
   process.exitCode = 2;
 } else if (SOAK_STORE) await soak(SOAK_STORE);
 else for (const name of positionals.length > 0 ? positionals : Object.keys(STORES)) soakApart(name);

@@ -5,13 +5,12 @@ import { openMemory } from "../../dist/index.js";
 import { agentTurns } from "../turns.js";
 import { PAST_DEADLINE_MS } from "./faults.js";
 
-export const THREADS = 50;
-/** Small, so that compactions are frequent and each thread's window and ledger are full early in the run. */
+/** Small, so that compactions are frequent. */
 export const BUDGET = 4000;
 
 const RETRY_MS = 50;
 const GIVE_UP_MS = 60_000;
-const HEAP_SAMPLES = 50;
+export const HEAP_SAMPLES = 50;
 
 /** Every third outage outlasts the deadline of a call. */
 const outageMs = (number) => (number % 3 === 1 ? PAST_DEADLINE_MS : 300);
@@ -87,7 +86,7 @@ export async function runLoad(target, options) {
   async function converse(_, number) {
     const id = `thread-${number}`;
     const open = () => memory.openThread(id, { budget: BUDGET });
-    const acknowledgedOn = new Uint16Array(options.turns / THREADS);
+    const acknowledgedOn = new Uint16Array(options.turns / options.threads);
     const turns = agentTurns(number);
     let context;
     for (const turn of acknowledgedOn.keys()) {
@@ -110,7 +109,7 @@ export async function runLoad(target, options) {
   }
 
   try {
-    const threads = await Promise.all(Array.from({ length: THREADS }, converse));
+    const threads = await Promise.all(Array.from({ length: options.threads }, converse));
     return { ...seen, threads };
   } finally {
     await sabotage.mended();
