@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { openMemory } from "../dist/index.js";
 import { startCall } from "../dist/voice/index.js";
-import { report, time } from "./measure.js";
+import { report, sum, time } from "./measure.js";
 
 const CALLS = 1000;
 /** Enough for each call to pass its first compaction. */
@@ -48,7 +48,7 @@ async function longCall(line, marks) {
   const call = await startCall();
   const times = [];
   for (let at = 0; at < marks.at(-1) + 100; at++) times.push(await time(() => turn(call, line, at)));
-  return marks.map((mark) => times.slice(mark - 100, mark + 100).reduce((a, b) => a + b) / 200);
+  return marks.map((mark) => sum(times.slice(mark - 100, mark + 100)) / 200);
 }
 
 await longCall(1, [500]);

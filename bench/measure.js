@@ -4,13 +4,23 @@ export async function time(work) {
   return performance.now() - started;
 }
 
+/** Milliseconds of this process's own CPU time so far, which other work on the machine does not add to. */
+export function cpuNow() {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
 export const sum = (items, numberOf = Number) => items.reduce((total, item) => total + numberOf(item), 0);
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
+/** Prints a claim, and fails the run if it does not hold. */
+export function verdict(holds, line) {
+  console.log(`${holds ? "ok  " : "MISS"} ${line}`);
+  if (!holds) process.exitCode = 1;
+}
+
 /** Prints a measurement beside its target, and fails the run if it is over. */
 export function report(label, value, target, detail = "") {
-  const holds = value <= target;
-  console.log(`${holds ? "ok  " : "MISS"} ${label}: ${value.toFixed(1)} (target ${target})${detail && `; ${detail}`}`);
-  if (!holds) process.exitCode = 1;
+  verdict(value <= target, `${label}: ${value.toFixed(1)} (target ${target})${detail && `; ${detail}`}`);
 }

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import { countTokens } from "../dist/index.js";
-import { median, report, time } from "./measure.js";
+import { median, report, sum, time } from "./measure.js";
 import { post, startServer, startUpstream } from "./serving.js";
 import { conversation } from "./workload.js";
 
@@ -49,7 +49,7 @@ async function measureDelay(bodies, budget, prefix) {
   await server.stop();
   // The first turn has not been seen before.
   const [ms, unit] = [added, parsing].map((times) => median(times.slice(1)));
-  const mean = added.slice(1).reduce((sum, one) => sum + one) / TURNS;
+  const mean = sum(added.slice(1)) / TURNS;
   const label = `Delay at ${budget} ${prefix ? "with a thread" : "with no thread"}, times parsing and writing the body`;
   report(label, ms / unit, 10, `${ms.toFixed(1)} ms, or ${mean.toFixed(1)} on average, against ${unit.toFixed(1)}`);
 }

@@ -1,7 +1,7 @@
 // What a turn costs with a summarizer that takes five seconds, against none. The two threads take their turns in step.
 import { setTimeout } from "node:timers/promises";
 import { openMemory } from "../dist/index.js";
-import { report, time } from "./measure.js";
+import { report, sum, time } from "./measure.js";
 import { conversation } from "./workload.js";
 
 /** Stands for the model's own reply, in which a summary has time to finish. */
@@ -32,7 +32,7 @@ for (const message of conversation(1200)) {
 await Promise.all(sides.map(({ memory }) => memory.close()));
 
 const [without, withOne] = sides.map(({ times }) => ({
-  mean: times.reduce((a, b) => a + b) / times.length,
+  mean: sum(times) / times.length,
   slowest: Math.max(...times),
 }));
 if (summaries === 0) throw new Error("No summary was made, so nothing was measured.");

@@ -4,6 +4,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { openMemory } from "../dist/index.js";
+import { verdict } from "./measure.js";
 
 const TARGET = 97;
 const [transcripts, usages] = process.argv.slice(2);
@@ -36,9 +37,6 @@ for (const namesModel of [true, false]) {
   for (const file of readdirSync(usages)) hits.push(...(await replay(memory, file, namesModel)));
   const share = (100 * hits.filter(Boolean).length) / hits.length;
   const label = `Estimates within 2%, with the model ${namesModel ? "named" : "not named"}`;
-  console.log(
-    `${share >= TARGET ? "ok  " : "MISS"} ${label}: ${share.toFixed(1)}% of ${hits.length} (target ${TARGET})`,
-  );
-  if (share < TARGET) process.exitCode = 1;
+  verdict(share >= TARGET, `${label}: ${share.toFixed(1)}% of ${hits.length} (target ${TARGET})`);
 }
 await memory.close();

@@ -1,4 +1,5 @@
 import { sum } from "../measure.js";
+import { table } from "../table.js";
 import { WEIGHED_TURNS } from "./runs.js";
 
 /** The assumptions of the estimate. docs/scale.md states them. */
@@ -7,14 +8,6 @@ const SECONDS_BETWEEN_TURNS = 60;
 const BUSY_SHARE = 0.5;
 
 const rounded = (value, digits = 2) => value.toLocaleString("en-US", { maximumSignificantDigits: digits });
-
-/** Markdown, with every column but the first set to the right. */
-function table(rows) {
-  const widths = rows[0].map((_, at) => Math.max(...rows.map((row) => row[at].length)));
-  const rule = widths.map((width, at) => (at === 0 ? "-".repeat(width) : ":".padStart(width, "-")));
-  const line = (row) => row.map((cell, at) => (at === 0 ? cell.padEnd(widths[at]) : cell.padStart(widths[at])));
-  return [rows[0], rule, ...rows.slice(1)].map((row) => `| ${line(row).join(" | ")} |`).join("\n");
-}
 
 export function speedTable(results) {
   const rate = ({ turns, ms }) => rounded((1000 * turns) / ms);

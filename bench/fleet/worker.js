@@ -1,5 +1,6 @@
 // One process of the fleet. It does the jobs that its parent sends, as a server does requests.
 import { openMemory } from "../../dist/index.js";
+import { cpuNow } from "../measure.js";
 
 const BUDGET = 32_000;
 
@@ -13,10 +14,7 @@ const jobs = {
   },
   /** Postgres's pool connects only as calls come, which the first turns would pay for. */
   connect: (calls) => Promise.all(Array.from({ length: calls }, async () => (await opening).getThread("none"))),
-  cpuMs() {
-    const { user, system } = process.cpuUsage();
-    return (user + system) / 1000;
-  },
+  cpuMs: cpuNow,
 };
 
 process.on("message", async ({ number, job, input }) => process.send({ number, output: await jobs[job](input) }));

@@ -2,6 +2,7 @@
 // Tries each limit just past its edge, and at the edge where that is affordable, in a process with little to spare.
 import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
+import { verdict } from "../measure.js";
 import { buildModules } from "../modules.js";
 import { CACHE_LIMITS } from "./caches.js";
 import { COMMAND_LIMITS } from "./commands.js";
@@ -44,8 +45,7 @@ function tryInChild(name) {
   const { past, at } = status === 0 ? JSON.parse(stdout) : { past: `it died (${signal ?? status})` };
   const holds = refusal.test(past) && (at ?? "accepted") === "accepted";
   const said = holds ? past.split(":")[0] : past.slice(0, 300);
-  console.log(`${holds ? "ok  " : "MISS"} ${name}: ${said} past the edge, ${at?.slice(0, 300) ?? "not tried"} at it`);
-  if (!holds) process.exitCode = 1;
+  verdict(holds, `${name}: ${said} past the edge, ${at?.slice(0, 300) ?? "not tried"} at it`);
   return { holds, at };
 }
 

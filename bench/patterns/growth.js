@@ -1,8 +1,8 @@
 // Usage: node bench/patterns/growth.js [PART-OF-A-NAME]
 // A loop can be quadratic with no pattern in it. This sends hostile input through whole calls at two sizes.
 import { FORMATS, historyOf, speak } from "../../test/support/speak.js";
+import { cpuNow, verdict } from "../measure.js";
 import { buildModules, importModules } from "../modules.js";
-import { cpuNow } from "./cpu-time.js";
 
 await buildModules();
 const { clip, fit, openMemory, readTranscript, redact } = await importModules(
@@ -135,7 +135,4 @@ for (const [name, use, size] of chosen) {
   }
   misses++;
 }
-console.log(
-  `${misses ? "MISS" : "ok  "} ${chosen.length} cases; slowest: ${slowest.name}, ${slowest.ms.toFixed(0)} ms`,
-);
-if (misses) process.exitCode = 1;
+verdict(misses === 0, `${chosen.length} cases; slowest: ${slowest.name}, ${slowest.ms.toFixed(0)} ms`);

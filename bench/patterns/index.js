@@ -2,8 +2,8 @@
 // Tries every regular expression in the source on hostile text. It fails for one whose time grows faster than the text, or that
 // runs out of stack.
 import { runInNewContext } from "node:vm";
+import { cpuNow, sum, verdict } from "../measure.js";
 import { buildModules } from "../modules.js";
-import { cpuTime } from "./cpu-time.js";
 import { findPatterns } from "./find-patterns.js";
 import { hostileTexts, spell } from "./hostile-texts.js";
 
@@ -49,7 +49,9 @@ function slowness({ source, flags }, texts) {
   const regex = new RegExp(source, /[gy]/.test(flags) ? flags : `${flags}g`);
   const cost = (one, chars) => {
     const text = spell(one, chars);
-    return cpuTime(() => scan(regex, text));
+    const started = cpuNow();
+    scan(regex, text);
+    return cpuNow() - started;
   };
   const sifted = [];
   const sift = () => {
@@ -102,29 +104,25 @@ function examine(pattern) {
   return { ...pattern, texts: texts.length, worstMs, fault: fault ?? overflow(pattern, texts) };
 }
 
-function say(holds, line) {
-  console.log(`${holds ? "ok  " : "MISS"} ${line}`);
-  if (!holds) process.exitCode = 1;
-}
-
 const KNOWN_BAD = [/\s+$/, /^(a+)+$/, /key=\w+\w*;/, /\d+(?!\d|%)/, /^(?:ab?)*$/];
 const [only] = process.argv.slice(2);
 for (const { source, flags } of only ? [] : KNOWN_BAD) {
   const { fault } = examine({ source, flags });
-  say(fault !== undefined, `the check catches /${source}/: ${fault}`);
+  verdict(fault !== undefined, `the check catches /${source}/: ${fault}`);
 }
 
 await buildModules();
 const { patterns, unseen } = await findPatterns();
-for (const place of unseen) say(false, `${place} builds a pattern that was not seen. Have find-patterns.js reach it.`);
+for (const place of unseen)
+  verdict(false, `${place} builds a pattern that was not seen. Have find-patterns.js reach it.`);
 const results = [];
 for (const pattern of patterns.filter(({ place }) => place.includes(only ?? ""))) {
   const result = examine(pattern);
-  if (result.fault) say(false, `${pattern.place} /${pattern.source.slice(0, 100)}/: ${result.fault}`);
+  if (result.fault) verdict(false, `${pattern.place} /${pattern.source.slice(0, 100)}/: ${result.fault}`);
   results.push(result);
 }
-const texts = results.reduce((total, result) => total + result.texts, 0);
+const texts = sum(results, (result) => result.texts);
 const faults = results.filter(({ fault }) => fault).length;
-say(faults === 0, `${results.length} patterns, ${texts} texts, ${faults} faults`);
+verdict(faults === 0, `${results.length} patterns, ${texts} texts, ${faults} faults`);
 for (const { place, worstMs } of results.sort((a, b) => b.worstMs - a.worstMs).slice(0, 3))
   console.log(`     slowest: ${place}, ${((1000 * worstMs) / LARGE).toFixed(2)} µs a character`);

@@ -10,6 +10,9 @@ export const imagesOf = ({ content }) =>
 
 export const callsOf = ({ tool_calls }) => tool_calls ?? [];
 
+/** All that is tokenized: the text, and the arguments of each call. */
+export const textsOf = (message) => [textOf(message), ...callsOf(message).map((call) => call.function.arguments)];
+
 /** A model can write arguments that are not JSON. They are then one string. */
 export function inputOf(call) {
   try {

@@ -1,5 +1,6 @@
 // threadfold beside its peers. docs/peers.md has the method.
 import { parseArgs } from "node:util";
+import { whole } from "../table.js";
 import { ask } from "./child.js";
 import { compareImports } from "./imports.js";
 import { BASELINE, CONTENDERS, FIT, THREAD } from "./line-up.js";
@@ -8,7 +9,6 @@ import { printQuality } from "./quality.js";
 import { loadSessions, longHistory } from "./sessions.js";
 import { printSpeed } from "./speed.js";
 import { compareStoredTurns } from "./stored-turns.js";
-import { whole } from "./table.js";
 
 const PARTS = ["quality", "speed", "store", "import"];
 const USAGE = `Usage: node bench/peers/index.js [FOLDER] [--budget N] [--only ${PARTS.join("|")}] [--peer NAME]`;

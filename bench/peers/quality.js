@@ -1,6 +1,6 @@
 import { sum } from "../measure.js";
+import { printTable, whole } from "../table.js";
 import { BASELINE } from "./line-up.js";
-import { printTable, whole } from "./table.js";
 
 const total = (requests, key) => sum(requests, (request) => request[key]);
 

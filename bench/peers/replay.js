@@ -1,6 +1,6 @@
 // One contender's process, so that no other's memo, garbage or compiled code bears on its time.
 import { median, sum, time } from "../measure.js";
-import { callsOf, textOf } from "./chat.js";
+import { textsOf } from "./chat.js";
 import { answer } from "./child.js";
 import { countEnvelope, countText } from "./count.js";
 import { scorer } from "./score.js";
@@ -15,10 +15,7 @@ let histories = 0;
 class ContenderError extends Error {}
 
 const timeUnit = (messages) => {
-  const texts = messages.flatMap((message) => [
-    textOf(message),
-    ...callsOf(message).map((call) => call.function.arguments),
-  ]);
+  const texts = messages.flatMap(textsOf);
   return time(() => sum(texts, countText));
 };
 

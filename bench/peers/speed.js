@@ -1,6 +1,6 @@
 import { report } from "../measure.js";
+import { printTable, whole } from "../table.js";
 import { FIT, THREAD } from "./line-up.js";
-import { printTable, whole } from "./table.js";
 
 const unitsOf = ({ ms, unitMs }) => ms / unitMs;
 const shown = (result) => unitsOf(result).toFixed(unitsOf(result) < 1 ? 2 : 1);

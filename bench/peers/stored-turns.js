@@ -1,9 +1,9 @@
 import { median, report, sum } from "../measure.js";
+import { printTable, whole } from "../table.js";
 import { conversation } from "../workload.js";
 import { exchangesOf } from "./chat.js";
 import { ask } from "./child.js";
 import { countMessage } from "./count.js";
-import { printTable, whole } from "./table.js";
 
 const LENGTH = 2000;
 const RUNS = 3;

@@ -6,7 +6,7 @@ import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { ThreadfoldError } from "../../dist/index.js";
-import { median, report } from "../measure.js";
+import { median, report, verdict } from "../measure.js";
 import { audit } from "./audit.js";
 import { STORES } from "./faults.js";
 import { BUDGET, HEAP_SAMPLES, runLoad } from "./load.js";
@@ -34,10 +34,7 @@ const { SOAK_STORE } = process.env;
 /** A third of what the messages of a turn weigh, so that holding on to them cannot pass. A young ledger grows by less. */
 const MAX_GROWTH_BYTES = 500;
 
-function expectNone(label, count) {
-  console.log(`${count === 0 ? "ok  " : "MISS"} ${label}: ${count}`);
-  if (count !== 0) process.exitCode = 1;
-}
+const expectNone = (label, count) => verdict(count === 0, `${label}: ${count}`);
 
 function reportErrors(errors, { cause, remedy }) {
   const isFitting = (error) =>

@@ -1,7 +1,9 @@
 // Takes turns on many threads at once, as a server would, while the store is broken and mended under them.
 import { setImmediate, setTimeout } from "node:timers/promises";
-import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { openMemory } from "../../dist/index.js";
+import { sum } from "../measure.js";
+import { textsOf } from "../peers/chat.js";
+import { countText } from "../peers/count.js";
 import { agentTurns } from "../turns.js";
 import { PAST_DEADLINE_MS } from "./faults.js";
 
@@ -16,14 +18,8 @@ export const HEAP_SAMPLES = 50;
 const outageMs = (number) => (number % 3 === 1 ? PAST_DEADLINE_MS : 300);
 
 /** By the report, or by a count of the texts alone. threadfold's `countTokens` has a memo, which would grow the heap. */
-function isOverBudget({ request, report }) {
-  const texts = request.messages.flatMap(({ content, tool_calls = [] }) => [
-    content ?? "",
-    ...tool_calls.map((call) => call.function.arguments),
-  ]);
-  const tokens = texts.reduce((total, text) => total + countTokens(text, { disallowedSpecial: new Set() }), 0);
-  return Math.max(tokens, report.tokensAfter) > BUDGET;
-}
+const isOverBudget = ({ request, report }) =>
+  Math.max(sum(request.messages.flatMap(textsOf), countText), report.tokensAfter) > BUDGET;
 
 /**
  * Breaks `target` `outages` times, evenly over the turns. Each blow comes just as an append is acknowledged, which is
