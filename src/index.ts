@@ -1,4 +1,4 @@
-export type { Policy, ToolKind } from "./compaction/policy.js";
+export type { Policy } from "./compaction/policy.js";
 export { type ErrorCode, ThreadfoldError } from "./core/errors.js";
 export { type ClipResult, clip } from "./fit/clip.js";
 export { countTokens, type TokenCount } from "./fit/count-tokens.js";
@@ -35,4 +35,5 @@ export type { SearchHit } from "./threads/reads/search.js";
 export type { Thread } from "./threads/thread.js";
 export type { Values } from "./threads/values.js";
 export type { Appended } from "./threads/writes/append.js";
+export type { ToolKind } from "./tools/activity.js";
 export type { Workspace } from "./workspace/workspace.js";

@@ -1,7 +1,7 @@
+import { hashLine } from "../core/hash-line.js";
 import { isText } from "../core/message.js";
 import { oncePer } from "../core/once.js";
-import { hashLine } from "./hash-line.js";
-import type { Output } from "./outputs.js";
+import type { Output } from "../tools/outputs.js";
 
 export interface Duplicate {
   /** The newer output that it repeats. */

@@ -1,6 +1,6 @@
 import type { Role } from "../core/message.js";
-import type { Output } from "./outputs.js";
-import type { ToolKind } from "./policy.js";
+import type { ToolKind } from "../tools/activity.js";
+import type { Output } from "../tools/outputs.js";
 
 /** File contents and records are what later replies copy from. Logs and listings are rarely read twice. */
 const KIND_POINTS: Readonly<Record<ToolKind, number>> = { read: 30, lookup: 30, write: 15, search: 5, command: 5 };

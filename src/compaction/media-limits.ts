@@ -2,7 +2,7 @@ import { flatMap } from "../core/flat-map.js";
 import { handleOf } from "../core/handles.js";
 import { edit, isMedia, isResult, type MediaPart, mediaIn, type Part } from "../core/message.js";
 import { longestSide } from "../core/pixels.js";
-import { placeholder } from "./clip/clip-part.js";
+import { placeholder } from "./clip-part.js";
 import type { Setting } from "./setting.js";
 import { type Cut, type Slot, shown, withCuts } from "./slot.js";
 

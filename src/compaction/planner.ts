@@ -1,5 +1,5 @@
 import { textOf } from "../core/message.js";
-import { commandInText } from "./activity.js";
+import { commandInText } from "../tools/activity.js";
 import { compact } from "./compact.js";
 import { type Exchange, startsReply } from "./exchange.js";
 import { turnSizesWith } from "./growth.js";

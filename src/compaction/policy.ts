@@ -1,7 +1,4 @@
-export const TOOL_KINDS = ["read", "write", "command", "search", "lookup"] as const;
-
-/** What a tool does: reads a file, changes one, runs a command, searches files, or looks up a record. */
-export type ToolKind = (typeof TOOL_KINDS)[number];
+import type { ToolKind } from "../tools/activity.js";
 
 /** How a request that is too large gets cut. Every share is a share of the room: the budget less the prompt and tools. */
 export interface Policy {

@@ -1,9 +1,9 @@
 import { edit, type Part, textPart } from "../core/message.js";
+import type { Output } from "../tools/outputs.js";
 import { matchDuplicates } from "./duplicates.js";
 import { importanceOf, LOW_IMPORTANCE } from "./importance.js";
-import { type Output, outputsOf } from "./outputs.js";
 import type { Setting } from "./setting.js";
-import { type Cut, type Ground, type Slot, shown, withCuts } from "./slot.js";
+import { type Cut, type Ground, outputsOf, type Slot, shown, withCuts } from "./slot.js";
 
 /** A stub has a cost of its own, so an output must be this many times its size to be worth replacing. */
 const MIN_SAVING = 3;

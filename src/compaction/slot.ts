@@ -1,6 +1,8 @@
 import { type Message, mapParts, type Part } from "../core/message.js";
+import { oncePer } from "../core/once.js";
 import { sum } from "../core/sum.js";
 import type { Meter } from "../tokens/meter.js";
+import { type Output, outputsIn, type ToolPolicy } from "../tools/outputs.js";
 import type { Exchange } from "./exchange.js";
 
 export const GROUNDS = ["duplicate", "superseded", "unimportant"] as const;
@@ -61,3 +63,8 @@ export function withCuts(slot: Slot, added: ReadonlyMap<Part, Cut>, meter: Meter
 }
 
 export const tokensOf = (slots: Iterable<Slot>): number => sum(slots, (slot) => slot.tokens);
+
+/** The original outputs of a slot, whatever has been cut from it. */
+export const outputsOf = oncePer((slot: Slot, policy: ToolPolicy): readonly Output[] =>
+  outputsIn(slot.exchange.messages, policy),
+);

@@ -1,3 +1,4 @@
+import { waterLevel } from "../clip/water-level.js";
 import { handleOf, rangeHandle } from "../core/handles.js";
 import { matchCalls } from "../core/match-calls.js";
 import {
@@ -14,12 +15,11 @@ import {
 } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import { head, plural } from "../core/text.js";
-import { clipPart, isClippable } from "./clip/clip-part.js";
+import type { Output } from "../tools/outputs.js";
+import { clipPart, isClippable } from "./clip-part.js";
 import { seqRange } from "./exchange.js";
-import { type Output, outputsOf } from "./outputs.js";
 import type { Setting } from "./setting.js";
-import { type Cut, type Slot, shown, withCuts } from "./slot.js";
-import { waterLevel } from "./water-level.js";
+import { type Cut, outputsOf, type Slot, shown, withCuts } from "./slot.js";
 
 /** The user's message is never cut below this. */
 const USER_KEEP_CHARS = 200;

@@ -1,4 +1,4 @@
-import { clipText } from "../compaction/clip/clip-text.js";
+import { clipText } from "../clip/clip-text.js";
 import { MAX_CHARS, tooLong } from "../core/limits.js";
 import { checkOptions } from "../core/options.js";
 import { unexpected } from "../formats/expect.js";

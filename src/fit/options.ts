@@ -1,7 +1,8 @@
 import * as z from "zod";
-import { type Policy, TOOL_KINDS } from "../compaction/policy.js";
+import type { Policy } from "../compaction/policy.js";
 import { count, flag, must, options } from "../core/options.js";
 import { FORMATS, type Format } from "../formats/codec.js";
+import { TOOL_KINDS } from "../tools/activity.js";
 
 export interface CounterOptions {
   /** Decides how tokens are counted. Default: the body's `model`. With none, tokens are o200k. */

@@ -1,6 +1,5 @@
 import { newestIn, protectedIn } from "../compaction/keep.js";
-import { outputsOf } from "../compaction/outputs.js";
-import { shown } from "../compaction/slot.js";
+import { outputsOf, shown } from "../compaction/slot.js";
 import { mediaIn, type Part, type Role } from "../core/message.js";
 import { shareOf, sum } from "../core/sum.js";
 import { envelopeIn, type View } from "./view.js";

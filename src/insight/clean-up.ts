@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { loggedIn } from "../compaction/exchange.js";
 import { foldWhere, prunedBetween } from "../compaction/on-demand.js";
-import { outputsOf } from "../compaction/outputs.js";
 import type { Ground, Slot } from "../compaction/slot.js";
+import { outputsOf } from "../compaction/slot.js";
 import { checkOptions, flag, must, options } from "../core/options.js";
 import type { Demand } from "../threads/context/brief.js";
 import { buildContext } from "../threads/context/context.js";

@@ -1,5 +1,5 @@
 import { matchDuplicates } from "../compaction/duplicates.js";
-import { outputsOf } from "../compaction/outputs.js";
+import { outputsOf } from "../compaction/slot.js";
 import { sum } from "../core/sum.js";
 import type { AnyThread } from "../threads/thread.js";
 import { type View, withView } from "./view.js";

@@ -1,6 +1,6 @@
 import { matchDuplicates } from "../compaction/duplicates.js";
-import type { Output } from "../compaction/outputs.js";
 import { startsTurn } from "../core/message.js";
+import type { Output } from "../tools/outputs.js";
 import { recentIn } from "./recent.js";
 import type { View } from "./view.js";
 

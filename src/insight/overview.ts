@@ -1,4 +1,4 @@
-import { isErrorLine } from "../compaction/clip/lines.js";
+import { isErrorLine } from "../clip/lines.js";
 import { isFromHarness } from "../compaction/digest/sources.js";
 import { ROLE_IMPORTANCE } from "../compaction/importance.js";
 import { rangeHandle } from "../core/handles.js";

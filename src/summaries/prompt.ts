@@ -1,4 +1,4 @@
-import { clipText } from "../compaction/clip/clip-text.js";
+import { clipText } from "../clip/clip-text.js";
 import { handleOf } from "../core/handles.js";
 import type { Message, Part } from "../core/message.js";
 import { redact } from "../core/redact.js";

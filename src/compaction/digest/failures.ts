@@ -1,6 +1,6 @@
+import { isErrorLine, mayBeErrorLine } from "../../clip/lines.js";
 import { abbreviate, head, oneLine } from "../../core/text.js";
-import { bareCommand } from "../activity.js";
-import { isErrorLine, mayBeErrorLine } from "../clip/lines.js";
+import { bareCommand } from "../../tools/activity.js";
 import type { Source } from "./sources.js";
 
 /** A command that failed, and has not been seen to pass since. */

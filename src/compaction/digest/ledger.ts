@@ -1,6 +1,6 @@
 import { basename } from "node:path/posix";
 import { isFromUser, type Message, startsTurn, textOf } from "../../core/message.js";
-import { samePath, type Write } from "../activity.js";
+import { samePath, type Write } from "../../tools/activity.js";
 import type { Setting } from "../setting.js";
 import type { Slot } from "../slot.js";
 import { choosePassages } from "./choose-passages.js";

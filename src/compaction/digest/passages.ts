@@ -1,6 +1,6 @@
+import { hashLine } from "../../core/hash-line.js";
 import { listOf, parseJsonAsWritten, toJsonText, tryParseJson } from "../../core/json.js";
 import { abbreviate, head, oneLine } from "../../core/text.js";
-import { hashLine } from "../hash-line.js";
 import { sentenceScore } from "./facts.js";
 import type { Source, SourceKind } from "./sources.js";
 

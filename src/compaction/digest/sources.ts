@@ -2,10 +2,11 @@ import { stripVTControlCharacters } from "node:util";
 import { handleOf } from "../../core/handles.js";
 import { isCall, isFromUser, isText, type Part } from "../../core/message.js";
 import { abbreviate, head, oneLine } from "../../core/text.js";
-import { type Activity, activityOf, bareCommand, shellActivity, type Write } from "../activity.js";
-import { looksFailed, type Output, outputsOf } from "../outputs.js";
+import { type Activity, activityOf, bareCommand, shellActivity, type Write } from "../../tools/activity.js";
+import { looksFailed, type Output } from "../../tools/outputs.js";
 import type { FullPolicy } from "../policy.js";
 import type { Slot } from "../slot.js";
+import { outputsOf } from "../slot.js";
 
 export const SOURCE_KINDS = [
   "user",

@@ -1,4 +1,4 @@
-import { clipText } from "../clip/clip-text.js";
+import { clipText } from "../../clip/clip-text.js";
 import type { Setting } from "../setting.js";
 
 /** A model's summary of the messages up to some point. It joins each digest that is written from then on. */

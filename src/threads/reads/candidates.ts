@@ -1,8 +1,8 @@
-import { isErrorLine, isWarningLine } from "../../compaction/clip/lines.js";
+import { isErrorLine, isWarningLine } from "../../clip/lines.js";
 import { importanceOf, ROLE_IMPORTANCE } from "../../compaction/importance.js";
-import { type Output, outputsIn } from "../../compaction/outputs.js";
 import type { FullPolicy } from "../../compaction/policy.js";
 import { type Message, type Part, textOf } from "../../core/message.js";
+import { type Output, outputsIn } from "../../tools/outputs.js";
 import { lastReply } from "../log/last-reply.js";
 import type { Log } from "../log/log.js";
 import { messagesBack, readingOf } from "../log/reading.js";

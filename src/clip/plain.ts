@@ -1,4 +1,4 @@
-import { head, plural, tail } from "../../core/text.js";
+import { head, plural, tail } from "../core/text.js";
 
 /** Gives a form of one text that is about `chars` long, with a marker for what is missing. */
 export type Shortener = (chars: number) => string;

@@ -1,7 +1,7 @@
-import { sum } from "../../core/sum.js";
-import { head, tail } from "../../core/text.js";
-import { type Piece, waterLevel } from "../water-level.js";
+import { sum } from "../core/sum.js";
+import { head, tail } from "../core/text.js";
 import { marker, type Shortener } from "./plain.js";
+import { type Piece, waterLevel } from "./water-level.js";
 
 /** Only this much of a line is tested, or kept before other lines have their turn. */
 const MAX_LINE_CHARS = 400;

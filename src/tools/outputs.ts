@@ -1,11 +1,8 @@
 import { handleOf } from "../core/handles.js";
 import { matchCalls } from "../core/match-calls.js";
 import { type CallPart, isResult, type Message, type ResultPart, textOf } from "../core/message.js";
-import { oncePer } from "../core/once.js";
 import { head, tail } from "../core/text.js";
-import { type Activity, activityOf } from "./activity.js";
-import type { FullPolicy } from "./policy.js";
-import type { Slot } from "./slot.js";
+import { type Activity, activityOf, type ToolKind } from "./activity.js";
 
 /** A tool's original output, with the call that asked for it. */
 export interface Output {
@@ -17,6 +14,12 @@ export interface Output {
   readonly activity: Activity;
   readonly failed: boolean;
   readonly isProtected: boolean;
+}
+
+/** What the caller's policy says about its tools. */
+export interface ToolPolicy {
+  readonly toolKinds: Readonly<Record<string, ToolKind>>;
+  readonly protectedTools: readonly string[];
 }
 
 const UNKNOWN: Activity = { kind: "lookup", writes: [], notes: [] };
@@ -36,7 +39,7 @@ export function looksFailed(text: string, { kind }: Activity): boolean {
 }
 
 /** The outputs in `messages`, by the calls among them. */
-export function outputsIn(messages: readonly Message[], policy: FullPolicy): Output[] {
+export function outputsIn(messages: readonly Message[], policy: ToolPolicy): Output[] {
   if (messages.length === 1 && !messages[0]?.parts.some(isResult)) return [];
   const calls = matchCalls(messages);
   return messages.flatMap((message) =>
@@ -50,7 +53,3 @@ export function outputsIn(messages: readonly Message[], policy: FullPolicy): Out
     }),
   );
 }
-
-export const outputsOf = oncePer((slot: Slot, policy: FullPolicy): readonly Output[] =>
-  outputsIn(slot.exchange.messages, policy),
-);

@@ -1,8 +1,8 @@
-import { isList, isObject, parseJsonAsWritten, toJsonText } from "../../core/json.js";
-import { sum } from "../../core/sum.js";
-import { waterLevel } from "../water-level.js";
+import { isList, isObject, parseJsonAsWritten, toJsonText } from "../core/json.js";
+import { sum } from "../core/sum.js";
 import { isLog, logShortener } from "./lines.js";
 import { marker, plainShortener, type Shortener } from "./plain.js";
+import { waterLevel } from "./water-level.js";
 
 const MARKER_CHARS = 40;
 

@@ -1,6 +1,10 @@
 import { type JsonObject, listOf, objectOf, stringOf, stringsIn, tryParseJson } from "../core/json.js";
 import type { CallPart } from "../core/message.js";
-import type { ToolKind } from "./policy.js";
+
+export const TOOL_KINDS = ["read", "write", "command", "search", "lookup"] as const;
+
+/** What a tool does: reads a file, changes one, runs a command, searches files, or looks up a record. */
+export type ToolKind = (typeof TOOL_KINDS)[number];
 
 /** A change to one file. */
 export interface Write {

@@ -1,4 +1,5 @@
-import { isList, isObject, objectOf, toJsonText, tryParseJson } from "../../core/json.js";
+import { clipText } from "../clip/clip-text.js";
+import { isList, isObject, objectOf, toJsonText, tryParseJson } from "../core/json.js";
 import {
   type CallPart,
   type Content,
@@ -9,13 +10,12 @@ import {
   type ResultPart,
   textOf,
   textPart,
-} from "../../core/message.js";
-import { sum } from "../../core/sum.js";
-import { formatCount } from "../../core/text.js";
-import { opaquePart, textOfMedia } from "../../formats/parts.js";
-import type { Meter } from "../../tokens/meter.js";
-import type { Cut } from "../slot.js";
-import { clipText } from "./clip-text.js";
+} from "../core/message.js";
+import { sum } from "../core/sum.js";
+import { formatCount } from "../core/text.js";
+import { opaquePart, textOfMedia } from "../formats/parts.js";
+import type { Meter } from "../tokens/meter.js";
+import type { Cut } from "./slot.js";
 
 export interface PartLimit {
   readonly maxTokens: number;

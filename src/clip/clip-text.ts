@@ -1,6 +1,6 @@
-import { tryParseJson } from "../../core/json.js";
-import { head } from "../../core/text.js";
-import type { CountText } from "../../tokens/tokenizer.js";
+import { tryParseJson } from "../core/json.js";
+import { head } from "../core/text.js";
+import type { CountText } from "../tokens/tokenizer.js";
 import { jsonShortener } from "./json.js";
 import { isLog, isStackTrace, logShortener, stackShortener } from "./lines.js";
 import { plainShortener, type Shortener } from "./plain.js";
