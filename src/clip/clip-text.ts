@@ -2,7 +2,7 @@ import { tryParseJson } from "../core/json.js";
 import { head } from "../core/text.js";
 import type { CountText } from "../tokens/tokenizer.js";
 import { jsonShortener } from "./json.js";
-import { isLog, isStackTrace, logShortener, stackShortener } from "./lines.js";
+import { isLog, isStackTrace, listingShortener, logShortener, stackShortener } from "./lines.js";
 import { plainShortener, type Shortener } from "./plain.js";
 
 export type ContentType = "json" | "stack trace" | "log" | "text";
@@ -12,7 +12,7 @@ export interface Clipping {
   readonly count: CountText;
   /** Named in the marker, so that the original can be asked for. */
   readonly handle?: string;
-  /** Skips detection: a file that happens to mention errors is not a log. */
+  /** It is never taken for a log or a trace: a file that happens to mention errors is not a log. */
   readonly isPlain?: boolean;
   /** How much of the start of plain text stays, whatever the limit. */
   readonly keepChars?: number;
@@ -30,7 +30,8 @@ function shortenerFor(text: string, { handle, isPlain, keepChars }: Clipping): [
   const lines = isPlain ? [] : text.split("\n");
   if (isStackTrace(lines)) return ["stack trace", stackShortener(lines, handle)];
   if (isLog(lines)) return ["log", logShortener(lines, handle)];
-  return ["text", plainShortener(text, handle, keepChars)];
+  const listing = keepChars === undefined ? listingShortener(text.split("\n"), handle) : undefined;
+  return ["text", listing ?? plainShortener(text, handle, keepChars)];
 }
 
 /**

@@ -1,7 +1,9 @@
 import { isList, isObject, parseJsonAsWritten, toJsonText } from "../core/json.js";
+import { oncePer } from "../core/once.js";
 import { sum } from "../core/sum.js";
-import { isLog, logShortener } from "./lines.js";
+import { isLog, listingShortener, logShortener } from "./lines.js";
 import { marker, plainShortener, type Shortener } from "./plain.js";
+import { findStandouts } from "./standouts.js";
 import { waterLevel } from "./water-level.js";
 
 const MARKER_CHARS = 40;
@@ -21,7 +23,7 @@ function membersOf(value: unknown): Member[] | undefined {
   return Object.entries(value).map(([key, item]) => ({ prefix: `${JSON.stringify(key)}:`, value: item }));
 }
 
-/** Keeps JSON valid, with its first and last items and its numbers as they were written. */
+/** Keeps JSON valid, with its first and last items, those that stand out, and its numbers as they were written. */
 export function jsonShortener(text: string, handle: string | undefined): Shortener {
   const root = parseJsonAsWritten(text);
   const sizes = new Map<unknown, number>();
@@ -36,20 +38,32 @@ export function jsonShortener(text: string, handle: string | undefined): Shorten
 
   const shortenString = (value: string, chars: number): string => {
     const lines = value.split("\n");
-    return JSON.stringify((isLog(lines) ? logShortener(lines, handle) : plainShortener(value, handle))(chars));
+    const shorten = isLog(lines) ? logShortener(lines, handle) : listingShortener(lines, handle);
+    return JSON.stringify((shorten ?? plainShortener(value, handle))(chars));
   };
 
-  /** As many members as fit, taken from each end in turn. */
-  const ends = (members: readonly Member[], chars: number): [Member[], Member[]] => {
-    const [first, last]: [Member[], Member[]] = [[], []];
+  const standoutsIn = oncePer((container: object) =>
+    findStandouts(Object.values(container).map((item) => toJsonText(item))),
+  );
+
+  /** The indexes of as many members as fit: the two ends, those that stand out, and then more from each end in turn. */
+  const choose = (members: readonly Member[], standouts: readonly number[], chars: number): number[] => {
+    const chosen = new Set<number>();
     let used = MARKER_CHARS;
-    for (let taken = 0; taken < members.length; taken++) {
-      const member = members[taken % 2 ? members.length - 1 - last.length : first.length];
-      used += member ? memberSize(member) : 0;
-      if (!member || (used > chars && (taken >= 2 || chars < 2 * MARKER_CHARS))) break;
-      (taken % 2 ? last : first).push(member);
-    }
-    return [first, last.reverse()];
+    const take = (at: number, extraChars: number, maxChars: number): boolean => {
+      const member = members[at];
+      if (!member || chosen.has(at)) return true;
+      if (used + memberSize(member) + extraChars > maxChars) return false;
+      used += memberSize(member) + extraChars;
+      chosen.add(at);
+      return true;
+    };
+    const forEnds = chars < 2 * MARKER_CHARS ? chars : Number.POSITIVE_INFINITY;
+    if (take(0, 0, forEnds)) take(members.length - 1, 0, forEnds);
+    standouts.every((at) => take(at, MARKER_CHARS, chars));
+    for (let step = 1; step < members.length / 2 && chosen.size > 0; step++)
+      if (!take(step, 0, chars) || !take(members.length - 1 - step, 0, chars)) break;
+    return [...chosen].sort((a, b) => a - b);
   };
 
   const shorten = (value: unknown, chars: number): string => {
@@ -61,14 +75,22 @@ export function jsonShortener(text: string, handle: string | undefined): Shorten
     const keepsAll =
       isObject(value) &&
       sum(members, (member) => Math.min(memberSize(member), member.prefix.length + MIN_VALUE_CHARS)) <= chars;
-    const [first, last] = keepsAll ? [members, []] : ends(members, chars);
-    const missing = members.length - first.length - last.length;
-    const note = JSON.stringify(marker(missing, isList(value) ? "item" : "field", handle));
-    const gap = missing === 0 ? [] : [isList(value) ? note : `"…":${note}`];
-    const pieces = [...first, ...last].map((member) => ({ size: memberSize(member), floor: 0 }));
-    const level = waterLevel(pieces, chars - gap.length * MARKER_CHARS);
-    const write = ({ prefix, value: item }: Member): string => prefix + shorten(item, level - prefix.length - 1);
-    const inner = [...first.map(write), ...gap, ...last.map(write)].join(",");
+    const chosen = keepsAll ? [...members.keys()] : choose(members, standoutsIn(Object(value)), chars);
+    const gapsBefore = [...chosen, members.length].map((at, index) => at - (chosen[index - 1] ?? -1) - 1);
+    const kept = chosen.flatMap((at) => members[at] ?? []);
+    const pieces = kept.map((member) => ({ size: memberSize(member), floor: 0 }));
+    const level = waterLevel(pieces, chars - gapsBefore.filter(Boolean).length * MARKER_CHARS);
+    let gaps = 0;
+    const inner = gapsBefore
+      .flatMap((missing, index) => {
+        const member = kept[index];
+        const written = member ? [member.prefix + shorten(member.value, level - member.prefix.length - 1)] : [];
+        if (missing === 0) return written;
+        const note = JSON.stringify(marker(missing, isList(value) ? "item" : "field", handle));
+        // Each gap in an object needs a key of its own.
+        return [isList(value) ? note : `"${"…".repeat(++gaps)}":${note}`, ...written];
+      })
+      .join(",");
     return isList(value) ? `[${inner}]` : `{${inner}}`;
   };
   return (chars) => shorten(root, chars);

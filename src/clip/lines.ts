@@ -1,12 +1,14 @@
 import { sum } from "../core/sum.js";
 import { head, tail } from "../core/text.js";
 import { marker, type Shortener } from "./plain.js";
+import { findStandouts } from "./standouts.js";
 import { type Piece, waterLevel } from "./water-level.js";
 
 /** Only this much of a line is tested, or kept before other lines have their turn. */
 const MAX_LINE_CHARS = 400;
 const GAP_CHARS = 25;
 const MIN_LINES = 6;
+const END_LINES = 3;
 
 const FRAME = /^\s+(at \S|File ".+", line \d|from \S+:\d|\S+\.(go|rs):\d|\d+: +\S+::)|^#\d+ +0x/;
 const CAUSE = /^\s*(Caused by|During handling|The above exception|goroutine \d)|^[\w.$]*(Error|Exception)\b/;
@@ -100,11 +102,12 @@ function keepLines(
   return shortened.join("\n");
 }
 
-/** Keeps a log's end, its errors and warnings with the lines that explain them, and its start. */
+/** Keeps a log's end, its errors and warnings with the lines that explain them, whatever else stands out, and its start. */
 export function logShortener(lines: readonly string[], handle: string | undefined): Shortener {
   const errors = finding(lines, isErrorLine);
   const warnings = finding(lines, matches(WARNING));
   const suspects = finding(lines, mayBeErrorLine);
+  const standouts = findStandouts(lines);
   const explanations = errors.distinct.flatMap((at) => [at + 1, at + 2, at + 3]);
   const last = lines.findLastIndex((line) => line.trim() !== "");
   return (chars) => {
@@ -112,6 +115,7 @@ export function logShortener(lines: readonly string[], handle: string | undefine
       [[last], 1],
       [errors.distinct, 0.6],
       [warnings.distinct, 0.7],
+      [standouts, 0.7],
       [backward(lines), 0.25],
       [lines.keys(), 0.35],
       [errors.repeats, 0.65],
@@ -134,6 +138,23 @@ export function stackShortener(lines: readonly string[], handle: string | undefi
       [ends, 1],
       [causes, 0.4],
       [lines.keys(), 0.6],
+      [backward(lines), 1],
+    ];
+    return keepLines(lines, passes, chars, handle);
+  };
+}
+
+/** Keeps the lines that break the pattern of a listing or a table, and then both ends. `undefined` if none does. */
+export function listingShortener(lines: readonly string[], handle: string | undefined): Shortener | undefined {
+  const standouts = findStandouts(lines);
+  // A table's head and its total are kept anyway.
+  if (standouts.every((at) => at < END_LINES || at >= lines.length - END_LINES)) return undefined;
+  const ends = [0, lines.findLastIndex((line) => line.trim() !== "")];
+  return (chars) => {
+    const passes: Pass[] = [
+      [ends, 1],
+      [standouts, 0.6],
+      [lines.keys(), 0.8],
       [backward(lines), 1],
     ];
     return keepLines(lines, passes, chars, handle);

@@ -1,9 +1,10 @@
-import { type DigestLimits, writeDigest } from "./digest/digest.js";
-import { recordFolded } from "./digest/ledger.js";
+import { type DigestLimits, writeDigest } from "../digest/digest.js";
+import { recordFolded } from "../digest/ledger.js";
+import { originalsOf, shownOf } from "./digest-input.js";
 import { loggedIn } from "./exchange.js";
 import { chooseKept, isPinned, type Kept, keepNewest } from "./keep.js";
 import { evictMedia, limitPassed, loadOf } from "./media-limits.js";
-import { prune } from "./prune.js";
+import { prune, withHonestStubs } from "./prune.js";
 import type { Setting } from "./setting.js";
 import { type Slot, tokensOf } from "./slot.js";
 import { clipOutputs } from "./squeeze.js";
@@ -61,18 +62,22 @@ export function fold(state: PlanState, kept: Kept, setting: Setting, asked?: Dig
   const slots = state.slots.flatMap((slot) => kept.get(slot) ?? []);
   const gone = state.slots.filter((slot) => !kept.has(slot));
   const folded = withFolded(state.folded, gone, slots, setting);
-  const ledger = recordFolded(state.ledger, state.slots, gone, setting);
-  const now = state.slots.at(-1)?.position ?? 0;
+  const context = originalsOf(state.slots, setting);
+  const ledger = recordFolded(state.ledger, context, originalsOf(gone, setting), setting);
   const used = tokensOf(slots);
   const limits = { maxTokens: digestRoom(used, setting), hardMaxTokens: setting.room - used, ...asked };
-  const digest = writeDigest({ ledger, folded, visible: slots, now, ...limits }, setting);
+  const [from, to] = [folded[0]?.from, folded.at(-1)?.to];
+  const digest =
+    from === undefined || to === undefined
+      ? undefined
+      : writeDigest({ ledger, from, to, context, visible: shownOf(slots, setting), ...limits }, setting);
   return withSlots({ ...state, folded, ledger, digest }, slots, setting);
 }
 
 function cutTokens(state: PlanState, setting: Setting): PlanState {
   const { room, policy } = setting;
   const target = room * policy.cutTo;
-  const kept = chooseKept(state.slots, setting);
+  const kept = chooseKept(state, setting);
   const keptForms = new Set(kept.values());
   const mayCut = (slot: Slot): boolean => !keptForms.has(slot);
   // Folding is not worth it where the digest would take all that it frees.
@@ -110,5 +115,5 @@ export function compact(state: PlanState, setting: Setting): PlanState {
     if (smaller.slots.length >= cut.slots.length) break;
     cut = smaller;
   }
-  return { ...cut, compactions: state.compactions + 1 };
+  return { ...withSlots(cut, withHonestStubs(cut.slots, setting), setting), compactions: state.compactions + 1 };
 }

@@ -36,8 +36,14 @@ function overlap(a: ReadonlySet<string>, b: ReadonlySet<string>): number {
   return shared / Math.max(a.size, b.size);
 }
 
-/** The outputs that a newer one repeats. Two records that differ in one field are not duplicates, unless one call made both. */
-export function matchDuplicates(outputs: readonly Output[]): Map<Output, Duplicate> {
+/**
+ * The outputs that a newer one repeats, of those that `mayStandIn` for another. Two records that differ in one field are
+ * not duplicates, unless one call made both.
+ */
+export function matchDuplicates(
+  outputs: readonly Output[],
+  mayStandIn: (output: Output) => boolean = () => true,
+): Map<Output, Duplicate> {
   const duplicates = new Map<Output, Duplicate>();
   const byText = new Map<string, Output>();
   const buckets = new Map<number, Output[]>();
@@ -64,6 +70,7 @@ export function matchDuplicates(outputs: readonly Output[]): Map<Output, Duplica
       duplicates.set(output, { of: near, isExact: false });
       continue;
     }
+    if (!mayStandIn(output)) continue;
     byText.set(output.text, output);
     for (const key of keys) {
       const bucket = buckets.get(key) ?? [];

@@ -1,9 +1,13 @@
 import { isAnchor, isCall, isText, textOf } from "../core/message.js";
+import { essentialTokens } from "../digest/digest.js";
+import { originalsOf } from "./digest-input.js";
 import { hasUserWords } from "./exchange.js";
 import type { FullPolicy } from "./policy.js";
+import { rulesAndSkills, rulesWithin } from "./rules-and-skills.js";
 import type { Setting } from "./setting.js";
 import { type Slot, tokensOf } from "./slot.js";
 import { onlyUserWords, squeeze } from "./squeeze.js";
+import type { PlanState } from "./state.js";
 
 /** The latest user message keeps this share once it is no longer the newest exchange. */
 const ASK_SHARE = 0.25;
@@ -17,6 +21,9 @@ const CEILING_SHARE = 0.9;
 
 /** A newest exchange that must be clipped leaves up to this share for what came before it. */
 const HISTORY_SHARE = 0.3;
+
+/** Once the essentials take this share, the digest may be short of room for the user's instructions. */
+const CROWDED_SHARE = 0.45;
 
 /** Room for a digest that is only its handle. */
 const LEAST_DIGEST_TOKENS = 60;
@@ -83,6 +90,12 @@ function keepInstructions(slots: readonly Slot[], kept: Kept, spareTokens: numbe
   keepThoseThatFit(repeats);
 }
 
+function keepRulesAndSkills(slots: readonly Slot[], kept: Kept, spareTokens: number, setting: Setting): void {
+  const newest = newestIn(slots);
+  const forms = [...rulesAndSkills(slots, setting)].filter(([slot]) => slot !== newest && !kept.has(slot));
+  for (const [slot, form] of rulesWithin(new Map(forms), spareTokens, setting)) kept.set(slot, form);
+}
+
 /** The latest user message, and any later words of theirs that came with a call's results. */
 function asksIn(slots: readonly Slot[]): Slot[] {
   const asks = [lastUserWordsIn(slots), slots.findLast(({ exchange }) => exchange.kind === "user")];
@@ -100,7 +113,7 @@ function squeezeAsk(ask: Slot, maxTokens: number, setting: Setting): Slot {
  * What the promise of fitting keeps: pinned messages, the latest user message and the newest exchange. With `"least"`
  * the user's message is cut as far as it may be, and instructions give way, so that the newest exchange has the rest.
  */
-function essentials(slots: readonly Slot[], amount: "fair" | "least", setting: Setting): Kept {
+function essentials(slots: readonly Slot[], amount: "fair" | "least", digestTokens: number, setting: Setting): Kept {
   const { room, policy } = setting;
   const newestAt = newestIndex(slots);
   const anchor = anchorIn(slots);
@@ -116,11 +129,16 @@ function essentials(slots: readonly Slot[], amount: "fair" | "least", setting: S
   for (const ask of asksIn(slots))
     if (ask !== newest && !kept.has(ask)) kept.set(ask, squeezeAsk(ask, Math.min(room * ASK_SHARE, spare()), setting));
   keepInstructions(slots, kept, spare(), setting);
+  keepRulesAndSkills(slots, kept, spare(), setting);
   if (kept.has(newest)) return kept;
 
   const older = tokensOf(slots.filter((slot) => slot !== newest && !kept.has(slot)));
-  const fitsWhole = newest.tokens + Math.min(older, LEAST_DIGEST_TOKENS) <= left();
-  const share = Math.max(left() / 2, left() - room * (1 - CEILING_SHARE) - Math.min(older, room * HISTORY_SHARE));
+  // An output gives way to the user's instructions, but the user's own message does not.
+  const reserve =
+    newest.exchange.kind === "user" && newest.answers === undefined ? 0 : Math.min(digestTokens, left() / 2);
+  const fitsWhole = newest.tokens + Math.max(reserve, Math.min(older, LEAST_DIGEST_TOKENS)) <= left();
+  const forHistory = Math.max(reserve, Math.min(older, room * HISTORY_SHARE));
+  const share = Math.max(left() / 2, left() - room * (1 - CEILING_SHARE) - forHistory);
   const maxTokens = fitsWhole || amount === "least" ? left() : share;
   return kept.set(newest, squeeze(newest, maxTokens, "the newest exchange is too large for the room", setting));
 }
@@ -154,22 +172,33 @@ function keepProtected(slots: readonly Slot[], kept: Kept, { room, policy }: Set
     for (const slot of slots.filter(usesProtectedTool).reverse()) keepIfFits([slot]);
 }
 
-/** What the caller has put beyond a compaction's reach: by pinning it, by the policy, or as a system message. */
+/** What the caller has put beyond a compaction's reach: by pinning it, by the policy, or as instructions. */
 export function protectedIn(slots: readonly Slot[], setting: Setting): Set<Slot> {
   const kept: Kept = new Map(slots.filter((slot) => isPinned(slot, setting.policy)).map((slot) => [slot, slot]));
   keepInstructions(slots, kept, setting.room, setting);
+  keepRulesAndSkills(slots, kept, setting.room, setting);
   keepProtected(slots, kept, setting);
   return new Set(kept.keys());
 }
 
+/** What the digest needs for the user's instructions and the request in hand. */
+function digestReserve({ slots, ledger }: PlanState, setting: Setting): number {
+  const newest = slots.slice(newestIndex(slots));
+  const seqs = [...newest, ...asksIn(slots)].flatMap(({ exchange }) => exchange.messages.map(({ seq }) => seq));
+  return essentialTokens(ledger, originalsOf(slots, setting), new Set(seqs), setting);
+}
+
 /** What a compaction leaves alone, in order of priority: the essentials, the most recent, and the protected. */
-export function chooseKept(slots: readonly Slot[], setting: Setting): Kept {
+export function chooseKept(state: PlanState, setting: Setting): Kept {
+  const { slots } = state;
   const { room, policy } = setting;
-  const generous = essentials(slots, "fair", setting);
-  const kept = tokensOf(generous.values()) <= room ? generous : essentials(slots, "least", setting);
+  const unreserved = essentials(slots, "fair", 0, setting);
+  const reserve = tokensOf(unreserved.values()) > room * CROWDED_SHARE ? digestReserve(state, setting) : 0;
+  const generous = reserve > 0 ? essentials(slots, "fair", reserve, setting) : unreserved;
+  const kept = tokensOf(generous.values()) <= room ? generous : essentials(slots, "least", 0, setting);
   const newest = tokensOf(slots.slice(newestIndex(slots)));
   const recent = Math.max(room * policy.recentShare - newest, (room * policy.recentShare) / 4);
-  keepNewest(slots, kept, Math.min(recent, room - tokensOf(kept.values()) - LEAST_DIGEST_TOKENS));
+  keepNewest(slots, kept, Math.min(recent, room - tokensOf(kept.values()) - Math.max(reserve, LEAST_DIGEST_TOKENS)));
   keepProtected(slots, kept, setting);
   return kept;
 }

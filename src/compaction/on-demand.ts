@@ -1,11 +1,13 @@
 // The compactions that a caller asks for, whether or not the context overflows. Each gives the same state if it cuts nothing.
+
 import type { Part } from "../core/message.js";
 import { sum } from "../core/sum.js";
+import { summaryTokens } from "../digest/sections/summary.js";
 import { digestRoom, digestTokens, fold, withSlots } from "./compact.js";
-import { summaryTokens } from "./digest/summary.js";
 import { seqRange } from "./exchange.js";
 import { anchorIn, isPinned, lastUserWordsIn, newestIn } from "./keep.js";
-import { prune } from "./prune.js";
+import { prune, withHonestStubs } from "./prune.js";
+import { rulesAndSkills } from "./rules-and-skills.js";
 import type { Setting } from "./setting.js";
 import type { Ground } from "./slot.js";
 import { type Cut, type Slot, shown, tokensOf } from "./slot.js";
@@ -17,10 +19,15 @@ const DIGEST_SHARE_OF_FOLDED = 0.25;
 const isAfter = ({ exchange }: Slot, seq: number): boolean => seqRange(exchange).from > seq;
 
 /** All but instructions and what the promise of fitting keeps. */
-export function foldableIn({ slots }: PlanState, { policy }: Setting): Slot[] {
-  const essential = [newestIn(slots), lastUserWordsIn(slots), anchorIn(slots)];
+export function foldableIn({ slots }: PlanState, setting: Setting): Slot[] {
+  const essential = [
+    newestIn(slots),
+    lastUserWordsIn(slots),
+    anchorIn(slots),
+    ...rulesAndSkills(slots, setting).keys(),
+  ];
   return slots.filter(
-    (slot) => slot.exchange.kind !== "instruction" && !essential.includes(slot) && !isPinned(slot, policy),
+    (slot) => slot.exchange.kind !== "instruction" && !essential.includes(slot) && !isPinned(slot, setting.policy),
   );
 }
 
@@ -47,8 +54,9 @@ export function foldWhere(
     maxSummaryTokens: ofSummary,
     uselessTokens: oldDigest + Math.max(freed, 2 * ofSummary),
   };
+  const folded = fold(state, new Map(kept.map((slot) => [slot, slot])), setting, limits);
   return {
-    ...fold(state, new Map(kept.map((slot) => [slot, slot])), setting, limits),
+    ...withSlots(folded, withHonestStubs(folded.slots, setting), setting),
     compactions: state.compactions + 1,
   };
 }
@@ -68,7 +76,7 @@ export function pruneWhere(
   const mayCut = (slot: Slot): boolean => slot !== newest && mayGo(slot) && !isPinned(slot, setting.policy);
   const slots = prune(state.slots, mayCut, { ...setting, room: Math.min(setting.room, state.tokens) }, isWanted);
   if (slots.every((slot, at) => slot === state.slots[at])) return state;
-  return { ...withSlots(state, slots, setting), compactions: state.compactions + 1 };
+  return { ...withSlots(state, withHonestStubs(slots, setting), setting), compactions: state.compactions + 1 };
 }
 
 /** Prunes what began at or before `seq`. */

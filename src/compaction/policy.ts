@@ -2,7 +2,7 @@ import type { ToolKind } from "../tools/activity.js";
 
 /** How a request that is too large gets cut. Every share is a share of the room: the budget less the prompt and tools. */
 export interface Policy {
-  /** A compaction cuts to this share. Lower is cheaper, because the cache breaks less often. Default 0.63. */
+  /** A compaction cuts to this share. Lower is cheaper, because the cache breaks less often. Default 0.66. */
   readonly cutTo?: number;
   /** The newest messages that fit in this share stay word for word. Default 0.2. */
   readonly recentShare?: number;
@@ -30,7 +30,7 @@ export type FullPolicy = Required<Policy>;
 
 export function withDefaults(policy: Policy = {}): FullPolicy {
   return {
-    cutTo: policy.cutTo ?? 0.63,
+    cutTo: policy.cutTo ?? 0.66,
     recentShare: policy.recentShare ?? 0.2,
     protectTurns: policy.protectTurns ?? 0,
     protectedTools: policy.protectedTools ?? [],

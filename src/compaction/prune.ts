@@ -1,4 +1,4 @@
-import { edit, type Part, textPart } from "../core/message.js";
+import { edit, isText, type Part, type ResultPart, textPart } from "../core/message.js";
 import type { Output } from "../tools/outputs.js";
 import { matchDuplicates } from "./duplicates.js";
 import { importanceOf, LOW_IMPORTANCE } from "./importance.js";
@@ -8,25 +8,40 @@ import { type Cut, type Ground, outputsOf, type Slot, shown, withCuts } from "./
 /** A stub has a cost of its own, so an output must be this many times its size to be worth replacing. */
 const MIN_SAVING = 3;
 
+/** A harness answers a repeated read with a line or two, such as "unchanged since the last read". */
+const MAX_NOTICE_CHARS = 500;
+
+/** Whether `later` shows the file, and does not only speak of it. A file that has shrunk so far keeps some of its lines. */
+function showsFile(later: Output, earlier: Output): boolean {
+  const lines = later.text.split("\n").filter((line) => line.trim() !== "");
+  if (later.text.length > MAX_NOTICE_CHARS || later.text.length > earlier.text.length / 2) return true;
+  return (
+    !later.result.content.every(isText) || (lines.length > 0 && lines.every((line) => earlier.text.includes(line)))
+  );
+}
+
 /** For each file read, the later output that makes it out of date: the same read again, or a rewrite of the file. */
-function findSuperseded(outputs: readonly Output[]): Map<Output, string> {
+function findSuperseded(outputs: readonly Output[], isWhole: (output: Output) => boolean): Map<Output, string> {
   const superseded = new Map<Output, string>();
   const reads = new Map<string, Output>();
   const rewrites = new Map<string | undefined, Output>();
   for (const output of outputs.toReversed()) {
     const { activity, call, failed } = output;
     if (failed || !call) continue;
-    for (const { path, isWhole } of activity.writes) if (isWhole) rewrites.set(path, output);
+    for (const write of activity.writes) if (write.isWhole) rewrites.set(write.path, output);
     if (activity.kind !== "read") continue;
     const key = `${call.name} ${activity.command ?? call.arguments}`;
     const again = reads.get(key);
     const rewrite = rewrites.get(activity.path);
-    if (again) superseded.set(output, `superseded by the same read at ${again.handle}`);
+    if (again && showsFile(again, output)) superseded.set(output, `superseded by the same read at ${again.handle}`);
     else if (rewrite) superseded.set(output, `superseded by the file's rewrite at ${rewrite.handle}`);
-    else reads.set(key, output);
+    else if (isWhole(output)) reads.set(key, output);
   }
   return superseded;
 }
+
+const stubFor = (result: ResultPart, handle: string, reason: string): Part =>
+  edit(result, { content: [textPart(`[Output ${handle} pruned: ${reason}]`)] });
 
 /** Tier 2: stubs the duplicate, superseded and unimportant outputs of the slots that `mayCut` allows, as far as `isWanted`. */
 export function prune(
@@ -37,9 +52,11 @@ export function prune(
 ): Slot[] {
   const bySlot = slots.map((slot) => ({ slot, outputs: outputsOf(slot, policy) }));
   const all = bySlot.flatMap(({ outputs }) => outputs);
-  const duplicates = matchDuplicates(all);
+  const cutParts = new Set(slots.flatMap(({ cuts }) => [...cuts.keys()]));
+  const isWhole = ({ result }: Output): boolean => !cutParts.has(result);
+  const superseded = findSuperseded(all, isWhole);
+  const duplicates = matchDuplicates(all, (output) => isWhole(output) && !superseded.has(output));
   const repeated = new Set([...duplicates.values()].map(({ of }) => of));
-  const superseded = findSuperseded(all);
   const now = slots.at(-1)?.position ?? 0;
 
   const reasonToPrune = (output: Output, slot: Slot): { ground: Ground; reason: string } | undefined => {
@@ -67,9 +84,38 @@ export function prune(
       if (!current || output.isProtected || result.content.some((part) => part.type === "opaque")) continue;
       const why = reasonToPrune(output, slot);
       if (!why || !isWanted(why.ground)) continue;
-      const replacement = edit(result, { content: [textPart(`[Output ${handle} pruned: ${why.reason}]`)] });
-      if (meter.part(current) >= MIN_SAVING * meter.part(replacement))
+      const replacement = stubFor(result, handle, why.reason);
+      // A stub whose copy has since been cut is pointed at the one that is left.
+      const isStale =
+        why.ground !== "unimportant" &&
+        slot.cuts.get(result)?.kind === "prune" &&
+        slot.cuts.get(result)?.reason !== why.reason;
+      if (isStale || meter.part(current) >= MIN_SAVING * meter.part(replacement))
         cuts.set(result, { kind: "prune", handle, ...why, replacement });
+    }
+    return withCuts(slot, cuts, meter);
+  });
+}
+
+/** The handle of the output that a stub says has its content. */
+const COPY = /(?:duplicate of|same read at) (#[\d.]+)$/;
+
+/** Rewords each stub whose copy is no longer whole in `slots`, so that the model does not look there for it. */
+export function withHonestStubs(slots: readonly Slot[], { policy, meter }: Setting): readonly Slot[] {
+  const copyOf = ({ kind, reason }: Cut): string | undefined => (kind === "prune" ? COPY.exec(reason)?.[1] : undefined);
+  if (!slots.some(({ cuts }) => [...cuts.values()].some(copyOf))) return slots;
+  const whole = new Set(
+    slots.flatMap((slot) =>
+      outputsOf(slot, policy).flatMap(({ result, handle }) => (slot.cuts.has(result) ? [] : handle)),
+    ),
+  );
+  return slots.map((slot) => {
+    const cuts = new Map<Part, Cut>();
+    for (const [part, cut] of slot.cuts) {
+      const copy = copyOf(cut);
+      if (copy === undefined || whole.has(copy) || part.type !== "result") continue;
+      const reason = "no whole copy is left";
+      cuts.set(part, { ...cut, reason, replacement: stubFor(part, cut.handle, reason) });
     }
     return withCuts(slot, cuts, meter);
   });

@@ -1,6 +1,6 @@
 import { flatMap } from "../core/flat-map.js";
 import { isAnchor, type Message } from "../core/message.js";
-import { EMPTY_LEDGER, type Ledger } from "./digest/ledger.js";
+import { EMPTY_LEDGER, type Ledger } from "../digest/ledger.js";
 import { type Load, NO_LOAD } from "./media-limits.js";
 import type { Slot } from "./slot.js";
 

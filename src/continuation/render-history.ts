@@ -1,8 +1,8 @@
-import { DIGEST_TAG } from "../compaction/digest/render.js";
 import { hasCode, ThreadfoldError } from "../core/errors.js";
 import { checkOptions, options } from "../core/options.js";
 import { defusing, openingTag } from "../core/tags.js";
 import { formatCount } from "../core/text.js";
+import { DIGEST_TAG } from "../digest/frame.js";
 import { fit } from "../fit/fit.js";
 import { meterFor } from "../fit/load-meter.js";
 import { model, tokens } from "../fit/options.js";

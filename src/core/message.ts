@@ -19,6 +19,8 @@ interface PartBase extends Sourced {
 export interface TextPart extends PartBase {
   readonly type: "text";
   readonly text: string;
+  /** It is the text of an attached file, and not the speaker's own words. */
+  readonly isAttachment?: boolean;
 }
 
 export interface ReasoningPart extends PartBase {

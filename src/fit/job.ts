@@ -1,4 +1,3 @@
-import { isRecallTool } from "../compaction/digest/recall-hint.js";
 import { type FullPolicy, withDefaults } from "../compaction/policy.js";
 import type { Setting } from "../compaction/setting.js";
 import { ThreadfoldError } from "../core/errors.js";
@@ -6,6 +5,7 @@ import type { JsonObject } from "../core/json.js";
 import type { Message } from "../core/message.js";
 import { checkOptions } from "../core/options.js";
 import { sum } from "../core/sum.js";
+import { isRecallTool } from "../digest/recall-hint.js";
 import type { Envelope } from "../formats/codec.js";
 import type { Repair } from "../formats/repair/repair.js";
 import type { Meter } from "../tokens/meter.js";

@@ -30,7 +30,7 @@ export function convertMessage(message: Message, target: Codec, omissions: Omiss
       return [];
     }
     const text = textOfMedia(part);
-    if (text !== undefined) return [textPart(text)];
+    if (text !== undefined) return [{ ...textPart(text), isAttachment: true }];
     if (target.accepts(part, message.role)) return [{ ...part, raw: undefined, signature: undefined }];
     omit(handle, `this ${part.kind}`, part);
     return [textPart(`[${part.kind} ${handle} is not available here]`)];

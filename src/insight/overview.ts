@@ -1,9 +1,9 @@
 import { isErrorLine } from "../clip/lines.js";
-import { isFromHarness } from "../compaction/digest/sources.js";
 import { ROLE_IMPORTANCE } from "../compaction/importance.js";
 import { rangeHandle } from "../core/handles.js";
 import { type Role, textOf, textPart } from "../core/message.js";
 import { checkOptions, count, options } from "../core/options.js";
+import { isFromHarness } from "../digest/user-text.js";
 import { renderLine, renderMessage } from "../formats/render.js";
 import { liveRecords } from "../threads/log/branch.js";
 import { summariesBack } from "../threads/log/summaries.js";

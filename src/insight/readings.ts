@@ -1,13 +1,12 @@
 // What each quality metric counts in a context. docs/insight.md has the formulas.
 
-import { jobsOf } from "../compaction/digest/failures.js";
-import { listsFailure } from "../compaction/digest/render.js";
 import { loggedIn } from "../compaction/exchange.js";
 import { protectedIn } from "../compaction/keep.js";
 import type { Slot } from "../compaction/slot.js";
 import { handleOf } from "../core/handles.js";
 import { isText, type Part, textOf } from "../core/message.js";
 import { shareOf, sum } from "../core/sum.js";
+import { jobsOf, listsFailure } from "../digest/open/failures.js";
 import { renderPart } from "../formats/render.js";
 import { bareCommand } from "../tools/activity.js";
 import type { Output } from "../tools/outputs.js";

@@ -1,5 +1,5 @@
-import { FAILURE_LIFE_TOKENS } from "../compaction/digest/failures.js";
 import { oncePer } from "../core/once.js";
+import { FAILURE_LIFE_TOKENS } from "../digest/open/failures.js";
 import { renderMessage } from "../formats/render.js";
 import { recordsBack } from "../threads/log/branch.js";
 import { readingOf } from "../threads/log/reading.js";

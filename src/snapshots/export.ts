@@ -1,5 +1,5 @@
-import { LEDGER_VERSION } from "../compaction/digest/ledger.js";
 import { MAX_CHARS } from "../core/limits.js";
+import { LEDGER_VERSION } from "../digest/ledger.js";
 import { storedLedger } from "../threads/context/ledgers.js";
 import { packLedger } from "../threads/context/packed-ledger.js";
 import { liveRuns, pagesOf } from "../threads/log/branch.js";

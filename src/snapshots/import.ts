@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { LEDGER_VERSION } from "../compaction/digest/ledger.js";
 import { hasCode, messageOf } from "../core/errors.js";
 import { checkOptions, options } from "../core/options.js";
 import { measure } from "../core/values.js";
+import { LEDGER_VERSION } from "../digest/ledger.js";
 import { codecFor } from "../formats/codecs.js";
 import { addLedgers } from "../threads/context/ledgers.js";
 import { unpackLedger } from "../threads/context/packed-ledger.js";

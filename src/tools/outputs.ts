@@ -3,6 +3,7 @@ import { matchCalls } from "../core/match-calls.js";
 import { type CallPart, isResult, type Message, type ResultPart, textOf } from "../core/message.js";
 import { head, tail } from "../core/text.js";
 import { type Activity, activityOf, type ToolKind } from "./activity.js";
+import { skillKey } from "./call-purpose.js";
 
 /** A tool's original output, with the call that asked for it. */
 export interface Output {
@@ -13,6 +14,7 @@ export interface Output {
   readonly call?: CallPart;
   readonly activity: Activity;
   readonly failed: boolean;
+  /** It is a skill, or the policy protects its tool. */
   readonly isProtected: boolean;
 }
 
@@ -48,7 +50,9 @@ export function outputsIn(messages: readonly Message[], policy: ToolPolicy): Out
       const activity = call ? activityOf(call, policy.toolKinds) : UNKNOWN;
       const text = textOf(result.content);
       const failed = result.isError || looksFailed(text, activity);
-      const isProtected = call !== undefined && policy.protectedTools.includes(call.name);
+      const isProtected =
+        call !== undefined &&
+        (policy.protectedTools.includes(call.name) || (!failed && skillKey(call, activity) !== undefined));
       return { handle: handleOf(message, result), result, text, call, activity, failed, isProtected };
     }),
   );

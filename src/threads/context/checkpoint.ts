@@ -1,6 +1,4 @@
 import { withSlots } from "../../compaction/compact.js";
-import { digestMessage } from "../../compaction/digest/digest.js";
-import { withRecallHint } from "../../compaction/digest/recall-hint.js";
 import { type Exchange, loggedIn } from "../../compaction/exchange.js";
 import { admit } from "../../compaction/planner.js";
 import type { Setting } from "../../compaction/setting.js";
@@ -8,6 +6,8 @@ import { type Slot, withCuts } from "../../compaction/slot.js";
 import { INITIAL_STATE, type PlanState } from "../../compaction/state.js";
 import { textOf } from "../../core/message.js";
 import { sum } from "../../core/sum.js";
+import { digestMessage } from "../../digest/digest.js";
+import { withRecallHint } from "../../digest/recall-hint.js";
 import type { Checkpoint, StoredSlot } from "../log/records.js";
 import { isFoldedIn } from "./neighbours.js";
 import { restoreCuts, storeCuts } from "./stored-cuts.js";

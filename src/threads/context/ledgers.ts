@@ -1,8 +1,9 @@
 // A ledger is what the next digest is written from. It is large, and it can be rebuilt from the log, so it is stored as
 // a cache beside the checkpoints: the newest two, and one in every so many to bound the work after a deep rewind.
 // One that is rebuilt after a change of model or policy can differ, so the two that a snapshot finds are never replaced.
-import { EMPTY_LEDGER, LEDGER_VERSION, type Ledger, recordFolded } from "../../compaction/digest/ledger.js";
+import { originalsOf } from "../../compaction/digest-input.js";
 import { addUntilDue } from "../../compaction/planner.js";
+import { EMPTY_LEDGER, LEDGER_VERSION, type Ledger, recordFolded } from "../../digest/ledger.js";
 import { liveRuns, runsThrough, seqsOf } from "../log/branch.js";
 import type { Draft } from "../log/draft.js";
 import type { Log } from "../log/log.js";
@@ -64,9 +65,8 @@ async function replayFold(
   while (next < layout.exchanges.length) ({ state, next } = addUntilDue(state, layout.exchanges, next, endless));
   const slotOf = slotFinder(checkpoint.slots);
   const gone = state.slots.filter(({ exchange }) => !slotOf(exchange));
-  return gone.length === 0
-    ? ledger
-    : recordFolded(ledger, state.slots, gone, { ...layout.setting, room: checkpoint.room });
+  const setting = { ...layout.setting, room: checkpoint.room };
+  return recordFolded(ledger, originalsOf(state.slots, setting), originalsOf(gone, setting), setting);
 }
 
 /** The ledger as it stood after the checkpoint `number`. */

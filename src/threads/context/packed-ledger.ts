@@ -1,11 +1,14 @@
 // A ledger is written at every compaction, and has thousands of entries. As rows, its JSON is half the size.
+
 import { deflateSync, inflateSync } from "node:zlib";
 import * as z from "zod";
-import type { Ledger } from "../../compaction/digest/ledger.js";
-import type { Name } from "../../compaction/digest/names.js";
-import type { Passage } from "../../compaction/digest/passages.js";
-import { SOURCE_KINDS } from "../../compaction/digest/sources.js";
 import { MAX_CHARS } from "../../core/limits.js";
+import type { Passage } from "../../digest/excerpts/passages.js";
+import type { Ledger } from "../../digest/ledger.js";
+import { distinctTerms } from "../../digest/notes/draft.js";
+import type { Note } from "../../digest/notes/note.js";
+import type { Name } from "../../digest/sections/names.js";
+import { SOURCE_KINDS } from "../../digest/sources.js";
 
 const [text, number, kind] = [z.string(), z.number(), z.enum(SOURCE_KINDS)];
 
@@ -42,49 +45,129 @@ function toPassage(row: z.output<typeof PASSAGE_ROW>): Passage {
   return { kind, handle, label, path: path ?? undefined, lines, worths, roughTokens, position, order };
 }
 
-/** Many names share a handle, label and origin. A row has those only if the last name with its handle had others. */
-const NAME_ROW = z.tuple([text, number, number, text, text.optional(), kind.optional()]);
+const NAME_ROW = z.tuple([text, number, number, text.nullable()]);
 
-function toNameRows(names: readonly Name[]): z.input<typeof NAME_ROW>[] {
-  const byHandle = new Map<string, Name>();
-  return names.map((name) => {
-    const { text, weight, position, handle, label, origin } = name;
-    const last = byHandle.get(handle);
-    if (last?.label === label && last.origin === origin) return [text, weight, position, handle];
-    byHandle.set(handle, name);
-    return [text, weight, position, handle, label, origin];
-  });
+const toNameRow = ({ text, weight, position, file }: Name): z.input<typeof NAME_ROW> => [
+  text,
+  weight,
+  position,
+  file ?? null,
+];
+
+const toName = ([text, weight, position, file]: z.output<typeof NAME_ROW>): Name => ({
+  text,
+  file: file ?? undefined,
+  weight,
+  position,
+});
+
+const [flag, ids] = [z.boolean(), z.array(number)];
+
+const NOTE_ROW = z.tuple([
+  number,
+  number,
+  z.enum(["user", "assistant", "other"]),
+  text,
+  text,
+  number,
+  number,
+  number,
+  flag,
+  flag,
+  flag,
+  ids,
+  z.object({ status: z.enum(["answered", "interrupted"]), ids }).nullable(),
+]);
+
+function toNoteRow(note: Note): unknown[] {
+  const { id, seq, speaker, label, text, tokens, weight, position, isStanding, startsMessage, endsMessage } = note;
+  return [
+    id,
+    seq,
+    speaker,
+    label,
+    text,
+    tokens,
+    weight,
+    position,
+    isStanding,
+    startsMessage,
+    endsMessage,
+    note.needs,
+    note.outcome ?? null,
+  ];
 }
 
-function toNames(rows: readonly z.output<typeof NAME_ROW>[]): Name[] {
-  const byHandle = new Map<string, Pick<Name, "label" | "origin">>();
-  return rows.map(([text, weight, position, handle, label, origin]) => {
-    if (label !== undefined && origin !== undefined) byHandle.set(handle, { label, origin });
-    const source = byHandle.get(handle);
-    if (!source) throw new TypeError(`No name gives the label of ${handle}`);
-    return { text, handle, label: source.label, origin: source.origin, weight, position };
-  });
+function toNote(row: z.output<typeof NOTE_ROW>): Note {
+  const [
+    id,
+    seq,
+    speaker,
+    label,
+    text,
+    tokens,
+    weight,
+    position,
+    isStanding,
+    startsMessage,
+    endsMessage,
+    needs,
+    outcome,
+  ] = row;
+  const terms = distinctTerms(text);
+  return {
+    id,
+    seq,
+    speaker,
+    label,
+    text,
+    terms,
+    tokens,
+    weight,
+    position,
+    isStanding,
+    startsMessage,
+    endsMessage,
+    needs,
+    outcome: outcome ?? undefined,
+  };
 }
 
 const PACKED = z.object({
-  passages: z.array(PASSAGE_ROW),
-  task: z.array(PASSAGE_ROW),
+  passages: z.array(PASSAGE_ROW.transform(toPassage)),
   passageCount: number,
-  names: z.array(NAME_ROW),
-  files: z.array(z.object({ path: text, handle: text, isChanged: z.boolean() })),
-  failures: z.array(z.object({ handle: text, command: text, error: text, position: number })),
-  opening: z.array(number).optional(),
+  names: z.array(NAME_ROW.transform(toName)),
+  files: z.array(z.object({ path: text, handle: text, isChanged: flag })),
+  actions: z.array(z.object({ seq: number, line: text, isCertain: flag })),
+  dropped: number,
+  readThrough: number,
+  notebook: z.object({
+    notes: z.array(NOTE_ROW.transform(toNote)),
+    nextId: number,
+    opening: ids,
+    userMessages: number,
+    requests: z.array(z.object({ isNudge: flag, ids })),
+    waiting: ids,
+    isUnderWay: flag,
+    hasReplied: flag,
+    hasWorked: flag,
+    lastReply: ids,
+    asked: ids,
+  }),
+  work: z.object({
+    todos: z.array(z.object({ seq: number, id: text, text, isStarted: flag })),
+    jobs: z.array(z.object({ seq: number, id: text.optional(), what: text })),
+    failures: z.array(z.object({ handle: text, seq: number, command: text, error: text, position: number })),
+  }),
 });
 
-export function packLedger({ passages, task, passageCount, names, files, failures, opening }: Ledger): string {
-  const packed: z.input<typeof PACKED> = {
+export function packLedger(ledger: Ledger): string {
+  const { passages, names, notebook } = ledger;
+  const packed = {
+    ...ledger,
     passages: passages.map(toPassageRow),
-    task: task.map(toPassageRow),
-    passageCount,
-    names: toNameRows(names),
-    files: files.map(({ path, handle, isChanged }) => ({ path, handle, isChanged })),
-    failures: [...failures],
-    opening: opening && [...opening],
+    names: names.map(toNameRow),
+    notebook: { ...notebook, notes: notebook.notes.map(toNoteRow) },
   };
   return deflateSync(JSON.stringify(packed), { level: 1 }).toString("base64");
 }
@@ -92,6 +175,5 @@ export function packLedger({ passages, task, passageCount, names, files, failure
 /** Throws if `base64` is not what `packLedger` writes. */
 export function unpackLedger(base64: string): Ledger {
   const json = inflateSync(Buffer.from(base64, "base64"), { maxOutputLength: MAX_CHARS }).toString();
-  const { passages, task, names, ...rest } = PACKED.parse(JSON.parse(json));
-  return { ...rest, passages: passages.map(toPassage), task: task.map(toPassage), names: toNames(names) };
+  return PACKED.parse(JSON.parse(json));
 }

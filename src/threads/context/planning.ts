@@ -1,11 +1,11 @@
 import { setImmediate } from "node:timers/promises";
 import { compact } from "../../compaction/compact.js";
-import type { Ledger } from "../../compaction/digest/ledger.js";
 import { seqRange } from "../../compaction/exchange.js";
 import { addUntilDue, overflows, type Progress } from "../../compaction/planner.js";
 import { planKeyOf, type Setting } from "../../compaction/setting.js";
 import type { PlanState } from "../../compaction/state.js";
 import type { Message } from "../../core/message.js";
+import type { Ledger } from "../../digest/ledger.js";
 import { contextTooLarge } from "../../fit/cannot-fit.js";
 import { leadsTo } from "../../fit/memo.js";
 import type { Outcome } from "../../fit/outcome.js";

@@ -1,9 +1,9 @@
-import type { Ledger } from "../../compaction/digest/ledger.js";
 import type { Exchange } from "../../compaction/exchange.js";
 import type { PlanState } from "../../compaction/state.js";
 import type { JsonObject } from "../../core/json.js";
 import { sum } from "../../core/sum.js";
 import { measure, sameValue } from "../../core/values.js";
+import type { Ledger } from "../../digest/ledger.js";
 import { ENTRY_CHARS, type Entry, readEntry } from "../../fit/entries.js";
 import type { Job } from "../../fit/job.js";
 import { meterFor } from "../../fit/load-meter.js";

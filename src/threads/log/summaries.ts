@@ -1,5 +1,5 @@
-import type { Summary } from "../../compaction/digest/summary.js";
 import { rangeHandle } from "../../core/handles.js";
+import type { Summary } from "../../digest/input.js";
 import type { Log } from "./log.js";
 import type { Head, SummaryRecord } from "./records.js";
 

@@ -1,5 +1,5 @@
-import { RECALL_TOOL_NAME } from "../../compaction/digest/recall-hint.js";
 import { objectOf } from "../../core/json.js";
+import { RECALL_TOOL_NAME } from "../../digest/recall-hint.js";
 import { unexpected } from "../../formats/expect.js";
 import type { Thread } from "../thread.js";
 

@@ -1,8 +1,8 @@
 import { setImmediate } from "node:timers/promises";
-import { isRecallTool, RECALL_TOOL_NAME } from "../../compaction/digest/recall-hint.js";
 import { handleOf } from "../../core/handles.js";
 import { stringsIn, tryParseJson } from "../../core/json.js";
 import { type Message, type Part, textOf } from "../../core/message.js";
+import { isRecallTool, RECALL_TOOL_NAME } from "../../digest/recall-hint.js";
 import { renderPart } from "../../formats/render.js";
 import { excerptOf } from "../../search/excerpt.js";
 import type { SearchIndex } from "../../search/search-index.js";

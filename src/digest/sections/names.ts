@@ -1,15 +1,17 @@
+import { basename } from "node:path/posix";
+import { groupBy } from "../../core/group-by.js";
 import { head } from "../../core/text.js";
-import { decay } from "./decay.js";
-import { MAX_SOURCE_CHARS } from "./passages.js";
-import type { Source, SourceKind } from "./sources.js";
+import type { Meter } from "../../tokens/meter.js";
+import { decay } from "../decay.js";
+import { MAX_SOURCE_CHARS } from "../excerpts/passages.js";
+import { type Section, shortLine } from "../frame.js";
+import type { Source, SourceKind } from "../sources.js";
 
 /** A path, symbol or id: something that a model must copy, because it cannot guess it. */
 export interface Name {
   readonly text: string;
-  /** Where it mattered most. */
-  readonly handle: string;
-  readonly label: string;
-  readonly origin: SourceKind;
+  /** The name of the file in which it was last written, or else first read. */
+  readonly file: string | undefined;
   /** The weight of its mentions, as of `position`. */
   readonly weight: number;
   readonly position: number;
@@ -50,6 +52,7 @@ const NOISE = new RegExp(
     /\.(length|push|map|filter|slice|join|split|includes|trim|[lr]?strip|append|get|read|write|close|Error|String|Close|Len|Lock|Unlock)$/,
     /^(to(String|Be\w*|Equal|Contain|LowerCase|UpperCase)|(set|clear)(Timeout|Interval)|(add|remove)EventListener)$/,
     /^(getElementById|querySelector(All)?|(starts|ends)With|indexOf|forEach|parse(Int|Float)|className|use(State|Effect|Ref))$/,
+    /^(amd64|arm64|x86_64|aarch64|sha(1|256|512)|macOS|in_progress|README(\.md)?|e\.g|i\.e|N\/A|CI\/CD)$/,
     /^((Value|Type|Key|Runtime|Assertion|Attribute)Error|and\/or|u?int(16|32|64)|float(32|64)|python3|utf-?8|base64|Git(Hub|Lab)|(Java|Type)Script)$/,
   ]
     .map((pattern) => pattern.source)
@@ -93,7 +96,8 @@ function worthOf({ weight, position }: Name, now: number): number {
 
 /** Adds the names in `source` to `names`. */
 export function noteNames(names: Map<string, Name>, source: Source, position: number): void {
-  const { kind, handle, label } = source;
+  const { kind, path } = source;
+  const file = path && basename(path);
   const text = head(source.text, MAX_SOURCE_CHARS);
   const words = new Set((kind === "record" ? text.replace(JSON_KEY, " ") : text).match(WORD));
   const found = [...words].filter((word) => names.has(word) || isName(word, kind));
@@ -101,17 +105,8 @@ export function noteNames(names: Map<string, Name>, source: Source, position: nu
   const weight = MENTION_WEIGHTS[kind] / (kind === "output" ? Math.max(1, Math.sqrt(found.length / 30)) : 1);
   for (const word of found) {
     const known = names.get(word);
-    const origin =
-      known && MENTION_WEIGHTS[known.origin] > MENTION_WEIGHTS[kind] ? known : { handle, label, origin: kind };
     const total = weight * (LOCAL_FIELD.test(word) ? 0.3 : 1) + (known ? worthOf(known, position) : 0);
-    names.set(word, {
-      text: word,
-      handle: origin.handle,
-      label: origin.label,
-      origin: origin.origin,
-      weight: total,
-      position,
-    });
+    names.set(word, { text: word, file: (kind === "written" ? file : known?.file) ?? file, weight: total, position });
   }
 }
 
@@ -121,4 +116,33 @@ export function rankNames(names: Iterable<Name>, now: number): Name[] {
     .map((name) => ({ name, value: worthOf(name, now) / (8 + name.text.length) }))
     .sort((a, b) => b.value - a.value)
     .map(({ name }) => name);
+}
+
+/** A name from a file is listed under that file, which gives it a meaning. The rest can be found by search. */
+function headingOf({ file }: Name): string {
+  return file === undefined ? "elsewhere:" : `in ${shortLine(file, 40)}:`;
+}
+
+/** The best of `names` that are not `shown` in some other way. */
+export function chooseNames(
+  names: readonly Name[],
+  shown: ReadonlySet<string>,
+  maxTokens: number,
+  meter: Meter,
+): Section {
+  const chosen: Name[] = [];
+  const files = new Set<string | undefined>();
+  let left = maxTokens;
+  for (const name of names) {
+    if (shown.has(name.text)) continue;
+    left -= meter.text(` ${name.text}`) + (files.has(name.file) ? 0 : meter.text(headingOf(name)) + 1);
+    if (left < 0) break;
+    files.add(name.file);
+    chosen.push(name);
+  }
+  const groups = [...groupBy(chosen, ({ file }) => file).values()];
+  return {
+    title: "Names no longer shown",
+    lines: groups.map((group) => `${group[0] && headingOf(group[0])} ${group.map(({ text }) => text).join(" ")}`),
+  };
 }

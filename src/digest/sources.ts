@@ -1,12 +1,14 @@
 import { stripVTControlCharacters } from "node:util";
-import { handleOf } from "../../core/handles.js";
-import { isCall, isFromUser, isText, type Part } from "../../core/message.js";
-import { abbreviate, head, oneLine } from "../../core/text.js";
-import { type Activity, activityOf, bareCommand, shellActivity, type Write } from "../../tools/activity.js";
-import { looksFailed, type Output } from "../../tools/outputs.js";
-import type { FullPolicy } from "../policy.js";
-import type { Slot } from "../slot.js";
-import { outputsOf } from "../slot.js";
+import { handleOf } from "../core/handles.js";
+import { isCall, isFromUser, isText, type Part, textOf } from "../core/message.js";
+import { type Activity, activityOf, bareCommand, shellActivity, type Write } from "../tools/activity.js";
+import { questionsIn } from "../tools/call-purpose.js";
+import { looksFailed, type Output, type ToolPolicy } from "../tools/outputs.js";
+import { shortLine } from "./frame.js";
+import type { DigestExchange } from "./input.js";
+import { isTodoCall } from "./open/todos.js";
+import { rulesFileKey } from "./rules-files.js";
+import { isFromHarness } from "./user-text.js";
 
 export const SOURCE_KINDS = [
   "user",
@@ -32,29 +34,25 @@ export interface Source {
   readonly write?: Write;
   /** Its names matter, but quoting it would not help. */
   readonly isDoneWith?: boolean;
-  /** Set on the output of a shell command. */
-  readonly run?: { readonly command: string; readonly failed: boolean };
 }
 
 const LABEL_CHARS = 80;
-
-/** A harness that has no role for its own messages wraps them in tags, or names them as an observation. */
-const FROM_HARNESS =
-  /^\s*(<[a-z][\w-]{2,40}[ >][\s\S]*<\/[\w-]{3,41}>\s*$|observation:|caveat: the messages below|\[request interrupted)/i;
 
 /** The lines that a harness puts ahead of a command's output, and the notes that it puts after a file. */
 const OUTPUT_HEADER = /^(?:[A-Z][\w ]{2,24}: .*\n|Process .*\n){2,8}Output:\n/;
 const WRAPPER_LINE = /^(<returncode>\d+<\/returncode>|<\/?output>)$\n?/gm;
 const NUMBERED_LINE = /^ {0,8}\d{1,6}(?:\t|→|: ?(?!\d)|\| )/gm;
 
-function cleanOutput(text: string): string {
+const plain = (text: string): string =>
+  (text.includes("\u001b") ? stripVTControlCharacters(text) : text).replaceAll("\r", "");
+
+/** An output without its colours, and without what the harness put around it. */
+export function cleanOutput(output: string): string {
+  const text = plain(output);
   const note = text.lastIndexOf("<system-reminder>");
   const body = note >= 0 && text.trimEnd().endsWith("</system-reminder>") ? text.slice(0, note) : text;
   return body.replace(OUTPUT_HEADER, "").replace(WRAPPER_LINE, "");
 }
-
-const plain = (text: string): string =>
-  (text.includes("\u001b") ? stripVTControlCharacters(text) : text).replaceAll("\r", "");
 
 /** A command, or a tool with what it was asked about. */
 function labelOf(name: string, { command, notes }: Activity): string {
@@ -62,14 +60,12 @@ function labelOf(name: string, { command, notes }: Activity): string {
     command === undefined
       ? [name, ...notes.filter((note) => note.length < LABEL_CHARS / 2)].join(" ")
       : bareCommand(command);
-  return abbreviate(oneLine(head(label, 2 * LABEL_CHARS)), LABEL_CHARS);
+  return shortLine(label, LABEL_CHARS);
 }
 
 function outputSource(handle: string, name: string, output: string, activity: Activity, failed: boolean): Source {
-  const { kind, path, command } = activity;
-  const text = cleanOutput(plain(output));
-  const wasRun = command !== undefined && kind === "command" && !text.startsWith("<tool_use_error>");
-  const run = wasRun ? { command, failed } : undefined;
+  const { kind, path } = activity;
+  const text = cleanOutput(output);
   const label = labelOf(name, activity);
   if (!failed && (kind === "read" || kind === "write")) {
     const isEcho = kind === "write";
@@ -89,7 +85,7 @@ function outputSource(handle: string, name: string, output: string, activity: Ac
   }
   // Free text from a tool, such as a web page, could hold anything. A record has a shape, so it may be quoted.
   const isRecord = kind === "lookup" && !failed && /^[\s[]{0,40}[{"]/.test(text);
-  return { kind: isRecord ? "record" : "output", handle, label, text, run };
+  return { kind: isRecord ? "record" : "output", handle, label, text };
 }
 
 function activitySources(handle: string, name: string, activity: Activity): Source[] {
@@ -122,29 +118,32 @@ function activitySources(handle: string, name: string, activity: Activity): Sour
   ];
 }
 
-/** Splits a reply into its prose and the code that it shows. */
-function replySources(handle: string, text: string): Source[] {
+/** Splits a message into its prose and the code that it shows. */
+function textSources(handle: string, text: string, speaker: "user" | "assistant"): Source[] {
   return text.split(/^```(\w*)\n([\s\S]*?)(?:^```|$(?![\s\S]))/m).flatMap((piece, at, pieces): Source[] => {
-    if (at % 3 === 0) return [{ kind: "prose", handle, label: "assistant", text: piece }];
+    if (at % 3 === 0) return [{ kind: speaker === "user" ? "user" : "prose", handle, label: speaker, text: piece }];
     if (at % 3 === 1) return [];
+    if (speaker === "user") return [{ kind: "argument", handle, label: "pasted by the user", text: piece }];
     if (pieces[at - 1] === "bash") return activitySources(handle, "assistant", shellActivity(piece));
     return [{ kind: "argument", handle, label: "assistant", text: piece }];
   });
 }
 
-function userSource(handle: string, text: string, slot: Slot): Source {
-  if (!FROM_HARNESS.test(text)) return { kind: "user", handle, label: "user", text: plain(text) };
-  const activity = shellActivity(slot.answers ?? "");
+function userSources(handle: string, text: string, { answers }: DigestExchange): Source[] {
+  if (!isFromHarness(text)) return textSources(handle, plain(text), "user");
+  // A rules file is folded once a newer copy has replaced it.
+  if (answers === undefined && rulesFileKey(text) !== undefined) return [];
+  const activity = shellActivity(answers ?? "");
   const source = outputSource(handle, "", text, activity, looksFailed(text, activity));
-  return slot.answers === undefined ? { ...source, label: "note", run: undefined } : source;
+  return [answers === undefined ? { ...source, label: "note" } : source];
 }
 
-/** The texts of a slot's original exchange, in order. With `isOpening`, a tagged user message is the task itself. */
-export function sourcesOf(slot: Slot, policy: FullPolicy, isOpening = false): Source[] {
-  const outputs = outputsOf(slot, policy);
+/** The texts of an exchange, in order. */
+export function sourcesOf(exchange: DigestExchange, policy: ToolPolicy): Source[] {
+  const { outputs } = exchange;
   const byResult = new Map<Part, Output>(outputs.map((output) => [output.result, output]));
   const byCall = new Map(outputs.map((output) => [output.call, output]));
-  return slot.exchange.messages.flatMap((message) =>
+  return exchange.messages.flatMap((message) =>
     message.parts.flatMap((part): Source[] => {
       const handle = handleOf(message, part);
       const output = byResult.get(part);
@@ -153,20 +152,50 @@ export function sourcesOf(slot: Slot, policy: FullPolicy, isOpening = false): So
       if (isCall(part)) {
         const answer = byCall.get(part);
         const activity = answer?.activity ?? activityOf(part, policy.toolKinds);
+        // Other sections have these, in their latest state.
+        if (activity.kind === "lookup" && (isTodoCall(part) || questionsIn(part).length > 0))
+          return [
+            {
+              kind: "prose",
+              handle,
+              label: part.name,
+              text: activity.notes.filter((note) => note.includes(" ")).join("\n"),
+            },
+          ];
         return activity.kind === "write" && answer?.failed ? [] : activitySources(handle, part.name, activity);
       }
       if (!isText(part) || message.from === "threadfold") return [];
-      if (message.role === "assistant") return replySources(handle, plain(part.text));
-      if (slot.exchange.kind === "instruction")
+      if (message.role === "assistant") return textSources(handle, plain(part.text), "assistant");
+      if (exchange.kind === "instruction")
         return [{ kind: "argument", handle, label: "system message", text: plain(part.text) }];
+      if (part.isAttachment) return [{ kind: "read", handle, label: "an attachment", text: plain(part.text) }];
       if (!isFromUser(message)) return [{ kind: "output", handle, label: "tool", text: plain(part.text) }];
-      return [
-        isOpening
-          ? { kind: "user", handle, label: "user", text: plain(part.text) }
-          : userSource(handle, part.text, slot),
-      ];
+      return userSources(handle, part.text, exchange);
     }),
   );
 }
 
-export const isFromHarness = (text: string): boolean => FROM_HARNESS.test(text);
+/** A shell command that was run. */
+export interface Run {
+  /** Of the start of its exchange. */
+  readonly seq: number;
+  /** Of its output. */
+  readonly handle: string;
+  readonly command: string;
+  readonly text: string;
+  readonly failed: boolean;
+}
+
+export function runsIn({ messages, outputs, answers }: DigestExchange): Run[] {
+  const { seq = 0, parts = [] } = messages[0] ?? {};
+  if (answers !== undefined) {
+    const [text, activity] = [textOf(parts), shellActivity(answers)];
+    const wasRun = activity.kind === "command" && isFromHarness(text);
+    return wasRun ? [{ seq, handle: `#${seq}`, command: answers, text, failed: looksFailed(text, activity) }] : [];
+  }
+  return outputs.flatMap(({ handle, text, failed, activity: { kind, command } }) =>
+    command !== undefined && kind === "command" && !text.startsWith("<tool_use_error>")
+      ? { seq, handle, command, text, failed }
+      : [],
+  );
+}

@@ -1,8 +1,7 @@
 import { hashLine } from "../../core/hash-line.js";
 import { listOf, parseJsonAsWritten, toJsonText, tryParseJson } from "../../core/json.js";
 import { abbreviate, head, oneLine } from "../../core/text.js";
-import { sentenceScore } from "./facts.js";
-import type { Source, SourceKind } from "./sources.js";
+import type { Source, SourceKind } from "../sources.js";
 
 /** A few lines of folded text that the digest may quote. */
 export interface Passage {
@@ -20,7 +19,8 @@ export interface Passage {
   readonly order: number;
 }
 
-/** How often a later reply copies a line of each kind, relative to code that the assistant wrote. Fitted by replay. */
+/** How often a later reply copies a line of each kind, relative to code that the assistant wrote. Fitted by replay.
+ * Sentences are quoted as notes instead, and free text from a tool never is. */
 const LINE_WEIGHTS: Readonly<Record<SourceKind, number>> = {
   written: 1,
   argument: 0.7,
@@ -28,8 +28,8 @@ const LINE_WEIGHTS: Readonly<Record<SourceKind, number>> = {
   read: 0.6,
   record: 0.6,
   echo: 0.4,
-  user: 0.5,
-  prose: 0.1,
+  user: 0,
+  prose: 0,
   output: 0,
 };
 
@@ -60,13 +60,6 @@ function blocksOf(text: string): string[][] {
   return blocks;
 }
 
-function sentencesOf(text: string): string[][] {
-  return text
-    .split(/\n|(?<=[.!?])(?<!\b\d\.) (?=[A-Z])|(?<=[。！？])/)
-    .flatMap((sentence) => oneLine(sentence).match(/\S.{0,299}(?= |$)|\S.{0,299}/gu) ?? [])
-    .map((sentence) => [sentence]);
-}
-
 /** JSON is often one long line, so a list is split between its items. */
 function recordsOf(text: string): string[][] {
   const items =
@@ -76,9 +69,7 @@ function recordsOf(text: string): string[][] {
   return items.map((item) => [abbreviate(item, MAX_RECORD_CHARS)]);
 }
 
-function worthOf(kind: SourceKind, line: string, index: number): number {
-  // A message says what it wants early. Far down a long one is pasted material or boilerplate.
-  if (kind === "user" || kind === "prose") return sentenceScore(line) / (1 + index / 8);
+function worthOf(kind: SourceKind, line: string): number {
   if (kind === "record") return line.length / (2 * FULL_LINE_CHARS);
   return line.length >= FULL_LINE_CHARS ? 1 : isSubstantial(line) ? 0.3 : 0;
 }
@@ -86,12 +77,12 @@ function worthOf(kind: SourceKind, line: string, index: number): number {
 export function passagesOf(source: Source, position: number, firstOrder: number): Passage[] {
   const { kind, handle, label, path } = source;
   if (LINE_WEIGHTS[kind] === 0 || source.isDoneWith) return [];
-  const split = kind === "user" || kind === "prose" ? sentencesOf : kind === "record" ? recordsOf : blocksOf;
+  const split = kind === "record" ? recordsOf : blocksOf;
   return split(head(source.text, MAX_SOURCE_CHARS)).map((lines, index) => {
     const worths: Passage["worths"][number][] = [];
     let chars = FRAME_CHARS;
     for (const line of lines.map((indented) => indented.trim())) {
-      const worth = LINE_WEIGHTS[kind] * worthOf(kind, line, index);
+      const worth = LINE_WEIGHTS[kind] * worthOf(kind, line);
       if (worth > 0) worths.push({ key: hashLine(line), worth });
       chars += line.length + 4;
     }

@@ -1,18 +1,14 @@
-import { decay } from "./decay.js";
+import { decay } from "../decay.js";
 import type { Passage } from "./passages.js";
 
 /** Below this, room is better spent on more of the newest exchanges. */
 const MIN_VALUE_PER_TOKEN = 0.001;
 
 /** What the lines that the model cannot already see are worth, for each token that the passage costs. */
-function valuePerToken(
-  { worths, kind, position, roughTokens }: Passage,
-  seen: ReadonlySet<number>,
-  now: number,
-): number {
+function valuePerToken({ worths, position, roughTokens }: Passage, seen: ReadonlySet<number>, now: number): number {
   let unseen = 0;
   for (const { key, worth } of worths) if (!seen.has(key)) unseen += worth;
-  return (unseen * decay(kind === "user" ? "user" : "excerpt", now - position)) / roughTokens;
+  return (unseen * decay("excerpt", now - position)) / roughTokens;
 }
 
 export interface Choice {

@@ -1,5 +1,5 @@
 /** The tokens that follow something before it is half as likely to be needed again. Fitted by replay. */
-const HALF_LIVES = { excerpt: 12_000, name: 32_000, user: 128_000 };
+const HALF_LIVES = { excerpt: 12_000, name: 32_000 };
 
 export const decay = (kind: keyof typeof HALF_LIVES, ageTokens: number): number =>
   1 / (1 + Math.max(0, ageTokens) / HALF_LIVES[kind]);

@@ -1,0 +1,22 @@
+import type { DigestExchange } from "../digest/input.js";
+import type { ShownExchange } from "../digest/view.js";
+import { outputsIn } from "../tools/outputs.js";
+import { loggedIn } from "./exchange.js";
+import type { Setting } from "./setting.js";
+import { outputsOf, type Slot } from "./slot.js";
+
+/** The original exchanges of `slots`, as the digest reads them. */
+export const originalsOf = (slots: readonly Slot[], { policy }: Setting): DigestExchange[] =>
+  slots.map((slot) => {
+    const { exchange, position, answers } = slot;
+    return { kind: exchange.kind, messages: loggedIn(exchange), outputs: outputsOf(slot, policy), position, answers };
+  });
+
+/** The same, as they are sent. */
+export const shownOf = (slots: readonly Slot[], { policy }: Setting): ShownExchange[] =>
+  slots.map((slot) => {
+    const { exchange, messages, position, answers, cuts } = slot;
+    const isCut = cuts.size > 0;
+    const outputs = isCut ? outputsIn(messages, policy) : outputsOf(slot, policy);
+    return { kind: exchange.kind, messages, outputs, position, answers, isCut };
+  });

@@ -1,0 +1,95 @@
+// Instructions that have no system role: a harness's rules files, and the skills that the assistant has loaded.
+import { rangeHandle } from "../core/handles.js";
+import { isFromUser, type Part } from "../core/message.js";
+import { oncePer } from "../core/once.js";
+import { rulesFileKey } from "../digest/rules-files.js";
+import { ownTextParts } from "../digest/user-text.js";
+import { skillKey } from "../tools/call-purpose.js";
+import { seqRange } from "./exchange.js";
+import type { Setting } from "./setting.js";
+import { type Cut, outputsOf, type Slot, shown, withCuts } from "./slot.js";
+import { clipOutputs, squeeze } from "./squeeze.js";
+
+/** Rules files and skills together stay whole within this share. */
+export const RULES_SHARE = 0.3;
+
+/** A clip with less than this says nothing. */
+const MIN_CLIP_TOKENS = 100;
+
+/** The other outputs of the reply that loaded a skill keep this much each. */
+const SIBLING_TOKENS = 100;
+
+/** The parts of a slot that are rules files, each with its key. The output of a command may claim to be one. */
+const rulesIn = oncePer(({ exchange, answers }: Slot): [Part, string][] =>
+  (answers === undefined ? exchange.messages.filter(isFromUser).flatMap(ownTextParts) : []).flatMap((part) => {
+    const key = rulesFileKey(part.text);
+    return key === undefined ? [] : [[part, key]];
+  }),
+);
+
+const skillsIn = (slot: Slot, { policy }: Setting): string[] =>
+  outputsOf(slot, policy).flatMap(({ call, activity, failed }) =>
+    call && !failed ? (skillKey(call, activity) ?? []) : [],
+  );
+
+/** A request that came with a rules file is long done, and would look new without what was done about it. */
+function onlyParts(slot: Slot, kept: readonly Part[], { meter }: Setting): Slot {
+  const { from, to } = seqRange(slot.exchange);
+  const reason = "only the rules file in it stays";
+  const cut: Cut = { kind: "clip", handle: rangeHandle(from, to), reason, replacement: undefined };
+  const others = slot.exchange.messages
+    .flatMap(({ parts }) => parts)
+    .filter((part) => !kept.includes(part) && shown(slot, part));
+  return withCuts(slot, new Map(others.map((part) => [part, cut])), meter);
+}
+
+/** The slots with the newest copy of each rules file and then of each skill, newest first, and the form in which each stays. */
+export function rulesAndSkills(slots: readonly Slot[], setting: Setting): Map<Slot, Slot> {
+  const forms = new Map<Slot, Slot>();
+  const newestFirst = slots.toReversed();
+  const seen = new Set<string>();
+  const isNew = (key: string): boolean => !seen.has(key) && Boolean(seen.add(key));
+  for (const slot of newestFirst) {
+    const parts = rulesIn(slot).filter(([part]) => shown(slot, part));
+    const newest = parts.toReversed().filter(([, key]) => isNew(`rules ${key}`));
+    if (newest.length > 0)
+      forms.set(
+        slot,
+        onlyParts(
+          slot,
+          newest.map(([part]) => part),
+          setting,
+        ),
+      );
+  }
+  for (const slot of newestFirst)
+    if (skillsIn(slot, setting).filter((key) => isNew(`skill ${key}`)).length > 0)
+      forms.set(slot, clipOutputs(slot, SIBLING_TOKENS, "only the skill beside it stays whole", setting));
+  return forms;
+}
+
+/**
+ * Those of them that fit in `maxTokens`. Rules files come first, so that no tool's result can push one out. One that is
+ * too large is clipped, unless it is a skill and a newer skill has been kept.
+ */
+export function rulesWithin(forms: ReadonlyMap<Slot, Slot>, maxTokens: number, setting: Setting): Map<Slot, Slot> {
+  const kept = new Map<Slot, Slot>();
+  let left = Math.min(maxTokens, setting.room * RULES_SHARE);
+  const keep = (slot: Slot, form: Slot): void => {
+    if (form.tokens > left) return;
+    kept.set(slot, form);
+    left -= form.tokens;
+  };
+  const clip = (slot: Slot, form: Slot): void => {
+    if (!kept.has(slot) && left >= MIN_CLIP_TOKENS)
+      keep(slot, squeeze(form, left, "rules files and skills take over their share of the room", setting));
+  };
+  const files = [...forms].filter(([slot]) => rulesIn(slot).length > 0);
+  for (const [slot, form] of files) keep(slot, form);
+  for (const [slot, form] of files) clip(slot, form);
+  for (const [at, [slot, form]] of [...forms].filter(([slot]) => rulesIn(slot).length === 0).entries()) {
+    keep(slot, form);
+    if (at === 0) clip(slot, form);
+  }
+  return kept;
+}

@@ -1,0 +1,128 @@
+// Shares out a digest's tokens among its sections, in the order of what is worst to lose.
+import type { Section } from "./frame.js";
+import type { DigestSettings, Summary } from "./input.js";
+import type { Ledger } from "./ledger.js";
+import type { Note, Notebook } from "./notes/note.js";
+import { inHand } from "./notes/requests.js";
+import type { Selection } from "./notes/selection.js";
+import { actionsSection, byPriority } from "./sections/actions.js";
+import { eventsSection } from "./sections/events.js";
+import { chooseExcerpts } from "./sections/excerpts.js";
+import { fileLines, filesSections } from "./sections/files.js";
+import { instructionsSection } from "./sections/instructions.js";
+import { chooseNames, namesShown } from "./sections/names.js";
+import { OPEN_WORK_TITLE, type OpenWork, openWorkLines } from "./sections/open-work.js";
+import { notCoveredBy, summarySection } from "./sections/summary.js";
+import type { View } from "./view.js";
+
+/** The most of the room that each part takes before the others have had their turn. */
+const SHARES = {
+  inHand: 0.1,
+  standing: 0.2,
+  open: 0.04,
+  actions: 0.04,
+  files: 0.02,
+  names: 0.07,
+};
+
+/** Events take this share of what the instructions, open work and actions leave, and then whatever the rest do not want. */
+const EVENTS_SHARE = 0.5;
+
+/** Names take at most this share of what events and files leave. Excerpts get the rest. */
+const NAMES_SHARE = 0.4;
+
+/** About ten paths stay whole at a budget of 32,000. */
+const WHOLE_PATHS_PER_TOKEN = 1 / 3000;
+
+/** The titles of the sections that are chosen after the essentials. */
+const TITLE_TOKENS = 30;
+
+/** What to hold back from the excerpts for each name, where there are few. */
+const TOKENS_PER_NAME = 10;
+
+/** Everything that one digest is chosen from. */
+export interface Material {
+  readonly ledger: Ledger;
+  readonly notebook: Notebook;
+  readonly ranked: readonly Note[];
+  readonly work: OpenWork;
+  readonly view: View;
+  readonly now: number;
+}
+
+/** Takes the user's instructions, the request in hand and the first request. Returns their tokens. */
+export function takeEssentials(
+  selection: Selection,
+  { notebook, ranked }: Pick<Material, "notebook" | "ranked">,
+  maxTokens: number,
+  room: number,
+): number {
+  const standing = ranked.filter(({ isStanding }) => isStanding);
+  let spent = selection.take(standing, Math.min(room * SHARES.standing, maxTokens * 0.7));
+  const opening = selection.withIds(notebook.opening);
+  spent += selection.take(opening.slice(0, 1), (maxTokens - spent) / 2);
+  spent += selection.take(
+    selection.withIds(inHand(notebook.requests)),
+    Math.min(room * SHARES.inHand, maxTokens - spent),
+  );
+  return spent + selection.take(opening, maxTokens - spent);
+}
+
+export const noteSections = (selection: Selection, { waiting }: Notebook, summary: Summary | undefined): Section[] => [
+  instructionsSection(selection.notes),
+  summarySection(summary),
+  eventsSection(selection.notes, waiting),
+];
+
+/** Adds to the essentials in `selection`, within `maxTokens` more. */
+export function chooseSections(
+  { ledger, notebook, ranked, work, view, now }: Material,
+  selection: Selection,
+  summary: Summary | undefined,
+  maxTokens: number,
+  { room, meter }: DigestSettings,
+): Section[] {
+  let left = maxTokens - TITLE_TOKENS;
+  const takeLines = <T>(items: readonly T[], share: number, lineOf: (item: T) => string): T[] => {
+    const floor = left - Math.min(room * share, left / 2);
+    return items.filter((item) => {
+      const cost = left > floor ? meter.text(lineOf(item)) + 1 : 1;
+      if (left - cost < floor) return false;
+      left -= cost;
+      return true;
+    });
+  };
+  const open = takeLines(openWorkLines(work, view.seqs, now), SHARES.open, String);
+  const actions = takeLines(byPriority(ledger.actions), SHARES.actions, ({ line }) => line);
+
+  const events = notCoveredBy(summary, ranked);
+  left -= selection.take(events, Math.min(left, (left + selection.eventTokens) * EVENTS_SHARE - selection.eventTokens));
+
+  const files = takeLines(
+    fileLines(ledger.files, Math.ceil(room * WHOLE_PATHS_PER_TOKEN), view.names),
+    SHARES.files,
+    ({ line }) => line,
+  );
+  const maxForNames = Math.min(room * SHARES.names, left * NAMES_SHARE);
+  const forExcerpts = left - Math.min(maxForNames, TOKENS_PER_NAME * ledger.names.length);
+  const excerpts = chooseExcerpts(ledger.passages, { maxTokens: forExcerpts, now, seen: view.lines }, meter);
+  left -= excerpts.tokens;
+
+  // Where there is little to excerpt, as in a chat, sentences are worth more than names.
+  left -= selection.take(events, left - Math.min(maxForNames, excerpts.tokens));
+  const said = [summary?.text, ...selection.notes.map(({ text }) => text), ...actions.map(({ line }) => line)];
+  const shown = new Set([
+    ...view.names,
+    ...excerpts.names,
+    ...namesShown([...said, ...files.map(({ line }) => line)].join(" ")),
+  ]);
+  const names = chooseNames(ledger.names, shown, Math.min(left, room * SHARES.names), meter);
+  return [
+    ...noteSections(selection, notebook, summary),
+    actionsSection(actions, ledger),
+    { title: OPEN_WORK_TITLE, lines: open },
+    ...filesSections(files),
+    names,
+    excerpts.section,
+  ];
+}

@@ -1,0 +1,96 @@
+import { rangeHandle } from "../core/handles.js";
+import { type Message, textPart } from "../core/message.js";
+import { chooseSections, noteSections, takeEssentials } from "./contents.js";
+import { renderDigest, renderHandle } from "./frame.js";
+import type { DigestExchange, DigestSettings } from "./input.js";
+import type { Ledger } from "./ledger.js";
+import { rankNotes } from "./notes/rank.js";
+import { Selection } from "./notes/selection.js";
+import { progressNow } from "./progress.js";
+import { withRecallHint } from "./recall-hint.js";
+import { summarySection, summaryWithin } from "./sections/summary.js";
+import { type ShownExchange, viewOf } from "./view.js";
+
+/** What a compaction that was asked for sets for itself. */
+export interface DigestLimits {
+  readonly maxTokens: number;
+  /** Default: most of `maxTokens`. */
+  readonly maxSummaryTokens?: number;
+  /** A digest of this size would save nothing, so even the essentials give way. */
+  readonly uselessTokens?: number;
+}
+
+export interface DigestRequest extends DigestLimits {
+  readonly ledger: Ledger;
+  /** The first message that is folded, and the last. */
+  readonly from: number;
+  readonly to: number;
+  /** The whole context before this fold. */
+  readonly context: readonly DigestExchange[];
+  /** What stays in the context, and so need not be repeated. */
+  readonly visible: readonly ShownExchange[];
+  /** The essentials may go past `maxTokens`, up to this. */
+  readonly hardMaxTokens: number;
+}
+
+/** A summary gives no names or code to copy, so it leaves part of the digest for those. */
+const SUMMARY_SHARE = 0.6;
+
+/** The preamble, the recall hint and the titles of the essentials. */
+const FRAME_TOKENS = 110;
+
+export const digestMessage = (seq: number, text: string): Message => ({
+  seq,
+  role: "user",
+  from: "threadfold",
+  parts: [textPart(text)],
+});
+
+function readToEnd(ledger: Ledger, context: readonly DigestExchange[], settings: DigestSettings) {
+  const { notebook, work } = progressNow(ledger, context, settings);
+  const now = context.at(-1)?.position ?? 0;
+  return { ledger, notebook, work, now, ranked: rankNotes(notebook.notes, now, settings.room) };
+}
+
+/** What a digest needs for the user's instructions and the request in hand, if only the messages `keptSeqs` stay. */
+export function essentialTokens(
+  ledger: Ledger,
+  context: readonly DigestExchange[],
+  keptSeqs: ReadonlySet<number>,
+  settings: DigestSettings,
+): number {
+  const material = readToEnd(ledger, context, settings);
+  const selection = new Selection(material.notebook.notes, ({ seq }) => keptSeqs.has(seq));
+  const tokens = takeEssentials(selection, material, settings.room, settings.room);
+  return tokens === 0 ? 0 : Math.ceil(1.1 * tokens) + FRAME_TOKENS;
+}
+
+/** The message that stands for everything folded, within its tokens. `undefined` if not even its handle fits. */
+export function writeDigest(request: DigestRequest, settings: DigestSettings): Message | undefined {
+  const { ledger, from, to, context, maxTokens, hardMaxTokens, uselessTokens = Number.POSITIVE_INFINITY } = request;
+  const { meter, room, canRecall } = settings;
+  const handle = rangeHandle(from, to);
+  const toMessage = (text: string): Message => digestMessage(from, withRecallHint(text, canRecall));
+  const material = { ...readToEnd(ledger, context, settings), view: viewOf(request.visible, settings) };
+  const usefulTokens = Math.min(hardMaxTokens, uselessTokens - 1);
+  const maxSummaryTokens = Math.min(
+    request.maxSummaryTokens ?? maxTokens * SUMMARY_SHARE,
+    hardMaxTokens * SUMMARY_SHARE,
+  );
+  const frameTokens = meter.message(toMessage(renderDigest(handle, [])));
+
+  // The sum of the pieces is close to the count of the whole, but only the count can be relied on.
+  for (const share of [1, 0.9, 0.6, 0.3]) {
+    const selection = new Selection(material.notebook.notes, material.view.shows);
+    const spent = takeEssentials(selection, material, (usefulTokens - frameTokens) * share, room);
+    const summary = summaryWithin(Math.min(maxSummaryTokens, hardMaxTokens * share - frameTokens - spent), settings);
+    const used = meter.message(toMessage(renderDigest(handle, noteSections(selection, material.notebook, summary))));
+    const more = Math.min(maxTokens, usefulTokens) * share - used;
+    const digest = toMessage(renderDigest(handle, chooseSections(material, selection, summary, more, settings)));
+    if (meter.message(digest) <= Math.min(usefulTokens, 1.05 * Math.max(maxTokens, used) + 30)) return digest;
+  }
+  const summary = summaryWithin(maxSummaryTokens, settings);
+  return [...(summary ? [renderDigest(handle, [summarySection(summary)])] : []), renderHandle(handle)]
+    .map(toMessage)
+    .find((digest) => meter.message(digest) <= hardMaxTokens);
+}

@@ -1,0 +1,84 @@
+import { basename } from "node:path/posix";
+import { choosePassages } from "./excerpts/choose-passages.js";
+import { type Passage, passagesOf } from "./excerpts/passages.js";
+import { type Rewrite, toRewrite, withoutStale } from "./excerpts/stale.js";
+import type { DigestExchange, DigestSettings } from "./input.js";
+import { EMPTY_PROGRESS, type Progress, readProgress } from "./progress.js";
+import { type ActionLog, logActions } from "./sections/actions.js";
+import { type FileNote, noteFile } from "./sections/files.js";
+import { type Name, noteNames, rankNames } from "./sections/names.js";
+import { sourcesOf } from "./sources.js";
+
+/**
+ * What is remembered about everything folded so far. Each digest is written from it afresh, so nothing decays by being
+ * summarised twice. Its size follows the room, never the length of the history.
+ */
+export interface Ledger extends Progress, ActionLog {
+  readonly passages: readonly Passage[];
+  readonly passageCount: number;
+  readonly names: readonly Name[];
+  /** The most recently used last. */
+  readonly files: readonly FileNote[];
+}
+
+/** Threads keep ledgers as a cache. Raise this when their shape changes, and the old ones are rebuilt from the log. */
+export const LEDGER_VERSION = 3;
+
+export const EMPTY_LEDGER: Ledger = {
+  ...EMPTY_PROGRESS,
+  actions: [],
+  dropped: 0,
+  passages: [],
+  passageCount: 0,
+  names: [],
+  files: [],
+};
+
+/** The ledger holds more than one digest can, because what is worth quoting depends on what else is visible. */
+const EXCERPT_ROOMS = 1;
+const NAMES_PER_ROOM_TOKEN = 0.1;
+
+/** Adds the exchanges that are `gone` to the ledger. `context` is the whole context from which they go. */
+export function recordFolded(
+  ledger: Ledger,
+  context: readonly DigestExchange[],
+  gone: readonly DigestExchange[],
+  settings: DigestSettings,
+): Ledger {
+  if (gone.length === 0) return ledger;
+  const { room, policy } = settings;
+  const now = context.at(-1)?.position ?? 0;
+  const passages = [...ledger.passages];
+  const names = new Map<string, Name>();
+  for (const name of ledger.names) names.set(name.text, name);
+  const rewrites = new Map<string, Rewrite[]>();
+  let { passageCount, files } = ledger;
+
+  for (const exchange of gone) {
+    for (const source of sourcesOf(exchange, policy)) {
+      const { write } = source;
+      if (write?.path) {
+        const name = basename(write.path);
+        rewrites.set(name, [...(rewrites.get(name) ?? []), toRewrite(write, passageCount)]);
+      }
+      const found = policy.excerpts ? passagesOf(source, exchange.position, passageCount) : [];
+      for (const passage of found) passages.push(passage);
+      passageCount += found.length + 1;
+      noteNames(names, source, exchange.position);
+      files = noteFile(files, source);
+    }
+  }
+
+  const fresh = passages
+    .map((passage) => (passage.path ? withoutStale(passage, rewrites.get(basename(passage.path)) ?? []) : passage))
+    .filter((passage) => passage !== undefined);
+  const costOf = ({ roughTokens }: Passage): number => roughTokens;
+  return {
+    ...readProgress(ledger, context, settings),
+    ...logActions(ledger, gone),
+    passages: choosePassages(fresh, { maxTokens: room * EXCERPT_ROOMS, now, seen: new Set(), costOf }),
+    passageCount,
+    names: rankNames(names.values(), now).slice(0, Math.ceil(room * NAMES_PER_ROOM_TOKEN)),
+    files,
+  };
+}

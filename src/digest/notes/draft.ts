@@ -1,0 +1,96 @@
+import { sum } from "../../core/sum.js";
+import { termsOf } from "../../search/terms.js";
+import type { CountText } from "../../tokens/tokenizer.js";
+import { cuesIn } from "./cues.js";
+import type { Note, Notebook } from "./note.js";
+import type { Prose } from "./sentences.js";
+import type { Utterance } from "./utterances.js";
+import type { Placed } from "./weights.js";
+
+export const distinctTerms = (text: string): string[] => [...new Set(termsOf(text))];
+
+export const idsOf = (notes: readonly Note[]): number[] => notes.map(({ id }) => id);
+
+/** The sentences of one message. `others` are the terms of the other speaker's message in the same turn. */
+export function place({ sentences }: Prose, others: ReadonlySet<string> = new Set()): Placed[] {
+  return sentences.map((sentence, index) => {
+    const terms = distinctTerms(sentence.text);
+    const echo = sum(terms, (term) => Number(others.has(term))) / Math.max(1, terms.length);
+    return { ...sentence, index, count: sentences.length, has: cuesIn(sentence.text), terms, echo };
+  });
+}
+
+type Judgement = Pick<Note, "weight"> & Partial<Pick<Note, "isStanding" | "needs">>;
+
+/** A notebook that is being added to. The one that it began from is never changed. */
+export class Draft {
+  readonly state: { -readonly [K in Exclude<keyof Notebook, "notes">]: Notebook[K] };
+  readonly count: CountText;
+  readonly #notes: Map<number, Note>;
+
+  constructor({ notes, ...state }: Notebook, count: CountText) {
+    this.#notes = new Map(notes.map((note) => [note.id, note]));
+    this.state = state;
+    this.count = count;
+  }
+
+  get notes(): Note[] {
+    return [...this.#notes.values()];
+  }
+
+  withIds(ids: readonly number[]): Note[] {
+    return ids.flatMap((id) => this.#notes.get(id) ?? []);
+  }
+
+  change(id: number, changes: (note: Note) => Partial<Note>): void {
+    const note = this.#notes.get(id);
+    if (note) this.#notes.set(id, { ...note, ...changes(note) });
+  }
+
+  /** Records how the turn of the waiting requests ended. */
+  endTurn(status: "answered" | "interrupted", ids: readonly number[]): void {
+    for (const id of this.state.waiting)
+      this.change(id, ({ needs, outcome }) => ({
+        outcome: { status, ids },
+        // A request that the user asked to go on with keeps its first outcome too.
+        needs: outcome && needs.every((needed) => needed < id) ? [...needs, ...outcome.ids] : needs,
+      }));
+  }
+
+  /** Adds a note for each sentence of one message. */
+  add(
+    said: Utterance,
+    sentences: readonly Placed[],
+    endsInGap: boolean,
+    judge: (sentence: Placed) => Judgement,
+  ): Note[] {
+    const { kind, seq, label, position } = said;
+    const added: Note[] = [];
+    for (const sentence of sentences) {
+      const { text, terms, index, parent = -1, followsGap } = sentence;
+      const { weight, isStanding = false, needs = [] } = judge(sentence);
+      const parentId = added[parent]?.id;
+      const id = this.state.nextId + Number(followsGap);
+      this.state.nextId = id + 1;
+      const note: Note = {
+        id,
+        seq,
+        speaker: kind === "user" || kind === "assistant" ? kind : "other",
+        label,
+        text,
+        terms,
+        tokens: this.count(text),
+        weight: Math.round(100 * weight) / 100,
+        position,
+        isStanding,
+        startsMessage: index === 0 && !followsGap,
+        endsMessage: index === sentences.length - 1 && !endsInGap,
+        needs: parentId === undefined ? needs : [parentId, ...needs],
+        outcome: undefined,
+      };
+      added.push(note);
+      this.#notes.set(id, note);
+    }
+    return added;
+  }
+}

@@ -1,0 +1,57 @@
+// Which sentences of a reply belong with the user's words before it and after it.
+import { head } from "../../core/text.js";
+import type { CountText } from "../../tokens/tokenizer.js";
+import type { Sentence } from "./sentences.js";
+import type { Placed } from "./weights.js";
+
+/** "Done!" says nothing of what was done, so a reply's lead goes on until it is this long. */
+const LEAD_CHARS = 40;
+const MAX_LEAD_SENTENCES = 3;
+
+/** The indexes of the sentences with which a reply gives its result. */
+export function leadOf(reply: readonly Sentence[]): number[] {
+  const lead: number[] = [];
+  let chars = 0;
+  for (const [at, { text, isLeadIn }] of reply.slice(0, MAX_LEAD_SENTENCES).entries()) {
+    lead.push(at);
+    chars += isLeadIn ? 0 : text.length;
+    if (chars >= LEAD_CHARS) break;
+  }
+  return lead;
+}
+
+/** "Shall I do that?" makes no sense without the sentence before it. */
+const SHORT_QUESTION_CHARS = 32;
+const MAX_QUESTIONS = 6;
+
+/** A question further than this from the end of a reply is not what the user answers. */
+const CLOSING_SENTENCES = 3;
+
+const NUMBERED = /^\W{0,6}(?:\p{L}{1,12} )?(\d)[.):]/u;
+const CHOICE = /(?<![\w.])[1-9](?![\w-]|\.\d)/g;
+const MAX_CHOICE_CHARS = 200;
+
+/** The indexes of the sentences in `reply` that `answer` may refer to: its questions, or else its offer, and any choices. */
+export function askedIn(reply: readonly Sentence[], answer: string, isNudge: boolean): number[] {
+  const indexes = [...reply.keys()];
+  const chosen = answer.length <= MAX_CHOICE_CHARS ? [...new Set(answer.match(CHOICE))] : [];
+  const choices = chosen.flatMap(
+    (digit) => indexes.findLast((at) => NUMBERED.exec(reply[at]?.text ?? "")?.[1] === digit) ?? [],
+  );
+  const questions = indexes.filter((at) => reply[at]?.isQuestion);
+  if (NUMBERED.test(answer) && answer.includes("\n")) return [...choices, ...questions.slice(-MAX_QUESTIONS)];
+  const closing = questions.filter((at) => at >= reply.length - CLOSING_SENTENCES);
+  const [first = reply.length - 1] = closing;
+  if (closing.length === 0) return isNudge && reply.length > 0 && choices.length === 0 ? [first] : choices;
+  const isVague = isNudge && first > 0 && (reply[first]?.text.length ?? 0) < SHORT_QUESTION_CHARS;
+  return [...choices, ...(isVague ? [first - 1] : []), ...closing];
+}
+
+/** About a short sentence. */
+const BRIEF_TOKENS = 14;
+
+/** Whether a sentence of `message` means little without the question before it: "Kowalczyk", "yes", "2. the blue one". */
+export function leansOnQuestion(sentence: Placed, message: string, isAgreeing: boolean, count: CountText): boolean {
+  if ((isAgreeing && sentence.index === 0) || NUMBERED.test(sentence.text)) return true;
+  return !sentence.isQuestion && count(head(message, 10 * BRIEF_TOKENS)) <= BRIEF_TOKENS && !sentence.has("self");
+}

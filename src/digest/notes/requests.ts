@@ -1,0 +1,46 @@
+// The request in hand is not always the user's last message, which may only be "yes" or "continue".
+
+import { head } from "../../core/text.js";
+import type { CountText } from "../../tokens/tokenizer.js";
+import { cuesIn } from "./cues.js";
+import type { Request } from "./note.js";
+
+/** So few tokens set no task by themselves, in any language. */
+const NUDGE_TOKENS = 6;
+
+/** A harness's "Continue with your task, and do not stop until…" is no longer than this. */
+const NUDGE_CHARS = 250;
+
+/** People say yes or no first. */
+const ASSENT_CHARS = 16;
+
+/** A nudge that is not recognised passes for a task, so the task before the latest is kept too. */
+const MAX_TASKS = 2;
+const MAX_NUDGES = 6;
+
+export const resumes = (text: string): boolean => text.length <= NUDGE_CHARS && cuesIn(text)("resume");
+
+export const agrees = (text: string): boolean => cuesIn(head(text, ASSENT_CHARS))("assent");
+
+export const isNudge = (text: string, count: CountText): boolean =>
+  count(head(text, NUDGE_CHARS)) <= NUDGE_TOKENS || resumes(text);
+
+/** Of a long run of nudges, the first is the likeliest to have agreed to a plan, so the second goes. */
+export function withRequest(requests: readonly Request[], request: Request): Request[] {
+  const all = [...requests, request];
+  const tasks = [...all.keys()].filter((at) => !all[at]?.isNudge);
+  const latest = tasks.at(-1) ?? 0;
+  const kept = all.length - 1 - latest > MAX_NUDGES ? all.toSpliced(latest + 2, 1) : all;
+  return kept.slice(tasks.at(-MAX_TASKS) ?? 0);
+}
+
+/** The ids of the latest task, then those of the nudges after it from the newest back, then those of the task before. */
+export function inHand(requests: readonly Request[]): number[] {
+  const latest = Math.max(
+    0,
+    requests.findLastIndex(({ isNudge }) => !isNudge),
+  );
+  const [task, ...nudges] = requests.slice(latest);
+  const earlier = requests.slice(0, latest).filter(({ isNudge }) => !isNudge);
+  return [...(task ? [task] : []), ...nudges.reverse(), ...earlier].flatMap(({ ids }) => ids);
+}

@@ -1,0 +1,85 @@
+import { isCall, isFromUser, isText, type Message, type Part, textOf } from "../../core/message.js";
+import { abbreviate, oneLine } from "../../core/text.js";
+import { questionsIn } from "../../tools/call-purpose.js";
+import type { Output } from "../../tools/outputs.js";
+import type { DigestExchange } from "../input.js";
+import { rulesFileKey } from "../rules-files.js";
+import { ownTextParts, typedText } from "../user-text.js";
+
+/** What one speaker said in one message. */
+export interface Utterance {
+  /** An `"answer"` is the result of a tool that asked the user something. `"harness"` is other text in the user's role. */
+  readonly kind: "user" | "assistant" | "answer" | "harness";
+  readonly seq: number;
+  readonly label: string;
+  readonly text: string;
+  readonly position: number;
+  /** The assistant went on to call a tool. Of a harness's text: it is the output of a command. */
+  readonly isWork?: boolean;
+  /** The assistant put it to the user through a tool. */
+  readonly isAsked?: boolean;
+  /** One of the assistant's calls failed. */
+  readonly hasFailed?: boolean;
+}
+
+/** A name that came with a message or a call, on one line and unable to end its label. */
+export const safeName = (name: string): string => abbreviate(oneLine(name.replace(/[^\p{L}\p{N}_. -]/gu, " ")), 60);
+
+function attachmentOf(part: Part): string[] {
+  if (part.type === "media") return [part.filename ? `${part.kind} ${safeName(part.filename)}` : part.kind];
+  return part.type === "opaque" || (isText(part) && part.isAttachment) ? ["document"] : [];
+}
+
+function userUtterance(message: Message, { position, answers }: DigestExchange): Utterance[] {
+  const texts = ownTextParts(message).map(({ text }) => text);
+  const typed = texts.map(typedText).filter(Boolean).join("\n");
+  const attached = [...new Set(message.parts.flatMap(attachmentOf))].slice(0, 3).join(", ");
+  const label = `user${message.name ? ` ${safeName(message.name)}` : ""}${attached && ` (attached: ${attached})`}`;
+  if (typed !== "") return [{ kind: "user", seq: message.seq, label, text: typed, position }];
+  const text = texts.filter((part) => rulesFileKey(part) === undefined).join("\n");
+  if (text === "") return [];
+  return [{ kind: "harness", seq: message.seq, label: "harness", text, position, isWork: answers !== undefined }];
+}
+
+function questionUtterances({ call, result, text, failed }: Output, exchange: DigestExchange): Utterance[] {
+  const questions = call ? questionsIn(call) : [];
+  if (!call || questions.length === 0) return [];
+  const { messages, position } = exchange;
+  const seqOf = (part: Part): number => messages.find(({ parts }) => parts.includes(part))?.seq ?? 0;
+  const name = safeName(call.name);
+  return [
+    {
+      kind: "assistant",
+      seq: seqOf(call),
+      label: "assistant asked",
+      text: questions.join("\n"),
+      position,
+      isWork: true,
+      isAsked: true,
+    },
+    {
+      kind: "answer",
+      seq: seqOf(result),
+      label: `the tool ${name} ${failed ? "failed with" : "reported this answer"}`,
+      text,
+      position,
+    },
+  ];
+}
+
+export function utterancesIn(exchange: DigestExchange): Utterance[] {
+  const { messages, outputs, position } = exchange;
+  const isWork = messages.some(({ parts }) => parts.some(isCall));
+  const hasFailed = outputs.some(({ failed }) => failed);
+  const replies = messages
+    .filter(({ role, from }) => role === "assistant" && from === undefined)
+    .map(({ seq, name, parts }): Utterance => {
+      const label = name ? `assistant ${safeName(name)}` : "assistant";
+      return { kind: "assistant", seq, label, text: textOf(parts), position, isWork, hasFailed };
+    });
+  return [
+    ...replies,
+    ...outputs.flatMap((output) => questionUtterances(output, exchange)),
+    ...messages.filter(isFromUser).flatMap((message) => userUtterance(message, exchange)),
+  ];
+}

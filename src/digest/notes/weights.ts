@@ -1,0 +1,123 @@
+// What a sentence is worth for each of its tokens. An ordinary sentence of the reply that ends a turn of work is 1.
+// The factors were chosen by reading digests of recorded sessions, and checked against what their readers were asked.
+import type { HasCue } from "./cues.js";
+import type { Sentence } from "./sentences.js";
+
+/** A sentence in its message. */
+export interface Placed extends Sentence {
+  readonly index: number;
+  readonly count: number;
+  readonly has: HasCue;
+  readonly terms: readonly string[];
+  /** The share of its terms that the other speaker's message in the same turn has too. */
+  readonly echo: number;
+}
+
+/** Of the other speaker's message, this much is looked at for an echo. */
+export const ECHO_CHARS = 3000;
+
+/** How the assistant met a user's message. */
+export interface Reception {
+  /** It called a tool. */
+  readonly startsWork: boolean;
+  /** It said little more than "OK", which is how a rule or a fact is taken, and a request is not. */
+  readonly isAcknowledged: boolean;
+  /** It said far more than the user did, so it was asked for something. */
+  readonly isLong: boolean;
+  /** Some sentence of the message is a question. */
+  readonly asks: boolean;
+}
+
+/** Something to copy: code, a quoted word, a number or an id. */
+export const LITERAL = /`|\d|(?:^|[ (])['"“„«][^ ]{1,40}['"”“»]|\w[_@]\w/;
+const QUOTED_WORD = /(?:^|[ (])[`'"“„«][^ ]{1,40}[`'"”“»]/;
+const PROPER_NAME = /\p{Ll} \p{Lu}\p{L}/u;
+const NOT_PROSE = /[^\p{L}\p{M} ,.'’]/gu;
+
+/** In a chat, what is worth remembering has a name or a time in it. */
+const particulars = ({ text, has }: Placed): number => (PROPER_NAME.test(text) ? 1.5 : 1) * (has("time") ? 2 : 1);
+
+/** A line of a log or of code, pasted without a fence. */
+const isPasted = (text: string): boolean => text.length > 20 && text.replace(NOT_PROSE, "").length < 0.72 * text.length;
+
+/** People say what they want at the start of a message or at its end. The middle of a long one is often pasted. */
+const distanceFromEnds = ({ index, count }: Placed): number => Math.min(index, 2 * (count - 1 - index));
+
+/** A longer sentence is pasted, or has no punctuation. */
+const MAX_RULE_CHARS = 350;
+
+function standingByCue(sentence: Placed, { isAcknowledged, startsWork }: Reception): number {
+  const { has, isQuestion, text } = sentence;
+  if (isPasted(text)) return 0;
+  if (has("lasting")) return 1;
+  if (isQuestion || text.length > MAX_RULE_CHARS || (distanceFromEnds(sentence) > 8 && !sentence.isListItem)) return 0;
+  if (has("rule") || has("preference")) return isAcknowledged ? 1 : 0.7;
+  return has("wish") && (has("universal") || (!startsWork && QUOTED_WORD.test(text))) ? 0.7 : 0;
+}
+
+/** For each sentence of a user's message, how sure it is to outlast its turn, from 0 to 1. */
+export function standingScores(sentences: readonly Placed[], reception: Reception): number[] {
+  const scores = sentences.map((sentence) => standingByCue(sentence, reception));
+  // A rule may be announced in one sentence, and spelt out in a list or in the sentence beside it.
+  return sentences.map(({ parent = -1, text, isQuestion }, at) => {
+    const beside = QUOTED_WORD.test(text) && !isQuestion && !reception.startsWork ? [at - 1, at + 1] : [];
+    return scores[at] || 0.8 * Math.max(...[parent, ...beside].map((other) => scores[other] ?? 0));
+  });
+}
+
+/** Whether a sentence asks for something, and so must not be quoted without its outcome. */
+export function isRequest(
+  { has, isQuestion }: Placed,
+  { startsWork, isAcknowledged, isLong, asks }: Reception,
+): boolean {
+  if (startsWork || isQuestion || has("wish")) return true;
+  return !asks && !has("self") && (isLong || isAcknowledged);
+}
+
+export function userWeight(sentence: Placed, reception: Reception, standing: number): number {
+  const { has, text, isQuestion, echo, count } = sentence;
+  const { startsWork, isAcknowledged, asks } = reception;
+  const literal = QUOTED_WORD.test(text) ? 1.6 : LITERAL.test(text) ? 1.3 : 1;
+  if (standing > 0) return 5 * standing * literal;
+  let weight = (startsWork ? 3 : 1.3) * (isPasted(text) ? 0.2 : literal);
+  weight /= 1 + Math.max(0, distanceFromEnds(sentence) - 2) / 4;
+  if (has("self")) weight *= 2;
+  if (has("correction") || has("wish")) weight *= 1.3;
+  if (startsWork) return weight;
+  if (isQuestion) return weight * (has("self") ? 0.6 : 0.4);
+  weight *= particulars(sentence);
+  if (isAcknowledged) return weight * 4;
+  // A statement beside a request, which the reply does not take up, is an aside: "By the way, we have moved."
+  const isAside = count > 1 && echo < 0.35 && (asks || reception.isLong);
+  return weight * (isAside ? 1.5 : echo > 0.9 ? 0.5 : 1);
+}
+
+/** Where a reply stands in its turn. */
+export interface ReplyPlace {
+  readonly endsTurn: boolean;
+  /** The conversation is an agent's work, and not only talk. */
+  readonly isInWork: boolean;
+  /** It comes straight after a failed call, so it is likely to say why. */
+  readonly followsFailure: boolean;
+  /** The user's next words agree to it. */
+  readonly isAgreed: boolean;
+}
+
+export function replyWeight(sentence: Placed, { endsTurn, isInWork, followsFailure, isAgreed }: ReplyPlace): number {
+  const { has, text, index, count, echo, isQuestion, isLeadIn } = sentence;
+  let weight = (isInWork ? 1 : 0.6) * (LITERAL.test(text) ? 1.15 : 1);
+  const givesReason = has("reason");
+  if (givesReason) weight *= 1.6;
+  if (has("correction")) weight *= 1.2;
+  if (followsFailure) weight *= 1.4;
+  if (isAgreed) weight *= 1.2;
+  if (!givesReason && (isQuestion || has("narration"))) weight *= 0.25;
+  if (!endsTurn) return weight * (isLeadIn && !givesReason ? 0.6 : 0.9);
+  if (isLeadIn) weight *= 0.5;
+  // It only says back what the user said.
+  if (!isInWork && echo > 0.4) weight *= 0.3;
+  if (!isInWork && count < 8) weight *= particulars(sentence);
+  if (!isInWork && count < 8 && has("self")) weight *= 3.5;
+  // A reply gives its conclusion first. The longer it is, the less any other sentence of it says.
+  return weight * (index < 2 ? 1.4 : (1 + count / 20) ** -0.25);
+}

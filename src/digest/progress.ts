@@ -1,0 +1,71 @@
+// Exchanges are not folded in order: the user's message stays while the work on it goes. And what is folded may have been
+// answered, corrected or finished by what stays. So the course of a conversation is read in order, folded or not.
+import { sum } from "../core/sum.js";
+import type { DigestExchange, DigestSettings } from "./input.js";
+import { EMPTY_NOTEBOOK, type Notebook } from "./notes/note.js";
+import { rankNotes } from "./notes/rank.js";
+import { inHand } from "./notes/requests.js";
+import { Selection } from "./notes/selection.js";
+import { takeNotes } from "./notes/take-notes.js";
+import { utterancesIn } from "./notes/utterances.js";
+import { NO_OPEN_WORK, type OpenWork, trackWork } from "./sections/open-work.js";
+
+/** What was said, and where the work stands, as of the exchange that began with the message `readThrough`. */
+export interface Progress {
+  readonly readThrough: number;
+  readonly notebook: Notebook;
+  readonly work: OpenWork;
+}
+
+export const EMPTY_PROGRESS: Progress = { readThrough: 0, notebook: EMPTY_NOTEBOOK, work: NO_OPEN_WORK };
+
+/** Once the notes take a room, the best of them stay, in this share of it. A digest has under half. */
+const KEPT_SHARE = 0.8;
+
+function trimmed(book: Notebook, now: number, room: number): Notebook {
+  if (sum(book.notes, ({ tokens }) => tokens + 4) <= room) return book;
+  const selection = new Selection(book.notes);
+  const wanted = selection.withIds([...book.opening, ...book.asked, ...inHand(book.requests), ...book.lastReply]);
+  const spent = selection.take(wanted, (room * KEPT_SHARE) / 2);
+  selection.take(rankNotes(book.notes, now, room), room * KEPT_SHARE - spent);
+  return { ...book, notes: selection.notes };
+}
+
+const startOf = ({ messages }: DigestExchange): number => messages[0]?.seq ?? 0;
+
+function read(progress: Progress, context: readonly DigestExchange[], end: number, settings: DigestSettings): Progress {
+  const start = context.findIndex((exchange) => startOf(exchange) > progress.readThrough);
+  const unread = start < 0 ? [] : context.slice(start, end);
+  const last = unread.at(-1);
+  if (!last) return { readThrough: progress.readThrough, notebook: progress.notebook, work: progress.work };
+  const around = {
+    before: context
+      .slice(Math.max(0, start - 1), start)
+      .flatMap(utterancesIn)
+      .at(-1),
+    after: context.slice(end).flatMap(utterancesIn)[0],
+  };
+  return {
+    readThrough: startOf(last),
+    notebook: takeNotes(progress.notebook, unread.flatMap(utterancesIn), around, settings),
+    work: trackWork(progress.work, unread),
+  };
+}
+
+/** Reads on, but not the newest exchange, which may still grow. This is what a ledger keeps. */
+export function readProgress(
+  progress: Progress,
+  context: readonly DigestExchange[],
+  settings: DigestSettings,
+): Progress {
+  const newest = context.findLastIndex(({ kind }) => kind !== "instruction");
+  const { notebook, ...rest } = read(progress, context, Math.max(0, newest), settings);
+  return { ...rest, notebook: trimmed(notebook, context.at(-1)?.position ?? 0, settings.room) };
+}
+
+/** Reads to the very end, for one digest. */
+export const progressNow = (
+  progress: Progress,
+  context: readonly DigestExchange[],
+  settings: DigestSettings,
+): Progress => read(progress, context, context.length, settings);

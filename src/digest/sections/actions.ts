@@ -1,0 +1,92 @@
+import { handleOf } from "../../core/handles.js";
+import { toJsonText } from "../../core/json.js";
+import type { CallPart } from "../../core/message.js";
+import { head, plural } from "../../core/text.js";
+import { bareCommand } from "../../tools/activity.js";
+import { argumentsOf, questionsIn, skillKey } from "../../tools/call-purpose.js";
+import { commandEffect, isKnownAction, mayBeAction } from "../../tools/effects.js";
+import type { Output } from "../../tools/outputs.js";
+import { type Section, shortLine, toolQuote } from "../frame.js";
+import type { DigestExchange } from "../input.js";
+import { safeName } from "../notes/utterances.js";
+import { isTodoCall } from "../open/todos.js";
+import { cleanOutput, runsIn } from "../sources.js";
+
+/** A call that changed something outside the conversation, such as a message sent, a commit or a payment. */
+export interface Action {
+  readonly seq: number;
+  readonly line: string;
+  /** Its name says that it changes something. Otherwise its name only does not say that it reads. */
+  readonly isCertain: boolean;
+}
+
+export interface ActionLog {
+  readonly actions: readonly Action[];
+  /** How many certain ones no longer had room here. */
+  readonly dropped: number;
+}
+
+const MAX_ACTIONS = 150;
+const COMMAND_CHARS = 110;
+const VALUE_CHARS = 60;
+const ARGUMENTS_CHARS = 220;
+const RESULT_CHARS = 100;
+
+/** What a commit or a new pull request prints about itself. */
+const RECEIPT = /^\[[^\]\n]{1,100} [\da-f]{7,12}\].*|^https:\/\/\S{1,200}$/m;
+
+function describeCall(call: CallPart): string {
+  const values = Object.entries(argumentsOf(call)).map(([key, value]) => {
+    const text = typeof value === "string" ? value : toJsonText(value);
+    return `${key}=${JSON.stringify(shortLine(text, VALUE_CHARS))}`;
+  });
+  return `called ${safeName(call.name)}(${shortLine(values.join(", "), ARGUMENTS_CHARS)})`;
+}
+
+function callAction({ call, activity, text, failed }: Output, { messages }: DigestExchange): Action[] {
+  if (!call || failed || activity.kind !== "lookup" || !mayBeAction(call)) return [];
+  if (isTodoCall(call) || skillKey(call, activity) !== undefined || questionsIn(call).length > 0) return [];
+  const message = messages.find(({ parts }) => parts.includes(call));
+  const isCertain = isKnownAction(call);
+  // An unknown tool may have fetched a page, and none of that is quoted.
+  const result = isCertain && text.trim() !== "" ? ` → ${toolQuote(text, RESULT_CHARS)}` : "";
+  return message
+    ? [{ seq: message.seq, line: `${handleOf(message, call)} ${describeCall(call)}${result}`, isCertain }]
+    : [];
+}
+
+function actionsIn(exchange: DigestExchange): Action[] {
+  const commands = runsIn(exchange).flatMap(({ seq, command, text, failed }): Action[] => {
+    const effect = commandEffect(bareCommand(command));
+    const receipt = effect && RECEIPT.exec(cleanOutput(head(text, 4000)))?.[0];
+    // A commit stands, even if the push after it failed.
+    if (effect === undefined || (failed && !receipt?.startsWith("["))) return [];
+    const what = receipt?.startsWith("[") ? effect.replace(/ -[a-z]?m [\s\S]*?(?=&&|$)/, " ") : effect;
+    const result = `${receipt ? ` → ${toolQuote(receipt, RESULT_CHARS)}` : ""}${failed ? ", and then failed" : ""}`;
+    return [{ seq, line: `#${seq} ran ${shortLine(what, COMMAND_CHARS)}${result}`, isCertain: true }];
+  });
+  return [...commands, ...exchange.outputs.flatMap((output) => callAction(output, exchange))];
+}
+
+/** The certain ones first, and then the newest first. */
+export const byPriority = (actions: readonly Action[]): Action[] =>
+  actions.toSorted((a, b) => Number(b.isCertain) - Number(a.isCertain) || b.seq - a.seq);
+
+const countCertain = (actions: readonly Action[]): number => actions.filter(({ isCertain }) => isCertain).length;
+
+export function logActions({ actions, dropped }: ActionLog, gone: readonly DigestExchange[]): ActionLog {
+  const all = byPriority([...actions, ...gone.flatMap(actionsIn)]);
+  return { actions: all.slice(0, MAX_ACTIONS), dropped: dropped + countCertain(all.slice(MAX_ACTIONS)) };
+}
+
+/** It says how many are left out, so that a missing action is not taken for one that is still to do. */
+export function actionsSection(shown: readonly Action[], { actions, dropped }: ActionLog): Section {
+  const missing = dropped + countCertain(actions) - countCertain(shown);
+  return {
+    title: "Actions already taken (do not repeat them by mistake)",
+    lines: [
+      ...(missing > 0 ? [`… ${plural(missing, "earlier action")} not listed`] : []),
+      ...shown.toSorted((a, b) => a.seq - b.seq).map(({ line }) => line),
+    ],
+  };
+}

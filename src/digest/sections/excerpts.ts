@@ -1,0 +1,64 @@
+import { groupBy } from "../../core/group-by.js";
+import { oncePer } from "../../core/once.js";
+import type { Meter } from "../../tokens/meter.js";
+import { choosePassages } from "../excerpts/choose-passages.js";
+import type { Passage } from "../excerpts/passages.js";
+import { fenced, type Section, shortLine } from "../frame.js";
+import { namesShown } from "./names.js";
+
+function headingOf({ kind, handle, label, path }: Passage): string {
+  const verb = kind === "written" ? "wrote " : kind === "read" ? "read " : kind === "record" ? "result of " : "";
+  // The whole path is in the list of files.
+  const what =
+    kind === "command" ? "ran" : path && path.length > 40 ? `…/${path.split("/").slice(-2).join("/")}` : label;
+  return `${handle} ${verb}${shortLine(what, 200)}:`;
+}
+
+/** A passage is weighed for one digest after another, so what it costs and shows is worked out once. */
+const measure = oncePer((passage: Passage, meter: Meter) => {
+  const text = passage.lines.join("\n");
+  return { heading: headingOf(passage), tokens: meter.text(`${text}\n`) + 1, names: namesShown(text) };
+});
+
+export interface Excerpts {
+  readonly section: Section;
+  readonly tokens: number;
+  readonly names: readonly string[];
+}
+
+/** Passages of one source, with a mark wherever something between them is left out. */
+function quote(passages: readonly Passage[]): string {
+  const pieces = passages.flatMap(({ lines, order }, at) =>
+    at > 0 && passages[at - 1]?.order !== order - 1 ? ["…", ...lines] : lines,
+  );
+  return pieces.join("\n").trimEnd();
+}
+
+/** The passages that are worth the most beside the lines that the model has `seen`. */
+export function chooseExcerpts(
+  passages: readonly Passage[],
+  { maxTokens, now, seen }: { maxTokens: number; now: number; seen: ReadonlySet<number> },
+  meter: Meter,
+): Excerpts {
+  const headings = new Set<string>();
+  let tokens = 0;
+  const costOf = (passage: Passage): number => {
+    const { heading, tokens } = measure(passage, meter);
+    return tokens + (headings.has(heading) ? 0 : meter.text(`${heading}\n${fenced("")}`));
+  };
+  const onChosen = (passage: Passage): void => {
+    tokens += costOf(passage);
+    headings.add(measure(passage, meter).heading);
+  };
+  const chosen = choosePassages(passages, { maxTokens, now, seen: new Set(seen), costOf, onChosen });
+  const groups = groupBy(
+    chosen.toSorted((a, b) => a.order - b.order),
+    (passage) => measure(passage, meter).heading,
+  );
+  const lines = [...groups].map(([heading, group]) => `${heading}\n${fenced(quote(group))}`);
+  return {
+    section: { title: "Excerpts", lines },
+    tokens,
+    names: chosen.flatMap((passage) => measure(passage, meter).names),
+  };
+}

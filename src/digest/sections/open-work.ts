@@ -1,0 +1,47 @@
+import { isFromUser, textOf } from "../../core/message.js";
+import type { DigestExchange } from "../input.js";
+import { asRun, FAILURE_LIFE_TOKENS, type Failure, failureLine, updateFailures } from "../open/failures.js";
+import { type Job, jobLine, updateJobs, withoutEnded } from "../open/jobs.js";
+import { type Todo, todoLine, updateTodos } from "../open/todos.js";
+import { runsIn } from "../sources.js";
+
+/** Where the work stands. */
+export interface OpenWork {
+  readonly todos: readonly Todo[];
+  readonly jobs: readonly Job[];
+  readonly failures: readonly Failure[];
+}
+
+export const NO_OPEN_WORK: OpenWork = { todos: [], jobs: [], failures: [] };
+
+export const OPEN_WORK_TITLE = "Still open";
+
+export function trackWork(work: OpenWork, exchanges: readonly DigestExchange[]): OpenWork {
+  let { todos, jobs, failures } = work;
+  for (const exchange of exchanges) {
+    const { messages, outputs, position } = exchange;
+    const seq = messages[0]?.seq ?? 0;
+    for (const output of outputs) {
+      todos = updateTodos(todos, output, seq);
+      jobs = updateJobs(jobs, output, seq);
+    }
+    // A harness tells of a job's end in the user's role.
+    for (const { parts } of messages.filter(isFromUser)) jobs = withoutEnded(jobs, textOf(parts), textOf(parts));
+    for (const run of [...runsIn(exchange), ...outputs.flatMap((output) => asRun(output, seq))])
+      failures = updateFailures(failures, run, position);
+  }
+  return { todos, jobs, failures };
+}
+
+/** Its lines, the most useful first. What the messages in `visibleSeqs` show whole is left out. */
+export function openWorkLines(
+  { todos, jobs, failures }: OpenWork,
+  visibleSeqs: ReadonlySet<number>,
+  now: number,
+): string[] {
+  const isFolded = ({ seq }: { seq: number }): boolean => !visibleSeqs.has(seq);
+  // A call that ticks one item off may not say what the items are.
+  const listed = todos.some(({ id, seq }) => !id.startsWith(`${seq}.`)) ? todos : todos.filter(isFolded);
+  const standing = failures.filter((failure) => isFolded(failure) && now - failure.position < FAILURE_LIFE_TOKENS);
+  return [...jobs.filter(isFolded).map(jobLine), ...standing.toReversed().map(failureLine), ...listed.map(todoLine)];
+}
