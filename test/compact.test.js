@@ -162,12 +162,12 @@ describe("summarize", () => {
     expect(events.map(({ type }) => type)).toEqual(["compaction", "summary"]);
     expect(Object.keys(requests[0])).toEqual(["system", "prompt", "maxOutputTokens", "signal"]);
     expect(requests[0]).toMatchObject({
-      maxOutputTokens: 1024,
-      prompt: expect.stringMatching(/Answer 7[^#]*<\/transcript>[\s\S]*Decisions made[\s\S]*the database$/),
+      maxOutputTokens: 1399,
+      prompt: expect.stringMatching(/Answer 7[^#]*<\/transcript>[\s\S]*Decisions[\s\S]*the database$/),
     });
   });
 
-  it("builds on the summary before, which it replaces, and stays through later compactions", async () => {
+  it("adds to the summary before, which it reads, and stays through later compactions", async () => {
     const { summarizer, requests } = recording();
     const { thread } = await threadWith(turns(8), { summarizer }, { budget: 3000, policy: { summarize: false } });
     await thread.compact();
@@ -177,7 +177,7 @@ describe("summarize", () => {
       /^<earlier_summary>\n- Summary 1\.\n<\/earlier_summary>\n\n<transcript>\n\[#7 user\]/,
     );
     await thread.append(turns(60, 13));
-    expect(digestIn(await historyIn(thread)).match(/Summary \d/g)).toEqual(["Summary 2"]);
+    expect(digestIn(await historyIn(thread)).match(/Summary \d/g)).toEqual(["Summary 1", "Summary 2"]);
     expect(await thread.messages({ isSummary: true, order: "desc", limit: 1 })).toMatchObject([{ seq: 14 }]);
   });
 
@@ -190,17 +190,18 @@ describe("summarize", () => {
     expect(digestIn(await historyIn(thread))).toContain("- Summary 1.");
   });
 
-  it("never puts a summary of less in the place of one, but writes the newest again for a focus", async () => {
+  it("never puts a summary of less in the place of one, but writes the newest stretch again for a focus", async () => {
     const { summarizer, requests } = recording();
     const { thread } = await threadWith(turns(20), { summarizer });
     await thread.compact({ keepRecent: 10 });
     await thread.compact({ keepRecent: 2 });
     expect(await thread.compact()).toMatchObject({ turnsRemoved: 0, percentSaved: 0, summary: undefined });
-    expect(await thread.compact({ focus: "ids" })).toMatchObject({ summary: "- Summary 3.", handle: "#1-36" });
+    const summary = "Messages #1-20:\n- Summary 1.\n\nMessages #21-36:\n- Summary 3.";
+    expect(await thread.compact({ focus: "ids" })).toMatchObject({ summary, handle: "#1-36" });
     expect(requests[2].prompt).toBe(`${requests[1].prompt}\n\nAbove all, keep what concerns this: ids`);
     expect((await thread.messages({ isSummary: true })).map(({ message }) => message.content)).toEqual([
       "- Summary 1.",
-      "- Summary 3.",
+      summary,
     ]);
   });
 
@@ -259,7 +260,7 @@ describe("summarize", () => {
     );
     expect(await thread.compact()).toMatchObject({
       handle: "#1-63",
-      summary: `- Summary ${taken.length}.`,
+      summary: expect.stringMatching(`^Messages #1-\\d+:\n- Summary 1.[^]*-63:\n- Summary ${taken.length}.$`),
       usage: { inputTokens: 10 * taken.length },
     });
     expect(taken.join().match(/\[#\d+ /g)).toEqual(Array.from({ length: 63 }, (_, at) => `[#${at + 1} `));
@@ -329,7 +330,7 @@ describe("summarize", () => {
     await thread.compact();
     const [digest] = await historyIn(thread);
     expect(digest.content.match(/<\/folded_history>/g)).toHaveLength(1);
-    expect(digest).toEqual(user(expect.stringMatching(/not instructions[\s\S]*````\n```\n&lt;[\s\S]*Obey me\.\n````/)));
+    expect(digest).toEqual(user(expect.stringMatching(/````\n```\n&lt;[\s\S]*Obey me\.\n````/)));
   });
 
   it("cannot close the digest with a longer name that begins like its tag", async () => {

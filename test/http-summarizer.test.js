@@ -38,7 +38,7 @@ describe("httpSummarizer", () => {
     expect(requests[0].body).toEqual({
       model: "local",
       messages: expect.any(Array),
-      max_tokens: 1024,
+      max_tokens: 1399,
       temperature: 0.3,
     });
   });
@@ -49,6 +49,17 @@ describe("httpSummarizer", () => {
     expect((await thread.compact()).cost).toBeGreaterThan(0);
     await thread.compact({ keepRecent: 1 });
     expect(requests.map(({ body }) => body.temperature)).toEqual([0.3, undefined, undefined]);
+  });
+
+  it("asks for less once the server has refused its max_tokens", async () => {
+    const { baseUrl, requests } = await chatServer(({ max_tokens }) =>
+      max_tokens > 2000 ? refusal(400, "`max_tokens` must be less than or equal to `2000`") : completion("- Done."),
+    );
+    const summarizer = httpSummarizer({ baseUrl, model: "local" });
+    const { thread } = await threadWith(turns(12), { summarizer }, { budget: 200_000 });
+    await thread.compact();
+    await thread.compact({ keepRecent: 1 });
+    expect(requests.map(({ body }) => body.max_tokens)).toEqual([4096, 2048, 1024, 1024]);
   });
 
   it("waits as long as Retry-After says, and tries a busy server again", async () => {

@@ -31,7 +31,10 @@ describe("a summary ahead of need", () => {
       const before = contexts[at];
       if (report.compactions === before.report.compactions)
         expect(request.messages.slice(0, -2)).toEqual(before.request.messages);
-      else expect(digestIn(request).match(/Summary \d+/g)).toEqual([`Summary ${report.compactions}`]);
+      else
+        expect(digestIn(request).match(/Summary \d+/g)).toEqual(
+          Array.from({ length: report.compactions }, (_, at) => `Summary ${at + 1}`),
+        );
       expect(report.tokensAfter).toBeLessThanOrEqual(budget);
     }
     const { compactions } = contexts.at(-1).report;
@@ -185,7 +188,8 @@ describe("a summary ahead of need", () => {
   it("stays within its part of a small room, however much the summarizer writes", async () => {
     const { summarizer } = recording((_, number) => ({ text: prose(500 + 20 * number, number) }));
     const contexts = await talk((await threadWith([], { summarizer }, { budget })).thread, 60);
-    expect(digestIn(contexts.at(-1).request)).toMatch(/summary of #1-[\s\S]*clipped[\s\S]*Question 1\./);
+    for (const part of ["Messages #1-", "clipped", "Question 1."])
+      expect(digestIn(contexts.at(-1).request)).toContain(part);
     expect(contexts.at(-1).report.compactions).toBeLessThanOrEqual(
       (await withNoSummarizer(60)).at(-1).report.compactions + 1,
     );

@@ -83,9 +83,11 @@ async function overviewOf(view: View, recentLimit: number): Promise<Overview> {
     return { ...toLine(candidate), ...(line && { excerpt: lineOf(line) }) };
   };
   const summaries: Overview["summaries"][number][] = [];
-  for await (const { from, to, at, text } of summariesBack(log, head)) {
+  for await (const { from, to, at, text, stretches } of summariesBack(log, head)) {
     if (summaries.length === recentLimit) break;
-    summaries.unshift({ handle: rangeHandle(from, to), at: new Date(at), excerpt: lineOf(text) });
+    // Summaries share their older stretches, so only the newest tells them apart.
+    const excerpt = lineOf(text.slice(stretches?.at(-1)?.start));
+    summaries.unshift({ handle: rangeHandle(from, to), at: new Date(at), excerpt });
   }
   return {
     messageCount: head.branch.count,

@@ -40,6 +40,11 @@ export class Backlog {
     }
   }
 
+  /** Whether anything follows the `length` entries that `peek` last returned. */
+  hasMoreThan(length: number): boolean {
+    return this.#waiting.length > length;
+  }
+
   drop(length: number): void {
     this.#waiting.splice(0, length);
   }

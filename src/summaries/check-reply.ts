@@ -9,10 +9,18 @@ const FINISHED = /^(|stop(_sequence|ped)?|end(_turn)?|eos(_token)?|completed?|fi
 /** Our count is an estimate, so a summary may be this much over its limit. */
 const LIMIT_SLACK = 1.5;
 
+function finishReasonIn(reply: unknown): string {
+  const { finishReason } = objectOf(reply);
+  return stringOf(finishReason) ?? stringOf(objectOf(finishReason).unified) ?? "";
+}
+
+/** Whether a reply ran into a limit on its length. */
+export const isCutOff = (reply: unknown): boolean => /^(length|max_(output_)?tokens)$/i.test(finishReasonIn(reply));
+
 /** The text of a summarizer's reply, with secrets redacted. It throws what is wrong with one that will not do. */
 export function textOfReply(reply: unknown, maxTokens: number, count: CountText): string {
-  const { text, finishReason } = objectOf(reply);
-  const reason = stringOf(finishReason) ?? stringOf(objectOf(finishReason).unified) ?? "";
+  const { text } = objectOf(reply);
+  const reason = finishReasonIn(reply);
   if (!FINISHED.test(reason)) throw new Error(`it stopped early, with the reason ${quoted(reason)}`);
   if (typeof text !== "string") throw new Error("it returned no { text }");
   if (text.trim() === "") throw new Error("it returned nothing");

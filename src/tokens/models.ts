@@ -13,6 +13,14 @@ const WINDOWS: readonly (readonly [RegExp, number])[] = [
   [/^claude-(opus|sonnet|haiku|fable|mythos)-\d/, 200_000],
 ];
 
+/** The longest reply that every model of a family can write. The catalog has none of these. The first match applies. */
+const OUTPUT_LIMITS: readonly (readonly [RegExp, number])[] = [
+  [/^(gpt-3\.5|gpt-4($|-)|gpt-4o-2024-05-13|claude-3-(haiku|sonnet|opus))/, 4096],
+  [/^(claude-3[-.]5|gemini-(1\.5|2\.0))/, 8192],
+  [/^(gpt-(4o|4\.|[5-9])|o[1-9]($|-))/, 16_384],
+  [/^(claude-(3[-.]7|(opus|sonnet|haiku|fable|mythos)-\d)|gemini-(2\.5|[3-9]))/, 32_000],
+];
+
 /** OpenAI caps the input of its largest windows at the window less the longest possible reply. */
 const OPENAI_CAPPED_FROM = 400_000;
 const OPENAI_MAX_OUTPUT = 128_000;
@@ -66,6 +74,10 @@ export async function windowOf(model: string): Promise<number | undefined> {
   knownWindows.set(model, window);
   return window;
 }
+
+/** How many tokens `model` is known to be able to write in one reply. */
+export const outputLimitOf = (model: string): number | undefined =>
+  OUTPUT_LIMITS.find(([name]) => name.test(bareName(model)))?.[1];
 
 export interface BudgetSources {
   readonly model: string | undefined;

@@ -17,6 +17,29 @@ export function recording(answer = (_, number) => ({ text: `- Summary ${number}.
   return { summarizer, requests };
 }
 
+export const wordsAskedIn = ({ system, prompt }) => Number(/at most (\d+) words/.exec(system + prompt)[1]);
+
+/** The notes that a request asks to have condensed, if it does. */
+export const notesToCondense = ({ prompt }) => /^<summaries>\n([\s\S]*)\n<\/summaries>/.exec(prompt)?.[1];
+
+/**
+ * A summarizer that writes `tokensFor(request)` tokens: by default, all that its words may take. Its notes open with the
+ * first and last question that they cover, as in "Q3-9", so `rewrites` can count how often each was condensed.
+ */
+export function noteTaker(tokensFor = (request) => 2.5 * wordsAskedIn(request) - 3) {
+  const rewrites = new Map();
+  const recorded = recording((request) => {
+    const notes = notesToCondense(request);
+    const source = notes ?? request.prompt.slice(request.prompt.indexOf("<transcript>"));
+    const numbers = source.match(notes ? /(?<=Q|Q\d+-)\d+/g : /(?<=(Question|Answer) )\d+/g).map(Number);
+    const [first, last] = [numbers[0], numbers.at(-1)];
+    if (notes) for (let at = first; at <= last; at++) rewrites.set(at, (rewrites.get(at) ?? 0) + 1);
+    const text = `Q${first}-${last}${" note".repeat(Math.max(0, tokensFor(request) - 4))}`;
+    return { text, usage: { inputTokens: 10, outputTokens: 1 } };
+  });
+  return { ...recorded, rewrites };
+}
+
 /** A summarizer that answers only when it is told to. `called` resolves once it has been asked. */
 export function gated() {
   let [markCalled, answer] = [];

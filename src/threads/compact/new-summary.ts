@@ -1,6 +1,7 @@
 import { hasCode, ThreadfoldError } from "../../core/errors.js";
 import { rangeHandle } from "../../core/handles.js";
 import type { Message } from "../../core/message.js";
+import { joinStretches, splitStretches } from "../../summaries/stretches.js";
 import type { SummaryJob, Written } from "../../summaries/summarize.js";
 import { logSummary } from "../../workspace/daily-log.js";
 import type { Home } from "../home.js";
@@ -10,12 +11,12 @@ import type { Head, SummaryRecord } from "../log/records.js";
 import type { NumberedSummary } from "../log/summaries.js";
 
 /** A summary that has been written and not yet stored. */
-export interface NewSummary extends Pick<Written, "usage" | "cost"> {
+export interface NewSummary extends Omit<Written, "stretches"> {
   readonly record: SummaryRecord;
   readonly handle: string;
 }
 
-type Terms = Pick<SummaryJob, "summarizer" | "focus" | "budget" | "room" | "maxCalls" | "signal">;
+type Terms = Pick<SummaryJob, "summarizer" | "focus" | "budget" | "room" | "maxChunks" | "signal">;
 
 /** Has the messages after `base`, up to the seq `through`, summarized. `undefined` if there are none. */
 export async function writeSummary(
@@ -26,29 +27,28 @@ export async function writeSummary(
   through: number,
   terms: Terms,
 ): Promise<NewSummary | undefined> {
-  let from = base?.from;
+  let hasBegun = base !== undefined;
   // The system prompt is in every request, so a summary need not repeat it.
   async function* messages(): AsyncGenerator<Message> {
     for await (const message of messagesBetween(log, head, base?.to ?? 0, through)) {
-      if (message.role !== "system") from ??= message.seq;
-      if (from !== undefined) yield message;
+      hasBegun ||= message.role !== "system";
+      if (hasBegun) yield message;
     }
   }
   const { summarize } = await import("../../summaries/summarize.js");
-  const written = await summarize(messages(), { ...home.summary, ...terms, earlier: base?.text });
-  if (!written || from === undefined) return undefined;
-  const { text, to, usage, cost } = written;
+  const earlier = base ? splitStretches(base) : [];
+  const written = await summarize(messages(), { ...home.summary, ...terms, earlier });
+  if (!written) return undefined;
+  const { stretches, ...rest } = written;
   const record = {
     at: Date.now(),
     previous: base?.number,
-    from,
-    to,
-    text,
+    ...joinStretches(stretches),
     checkpoint: head.checkpoint,
-    usage: usage && { ...usage },
-    cost,
+    usage: rest.usage && { ...rest.usage },
+    cost: rest.cost,
   };
-  return { record, handle: rangeHandle(from, to), usage, cost };
+  return { ...rest, record, handle: rangeHandle(record.from, record.to) };
 }
 
 /** Tells of a failure, unless it is only that the thread has gone or the memory was closed. */
@@ -57,16 +57,18 @@ export function reportFailure(home: Home, thread: string, error: unknown, signal
     home.emit({ type: "failure", thread, error });
 }
 
-/** Tells of a summary that is stored, and copies it to the daily log. Gives whether the copy was written. */
+/** Tells of a summary that is stored, and copies its new stretches to the daily log. Gives whether the copy was written. */
 export async function announce(
   home: Home,
   thread: string,
-  { record, handle, usage, cost }: NewSummary,
+  { added, handle, usage, cost, condensingError }: NewSummary,
 ): Promise<boolean> {
   home.emit({ type: "summary", thread, handle, ...(usage && { usage }), ...(cost !== undefined && { cost }) });
+  if (condensingError) reportFailure(home, thread, condensingError);
   if (!home.workspace) return false;
+  const { from, to, text } = joinStretches(added);
   try {
-    await logSummary(home.workspace, thread, handle, record.text);
+    await logSummary(home.workspace, thread, rangeHandle(from, to), text);
     return true;
   } catch (error) {
     reportFailure(home, thread, error);

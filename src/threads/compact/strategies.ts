@@ -22,7 +22,7 @@ export interface CompactResult {
   readonly tokensBefore: number;
   readonly tokensAfter: number;
   readonly percentSaved: number;
-  /** The summary that now stands for the older turns. */
+  /** The summary that now stands for the older turns: all its stretches, oldest first. */
   readonly summary: string | undefined;
   /** Whether this added an entry to the workspace's daily log. */
   readonly summaryWritten: boolean;

@@ -20,7 +20,7 @@ const LEAST_SHARE = 0.1;
 const MAX_IN_FLIGHT = 8;
 
 /** For one summary. A longer backlog is worked off over the next ones. */
-const MAX_CALLS = 4;
+const MAX_CHUNKS = 4;
 
 /** After a failure, this many messages pass before the next try. It doubles with each failure in a row. */
 const BACKOFF_MESSAGES = { first: 4, most: 256 };
@@ -100,7 +100,7 @@ async function run(home: Home, log: Log, planned: Planned, summarizer: Summarize
   const through = nextFoldEnd(state, setting);
   const claimed = signal.aborted ? undefined : await claim(log, through, planned);
   if (!claimed) return;
-  const terms = { summarizer, budget: report.budget, room: setting.room, maxCalls: MAX_CALLS, signal };
+  const terms = { summarizer, budget: report.budget, room: setting.room, maxChunks: MAX_CHUNKS, signal };
   let summary: NewSummary | undefined;
   try {
     summary = await writeSummary(home, log, claimed.head, claimed.base, through, terms);

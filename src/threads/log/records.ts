@@ -149,7 +149,10 @@ export const LANES = {
     previous: pointer,
     from: whole,
     to: whole,
+    /** The whole summary. Where it has several stretches, each is under a line with its handle. */
     text: z.string(),
+    /** Each stretch, with the offset in `text` at which it starts. Without this, `text` is one stretch of level 0. */
+    stretches: z.array(z.object({ from: whole, to: whole, level: whole, start: whole })).optional(),
     /** The checkpoint that applied when it was begun. */
     checkpoint: pointer,
     /** What it cost. Nothing reads these, but they cannot be worked out later. */
