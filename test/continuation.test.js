@@ -142,7 +142,7 @@ describe("renderHistory", () => {
     const text = await render({ budget });
     expect(countTokens(text)).toBeLessThanOrEqual(budget);
     expect(text).toMatch(/turn 40 of 40">\n<folded_history>[\s\S]*<discussion_turn number="40"/);
-    if (budget > 400) expect(text).toMatch(/#1 Review ticket TF-4471/);
+    if (budget > 400) expect(text).toMatch(/#1 user \(answered\): Review ticket TF-4471/);
   });
 
   it("clips a turn that is too large alone, and says when no budget that small will do", async () => {

@@ -182,7 +182,10 @@ describe("predictImpact", () => {
       tokensBefore,
       tokensBefore,
     ]);
-    expect(cuts).toMatchObject((await thread.context()).report.changes.map(({ handle }) => ({ handle })));
+    // How far a fold reaches depends on the words to come, so only the prediction with none to come is exact.
+    const due = (await predictImpact(thread, 0)).cuts;
+    expect(due).toMatchObject((await thread.context()).report.changes.map(({ handle }) => ({ handle })));
+    expect(cuts).toMatchObject([{ kind: "fold", handle: expect.stringMatching(/^#1-1\d$/) }]);
     expect([tokensBefore > 3000, cuts.length]).toEqual([true, 1]);
     await thread.append(turns(25));
     expect(await predictImpact(thread, 0)).toMatchObject({

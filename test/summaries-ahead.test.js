@@ -201,7 +201,7 @@ it("a listener that throws or rejects fails nothing, and the library prints noth
   onTestFinished(() => vi.restoreAllMocks());
   for (const onEvent of [() => JSON.parse("{"), () => Promise.reject(new Error("late"))]) {
     const { thread } = await threadWith([], { onEvent, summarizer: FAILURES[0][1] }, { budget });
-    expect((await talk(thread, 20)).at(-1).report.compactions).toBe(1);
+    expect((await talk(thread, 20)).at(-1).report).toEqual((await withNoSummarizer(20)).at(-1).report);
   }
   expect(printed.flatMap(({ mock }) => mock.calls)).toEqual([]);
 });

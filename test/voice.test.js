@@ -108,7 +108,9 @@ describe("a call", () => {
     for (const words of opening) say(call, user(words), reply("Go on."));
     for (let turn = 0; turn < 100; turn++)
       say(call, user(`I need flight HAT${turn}0 on Friday.`), reply(prose(25, turn)));
-    expect(digestIn(await call.context())).toContain(`#2 ${opening[0]}\n#4 ${opening[1]}\n#6 ${opening[2]}`);
+    expect(digestIn(await call.context())).toMatch(
+      new RegExp(opening.map((words, at) => `#${2 + 2 * at} user.*: ${words}\n`).join("[^]*")),
+    );
   });
 
   it("lets go of messages that are long past", async () => {

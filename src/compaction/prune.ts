@@ -9,12 +9,12 @@ import { type Cut, type Ground, outputsOf, type Slot, shown, withCuts } from "./
 const MIN_SAVING = 3;
 
 /** A harness answers a repeated read with a line or two, such as "unchanged since the last read". */
-const MAX_NOTICE_CHARS = 500;
+const MAX_NOTICE_LINES = 3;
 
 /** Whether `later` shows the file, and does not only speak of it. A file that has shrunk so far keeps some of its lines. */
 function showsFile(later: Output, earlier: Output): boolean {
   const lines = later.text.split("\n").filter((line) => line.trim() !== "");
-  if (later.text.length > MAX_NOTICE_CHARS || later.text.length > earlier.text.length / 2) return true;
+  if (lines.length > MAX_NOTICE_LINES || later.text.length > earlier.text.length / 2) return true;
   return (
     !later.result.content.every(isText) || (lines.length > 0 && lines.every((line) => earlier.text.includes(line)))
   );

@@ -25,6 +25,9 @@ const SHARES = {
   names: 0.07,
 };
 
+/** Where even the essentials do not fit, the instructions leave some tokens for the request in hand. */
+const STANDING_SHARE = 0.7;
+
 /** Events take this share of what the instructions, open work and actions leave, and then whatever the rest do not want. */
 const EVENTS_SHARE = 0.5;
 
@@ -50,22 +53,22 @@ export interface Material {
   readonly now: number;
 }
 
-/** Takes the user's instructions, the request in hand and the first request. Returns their tokens. */
+/**
+ * Takes the user's instructions, the request in hand and the first request. Returns their tokens. Only the instructions
+ * may take the `summaryTokens` too.
+ */
 export function takeEssentials(
   selection: Selection,
   { notebook, ranked }: Pick<Material, "notebook" | "ranked">,
-  maxTokens: number,
-  room: number,
+  { maxTokens, summaryTokens = 0, room }: { maxTokens: number; summaryTokens?: number; room: number },
 ): number {
   const standing = ranked.filter(({ isStanding }) => isStanding);
-  let spent = selection.take(standing, Math.min(room * SHARES.standing, maxTokens * 0.7));
+  let spent = selection.take(standing, Math.min(room * SHARES.standing, maxTokens * STANDING_SHARE));
+  const left = (): number => maxTokens - summaryTokens - spent;
   const opening = selection.withIds(notebook.opening);
-  spent += selection.take(opening.slice(0, 1), (maxTokens - spent) / 2);
-  spent += selection.take(
-    selection.withIds(inHand(notebook.requests)),
-    Math.min(room * SHARES.inHand, maxTokens - spent),
-  );
-  return spent + selection.take(opening, maxTokens - spent);
+  spent += selection.take(opening.slice(0, 1), left() / 2);
+  spent += selection.take(selection.withIds(inHand(notebook.requests)), Math.min(room * SHARES.inHand, left()));
+  return spent + selection.take(opening, left());
 }
 
 export const noteSections = (selection: Selection, { waiting }: Notebook, summary: Summary | undefined): Section[] => [

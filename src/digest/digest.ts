@@ -8,7 +8,7 @@ import { rankNotes } from "./notes/rank.js";
 import { Selection } from "./notes/selection.js";
 import { progressNow } from "./progress.js";
 import { withRecallHint } from "./recall-hint.js";
-import { summarySection, summaryWithin } from "./sections/summary.js";
+import { summarySection, summaryTokens, summaryWithin } from "./sections/summary.js";
 import { type ShownExchange, viewOf } from "./view.js";
 
 /** What a compaction that was asked for sets for itself. */
@@ -61,7 +61,7 @@ export function essentialTokens(
 ): number {
   const material = readToEnd(ledger, context, settings);
   const selection = new Selection(material.notebook.notes, ({ seq }) => keptSeqs.has(seq));
-  const tokens = takeEssentials(selection, material, settings.room, settings.room);
+  const tokens = takeEssentials(selection, material, { maxTokens: settings.room, room: settings.room });
   return tokens === 0 ? 0 : Math.ceil(1.1 * tokens) + FRAME_TOKENS;
 }
 
@@ -82,7 +82,11 @@ export function writeDigest(request: DigestRequest, settings: DigestSettings): M
   // The sum of the pieces is close to the count of the whole, but only the count can be relied on.
   for (const share of [1, 0.9, 0.6, 0.3]) {
     const selection = new Selection(material.notebook.notes, material.view.shows);
-    const spent = takeEssentials(selection, material, (usefulTokens - frameTokens) * share, room);
+    const spent = takeEssentials(selection, material, {
+      maxTokens: (usefulTokens - frameTokens) * share,
+      summaryTokens: Math.min(maxSummaryTokens, summaryTokens(settings)),
+      room,
+    });
     const summary = summaryWithin(Math.min(maxSummaryTokens, hardMaxTokens * share - frameTokens - spent), settings);
     const used = meter.message(toMessage(renderDigest(handle, noteSections(selection, material.notebook, summary))));
     const more = Math.min(maxTokens, usefulTokens) * share - used;

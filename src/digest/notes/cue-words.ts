@@ -31,7 +31,7 @@ export const CUE_WORDS: Readonly<Record<string, CueWords>> = {
     reason:
       "because|since|so that|due to|caused by|cause|causes|reason|which means|that means|that's why|this is why|therefore|otherwise|to avoid|in order to|instead|rather than|turns out|turned out|ruled out|decided|recommend*|trade-off|tradeoff",
     correction:
-      "actually|instead|scratch that|scratch|never mind|no longer|anymore|any more|i meant|correction|i was wrong|my mistake|changed my mind|on second thought*|forget|disregard|moved|changed|switch*|revert*|undo|cancel*|make that|after all",
+      "actually|instead|scratch that|scratch|never mind|no longer|anymore|any more|i meant|correction|i was wrong|my mistake|changed my mind|on second thought*|forget|disregard|moved|changed|switch to|switched|switching|revert*|undo|cancel*|make that|after all",
     assent:
       "yes|yeah|yep|yup|ok|okay|sure|noted|understood|got it|will do|alright|no|nope|agreed|approved|lgtm|sounds good|go ahead|do it|do that|do this|let's do",
     resume: "continue|go on|carry on|keep going|keep working|proceed|resume|try again",
@@ -230,15 +230,15 @@ export const CUE_WORDS: Readonly<Record<string, CueWords>> = {
 
 /** English also has cues that depend on the words around them. "It is always slow" and "I don't know" are no rules. */
 export const ENGLISH_PATTERNS = {
-  rule: /(?:^\W{0,4}|[,:;] |\b(?:please|and|but|just|also|then|to|you|we|we'll|should|must) )(?:always|never)\b(?! (?:mind|give up|had|here|been|hesitate|know|happy|\w{1,20}ing)\b)|(?:^\W{0,4}|[,:;] |\b(?:please|and|but|just|also) )(?:don't|do not|avoid|stop \w{1,20}ing|only (?:ever|use|stop))\b(?! (?:worry|hesitate|know|think|be a|give up|quit|let (?:it|that|anything)|miss))|\b(?:you|we) (?:must|may not|should not|shouldn't|are not allowed)\b(?! (?:be|have)\b)|\bleave .{1,60} to (?:me|us)\b|\b(?:every|each) \w{1,20} you\b/,
+  rule: /(?:^\W{0,4}|[,:;] |\b(?:please|and|but|just|also|then|to|you|we|we'll|should|must) )(?:always|never)\b(?! (?:mind|give up|had|here|been|hesitate|know|happy|\w{1,20}ing|\w{2,20}[^e]ed)\b)|(?:^\W{0,4}|[,:;] |\b(?:please|and|but|just|also) )(?:don't|do not|avoid|stop \w{1,20}ing|only (?:ever|use|stop))\b(?! (?:worry|hesitate|know|think|be a|give up|quit|let (?:it|that|anything)|miss))|\b(?:you|we) (?:must|may not|should not|shouldn't|are not allowed)\b(?! (?:be|have)\b)|\bleave .{1,60} to (?:me|us)\b|\b(?:every|each) \w{1,20} you\b/,
   preference:
     /\bi(?: would| do|'d|'m| am)? (?:\w{1,20}ly )?(?:prefer|dislike|hate|detest|despise|have (?:a|an|no) (?:\w{1,20} ){0,2}(?:preference|interest|fear|dislike|objection)|avoid|refuse|(?<=i )(?:only|never|always)(?! (?:had|thought|knew|\w{1,20}ed)\b)|exclusively|opposed|against|uncomfortable|not (?:a fan|interested|comfortable)|(?:a )?(?:vegan|vegetarian)|(?:don't|do not|not|can't|cannot|won't|will not) (?:like|enjoy|want|eat|drink|stand|wear|use|tolerate))\b/,
   /** It asks for something, now or for good. */
-  wish: /\b(?:want|like|need|expect) you to\b|\b(?:make sure|ensure|be sure|remember (?:to|that)|should|must|important that)\b/,
+  wish: /\b(?:want|like|need|expect) you to\b|\b(?:make sure|ensure|be sure|remember (?:to|that)|(?<!\b(?:i|we) )should|must(?! be| have)|important that)\b/,
   /** It says when. */
   time: /\b(?:yesterday|tomorrow|tonight|recently|ago|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:last|next|this) (?:week|weekend|month|year|night|summer)|years?|months?)\b/,
   /** With a wish, it makes a rule. */
-  universal: /\b(?:all|every|each|when)\b/,
+  universal: /\b(?:all|every|each)\b/,
   /** The assistant says what it is about to look at, which the calls show anyway. */
   narration:
     /^(?:\w{1,12}[,!.] )?(?:(?:now|next|first|then),? )?(?:let me|let's|i'll|i will|i'm going to|i need to|i'm)(?: now| also| just| first| quickly)? (?:check|look|read|see|run|rerun|verif|test|examin|inspect|search|find|start|try|explor|pull|build|view|do|continu|mark)|^if you(?: want|'d like)|^let me know|^i hope/,

@@ -53,7 +53,10 @@ export function readReply(
   const goesOn = resumes(answer) || (isAgreed && sentences[lead.at(-1) ?? 0]?.isQuestion === true);
   if (!goesOn) state.waiting = [];
   state.lastReply = ids;
-  state.asked = answer === "" ? [] : idsAt(askedIn(sentences, answer, isAgreed || isNudge(answer, draft.count)));
+  state.asked =
+    answer === ""
+      ? []
+      : idsAt(askedIn(sentences, answer, (isAgreed && state.hasWorked) || isNudge(answer, draft.count)));
 }
 
 /** Takes notes on what a tool says that the user answered. It stays with the question, and the question with it. */

@@ -23,7 +23,7 @@ const ACKNOWLEDGEMENT_TOKENS = { bare: 7, full: 35 };
 const LONG_REPLY = { ratio: 2, chars: 400 };
 
 /** A whole answer to a question is worth as much as a request for work. */
-const ANSWER_WEIGHT = 3;
+const ANSWER_WEIGHT = 2.5;
 
 /** Of one turn, so that the user can send any number of messages with no reply. */
 const MAX_WAITING = 300;

@@ -25,6 +25,10 @@ export interface Utterance {
 /** A name that came with a message or a call, on one line and unable to end its label. */
 export const safeName = (name: string): string => abbreviate(oneLine(name.replace(/[^\p{L}\p{N}_. -]/gu, " ")), 60);
 
+/** A speaker's name, if it is a plain one. */
+const withName = (role: string, name: string | undefined): string =>
+  name && safeName(name) === name ? `${role} ${name}` : role;
+
 function attachmentOf(part: Part): string[] {
   if (part.type === "media") return [part.filename ? `${part.kind} ${safeName(part.filename)}` : part.kind];
   return part.type === "opaque" || (isText(part) && part.isAttachment) ? ["document"] : [];
@@ -34,7 +38,7 @@ function userUtterance(message: Message, { position, answers }: DigestExchange):
   const texts = ownTextParts(message).map(({ text }) => text);
   const typed = texts.map(typedText).filter(Boolean).join("\n");
   const attached = [...new Set(message.parts.flatMap(attachmentOf))].slice(0, 3).join(", ");
-  const label = `user${message.name ? ` ${safeName(message.name)}` : ""}${attached && ` (attached: ${attached})`}`;
+  const label = `${withName("user", message.name)}${attached && ` (attached: ${attached})`}`;
   if (typed !== "") return [{ kind: "user", seq: message.seq, label, text: typed, position }];
   const text = texts.filter((part) => rulesFileKey(part) === undefined).join("\n");
   if (text === "") return [];
@@ -74,7 +78,7 @@ export function utterancesIn(exchange: DigestExchange): Utterance[] {
   const replies = messages
     .filter(({ role, from }) => role === "assistant" && from === undefined)
     .map(({ seq, name, parts }): Utterance => {
-      const label = name ? `assistant ${safeName(name)}` : "assistant";
+      const label = withName("assistant", name);
       return { kind: "assistant", seq, label, text: textOf(parts), position, isWork, hasFailed };
     });
   return [

@@ -35,7 +35,16 @@ const PROPER_NAME = /\p{Ll} \p{Lu}\p{L}/u;
 const NOT_PROSE = /[^\p{L}\p{M} ,.'’]/gu;
 
 /** In a chat, what is worth remembering has a name or a time in it. */
-const particulars = ({ text, has }: Placed): number => (PROPER_NAME.test(text) ? 1.5 : 1) * (has("time") ? 2 : 1);
+const particulars = ({ text, has }: Placed): number => (PROPER_NAME.test(text) ? 1.5 : 1) * (has("time") ? 2.5 : 1);
+
+/** A sentence with fewer terms than this is likely to be a courtesy, such as "Thanks, Ana!". */
+const SUBSTANCE_TERMS = 8;
+
+/** A very short sentence is also dear for what it says, because it needs a handle and a label. */
+const FRAME_TERMS = 5;
+
+const substance = ({ terms }: Placed): number =>
+  Math.min(1, terms.length / SUBSTANCE_TERMS) * (terms.length / (terms.length + FRAME_TERMS));
 
 /** A line of a log or of code, pasted without a fence. */
 const isPasted = (text: string): boolean => text.length > 20 && text.replace(NOT_PROSE, "").length < 0.72 * text.length;
@@ -81,6 +90,9 @@ export function userWeight(sentence: Placed, reception: Reception, standing: num
   if (standing > 0) return 5 * standing * literal;
   let weight = (startsWork ? 3 : 1.3) * (isPasted(text) ? 0.2 : literal);
   weight /= 1 + Math.max(0, distanceFromEnds(sentence) - 2) / 4;
+  // A message of one sentence, or "I live in Sapporo", is short and no courtesy.
+  const isFact = has("self") && (literal > 1 || PROPER_NAME.test(text));
+  weight *= count === 1 || isFact ? Math.max(substance(sentence), 0.6) : substance(sentence);
   if (has("self")) weight *= 2;
   if (has("correction") || has("wish")) weight *= 1.3;
   if (startsWork) return weight;
@@ -105,7 +117,7 @@ export interface ReplyPlace {
 
 export function replyWeight(sentence: Placed, { endsTurn, isInWork, followsFailure, isAgreed }: ReplyPlace): number {
   const { has, text, index, count, echo, isQuestion, isLeadIn } = sentence;
-  let weight = (isInWork ? 1 : 0.6) * (LITERAL.test(text) ? 1.15 : 1);
+  let weight = (isInWork ? 1 : 0.6) * (LITERAL.test(text) ? 1.15 : 1) * substance(sentence);
   const givesReason = has("reason");
   if (givesReason) weight *= 1.6;
   if (has("correction")) weight *= 1.2;
@@ -117,7 +129,7 @@ export function replyWeight(sentence: Placed, { endsTurn, isInWork, followsFailu
   // It only says back what the user said.
   if (!isInWork && echo > 0.4) weight *= 0.3;
   if (!isInWork && count < 8) weight *= particulars(sentence);
-  if (!isInWork && count < 8 && has("self")) weight *= 3.5;
+  if (!isInWork && count < 8 && has("self")) weight *= 4;
   // A reply gives its conclusion first. The longer it is, the less any other sentence of it says.
   return weight * (index < 2 ? 1.4 : (1 + count / 20) ** -0.25);
 }
