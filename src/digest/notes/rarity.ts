@@ -3,9 +3,23 @@ import type { Note } from "./note.js";
 /** How rare a term is in this conversation, from near 0 to 1. It needs no list of common words, so it suits any language. */
 export type Rarity = (term: string) => number;
 
+function countTerms(notes: readonly Note[]): Map<string, { notes: number }> {
+  const counts = new Map<string, { notes: number }>();
+  for (const { terms } of notes)
+    for (const term of terms) {
+      const count = counts.get(term);
+      if (count) count.notes++;
+      else counts.set(term, { notes: 1 });
+    }
+  return counts;
+}
+
+/** The terms are counted on first use, because most of an agent's exchanges have nothing to compare. */
 export function rarityAmong(notes: readonly Note[]): Rarity {
-  const counts = new Map<string, number>();
-  for (const { terms } of notes) for (const term of terms) counts.set(term, (counts.get(term) ?? 0) + 1);
   const scale = Math.log(notes.length + 2);
-  return (term) => 1 - Math.log(counts.get(term) ?? 1) / scale;
+  let counts: ReturnType<typeof countTerms> | undefined;
+  return (term) => {
+    counts ??= countTerms(notes);
+    return 1 - Math.log(counts.get(term)?.notes ?? 1) / scale;
+  };
 }
