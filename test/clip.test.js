@@ -17,6 +17,31 @@ describe("clip", () => {
     expect(await clip("all good", { maxTokens: 2 })).toEqual({ text: "all good", clipped: false });
   });
 
+  it.each([
+    ["a table", (at) => `${at},customer${at},${at * 7},settled`, "1400,customer1400,9800,disputed"],
+    ["a table with names", (at) => `${at};${prose(1, at)}${"xyz"[at % 3]};bezahlt`, "1400;harbor;storniert"],
+    ["numbers", (at) => `${at} ${at * 3}`, "1400 -4200"],
+    [
+      "a log with no alarming word",
+      (at) => `12:00:01 INFO shard ${at} copied`,
+      "12:00:01 INFO shard 1400 skipped, as it is empty",
+    ],
+  ])("keeps the one line that stands out in %s", async (_, usual, odd) => {
+    const text = await clipped(
+      lines(3000, (at) => (at === 1400 ? odd : usual(at))),
+      300,
+    );
+    expect(text.split("\n")).toEqual(expect.arrayContaining([usual(0), odd, usual(2999)]));
+  });
+
+  it("keeps the items that stand out in JSON, and counts each gap", async () => {
+    const item = (id) => ({ id, state: id === 300 ? "overdue" : "paid", ...(id === 700 && { hold: true }) });
+    const items = JSON.parse(await clipped(JSON.stringify(Array.from({ length: 1000 }, (_, id) => item(id))), 250));
+    expect(items).toEqual(expect.arrayContaining([0, 300, 700, 999].map(item)));
+    const sizeOf = (one) => (typeof one === "string" ? Number(/\d+/.exec(one)[0]) : 1);
+    expect(items.reduce((total, one) => total + sizeOf(one), 0)).toBe(1000);
+  });
+
   it("keeps a log's errors, warnings and end, even among thousands of one error", async () => {
     const special = {
       700: "WARN disk is 91% full",

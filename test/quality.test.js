@@ -112,7 +112,9 @@ describe("information density", () => {
 });
 
 describe("error preservation", () => {
-  const refusals = ["book", "pay", "mail"].map((name) => call(name, { id: 1 }, `Error: ${name} is not allowed`));
+  const refusals = ["get_order", "read_mail", "list_flights"].map((name) =>
+    call(name, { id: 1 }, `Error: ${name} is not allowed`),
+  );
   const folded = (...steps) => examined([...work(...steps), ...talk(40)], { budget: 3000 });
 
   it("falls when open errors are folded without a trace", async () => {
@@ -131,7 +133,7 @@ describe("error preservation", () => {
   });
 
   it("does not miss an error that was mended, or a search that found nothing", async () => {
-    const mended = [refusals[0], call("book", { id: 2 }, "Booked."), run("grep x y", "Exit code: 1")];
+    const mended = [refusals[0], call("get_order", { id: 2 }, "Found."), run("grep x y", "Exit code: 1")];
     expect(await folded(...mended)).toMatchObject({ errorPreservationRate: 1, issues: [] });
   });
 });

@@ -30,6 +30,15 @@ async function fitEach() {
       await fit(speak("gemini", steps), { budget: 1000, model, to });
 }
 
+/** The digest's cues are compiled on first use, apart for plain ASCII and for other text. */
+async function testEachCue() {
+  const [{ cuesIn }, { CUE_WORDS }] = [
+    await importModules("digest/notes/cues"),
+    await importModules("digest/notes/cue-words"),
+  ];
+  for (const text of ["plain", "ä"]) for (const cue of Object.keys(CUE_WORDS.english)) cuesIn(text)(cue);
+}
+
 /** What the code hands to `new RegExp` while `files` load, and the place of each call. */
 async function builtIn(files) {
   const [built, Real] = [[], RegExp];
@@ -42,9 +51,10 @@ async function builtIn(files) {
     },
   });
   // These call `defusing` as they load.
-  const users = ["compaction/digest/render.js", "summaries/prompt.js", "mcp/prompt.js"];
+  const users = ["digest/frame.js", "summaries/prompt.js", "mcp/prompt.js"];
   for (const file of [...files, ...users]) await import(new URL(file, MODULES));
   await fitEach();
+  await testEachCue();
   globalThis.RegExp = Real;
   return built;
 }

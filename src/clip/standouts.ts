@@ -29,6 +29,14 @@ function countEach(values: Iterable<string>): Map<string, number> {
   return counts;
 }
 
+/** A quick look, which rules out most prose and code: no word comes back in a third of their lines. */
+function isVaried(entries: readonly string[]): boolean {
+  const step = entries.length / MIN_ENTRIES;
+  const probes = Array.from({ length: MIN_ENTRIES }, (_, at) => new Set(wordsIn(entries[Math.floor(at * step)] ?? "")));
+  const counts = countEach(probes.flatMap((words) => [...words]));
+  return counts.size > MIN_ENTRIES && Math.max(...counts.values()) < MIN_ENTRIES / 3;
+}
+
 /** The indexes of the shapes that few others share. `undefined` if there are too many for them to stand out. */
 function rareAmong(shapes: readonly string[]): number[] | undefined {
   const counts = countEach(shapes);
@@ -42,7 +50,7 @@ function rareAmong(shapes: readonly string[]): number[] | undefined {
  * needs no list of alarming words, so it suits any tool and any language.
  */
 export function findStandouts(entries: readonly string[]): number[] {
-  if (entries.length < MIN_ENTRIES) return [];
+  if (entries.length < MIN_ENTRIES || isVaried(entries)) return [];
   const step = Math.ceil(entries.length / SAMPLE_SIZE);
   // The offset varies, so that a pattern which repeats every few entries is seen whole.
   const sample = entries.filter((_, at) => at % step === Math.floor(at / step) % step).map(wordsIn);

@@ -22,8 +22,8 @@ const CEILING_SHARE = 0.9;
 /** A newest exchange that must be clipped leaves up to this share for what came before it. */
 const HISTORY_SHARE = 0.3;
 
-/** Once the essentials take this share, the digest may be short of room for the user's instructions. */
-const CROWDED_SHARE = 0.45;
+/** The user's instructions and the request in hand never need more of the digest than this share of the room. */
+const ESSENTIAL_DIGEST_SHARE = 0.4;
 
 /** Room for a digest that is only its handle. */
 const LEAST_DIGEST_TOKENS = 60;
@@ -113,7 +113,12 @@ function squeezeAsk(ask: Slot, maxTokens: number, setting: Setting): Slot {
  * What the promise of fitting keeps: pinned messages, the latest user message and the newest exchange. With `"least"`
  * the user's message is cut as far as it may be, and instructions give way, so that the newest exchange has the rest.
  */
-function essentials(slots: readonly Slot[], amount: "fair" | "least", digestTokens: number, setting: Setting): Kept {
+function essentials(
+  slots: readonly Slot[],
+  amount: "fair" | "least",
+  digestTokens: () => number,
+  setting: Setting,
+): Kept {
   const { room, policy } = setting;
   const newestAt = newestIndex(slots);
   const anchor = anchorIn(slots);
@@ -134,8 +139,9 @@ function essentials(slots: readonly Slot[], amount: "fair" | "least", digestToke
 
   const older = tokensOf(slots.filter((slot) => slot !== newest && !kept.has(slot)));
   // An output gives way to the user's instructions, but the user's own message does not.
-  const reserve =
-    newest.exchange.kind === "user" && newest.answers === undefined ? 0 : Math.min(digestTokens, left() / 2);
+  const isTyped = newest.exchange.kind === "user" && newest.answers === undefined;
+  const isCrowded = newest.tokens > left() - room * ESSENTIAL_DIGEST_SHARE;
+  const reserve = isCrowded && !isTyped && amount === "fair" ? Math.min(digestTokens(), left() / 2) : 0;
   const fitsWhole = newest.tokens + Math.max(reserve, Math.min(older, LEAST_DIGEST_TOKENS)) <= left();
   const forHistory = Math.max(reserve, Math.min(older, room * HISTORY_SHARE));
   const share = Math.max(left() / 2, left() - room * (1 - CEILING_SHARE) - forHistory);
@@ -192,13 +198,15 @@ function digestReserve({ slots, ledger }: PlanState, setting: Setting): number {
 export function chooseKept(state: PlanState, setting: Setting): Kept {
   const { slots } = state;
   const { room, policy } = setting;
-  const unreserved = essentials(slots, "fair", 0, setting);
-  const reserve = tokensOf(unreserved.values()) > room * CROWDED_SHARE ? digestReserve(state, setting) : 0;
-  const generous = reserve > 0 ? essentials(slots, "fair", reserve, setting) : unreserved;
-  const kept = tokensOf(generous.values()) <= room ? generous : essentials(slots, "least", 0, setting);
+  let known: number | undefined;
+  const digestTokens = (): number => (known ??= digestReserve(state, setting));
+  const generous = essentials(slots, "fair", digestTokens, setting);
+  const kept = tokensOf(generous.values()) <= room ? generous : essentials(slots, "least", digestTokens, setting);
   const newest = tokensOf(slots.slice(newestIndex(slots)));
   const recent = Math.max(room * policy.recentShare - newest, (room * policy.recentShare) / 4);
-  keepNewest(slots, kept, Math.min(recent, room - tokensOf(kept.values()) - Math.max(reserve, LEAST_DIGEST_TOKENS)));
+  const left = room - tokensOf(kept.values());
+  const reserve = left - recent < room * ESSENTIAL_DIGEST_SHARE ? digestTokens() : 0;
+  keepNewest(slots, kept, Math.min(recent, left - Math.max(reserve, LEAST_DIGEST_TOKENS)));
   keepProtected(slots, kept, setting);
   return kept;
 }

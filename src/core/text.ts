@@ -15,7 +15,8 @@ export function tail(text: string, chars: number): string {
 export const abbreviate = (text: string, chars: number): string =>
   text.length > chars ? `${head(text, chars)}…` : text;
 
-export const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
+/** U+0085 ends a line too, though `\s` leaves it out. */
+export const oneLine = (text: string): string => text.replace(/[\s\u0085]+/g, " ").trim();
 
 export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3}){1,7}$)/g, ",");
 
