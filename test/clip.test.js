@@ -20,6 +20,9 @@ describe("clip", () => {
   it.each([
     ["a table", (at) => `${at},customer${at},${at * 7},settled`, "1400,customer1400,9800,disputed"],
     ["a table with names", (at) => `${at};${prose(1, at)}${"xyz"[at % 3]};bezahlt`, "1400;harbor;storniert"],
+    ["status codes", (at) => `GET /item/${at} 200`, "GET /item/1400 503"],
+    ["amounts", (at) => `row ${at} total ${at % 90}`, "row 1400 total 98000000"],
+    ["Japanese", (at) => `注文${at}は完了しました`, "注文1400は保留中です"],
     ["numbers", (at) => `${at} ${at * 3}`, "1400 -4200"],
     [
       "a log with no alarming word",

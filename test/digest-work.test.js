@@ -42,6 +42,11 @@ describe("to-do items", () => {
     expect(open).toBe("#10 to-do (started): Load them\n#6 to-do: Drop the old file");
   });
 
+  it("outlast a call with an empty list of something else", async () => {
+    const made = call("TaskCreate", { subject: items[0] }, "Task #1 created");
+    expect(await openAfter(made, call("TaskUpdate", { taskId: "1", addBlockedBy: [] }, "ok"))).toContain(items[0]);
+  });
+
   it("are not listed once a list that is still in the request has replaced them", async () => {
     const list = (status) => call("todo", { todos: [{ content: items[0], status }] }, "ok");
     expect(await sectionAfter("Still open", [list("pending")])).toContain(items[0]);
@@ -79,6 +84,20 @@ describe("work in the background", () => {
     expect(await openAfter(started, ended)).toBe("");
   });
 
+  it("is listed as failed if it does, and a merely slow command only until the user's next message", async () => {
+    const started = run("npm run e2e", "ID: b41c", { run_in_background: true });
+    expect(await openAfter(started, call("BashOutput", { id: "b41c" }, "<status>failed</status>"))).toContain(
+      "later failed",
+    );
+    expect(
+      await openAfter(
+        run("make", "Process running with session ID 7"),
+        { say: "Built." },
+        { user: "Now the docs, please." },
+      ),
+    ).toBe("");
+  });
+
   it("stays open while it is reported to be running", async () => {
     const started = run("npm run dev", "ID: b41c", { run_in_background: true });
     expect(
@@ -92,6 +111,25 @@ describe("failures", () => {
     const failing = run("cd app && go test ./...", "ok a\n--- FAIL: TestParse\nExit code: 1");
     expect(await openAfter(failing)).toBe('#3 failed: go test ./... → "--- FAIL: TestParse"');
     expect(await openAfter(failing, run("go test ./...", "ok a\nExit code: 0"))).toBe("");
+  });
+
+  it("of one test stand when another passes, and of one payment when another is made", async () => {
+    const failing = run("npm test -- tax", "1 failed\nExit code: 1");
+    expect(await openAfter(failing, run("npm test -- invoice", "ok"))).toContain("npm test -- tax");
+    expect(await openAfter(failing, run("npm test", "ok"))).toBe("");
+    const pay = (to, output) => call("send_payment", { to }, output);
+    expect(await openAfter(pay("ACME", '{"ok": false}'), pay("Globex", "Paid."))).toContain(
+      "failed: send_payment ACME",
+    );
+  });
+
+  it("do not include a call that the user stopped, which is no action either", async () => {
+    const { digest } = await folded([
+      start,
+      run("git push", "Error: the command was rejected by the user"),
+      ...work(20),
+    ]);
+    expect(digest).not.toMatch(/Still open|Actions already/);
   });
 
   it("include an action that was refused, which is then not listed as taken", async () => {
@@ -111,6 +149,10 @@ describe("actions", () => {
       call("refund_order", { order: "A7", cents: 1250 }, "Refund re_19 made"),
       '#2 called refund_order(order="A7", cents="1250") → "Refund re_19 made"',
     ],
+    [
+      call("send_payment", { file: "inv.pdf" }, '{"error":null}'),
+      '#2 called send_payment(file="inv.pdf") → "{\\"error\\":null}"',
+    ],
     [call("enviar_correo", { para: "ana@example.com" }, "Enviado."), '#2 called enviar_correo(para="ana@example.com")'],
     [
       run("git add -A && git commit -m 'Move rates'", "[main 3f9c2ab] Move rates\n 2 files changed"),
@@ -127,6 +169,8 @@ describe("actions", () => {
       run("git log --grep deploy", "none"),
       run("git push --dry-run", "ok"),
       run("npm test", "ok"),
+      run("kubectl get deploy", "none"),
+      call("order_status", { id: "A7" }, "in progress, id: 7"),
     ];
     expect(await actionsAfter(...steps)).toBe("");
   });

@@ -154,6 +154,28 @@ describe("pairs", () => {
       "empty now",
     ));
 
+  it("does so where a reply's words and its call are separate items", async () => {
+    const steps = [
+      ...chores(2),
+      { user: "Wipe the sandbox tenant." },
+      call("sh", { command: "wipe" }, "ok", { say: "Wiping it." }),
+      { say: "All finished." },
+    ];
+    const { digest } = await folded([...steps, next, ...work(20)], { format: "openai-responses" });
+    expect(digest).toMatch(/user \(answered\): Wipe the sandbox tenant.\n(.*\n)?#\d+ assistant: All finished/);
+  });
+
+  it("keeps an outcome with its setback", () =>
+    expectPaired(
+      [
+        { user: "Wipe the sandbox tenant." },
+        ...work(1),
+        { say: `I looked at the tenant and at who owns each part of it. ${prose(60)}\nI could not wipe it.` },
+      ],
+      "Wipe the sandbox",
+      "could not wipe",
+    ));
+
   it("keeps an answer with its question", () =>
     expectPaired(
       [...chores(3), { say: "Which carrier do you use for Norway?" }, { user: "Bring" }, { say: "Thank you." }],
@@ -221,7 +243,10 @@ describe("pairs", () => {
   });
 
   it.each([
-    ["AskUserQuestion", { questions: [{ question: "Keep the old tariffs?", options: [{ label: "Yes" }] }] }],
+    [
+      "AskUserQuestion",
+      { questions: [{ question: "Keep the old tariffs?", options: [{ label: "Yes" }, { label: "No" }] }] },
+    ],
     ["request_human_input", { prompt: "Keep the old tariffs?" }],
     ["clarify", { question: "Keep the old tariffs?" }],
   ])("keeps the answer that %s reported, with its question", async (name, input) => {

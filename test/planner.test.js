@@ -46,7 +46,7 @@ describe("pruning", () => {
       ask,
       call("view", { path: "a.ts" }, source("first")),
       call("view", { path: "b.ts" }, source("second")),
-      call("view", { path: "a.ts" }, source("third", 5)),
+      call("view", { path: "a.ts" }, source("third", 12)),
       call("save", { path: "b.ts", content: "export {};" }, "Saved."),
       ...closing,
     ];

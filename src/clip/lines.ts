@@ -9,6 +9,7 @@ const MAX_LINE_CHARS = 400;
 const GAP_CHARS = 25;
 const MIN_LINES = 6;
 const END_LINES = 3;
+const MAX_RECORD_LINES = 30;
 
 const FRAME = /^\s+(at \S|File ".+", line \d|from \S+:\d|\S+\.(go|rs):\d|\d+: +\S+::)|^#\d+ +0x/;
 const CAUSE = /^\s*(Caused by|During handling|The above exception|goroutine \d)|^[\w.$]*(Error|Exception)\b/;
@@ -144,6 +145,14 @@ export function stackShortener(lines: readonly string[], handle: string | undefi
   };
 }
 
+/** For an indented field, as in YAML, the line that says whose it is. */
+function recordStart(lines: readonly string[], at: number): number[] {
+  const indentOf = (line = ""): number => line.search(/\S|$/);
+  const from = Math.max(0, at - MAX_RECORD_LINES);
+  const start = lines.slice(from, at).findLastIndex((line) => indentOf(line) < indentOf(lines[at]));
+  return start < 0 ? [] : [from + start];
+}
+
 /** Keeps the lines that break the pattern of a listing or a table, and then both ends. `undefined` if none does. */
 export function listingShortener(lines: readonly string[], handle: string | undefined): Shortener | undefined {
   const standouts = findStandouts(lines);
@@ -153,7 +162,7 @@ export function listingShortener(lines: readonly string[], handle: string | unde
   return (chars) => {
     const passes: Pass[] = [
       [ends, 1],
-      [standouts, 0.6],
+      [standouts.flatMap((at) => [at, ...recordStart(lines, at)]), 0.6],
       [lines.keys(), 0.8],
       [backward(lines), 1],
     ];

@@ -1,4 +1,4 @@
-import { head } from "../core/text.js";
+import { head, tail } from "../core/text.js";
 
 /** With fewer entries than this, there is no telling what is usual. */
 const MIN_ENTRIES = 20;
@@ -6,7 +6,7 @@ const MIN_ENTRIES = 20;
 /** What is usual is learnt from about this many entries, spread over the whole. */
 const SAMPLE_SIZE = 200;
 
-/** Only this much of an entry is compared. */
+/** Only this much of each end of an entry is compared. */
 const ENTRY_CHARS = 400;
 
 /** A word is part of the pattern if this share of the entries has it. */
@@ -18,10 +18,21 @@ const RARE_SHARE = 0.01;
 /** Where more than this share would stand out, as in prose or code, there is no pattern to stand out from. */
 const MAX_SHARE = 0.1;
 
-/** A word, but not an id. And what is not a number's own digits: a minus sign, or a symbol such as ✗. */
-const WORD = /(?<![\p{L}\p{N}_-])(?:\p{L}{1,30}(?![\p{L}\p{N}_])|-(?=\d)|\p{So})/gu;
+/** A word with no digit in it, a number, a minus sign, or a symbol such as ✗. Some scripts put no space around a word. */
+const WORD =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]{1,30}|(?<![a-zA-Z\d_-])(?:[\p{L}_]{1,40}(?![\p{L}\p{N}_])|-(?=\d)|\d{1,20}(?!\w)|\p{So})/gu;
 
-const wordsIn = (entry: string): string[] => head(entry, ENTRY_CHARS).match(WORD) ?? [];
+/** Most numbers differ from entry to entry. One that this share has is a code, such as 200. */
+const CODE_SHARE = 0.8;
+
+const isNumber = (word: string): boolean => word.charCodeAt(0) >= 48 && word.charCodeAt(0) <= 57;
+
+const wordsIn = (entry: string): string[] =>
+  (entry.length > 2 * ENTRY_CHARS ? `${head(entry, ENTRY_CHARS)} ${tail(entry, ENTRY_CHARS)}` : entry).match(WORD) ??
+  [];
+
+const mostDigits = (words: readonly string[]): number =>
+  words.reduce((most, word) => (isNumber(word) ? Math.max(most, word.length) : most), 0);
 
 function countEach(values: Iterable<string>): Map<string, number> {
   const counts = new Map<string, number>();
@@ -33,7 +44,7 @@ function countEach(values: Iterable<string>): Map<string, number> {
 function isVaried(entries: readonly string[]): boolean {
   const step = entries.length / MIN_ENTRIES;
   const probes = Array.from({ length: MIN_ENTRIES }, (_, at) => new Set(wordsIn(entries[Math.floor(at * step)] ?? "")));
-  const counts = countEach(probes.flatMap((words) => [...words]));
+  const counts = countEach(probes.flatMap((words) => [...words].filter((word) => !isNumber(word))));
   return counts.size > MIN_ENTRIES && Math.max(...counts.values()) < MIN_ENTRIES / 3;
 }
 
@@ -55,8 +66,14 @@ export function findStandouts(entries: readonly string[]): number[] {
   // The offset varies, so that a pattern which repeats every few entries is seen whole.
   const sample = entries.filter((_, at) => at % step === Math.floor(at / step) % step).map(wordsIn);
   const counts = countEach(sample.flatMap((words) => [...new Set(words)]));
-  const isUsual = (word: string): boolean => (counts.get(word) ?? 0) >= USUAL_SHARE * sample.length;
-  const shapeOf = (words: readonly string[]): string => `${words.filter(isUsual).join(" ")} ${words.every(isUsual)}`;
+  const isUsual = (word: string): boolean =>
+    (counts.get(word) ?? 0) >= (isNumber(word) ? CODE_SHARE : USUAL_SHARE) * sample.length;
+  const usualDigits = sample.map(mostDigits).sort((a, b) => a - b)[Math.floor(CODE_SHARE * sample.length)] ?? 0;
+  const shapeOf = (words: readonly string[]): string => {
+    const hasOddWord = words.some((word) => !isNumber(word) && !isUsual(word));
+    // A code may also turn up by chance, as an id.
+    return `${[...new Set(words.filter(isUsual))].sort().join(" ")} ${hasOddWord} ${mostDigits(words) > usualDigits + 1}`;
+  };
   if (!rareAmong(sample.map(shapeOf))) return [];
   const rare = rareAmong(entries.map((entry) => shapeOf(wordsIn(entry)))) ?? [];
   return rare.filter((at) => entries[at]?.trim());

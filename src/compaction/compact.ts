@@ -1,6 +1,7 @@
 import { type DigestLimits, writeDigest } from "../digest/digest.js";
 import { recordFolded } from "../digest/ledger.js";
-import { originalsOf, shownOf } from "./digest-input.js";
+import type { Reading } from "../digest/progress.js";
+import { originalsOf, readerOf, shownOf } from "./digest-input.js";
 import { loggedIn } from "./exchange.js";
 import { chooseKept, isPinned, type Kept, keepNewest } from "./keep.js";
 import { evictMedia, limitPassed, loadOf } from "./media-limits.js";
@@ -58,26 +59,32 @@ export function withSlots(state: PlanState, slots: readonly Slot[], setting: Set
 }
 
 /** Tier 3: takes out everything that is not kept, and writes a new digest in the room that is left. */
-export function fold(state: PlanState, kept: Kept, setting: Setting, asked?: DigestLimits): PlanState {
+export function fold(
+  state: PlanState,
+  kept: Kept,
+  reading: Reading,
+  setting: Setting,
+  asked?: DigestLimits,
+): PlanState {
   const slots = state.slots.flatMap((slot) => kept.get(slot) ?? []);
   const gone = state.slots.filter((slot) => !kept.has(slot));
   const folded = withFolded(state.folded, gone, slots, setting);
-  const context = originalsOf(state.slots, setting);
-  const ledger = recordFolded(state.ledger, context, originalsOf(gone, setting), setting);
+  const ledger = recordFolded(state.ledger, reading, originalsOf(gone, setting), setting);
   const used = tokensOf(slots);
   const limits = { maxTokens: digestRoom(used, setting), hardMaxTokens: setting.room - used, ...asked };
   const [from, to] = [folded[0]?.from, folded.at(-1)?.to];
   const digest =
     from === undefined || to === undefined
       ? undefined
-      : writeDigest({ ledger, from, to, context, visible: shownOf(slots, setting), ...limits }, setting);
+      : writeDigest({ ledger, from, to, reading, visible: shownOf(slots, setting), ...limits }, setting);
   return withSlots({ ...state, folded, ledger, digest }, slots, setting);
 }
 
 function cutTokens(state: PlanState, setting: Setting): PlanState {
   const { room, policy } = setting;
   const target = room * policy.cutTo;
-  const kept = chooseKept(state, setting);
+  const read = readerOf(state, setting);
+  const kept = chooseKept(state.slots, read, setting);
   const keptForms = new Set(kept.values());
   const mayCut = (slot: Slot): boolean => !keptForms.has(slot);
   // Folding is not worth it where the digest would take all that it frees.
@@ -92,12 +99,12 @@ function cutTokens(state: PlanState, setting: Setting): PlanState {
   const thinned = pruned.map((slot) => (mayCut(slot) ? clipOutputs(slot, oversized, reason, setting) : slot));
   if (tokensOf(thinned) <= enough) return withSlots(state, thinned, setting);
 
-  const folded = fold(state, kept, setting);
+  const folded = fold(state, kept, read(), setting);
   if (target - folded.tokens < room * SPARE_SHARE) return folded;
   const thinnedForms = new Map(state.slots.map((slot, at) => [slot, thinned[at]]));
   const keptCount = kept.size;
   keepNewest(state.slots, kept, target - folded.tokens, (slot) => thinnedForms.get(slot) ?? slot);
-  return kept.size > keptCount ? fold(state, kept, setting) : folded;
+  return kept.size > keptCount ? fold(state, kept, read(), setting) : folded;
 }
 
 /** One deep cut, so that the next is far off and the cache stays warm until then. */

@@ -1,9 +1,11 @@
 import type { DigestExchange } from "../digest/input.js";
+import { type Reading, readContext } from "../digest/progress.js";
 import type { ShownExchange } from "../digest/view.js";
 import { outputsIn } from "../tools/outputs.js";
 import { loggedIn } from "./exchange.js";
 import type { Setting } from "./setting.js";
 import { outputsOf, type Slot } from "./slot.js";
+import type { PlanState } from "./state.js";
 
 /** The original exchanges of `slots`, as the digest reads them. */
 export const originalsOf = (slots: readonly Slot[], { policy }: Setting): DigestExchange[] =>
@@ -20,3 +22,9 @@ export const shownOf = (slots: readonly Slot[], { policy }: Setting): ShownExcha
     const outputs = isCut ? outputsIn(messages, policy) : outputsOf(slot, policy);
     return { kind: exchange.kind, messages, outputs, position, answers, isCut };
   });
+
+/** Returns the digest's reading of `state`'s context. It is made once, and only if a compaction comes to need it. */
+export function readerOf({ ledger, slots }: PlanState, setting: Setting): () => Reading {
+  let reading: Reading | undefined;
+  return () => (reading ??= readContext(ledger, originalsOf(slots, setting), setting));
+}

@@ -1,13 +1,12 @@
 import { isAnchor, isCall, isText, textOf } from "../core/message.js";
 import { essentialTokens } from "../digest/digest.js";
-import { originalsOf } from "./digest-input.js";
+import type { Reading } from "../digest/progress.js";
 import { hasUserWords } from "./exchange.js";
 import type { FullPolicy } from "./policy.js";
 import { rulesAndSkills, rulesWithin } from "./rules-and-skills.js";
 import type { Setting } from "./setting.js";
 import { type Slot, tokensOf } from "./slot.js";
 import { onlyUserWords, squeeze } from "./squeeze.js";
-import type { PlanState } from "./state.js";
 
 /** The latest user message keeps this share once it is no longer the newest exchange. */
 const ASK_SHARE = 0.25;
@@ -188,18 +187,16 @@ export function protectedIn(slots: readonly Slot[], setting: Setting): Set<Slot>
 }
 
 /** What the digest needs for the user's instructions and the request in hand. */
-function digestReserve({ slots, ledger }: PlanState, setting: Setting): number {
+function digestReserve(slots: readonly Slot[], reading: Reading, { room }: Setting): number {
   const newest = slots.slice(newestIndex(slots));
   const seqs = [...newest, ...asksIn(slots)].flatMap(({ exchange }) => exchange.messages.map(({ seq }) => seq));
-  return essentialTokens(ledger, originalsOf(slots, setting), new Set(seqs), setting);
+  return essentialTokens(reading, new Set(seqs), room);
 }
 
 /** What a compaction leaves alone, in order of priority: the essentials, the most recent, and the protected. */
-export function chooseKept(state: PlanState, setting: Setting): Kept {
-  const { slots } = state;
+export function chooseKept(slots: readonly Slot[], read: () => Reading, setting: Setting): Kept {
   const { room, policy } = setting;
-  let known: number | undefined;
-  const digestTokens = (): number => (known ??= digestReserve(state, setting));
+  const digestTokens = (): number => digestReserve(slots, read(), setting);
   const generous = essentials(slots, "fair", digestTokens, setting);
   const kept = tokensOf(generous.values()) <= room ? generous : essentials(slots, "least", digestTokens, setting);
   const newest = tokensOf(slots.slice(newestIndex(slots)));

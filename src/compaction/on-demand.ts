@@ -4,6 +4,7 @@ import type { Part } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import { summaryTokens } from "../digest/sections/summary.js";
 import { digestRoom, digestTokens, fold, withSlots } from "./compact.js";
+import { readerOf } from "./digest-input.js";
 import { seqRange } from "./exchange.js";
 import { anchorIn, isPinned, lastUserWordsIn, newestIn } from "./keep.js";
 import { prune, withHonestStubs } from "./prune.js";
@@ -54,7 +55,7 @@ export function foldWhere(
     maxSummaryTokens: ofSummary,
     uselessTokens: oldDigest + Math.max(freed, 2 * ofSummary),
   };
-  const folded = fold(state, new Map(kept.map((slot) => [slot, slot])), setting, limits);
+  const folded = fold(state, new Map(kept.map((slot) => [slot, slot])), readerOf(state, setting)(), setting, limits);
   return {
     ...withSlots(folded, withHonestStubs(folded.slots, setting), setting),
     compactions: state.compactions + 1,

@@ -1,5 +1,5 @@
-import { edit, isText, type Part, type ResultPart, textPart } from "../core/message.js";
-import type { Output } from "../tools/outputs.js";
+import { edit, type Part, type ResultPart, textPart } from "../core/message.js";
+import { isCopyOf, type Output } from "../tools/outputs.js";
 import { matchDuplicates } from "./duplicates.js";
 import { importanceOf, LOW_IMPORTANCE } from "./importance.js";
 import type { Setting } from "./setting.js";
@@ -7,18 +7,6 @@ import { type Cut, type Ground, outputsOf, type Slot, shown, withCuts } from "./
 
 /** A stub has a cost of its own, so an output must be this many times its size to be worth replacing. */
 const MIN_SAVING = 3;
-
-/** A harness answers a repeated read with a line or two, such as "unchanged since the last read". */
-const MAX_NOTICE_LINES = 3;
-
-/** Whether `later` shows the file, and does not only speak of it. A file that has shrunk so far keeps some of its lines. */
-function showsFile(later: Output, earlier: Output): boolean {
-  const lines = later.text.split("\n").filter((line) => line.trim() !== "");
-  if (lines.length > MAX_NOTICE_LINES || later.text.length > earlier.text.length / 2) return true;
-  return (
-    !later.result.content.every(isText) || (lines.length > 0 && lines.every((line) => earlier.text.includes(line)))
-  );
-}
 
 /** For each file read, the later output that makes it out of date: the same read again, or a rewrite of the file. */
 function findSuperseded(outputs: readonly Output[], isWhole: (output: Output) => boolean): Map<Output, string> {
@@ -33,7 +21,7 @@ function findSuperseded(outputs: readonly Output[], isWhole: (output: Output) =>
     const key = `${call.name} ${activity.command ?? call.arguments}`;
     const again = reads.get(key);
     const rewrite = rewrites.get(activity.path);
-    if (again && showsFile(again, output)) superseded.set(output, `superseded by the same read at ${again.handle}`);
+    if (again && isCopyOf(again, output)) superseded.set(output, `superseded by the same read at ${again.handle}`);
     else if (rewrite) superseded.set(output, `superseded by the file's rewrite at ${rewrite.handle}`);
     else if (isWhole(output)) reads.set(key, output);
   }

@@ -1,10 +1,8 @@
 // Instructions that have no system role: a harness's rules files, and the skills that the assistant has loaded.
 import { rangeHandle } from "../core/handles.js";
 import { isFromUser, type Part } from "../core/message.js";
-import { oncePer } from "../core/once.js";
-import { rulesFileKey } from "../digest/rules-files.js";
-import { ownTextParts } from "../digest/user-text.js";
-import { skillKey } from "../tools/call-purpose.js";
+import { userParts } from "../digest/user-text.js";
+import { isCopyOf, type Output } from "../tools/outputs.js";
 import { seqRange } from "./exchange.js";
 import type { Setting } from "./setting.js";
 import { type Cut, outputsOf, type Slot, shown, withCuts } from "./slot.js";
@@ -19,18 +17,12 @@ const MIN_CLIP_TOKENS = 100;
 /** The other outputs of the reply that loaded a skill keep this much each. */
 const SIBLING_TOKENS = 100;
 
-/** The parts of a slot that are rules files, each with its key. The output of a command may claim to be one. */
-const rulesIn = oncePer(({ exchange, answers }: Slot): [Part, string][] =>
-  (answers === undefined ? exchange.messages.filter(isFromUser).flatMap(ownTextParts) : []).flatMap((part) => {
-    const key = rulesFileKey(part.text);
-    return key === undefined ? [] : [[part, key]];
-  }),
-);
-
-const skillsIn = (slot: Slot, { policy }: Setting): string[] =>
-  outputsOf(slot, policy).flatMap(({ call, activity, failed }) =>
-    call && !failed ? (skillKey(call, activity) ?? []) : [],
-  );
+/** The parts of a slot that are rules files, each with its key. */
+const rulesIn = ({ exchange, answers }: Slot): [Part, string][] =>
+  exchange.messages
+    .filter(isFromUser)
+    .flatMap((message) => userParts(message, answers))
+    .flatMap(({ part, rulesKey }) => (rulesKey === undefined ? [] : [[part, rulesKey]]));
 
 /** A request that came with a rules file is long done, and would look new without what was done about it. */
 function onlyParts(slot: Slot, kept: readonly Part[], { meter }: Setting): Slot {
@@ -51,7 +43,7 @@ export function rulesAndSkills(slots: readonly Slot[], setting: Setting): Map<Sl
   const isNew = (key: string): boolean => !seen.has(key) && Boolean(seen.add(key));
   for (const slot of newestFirst) {
     const parts = rulesIn(slot).filter(([part]) => shown(slot, part));
-    const newest = parts.toReversed().filter(([, key]) => isNew(`rules ${key}`));
+    const newest = parts.toReversed().filter(([, key]) => isNew(key));
     if (newest.length > 0)
       forms.set(
         slot,
@@ -62,9 +54,14 @@ export function rulesAndSkills(slots: readonly Slot[], setting: Setting): Map<Sl
         ),
       );
   }
+  const copies = new Map<string, Output>();
   for (const slot of newestFirst)
-    if (skillsIn(slot, setting).filter((key) => isNew(`skill ${key}`)).length > 0)
+    for (const output of outputsOf(slot, setting.policy)) {
+      const newer = output.skill === undefined ? undefined : copies.get(output.skill);
+      if (output.skill === undefined || (newer && isCopyOf(newer, output))) continue;
+      copies.set(output.skill, output);
       forms.set(slot, clipOutputs(slot, SIBLING_TOKENS, "only the skill beside it stays whole", setting));
+    }
   return forms;
 }
 
@@ -87,9 +84,11 @@ export function rulesWithin(forms: ReadonlyMap<Slot, Slot>, maxTokens: number, s
   const files = [...forms].filter(([slot]) => rulesIn(slot).length > 0);
   for (const [slot, form] of files) keep(slot, form);
   for (const [slot, form] of files) clip(slot, form);
-  for (const [at, [slot, form]] of [...forms].filter(([slot]) => rulesIn(slot).length === 0).entries()) {
+  const skills = [...forms].filter(([slot]) => rulesIn(slot).length === 0);
+  for (const [at, [slot, form]] of skills.entries()) {
     keep(slot, form);
-    if (at === 0) clip(slot, form);
+    // What is newer than the first that does not fit may be only a notice that it was loaded before.
+    if (skills.slice(0, at).every(([, newer]) => newer.tokens < MIN_CLIP_TOKENS)) clip(slot, form);
   }
   return kept;
 }

@@ -1,17 +1,19 @@
 // Shares out a digest's tokens among its sections, in the order of what is worst to lose.
+
 import type { Section } from "./frame.js";
 import type { DigestSettings, Summary } from "./input.js";
 import type { Ledger } from "./ledger.js";
-import type { Note, Notebook } from "./notes/note.js";
+import type { Notebook } from "./notes/note.js";
 import { inHand } from "./notes/requests.js";
 import type { Selection } from "./notes/selection.js";
+import type { Reading } from "./progress.js";
 import { actionsSection, byPriority } from "./sections/actions.js";
 import { eventsSection } from "./sections/events.js";
 import { chooseExcerpts } from "./sections/excerpts.js";
 import { fileLines, filesSections } from "./sections/files.js";
 import { instructionsSection } from "./sections/instructions.js";
 import { chooseNames, namesShown } from "./sections/names.js";
-import { OPEN_WORK_TITLE, type OpenWork, openWorkLines } from "./sections/open-work.js";
+import { OPEN_WORK_TITLE, openWorkLines } from "./sections/open-work.js";
 import { notCoveredBy, summarySection } from "./sections/summary.js";
 import type { View } from "./view.js";
 
@@ -25,11 +27,14 @@ const SHARES = {
   names: 0.07,
 };
 
+/** A few sentences, in case the latest task is a nudge that was not recognised. */
+const EARLIER_TASKS_TOKENS = 200;
+
 /** Where even the essentials do not fit, the instructions leave some tokens for the request in hand. */
 const STANDING_SHARE = 0.7;
 
 /** Events take this share of what the instructions, open work and actions leave, and then whatever the rest do not want. */
-const EVENTS_SHARE = 0.5;
+const EVENTS_SHARE = 0.48;
 
 /** Names take at most this share of what events and files leave. Excerpts get the rest. */
 const NAMES_SHARE = 0.4;
@@ -44,13 +49,9 @@ const TITLE_TOKENS = 30;
 const TOKENS_PER_NAME = 10;
 
 /** Everything that one digest is chosen from. */
-export interface Material {
+export interface Material extends Reading {
   readonly ledger: Ledger;
-  readonly notebook: Notebook;
-  readonly ranked: readonly Note[];
-  readonly work: OpenWork;
   readonly view: View;
-  readonly now: number;
 }
 
 /**
@@ -59,20 +60,22 @@ export interface Material {
  */
 export function takeEssentials(
   selection: Selection,
-  { notebook, ranked }: Pick<Material, "notebook" | "ranked">,
+  { notebook, ranked }: Reading,
   { maxTokens, summaryTokens = 0, room }: { maxTokens: number; summaryTokens?: number; room: number },
 ): number {
-  const standing = ranked.filter(({ isStanding }) => isStanding);
+  const standing = ranked.filter(({ force }) => force !== "none");
   let spent = selection.take(standing, Math.min(room * SHARES.standing, maxTokens * STANDING_SHARE));
   const left = (): number => maxTokens - summaryTokens - spent;
   const opening = selection.withIds(notebook.opening);
   spent += selection.take(opening.slice(0, 1), left() / 2);
-  spent += selection.take(selection.withIds(inHand(notebook.requests)), Math.min(room * SHARES.inHand, left()));
+  const { current, earlier } = inHand(notebook.requests);
+  spent += selection.take(selection.withIds(current), Math.min(room * SHARES.inHand, left()));
+  spent += selection.take(selection.withIds(earlier), Math.min(EARLIER_TASKS_TOKENS, left()));
   return spent + selection.take(opening, left());
 }
 
 export const noteSections = (selection: Selection, { waiting }: Notebook, summary: Summary | undefined): Section[] => [
-  instructionsSection(selection.notes),
+  instructionsSection(selection),
   summarySection(summary),
   eventsSection(selection.notes, waiting),
 ];

@@ -2,11 +2,10 @@ import { rangeHandle } from "../core/handles.js";
 import { type Message, textPart } from "../core/message.js";
 import { chooseSections, noteSections, takeEssentials } from "./contents.js";
 import { renderDigest, renderHandle } from "./frame.js";
-import type { DigestExchange, DigestSettings } from "./input.js";
+import type { DigestSettings } from "./input.js";
 import type { Ledger } from "./ledger.js";
-import { rankNotes } from "./notes/rank.js";
 import { Selection } from "./notes/selection.js";
-import { progressNow } from "./progress.js";
+import type { Reading } from "./progress.js";
 import { withRecallHint } from "./recall-hint.js";
 import { summarySection, summaryTokens, summaryWithin } from "./sections/summary.js";
 import { type ShownExchange, viewOf } from "./view.js";
@@ -25,8 +24,8 @@ export interface DigestRequest extends DigestLimits {
   /** The first message that is folded, and the last. */
   readonly from: number;
   readonly to: number;
-  /** The whole context before this fold. */
-  readonly context: readonly DigestExchange[];
+  /** Of the whole context before this fold. */
+  readonly reading: Reading;
   /** What stays in the context, and so need not be repeated. */
   readonly visible: readonly ShownExchange[];
   /** The essentials may go past `maxTokens`, up to this. */
@@ -39,6 +38,12 @@ const SUMMARY_SHARE = 0.6;
 /** The preamble, the recall hint and the titles of the essentials. */
 const FRAME_TOKENS = 110;
 
+/** The sum of the pieces is close to the count of the whole, but only the count can be relied on. */
+const ESTIMATE_MARGIN = 1.1;
+
+/** A digest that is this far over its share is not worth writing again. */
+const OVERRUN = 1.05;
+
 export const digestMessage = (seq: number, text: string): Message => ({
   seq,
   role: "user",
@@ -46,32 +51,20 @@ export const digestMessage = (seq: number, text: string): Message => ({
   parts: [textPart(text)],
 });
 
-function readToEnd(ledger: Ledger, context: readonly DigestExchange[], settings: DigestSettings) {
-  const { notebook, work } = progressNow(ledger, context, settings);
-  const now = context.at(-1)?.position ?? 0;
-  return { ledger, notebook, work, now, ranked: rankNotes(notebook.notes, now, settings.room) };
-}
-
 /** What a digest needs for the user's instructions and the request in hand, if only the messages `keptSeqs` stay. */
-export function essentialTokens(
-  ledger: Ledger,
-  context: readonly DigestExchange[],
-  keptSeqs: ReadonlySet<number>,
-  settings: DigestSettings,
-): number {
-  const material = readToEnd(ledger, context, settings);
-  const selection = new Selection(material.notebook.notes, ({ seq }) => keptSeqs.has(seq));
-  const tokens = takeEssentials(selection, material, { maxTokens: settings.room, room: settings.room });
-  return tokens === 0 ? 0 : Math.ceil(1.1 * tokens) + FRAME_TOKENS;
+export function essentialTokens(reading: Reading, keptSeqs: ReadonlySet<number>, room: number): number {
+  const selection = new Selection(reading.notebook.notes, ({ seq }) => keptSeqs.has(seq));
+  const tokens = takeEssentials(selection, reading, { maxTokens: room, room });
+  return tokens === 0 ? 0 : Math.ceil(ESTIMATE_MARGIN * tokens) + FRAME_TOKENS;
 }
 
 /** The message that stands for everything folded, within its tokens. `undefined` if not even its handle fits. */
 export function writeDigest(request: DigestRequest, settings: DigestSettings): Message | undefined {
-  const { ledger, from, to, context, maxTokens, hardMaxTokens, uselessTokens = Number.POSITIVE_INFINITY } = request;
+  const { ledger, from, to, reading, maxTokens, hardMaxTokens, uselessTokens = Number.POSITIVE_INFINITY } = request;
   const { meter, room, canRecall } = settings;
   const handle = rangeHandle(from, to);
   const toMessage = (text: string): Message => digestMessage(from, withRecallHint(text, canRecall));
-  const material = { ...readToEnd(ledger, context, settings), view: viewOf(request.visible, settings) };
+  const material = { ...reading, ledger, view: viewOf(request.visible, settings) };
   const usefulTokens = Math.min(hardMaxTokens, uselessTokens - 1);
   const maxSummaryTokens = Math.min(
     request.maxSummaryTokens ?? maxTokens * SUMMARY_SHARE,
@@ -79,7 +72,6 @@ export function writeDigest(request: DigestRequest, settings: DigestSettings): M
   );
   const frameTokens = meter.message(toMessage(renderDigest(handle, [])));
 
-  // The sum of the pieces is close to the count of the whole, but only the count can be relied on.
   for (const share of [1, 0.9, 0.6, 0.3]) {
     const selection = new Selection(material.notebook.notes, material.view.shows);
     const spent = takeEssentials(selection, material, {
@@ -91,7 +83,7 @@ export function writeDigest(request: DigestRequest, settings: DigestSettings): M
     const used = meter.message(toMessage(renderDigest(handle, noteSections(selection, material.notebook, summary))));
     const more = Math.min(maxTokens, usefulTokens) * share - used;
     const digest = toMessage(renderDigest(handle, chooseSections(material, selection, summary, more, settings)));
-    if (meter.message(digest) <= Math.min(usefulTokens, 1.05 * Math.max(maxTokens, used) + 30)) return digest;
+    if (meter.message(digest) <= Math.min(usefulTokens, OVERRUN * Math.max(maxTokens, used))) return digest;
   }
   const summary = summaryWithin(maxSummaryTokens, settings);
   return [...(summary ? [renderDigest(handle, [summarySection(summary)])] : []), renderHandle(handle)]

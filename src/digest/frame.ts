@@ -36,3 +36,6 @@ export const shortLine = (text: string, chars: number): string => abbreviate(one
 
 /** The same in quotation marks which it cannot close, for what a tool returned. */
 export const toolQuote = (text: string, chars: number): string => JSON.stringify(shortLine(text, chars));
+
+/** A name that came with a message or a call, on one line and unable to end its label. */
+export const safeName = (name: string): string => abbreviate(oneLine(name.replace(/[^\p{L}\p{N}_. -]/gu, " ")), 60);

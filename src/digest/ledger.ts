@@ -3,7 +3,7 @@ import { choosePassages } from "./excerpts/choose-passages.js";
 import { type Passage, passagesOf } from "./excerpts/passages.js";
 import { type Rewrite, toRewrite, withoutStale } from "./excerpts/stale.js";
 import type { DigestExchange, DigestSettings } from "./input.js";
-import { EMPTY_PROGRESS, type Progress, readProgress } from "./progress.js";
+import { EMPTY_PROGRESS, type Progress, type Reading } from "./progress.js";
 import { type ActionLog, logActions } from "./sections/actions.js";
 import { type FileNote, noteFile } from "./sections/files.js";
 import { type Name, noteNames, rankNames } from "./sections/names.js";
@@ -38,16 +38,15 @@ export const EMPTY_LEDGER: Ledger = {
 const EXCERPT_ROOMS = 1;
 const NAMES_PER_ROOM_TOKEN = 0.1;
 
-/** Adds the exchanges that are `gone` to the ledger. `context` is the whole context from which they go. */
+/** Adds the exchanges that are `gone` to the ledger. The reading is of the whole context from which they go. */
 export function recordFolded(
   ledger: Ledger,
-  context: readonly DigestExchange[],
+  { settled, now }: Reading,
   gone: readonly DigestExchange[],
   settings: DigestSettings,
 ): Ledger {
   if (gone.length === 0) return ledger;
   const { room, policy } = settings;
-  const now = context.at(-1)?.position ?? 0;
   const passages = [...ledger.passages];
   const names = new Map<string, Name>();
   for (const name of ledger.names) names.set(name.text, name);
@@ -74,7 +73,7 @@ export function recordFolded(
     .filter((passage) => passage !== undefined);
   const costOf = ({ roughTokens }: Passage): number => roughTokens;
   return {
-    ...readProgress(ledger, context, settings),
+    ...settled,
     ...logActions(ledger, gone),
     passages: choosePassages(fresh, { maxTokens: room * EXCERPT_ROOMS, now, seen: new Set(), costOf }),
     passageCount,

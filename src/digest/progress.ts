@@ -2,7 +2,7 @@
 // answered, corrected or finished by what stays. So the course of a conversation is read in order, folded or not.
 import { sum } from "../core/sum.js";
 import type { DigestExchange, DigestSettings } from "./input.js";
-import { EMPTY_NOTEBOOK, type Notebook } from "./notes/note.js";
+import { EMPTY_NOTEBOOK, type Note, type Notebook } from "./notes/note.js";
 import { rankNotes } from "./notes/rank.js";
 import { inHand } from "./notes/requests.js";
 import { Selection } from "./notes/selection.js";
@@ -20,12 +20,13 @@ export interface Progress {
 export const EMPTY_PROGRESS: Progress = { readThrough: 0, notebook: EMPTY_NOTEBOOK, work: NO_OPEN_WORK };
 
 /** Once the notes take a room, the best of them stay, in this share of it. A digest has under half. */
-const KEPT_SHARE = 0.8;
+const KEPT_SHARE = 0.65;
 
 function trimmed(book: Notebook, now: number, room: number): Notebook {
   if (sum(book.notes, ({ tokens }) => tokens + 4) <= room) return book;
   const selection = new Selection(book.notes);
-  const wanted = selection.withIds([...book.opening, ...book.asked, ...inHand(book.requests), ...book.lastReply]);
+  const { current, earlier } = inHand(book.requests);
+  const wanted = selection.withIds([...book.opening, ...book.asked, ...current, ...book.lastReply, ...earlier]);
   const spent = selection.take(wanted, (room * KEPT_SHARE) / 2);
   selection.take(rankNotes(book.notes, now, room), room * KEPT_SHARE - spent);
   return { ...book, notes: selection.notes };
@@ -43,7 +44,7 @@ function read(progress: Progress, context: readonly DigestExchange[], end: numbe
       .slice(Math.max(0, start - 1), start)
       .flatMap(utterancesIn)
       .at(-1),
-    after: context.slice(end).flatMap(utterancesIn)[0],
+    after: context.slice(end).flatMap(utterancesIn),
   };
   return {
     readThrough: startOf(last),
@@ -52,20 +53,24 @@ function read(progress: Progress, context: readonly DigestExchange[], end: numbe
   };
 }
 
-/** Reads on, but not the newest exchange, which may still grow. This is what a ledger keeps. */
-export function readProgress(
-  progress: Progress,
-  context: readonly DigestExchange[],
-  settings: DigestSettings,
-): Progress {
-  const newest = context.findLastIndex(({ kind }) => kind !== "instruction");
-  const { notebook, ...rest } = read(progress, context, Math.max(0, newest), settings);
-  return { ...rest, notebook: trimmed(notebook, context.at(-1)?.position ?? 0, settings.room) };
+/** A whole context, read in order. */
+export interface Reading {
+  /** Without the newest exchange, which may still grow. This is what a ledger keeps. */
+  readonly settled: Progress;
+  readonly notebook: Notebook;
+  /** The notes that are worth quoting, the best first. */
+  readonly ranked: readonly Note[];
+  readonly work: OpenWork;
+  /** The position of its end. */
+  readonly now: number;
 }
 
-/** Reads to the very end, for one digest. */
-export const progressNow = (
-  progress: Progress,
-  context: readonly DigestExchange[],
-  settings: DigestSettings,
-): Progress => read(progress, context, context.length, settings);
+/** Reads what `progress` has not yet read of `context`. */
+export function readContext(progress: Progress, context: readonly DigestExchange[], settings: DigestSettings): Reading {
+  const now = context.at(-1)?.position ?? 0;
+  const newest = context.findLastIndex(({ kind }) => kind !== "instruction");
+  const older = read(progress, context, Math.max(0, newest), settings);
+  const settled = { ...older, notebook: trimmed(older.notebook, now, settings.room) };
+  const { notebook, work } = read(settled, context, context.length, settings);
+  return { settled, notebook, work, now, ranked: rankNotes(notebook.notes, now, settings.room) };
+}

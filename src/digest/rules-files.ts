@@ -5,7 +5,7 @@ const FILE = String.raw`(?:(?:AGENTS?|CLAUDE|GEMINI|QWEN|CRUSH|WARP|CONVENTIONS|
 
 /** `# AGENTS.md instructions for /app`, `Contents of /app/CLAUDE.md` or `--- Context from: GEMINI.md ---`. */
 const HEADING = new RegExp(
-  String.raw`^(?:(?:#{1,3}|-{3}|={3}) [^\n]{0,200}?|(?:contents? of|(?:project |repository )?(?:instructions|rules|context)(?: from| in| for)?:?) [^\n]{0,200}?|\S{0,200}?)${FILE}(?=:|\n| [(-]| (?:instructions|rules|contents?)\b| ={3})[^\n]{0,200}`,
+  String.raw`^(?:(?:#{1,3}|-{3}|={3}) [^\n]{0,200}?|(?:contents? of|(?:project |repository )?(?:instructions|rules|context)(?: from| in| for)?:?) [^\n]{0,200}?|\S{0,200}?)${FILE}(?=[:/]|\n| [(-]| (?:instructions|rules|contents?)\b| ={3})[^\n]{0,200}`,
   "i",
 );
 const FILE_IN_TAG = new RegExp(FILE, "i");
@@ -18,6 +18,9 @@ const NOTE_TAG = /^(?:system[_-]reminder|(?:project|session)[_-]context)$/i;
 
 /** Such a note may open with a line about its contents. One that quotes a file has a path or a quotation mark there. */
 const PREFACE = /^[^\n"/\\]{0,100}\b(?:instructions|context|rules)\b/i;
+
+/** Gemini CLI names its rules file so, after such a line and with no tag. */
+const CONTEXT_FROM = /^--- Context from: [^\n]{1,200} ---$/m;
 
 /** Claude Code sends a skill in the user's role, after the call that asked for it. */
 const SKILL_OPENING = /^Base directory for this skill: [^\n]{1,300}/;
@@ -34,9 +37,10 @@ export function rulesFileKey(text: string): string | undefined {
   const [tag = "", name] = OPENING_TAG.exec(opening) ?? [];
   const body = opening.slice(tag.length);
   const heading = body.trimEnd().includes("\n") ? (HEADING.exec(body) ?? SKILL_OPENING.exec(body))?.[0] : undefined;
-  if (name === undefined) return heading;
-  if (RULES_TAG.test(name) || FILE_IN_TAG.test(tag))
-    return `${tag.trim()} ${heading ?? /^<name>[^\n]{1,200}/.exec(body)?.[0] ?? ""}`;
+  if (name === undefined) return heading ?? (PREFACE.test(body) ? CONTEXT_FROM.exec(body)?.[0] : undefined);
+  // Apps put all sorts of things in the plainest tag, so two of those are one file only if they begin alike.
+  const firstLine = /^instructions?$/i.test(name) || body.startsWith("<name>") ? head(body, 100).split("\n", 1)[0] : "";
+  if (RULES_TAG.test(name) || FILE_IN_TAG.test(tag)) return `${tag.trim()} ${heading ?? firstLine}`;
   if (!NOTE_TAG.test(name)) return undefined;
   if (heading !== undefined || !PREFACE.test(body)) return heading;
   return body

@@ -1,14 +1,13 @@
 import { stripVTControlCharacters } from "node:util";
 import { handleOf } from "../core/handles.js";
-import { isCall, isFromUser, isText, type Part, textOf } from "../core/message.js";
+import { isCall, isFromUser, isText, type Message, type Part, type TextPart, textOf } from "../core/message.js";
 import { type Activity, activityOf, bareCommand, shellActivity, type Write } from "../tools/activity.js";
 import { questionsIn } from "../tools/call-purpose.js";
-import { looksFailed, type Output, type ToolPolicy } from "../tools/outputs.js";
+import { looksFailed, type Output, type ToolPolicy, wasNotRun } from "../tools/outputs.js";
 import { shortLine } from "./frame.js";
 import type { DigestExchange } from "./input.js";
 import { isTodoCall } from "./open/todos.js";
-import { rulesFileKey } from "./rules-files.js";
-import { isFromHarness } from "./user-text.js";
+import { isTyped, userParts } from "./user-text.js";
 
 export const SOURCE_KINDS = [
   "user",
@@ -129,10 +128,12 @@ function textSources(handle: string, text: string, speaker: "user" | "assistant"
   });
 }
 
-function userSources(handle: string, text: string, { answers }: DigestExchange): Source[] {
-  if (!isFromHarness(text)) return textSources(handle, plain(text), "user");
+function userSources(message: Message, part: TextPart, { answers }: DigestExchange): Source[] {
+  const { typed, rulesKey } = userParts(message, answers).find((one) => one.part === part) ?? {};
+  const [handle, text] = [handleOf(message, part), part.text];
   // A rules file is folded once a newer copy has replaced it.
-  if (answers === undefined && rulesFileKey(text) !== undefined) return [];
+  if (rulesKey !== undefined) return [];
+  if (typed) return textSources(handle, plain(text), "user");
   const activity = shellActivity(answers ?? "");
   const source = outputSource(handle, "", text, activity, looksFailed(text, activity));
   return [answers === undefined ? { ...source, label: "note" } : source];
@@ -170,7 +171,7 @@ export function sourcesOf(exchange: DigestExchange, policy: ToolPolicy): Source[
         return [{ kind: "argument", handle, label: "system message", text: plain(part.text) }];
       if (part.isAttachment) return [{ kind: "read", handle, label: "an attachment", text: plain(part.text) }];
       if (!isFromUser(message)) return [{ kind: "output", handle, label: "tool", text: plain(part.text) }];
-      return userSources(handle, part.text, exchange);
+      return userSources(message, part, exchange);
     }),
   );
 }
@@ -184,18 +185,20 @@ export interface Run {
   readonly command: string;
   readonly text: string;
   readonly failed: boolean;
+  /** It is a tool's call, which only stands for a command. */
+  readonly isAction?: boolean;
 }
 
 export function runsIn({ messages, outputs, answers }: DigestExchange): Run[] {
-  const { seq = 0, parts = [] } = messages[0] ?? {};
+  const [first] = messages;
+  if (!first) return [];
+  const { seq, parts } = first;
   if (answers !== undefined) {
     const [text, activity] = [textOf(parts), shellActivity(answers)];
-    const wasRun = activity.kind === "command" && isFromHarness(text);
+    const wasRun = activity.kind === "command" && !isTyped(first, answers);
     return wasRun ? [{ seq, handle: `#${seq}`, command: answers, text, failed: looksFailed(text, activity) }] : [];
   }
   return outputs.flatMap(({ handle, text, failed, activity: { kind, command } }) =>
-    command !== undefined && kind === "command" && !text.startsWith("<tool_use_error>")
-      ? { seq, handle, command, text, failed }
-      : [],
+    command !== undefined && kind === "command" && !wasNotRun(text) ? { seq, handle, command, text, failed } : [],
   );
 }

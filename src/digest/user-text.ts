@@ -1,56 +1,125 @@
-// A harness has no role of its own, so its notes, and even the outputs of commands, arrive in the user's role.
+// A harness has no role of its own, so its notes, the files that it reads and even the outputs of commands arrive in the
+// user's role. This tells them from what the user typed.
 import { isText, type Message, type TextPart } from "../core/message.js";
+import { oncePer } from "../core/once.js";
+import { head } from "../core/text.js";
+import { shellActivity } from "../tools/activity.js";
 import { rulesFileKey } from "./rules-files.js";
+import { splitBlocks } from "./tagged-text.js";
 
-const OPENING_TAG = /^<([a-z][\w-]{2,40})[ >]/i;
-const CLOSING_TAG = /<\/([a-z][\w-]{2,40})>$/i;
+/** Whose words a text part in the user's role holds. */
+export interface UserPart {
+  readonly part: TextPart;
+  /** What the user typed. A line that is only `>` marks where something else stood. */
+  readonly typed: string;
+  /** What the user may have typed, or may only be showing: a document, say. It is never taken for their instructions. */
+  readonly pasted: string;
+  /** Present if it is a rules file. */
+  readonly rulesKey?: string;
+}
 
 /** The tags in which some harnesses put what the user typed. */
-const TYPED = /^<(user[_-](?:query|message|request|input)|task|feedback)>([\s\S]*)<\/\1>$/;
+const TYPED_TAG = /^(?:user[_-]?(?:query|message|request|input|prompt)|task|feedback|command-args)$/i;
 
-/** How harnesses begin their own text when they use no tag. */
-const FROM_HARNESS =
-  /^(?:(?:observation|(?:tool|function|command) (?:output|result|response)s?)\b[^\n:]{0,60}:|caveat: the messages below|this session is being continued|\[request interrupted|ran `[^\n]{1,2000}`\n|\[\w{1,60}(?: for [^\n]{1,400})?\] result:)/i;
+/** How a harness begins its own text when it uses no tag. The parts after such a line are its too. */
+const FROM_HARNESS = new RegExp(
+  `^(?:${[
+    /(?:observation|call id|exit ?code|stdout|stderr|\w{1,20} hook \w{1,20})\b[^\n:]{0,20}:/,
+    /(?:tool|function|command|execution|code) (?:output|result|response)s?\b[^\n:]{0,60}:/,
+    /\[\w{1,60}(?: for [^\n]{1,400})?\] result:|ran `[^\n]{1,2000}`\n|-{0,3} ?contents? from (?:referenced|@)/,
+    /this session is being continued|another language model started/,
+  ]
+    .map(({ source }) => source)
+    .join("|")})`,
+  "i",
+);
 
-/** A harness puts a few notes at most on either side of the user's words. */
-const MAX_NOTES = 8;
+/** These come as a part of their own, beside the user's words. */
+const NOTICE = /^(?:caveat: the messages below|\[request interrupted)/i;
 
-/** A note ends at the last tag that could close it, so that nothing which it quotes can end it early. */
-function withoutLeadingNotes(text: string): string {
-  let rest = text;
-  for (let notes = 0; notes < MAX_NOTES; notes++) {
-    const name = OPENING_TAG.exec(rest)?.[1];
-    const end = name === undefined ? -1 : rest.lastIndexOf(`</${name}>`);
-    if (end < 0) break;
-    rest = rest.slice(end + `</${name}>`.length).trimStart();
-  }
-  return rest;
+/** Cline reports the user's answers as results. */
+const REPORTS_USER = /^\[(?:ask_followup_question|attempt_completion)\b/;
+
+/** A line that introduces a document: "Here is the page:", "Context:". */
+const INTRODUCES_PASTE =
+  /^(?:(?![^\n]{0,200}\b(?:rules?|instructions|requirements|steps|changes)\b)[^\n]{0,160}\b(?:contents?|context|documents?|article|e-?mail|transcript|text|output|page|file|results?|says|said|wrote)\b[^\n]{0,160}: {0,3}$|(?:context|documents?|sources?): )/im;
+
+/** After a document, the user's own question comes last. */
+const CLOSING_WORDS = /\n(?:\n[^\n]{1,300}[?？]|(?:question|query|user|task): [^\n]{1,1000})$/i;
+
+function splitPaste(text: string): Pick<UserPart, "typed" | "pasted"> {
+  const lead = INTRODUCES_PASTE.exec(head(text, 4000));
+  const start = lead ? lead.index + lead[0].length : text.length;
+  // A fence or a tag says by itself where the paste ends.
+  if (/^\s{0,10}(?:```|"""|>|$)/.test(text.slice(start, start + 20))) return { typed: text, pasted: "" };
+  const end = CLOSING_WORDS.exec(text.slice(Math.max(start, text.length - 1100)))?.[0] ?? "";
+  return { typed: `${text.slice(0, start)}\n>${end}`, pasted: text.slice(start, text.length - end.length) };
 }
 
-/** The same for the notes after the user's words, and for whatever they pasted in tags: each is from its first tag. */
-function withoutLaterNotes(text: string): string {
-  let rest = text;
-  for (let notes = 0; notes < MAX_NOTES; notes++) {
-    const start = /^<([a-z][\w-]{2,40})[ >]/im.exec(rest);
-    const closing = `</${start?.[1]}>`;
-    const end = start ? rest.lastIndexOf(closing) : -1;
-    if (!start || end < start.index) break;
-    rest = `${rest.slice(0, start.index)}> …\n${rest.slice(end + closing.length)}`;
-  }
-  return rest;
+const innerText = (block: string): string => block.slice(block.indexOf(">") + 1, block.lastIndexOf("</"));
+
+function readText(text: string): Omit<UserPart, "part"> {
+  const untaggedKey = text.startsWith("<") ? undefined : rulesFileKey(text);
+  if (untaggedKey !== undefined) return { typed: "", pasted: "", rulesKey: untaggedKey };
+  const blocks = splitBlocks(text);
+  const pieces = blocks.flatMap(({ tag, text, isDoubtful }) => {
+    if (isDoubtful || tag === undefined) return isDoubtful ? ">" : text;
+    return TYPED_TAG.test(tag)
+      ? splitBlocks(innerText(text)).map((inner) => (inner.tag || inner.isDoubtful ? ">" : inner.text))
+      : ">";
+  });
+  // The harness's notes before the user's words and after them are not a cut in those.
+  const [first, last] = [pieces.findIndex((piece) => piece !== ">"), pieces.findLastIndex((piece) => piece !== ">")];
+  const { typed, pasted } = splitPaste(
+    pieces
+      .slice(first, last + 1)
+      .join("\n")
+      .trim(),
+  );
+  const between = blocks.filter(({ tag, isDoubtful }) => isDoubtful && !tag && blocks[0]?.tag === "system-reminder");
+  // A harness sends a rules file ahead of the user's words. One that comes after them is a file that they attached.
+  const leading = blocks.slice(
+    0,
+    Math.max(
+      0,
+      blocks.findIndex(({ tag }) => !tag),
+    ) || (blocks[0]?.tag ? blocks.length : 0),
+  );
+  return {
+    typed,
+    pasted: [pasted, ...between.map((block) => block.text)].join("\n").trim(),
+    rulesKey: leading.flatMap(({ text, isDoubtful }) => (isDoubtful ? [] : (rulesFileKey(text) ?? [])))[0],
+  };
 }
 
-/** What the user typed, of one text part in their role. Empty if it is all the harness's. */
-export function typedText(part: string): string {
-  const text = part.trim();
-  const typed = TYPED.exec(text)?.[2];
-  if (typed !== undefined) return withoutLaterNotes(typed.trim());
-  if (FROM_HARNESS.test(text)) return "";
-  if (!OPENING_TAG.test(text)) return rulesFileKey(text) === undefined ? withoutLaterNotes(text) : "";
-  return CLOSING_TAG.test(text.slice(-50)) ? "" : withoutLaterNotes(withoutLeadingNotes(text));
+const readParts = oncePer(({ parts }: Message): UserPart[] => {
+  let header: string | undefined;
+  return parts.filter(isText).map((part) => {
+    const text = part.text.trim().replaceAll("\r\n", "\n");
+    if (FROM_HARNESS.test(text)) header = text;
+    if (header !== undefined)
+      return {
+        part,
+        typed: "",
+        pasted: REPORTS_USER.test(header) ? text.replace(/<environment_details>[\s\S]*/, "") : "",
+      };
+    return { part, ...(part.isAttachment || NOTICE.test(text) ? { typed: "", pasted: "" } : readText(text)) };
+  });
+});
+
+/** In a chat, a reply may end in a command too, and then the user answers in a line or two. */
+function isOutput(command: string, parts: readonly UserPart[]): boolean {
+  const showsText = shellActivity(command).kind !== "command" || /\b(?:curl|wget)\b/.test(command);
+  return showsText || parts.some(({ part }) => part.text.trim().split("\n", 3).length > 2 || part.text.startsWith("<"));
 }
 
-export const isFromHarness = (part: string): boolean => typedText(part) === "";
+/** The text parts of a message in the user's role. `answers` is the command with which the reply before it ended. */
+export function userParts(message: Message, answers?: string): readonly UserPart[] {
+  const parts = readParts(message);
+  return answers !== undefined && isOutput(answers, parts)
+    ? parts.map(({ part }) => ({ part, typed: "", pasted: "" }))
+    : parts;
+}
 
-export const ownTextParts = ({ parts }: Message): TextPart[] =>
-  parts.filter(isText).filter((part) => !part.isAttachment);
+export const isTyped = (message: Message, answers?: string): boolean =>
+  userParts(message, answers).some(({ typed }) => typed !== "");

@@ -1,9 +1,9 @@
 import { isErrorLine } from "../clip/lines.js";
 import { ROLE_IMPORTANCE } from "../compaction/importance.js";
 import { rangeHandle } from "../core/handles.js";
-import { type Role, textOf, textPart } from "../core/message.js";
+import { type Role, textPart } from "../core/message.js";
 import { checkOptions, count, options } from "../core/options.js";
-import { isFromHarness } from "../digest/user-text.js";
+import { isTyped } from "../digest/user-text.js";
 import { renderLine, renderMessage } from "../formats/render.js";
 import { liveRecords } from "../threads/log/branch.js";
 import { summariesBack } from "../threads/log/summaries.js";
@@ -47,12 +47,12 @@ const OPENING_MESSAGES = 16;
 
 const lineOf = (text: string): string => renderLine({ parts: [textPart(text)] });
 
-const isTyped = ({ message }: Candidate): boolean => message.role === "user" && !isFromHarness(textOf(message.parts));
+const wasTyped = ({ message }: Candidate): boolean => message.role === "user" && isTyped(message);
 
 async function firstRequest({ log, head }: View): Promise<Candidate | undefined> {
   const records = await liveRecords(log, head, OPENING_MESSAGES);
   const asks = (await candidatesOf(log, head, records, undefined)).filter(({ message }) => message.role === "user");
-  return asks.find(isTyped) ?? asks[0];
+  return asks.find(wasTyped) ?? asks[0];
 }
 
 async function keyMessages(view: View, limit: number): Promise<Candidate[]> {
@@ -60,7 +60,7 @@ async function keyMessages(view: View, limit: number): Promise<Candidate[]> {
   const scored = (await recentIn(view))
     .filter(({ message }) => message.role !== "system" && message.seq !== first?.record.seq)
     .map((candidate) => ({ candidate, score: importance(candidate, view.planned.setting.policy) }))
-    .filter(({ candidate, score }) => score > ROLE_IMPORTANCE.user || isTyped(candidate))
+    .filter(({ candidate, score }) => score > ROLE_IMPORTANCE.user || wasTyped(candidate))
     .sort((a, b) => a.score - b.score);
   const ranked = [...(first ? [first] : []), ...scored.map(({ candidate }) => candidate).reverse()];
   return ranked.slice(0, limit).sort((a, b) => a.record.seq - b.record.seq);

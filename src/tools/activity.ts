@@ -111,7 +111,9 @@ function byShape(name: string, input: JsonObject): Activity {
   // An editor tool has both: its "command" is a verb such as "view".
   if (command && (path === undefined || command.includes(" "))) return shellActivity(command);
   const notes = strings.filter((text) => text !== path);
-  if (path === undefined) return { kind: "lookup", writes, notes };
+  // What is sent or uploaded has a path too.
+  if (path === undefined || /send|upload|publish|request/i.test(name))
+    return { kind: "lookup", writes, notes: strings };
   if (valueAt(input, SEARCH_KEY) !== undefined || /^ls$|list|find/i.test(name))
     return { kind: "search", writes, notes };
   return {
@@ -133,11 +135,13 @@ export function activityOf(call: CallPart, overrides: Readonly<Record<string, To
   return { ...activity, kind, path: isAboutFile ? path : undefined, writes: kind === "write" ? activity.writes : [] };
 }
 
-/** The shell command in a reply, for agents that write it in a code block instead of calling a tool. */
+/** The shell command with which a reply ends, for agents that write it in a code block instead of calling a tool. */
 export function commandInText(text: string): string | undefined {
   const start = text.lastIndexOf("```bash\n");
   const end = text.lastIndexOf("\n```");
-  return start >= 0 && end > start ? text.slice(start + "```bash\n".length, end) : undefined;
+  return start >= 0 && end > start && text.slice(end).trim() === "```"
+    ? text.slice(start + "```bash\n".length, end)
+    : undefined;
 }
 
 /** Agents mix absolute and relative paths. */

@@ -1,5 +1,15 @@
 // What a call is for is judged by the call alone. Its result may be any file or web page, so that is never believed.
-import { isObject, type JsonObject, listOf, objectOf, stringOf, stringsIn, tryParseJson } from "../core/json.js";
+import {
+  isList,
+  type JsonObject,
+  listOf,
+  objectOf,
+  stringOf,
+  stringsIn,
+  toJsonText,
+  tryParseJson,
+  without,
+} from "../core/json.js";
 import type { CallPart } from "../core/message.js";
 import { oncePer } from "../core/once.js";
 import type { Activity } from "./activity.js";
@@ -13,7 +23,7 @@ export const nameWords = ({ name }: CallPart): string =>
     .replace(/[\W_]+/g, " ")
     .toLowerCase();
 
-const SKILL_TOOL = /\b(skills?|playbook|runbook)\b/;
+const SKILL_TOOL = /\b(skills?|playbook|runbook|fetch rules)\b/;
 const NOT_LOADING = /\b(list|search|find|create|write|save|add|update|edit|delete|remove|install|rate|assess)\b/;
 const SKILL_FILE = /(^|\/)SKILL\.md$/i;
 
@@ -22,26 +32,38 @@ export function skillKey(call: CallPart, { kind, path, command }: Activity): str
   if (kind === "read" && SKILL_FILE.test(path ?? "")) return command ?? call.arguments;
   const words = nameWords(call);
   if (kind === "write" || !SKILL_TOOL.test(words) || NOT_LOADING.test(words)) return undefined;
-  const { name, skill } = argumentsOf(call);
-  return stringOf(skill) ?? stringOf(name) ?? call.arguments;
+  // A skill is the same whatever it is asked to do, but each of its files is another.
+  return `${call.name} ${toJsonText(without(argumentsOf(call), "args", "arguments", "input"))}`;
 }
 
-const ASKING = /\b(ask|question|questions|clarify|clarification|confirm|confirmation|prompt|input|elicit|approval)\b/;
-const OF_A_PERSON = /\b(user|human|person|customer|operator|owner|followup|follow up|clarify|clarification|elicit)\b/;
-const BARE_ASKING = /^(ask|question|confirm|human)$/;
+const OF_A_PERSON =
+  /\b(ask|message|prompt|request|get|wait for) ?(user|human|person)\b(?! (details|info|profile|by|id))|\b(user|human) (input|feedback|question|confirm)|^(ask|human|confirm)$|clarif|elicit|approval|questionnaire|follow ?up/;
+const OF_A_MACHINE =
+  /\b(search|docs?|documentation|wiki|deepwiki|web|kb|knowledge|query|rag|llm|model|ai|agent|expert|oracle|repo|database|data|image|pdf)\b/;
 const QUESTION_KEY = /^(question|prompt|message|text|query)$/i;
+const MAX_CHOICES = 6;
 
-/** The questions that the call puts to the user, or the plan that it asks them to approve. */
+/** A plan is a text, unlike the name of a tariff. */
+const MIN_PLAN_CHARS = 60;
+
+const choicesOf = ({ options, choices }: JsonObject): string[] =>
+  (isList(options) ? options : listOf(choices))
+    .slice(0, MAX_CHOICES)
+    .flatMap((choice) => stringsIn(choice).slice(0, 1));
+
+/** The questions that the call puts to the user, with their choices, or the plan that it asks them to approve. */
 export function questionsIn(call: CallPart): string[] {
   const [words, input] = [nameWords(call), argumentsOf(call)];
-  if (/\bplan\b/.test(words) && typeof input.plan === "string") return [input.plan];
-  if (!ASKING.test(words) && !BARE_ASKING.test(words)) return [];
-  const asked = input.questions === undefined ? [input] : listOf(input.questions);
-  // A tool that asks a model or a search engine has a question too, but offers no choices.
-  const offersChoices = asked.some((one) => isObject(one) && (one.options ?? one.choices) !== undefined);
-  if (!offersChoices && !OF_A_PERSON.test(words) && !BARE_ASKING.test(words)) return [];
-  return asked.flatMap((one) => {
+  const plan = stringOf(input.plan) ?? "";
+  if (/\bplan\b/.test(words) && plan.length >= MIN_PLAN_CHARS) return [plan];
+  const hasQuestion = (input.question ?? input.questions) !== undefined;
+  if (OF_A_MACHINE.test(words) || !(hasQuestion || OF_A_PERSON.test(words))) return [];
+  return (input.questions === undefined ? [input] : listOf(input.questions)).flatMap((one) => {
     const named = Object.entries(objectOf(one)).find(([key]) => QUESTION_KEY.test(key))?.[1];
-    return stringsIn(named ?? one).slice(0, 1);
+    const [question] = stringsIn(named ?? one);
+    const choices = choicesOf(objectOf(one));
+    // An id, as in `get_user`, is no question.
+    if (question === undefined || (named === undefined && !question.includes(" "))) return [];
+    return choices.length > 0 ? `${question} (${choices.join(" / ")})` : question;
   });
 }

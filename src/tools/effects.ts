@@ -1,21 +1,29 @@
 // Whether a call changes something outside the conversation, so that making it again would do harm.
+import { stringsIn } from "../core/json.js";
 import type { CallPart } from "../core/message.js";
 import { head } from "../core/text.js";
 import { bareCommand } from "./activity.js";
 import { argumentsOf, nameWords } from "./call-purpose.js";
 
 const CHANGES =
-  /\b(send|post|reply|notify|publish|create|add|insert|update|modify|change|set|delete|remove|cancel|book|reserve|schedule|order|buy|purchase|pay|charge|refund|transfer|issue|submit|approve|merge|commit|push|deploy|invite|upload|exchange|return|place|dispatch|grant|revoke)\b/;
+  /\b(send|post|reply|notify|publish|create|add|insert|update|modify|change|set|delete|remove|cancel|book|reserve|schedule|buy|purchase|pay|charge|refund|transfer|submit|approve|merge|commit|push|deploy|invite|upload|exchange|place|dispatch|grant|revoke|check (in|out)|open (pull|pr|issue|ticket))\b|^(order|issue|return)\b/;
 const READS =
   /\b(get|list|search|find|read|fetch|query|view|show|check|look|lookup|describe|count|calculate|think|browse|open|load|retrieve|recall|glob|grep|ls|status|output|wait|sleep|stdin|kill|screenshot|snapshot|navigate|scroll|click|agent|task|plan|weather|info|details|history|docs)\b/;
 
+/** `refund_status` only reads, unlike `update_status`. */
+const NOUN_THEN_READ =
+  /^(?!.{0,200}\b(update|set|change|send|post|mark)\b).{0,200} (status|read|get|list|search|info|details|history|policy|rates?)$/;
+
+const CHANGING_SQL = /\b(?:insert into|update \S{1,80} set|delete from|(?:drop|alter|truncate) table)\b/i;
+
 /** In `get_order` and `create_list`, the verb is the word that comes first. */
 export function isKnownAction(call: CallPart): boolean {
-  const words = nameWords(call);
-  const { method } = argumentsOf(call);
-  if (typeof method === "string" && /^(post|put|patch|delete)$/i.test(method)) return true;
+  const [words, input] = [nameWords(call), argumentsOf(call)];
+  if (typeof input.method === "string" && /^(post|put|patch|delete)$/i.test(input.method)) return true;
+  if (stringsIn(input.sql ?? input.query).some((text) => head(text, 200).trimStart().search(CHANGING_SQL) === 0))
+    return true;
   const [change, read] = [words.search(CHANGES), words.search(READS)];
-  return change >= 0 && (read < 0 || change < read);
+  return change >= 0 && (read < 0 || change <= read) && !NOUN_THEN_READ.test(words);
 }
 
 /** A tool whose name says nothing, or says it in another language, may be one too. */
@@ -23,28 +31,44 @@ export const mayBeAction = (call: CallPart): boolean => isKnownAction(call) || !
 
 const EFFECTFUL_COMMAND = new RegExp(
   [
-    /^git (?:-C \S+ )?(?:commit|push|merge|rebase|revert|cherry-pick|reset --hard|tag (?:-[as] )?\w|checkout -b|switch -c)(?!-)/,
-    /^(?:gh|glab) \w+ (?:create|comment|merge|close|edit|review|delete|run)\b/,
-    /^(?:curl|http|gh api)\b.{0,300}(?:-X ?|--request |--method )(?:POST|PUT|PATCH|DELETE)|^curl\b.{0,300} (?:-d|--data|--json)\b/,
-    /^(?:\S{1,60} ){0,3}\S{0,40}\b(?:publish|deploy|migrate|upload|(?:re)?seed)(?![\w/-]|\.(?!sh))/,
-    /^(?:terraform|tofu|pulumi|kubectl|helm|docker) (?:apply|destroy|up|delete|install|upgrade|rollout|push)\b/,
-    /^(?:sendmail|mailx?|dropdb|createdb)\b|^(?:psql|mysql|sqlite3)\b.{0,300}\b(?:INSERT|UPDATE|DELETE|DROP|ALTER|TRUNCATE)\b/,
+    /^git (?:-[cC] \S{1,200} ){0,3}(?:commit|push|merge|rebase|revert|cherry-pick|filter-\w{4,6}|reset --hard|tag (?:-[as] )?\w|checkout -b|switch -c)(?!-)/,
+    /^(?:gh|glab) \w{1,20} (?:create|comment|merge|close|edit|review|delete|run)\b/,
+    /^(?:curl|gh api)\b.{0,600}(?:-X ?|--request |--method )(?:POST|PUT|PATCH|DELETE)|^curl\b.{0,600} (?:-d|--data|--json)\b/,
+    // A tool's subcommand or a project's script: `fly deploy`, `npm run db:seed`, `python manage.py migrate`, `./deploy.sh`.
+    /^(?:(?:npx|python3?|bash|sh|bundle exec) )?(?:[\w./-]{1,60} (?:run )?(?:\w{1,20}:)?|[\w./-]{0,60}\/)(?:publish|deploy|migrate|upload|(?:re)?seed)(?:\.sh|:\w{1,20})?(?: (?!status)|$)/,
+    /^(?:terraform|tofu|pulumi|kubectl|helm|docker) (?:apply|destroy|up|delete|install|upgrade|rollout (?!status)|push)/,
+    /^aws [\w-]{1,30} (?:send|put|create|delete|publish|terminate|cp|sync|rm)\b|^(?:sendmail|mailx?|dropdb|createdb)\b/,
   ]
     .map(({ source }) => source)
     .join("|"),
 );
+const SQL_CLIENT = /^(?:psql|mysql|sqlite3)\b/;
 
 /** These only mention what follows them. */
 const HARMLESS =
-  /^(?:echo|printf|cat|grep|rg|ls|find|sed|cd|mkdir|man|git (?:add|log|diff|show))\b|--(?:dry-run|help)\b/;
+  /^(?:echo|printf|cat|grep|rg|ls|find|sed|cd|mkdir|man|which|pytest|git (?:add|log|diff|show))\b|--(?:dry-run|help)\b/;
+
+/** A here-document's lines are text, and not commands. */
+function withoutHereDocuments(command: string): string {
+  let marker: string | undefined;
+  const lines = command.split("\n").filter((line) => {
+    const isText = marker !== undefined;
+    if (!isText) marker = /<<-? ?['"]?(\w{1,30})/.exec(line)?.[1];
+    else if (line.trim() === marker) marker = undefined;
+    return !isText;
+  });
+  return lines.join("\n");
+}
 
 /** The steps of a shell command that have such an effect. `undefined` if none has. */
 export function commandEffect(command: string): string | undefined {
-  // What follows the start of a here-document is its text, as far as its last line.
-  const steps = head(command, 6000)
-    .replace(/<<-? ?['"]?(\w{1,30})['"]?[\s\S]{0,6000}?\n\1\b/g, "")
-    .split(/&&|;|\n/)
+  const steps = withoutHereDocuments(head(command, 6000))
+    .replaceAll("\\\n", " ")
+    .split(/&&|[;|\n]/)
     .map(bareCommand)
-    .filter((step) => EFFECTFUL_COMMAND.test(step) && !HARMLESS.test(step));
+    .filter(
+      (step) =>
+        (EFFECTFUL_COMMAND.test(step) || (SQL_CLIENT.test(step) && CHANGING_SQL.test(step))) && !HARMLESS.test(step),
+    );
   return steps.length > 0 ? steps.join(" && ") : undefined;
 }

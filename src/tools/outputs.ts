@@ -1,6 +1,6 @@
 import { handleOf } from "../core/handles.js";
 import { matchCalls } from "../core/match-calls.js";
-import { type CallPart, isResult, type Message, type ResultPart, textOf } from "../core/message.js";
+import { type CallPart, isResult, isText, type Message, type ResultPart, textOf } from "../core/message.js";
 import { head, tail } from "../core/text.js";
 import { type Activity, activityOf, type ToolKind } from "./activity.js";
 import { skillKey } from "./call-purpose.js";
@@ -14,6 +14,8 @@ export interface Output {
   readonly call?: CallPart;
   readonly activity: Activity;
   readonly failed: boolean;
+  /** What tells it from other skills, if its call loaded one. */
+  readonly skill?: string;
   /** It is a skill, or the policy protects its tool. */
   readonly isProtected: boolean;
 }
@@ -29,15 +31,34 @@ const UNKNOWN: Activity = { kind: "lookup", writes: [], notes: [] };
 /** Harnesses put the exit code at one end of an output or the other. */
 const ENDS_CHARS = 600;
 const EXIT_CODE = /(?:exit(?:ed)?(?: with)?[ _]?(?:code|status)|returncode)\W{1,4}(\d{1,3})\b/i;
-const OPENS_WITH_ERROR = /^\W{0,3}(\w*error\b|fatal\b|failed\b|\w+ failed\b|traceback\b)/i;
+const OPENS_WITH_ERROR =
+  /^\W{0,3}(\w*error\b(?!"?: ?(?:null|false|0|""|\[\]|\{\}))|fatal\b|failed\b|\w+ failed\b|traceback\b)/i;
+const SAYS_NOT_OK = /^\{\s{0,10}"(?:(?:ok|success)": ?false|status": ?"(?:error|declined|rejected)")/;
 const FAILURE_LINE =
-  /^(FAIL(ED)?\b|--- FAIL|npm (ERR!|error)|Traceback \(most|panic:|make: \*\*\*)|\b[1-9]\d* failed\b/m;
+  /^(FAIL(ED)?\b|--- FAIL|npm (ERR!|error)|Traceback \(most|panic:|make: \*\*\*|error: failed to )|\b[1-9]\d* failed\b/m;
 
 export function looksFailed(text: string, { kind }: Activity): boolean {
   const ends = `${head(text, ENDS_CHARS)}\n${tail(text, ENDS_CHARS)}`;
   const code = EXIT_CODE.exec(kind === "read" ? head(text, ENDS_CHARS / 2) : ends)?.[1];
   if (code !== undefined && code !== "0") return true;
-  return OPENS_WITH_ERROR.test(text) || (kind === "command" && FAILURE_LINE.test(ends));
+  return OPENS_WITH_ERROR.test(text) || SAYS_NOT_OK.test(text) || (kind === "command" && FAILURE_LINE.test(ends));
+}
+
+const NOT_RUN =
+  /^<tool_use_error>|\b(?:rejected|denied|declined|aborted) by (?:the )?user|\buser (?:doesn't want|denied|declined|rejected)/i;
+
+/** The user or the harness stopped the call, so it neither happened nor failed. */
+export const wasNotRun = (text: string): boolean => NOT_RUN.test(head(text, 200));
+
+/** A harness answers a repeated call with a few lines, such as "unchanged since the last read". */
+const MAX_NOTICE_CHARS = 600;
+
+/** Whether `later`, from the same call, shows the thing again and does not only speak of it. */
+export function isCopyOf(later: Output, earlier: Output): boolean {
+  if (later.text.length > Math.min(MAX_NOTICE_CHARS, earlier.text.length * 0.7) || !later.result.content.every(isText))
+    return true;
+  const lines = later.text.split("\n").filter((line) => line.trim() !== "");
+  return lines.length > 0 && lines.every((line) => earlier.text.includes(line));
 }
 
 /** The outputs in `messages`, by the calls among them. */
@@ -50,10 +71,11 @@ export function outputsIn(messages: readonly Message[], policy: ToolPolicy): Out
       const activity = call ? activityOf(call, policy.toolKinds) : UNKNOWN;
       const text = textOf(result.content);
       const failed = result.isError || looksFailed(text, activity);
-      const isProtected =
-        call !== undefined &&
-        (policy.protectedTools.includes(call.name) || (!failed && skillKey(call, activity) !== undefined));
-      return { handle: handleOf(message, result), result, text, call, activity, failed, isProtected };
+      // A skill may well speak of errors, so only a short result is believed when it does.
+      const wasLoaded = !result.isError && !(failed && text.length < MAX_NOTICE_CHARS && !text.trim().includes("\n"));
+      const skill = call && wasLoaded ? skillKey(call, activity) : undefined;
+      const isProtected = skill !== undefined || (call !== undefined && policy.protectedTools.includes(call.name));
+      return { handle: handleOf(message, result), result, text, call, activity, failed, skill, isProtected };
     }),
   );
 }

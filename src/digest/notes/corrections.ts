@@ -3,17 +3,20 @@
 import { sum } from "../../core/sum.js";
 import { cuesIn } from "./cues.js";
 import type { Note } from "./note.js";
-import type { Rarity } from "./rarity.js";
+import { type Rarity, rarityAmong } from "./rarity.js";
 import { LITERAL } from "./weights.js";
 
 /**
  * Two sentences are about one thing if they share this much of the shorter one, by the rarity of their terms. It takes
- * less where both are rules or have a value in them, and least where the user says "instead" or "scratch that".
+ * less where both are rules or have a value in them, and least (`loose`) where the user says "instead" or may lift a rule.
  */
-const LEAST_SHARE = { plain: 0.65, withValues: 0.3, withCue: 0.17, assistant: 0.45 };
+const LEAST_SHARE = { plain: 0.65, withValues: 0.38, loose: 0.17, assistant: 0.45 };
 
-/** The rarity of what they share must add up to two terms' worth, or with a cue to one rare term's. */
-const LEAST_RARITY = { plain: 1, withCue: 0.6 };
+/** The rarity of what they share must add up to two terms' worth, or for a loose match to one rare term's. */
+const LEAST_RARITY = { plain: 1, loose: 0.6 };
+
+/** A rule this short has one subject, so a short message with a rare term of it is about that subject. */
+const SHORT_RULE = { terms: 7, rarity: 0.55 };
 
 /** A commoner term is only part of how the speaker puts things. */
 const TOPIC_RARITY = 0.3;
@@ -22,8 +25,9 @@ const TOPIC_RARITY = 0.3;
 const MAX_CORRECTED = 3;
 const MAX_CANDIDATES = 25;
 
-/** "Sorry, make that Tuesday" shares no word with what it corrects, but is brief and comes in the next turn. */
-const NEXT_TURN = { seqs: 2, tokens: 20 };
+/** "Sorry, make that Tuesday" shares no word with what it corrects, but is brief and comes next, or after a few calls. */
+const FOLLOWS_WITHIN_SEQS = { user: 2, assistant: 40 };
+const BRIEF_TOKENS = 20;
 
 /** A sentence of this weight was a request for work, or was taken as a fact. */
 const STATEMENT_WEIGHT = 1.8;
@@ -31,18 +35,28 @@ const STATEMENT_WEIGHT = 1.8;
 export interface Correction {
   readonly earlier: Note;
   readonly later: Note;
-  /** The later one says that it changes something. */
-  readonly hasCue: boolean;
 }
 
-const hasValue = ({ isStanding, text }: Note): boolean => isStanding || LITERAL.test(text);
+const hasValue = ({ force, text }: Note): boolean => force !== "none" || LITERAL.test(text);
 
-function leastShare(earlier: Note, later: Note, hasCue: boolean): number {
+const isBrief = ({ tokens }: Note): boolean => tokens <= BRIEF_TOKENS;
+
+function leastShare(earlier: Note, later: Note): number {
   if (later.speaker === "assistant") return LEAST_SHARE.assistant;
-  if (hasCue) return LEAST_SHARE.withCue;
   if (hasValue(earlier) && hasValue(later)) return LEAST_SHARE.withValues;
   // Courtesies resemble each other too, but there is nothing in them to go out of date.
   return earlier.weight >= STATEMENT_WEIGHT ? LEAST_SHARE.plain : Number.POSITIVE_INFINITY;
+}
+
+/** "Never push to main", and then "Pushing is fine now". */
+function mayLift(rule: Note, later: Note, rarity: Rarity): boolean {
+  if (
+    rule.force === "none" ||
+    !(later.startsMessage || later.endsMessage) ||
+    Math.max(rule.terms.length, later.terms.length) > SHORT_RULE.terms
+  )
+    return false;
+  return rule.terms.some((term) => later.terms.includes(term) && rarity(term) >= SHORT_RULE.rarity);
 }
 
 function similarTo(later: Note, byTerm: ReadonlyMap<string, readonly Note[]>, hasCue: boolean, rarity: Rarity): Note[] {
@@ -56,10 +70,12 @@ function similarTo(later: Note, byTerm: ReadonlyMap<string, readonly Note[]>, ha
   const total = sum(later.terms, rarity);
   const similar: { earlier: Note; share: number }[] = [];
   for (const [earlier, value] of shared) {
-    if (value <= LEAST_RARITY[hasCue && later.speaker === "user" ? "withCue" : "plain"] || earlier.text === later.text)
-      continue;
+    if (earlier.text === later.text) continue;
     const share = value / Math.min(total, sum(earlier.terms, rarity));
-    if (share >= leastShare(earlier, later, hasCue)) similar.push({ earlier, share });
+    const isLoose = later.speaker === "user" && (hasCue || mayLift(earlier, later, rarity));
+    const isClose = value > LEAST_RARITY.plain && share >= leastShare(earlier, later);
+    if (isClose || (isLoose && value > LEAST_RARITY.loose && share >= LEAST_SHARE.loose))
+      similar.push({ earlier, share });
   }
   return similar
     .sort((a, b) => b.share - a.share || b.earlier.id - a.earlier.id)
@@ -67,7 +83,8 @@ function similarTo(later: Note, byTerm: ReadonlyMap<string, readonly Note[]>, ha
     .map(({ earlier }) => earlier);
 }
 
-function correctionsAmong(own: readonly Note[], firstNewId: number, rarity: Rarity): Correction[] {
+function correctionsAmong(own: readonly Note[], firstNewId: number): Correction[] {
+  const rarity = rarityAmong(own);
   const found: Correction[] = [];
   const byTerm = new Map<string, Note[]>();
   let indexed = 0;
@@ -80,21 +97,20 @@ function correctionsAmong(own: readonly Note[], firstNewId: number, rarity: Rari
       for (const term of note.terms) if (!byTerm.get(term)?.push(note)) byTerm.set(term, [note]);
     indexed = at;
     const similar = similarTo(later, byTerm, hasCue, rarity);
-    const followsOn =
-      isUsers && hasCue && similar.length === 0 && later.tokens <= NEXT_TURN.tokens && later.startsMessage;
+    const followsOn = hasCue && similar.length === 0 && isBrief(later) && later.startsMessage;
     const previous = followsOn ? own.slice(Math.max(0, at - MAX_CORRECTED), at) : [];
-    for (const earlier of [...similar, ...previous.filter(({ seq }) => later.seq - seq <= NEXT_TURN.seqs)])
-      found.push({ earlier, later, hasCue });
+    const reach = FOLLOWS_WITHIN_SEQS[isUsers ? "user" : "assistant"];
+    for (const earlier of [...similar, ...previous.filter(({ seq }) => seq < later.seq && later.seq - seq <= reach)])
+      found.push({ earlier, later });
   }
   return found;
 }
 
 /** Pairs each note from `firstNewId` on with the earlier ones of its speaker that it may correct. */
-export const findCorrections = (notes: readonly Note[], firstNewId: number, rarity: Rarity): Correction[] =>
+export const findCorrections = (notes: readonly Note[], firstNewId: number): Correction[] =>
   ["user", "assistant"].flatMap((speaker) =>
     correctionsAmong(
       notes.filter((note) => note.speaker === speaker),
       firstNewId,
-      rarity,
     ),
   );

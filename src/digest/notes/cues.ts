@@ -28,7 +28,7 @@ function wordsPattern(cue: keyof CueWords, isAscii: boolean): RegExp {
   if (!pattern) {
     const words = Object.values(CUE_WORDS).flatMap((language) => language[cue].split("|"));
     pattern = patternFor(
-      words.filter((word) => word !== "" && !(isAscii && NOT_ASCII.test(word))),
+      words.filter((word) => !(isAscii && NOT_ASCII.test(word))),
       isAscii,
     );
     patterns.set(key, pattern);
@@ -39,6 +39,9 @@ function wordsPattern(cue: keyof CueWords, isAscii: boolean): RegExp {
 /** Arabic's vowel marks are optional. */
 const VOWEL_MARKS = /[\u064b-\u0652]/g;
 
+const isEnglishOnly = (cue: Cue): cue is Exclude<Cue, keyof CueWords> =>
+  cue !== "preference" && cue in ENGLISH_PATTERNS;
+
 export type HasCue = (cue: Cue) => boolean;
 
 /** Returns a test for whether `sentence` has a cue of some kind. */
@@ -46,9 +49,7 @@ export function cuesIn(sentence: string): HasCue {
   const text = sentence.toLowerCase().replaceAll("’", "'").replace(VOWEL_MARKS, "");
   const isAscii = !NOT_ASCII.test(text);
   return (cue) => {
-    if (cue === "wish" || cue === "time" || cue === "universal" || cue === "narration")
-      return ENGLISH_PATTERNS[cue].test(text);
-    const hasPattern = (cue === "rule" || cue === "preference") && ENGLISH_PATTERNS[cue].test(text);
-    return hasPattern || wordsPattern(cue, isAscii).test(text);
+    if (isEnglishOnly(cue)) return ENGLISH_PATTERNS[cue].test(text);
+    return (cue === "preference" && ENGLISH_PATTERNS.preference.test(text)) || wordsPattern(cue, isAscii).test(text);
   };
 }

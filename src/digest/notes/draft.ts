@@ -20,7 +20,7 @@ export function place({ sentences }: Prose, others: ReadonlySet<string> = new Se
   });
 }
 
-type Judgement = Pick<Note, "weight"> & Partial<Pick<Note, "isStanding" | "needs">>;
+type Judgement = Pick<Note, "weight"> & Partial<Pick<Note, "force" | "needs">>;
 
 /** A notebook that is being added to. The one that it began from is never changed. */
 export class Draft {
@@ -68,7 +68,7 @@ export class Draft {
     const added: Note[] = [];
     for (const sentence of sentences) {
       const { text, terms, index, parent = -1, followsGap } = sentence;
-      const { weight, isStanding = false, needs = [] } = judge(sentence);
+      const { weight, force = "none", needs = [] } = judge(sentence);
       const parentId = added[parent]?.id;
       const id = this.state.nextId + Number(followsGap);
       this.state.nextId = id + 1;
@@ -82,7 +82,7 @@ export class Draft {
         tokens: this.count(text),
         weight: Math.round(100 * weight) / 100,
         position,
-        isStanding,
+        force,
         startsMessage: index === 0 && !followsGap,
         endsMessage: index === sentences.length - 1 && !endsInGap,
         needs: parentId === undefined ? needs : [parentId, ...needs],

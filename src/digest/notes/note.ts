@@ -1,3 +1,6 @@
+export const FORCES = ["none", "likely", "standing"] as const;
+export type Force = (typeof FORCES)[number];
+
 /** One sentence of the conversation, which the digest may quote. */
 export interface Note {
   /** Notes are numbered in the order in which they were said. Neighbours in a message have neighbouring numbers. */
@@ -13,8 +16,11 @@ export interface Note {
   /** What its place and its cues say that it is worth, before rarity and age are counted. */
   readonly weight: number;
   readonly position: number;
-  /** A rule or a preference of the user's, which outlasts its turn. */
-  readonly isStanding: boolean;
+  /**
+   * `"standing"` is a rule, a preference or a fact of the user's, which outlasts its turn. `"likely"` may be one, so it is
+   * kept as well as those are, but is not called one.
+   */
+  readonly force: Force;
   readonly startsMessage: boolean;
   readonly endsMessage: boolean;
   /** The ids of the notes without which it would mislead: its question, the start of its list, its correction. */
@@ -65,3 +71,5 @@ export const EMPTY_NOTEBOOK: Notebook = {
   lastReply: [],
   asked: [],
 };
+
+export const isStanding = ({ force }: Note): boolean => force === "standing";

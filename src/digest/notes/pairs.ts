@@ -1,4 +1,5 @@
 // Which sentences of a reply belong with the user's words before it and after it.
+import { sum } from "../../core/sum.js";
 import { head } from "../../core/text.js";
 import type { CountText } from "../../tokens/tokenizer.js";
 import type { Sentence } from "./sentences.js";
@@ -8,8 +9,12 @@ import type { Placed } from "./weights.js";
 const LEAD_CHARS = 40;
 const MAX_LEAD_SENTENCES = 3;
 
-/** The indexes of the sentences with which a reply gives its result. */
-export function leadOf(reply: readonly Sentence[]): number[] {
+/** A reply up to this long is its own outcome. */
+const WHOLE_REPLY_CHARS = 200;
+
+/** The indexes of the sentences with which a reply gives its result: its start, and the first word of any setback. */
+export function leadOf(reply: readonly Placed[], isInWork: boolean): number[] {
+  if (isInWork && sum(reply, ({ text }) => text.length) <= WHOLE_REPLY_CHARS) return [...reply.keys()];
   const lead: number[] = [];
   let chars = 0;
   for (const [at, { text, isLeadIn }] of reply.slice(0, MAX_LEAD_SENTENCES).entries()) {
@@ -17,7 +22,8 @@ export function leadOf(reply: readonly Sentence[]): number[] {
     chars += isLeadIn ? 0 : text.length;
     if (chars >= LEAD_CHARS) break;
   }
-  return lead;
+  const setback = isInWork ? reply.findIndex(({ has }) => has("setback")) : -1;
+  return setback >= lead.length ? [...lead, setback] : lead;
 }
 
 /** "Shall I do that?" makes no sense without the sentence before it. */
@@ -42,7 +48,7 @@ export function askedIn(reply: readonly Sentence[], answer: string, isNudge: boo
   if (NUMBERED.test(answer) && answer.includes("\n")) return [...choices, ...questions.slice(-MAX_QUESTIONS)];
   const closing = questions.filter((at) => at >= reply.length - CLOSING_SENTENCES);
   const [first = reply.length - 1] = closing;
-  if (closing.length === 0) return isNudge && reply.length > 0 && choices.length === 0 ? [first] : choices;
+  if (closing.length === 0) return isNudge && choices.length === 0 ? indexes.slice(-2) : choices;
   const isVague = isNudge && first > 0 && (reply[first]?.text.length ?? 0) < SHORT_QUESTION_CHARS;
   return [...choices, ...(isVague ? [first - 1] : []), ...closing];
 }

@@ -14,11 +14,11 @@ const MIN_PRIORITY = 0.1;
 /** The notes that are worth quoting, the best for each token first. */
 export function rankNotes(notes: readonly Note[], now: number, room: number): Note[] {
   const rarity = rarityAmong(notes);
-  const priorityOf = ({ terms, weight, position, isStanding }: Note): number => {
+  const priorityOf = ({ terms, weight, position, force }: Note): number => {
     const mean = terms.length === 0 ? NO_TERMS_RARITY : sum(terms, rarity) / terms.length;
     const freshness = 1 - AGE_SHARE + AGE_SHARE / (1 + Math.max(0, now - position) / room);
     // Rules on one subject share their words, and are worth no less for it.
-    return weight * freshness * (isStanding ? Math.sqrt(mean) : mean * mean);
+    return weight * freshness * (force === "standing" ? Math.sqrt(mean) : mean * mean);
   };
   return notes
     .map((note) => ({ note, priority: priorityOf(note) }))

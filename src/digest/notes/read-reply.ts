@@ -21,7 +21,7 @@ export function readReply(
   next: Utterance | undefined,
 ): void {
   const { state } = draft;
-  const isWork = said.isWork === true || (next?.kind === "harness" && next.isWork === true);
+  const { isWork = false } = said;
   const endsTurn = !isWork && next?.kind !== "assistant";
   const answer = next?.kind === "user" ? next.text : "";
   const isAgreed = said.isAsked === true || agrees(answer);
@@ -31,7 +31,7 @@ export function readReply(
 
   const prose = splitProse(said.text);
   const sentences = place(prose, new Set(previous?.kind === "user" ? termsOf(head(previous.text, ECHO_CHARS)) : []));
-  const lead = endsTurn ? leadOf(sentences) : [];
+  const lead = endsTurn ? leadOf(sentences, state.hasWorked) : [];
   const where = {
     endsTurn: endsTurn || said.isAsked === true,
     isInWork: state.hasWorked,
@@ -63,9 +63,10 @@ export function readReply(
 export function readReportedAnswer(draft: Draft, said: Utterance): void {
   const { state } = draft;
   const text = said.text.trim();
-  const [paragraph = ""] = text.split("\n\n", 1);
-  const prose = splitProse(paragraph);
-  const isCut = prose.endsInGap || prose.sentences.length > REPORTED.sentences || paragraph.length < text.length;
+  // A harness may send the whole plan back after the answer.
+  const [answer = ""] = text.split(/\n#{1,3} /, 1);
+  const prose = splitProse(answer);
+  const isCut = prose.endsInGap || prose.sentences.length > REPORTED.sentences || answer.length < text.length;
   const sentences = place(prose).slice(0, REPORTED.sentences);
   const ids = idsOf(draft.add(said, sentences, isCut, () => ({ weight: REPORTED.weight, needs: state.asked })));
   for (const id of [...state.asked, ...ids]) draft.change(id, ({ needs }) => ({ needs: [...needs, ...ids] }));

@@ -2,12 +2,14 @@ import { sum } from "../../core/sum.js";
 import { head } from "../../core/text.js";
 import { termsOf } from "../../search/terms.js";
 import { type Draft, idsOf, place } from "./draft.js";
+import { forcesOf } from "./force.js";
 import type { Note } from "./note.js";
 import { leansOnQuestion } from "./pairs.js";
-import { agrees, isNudge, resumes, withRequest } from "./requests.js";
+import { receptionOf } from "./reception.js";
+import { agreesTo, isNudge, resumes, withRequest } from "./requests.js";
 import { splitProse } from "./sentences.js";
 import type { Utterance } from "./utterances.js";
-import { ECHO_CHARS, isRequest, type Placed, type Reception, standingScores, userWeight } from "./weights.js";
+import { ECHO_CHARS, isRequest, type Placed, userWeight } from "./weights.js";
 
 /** The first request keeps this share of the room. */
 const OPENING_SHARE = 0.04;
@@ -16,36 +18,11 @@ const MIN_OPENING_TOKENS = 75;
 /** A call opens with "hello", and the name and the booking follow. So short messages after a short start are part of it. */
 const SEQUELS = { count: 3, chars: 160, totalChars: 300 };
 
-/** "OK" in any language, and "Understood, I will…" where it begins with a word of assent or repeats the user's. */
-const ACKNOWLEDGEMENT_TOKENS = { bare: 7, full: 35 };
-
-/** A reply is long if it is this many times the message, and more than a few sentences. */
-const LONG_REPLY = { ratio: 2, chars: 400 };
-
 /** A whole answer to a question is worth as much as a request for work. */
 const ANSWER_WEIGHT = 2.5;
 
 /** Of one turn, so that the user can send any number of messages with no reply. */
 const MAX_WAITING = 300;
-
-function receptionOf(
-  said: Utterance,
-  sentences: readonly Placed[],
-  reply: Utterance | undefined,
-  { count }: Draft,
-): Reception {
-  const asks = sentences.some(({ isQuestion }) => isQuestion);
-  const { text = "", isWork: startsWork = false } = reply ?? {};
-  const tokens = count(head(text, 10 * ACKNOWLEDGEMENT_TOKENS.full));
-  const isTakenUp = agrees(text) || sentences.some(({ echo, terms }) => echo >= 0.5 && terms.length > 1);
-  const isBrief = tokens <= ACKNOWLEDGEMENT_TOKENS[isTakenUp ? "full" : "bare"];
-  return {
-    startsWork,
-    asks,
-    isAcknowledged: reply !== undefined && isBrief && !startsWork && !asks && !/[?？؟]/.test(text),
-    isLong: text.length > Math.max(LONG_REPLY.chars, LONG_REPLY.ratio * said.text.length),
-  };
-}
 
 function extendOpening(draft: Draft, notes: readonly Note[], { text }: Utterance, room: number): void {
   const { opening, userMessages, hasReplied } = draft.state;
@@ -62,48 +39,66 @@ function extendOpening(draft: Draft, notes: readonly Note[], { text }: Utterance
   draft.state.opening = [...opening, ...idsOf(notes.slice(0, end < 0 ? undefined : Math.max(1, end)))];
 }
 
-/** Takes notes on a message in the user's role. `next` is what was said after it. */
-export function readUser(draft: Draft, said: Utterance, next: Utterance | undefined, room: number): void {
+/** What may have been pasted is quoted apart, as nobody's instruction. Its start says the most. */
+function readPasted(draft: Draft, said: Utterance): Note[] {
+  const prose = splitProse(said.pasted ?? "");
+  const paste: Utterance = { ...said, kind: "harness", label: "pasted or quoted in the user's message" };
+  return draft.add(paste, place(prose), prose.endsInGap, ({ index }) => ({ weight: 1 / (1 + index / 10) }));
+}
+
+function trackRequest(draft: Draft, said: Utterance, notes: readonly Note[], isAgreeing: boolean): void {
+  const { state } = draft;
+  // A harness nudges in the same words each time, but for a count.
+  const wording = (some: readonly Note[]): string => some.map(({ text }) => text.replace(/\d{1,9}/g, "")).join(" ");
+  const isRepeat = state.requests.some(({ ids }) => wording(draft.withIds(ids)) === wording(notes));
+  const ids = [...idsOf(notes), ...(isAgreeing ? state.lastReply : [])];
+  state.requests = withRequest(state.requests, { isNudge: isRepeat || isNudge(said.text, draft.count), ids });
+}
+
+/** Takes notes on a message in the user's role, between what was said before and after it. */
+export function readUser(
+  draft: Draft,
+  said: Utterance,
+  { previous, next }: { readonly previous?: Utterance; readonly next?: Utterance },
+  room: number,
+): void {
   const { state } = draft;
   const reply = next?.kind === "assistant" ? next : undefined;
   const prose = splitProse(said.text);
   const sentences = place(prose, new Set(termsOf(head(reply?.text ?? "", ECHO_CHARS))));
   const reception = receptionOf(said, sentences, reply, draft);
-  const standing = said.kind === "user" ? standingScores(sentences, reception) : [];
-  const isAgreeing = agrees(said.text);
+  const wasAsked = state.asked.length > 0;
+  const isAgreeing = agreesTo(said.text, wasAsked && reception.startsWork, draft.count);
   const isAnswer = (sentence: Placed): boolean =>
-    state.asked.length > 0 && leansOnQuestion(sentence, said.text, isAgreeing, draft.count);
+    wasAsked && leansOnQuestion(sentence, said.text, isAgreeing, draft.count);
+  // The prompt behind a slash command, and a nudge, are for one task.
+  const isScripted =
+    said.kind !== "user" ||
+    (previous?.kind === "harness" && previous.text.includes("</command-message>")) ||
+    (reception.startsWork && resumes(said.text));
+  const forces = isScripted ? [] : forcesOf(sentences, reception);
 
   const notes = draft.add(said, sentences, prose.endsInGap, (sentence) => {
-    const score = standing[sentence.index] ?? 0;
-    const weight = userWeight(sentence, reception, score);
-    if (!isAnswer(sentence) || (score > 0 && !isAgreeing)) return { weight, isStanding: score > 0 };
+    const force = forces[sentence.index] ?? "none";
+    const weight = userWeight(sentence, reception, force);
+    if (!isAnswer(sentence)) return { weight, force };
     // In a chat, many a message begins with "Yeah" and goes on to something else.
     const isWhole = reception.startsWork || sentence.count === 1;
-    return {
-      weight: isWhole ? Math.max(weight, ANSWER_WEIGHT) : weight / 2,
-      isStanding: score > 0,
-      needs: state.asked,
-    };
+    return { weight: isWhole ? Math.max(weight, ANSWER_WEIGHT) : weight / 2, force, needs: state.asked };
   });
-  const ids = idsOf(notes);
   const asking = sentences.filter(
-    (one) => !standing[one.index] && isRequest(one, reception) && (reception.startsWork || !isAnswer(one)),
+    (one) =>
+      forces[one.index] !== "standing" &&
+      isRequest(one, reception) &&
+      (reception.startsWork || reception.isLong || !isAnswer(one)),
   );
-
   if (state.isUnderWay && !resumes(said.text)) {
-    draft.endTurn("interrupted", ids.slice(0, 1));
+    draft.endTurn("interrupted", idsOf(notes.slice(0, 1)));
     state.waiting = [];
   }
-  state.waiting = [...state.waiting, ...asking.flatMap(({ index }) => ids[index] ?? [])].slice(0, MAX_WAITING);
+  state.waiting = [...state.waiting, ...asking.flatMap(({ index }) => notes[index]?.id ?? [])].slice(0, MAX_WAITING);
   extendOpening(draft, notes, said, room);
-  // A harness nudges in the same words each time.
-  const isRepeat = state.requests.some((request) => draft.withIds(request.ids.slice(0, 1))[0]?.text === notes[0]?.text);
-  if (isAgreeing || !isRepeat)
-    state.requests = withRequest(state.requests, {
-      isNudge: isNudge(said.text, draft.count),
-      ids: isAgreeing ? [...ids, ...state.lastReply] : ids,
-    });
+  trackRequest(draft, said, [...notes, ...readPasted(draft, said)], isAgreeing);
   state.userMessages++;
   state.isUnderWay = false;
   state.lastReply = [];

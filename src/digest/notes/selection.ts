@@ -1,5 +1,5 @@
 import { sum } from "../../core/sum.js";
-import type { Note } from "./note.js";
+import { isStanding, type Note } from "./note.js";
 
 /** The handle, the label and the marks of what was cut, on each message's line. */
 const LINE_TOKENS = 7;
@@ -26,9 +26,9 @@ export class Selection {
     return [...this.#chosen].sort((a, b) => a.id - b.id);
   }
 
-  /** Of the chosen notes that are not standing instructions. */
+  /** Of the chosen notes that have no lasting force. */
   get eventTokens(): number {
-    return sum(this.#chosen, ({ isStanding, tokens }) => (isStanding ? 0 : tokens));
+    return sum(this.#chosen, ({ force, tokens }) => (force === "none" ? tokens : 0));
   }
 
   withIds(ids: readonly number[]): Note[] {
@@ -71,4 +71,4 @@ export class Selection {
 }
 
 /** A message has one line among the standing instructions, and one for the rest. */
-const lineOf = ({ seq, isStanding }: Note): number => (isStanding ? -seq : seq);
+const lineOf = (note: Note): number => (isStanding(note) ? -note.seq : note.seq);

@@ -31,7 +31,7 @@ const SENTENCE_END =
 const PIECE = /\S.{0,399}(?= |$)|\S.{0,399}/gu;
 const MAX_SENTENCE_CHARS = 400;
 
-const FENCE = /^ {0,12}(`{3,}|~{3,})[^`]{0,200}$/;
+const FENCE = /^ {0,12}(`{3,}|~{3,}|""")[^`"]{0,200}$/;
 const LIST_ITEM = /^( {0,12})(?:[-*•+]|\d{1,2}[.)]) /;
 const HEADING = /^#{1,6} |^\*\*[^*]{1,80}\*\*:?$/;
 const ENDS_IN_COLON = /[:：]\*{0,2}$/;

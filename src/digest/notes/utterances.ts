@@ -1,10 +1,9 @@
 import { isCall, isFromUser, isText, type Message, type Part, textOf } from "../../core/message.js";
-import { abbreviate, oneLine } from "../../core/text.js";
 import { questionsIn } from "../../tools/call-purpose.js";
 import type { Output } from "../../tools/outputs.js";
+import { safeName } from "../frame.js";
 import type { DigestExchange } from "../input.js";
-import { rulesFileKey } from "../rules-files.js";
-import { ownTextParts, typedText } from "../user-text.js";
+import { userParts } from "../user-text.js";
 
 /** What one speaker said in one message. */
 export interface Utterance {
@@ -13,6 +12,8 @@ export interface Utterance {
   readonly seq: number;
   readonly label: string;
   readonly text: string;
+  /** What stood among the user's words, and may not be their own. */
+  readonly pasted?: string;
   readonly position: number;
   /** The assistant went on to call a tool. Of a harness's text: it is the output of a command. */
   readonly isWork?: boolean;
@@ -21,9 +22,6 @@ export interface Utterance {
   /** One of the assistant's calls failed. */
   readonly hasFailed?: boolean;
 }
-
-/** A name that came with a message or a call, on one line and unable to end its label. */
-export const safeName = (name: string): string => abbreviate(oneLine(name.replace(/[^\p{L}\p{N}_. -]/gu, " ")), 60);
 
 /** A speaker's name, if it is a plain one. */
 const withName = (role: string, name: string | undefined): string =>
@@ -35,12 +33,15 @@ function attachmentOf(part: Part): string[] {
 }
 
 function userUtterance(message: Message, { position, answers }: DigestExchange): Utterance[] {
-  const texts = ownTextParts(message).map(({ text }) => text);
-  const typed = texts.map(typedText).filter(Boolean).join("\n");
+  const parts = userParts(message, answers);
+  const typed = parts.flatMap((part) => part.typed || []).join("\n");
+  const pasted = parts.flatMap((part) => part.pasted || []).join("\n");
   const attached = [...new Set(message.parts.flatMap(attachmentOf))].slice(0, 3).join(", ");
   const label = `${withName("user", message.name)}${attached && ` (attached: ${attached})`}`;
-  if (typed !== "") return [{ kind: "user", seq: message.seq, label, text: typed, position }];
-  const text = texts.filter((part) => rulesFileKey(part) === undefined).join("\n");
+  if (typed + pasted !== "") return [{ kind: "user", seq: message.seq, label, text: typed, pasted, position }];
+  const text = textOf(
+    parts.flatMap(({ part, rulesKey }) => (rulesKey === undefined && !part.isAttachment ? part : [])),
+  );
   if (text === "") return [];
   return [{ kind: "harness", seq: message.seq, label: "harness", text, position, isWork: answers !== undefined }];
 }
@@ -86,4 +87,14 @@ export function utterancesIn(exchange: DigestExchange): Utterance[] {
     ...outputs.flatMap((output) => questionUtterances(output, exchange)),
     ...messages.filter(isFromUser).flatMap((message) => userUtterance(message, exchange)),
   ];
+}
+
+/** Marks as work the words before a call that is a message of its own, and a command whose output a harness returns. */
+export function withPreambles(utterances: readonly Utterance[]): Utterance[] {
+  const marked = [...utterances];
+  for (let at = marked.length - 2; at >= 0; at--) {
+    const [said, next] = [marked[at], marked[at + 1]];
+    if (said?.kind === "assistant" && next?.isWork) marked[at] = { ...said, isWork: true };
+  }
+  return marked;
 }

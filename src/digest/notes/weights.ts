@@ -1,6 +1,9 @@
 // What a sentence is worth for each of its tokens. An ordinary sentence of the reply that ends a turn of work is 1.
 // The factors were chosen by reading digests of recorded sessions, and checked against what their readers were asked.
+
 import type { HasCue } from "./cues.js";
+import type { Force } from "./note.js";
+import type { Reception } from "./reception.js";
 import type { Sentence } from "./sentences.js";
 
 /** A sentence in its message. */
@@ -16,21 +19,9 @@ export interface Placed extends Sentence {
 /** Of the other speaker's message, this much is looked at for an echo. */
 export const ECHO_CHARS = 3000;
 
-/** How the assistant met a user's message. */
-export interface Reception {
-  /** It called a tool. */
-  readonly startsWork: boolean;
-  /** It said little more than "OK", which is how a rule or a fact is taken, and a request is not. */
-  readonly isAcknowledged: boolean;
-  /** It said far more than the user did, so it was asked for something. */
-  readonly isLong: boolean;
-  /** Some sentence of the message is a question. */
-  readonly asks: boolean;
-}
-
 /** Something to copy: code, a quoted word, a number or an id. */
 export const LITERAL = /`|\d|(?:^|[ (])['"“„«][^ ]{1,40}['"”“»]|\w[_@]\w/;
-const QUOTED_WORD = /(?:^|[ (])[`'"“„«][^ ]{1,40}[`'"”“»]/;
+export const QUOTED_WORD = /(?:^|[ (])[`'"“„«][^ ]{1,40}[`'"”“»]/;
 const PROPER_NAME = /\p{Ll} \p{Lu}\p{L}/u;
 const NOT_PROSE = /[^\p{L}\p{M} ,.'’]/gu;
 
@@ -47,32 +38,11 @@ const substance = ({ terms }: Placed): number =>
   Math.min(1, terms.length / SUBSTANCE_TERMS) * (terms.length / (terms.length + FRAME_TERMS));
 
 /** A line of a log or of code, pasted without a fence. */
-const isPasted = (text: string): boolean => text.length > 20 && text.replace(NOT_PROSE, "").length < 0.72 * text.length;
+export const isPasted = (text: string): boolean =>
+  text.length > 20 && text.replace(NOT_PROSE, "").length < 0.72 * text.length;
 
 /** People say what they want at the start of a message or at its end. The middle of a long one is often pasted. */
-const distanceFromEnds = ({ index, count }: Placed): number => Math.min(index, 2 * (count - 1 - index));
-
-/** A longer sentence is pasted, or has no punctuation. */
-const MAX_RULE_CHARS = 350;
-
-function standingByCue(sentence: Placed, { isAcknowledged, startsWork }: Reception): number {
-  const { has, isQuestion, text } = sentence;
-  if (isPasted(text)) return 0;
-  if (has("lasting")) return 1;
-  if (isQuestion || text.length > MAX_RULE_CHARS || (distanceFromEnds(sentence) > 8 && !sentence.isListItem)) return 0;
-  if (has("rule") || has("preference")) return isAcknowledged ? 1 : 0.7;
-  return has("wish") && (has("universal") || (!startsWork && QUOTED_WORD.test(text))) ? 0.7 : 0;
-}
-
-/** For each sentence of a user's message, how sure it is to outlast its turn, from 0 to 1. */
-export function standingScores(sentences: readonly Placed[], reception: Reception): number[] {
-  const scores = sentences.map((sentence) => standingByCue(sentence, reception));
-  // A rule may be announced in one sentence, and spelt out in a list or in the sentence beside it.
-  return sentences.map(({ parent = -1, text, isQuestion }, at) => {
-    const beside = QUOTED_WORD.test(text) && !isQuestion && !reception.startsWork ? [at - 1, at + 1] : [];
-    return scores[at] || 0.8 * Math.max(...[parent, ...beside].map((other) => scores[other] ?? 0));
-  });
-}
+export const distanceFromEnds = ({ index, count }: Placed): number => Math.min(index, 2 * (count - 1 - index));
 
 /** Whether a sentence asks for something, and so must not be quoted without its outcome. */
 export function isRequest(
@@ -83,18 +53,23 @@ export function isRequest(
   return !asks && !has("self") && (isLong || isAcknowledged);
 }
 
-export function userWeight(sentence: Placed, reception: Reception, standing: number): number {
+export function userWeight(sentence: Placed, reception: Reception, force: Force): number {
   const { has, text, isQuestion, echo, count } = sentence;
-  const { startsWork, isAcknowledged, asks } = reception;
+  const { startsWork, isInWork, isAcknowledged, asks } = reception;
   const literal = QUOTED_WORD.test(text) ? 1.6 : LITERAL.test(text) ? 1.3 : 1;
-  if (standing > 0) return 5 * standing * literal;
-  let weight = (startsWork ? 3 : 1.3) * (isPasted(text) ? 0.2 : literal);
+  if (force === "standing")
+    return 5 * literal * (has("lasting") || has("preference") || has("order") || has("wish") ? 1 : 0.5);
+  let weight = (isInWork ? 4 : 1.3) * (isPasted(text) ? 0.2 : literal);
   weight /= 1 + Math.max(0, distanceFromEnds(sentence) - 2) / 4;
   // A message of one sentence, or "I live in Sapporo", is short and no courtesy.
   const isFact = has("self") && (literal > 1 || PROPER_NAME.test(text));
-  weight *= count === 1 || isFact ? Math.max(substance(sentence), 0.6) : substance(sentence);
+  weight *=
+    count === 1 || isFact || (isInWork && sentence.terms.length > 1)
+      ? Math.max(substance(sentence), 0.6)
+      : substance(sentence);
   if (has("self")) weight *= 2;
   if (has("correction") || has("wish")) weight *= 1.3;
+  if (force === "likely" && !isAcknowledged) weight *= 2;
   if (startsWork) return weight;
   if (isQuestion) return weight * (has("self") ? 0.6 : 0.4);
   weight *= particulars(sentence);

@@ -2,16 +2,19 @@ import { stringsIn } from "../../core/json.js";
 import { head, tail } from "../../core/text.js";
 import { bareCommand } from "../../tools/activity.js";
 import { argumentsOf } from "../../tools/call-purpose.js";
+import { mayBeAction } from "../../tools/effects.js";
 import type { Output } from "../../tools/outputs.js";
-import { shortLine } from "../frame.js";
-import { safeName } from "../notes/utterances.js";
+import { safeName, shortLine } from "../frame.js";
 
-/** Work that was started in the background, and has not been seen to end. */
+/** Work that was started in the background, and has not been seen to end well. */
 export interface Job {
   readonly seq: number;
   /** What the tool calls it, if it said. */
   readonly id?: string;
   readonly what: string;
+  /** The call did not ask for that: the harness only stopped waiting. Such a command soon ends, often unseen. */
+  readonly isSlowCommand: boolean;
+  readonly hasFailed: boolean;
 }
 
 const MAX_JOBS = 5;
@@ -22,11 +25,15 @@ const STATUS_CHARS = 500;
 
 const BACKGROUND_KEY = /background|detach|^async$/i;
 const BACKGROUND_COMMAND = /^nohup |[^&]& {0,3}$/;
+export const LEFT_RUNNING = /^(?:process|command) (?:is )?(?:still )?running\b/im;
 const RUNNING = /\b(running|background|queued|started|launched|in.progress)\b/i;
-const ENDED = /\b(exited|exit.code|completed?|finished|succeeded|failed|killed|stopped|terminated|cancell?ed|done)\b/i;
+const STILL_RUNNING = /\b(?:(?:status|state)\W{1,4}|process |still )(?:running|queued|pending|in.progress)\b/i;
+const ENDED =
+  /\b(exited|exit.code|completed?|finished|success(ful)?|succeeded|failed|killed|stopped|terminated|cancell?ed|done)\b/i;
+const FAILED = /\b(?:status|state)\W{1,4}(?:failed|error)|exit.code\W{1,4}[1-9]/i;
 const STOPS = /kill|stop|cancel|terminate|abort/i;
 const ID =
-  /(?:\b(?:pid|id)|_id|[a-z]Id|\bjob|\bsession)\b["':=# ]{1,4}(?!id\b)(?=[\w-]{0,60}\d|[\da-f]{6}\b)([\w-]{1,60})/gi;
+  /(?:\b(?:pid|id)|_id|[a-z]Id|\bjob|\bsession)\b(?:["']?[:=]["' ]{0,3}|[ #]{1,2}(?=[\w-]{0,60}\d))([\w-]{1,60})/gi;
 
 /** The id that follows the word for running, or else the first. */
 function idIn(status: string): string | undefined {
@@ -35,42 +42,54 @@ function idIn(status: string): string | undefined {
   return (ids.find(({ index }) => index > from) ?? ids[0])?.[1];
 }
 
-const mentions = (text: string, id: string): boolean => text.split(/[^\w-]/).includes(id);
+const isNamedIn = (text: string, { id }: Job): boolean =>
+  id !== undefined &&
+  head(text, 4 * STATUS_CHARS)
+    .split(/[^\w-]/)
+    .includes(id);
 
-/** Leaves out the jobs that `report` says have ended. `subject` is what it is a report on. */
-export function withoutEnded(jobs: readonly Job[], subject: string, report: string): readonly Job[] {
-  if (jobs.length === 0 || !ENDED.test(`${head(report, STATUS_CHARS)}\n${tail(report, STATUS_CHARS)}`)) return jobs;
-  if (/\b(?:status\W{1,4}|process |still )running\b/i.test(head(report, STATUS_CHARS))) return jobs;
-  return jobs.filter(({ id }) => id === undefined || !mentions(head(subject, 4 * STATUS_CHARS), id));
+/** Applies a `report` to the jobs that `subject` names. */
+export function withReport(jobs: readonly Job[], subject: string, report: string): readonly Job[] {
+  const status = `${head(report, STATUS_CHARS)}\n${tail(report, STATUS_CHARS)}`;
+  if (jobs.length === 0 || !ENDED.test(status) || STILL_RUNNING.test(head(report, STATUS_CHARS))) return jobs;
+  return jobs.flatMap((job) => {
+    if (!isNamedIn(subject, job)) return job;
+    return FAILED.test(status) && !job.isSlowCommand ? { ...job, hasFailed: true } : [];
+  });
 }
 
 /** The jobs that are open, once `output`'s call has been made in the message `seq`. */
-export function updateJobs(
-  jobs: readonly Job[],
-  { call, text, failed, activity, result }: Output,
-  seq: number,
-): readonly Job[] {
-  if (!call || (activity.kind !== "command" && activity.kind !== "lookup")) return jobs;
-  const isAboutOne = jobs.some(({ id }) => id !== undefined && mentions(head(call.arguments, 4 * STATUS_CHARS), id));
-  const stops = STOPS.test(`${call.name} ${head(activity.command ?? "", 10)}`);
-  if (isAboutOne) return withoutEnded(jobs, call.arguments, stops || failed ? "stopped" : text);
-
+export function updateJobs(jobs: readonly Job[], output: Output, seq: number): readonly Job[] {
+  const { call, text, failed, activity, result } = output;
+  const { kind, command } = activity;
+  if (!call || (kind !== "command" && kind !== "lookup")) return jobs;
+  if (jobs.some((job) => isNamedIn(call.arguments, job))) {
+    const isOver = STOPS.test(`${call.name} ${head(command ?? "", 10)}`) || (failed && !FAILED.test(text));
+    return withReport(jobs, call.arguments, isOver ? "stopped" : text);
+  }
   const input = argumentsOf(call);
   const status = head(text, STATUS_CHARS);
   const isAsked =
     Object.entries(input).some(([key, value]) => value === true && BACKGROUND_KEY.test(key)) ||
-    BACKGROUND_COMMAND.test(activity.command ?? "") ||
+    BACKGROUND_COMMAND.test(command ?? "") ||
     result.running === true;
-  const statusLine = status.split("\n").find((line) => RUNNING.test(line) && !ENDED.test(line) && idIn(line));
-  const isReported = statusLine !== undefined && !/\bexit(ed|.code)\b/i.test(status);
-  if (failed || !(isAsked || isReported)) return jobs;
-  const what =
-    activity.command === undefined
-      ? `${safeName(call.name)} ${stringsIn(input)[0] ?? ""}`
-      : bareCommand(activity.command);
-  const job = { seq, id: idIn(statusLine ?? status), what: shortLine(what, WHAT_CHARS) };
-  return [...jobs.filter((other) => other.what !== job.what), job].slice(-MAX_JOBS);
+  const line = status.split("\n").find((one) => RUNNING.test(one) && !ENDED.test(one) && idIn(one));
+  const isReported = line !== undefined && (command === undefined ? mayBeAction(call) : LEFT_RUNNING.test(status));
+  const what = shortLine(
+    command === undefined ? `${safeName(call.name)} ${stringsIn(input)[0] ?? ""}` : bareCommand(command),
+    WHAT_CHARS,
+  );
+  const others = jobs.filter((other) => other.what !== what);
+  if (failed || !(isAsked || isReported)) return others.length < jobs.length ? others : jobs;
+  const job = {
+    seq,
+    id: idIn(line ?? status),
+    what,
+    isSlowCommand: !isAsked && command !== undefined,
+    hasFailed: false,
+  };
+  return [...others, job].slice(-MAX_JOBS);
 }
 
-export const jobLine = ({ seq, id, what }: Job): string =>
-  `#${seq} started, and not seen to end${id ? ` (id ${id})` : ""}: ${what}`;
+export const jobLine = ({ seq, id, what, hasFailed }: Job): string =>
+  `#${seq} started, and ${hasFailed ? "later failed" : "not seen to end"}${id ? ` (id ${id})` : ""}: ${what}`;

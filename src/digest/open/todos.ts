@@ -1,4 +1,4 @@
-import { isList, isObject, type JsonObject, scalarText, stringOf } from "../../core/json.js";
+import { isList, isObject, type JsonObject, scalarText, stringOf, tryParseJson } from "../../core/json.js";
 import type { CallPart } from "../../core/message.js";
 import { head } from "../../core/text.js";
 import { argumentsOf, nameWords } from "../../tools/call-purpose.js";
@@ -17,12 +17,13 @@ export interface Todo {
 const MAX_TODOS = 40;
 const TEXT_CHARS = 200;
 
-const TEXT_KEY = /^(content|step|subject|title|task|text|item|name|description)$/i;
+const TEXT_KEY = /^(content|step|subject|title|task|text|label|item|name|description)$/i;
 const STATUS_KEY = /^(status|state|done|completed?|checked|is_?(done|completed?))$/i;
 const ID_KEY = /^(task_?|todo_?|item_?)?id$/i;
 const CLOSED = /^(true|x|done|complete|finished|closed|resolved|cancel|deleted|skipped)/i;
 const STARTED = /^(-|in.?progress|active|doing|started|running)/i;
 const CHECKBOX = /^\W{0,6}\[([ xX-])\] (.+)/;
+const WORK_KEY = /todo|task|step|plan|checklist/i;
 const TODO_TOOL = /\b(todos?|to do|tasks?|plan|checklist)\b|todo/;
 
 const fieldOf = (item: JsonObject, key: RegExp): string | undefined => {
@@ -45,15 +46,19 @@ const readItem = (item: JsonObject): Item => ({
 /** The list in a call's arguments: objects with a status, or lines with checkboxes. */
 function listIn(call: CallPart): Item[] | undefined {
   const isNamed = TODO_TOOL.test(nameWords(call));
-  for (const [key, value] of Object.entries(argumentsOf(call))) {
-    if (isList(value) && value.every(isObject)) {
+  for (const [key, given] of Object.entries(argumentsOf(call))) {
+    // Some models send the list as JSON text.
+    const value = isNamed && typeof given === "string" ? (tryParseJson(given) ?? given) : given;
+    if (isList(value) && value.every(isObject) && (value.length > 0 || /^(todos|plan)$/i.test(key))) {
       const items = value.map(readItem);
-      const isAboutWork = isNamed || /todo|task|step|plan/i.test(key);
+      const isAboutWork = isNamed || WORK_KEY.test(key);
       const hasOpen = items.some(({ status = "" }) => STARTED.test(status));
       if ((isAboutWork || hasOpen) && items.every(({ status }) => status !== undefined)) return items;
     }
     const boxes =
-      isNamed && key !== "plan" ? (stringOf(value)?.split("\n") ?? []).map((line) => CHECKBOX.exec(line)) : [];
+      (isNamed || WORK_KEY.test(key)) && key !== "plan"
+        ? (stringOf(value)?.split("\n") ?? []).map((line) => CHECKBOX.exec(line))
+        : [];
     if (boxes.some(Boolean)) return boxes.flatMap((box) => (box ? { status: box[1], text: box[2] } : []));
   }
   return undefined;
@@ -61,7 +66,7 @@ function listIn(call: CallPart): Item[] | undefined {
 
 /** Some agents keep their list with one call for each item. */
 function singleItem(call: CallPart): Item | undefined {
-  const [words, item] = [nameWords(call), readItem(argumentsOf(call))];
+  const [words, item] = [`${nameWords(call)} ${stringOf(argumentsOf(call).action)}`, readItem(argumentsOf(call))];
   if (!/\b(todo|task)\b/.test(words)) return undefined;
   if (/\b(create|add)\b/.test(words)) return item.text === undefined ? undefined : item;
   if (item.id === undefined) return undefined;
@@ -72,12 +77,8 @@ function singleItem(call: CallPart): Item | undefined {
 export const isTodoCall = (call: CallPart): boolean => (listIn(call) ?? singleItem(call)) !== undefined;
 
 /** The open items, once `output`'s call has been made in the message `seq`. */
-export function updateTodos(
-  todos: readonly Todo[],
-  { call, text, failed, activity }: Output,
-  seq: number,
-): readonly Todo[] {
-  if (!call || failed || activity.kind !== "lookup") return todos;
+export function updateTodos(todos: readonly Todo[], { call, text, failed }: Output, seq: number): readonly Todo[] {
+  if (!call || failed) return todos;
   const list = listIn(call);
   const single = list ? undefined : singleItem(call);
   if (!list && !single) return todos;

@@ -3,12 +3,12 @@ import { toJsonText } from "../../core/json.js";
 import type { CallPart } from "../../core/message.js";
 import { head, plural } from "../../core/text.js";
 import { bareCommand } from "../../tools/activity.js";
-import { argumentsOf, questionsIn, skillKey } from "../../tools/call-purpose.js";
+import { argumentsOf, questionsIn } from "../../tools/call-purpose.js";
 import { commandEffect, isKnownAction, mayBeAction } from "../../tools/effects.js";
-import type { Output } from "../../tools/outputs.js";
-import { type Section, shortLine, toolQuote } from "../frame.js";
+import { type Output, wasNotRun } from "../../tools/outputs.js";
+import { type Section, safeName, shortLine, toolQuote } from "../frame.js";
 import type { DigestExchange } from "../input.js";
-import { safeName } from "../notes/utterances.js";
+import { LEFT_RUNNING } from "../open/jobs.js";
 import { isTodoCall } from "../open/todos.js";
 import { cleanOutput, runsIn } from "../sources.js";
 
@@ -43,9 +43,9 @@ function describeCall(call: CallPart): string {
   return `called ${safeName(call.name)}(${shortLine(values.join(", "), ARGUMENTS_CHARS)})`;
 }
 
-function callAction({ call, activity, text, failed }: Output, { messages }: DigestExchange): Action[] {
-  if (!call || failed || activity.kind !== "lookup" || !mayBeAction(call)) return [];
-  if (isTodoCall(call) || skillKey(call, activity) !== undefined || questionsIn(call).length > 0) return [];
+function callAction({ call, activity, text, failed, skill }: Output, { messages }: DigestExchange): Action[] {
+  if (!call || failed || activity.kind !== "lookup" || !mayBeAction(call) || wasNotRun(text)) return [];
+  if (isTodoCall(call) || skill !== undefined || questionsIn(call).length > 0) return [];
   const message = messages.find(({ parts }) => parts.includes(call));
   const isCertain = isKnownAction(call);
   // An unknown tool may have fetched a page, and none of that is quoted.
@@ -59,11 +59,18 @@ function actionsIn(exchange: DigestExchange): Action[] {
   const commands = runsIn(exchange).flatMap(({ seq, command, text, failed }): Action[] => {
     const effect = commandEffect(bareCommand(command));
     const receipt = effect && RECEIPT.exec(cleanOutput(head(text, 4000)))?.[0];
+    if (effect === undefined || (!receipt && /^nothing (added )?to commit/m.test(head(text, 4000)))) return [];
     // A commit stands, even if the push after it failed.
-    if (effect === undefined || (failed && !receipt?.startsWith("["))) return [];
+    if (failed && !receipt?.startsWith("[")) return [];
     const what = receipt?.startsWith("[") ? effect.replace(/ -[a-z]?m [\s\S]*?(?=&&|$)/, " ") : effect;
     const result = `${receipt ? ` → ${toolQuote(receipt, RESULT_CHARS)}` : ""}${failed ? ", and then failed" : ""}`;
-    return [{ seq, line: `#${seq} ran ${shortLine(what, COMMAND_CHARS)}${result}`, isCertain: true }];
+    return [
+      {
+        seq,
+        line: `#${seq} ${LEFT_RUNNING.test(head(text, 500)) ? "started" : "ran"} ${shortLine(what, COMMAND_CHARS)}${result}`,
+        isCertain: true,
+      },
+    ];
   });
   return [...commands, ...exchange.outputs.flatMap((output) => callAction(output, exchange))];
 }

@@ -1,12 +1,12 @@
 import type { Section } from "../frame.js";
-import type { Note } from "../notes/note.js";
+import { isStanding, type Note } from "../notes/note.js";
 import { byMessage, quote } from "../notes/quote.js";
 
 /** What was said, in order. `open` has the ids of the notes on a request that the user has asked to go on with. */
 export function eventsSection(chosen: readonly Note[], open: readonly number[]): Section {
   return {
     title: "What happened",
-    lines: byMessage(chosen.filter(({ isStanding }) => !isStanding)).map((notes) => {
+    lines: byMessage(chosen.filter((note) => !isStanding(note))).map((notes) => {
       const [{ seq, label, speaker }] = notes;
       const status = notes.find(({ id, outcome }) => outcome && !open.includes(id))?.outcome?.status;
       const text = speaker === "other" ? JSON.stringify(quote(notes)) : quote(notes);

@@ -1,9 +1,10 @@
 import { isFromUser, textOf } from "../../core/message.js";
 import type { DigestExchange } from "../input.js";
-import { asRun, FAILURE_LIFE_TOKENS, type Failure, failureLine, updateFailures } from "../open/failures.js";
-import { type Job, jobLine, updateJobs, withoutEnded } from "../open/jobs.js";
+import { asRun, type Failure, failureLine, updateFailures } from "../open/failures.js";
+import { type Job, jobLine, updateJobs, withReport } from "../open/jobs.js";
 import { type Todo, todoLine, updateTodos } from "../open/todos.js";
 import { runsIn } from "../sources.js";
+import { isTyped } from "../user-text.js";
 
 /** Where the work stands. */
 export interface OpenWork {
@@ -25,8 +26,12 @@ export function trackWork(work: OpenWork, exchanges: readonly DigestExchange[]):
       todos = updateTodos(todos, output, seq);
       jobs = updateJobs(jobs, output, seq);
     }
-    // A harness tells of a job's end in the user's role.
-    for (const { parts } of messages.filter(isFromUser)) jobs = withoutEnded(jobs, textOf(parts), textOf(parts));
+    for (const message of messages.filter(isFromUser)) {
+      // A harness tells of a job's end in the user's role.
+      jobs = withReport(jobs, textOf(message.parts), textOf(message.parts));
+      if (jobs.length > 0 && isTyped(message, exchange.answers))
+        jobs = jobs.filter(({ isSlowCommand }) => !isSlowCommand);
+    }
     for (const run of [...runsIn(exchange), ...outputs.flatMap((output) => asRun(output, seq))])
       failures = updateFailures(failures, run, position);
   }
@@ -42,6 +47,8 @@ export function openWorkLines(
   const isFolded = ({ seq }: { seq: number }): boolean => !visibleSeqs.has(seq);
   // A call that ticks one item off may not say what the items are.
   const listed = todos.some(({ id, seq }) => !id.startsWith(`${seq}.`)) ? todos : todos.filter(isFolded);
-  const standing = failures.filter((failure) => isFolded(failure) && now - failure.position < FAILURE_LIFE_TOKENS);
+  const standing = failures.filter(
+    (failure) => isFolded(failure) && now < (failure.staleAt ?? Number.POSITIVE_INFINITY),
+  );
   return [...jobs.filter(isFolded).map(jobLine), ...standing.toReversed().map(failureLine), ...listed.map(todoLine)];
 }

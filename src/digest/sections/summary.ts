@@ -36,7 +36,7 @@ export function notCoveredBy(summary: Summary | undefined, notes: readonly Note[
   if (!summary) return notes;
   const known = new Set(termsOf(summary.text));
   return notes.filter(
-    ({ terms, isStanding }) =>
-      isStanding || terms.filter((term) => known.has(term)).length < COVERED_SHARE * terms.length,
+    ({ terms, force }) =>
+      force !== "none" || terms.filter((term) => known.has(term)).length < COVERED_SHARE * terms.length,
   );
 }

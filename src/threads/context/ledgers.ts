@@ -1,7 +1,7 @@
 // A ledger is what the next digest is written from. It is large, and it can be rebuilt from the log, so it is stored as
 // a cache beside the checkpoints: the newest two, and one in every so many to bound the work after a deep rewind.
 // One that is rebuilt after a change of model or policy can differ, so the two that a snapshot finds are never replaced.
-import { originalsOf } from "../../compaction/digest-input.js";
+import { originalsOf, readerOf } from "../../compaction/digest-input.js";
 import { addUntilDue } from "../../compaction/planner.js";
 import { EMPTY_LEDGER, LEDGER_VERSION, type Ledger, recordFolded } from "../../digest/ledger.js";
 import { liveRuns, runsThrough, seqsOf } from "../log/branch.js";
@@ -66,7 +66,7 @@ async function replayFold(
   const slotOf = slotFinder(checkpoint.slots);
   const gone = state.slots.filter(({ exchange }) => !slotOf(exchange));
   const setting = { ...layout.setting, room: checkpoint.room };
-  return recordFolded(ledger, originalsOf(state.slots, setting), originalsOf(gone, setting), setting);
+  return recordFolded(ledger, readerOf({ ...state, ledger }, setting)(), originalsOf(gone, setting), setting);
 }
 
 /** The ledger as it stood after the checkpoint `number`. */

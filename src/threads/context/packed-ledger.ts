@@ -6,7 +6,7 @@ import { MAX_CHARS } from "../../core/limits.js";
 import type { Passage } from "../../digest/excerpts/passages.js";
 import type { Ledger } from "../../digest/ledger.js";
 import { distinctTerms } from "../../digest/notes/draft.js";
-import type { Note } from "../../digest/notes/note.js";
+import { FORCES, type Note } from "../../digest/notes/note.js";
 import type { Name } from "../../digest/sections/names.js";
 import { SOURCE_KINDS } from "../../digest/sources.js";
 
@@ -72,7 +72,7 @@ const NOTE_ROW = z.tuple([
   number,
   number,
   number,
-  flag,
+  z.enum(FORCES),
   flag,
   flag,
   ids,
@@ -80,7 +80,7 @@ const NOTE_ROW = z.tuple([
 ]);
 
 function toNoteRow(note: Note): unknown[] {
-  const { id, seq, speaker, label, text, tokens, weight, position, isStanding, startsMessage, endsMessage } = note;
+  const { id, seq, speaker, label, text, tokens, weight, position, force, startsMessage, endsMessage } = note;
   return [
     id,
     seq,
@@ -90,7 +90,7 @@ function toNoteRow(note: Note): unknown[] {
     tokens,
     weight,
     position,
-    isStanding,
+    force,
     startsMessage,
     endsMessage,
     note.needs,
@@ -99,21 +99,8 @@ function toNoteRow(note: Note): unknown[] {
 }
 
 function toNote(row: z.output<typeof NOTE_ROW>): Note {
-  const [
-    id,
-    seq,
-    speaker,
-    label,
-    text,
-    tokens,
-    weight,
-    position,
-    isStanding,
-    startsMessage,
-    endsMessage,
-    needs,
-    outcome,
-  ] = row;
+  const [id, seq, speaker, label, text, tokens, weight, position, force, startsMessage, endsMessage, needs, outcome] =
+    row;
   const terms = distinctTerms(text);
   return {
     id,
@@ -125,7 +112,7 @@ function toNote(row: z.output<typeof NOTE_ROW>): Note {
     tokens,
     weight,
     position,
-    isStanding,
+    force,
     startsMessage,
     endsMessage,
     needs,
@@ -156,8 +143,8 @@ const PACKED = z.object({
   }),
   work: z.object({
     todos: z.array(z.object({ seq: number, id: text, text, isStarted: flag })),
-    jobs: z.array(z.object({ seq: number, id: text.optional(), what: text })),
-    failures: z.array(z.object({ handle: text, seq: number, command: text, error: text, position: number })),
+    jobs: z.array(z.object({ seq: number, id: text.optional(), what: text, isSlowCommand: flag, hasFailed: flag })),
+    failures: z.array(z.object({ handle: text, seq: number, command: text, error: text, staleAt: number.optional() })),
   }),
 });
 
