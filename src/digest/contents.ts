@@ -33,8 +33,11 @@ const EARLIER_TASKS_TOKENS = 200;
 /** Where even the essentials do not fit, the instructions leave some tokens for the request in hand. */
 const STANDING_SHARE = 0.7;
 
-/** Events take this share of what the instructions, open work and actions leave, and then whatever the rest do not want. */
-const EVENTS_SHARE = 0.48;
+/**
+ * Events take this share of what the instructions, open work and actions leave, and then whatever the rest do not want.
+ * In a small room the newest exchanges show little code, so an agent needs more of it from the digest.
+ */
+const eventsShare = (room: number): number => Math.min(0.5, Math.max(0.3, room / 48_000));
 
 /** Names take at most this share of what events and files leave. Excerpts get the rest. */
 const NAMES_SHARE = 0.4;
@@ -102,7 +105,10 @@ export function chooseSections(
   const actions = takeLines(byPriority(ledger.actions), SHARES.actions, ({ line }) => line);
 
   const events = notCoveredBy(summary, ranked);
-  left -= selection.take(events, Math.min(left, (left + selection.eventTokens) * EVENTS_SHARE - selection.eventTokens));
+  left -= selection.take(
+    events,
+    Math.min(left, (left + selection.eventTokens) * eventsShare(room) - selection.eventTokens),
+  );
 
   const files = takeLines(
     fileLines(ledger.files, Math.ceil(room * WHOLE_PATHS_PER_TOKEN), view.names),
