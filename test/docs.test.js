@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { node, ROOT, tsc } from "./support/command.js";
 import { modelServer } from "./support/model-server.js";
 
-const PAGES = ["README.md", "CONTRIBUTING.md"].concat(
+const PAGES = ["README.md", "CONTRIBUTING.md", "CHANGELOG.md"].concat(
   readdirSync(join(ROOT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
 );
 const read = (path) => readFileSync(join(ROOT, path), "utf8");

@@ -1,10 +1,18 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, it } from "vitest";
-import { node, tsc } from "./support/command.js";
+import { node, ROOT, tsc } from "./support/command.js";
 
 const EXAMPLES = ["ai-sdk", "langchain", "openai-agents"].map((name) => `examples/${name}.js`);
 
 it.each(EXAMPLES)("%s finds the answer in what was folded", async (example) => {
   expect(await node([example])).toMatchObject({ code: 0, stdout: "The fault began with deploy checkout-7f3a.\n" });
+});
+
+it("prints the digest that the manual shows", async () => {
+  const { stdout } = await node(["examples/digest.js"]);
+  expect(stdout).toContain("## Still open");
+  expect(readFileSync(join(ROOT, "docs/compaction.md"), "utf8")).toContain(stdout);
 });
 
 it("type-checks the examples", async () => {

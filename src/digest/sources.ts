@@ -3,6 +3,7 @@ import { handleOf } from "../core/handles.js";
 import { isCall, isFromUser, isText, type Message, type Part, type TextPart, textOf } from "../core/message.js";
 import { type Activity, activityOf, bareCommand, shellActivity, type Write } from "../tools/activity.js";
 import { questionsIn } from "../tools/call-purpose.js";
+import { isKnownAction } from "../tools/effects.js";
 import { looksFailed, type Output, type ToolPolicy, wasNotRun } from "../tools/outputs.js";
 import { shortLine } from "./frame.js";
 import type { DigestExchange } from "./input.js";
@@ -36,6 +37,9 @@ export interface Source {
 }
 
 const LABEL_CHARS = 80;
+
+/** The list of actions shows this much of each argument. */
+export const VALUE_CHARS = 60;
 
 /** The lines that a harness puts ahead of a command's output, and the notes that it puts after a file. */
 const OUTPUT_HEADER = /^(?:[A-Z][\w ]{2,24}: .*\n|Process .*\n){2,8}Output:\n/;
@@ -163,6 +167,12 @@ export function sourcesOf(exchange: DigestExchange, policy: ToolPolicy): Source[
               text: activity.notes.filter((note) => note.includes(" ")).join("\n"),
             },
           ];
+        if (
+          activity.kind === "lookup" &&
+          isKnownAction(part) &&
+          activity.notes.every((note) => note.length <= VALUE_CHARS)
+        )
+          return [{ kind: "argument", handle, label: part.name, text: activity.notes.join("\n"), isDoneWith: true }];
         return activity.kind === "write" && answer?.failed ? [] : activitySources(handle, part.name, activity);
       }
       if (!isText(part) || message.from === "threadfold") return [];

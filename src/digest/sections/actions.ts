@@ -10,7 +10,7 @@ import { type Section, safeName, shortLine, toolQuote } from "../frame.js";
 import type { DigestExchange } from "../input.js";
 import { LEFT_RUNNING } from "../open/jobs.js";
 import { isTodoCall } from "../open/todos.js";
-import { cleanOutput, runsIn } from "../sources.js";
+import { cleanOutput, runsIn, VALUE_CHARS } from "../sources.js";
 
 /** A call that changed something outside the conversation, such as a message sent, a commit or a payment. */
 export interface Action {
@@ -28,7 +28,6 @@ export interface ActionLog {
 
 const MAX_ACTIONS = 150;
 const COMMAND_CHARS = 110;
-const VALUE_CHARS = 60;
 const ARGUMENTS_CHARS = 220;
 const RESULT_CHARS = 100;
 
