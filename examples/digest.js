@@ -56,7 +56,10 @@ const messages = [
   user("Now the PDF export."),
   ...call("run", { command: "npm test -- pdf" }, "FAIL pdf.test.js: the page count is unknown\nExit code: 1"),
 ];
-for (const size of [10, 100, 1000]) messages.push(...call("search", { query: `pdf ${size} pages` }, passing(130)));
+for (const topic of ["pages", "fonts", "tables"])
+  messages.push(
+    ...call("search_docs", { query: `pdf ${topic}` }, `The library lays out ${topic} one at a time. `.repeat(70)),
+  );
 
 const { request } = await fit({ model: "gpt-5", messages }, { budget: 2400 });
 console.log(request.messages[0].content);

@@ -32,6 +32,9 @@ const BRIEF_TOKENS = 20;
 /** A sentence of this weight was a request for work, or was taken as a fact. */
 const STATEMENT_WEIGHT = 1.8;
 
+/** A lighter one is a question or lies deep in a paste, so a word in common is chance. */
+const LOOSE_WEIGHT = 1.5;
+
 export interface Correction {
   readonly earlier: Note;
   readonly later: Note;
@@ -72,7 +75,8 @@ function similarTo(later: Note, byTerm: ReadonlyMap<string, readonly Note[]>, ha
   for (const [earlier, value] of shared) {
     if (earlier.text === later.text) continue;
     const share = value / Math.min(total, sum(earlier.terms, rarity));
-    const isLoose = later.speaker === "user" && (hasCue || mayLift(earlier, later, rarity));
+    const isLoose =
+      later.speaker === "user" && later.weight >= LOOSE_WEIGHT && (hasCue || mayLift(earlier, later, rarity));
     const isClose = value > LEAST_RARITY.plain && share >= leastShare(earlier, later);
     if (isClose || (isLoose && value > LEAST_RARITY.loose && share >= LEAST_SHARE.loose))
       similar.push({ earlier, share });

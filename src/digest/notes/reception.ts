@@ -44,7 +44,8 @@ export function receptionOf(
   const replyHas = cuesIn(head(text, PROMISE_CHARS));
   const usersTerms = new Set(sentences.flatMap(({ terms }) => terms));
   const addsLittle = distinctTerms(start).filter((term) => !usersTerms.has(term)).length <= ACKNOWLEDGEMENT.newTerms;
-  const assents = addsLittle && (agrees(text) || sentences.some(({ echo, terms }) => echo >= 0.5 && terms.length > 1));
+  const repeats = replyHas("self") && sentences.some(({ echo, terms }) => echo >= 0.5 && terms.length > 1);
+  const assents = addsLittle && (agrees(text) || repeats);
   // An agent that calls no tool and says little has been told something, and not asked to do it.
   const isBrief = count(start) <= (assents || state.hasWorked ? ACKNOWLEDGEMENT.tokens : ACKNOWLEDGEMENT.bareTokens);
   return {
