@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { folded, times, work } from "./support/digests.js";
 import { call } from "./support/speak.js";
+import { chatter } from "./support/texts.js";
 
 const start = { user: "Move the shipping rates into the database." };
 const sectionAfter = async (title, steps, last = []) =>
@@ -173,6 +174,21 @@ describe("actions", () => {
       call("order_status", { id: "A7" }, "in progress, id: 7"),
     ];
     expect(await actionsAfter(...steps)).toBe("");
+  });
+
+  it("are listed in a phone call's small room too, beside the ids that were looked up", async () => {
+    const booking = Object.fromEntries(
+      times(9, (at) => [`leg${at}`, `a long description of the ${at}th leg of the journey`]),
+    );
+    const steps = [
+      call("get_user", { id: "ana" }, '{"card": "visa_4417"}'),
+      call("book_flight", { user: "ana", ...booking }, "Booked."),
+    ];
+    const { digest } = await folded(
+      [start, ...steps, { say: "It is booked." }, ...chatter(20), { user: "And a hotel?" }],
+      { budget: 1000 },
+    );
+    expect(digest).toMatch(/called book_flight\(user="ana"[\s\S]*visa_4417/);
   });
 
   it("are counted where there is no room to list them", async () => {

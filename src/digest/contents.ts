@@ -7,7 +7,7 @@ import type { Notebook } from "./notes/note.js";
 import { inHand } from "./notes/requests.js";
 import type { Selection } from "./notes/selection.js";
 import type { Reading } from "./progress.js";
-import { actionsSection, byPriority } from "./sections/actions.js";
+import { actionsSection, byPriority, inBrief } from "./sections/actions.js";
 import { eventsSection } from "./sections/events.js";
 import { chooseExcerpts } from "./sections/excerpts.js";
 import { fileLines, filesSections } from "./sections/files.js";
@@ -27,8 +27,13 @@ const SHARES = {
   names: 0.07,
 };
 
+/** In a small room, such as a phone call's, a share would hold next to nothing. */
+const MIN_SECTION_TOKENS = 150;
+const SMALL_ROOM_TOKENS = 3000;
+const tokensFor = (share: number, room: number): number => Math.max(MIN_SECTION_TOKENS, room * share);
+
 /** A few sentences, in case the latest task is a nudge that was not recognised. */
-const EARLIER_TASKS_TOKENS = 200;
+const EARLIER_TASKS = { tokens: 200, share: 0.06 };
 
 /** Where even the essentials do not fit, the instructions leave some tokens for the request in hand. */
 const STANDING_SHARE = 0.7;
@@ -73,7 +78,10 @@ export function takeEssentials(
   spent += selection.take(opening.slice(0, 1), left() / 2);
   const { current, earlier } = inHand(notebook.requests);
   spent += selection.take(selection.withIds(current), Math.min(room * SHARES.inHand, left()));
-  spent += selection.take(selection.withIds(earlier), Math.min(EARLIER_TASKS_TOKENS, left()));
+  spent += selection.take(
+    selection.withIds(earlier),
+    Math.min(EARLIER_TASKS.tokens, room * EARLIER_TASKS.share, left()),
+  );
   return spent + selection.take(opening, left());
 }
 
@@ -93,7 +101,7 @@ export function chooseSections(
 ): Section[] {
   let left = maxTokens - TITLE_TOKENS;
   const takeLines = <T>(items: readonly T[], share: number, lineOf: (item: T) => string): T[] => {
-    const floor = left - Math.min(room * share, left / 2);
+    const floor = left - Math.min(tokensFor(share, room), left / 2);
     return items.filter((item) => {
       const cost = left > floor ? meter.text(lineOf(item)) + 1 : 1;
       if (left - cost < floor) return false;
@@ -102,7 +110,11 @@ export function chooseSections(
     });
   };
   const open = takeLines(openWorkLines(work, view.seqs, now), SHARES.open, String);
-  const actions = takeLines(byPriority(ledger.actions), SHARES.actions, ({ line }) => line);
+  const actions = takeLines(
+    byPriority(ledger.actions).map((action) => (room < SMALL_ROOM_TOKENS ? inBrief(action) : action)),
+    SHARES.actions,
+    ({ line }) => line,
+  );
 
   const events = notCoveredBy(summary, ranked);
   left -= selection.take(
@@ -115,20 +127,23 @@ export function chooseSections(
     SHARES.files,
     ({ line }) => line,
   );
-  const maxForNames = Math.min(room * SHARES.names, left * NAMES_SHARE);
-  const forExcerpts = left - Math.min(maxForNames, TOKENS_PER_NAME * ledger.names.length);
-  const excerpts = chooseExcerpts(ledger.passages, { maxTokens: forExcerpts, now, seen: view.lines }, meter);
+  const maxForNames = Math.min(
+    tokensFor(SHARES.names, room),
+    Math.max(left * NAMES_SHARE, Math.min(left, MIN_SECTION_TOKENS)),
+  );
+  const forNames = Math.min(maxForNames, TOKENS_PER_NAME * ledger.names.length);
+  const excerpts = chooseExcerpts(ledger.passages, { maxTokens: left - forNames, now, seen: view.lines }, meter);
   left -= excerpts.tokens;
 
-  // Where there is little to excerpt, as in a chat, sentences are worth more than names.
-  left -= selection.take(events, left - Math.min(maxForNames, excerpts.tokens));
+  // In a chat with no tools, sentences are worth more than names.
+  left -= selection.take(events, left - (notebook.hasWorked ? forNames : 0));
   const said = [summary?.text, ...selection.notes.map(({ text }) => text), ...actions.map(({ line }) => line)];
   const shown = new Set([
     ...view.names,
     ...excerpts.names,
     ...namesShown([...said, ...files.map(({ line }) => line)].join(" ")),
   ]);
-  const names = chooseNames(ledger.names, shown, Math.min(left, room * SHARES.names), meter);
+  const names = chooseNames(ledger.names, shown, Math.min(left, tokensFor(SHARES.names, room)), meter);
   return [
     ...noteSections(selection, notebook, summary),
     actionsSection(actions, ledger),

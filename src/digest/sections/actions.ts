@@ -1,7 +1,7 @@
 import { handleOf } from "../../core/handles.js";
 import { toJsonText } from "../../core/json.js";
 import type { CallPart } from "../../core/message.js";
-import { head, plural } from "../../core/text.js";
+import { abbreviate, head, plural } from "../../core/text.js";
 import { bareCommand } from "../../tools/activity.js";
 import { argumentsOf, questionsIn } from "../../tools/call-purpose.js";
 import { commandEffect, isKnownAction, mayBeAction } from "../../tools/effects.js";
@@ -30,6 +30,7 @@ const MAX_ACTIONS = 150;
 const COMMAND_CHARS = 110;
 const ARGUMENTS_CHARS = 220;
 const RESULT_CHARS = 100;
+const BRIEF_CHARS = 110;
 
 /** What a commit or a new pull request prints about itself. */
 const RECEIPT = /^\[[^\]\n]{1,100} [\da-f]{7,12}\].*|^https:\/\/\S{1,200}$/m;
@@ -73,6 +74,9 @@ function actionsIn(exchange: DigestExchange): Action[] {
   });
   return [...commands, ...exchange.outputs.flatMap((output) => callAction(output, exchange))];
 }
+
+/** Its tool and its first arguments. */
+export const inBrief = (action: Action): Action => ({ ...action, line: abbreviate(action.line, BRIEF_CHARS) });
 
 /** The certain ones first, and then the newest first. */
 export const byPriority = (actions: readonly Action[]): Action[] =>
