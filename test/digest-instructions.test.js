@@ -54,6 +54,12 @@ describe("a rules file", () => {
     expect(digest).toMatch(/#1 user \(answered\): Move the shipping.*\n#10 assistant: They are moved/);
   });
 
+  it("stays whole beside a long request that is still in hand", async () => {
+    const parts = [agentsFile(`${RULES}\n${prose(1100)}`), prose(900, 5)].map((text) => ({ type: "text", text }));
+    const { request } = await folded([{ user: parts }, ...work(30)], { format: "anthropic" });
+    expect(request.messages[1].content).toEqual(parts);
+  });
+
   it("is clipped to 30% of the room", async () => {
     const { report, outside } = await folded([{ user: agentsFile(`${RULES}\n${prose(4000)}`) }, ...chores(20), next]);
     const { tokensAfter } = report.changes.find(({ handle, kind }) => handle === "#1" && kind === "clip");
@@ -308,10 +314,13 @@ describe("text from a tool, a file or a page", () => {
     return check(property, 80);
   });
 
-  it("does not push out many instructions with one output that just fits", async () => {
+  it.each([
+    ["output", (text) => [call("view", { path: "big.ts" }, text)]],
+    ["pasted file", (text) => [{ say: "Done." }, { user: `Review this:\n\`\`\`\n${text}\n\`\`\`` }]],
+  ])("does not push out many instructions with one %s that just fits", async (_, route) => {
     const rules = times(25, (at) => `Never touch the ${at}th ledger of the ${prose(2, at)} depot.`);
     const said = rules.flatMap((user) => [{ user }, { say: "OK." }]);
-    const { digest } = await folded([...said, next, ...work(3), call("view", { path: "big.ts" }, code("big", 330))]);
+    const { digest } = await folded([...said, next, ...work(3), ...route(code("big", 375))]);
     expect(rules.filter((one) => !digest.includes(one))).toEqual([]);
   });
 });

@@ -3,7 +3,7 @@ import { essentialTokens } from "../digest/digest.js";
 import type { Reading } from "../digest/progress.js";
 import { hasUserWords } from "./exchange.js";
 import type { FullPolicy } from "./policy.js";
-import { rulesAndSkills, rulesWithin } from "./rules-and-skills.js";
+import { rulesAndSkills, rulesTokensIn, rulesWithin } from "./rules-and-skills.js";
 import type { Setting } from "./setting.js";
 import { type Slot, tokensOf } from "./slot.js";
 import { onlyUserWords, squeeze } from "./squeeze.js";
@@ -131,16 +131,16 @@ function essentials(
   const spare = () => (amount === "least" ? 0 : left() - (kept.has(newest) ? 0 : Math.min(newest.tokens, left() / 2)));
 
   for (const ask of asksIn(slots))
-    if (ask !== newest && !kept.has(ask)) kept.set(ask, squeezeAsk(ask, Math.min(room * ASK_SHARE, spare()), setting));
+    if (ask !== newest && !kept.has(ask))
+      kept.set(ask, squeezeAsk(ask, Math.min(room * ASK_SHARE + rulesTokensIn(ask, setting), spare()), setting));
   keepInstructions(slots, kept, spare(), setting);
   keepRulesAndSkills(slots, kept, spare(), setting);
   if (kept.has(newest)) return kept;
 
   const older = tokensOf(slots.filter((slot) => slot !== newest && !kept.has(slot)));
-  // An output gives way to the user's instructions, but the user's own message does not.
-  const isTyped = newest.exchange.kind === "user" && newest.answers === undefined;
+  // However large an output or a pasted file is, it gives way to the user's instructions.
   const isCrowded = newest.tokens > left() - room * ESSENTIAL_DIGEST_SHARE;
-  const reserve = isCrowded && !isTyped && amount === "fair" ? Math.min(digestTokens(), left() / 2) : 0;
+  const reserve = isCrowded && amount === "fair" ? Math.min(digestTokens(), left() / 2) : 0;
   const fitsWhole = newest.tokens + Math.max(reserve, Math.min(older, LEAST_DIGEST_TOKENS)) <= left();
   const forHistory = Math.max(reserve, Math.min(older, room * HISTORY_SHARE));
   const share = Math.max(left() / 2, left() - room * (1 - CEILING_SHARE) - forHistory);

@@ -1,6 +1,8 @@
 // Instructions that have no system role: a harness's rules files, and the skills that the assistant has loaded.
+
 import { rangeHandle } from "../core/handles.js";
 import { isFromUser, type Part } from "../core/message.js";
+import { sum } from "../core/sum.js";
 import { userParts } from "../digest/user-text.js";
 import { isCopyOf, type Output } from "../tools/outputs.js";
 import { seqRange } from "./exchange.js";
@@ -9,7 +11,7 @@ import { type Cut, outputsOf, type Slot, shown, withCuts } from "./slot.js";
 import { clipOutputs, squeeze } from "./squeeze.js";
 
 /** Rules files and skills together stay whole within this share. */
-export const RULES_SHARE = 0.3;
+const RULES_SHARE = 0.3;
 
 /** A clip with less than this says nothing. */
 const MIN_CLIP_TOKENS = 100;
@@ -23,6 +25,14 @@ const rulesIn = ({ exchange, answers }: Slot): [Part, string][] =>
     .filter(isFromUser)
     .flatMap((message) => userParts(message, answers))
     .flatMap(({ part, rulesKey }) => (rulesKey === undefined ? [] : [[part, rulesKey]]));
+
+/** What the rules files in `slot` may take beside the rest of it. */
+export function rulesTokensIn(slot: Slot, { meter, room }: Setting): number {
+  return Math.min(
+    room * RULES_SHARE,
+    sum(rulesIn(slot), ([part]) => meter.part(part)),
+  );
+}
 
 /** A request that came with a rules file is long done, and would look new without what was done about it. */
 function onlyParts(slot: Slot, kept: readonly Part[], { meter }: Setting): Slot {
@@ -40,19 +50,14 @@ export function rulesAndSkills(slots: readonly Slot[], setting: Setting): Map<Sl
   const forms = new Map<Slot, Slot>();
   const newestFirst = slots.toReversed();
   const seen = new Set<string>();
-  const isNew = (key: string): boolean => !seen.has(key) && Boolean(seen.add(key));
   for (const slot of newestFirst) {
-    const parts = rulesIn(slot).filter(([part]) => shown(slot, part));
-    const newest = parts.toReversed().filter(([, key]) => isNew(key));
-    if (newest.length > 0)
-      forms.set(
-        slot,
-        onlyParts(
-          slot,
-          newest.map(([part]) => part),
-          setting,
-        ),
-      );
+    const newest: Part[] = [];
+    for (const [part, key] of rulesIn(slot).reverse()) {
+      if (seen.has(key) || !shown(slot, part)) continue;
+      seen.add(key);
+      newest.push(part);
+    }
+    if (newest.length > 0) forms.set(slot, onlyParts(slot, newest, setting));
   }
   const copies = new Map<string, Output>();
   for (const slot of newestFirst)

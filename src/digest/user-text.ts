@@ -70,21 +70,12 @@ function readText(text: string): Omit<UserPart, "part"> {
   });
   // The harness's notes before the user's words and after them are not a cut in those.
   const [first, last] = [pieces.findIndex((piece) => piece !== ">"), pieces.findLastIndex((piece) => piece !== ">")];
-  const { typed, pasted } = splitPaste(
-    pieces
-      .slice(first, last + 1)
-      .join("\n")
-      .trim(),
-  );
+  const words = pieces.slice(first, last + 1).join("\n");
+  const { typed, pasted } = splitPaste(words.trim());
   const between = blocks.filter(({ tag, isDoubtful }) => isDoubtful && !tag && blocks[0]?.tag === "system-reminder");
   // A harness sends a rules file ahead of the user's words. One that comes after them is a file that they attached.
-  const leading = blocks.slice(
-    0,
-    Math.max(
-      0,
-      blocks.findIndex(({ tag }) => !tag),
-    ) || (blocks[0]?.tag ? blocks.length : 0),
-  );
+  const firstWords = blocks.findIndex(({ tag }) => !tag);
+  const leading = firstWords < 0 ? blocks : blocks.slice(0, firstWords);
   return {
     typed,
     pasted: [pasted, ...between.map((block) => block.text)].join("\n").trim(),
