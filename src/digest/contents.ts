@@ -72,12 +72,15 @@ export function takeEssentials(
   { maxTokens, summaryTokens = 0, room }: { maxTokens: number; summaryTokens?: number; room: number },
 ): number {
   const standing = ranked.filter(({ force }) => force !== "none");
-  let spent = selection.take(standing, Math.min(room * SHARES.standing, maxTokens * STANDING_SHARE));
+  const forStanding = room * SHARES.standing;
+  const standingTokens = selection.take(standing, Math.min(forStanding, maxTokens * STANDING_SHARE));
+  let spent = standingTokens;
   const left = (): number => maxTokens - summaryTokens - spent;
   const opening = selection.withIds(notebook.opening);
   spent += selection.take(opening.slice(0, 1), left() / 2);
   const { current, earlier } = inHand(notebook.requests);
   spent += selection.take(selection.withIds(current), Math.min(room * SHARES.inHand, left()));
+  spent += selection.take(standing, Math.min(forStanding - standingTokens, left()));
   spent += selection.take(
     selection.withIds(earlier),
     Math.min(EARLIER_TASKS.tokens, room * EARLIER_TASKS.share, left()),

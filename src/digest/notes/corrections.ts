@@ -90,20 +90,19 @@ function similarTo(later: Note, byTerm: ReadonlyMap<string, readonly Note[]>, ha
 function correctionsAmong(own: readonly Note[], firstNewId: number): Correction[] {
   const rarity = rarityAmong(own);
   const found: Correction[] = [];
-  const byTerm = new Map<string, Note[]>();
+  // The assistant returns to its own subjects all the time, so only a cue marks its corrections.
+  const candidates = own
+    .map((later, at) => ({ later, at, hasCue: later.id >= firstNewId && cuesIn(later.text)("correction") }))
+    .filter(({ later, hasCue }) => hasCue || (later.id >= firstNewId && later.speaker === "user"));
+  const byTerm = new Map(candidates.flatMap(({ later }) => later.terms.map((term): [string, Note[]] => [term, []])));
   let indexed = 0;
-  for (const [at, later] of own.entries()) {
-    if (later.id < firstNewId) continue;
-    const [isUsers, hasCue] = [later.speaker === "user", cuesIn(later.text)("correction")];
-    // The assistant returns to its own subjects all the time.
-    if (!isUsers && !hasCue) continue;
-    for (const note of own.slice(indexed, at))
-      for (const term of note.terms) if (!byTerm.get(term)?.push(note)) byTerm.set(term, [note]);
+  for (const { later, at, hasCue } of candidates) {
+    for (const note of own.slice(indexed, at)) for (const term of note.terms) byTerm.get(term)?.push(note);
     indexed = at;
     const similar = similarTo(later, byTerm, hasCue, rarity);
     const followsOn = hasCue && similar.length === 0 && isBrief(later) && later.startsMessage;
     const previous = followsOn ? own.slice(Math.max(0, at - MAX_CORRECTED), at) : [];
-    const reach = FOLLOWS_WITHIN_SEQS[isUsers ? "user" : "assistant"];
+    const reach = FOLLOWS_WITHIN_SEQS[later.speaker === "user" ? "user" : "assistant"];
     for (const earlier of [...similar, ...previous.filter(({ seq }) => seq < later.seq && later.seq - seq <= reach)])
       found.push({ earlier, later });
   }

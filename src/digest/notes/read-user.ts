@@ -93,7 +93,7 @@ export function readUser(
       (reception.startsWork || reception.isLong || !isAnswer(one)),
   );
   if (state.isUnderWay && !resumes(said.text)) {
-    draft.endTurn("interrupted", idsOf(notes.slice(0, 1)));
+    draft.endTurn("interrupted", []);
     state.waiting = [];
   }
   state.waiting = [...state.waiting, ...asking.flatMap(({ index }) => notes[index]?.id ?? [])].slice(0, MAX_WAITING);

@@ -36,7 +36,7 @@ export class Selection {
   }
 
   /** `note` with all that it needs and is not chosen yet. `undefined` if that is over `maxTokens`. */
-  #group(note: Note, maxTokens: number): { notes: Set<Note>; tokens: number } | undefined {
+  #group(note: Note, maxTokens: number, tooLarge: ReadonlySet<Note>): { notes: Set<Note>; tokens: number } | undefined {
     const notes = new Set([note]);
     const lines = new Set<number>();
     let tokens = 0;
@@ -44,9 +44,11 @@ export class Selection {
       const line = lineOf(one);
       tokens += one.tokens + (this.#lines.has(line) || lines.has(line) ? 1 : LINE_TOKENS);
       lines.add(line);
-      if (tokens > maxTokens) return undefined;
-      for (const needed of this.withIds(one.outcome ? [...one.needs, ...one.outcome.ids] : one.needs))
-        if (!this.#chosen.has(needed) && !this.#isVisible(needed)) notes.add(needed);
+      if (tokens > maxTokens || tooLarge.has(one)) return undefined;
+      for (const id of one.outcome ? one.needs.concat(one.outcome.ids) : one.needs) {
+        const needed = this.#byId.get(id);
+        if (needed && !this.#chosen.has(needed) && !this.#isVisible(needed)) notes.add(needed);
+      }
     }
     return { notes, tokens };
   }
@@ -54,9 +56,12 @@ export class Selection {
   /** Takes those of `candidates` that fit in `maxTokens`, in their order. Returns the tokens that they take. */
   take(candidates: Iterable<Note>, maxTokens: number): number {
     let [spent, misses] = [0, 0];
+    // Whatever needs one of these is too large as well, so a long chain of corrections is walked only once.
+    const tooLarge = new Set<Note>();
     for (const note of candidates) {
       if (this.#chosen.has(note) || this.#isVisible(note) || this.#texts.has(note.text)) continue;
-      const group = this.#group(note, maxTokens - spent);
+      const group = this.#group(note, maxTokens - spent, tooLarge);
+      if (!group) tooLarge.add(note);
       misses = group ? 0 : misses + 1;
       if (misses > MAX_MISSES) break;
       spent += group?.tokens ?? 0;
