@@ -58,6 +58,11 @@ export function withSlots(state: PlanState, slots: readonly Slot[], setting: Set
   return { ...state, slots, load, tokens: tokensOf(slots) + digestTokens(state, setting) };
 }
 
+/** Every compaction ends here, because any cut may have taken the copy that a stub points at. */
+export function finishCompaction(state: PlanState, setting: Setting): PlanState {
+  return { ...withSlots(state, withHonestStubs(state.slots, setting), setting), compactions: state.compactions + 1 };
+}
+
 /** Tier 3: takes out everything that is not kept, and writes a new digest in the room that is left. */
 export function fold(
   state: PlanState,
@@ -122,5 +127,5 @@ export function compact(state: PlanState, setting: Setting): PlanState {
     if (smaller.slots.length >= cut.slots.length) break;
     cut = smaller;
   }
-  return { ...withSlots(cut, withHonestStubs(cut.slots, setting), setting), compactions: state.compactions + 1 };
+  return finishCompaction(cut, setting);
 }

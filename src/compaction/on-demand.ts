@@ -3,11 +3,11 @@
 import type { Part } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import { summaryTokens } from "../digest/sections/summary.js";
-import { digestRoom, digestTokens, fold, withSlots } from "./compact.js";
+import { digestRoom, digestTokens, finishCompaction, fold } from "./compact.js";
 import { readerOf } from "./digest-input.js";
 import { seqRange } from "./exchange.js";
 import { anchorIn, isPinned, lastUserWordsIn, newestIn } from "./keep.js";
-import { prune, withHonestStubs } from "./prune.js";
+import { prune } from "./prune.js";
 import { rulesAndSkills } from "./rules-and-skills.js";
 import type { Setting } from "./setting.js";
 import type { Ground } from "./slot.js";
@@ -56,10 +56,7 @@ export function foldWhere(
     uselessTokens: oldDigest + Math.max(freed, 2 * ofSummary),
   };
   const folded = fold(state, new Map(kept.map((slot) => [slot, slot])), readerOf(state, setting)(), setting, limits);
-  return {
-    ...withSlots(folded, withHonestStubs(folded.slots, setting), setting),
-    compactions: state.compactions + 1,
-  };
+  return finishCompaction(folded, setting);
 }
 
 /** Folds what began at or before `seq`. */
@@ -77,7 +74,7 @@ export function pruneWhere(
   const mayCut = (slot: Slot): boolean => slot !== newest && mayGo(slot) && !isPinned(slot, setting.policy);
   const slots = prune(state.slots, mayCut, { ...setting, room: Math.min(setting.room, state.tokens) }, isWanted);
   if (slots.every((slot, at) => slot === state.slots[at])) return state;
-  return { ...withSlots(state, withHonestStubs(slots, setting), setting), compactions: state.compactions + 1 };
+  return finishCompaction({ ...state, slots }, setting);
 }
 
 /** Prunes what began at or before `seq`. */

@@ -1,4 +1,4 @@
-import { isText } from "../core/message.js";
+import { textOf } from "../core/message.js";
 import { oneLine } from "../core/text.js";
 import { lineKey } from "./excerpts/passages.js";
 import type { DigestExchange, DigestSettings } from "./input.js";
@@ -31,7 +31,7 @@ export function viewOf(visible: readonly ShownExchange[], { policy }: DigestSett
       for (const name of namesShown(`${source.path ?? ""} ${source.text}`)) names.add(name);
     }
     for (const { seq, parts } of exchange.messages)
-      if (exchange.isCut) clipped.set(seq, oneLine(parts.map((part) => (isText(part) ? part.text : "")).join(" ")));
+      if (exchange.isCut) clipped.set(seq, oneLine(textOf(parts)));
       else seqs.add(seq);
   }
   return { lines, names, seqs, shows: ({ seq, text }) => seqs.has(seq) || clipped.get(seq)?.includes(text) === true };

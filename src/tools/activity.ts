@@ -1,5 +1,6 @@
 import { type JsonObject, listOf, objectOf, stringOf, stringsIn, tryParseJson } from "../core/json.js";
 import type { CallPart } from "../core/message.js";
+import { oncePer } from "../core/once.js";
 
 export const TOOL_KINDS = ["read", "write", "command", "search", "lookup"] as const;
 
@@ -124,9 +125,11 @@ function byShape(name: string, input: JsonObject): Activity {
   };
 }
 
+export const argumentsOf = oncePer((call: CallPart): JsonObject => objectOf(tryParseJson(call.arguments)));
+
 /** Tools are told apart by their arguments, because every agent has its own names for them. */
 export function activityOf(call: CallPart, overrides: Readonly<Record<string, ToolKind>>): Activity {
-  const activity = byShape(call.name, objectOf(tryParseJson(call.arguments)));
+  const activity = byShape(call.name, argumentsOf(call));
 
   const kind = Object.hasOwn(overrides, call.name) ? overrides[call.name] : undefined;
   if (kind === undefined || kind === activity.kind) return activity;

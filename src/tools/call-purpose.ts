@@ -1,20 +1,7 @@
 // What a call is for is judged by the call alone. Its result may be any file or web page, so that is never believed.
-import {
-  isList,
-  type JsonObject,
-  listOf,
-  objectOf,
-  stringOf,
-  stringsIn,
-  toJsonText,
-  tryParseJson,
-  without,
-} from "../core/json.js";
+import { isList, type JsonObject, listOf, objectOf, stringOf, stringsIn, toJsonText, without } from "../core/json.js";
 import type { CallPart } from "../core/message.js";
-import { oncePer } from "../core/once.js";
-import type { Activity } from "./activity.js";
-
-export const argumentsOf = oncePer((call: CallPart): JsonObject => objectOf(tryParseJson(call.arguments)));
+import { type Activity, argumentsOf } from "./activity.js";
 
 /** `mcp__mail__sendDraft` as "mcp mail send draft". */
 export const nameWords = ({ name }: CallPart): string =>

@@ -47,8 +47,8 @@ export function askedIn(reply: readonly Sentence[], answer: string, isNudge: boo
   const questions = indexes.filter((at) => reply[at]?.isQuestion);
   if (NUMBERED.test(answer) && answer.includes("\n")) return [...choices, ...questions.slice(-MAX_QUESTIONS)];
   const closing = questions.filter((at) => at >= reply.length - CLOSING_SENTENCES);
-  const [first = reply.length - 1] = closing;
-  if (closing.length === 0) return isNudge && choices.length === 0 ? indexes.slice(-2) : choices;
+  const [first] = closing;
+  if (first === undefined) return isNudge && choices.length === 0 ? indexes.slice(-2) : choices;
   const isVague = isNudge && first > 0 && (reply[first]?.text.length ?? 0) < SHORT_QUESTION_CHARS;
   return [...choices, ...(isVague ? [first - 1] : []), ...closing];
 }

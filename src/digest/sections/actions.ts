@@ -2,15 +2,15 @@ import { handleOf } from "../../core/handles.js";
 import { toJsonText } from "../../core/json.js";
 import type { CallPart } from "../../core/message.js";
 import { abbreviate, head, plural } from "../../core/text.js";
-import { bareCommand } from "../../tools/activity.js";
-import { argumentsOf, questionsIn } from "../../tools/call-purpose.js";
+import { argumentsOf, bareCommand } from "../../tools/activity.js";
+import { questionsIn } from "../../tools/call-purpose.js";
 import { commandEffect, isKnownAction, mayBeAction } from "../../tools/effects.js";
 import { type Output, wasNotRun } from "../../tools/outputs.js";
 import { type Section, safeName, shortLine, toolQuote } from "../frame.js";
 import type { DigestExchange } from "../input.js";
 import { LEFT_RUNNING } from "../open/jobs.js";
 import { isTodoCall } from "../open/todos.js";
-import { cleanOutput, runsIn, VALUE_CHARS } from "../sources.js";
+import { cleanOutput, type Run, runsIn, VALUE_CHARS } from "../sources.js";
 
 /** A call that changed something outside the conversation, such as a message sent, a commit or a payment. */
 export interface Action {
@@ -55,25 +55,25 @@ function callAction({ call, activity, text, failed, skill }: Output, { messages 
     : [];
 }
 
-function actionsIn(exchange: DigestExchange): Action[] {
-  const commands = runsIn(exchange).flatMap(({ seq, command, text, failed }): Action[] => {
-    const effect = commandEffect(bareCommand(command));
-    const receipt = effect && RECEIPT.exec(cleanOutput(head(text, 4000)))?.[0];
-    if (effect === undefined || (!receipt && /^nothing (added )?to commit/m.test(head(text, 4000)))) return [];
-    // A commit stands, even if the push after it failed.
-    if (failed && !receipt?.startsWith("[")) return [];
-    const what = receipt?.startsWith("[") ? effect.replace(/ -[a-z]?m [\s\S]*?(?=&&|$)/, " ") : effect;
-    const result = `${receipt ? ` → ${toolQuote(receipt, RESULT_CHARS)}` : ""}${failed ? ", and then failed" : ""}`;
-    return [
-      {
-        seq,
-        line: `#${seq} ${LEFT_RUNNING.test(head(text, 500)) ? "started" : "ran"} ${shortLine(what, COMMAND_CHARS)}${result}`,
-        isCertain: true,
-      },
-    ];
-  });
-  return [...commands, ...exchange.outputs.flatMap((output) => callAction(output, exchange))];
+function commandAction({ seq, command, text, failed }: Run): Action[] {
+  const effect = commandEffect(bareCommand(command));
+  if (effect === undefined) return [];
+  const start = head(text, 4000);
+  const receipt = RECEIPT.exec(cleanOutput(start))?.[0];
+  const hasCommitted = receipt?.startsWith("[") === true;
+  // A commit stands, even if the push after it failed.
+  if ((failed && !hasCommitted) || (!receipt && /^nothing (added )?to commit/m.test(start))) return [];
+  const verb = LEFT_RUNNING.test(head(text, 500)) ? "started" : "ran";
+  // The receipt has the commit's message.
+  const what = shortLine(hasCommitted ? effect.replace(/ -[a-z]?m [\s\S]*?(?=&&|$)/, " ") : effect, COMMAND_CHARS);
+  const result = `${receipt ? ` → ${toolQuote(receipt, RESULT_CHARS)}` : ""}${failed ? ", and then failed" : ""}`;
+  return [{ seq, line: `#${seq} ${verb} ${what}${result}`, isCertain: true }];
 }
+
+const actionsIn = (exchange: DigestExchange): Action[] => [
+  ...runsIn(exchange).flatMap(commandAction),
+  ...exchange.outputs.flatMap((output) => callAction(output, exchange)),
+];
 
 /** Its tool and its first arguments. */
 export const inBrief = (action: Action): Action => ({ ...action, line: abbreviate(action.line, BRIEF_CHARS) });

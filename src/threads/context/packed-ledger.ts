@@ -79,7 +79,7 @@ const NOTE_ROW = z.tuple([
   z.object({ status: z.enum(["answered", "interrupted"]), ids }).nullable(),
 ]);
 
-function toNoteRow(note: Note): unknown[] {
+function toNoteRow(note: Note): z.input<typeof NOTE_ROW> {
   const { id, seq, speaker, label, text, tokens, weight, position, force, startsMessage, endsMessage } = note;
   return [
     id,
@@ -93,8 +93,8 @@ function toNoteRow(note: Note): unknown[] {
     force,
     startsMessage,
     endsMessage,
-    note.needs,
-    note.outcome ?? null,
+    [...note.needs],
+    note.outcome ? { ...note.outcome, ids: [...note.outcome.ids] } : null,
   ];
 }
 
