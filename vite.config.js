@@ -24,10 +24,12 @@ export default defineConfig({
         chunkFileNames: "chunks/[name].js",
         // So that a stack trace names the folder. Every entry needs these, and none of them loads anything heavy.
         codeSplitting: {
-          groups: ["core", "formats", "tokens", "clip", "tools", "digest", "compaction", "fit"].map((name) => ({
-            name,
-            test: (path) => path.startsWith(normalizePath(join(import.meta.dirname, "src", name, "/"))),
-          })),
+          groups: ["core", "formats", "tokens", "clip", "tools", "digest", "compaction", "request", "fit"].map(
+            (name) => ({
+              name,
+              test: (path) => path.startsWith(normalizePath(join(import.meta.dirname, "src", name, "/"))),
+            }),
+          ),
         },
       },
     },

@@ -45,7 +45,7 @@ function drawDiff({ added, removed, changed, tokens, settings, metadata }: Snaps
   return [
     `Messages: ${counts}`,
     `Tokens: ${formatCount(tokens.before)} → ${formatCount(tokens.after)}`,
-    ...settings.map(field("Setting ")),
+    ...settings.map(field("PlanSettings ")),
     ...metadata.map(field("Snapshot's ")),
     ...(messages.length > 0 ? ["", table(messages, "llll")] : []),
   ].join("\n");

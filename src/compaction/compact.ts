@@ -6,7 +6,7 @@ import { loggedIn } from "./exchange.js";
 import { chooseKept, isPinned, type Kept, keepNewest } from "./keep.js";
 import { evictMedia, limitPassed, loadOf } from "./media-limits.js";
 import { prune, withHonestStubs } from "./prune.js";
-import type { Setting } from "./setting.js";
+import type { PlanSettings } from "./settings.js";
 import { type Slot, tokensOf } from "./slot.js";
 import { clipOutputs } from "./squeeze.js";
 import type { Folded, PlanState } from "./state.js";
@@ -28,7 +28,7 @@ function withFolded(
   folded: readonly Folded[],
   gone: readonly Slot[],
   kept: readonly Slot[],
-  { meter }: Setting,
+  { meter }: PlanSettings,
 ): Folded[] {
   const added = gone
     .flatMap(({ exchange }) => loggedIn(exchange))
@@ -43,24 +43,25 @@ function withFolded(
   return runs;
 }
 
-export const digestTokens = ({ digest }: PlanState, { meter }: Setting): number => (digest ? meter.message(digest) : 0);
+export const digestTokens = ({ digest }: PlanState, { meter }: PlanSettings): number =>
+  digest ? meter.message(digest) : 0;
 
 /** What the digest may take beside `keptTokens` of other context. */
-export function digestRoom(keptTokens: number, { room, policy }: Setting): number {
+export function digestRoom(keptTokens: number, { room, policy }: PlanSettings): number {
   const target = room * policy.cutTo;
   const left = room - keptTokens;
   const wanted = Math.max(target - keptTokens, target * DIGEST_SHARE_OF_TARGET);
   return Math.floor(Math.min(wanted, Math.max(left - room * HEADROOM_SHARE, Math.min(left, room * HEADROOM_SHARE))));
 }
 
-export function withSlots(state: PlanState, slots: readonly Slot[], setting: Setting): PlanState {
-  const load = loadOf(slots, setting);
-  return { ...state, slots, load, tokens: tokensOf(slots) + digestTokens(state, setting) };
+export function withSlots(state: PlanState, slots: readonly Slot[], settings: PlanSettings): PlanState {
+  const load = loadOf(slots, settings);
+  return { ...state, slots, load, tokens: tokensOf(slots) + digestTokens(state, settings) };
 }
 
 /** Every compaction ends here, because any cut may have taken the copy that a stub points at. */
-export function finishCompaction(state: PlanState, setting: Setting): PlanState {
-  return { ...withSlots(state, withHonestStubs(state.slots, setting), setting), compactions: state.compactions + 1 };
+export function finishCompaction(state: PlanState, settings: PlanSettings): PlanState {
+  return { ...withSlots(state, withHonestStubs(state.slots, settings), settings), compactions: state.compactions + 1 };
 }
 
 /** Tier 3: takes out everything that is not kept, and writes a new digest in the room that is left. */
@@ -68,64 +69,64 @@ export function fold(
   state: PlanState,
   kept: Kept,
   reading: Reading,
-  setting: Setting,
+  settings: PlanSettings,
   asked?: DigestLimits,
 ): PlanState {
   const slots = state.slots.flatMap((slot) => kept.get(slot) ?? []);
   const gone = state.slots.filter((slot) => !kept.has(slot));
-  const folded = withFolded(state.folded, gone, slots, setting);
-  const ledger = recordFolded(state.ledger, reading, originalsOf(gone, setting), setting);
+  const folded = withFolded(state.folded, gone, slots, settings);
+  const ledger = recordFolded(state.ledger, reading, originalsOf(gone, settings), settings);
   const used = tokensOf(slots);
-  const limits = { maxTokens: digestRoom(used, setting), hardMaxTokens: setting.room - used, ...asked };
+  const limits = { maxTokens: digestRoom(used, settings), hardMaxTokens: settings.room - used, ...asked };
   const [from, to] = [folded[0]?.from, folded.at(-1)?.to];
   const digest =
     from === undefined || to === undefined
       ? undefined
-      : writeDigest({ ledger, from, to, reading, visible: shownOf(slots, setting), ...limits }, setting);
-  return withSlots({ ...state, folded, ledger, digest }, slots, setting);
+      : writeDigest({ ledger, from, to, reading, visible: shownOf(slots, settings), ...limits }, settings);
+  return withSlots({ ...state, folded, ledger, digest }, slots, settings);
 }
 
-function cutTokens(state: PlanState, setting: Setting): PlanState {
-  const { room, policy } = setting;
+function cutTokens(state: PlanState, settings: PlanSettings): PlanState {
+  const { room, policy } = settings;
   const target = room * policy.cutTo;
-  const read = readerOf(state, setting);
-  const kept = chooseKept(state.slots, read, setting);
+  const read = readerOf(state, settings);
+  const kept = chooseKept(state.slots, read, settings);
   const keptForms = new Set(kept.values());
   const mayCut = (slot: Slot): boolean => !keptForms.has(slot);
   // Folding is not worth it where the digest would take all that it frees.
   const enough =
-    Math.min(room, tokensOf(keptForms) + digestRoom(tokensOf(keptForms), setting)) - digestTokens(state, setting);
+    Math.min(room, tokensOf(keptForms) + digestRoom(tokensOf(keptForms), settings)) - digestTokens(state, settings);
 
   const slots = state.slots.map((slot) => kept.get(slot) ?? slot);
-  const pruned = policy.prune ? prune(slots, mayCut, setting) : slots;
-  if (tokensOf(pruned) <= enough) return withSlots(state, pruned, setting);
+  const pruned = policy.prune ? prune(slots, mayCut, settings) : slots;
+  if (tokensOf(pruned) <= enough) return withSlots(state, pruned, settings);
   const oversized = Math.floor(room * OVERSIZED_SHARE);
   const reason = "an old output takes over a quarter of the room";
-  const thinned = pruned.map((slot) => (mayCut(slot) ? clipOutputs(slot, oversized, reason, setting) : slot));
-  if (tokensOf(thinned) <= enough) return withSlots(state, thinned, setting);
+  const thinned = pruned.map((slot) => (mayCut(slot) ? clipOutputs(slot, oversized, reason, settings) : slot));
+  if (tokensOf(thinned) <= enough) return withSlots(state, thinned, settings);
 
-  const folded = fold(state, kept, read(), setting);
+  const folded = fold(state, kept, read(), settings);
   if (target - folded.tokens < room * SPARE_SHARE) return folded;
   const thinnedForms = new Map(state.slots.map((slot, at) => [slot, thinned[at]]));
   const keptCount = kept.size;
   keepNewest(state.slots, kept, target - folded.tokens, (slot) => thinnedForms.get(slot) ?? slot);
-  return kept.size > keptCount ? fold(state, kept, read(), setting) : folded;
+  return kept.size > keptCount ? fold(state, kept, read(), settings) : folded;
 }
 
 /** One deep cut, so that the next is far off and the cache stays warm until then. */
-export function compact(state: PlanState, setting: Setting): PlanState {
+export function compact(state: PlanState, settings: PlanSettings): PlanState {
   const evicted = (from: PlanState): PlanState =>
     withSlots(
       from,
-      evictMedia(from.slots, from.tokens, (slot) => !isPinned(slot, setting.policy), setting),
-      setting,
+      evictMedia(from.slots, from.tokens, (slot) => !isPinned(slot, settings.policy), settings),
+      settings,
     );
-  let cut = evicted(state.tokens > setting.room ? cutTokens(state, setting) : state);
+  let cut = evicted(state.tokens > settings.room ? cutTokens(state, settings) : state);
   // An image inside a provider's own item cannot be taken out of it, so its exchange must be folded.
-  while (limitPassed(cut.load, cut.tokens, setting)) {
-    const smaller = evicted(cutTokens(cut, { ...setting, room: cut.tokens - 1 }));
+  while (limitPassed(cut.load, cut.tokens, settings)) {
+    const smaller = evicted(cutTokens(cut, { ...settings, room: cut.tokens - 1 }));
     if (smaller.slots.length >= cut.slots.length) break;
     cut = smaller;
   }
-  return finishCompaction(cut, setting);
+  return finishCompaction(cut, settings);
 }

@@ -1,7 +1,7 @@
 import { sum } from "../core/sum.js";
 import { seqRange, startsReply } from "./exchange.js";
 import { newestIn } from "./keep.js";
-import type { Setting } from "./setting.js";
+import type { PlanSettings } from "./settings.js";
 import type { Slot } from "./slot.js";
 import type { PlanState } from "./state.js";
 
@@ -37,7 +37,7 @@ export function growthOf(sizes: readonly number[]): number {
 }
 
 /** About the last message that will be folded when the room has filled, of those that there are now. 0 for none. */
-export function nextFoldEnd({ slots, tokens }: PlanState, { room, policy }: Setting): number {
+export function nextFoldEnd({ slots, tokens }: PlanState, { room, policy }: PlanSettings): number {
   let recent = room * policy.recentShare - (room - tokens);
   const end = slots.findLast((slot, at) => {
     recent -= slot.tokens;

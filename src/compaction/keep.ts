@@ -4,7 +4,7 @@ import type { Reading } from "../digest/progress.js";
 import { hasUserWords } from "./exchange.js";
 import type { FullPolicy } from "./policy.js";
 import { rulesAndSkills, rulesTokensIn, rulesWithin } from "./rules-and-skills.js";
-import type { Setting } from "./setting.js";
+import type { PlanSettings } from "./settings.js";
 import { type Slot, tokensOf } from "./slot.js";
 import { onlyUserWords, squeeze } from "./squeeze.js";
 
@@ -69,9 +69,9 @@ function instructionsIn(slots: readonly Slot[]): { distinct: Slot[]; repeats: Sl
   return found;
 }
 
-function keepInstructions(slots: readonly Slot[], kept: Kept, spareTokens: number, setting: Setting): void {
+function keepInstructions(slots: readonly Slot[], kept: Kept, spareTokens: number, settings: PlanSettings): void {
   const { distinct, repeats } = instructionsIn(slots.filter((slot) => !kept.has(slot)));
-  let left = Math.min(setting.room * INSTRUCTIONS_SHARE, spareTokens);
+  let left = Math.min(settings.room * INSTRUCTIONS_SHARE, spareTokens);
   const keepThoseThatFit = (candidates: readonly Slot[], formOf = (slot: Slot) => slot): void => {
     for (const slot of candidates) {
       const form = kept.has(slot) ? undefined : formOf(slot);
@@ -82,17 +82,17 @@ function keepInstructions(slots: readonly Slot[], kept: Kept, spareTokens: numbe
   };
   keepThoseThatFit(distinct);
   keepThoseThatFit(
-    distinct.filter((slot) => slot.tokens > setting.room * REPEATS_SHARE),
-    (slot) => squeeze(slot, left, "system messages take over half of the room", setting),
+    distinct.filter((slot) => slot.tokens > settings.room * REPEATS_SHARE),
+    (slot) => squeeze(slot, left, "system messages take over half of the room", settings),
   );
-  left = Math.min(left, setting.room * REPEATS_SHARE);
+  left = Math.min(left, settings.room * REPEATS_SHARE);
   keepThoseThatFit(repeats);
 }
 
-function keepRulesAndSkills(slots: readonly Slot[], kept: Kept, spareTokens: number, setting: Setting): void {
+function keepRulesAndSkills(slots: readonly Slot[], kept: Kept, spareTokens: number, settings: PlanSettings): void {
   const newest = newestIn(slots);
-  const forms = [...rulesAndSkills(slots, setting)].filter(([slot]) => slot !== newest && !kept.has(slot));
-  for (const [slot, form] of rulesWithin(new Map(forms), spareTokens, setting)) kept.set(slot, form);
+  const forms = [...rulesAndSkills(slots, settings)].filter(([slot]) => slot !== newest && !kept.has(slot));
+  for (const [slot, form] of rulesWithin(new Map(forms), spareTokens, settings)) kept.set(slot, form);
 }
 
 /** The latest user message, and any later words of theirs that came with a call's results. */
@@ -101,11 +101,11 @@ function asksIn(slots: readonly Slot[]): Slot[] {
   return asks.filter((ask) => ask !== undefined);
 }
 
-function squeezeAsk(ask: Slot, maxTokens: number, setting: Setting): Slot {
+function squeezeAsk(ask: Slot, maxTokens: number, settings: PlanSettings): Slot {
   const reason = "the latest user message takes over a quarter of the room";
-  const squeezed = squeeze(ask, maxTokens, reason, setting);
+  const squeezed = squeeze(ask, maxTokens, reason, settings);
   if (squeezed.tokens <= maxTokens || ask.exchange.kind === "user") return squeezed;
-  return squeeze(onlyUserWords(ask, setting), maxTokens, reason, setting);
+  return squeeze(onlyUserWords(ask, settings), maxTokens, reason, settings);
 }
 
 /**
@@ -116,9 +116,9 @@ function essentials(
   slots: readonly Slot[],
   amount: "fair" | "least",
   digestTokens: () => number,
-  setting: Setting,
+  settings: PlanSettings,
 ): Kept {
-  const { room, policy } = setting;
+  const { room, policy } = settings;
   const newestAt = newestIndex(slots);
   const anchor = anchorIn(slots);
   const whole = slots.filter(
@@ -132,9 +132,9 @@ function essentials(
 
   for (const ask of asksIn(slots))
     if (ask !== newest && !kept.has(ask))
-      kept.set(ask, squeezeAsk(ask, Math.min(room * ASK_SHARE + rulesTokensIn(ask, setting), spare()), setting));
-  keepInstructions(slots, kept, spare(), setting);
-  keepRulesAndSkills(slots, kept, spare(), setting);
+      kept.set(ask, squeezeAsk(ask, Math.min(room * ASK_SHARE + rulesTokensIn(ask, settings), spare()), settings));
+  keepInstructions(slots, kept, spare(), settings);
+  keepRulesAndSkills(slots, kept, spare(), settings);
   if (kept.has(newest)) return kept;
 
   const older = tokensOf(slots.filter((slot) => slot !== newest && !kept.has(slot)));
@@ -145,7 +145,7 @@ function essentials(
   const forHistory = Math.max(reserve, Math.min(older, room * HISTORY_SHARE));
   const share = Math.max(left() / 2, left() - room * (1 - CEILING_SHARE) - forHistory);
   const maxTokens = fitsWhole || amount === "least" ? left() : share;
-  return kept.set(newest, squeeze(newest, maxTokens, "the newest exchange is too large for the room", setting));
+  return kept.set(newest, squeeze(newest, maxTokens, "the newest exchange is too large for the room", settings));
 }
 
 /** Keeps slots from the newest back, with no gap, while they add no more than `tokens`. */
@@ -159,7 +159,7 @@ export function keepNewest(slots: readonly Slot[], kept: Kept, tokens: number, f
   }
 }
 
-function keepProtected(slots: readonly Slot[], kept: Kept, { room, policy }: Setting): void {
+function keepProtected(slots: readonly Slot[], kept: Kept, { room, policy }: PlanSettings): void {
   let left = room * CEILING_SHARE - tokensOf(kept.values());
   const keepIfFits = (group: readonly Slot[]): boolean => {
     const more = tokensOf(group) - tokensOf(group.flatMap((slot) => kept.get(slot) ?? []));
@@ -178,32 +178,32 @@ function keepProtected(slots: readonly Slot[], kept: Kept, { room, policy }: Set
 }
 
 /** What the caller has put beyond a compaction's reach: by pinning it, by the policy, or as instructions. */
-export function protectedIn(slots: readonly Slot[], setting: Setting): Set<Slot> {
-  const kept: Kept = new Map(slots.filter((slot) => isPinned(slot, setting.policy)).map((slot) => [slot, slot]));
-  keepInstructions(slots, kept, setting.room, setting);
-  keepRulesAndSkills(slots, kept, setting.room, setting);
-  keepProtected(slots, kept, setting);
+export function protectedIn(slots: readonly Slot[], settings: PlanSettings): Set<Slot> {
+  const kept: Kept = new Map(slots.filter((slot) => isPinned(slot, settings.policy)).map((slot) => [slot, slot]));
+  keepInstructions(slots, kept, settings.room, settings);
+  keepRulesAndSkills(slots, kept, settings.room, settings);
+  keepProtected(slots, kept, settings);
   return new Set(kept.keys());
 }
 
 /** What the digest needs for the user's instructions and the request in hand. */
-function digestReserve(slots: readonly Slot[], reading: Reading, { room }: Setting): number {
+function digestReserve(slots: readonly Slot[], reading: Reading, { room }: PlanSettings): number {
   const newest = slots.slice(newestIndex(slots));
   const seqs = [...newest, ...asksIn(slots)].flatMap(({ exchange }) => exchange.messages.map(({ seq }) => seq));
   return essentialTokens(reading, new Set(seqs), room);
 }
 
 /** What a compaction leaves alone, in order of priority: the essentials, the most recent, and the protected. */
-export function chooseKept(slots: readonly Slot[], read: () => Reading, setting: Setting): Kept {
-  const { room, policy } = setting;
-  const digestTokens = (): number => digestReserve(slots, read(), setting);
-  const generous = essentials(slots, "fair", digestTokens, setting);
-  const kept = tokensOf(generous.values()) <= room ? generous : essentials(slots, "least", digestTokens, setting);
+export function chooseKept(slots: readonly Slot[], read: () => Reading, settings: PlanSettings): Kept {
+  const { room, policy } = settings;
+  const digestTokens = (): number => digestReserve(slots, read(), settings);
+  const generous = essentials(slots, "fair", digestTokens, settings);
+  const kept = tokensOf(generous.values()) <= room ? generous : essentials(slots, "least", digestTokens, settings);
   const newest = tokensOf(slots.slice(newestIndex(slots)));
   const recent = Math.max(room * policy.recentShare - newest, (room * policy.recentShare) / 4);
   const left = room - tokensOf(kept.values());
   const reserve = left - recent < room * ESSENTIAL_DIGEST_SHARE ? digestTokens() : 0;
   keepNewest(slots, kept, Math.min(recent, left - Math.max(reserve, LEAST_DIGEST_TOKENS)));
-  keepProtected(slots, kept, setting);
+  keepProtected(slots, kept, settings);
   return kept;
 }

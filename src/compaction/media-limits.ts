@@ -3,7 +3,7 @@ import { handleOf } from "../core/handles.js";
 import { edit, isMedia, isResult, type MediaPart, mediaIn, type Part } from "../core/message.js";
 import { longestSide } from "../core/pixels.js";
 import { placeholder } from "./clip-part.js";
-import type { Setting } from "./setting.js";
+import type { PlanSettings } from "./settings.js";
 import { type Cut, type Slot, shown, withCuts } from "./slot.js";
 
 /** What a context weighs in the limits that are not tokens. */
@@ -13,7 +13,7 @@ export interface Load {
   readonly bytes: number;
 }
 
-type Limited = Pick<Setting, "limits">;
+type Limited = Pick<PlanSettings, "limits">;
 
 export const NO_LOAD: Load = { images: 0, largeImages: 0, bytes: 0 };
 
@@ -33,13 +33,13 @@ function adjusted(load: Load, files: readonly MediaPart[], sign: 1 | -1, { limit
   return { images, largeImages, bytes };
 }
 
-export function addLoad(load: Load, slot: Pick<Slot, "messages">, setting: Limited): Load {
+export function addLoad(load: Load, slot: Pick<Slot, "messages">, settings: Limited): Load {
   const files = flatMap(slot.messages, ({ parts }) => flatMap(parts, mediaIn));
-  return files.length === 0 ? load : adjusted(load, files, 1, setting);
+  return files.length === 0 ? load : adjusted(load, files, 1, settings);
 }
 
-export const loadOf = (slots: readonly Slot[], setting: Setting): Load =>
-  slots.reduce((load, slot) => addLoad(load, slot, setting), NO_LOAD);
+export const loadOf = (slots: readonly Slot[], settings: PlanSettings): Load =>
+  slots.reduce((load, slot) => addLoad(load, slot, settings), NO_LOAD);
 
 /** The limit that `load` is over, in words. `share` lowers every limit. */
 export function limitPassed(load: Load, tokens: number, { limits }: Limited, share = 1): string | undefined {
@@ -62,10 +62,10 @@ export function evictMedia(
   slots: readonly Slot[],
   tokens: number,
   mayCut: (slot: Slot) => boolean,
-  setting: Setting,
+  settings: PlanSettings,
 ): readonly Slot[] {
-  let load = loadOf(slots, setting);
-  const reason = limitPassed(load, tokens, setting);
+  let load = loadOf(slots, settings);
+  const reason = limitPassed(load, tokens, settings);
   if (!reason) return slots;
   return slots.map((slot, at) => {
     const cuts = new Map<Part, Cut>();
@@ -76,14 +76,14 @@ export function evictMedia(
         if (
           !current ||
           files.length === 0 ||
-          !limitPassed(load, tokens, setting, at === slots.length - 1 ? 1 : EVICT_TO)
+          !limitPassed(load, tokens, settings, at === slots.length - 1 ? 1 : EVICT_TO)
         )
           continue;
         const handle = handleOf(message, part);
         cuts.set(part, { kind: "prune", handle, reason, replacement: withoutMedia(current, handle) });
-        load = adjusted(load, files, -1, setting);
+        load = adjusted(load, files, -1, settings);
       }
     }
-    return withCuts(slot, cuts, setting.meter);
+    return withCuts(slot, cuts, settings.meter);
   });
 }

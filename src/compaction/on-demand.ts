@@ -9,8 +9,8 @@ import { seqRange } from "./exchange.js";
 import { anchorIn, isPinned, lastUserWordsIn, newestIn } from "./keep.js";
 import { prune } from "./prune.js";
 import { rulesAndSkills } from "./rules-and-skills.js";
-import type { Setting } from "./setting.js";
-import type { Ground } from "./slot.js";
+import type { PlanSettings } from "./settings.js";
+import type { PruneReason } from "./slot.js";
 import { type Cut, type Slot, shown, tokensOf } from "./slot.js";
 import type { PlanState } from "./state.js";
 
@@ -20,15 +20,15 @@ const DIGEST_SHARE_OF_FOLDED = 0.25;
 const isAfter = ({ exchange }: Slot, seq: number): boolean => seqRange(exchange).from > seq;
 
 /** All but instructions and what the promise of fitting keeps. */
-export function foldableIn({ slots }: PlanState, setting: Setting): Slot[] {
+export function foldableIn({ slots }: PlanState, settings: PlanSettings): Slot[] {
   const essential = [
     newestIn(slots),
     lastUserWordsIn(slots),
     anchorIn(slots),
-    ...rulesAndSkills(slots, setting).keys(),
+    ...rulesAndSkills(slots, settings).keys(),
   ];
   return slots.filter(
-    (slot) => slot.exchange.kind !== "instruction" && !essential.includes(slot) && !isPinned(slot, setting.policy),
+    (slot) => slot.exchange.kind !== "instruction" && !essential.includes(slot) && !isPinned(slot, settings.policy),
   );
 }
 
@@ -36,50 +36,50 @@ export function foldableIn({ slots }: PlanState, setting: Setting): Slot[] {
 export function foldWhere(
   state: PlanState,
   mayGo: (slot: Slot) => boolean,
-  setting: Setting,
+  settings: PlanSettings,
   hasNewSummary = false,
 ): PlanState {
   const { slots } = state;
-  const gone = new Set(foldableIn(state, setting).filter(mayGo));
+  const gone = new Set(foldableIn(state, settings).filter(mayGo));
   const kept = slots.filter((slot) => !gone.has(slot));
   if (kept.length === slots.length && !(hasNewSummary && state.folded.length > 0)) return state;
 
-  const [keptTokens, oldDigest, ofSummary] = [tokensOf(kept), digestTokens(state, setting), summaryTokens(setting)];
+  const [keptTokens, oldDigest, ofSummary] = [tokensOf(kept), digestTokens(state, settings), summaryTokens(settings)];
   const freed = tokensOf(slots) - keptTokens;
   const wanted = Math.max(
     oldDigest,
-    Math.min(digestRoom(keptTokens, setting), oldDigest + freed * DIGEST_SHARE_OF_FOLDED + ofSummary),
+    Math.min(digestRoom(keptTokens, settings), oldDigest + freed * DIGEST_SHARE_OF_FOLDED + ofSummary),
   );
   const limits = {
     maxTokens: Math.floor(wanted),
     maxSummaryTokens: ofSummary,
     uselessTokens: oldDigest + Math.max(freed, 2 * ofSummary),
   };
-  const folded = fold(state, new Map(kept.map((slot) => [slot, slot])), readerOf(state, setting)(), setting, limits);
-  return finishCompaction(folded, setting);
+  const folded = fold(state, new Map(kept.map((slot) => [slot, slot])), readerOf(state, settings)(), settings, limits);
+  return finishCompaction(folded, settings);
 }
 
 /** Folds what began at or before `seq`. */
-export const foldThrough = (state: PlanState, seq: number, setting: Setting, hasNewSummary: boolean): PlanState =>
-  foldWhere(state, (slot) => !isAfter(slot, seq), setting, hasNewSummary);
+export const foldThrough = (state: PlanState, seq: number, settings: PlanSettings, hasNewSummary: boolean): PlanState =>
+  foldWhere(state, (slot) => !isAfter(slot, seq), settings, hasNewSummary);
 
 /** Tier 2 alone, on the slots that `mayGo`. Age and size are judged against the context as it is, not the room. */
 export function pruneWhere(
   state: PlanState,
   mayGo: (slot: Slot) => boolean,
-  setting: Setting,
-  isWanted?: (ground: Ground) => boolean,
+  settings: PlanSettings,
+  isWanted?: (ground: PruneReason) => boolean,
 ): PlanState {
   const newest = newestIn(state.slots);
-  const mayCut = (slot: Slot): boolean => slot !== newest && mayGo(slot) && !isPinned(slot, setting.policy);
-  const slots = prune(state.slots, mayCut, { ...setting, room: Math.min(setting.room, state.tokens) }, isWanted);
+  const mayCut = (slot: Slot): boolean => slot !== newest && mayGo(slot) && !isPinned(slot, settings.policy);
+  const slots = prune(state.slots, mayCut, { ...settings, room: Math.min(settings.room, state.tokens) }, isWanted);
   if (slots.every((slot, at) => slot === state.slots[at])) return state;
-  return finishCompaction({ ...state, slots }, setting);
+  return finishCompaction({ ...state, slots }, settings);
 }
 
 /** Prunes what began at or before `seq`. */
-export const pruneThrough = (state: PlanState, seq: number, setting: Setting): PlanState =>
-  pruneWhere(state, (slot) => !isAfter(slot, seq), setting);
+export const pruneThrough = (state: PlanState, seq: number, settings: PlanSettings): PlanState =>
+  pruneWhere(state, (slot) => !isAfter(slot, seq), settings);
 
 /** One output that gave way to a stub, and the tokens that this freed. */
 export interface Pruned {
@@ -88,7 +88,7 @@ export interface Pruned {
 }
 
 /** What `pruneWhere` did to `before`, by the result that it did it to. */
-export function prunedBetween(before: PlanState, after: PlanState, { meter }: Setting): Map<Part, Pruned> {
+export function prunedBetween(before: PlanState, after: PlanState, { meter }: PlanSettings): Map<Part, Pruned> {
   const tokensOfPart = (part: Part | undefined): number => (part ? meter.part(part) : 0);
   const pruned = new Map<Part, Pruned>();
   for (const [at, slot] of before.slots.entries())
@@ -108,9 +108,9 @@ export interface Saving {
 export function savingsOf(
   before: PlanState,
   after: PlanState,
-  setting: Setting,
+  settings: PlanSettings,
 ): Record<"duplicates" | "unimportant", Saving> {
-  const pruned = [...prunedBetween(before, after, setting).values()];
+  const pruned = [...prunedBetween(before, after, settings).values()];
   const savingOf = (isUnimportant: boolean): Saving => {
     const found = pruned.filter(({ cut }) => (cut.ground === "unimportant") === isUnimportant);
     return { outputs: found.length, tokens: sum(found, ({ tokens }) => tokens) };

@@ -5,7 +5,7 @@ import { type Exchange, startsReply } from "./exchange.js";
 import { turnSizesWith } from "./growth.js";
 import { isPinned } from "./keep.js";
 import { addLoad, limitPassed } from "./media-limits.js";
-import type { Setting } from "./setting.js";
+import type { PlanSettings } from "./settings.js";
 import { type Slot, tokensOf, toSlot } from "./slot.js";
 import { clipOutputs } from "./squeeze.js";
 import type { PlanState } from "./state.js";
@@ -16,8 +16,8 @@ interface Before {
   readonly position: number;
 }
 
-export function admit(exchange: Exchange, previous: Before, setting: Setting): Slot {
-  const { policy, meter } = setting;
+export function admit(exchange: Exchange, previous: Before, settings: PlanSettings): Slot {
+  const { policy, meter } = settings;
   const reply = exchange.kind === "user" ? previous.exchange?.messages.at(-1) : undefined;
   const slot = toSlot(
     exchange,
@@ -26,11 +26,11 @@ export function admit(exchange: Exchange, previous: Before, setting: Setting): S
     meter,
   );
   if (slot.tokens <= policy.maxToolOutputTokens || isPinned(slot, policy)) return slot;
-  return clipOutputs(slot, policy.maxToolOutputTokens, "over maxToolOutputTokens", setting);
+  return clipOutputs(slot, policy.maxToolOutputTokens, "over maxToolOutputTokens", settings);
 }
 
-export const overflows = ({ tokens, load }: PlanState, setting: Setting): boolean =>
-  tokens > setting.room || limitPassed(load, tokens, setting) !== undefined;
+export const overflows = ({ tokens, load }: PlanState, settings: PlanSettings): boolean =>
+  tokens > settings.room || limitPassed(load, tokens, settings) !== undefined;
 
 export interface Progress {
   readonly state: PlanState;
@@ -47,21 +47,21 @@ export function addUntilDue(
   start: PlanState,
   exchanges: readonly Exchange[],
   from: number,
-  setting: Setting,
+  settings: PlanSettings,
 ): Progress {
   const slots = [...start.slots];
   let state: PlanState = { ...start, slots };
-  let pinnedTokens = tokensOf(slots.filter((slot) => isPinned(slot, setting.policy)));
+  let pinnedTokens = tokensOf(slots.filter((slot) => isPinned(slot, settings.policy)));
   for (let at = from, exchange = exchanges[at]; exchange; exchange = exchanges[++at]) {
-    const slot = admit(exchange, slots.at(-1) ?? { position: 0 }, setting);
-    if (isPinned(slot, setting.policy)) pinnedTokens += slot.tokens;
+    const slot = admit(exchange, slots.at(-1) ?? { position: 0 }, settings);
+    if (isPinned(slot, settings.policy)) pinnedTokens += slot.tokens;
     const turnSizes = turnSizesWith(state.turnSizes, slot, slots);
     slots.push(slot);
-    state = { ...state, turnSizes, tokens: state.tokens + slot.tokens, load: addLoad(state.load, slot, setting) };
+    state = { ...state, turnSizes, tokens: state.tokens + slot.tokens, load: addLoad(state.load, slot, settings) };
     const next = exchanges[at + 1];
     // Once what is pinned is over the room, no compaction can help.
-    if ((next && !startsReply(next, exchange)) || pinnedTokens > setting.room) continue;
-    if (overflows(state, setting)) return { state, next: at + 1, isDue: true };
+    if ((next && !startsReply(next, exchange)) || pinnedTokens > settings.room) continue;
+    if (overflows(state, settings)) return { state, next: at + 1, isDue: true };
   }
   return { state, next: exchanges.length, isDue: false };
 }
@@ -70,11 +70,11 @@ export function addUntilDue(
  * Adds `exchanges` to the context, compacting whenever that is due. A history gives the same state whether it comes
  * turn by turn or all at once. Where even a compaction cannot make it fit, the state that is returned still overflows.
  */
-export function advance(start: PlanState, exchanges: readonly Exchange[], setting: Setting): PlanState {
+export function advance(start: PlanState, exchanges: readonly Exchange[], settings: PlanSettings): PlanState {
   let state = start;
   for (let next = 0; next < exchanges.length; ) {
-    const progress = addUntilDue(state, exchanges, next, setting);
-    state = progress.isDue ? compact(progress.state, setting) : progress.state;
+    const progress = addUntilDue(state, exchanges, next, settings);
+    state = progress.isDue ? compact(progress.state, settings) : progress.state;
     next = progress.next;
   }
   return state;

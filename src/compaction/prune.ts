@@ -2,8 +2,8 @@ import { edit, type Part, type ResultPart, textPart } from "../core/message.js";
 import { isCopyOf, type Output } from "../tools/outputs.js";
 import { matchDuplicates } from "./duplicates.js";
 import { importanceOf, LOW_IMPORTANCE } from "./importance.js";
-import type { Setting } from "./setting.js";
-import { type Cut, type Ground, outputsOf, type Slot, shown, withCuts } from "./slot.js";
+import type { PlanSettings } from "./settings.js";
+import { type Cut, outputsOf, type PruneReason, type Slot, shown, withCuts } from "./slot.js";
 
 /** A stub has a cost of its own, so an output must be this many times its size to be worth replacing. */
 const MIN_SAVING = 3;
@@ -35,8 +35,8 @@ const stubFor = (result: ResultPart, handle: string, reason: string): Part =>
 export function prune(
   slots: readonly Slot[],
   mayCut: (slot: Slot) => boolean,
-  { room, policy, meter }: Setting,
-  isWanted: (ground: Ground) => boolean = () => true,
+  { room, policy, meter }: PlanSettings,
+  isWanted: (ground: PruneReason) => boolean = () => true,
 ): Slot[] {
   const bySlot = slots.map((slot) => ({ slot, outputs: outputsOf(slot, policy) }));
   const all = bySlot.flatMap(({ outputs }) => outputs);
@@ -47,7 +47,7 @@ export function prune(
   const repeated = new Set([...duplicates.values()].map(({ of }) => of));
   const now = slots.at(-1)?.position ?? 0;
 
-  const reasonToPrune = (output: Output, slot: Slot): { ground: Ground; reason: string } | undefined => {
+  const reasonToPrune = (output: Output, slot: Slot): { ground: PruneReason; reason: string } | undefined => {
     const duplicate = duplicates.get(output);
     if (duplicate)
       return { ground: "duplicate", reason: `${duplicate.isExact ? "" : "near "}duplicate of ${duplicate.of.handle}` };
@@ -89,7 +89,7 @@ export function prune(
 const COPY = /(?:duplicate of|same read at) (#[\d.]+)$/;
 
 /** Rewords each stub whose copy is no longer whole in `slots`, so that the model does not look there for it. */
-export function withHonestStubs(slots: readonly Slot[], { policy, meter }: Setting): readonly Slot[] {
+export function withHonestStubs(slots: readonly Slot[], { policy, meter }: PlanSettings): readonly Slot[] {
   const copyOf = ({ kind, reason }: Cut): string | undefined => (kind === "prune" ? COPY.exec(reason)?.[1] : undefined);
   if (!slots.some(({ cuts }) => [...cuts.values()].some(copyOf))) return slots;
   const whole = new Set(

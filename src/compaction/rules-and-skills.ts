@@ -6,7 +6,7 @@ import { sum } from "../core/sum.js";
 import { userParts } from "../digest/user-text.js";
 import { isCopyOf, type Output } from "../tools/outputs.js";
 import { seqRange } from "./exchange.js";
-import type { Setting } from "./setting.js";
+import type { PlanSettings } from "./settings.js";
 import { type Cut, outputsOf, type Slot, shown, withCuts } from "./slot.js";
 import { clipOutputs, squeeze } from "./squeeze.js";
 
@@ -27,7 +27,7 @@ const rulesIn = ({ exchange, answers }: Slot): [Part, string][] =>
     .flatMap(({ part, rulesKey }) => (rulesKey === undefined ? [] : [[part, rulesKey]]));
 
 /** What the rules files in `slot` may take beside the rest of it. */
-export function rulesTokensIn(slot: Slot, { meter, room }: Setting): number {
+export function rulesTokensIn(slot: Slot, { meter, room }: PlanSettings): number {
   return Math.min(
     room * RULES_SHARE,
     sum(rulesIn(slot), ([part]) => meter.part(part)),
@@ -35,7 +35,7 @@ export function rulesTokensIn(slot: Slot, { meter, room }: Setting): number {
 }
 
 /** A request that came with a rules file is long done, and would look new without what was done about it. */
-function onlyParts(slot: Slot, kept: readonly Part[], { meter }: Setting): Slot {
+function onlyParts(slot: Slot, kept: readonly Part[], { meter }: PlanSettings): Slot {
   const { from, to } = seqRange(slot.exchange);
   const reason = "only the rules file in it stays";
   const cut: Cut = { kind: "clip", handle: rangeHandle(from, to), reason, replacement: undefined };
@@ -46,7 +46,7 @@ function onlyParts(slot: Slot, kept: readonly Part[], { meter }: Setting): Slot 
 }
 
 /** The slots with the newest copy of each rules file and then of each skill, newest first, and the form in which each stays. */
-export function rulesAndSkills(slots: readonly Slot[], setting: Setting): Map<Slot, Slot> {
+export function rulesAndSkills(slots: readonly Slot[], settings: PlanSettings): Map<Slot, Slot> {
   const forms = new Map<Slot, Slot>();
   const newestFirst = slots.toReversed();
   const seen = new Set<string>();
@@ -57,15 +57,15 @@ export function rulesAndSkills(slots: readonly Slot[], setting: Setting): Map<Sl
       seen.add(key);
       newest.push(part);
     }
-    if (newest.length > 0) forms.set(slot, onlyParts(slot, newest, setting));
+    if (newest.length > 0) forms.set(slot, onlyParts(slot, newest, settings));
   }
   const copies = new Map<string, Output>();
   for (const slot of newestFirst)
-    for (const output of outputsOf(slot, setting.policy)) {
+    for (const output of outputsOf(slot, settings.policy)) {
       const newer = output.skill === undefined ? undefined : copies.get(output.skill);
       if (output.skill === undefined || (newer && isCopyOf(newer, output))) continue;
       copies.set(output.skill, output);
-      forms.set(slot, clipOutputs(slot, SIBLING_TOKENS, "only the skill beside it stays whole", setting));
+      forms.set(slot, clipOutputs(slot, SIBLING_TOKENS, "only the skill beside it stays whole", settings));
     }
   return forms;
 }
@@ -74,9 +74,13 @@ export function rulesAndSkills(slots: readonly Slot[], setting: Setting): Map<Sl
  * Those of them that fit in `maxTokens`. Rules files come first, so that no tool's result can push one out. One that is
  * too large is clipped, unless it is a skill and a newer skill has been kept.
  */
-export function rulesWithin(forms: ReadonlyMap<Slot, Slot>, maxTokens: number, setting: Setting): Map<Slot, Slot> {
+export function rulesWithin(
+  forms: ReadonlyMap<Slot, Slot>,
+  maxTokens: number,
+  settings: PlanSettings,
+): Map<Slot, Slot> {
   const kept = new Map<Slot, Slot>();
-  let left = Math.min(maxTokens, setting.room * RULES_SHARE);
+  let left = Math.min(maxTokens, settings.room * RULES_SHARE);
   const keep = (slot: Slot, form: Slot): void => {
     if (form.tokens > left) return;
     kept.set(slot, form);
@@ -84,7 +88,7 @@ export function rulesWithin(forms: ReadonlyMap<Slot, Slot>, maxTokens: number, s
   };
   const clip = (slot: Slot, form: Slot): void => {
     if (!kept.has(slot) && left >= MIN_CLIP_TOKENS)
-      keep(slot, squeeze(form, left, "rules files and skills take over their share of the room", setting));
+      keep(slot, squeeze(form, left, "rules files and skills take over their share of the room", settings));
   };
   const files = [...forms].filter(([slot]) => rulesIn(slot).length > 0);
   for (const [slot, form] of files) keep(slot, form);

@@ -5,10 +5,10 @@ import type { Meter } from "../tokens/meter.js";
 import { type Output, outputsIn, type ToolPolicy } from "../tools/outputs.js";
 import type { Exchange } from "./exchange.js";
 
-export const GROUNDS = ["duplicate", "superseded", "unimportant"] as const;
+export const PRUNE_REASONS = ["duplicate", "superseded", "unimportant"] as const;
 
 /** Why an output may give way to a stub. */
-export type Ground = (typeof GROUNDS)[number];
+export type PruneReason = (typeof PRUNE_REASONS)[number];
 
 /** What was done to one part, and why. */
 export interface Cut {
@@ -16,7 +16,7 @@ export interface Cut {
   readonly handle: string;
   readonly reason: string;
   /** Present where an output gave way to a stub. */
-  readonly ground?: Ground;
+  readonly ground?: PruneReason;
   /** `undefined` takes the part out. */
   readonly replacement: Part | undefined;
 }

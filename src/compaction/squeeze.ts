@@ -18,7 +18,7 @@ import { head, plural } from "../core/text.js";
 import type { Output } from "../tools/outputs.js";
 import { clipPart, isClippable } from "./clip-part.js";
 import { seqRange } from "./exchange.js";
-import type { Setting } from "./setting.js";
+import type { PlanSettings } from "./settings.js";
 import { type Cut, outputsOf, type Slot, shown, withCuts } from "./slot.js";
 
 /** The user's message is never cut below this. */
@@ -39,7 +39,7 @@ interface Item {
   readonly keepChars?: number;
 }
 
-function itemsOf(slot: Slot, { meter }: Setting): Item[] {
+function itemsOf(slot: Slot, { meter }: PlanSettings): Item[] {
   const marker = Math.max(MARKER_TOKENS, meter.text("\n[… 1,000,000 characters clipped from #1000.1]\n"));
   return slot.exchange.messages.flatMap((message) =>
     message.parts.flatMap((part) => {
@@ -111,10 +111,10 @@ function withNote(part: Part, note: string): Part {
 }
 
 /** Brings one exchange within `maxTokens`, or as near as it can go. Its largest outputs are clipped first. */
-export function squeeze(slot: Slot, maxTokens: number, reason: string, setting: Setting): Slot {
+export function squeeze(slot: Slot, maxTokens: number, reason: string, settings: PlanSettings): Slot {
   if (slot.tokens <= maxTokens) return slot;
-  const { meter, policy } = setting;
-  const all = itemsOf(slot, setting);
+  const { meter, policy } = settings;
+  const all = itemsOf(slot, settings);
   const { cuts, note } = shed(slot, all, maxTokens);
   const items = all.filter(({ part }) => !cuts.has(part));
   const unclipped = slot.tokens - sum(all, (item) => item.size);
@@ -156,7 +156,7 @@ export function squeeze(slot: Slot, maxTokens: number, reason: string, setting: 
 }
 
 /** Clips each of a slot's unprotected outputs that is over `maxTokens`. */
-export function clipOutputs(slot: Slot, maxTokens: number, reason: string, { meter, policy }: Setting): Slot {
+export function clipOutputs(slot: Slot, maxTokens: number, reason: string, { meter, policy }: PlanSettings): Slot {
   if (slot.tokens <= maxTokens) return slot;
   const cuts = new Map<Part, Cut>();
   for (const { result, handle, activity, isProtected } of outputsOf(slot, policy)) {
@@ -170,7 +170,7 @@ export function clipOutputs(slot: Slot, maxTokens: number, reason: string, { met
 }
 
 /** Leaves only what the user said in an exchange where they spoke beside a call's results. */
-export function onlyUserWords(slot: Slot, { meter }: Setting): Slot {
+export function onlyUserWords(slot: Slot, { meter }: PlanSettings): Slot {
   const { from, to } = seqRange(slot.exchange);
   const cut: Cut = {
     kind: "clip",

@@ -3,11 +3,11 @@ import { sameValue } from "../core/values.js";
 import { repairContext } from "../formats/repair/index.js";
 import { bodyRepair } from "../formats/repair/repair.js";
 import { pathOf } from "../formats/request.js";
-import { assemble } from "./assemble.js";
-import { readEntries, repairsOf } from "./entries.js";
+import { readEntries, repairsOf } from "../request/entries.js";
+import { placePrompt } from "../request/prepare.js";
+import { findRoute } from "../request/route.js";
+import { assemble } from "../request/write-request.js";
 import type { CountOptions } from "./options.js";
-import { placePrompt } from "./prepare.js";
-import { routeOf } from "./route.js";
 
 /** A provider's rule that a request breaks. */
 export interface Violation {
@@ -24,7 +24,7 @@ export interface CheckOptions extends CountOptions {
 
 /** The rules that `input` breaks, in order of place: everything that `fit` would repair. */
 export function check(input: unknown, options: CheckOptions): Violation[] {
-  const route = routeOf(input, options);
+  const route = findRoute(input, options);
   const entries = readEntries(route, []);
   if (route.envelope.continuesServerState) return [];
   if (entries.length === 0)

@@ -2,7 +2,7 @@ import { clipText } from "../clip/clip-text.js";
 import { MAX_CHARS, tooLong } from "../core/limits.js";
 import { checkOptions } from "../core/options.js";
 import { unexpected } from "../formats/expect.js";
-import { loadMeter } from "./load-meter.js";
+import { loadMeter } from "../tokens/load-meter.js";
 import { CLIP_OPTIONS, type ClipOptions } from "./options.js";
 
 export interface ClipResult {

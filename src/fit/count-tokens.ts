@@ -1,9 +1,9 @@
 import { mediaIn, type Role } from "../core/message.js";
 import { checkOptions } from "../core/options.js";
 import { sum } from "../core/sum.js";
+import { findRoute } from "../request/route.js";
 import { openConversation } from "./memo.js";
 import { COUNT_OPTIONS, type CountOptions } from "./options.js";
-import { routeOf } from "./route.js";
 
 /** A request's input tokens. The other fields add up to `total`. */
 export interface TokenCount {
@@ -34,7 +34,7 @@ const FIELDS = {
  */
 export async function countTokens(input: object, options: CountOptions = {}): Promise<TokenCount> {
   checkOptions(options, COUNT_OPTIONS);
-  const route = routeOf(input, options);
+  const route = findRoute(input, options);
   const { meter, entries } = await openConversation(route, options.counter);
   const count = { ...meter.envelope(route.envelope), user: 0, assistant: 0, toolResults: 0, media: 0 };
   for (const { original: message } of entries) {

@@ -3,12 +3,12 @@ import { overflows } from "../compaction/planner.js";
 import { sum } from "../core/sum.js";
 import type { Format } from "../formats/codec.js";
 import type { Repair } from "../formats/repair/repair.js";
-import { contextTooLarge } from "./cannot-fit.js";
+import { contextTooLarge } from "../request/cannot-fit.js";
+import { hasThinking, stripThinking } from "../request/thinking.js";
 import { type Job, type Layout, layOut, openJob } from "./job.js";
 import { type Conversation, planOf } from "./memo.js";
 import type { FitOptions } from "./options.js";
 import { type FitResult, type Mended, mend, type Outcome, outcomeOf, termsOf } from "./outcome.js";
-import { hasThinking, stripThinking } from "./thinking.js";
 
 /** Plans the history and mends the seams that its cuts leave. If that adds a few tokens too many, it cuts again. */
 function settle(job: Job<Conversation>, layout: Layout): Mended {

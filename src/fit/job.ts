@@ -1,5 +1,5 @@
 import { type FullPolicy, withDefaults } from "../compaction/policy.js";
-import type { Setting } from "../compaction/setting.js";
+import type { PlanSettings } from "../compaction/settings.js";
 import { ThreadfoldError } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import type { Message } from "../core/message.js";
@@ -8,13 +8,13 @@ import { sum } from "../core/sum.js";
 import { isRecallTool } from "../digest/recall-hint.js";
 import type { Envelope } from "../formats/codec.js";
 import type { Repair } from "../formats/repair/repair.js";
+import { promptTooLarge } from "../request/cannot-fit.js";
+import { type Prepared, placePrompt, prepare } from "../request/prepare.js";
+import { findRoute, type Route } from "../request/route.js";
 import type { Meter } from "../tokens/meter.js";
 import { defaultBudget } from "../tokens/models.js";
-import { promptTooLarge } from "./cannot-fit.js";
 import { type Conversation, openConversation } from "./memo.js";
 import { FIT_OPTIONS, type FitOptions } from "./options.js";
-import { type Prepared, placePrompt, prepare } from "./prepare.js";
-import { type Route, routeOf } from "./route.js";
 
 /** A request that has been checked, read and given a budget. */
 export interface Job<C = Pick<Conversation, "meter" | "prepared">> {
@@ -33,7 +33,7 @@ export function envelopeTokens(envelope: Envelope, meter: Meter): number {
 
 export async function openJob(input: unknown, options: FitOptions): Promise<Job<Conversation>> {
   checkOptions(options, FIT_OPTIONS);
-  const route = routeOf(input, options);
+  const route = findRoute(input, options);
   const { request, envelope, destination } = route;
   if (request.history.length === 0 && !envelope.continuesServerState)
     throw new ThreadfoldError("invalid_input", `${request.historyKey} is empty. A request needs at least one message.`);
@@ -51,7 +51,7 @@ export interface Layout extends Pick<Prepared, "prompt" | "exchanges"> {
   readonly bodyTokens: number;
   /** The same, with the system messages that open the history. */
   readonly fixedTokens: number;
-  readonly setting: Setting;
+  readonly setting: PlanSettings;
 }
 
 /** Repairs `given`, and works out how much room the prompt and tools leave for it. */

@@ -1,15 +1,15 @@
 import { LRUCache } from "lru-cache";
 import { type Exchange, startsReply } from "../compaction/exchange.js";
 import { advance } from "../compaction/planner.js";
-import { planKeyOf, type Setting } from "../compaction/setting.js";
+import { type PlanSettings, planKey } from "../compaction/settings.js";
 import { INITIAL_STATE, type PlanState } from "../compaction/state.js";
 import { sameValue } from "../core/values.js";
+import { ENTRY_CHARS, type GivenEntry, readEntries } from "../request/entries.js";
+import type { Prepared } from "../request/prepare.js";
+import type { Route } from "../request/route.js";
+import { loadMeter } from "../tokens/load-meter.js";
 import type { Meter } from "../tokens/meter.js";
-import { ENTRY_CHARS, type GivenEntry, readEntries } from "./entries.js";
-import { loadMeter } from "./load-meter.js";
 import type { CounterOptions } from "./options.js";
-import type { Prepared } from "./prepare.js";
-import type { Route } from "./route.js";
 
 interface Plan {
   /** The room and policy that it was made for. */
@@ -84,8 +84,8 @@ export function leadsTo(planned: readonly Exchange[], exchanges: readonly Exchan
 }
 
 /** The planner's state after `exchanges`, resumed from an earlier one where there is one. */
-export function planOf(conversation: Conversation, exchanges: readonly Exchange[], setting: Setting): PlanState {
-  const key = planKeyOf(setting);
+export function planOf(conversation: Conversation, exchanges: readonly Exchange[], setting: PlanSettings): PlanState {
+  const key = planKey(setting);
   const earlier = conversation.plans.findLast((plan) => plan.key === key && leadsTo(plan.exchanges, exchanges));
   const added = exchanges.slice(earlier?.exchanges.length ?? 0);
   if (earlier && added.length === 0) return earlier.state;

@@ -3,10 +3,10 @@ import type { Message } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import { repairContext } from "../formats/repair/index.js";
 import type { Repair } from "../formats/repair/repair.js";
-import { type Assembled, assemble } from "./assemble.js";
-import { type Entry, type GivenEntry, omissionsOf, repairsOf } from "./entries.js";
+import { type Entry, type GivenEntry, omissionsOf, repairsOf } from "../request/entries.js";
+import { cutsOf, omissionChange, type Report, repairChange } from "../request/report.js";
+import { type Assembled, assemble } from "../request/write-request.js";
 import type { Job, Layout } from "./job.js";
-import { cutsOf, omissionChange, type Report, repairChange } from "./report.js";
 
 export interface FitResult<B> {
   readonly request: B;

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { loggedIn } from "../compaction/exchange.js";
 import { foldWhere, prunedBetween } from "../compaction/on-demand.js";
-import type { Ground, Slot } from "../compaction/slot.js";
+import type { PruneReason, Slot } from "../compaction/slot.js";
 import { outputsOf } from "../compaction/slot.js";
 import { checkOptions, flag, must, options } from "../core/options.js";
 import type { Demand } from "../threads/context/brief.js";
 import { buildContext } from "../threads/context/context.js";
-import { untilWon } from "../threads/log/log.js";
+import { retryOnConflict } from "../threads/log/log.js";
 import { hasErrors } from "../threads/reads/candidates.js";
 import { StoredThread } from "../threads/stored-thread.js";
 import type { AnyThread } from "../threads/thread.js";
@@ -62,7 +62,7 @@ function cleaning(cutoff: number, keepErrors: boolean, onFound: (findings: Findi
     const folded = tried.tokens < before.tokens ? tried : before;
     const pruned = withoutWaste(folded, setting, mayGo);
     const stubs = [...prunedBetween(folded, pruned, setting).values()];
-    const stubbed = (wanted: Ground): string[] =>
+    const stubbed = (wanted: PruneReason): string[] =>
       stubs.filter(({ cut }) => cut.ground === wanted).map(({ cut }) => cut.handle);
     const said = [...stale].flatMap(({ exchange }) => loggedIn(exchange)).filter(({ role }) => role !== "tool");
     const reason = reasonToFold({ cause: "cleanup", tokensBefore: before.tokens, room: setting.room });
@@ -98,7 +98,7 @@ export async function cleanUp(thread: AnyThread, given: CleanUpOptions = {}): Pr
     });
     await (execute ? budgetedView : viewAt)(window, await log.head(), { ...ask, demand });
     if (execute && findings.operations.length > 0)
-      await untilWon(log.id, async () => buildContext(window, await log.head(), { ...ask, demand }));
+      await retryOnConflict(log.id, async () => buildContext(window, await log.head(), { ...ask, demand }));
     return { ...findings, executed: execute && findings.operations.length > 0 };
   });
 }

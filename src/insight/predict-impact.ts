@@ -2,7 +2,7 @@ import { compact, withSlots } from "../compaction/compact.js";
 import type { Exchange } from "../compaction/exchange.js";
 import { newestIn } from "../compaction/keep.js";
 import { admit } from "../compaction/planner.js";
-import type { Setting } from "../compaction/setting.js";
+import type { PlanSettings } from "../compaction/settings.js";
 import type { PlanState } from "../compaction/state.js";
 import { type Message, textPart } from "../core/message.js";
 import { unexpected } from "../formats/expect.js";
@@ -29,7 +29,7 @@ const FILLER = "and then some more of what was said.\n";
 const MAX_ROOMS = 1.5;
 
 /** The user's message if the last reply is finished, and otherwise a tool's output. */
-function standIn({ slots }: PlanState, seq: number, tokens: number, { meter, room }: Setting): Exchange {
+function standIn({ slots }: PlanState, seq: number, tokens: number, { meter, room }: PlanSettings): Exchange {
   const lineTokens = meter.text(FILLER.repeat(100)) / 100;
   const content = [textPart(FILLER.repeat(Math.ceil(Math.min(tokens, MAX_ROOMS * room) / lineTokens)))];
   const isUsers = (newestIn(slots)?.messages.at(-1)?.role ?? "assistant") === "assistant";

@@ -3,7 +3,7 @@ import { parseHandle } from "../core/handles.js";
 import type { Role } from "../core/message.js";
 import { oncePer } from "../core/once.js";
 import { sum } from "../core/sum.js";
-import { isFoldedIn } from "../threads/context/neighbours.js";
+import { isFoldedIn } from "../request/neighbours.js";
 import type { CompactionEntry } from "./trail.js";
 import type { View } from "./view.js";
 

@@ -2,7 +2,7 @@
 import { loggedIn } from "../compaction/exchange.js";
 import { protectedIn } from "../compaction/keep.js";
 import { foldableIn, type Pruned, prunedBetween, pruneWhere } from "../compaction/on-demand.js";
-import type { Setting } from "../compaction/setting.js";
+import type { PlanSettings } from "../compaction/settings.js";
 import type { Slot } from "../compaction/slot.js";
 import type { PlanState } from "../compaction/state.js";
 import type { Part } from "../core/message.js";
@@ -17,7 +17,7 @@ export const HOUR_MS = 3_600_000;
 export function olderThan(
   cutoff: number,
   state: PlanState,
-  setting: Setting,
+  setting: PlanSettings,
   records: readonly MessageRecord[],
 ): Slot[] {
   const old = new Set(records.filter(({ at }) => at < cutoff).map(({ seq }) => seq));
@@ -30,7 +30,7 @@ export function olderThan(
 /** Stubs the duplicate and superseded outputs that are not protected. */
 export function withoutWaste(
   state: PlanState,
-  setting: Setting,
+  setting: PlanSettings,
   mayGo: (slot: Slot) => boolean = () => true,
 ): PlanState {
   const safe = protectedIn(state.slots, setting);

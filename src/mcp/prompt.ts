@@ -3,7 +3,7 @@ import { HISTORY_TAGS, historyOf } from "../continuation/render-history.js";
 import { ThreadfoldError } from "../core/errors.js";
 import { defusing, openingTag } from "../core/tags.js";
 import { formatCount, quoted } from "../core/text.js";
-import { meterFor } from "../fit/load-meter.js";
+import { meterFor } from "../tokens/load-meter.js";
 import type { ReadFile } from "./files.js";
 
 export const SYSTEM = [

@@ -1,12 +1,12 @@
 import { type Exchange, startsReply } from "../compaction/exchange.js";
 import { advance, overflows } from "../compaction/planner.js";
-import type { Setting } from "../compaction/setting.js";
+import type { PlanSettings } from "../compaction/settings.js";
 import { contextOf, INITIAL_STATE } from "../compaction/state.js";
 import type { Message } from "../core/message.js";
 import { sum } from "../core/sum.js";
-import { contextTooLarge } from "../fit/cannot-fit.js";
 import { layOut, openJob } from "../fit/job.js";
 import type { FitOptions } from "../fit/options.js";
+import { contextTooLarge } from "../request/cannot-fit.js";
 import { pricingOf, type Rates } from "./prices.js";
 
 export const STRATEGIES = ["threadfold", "slidingWindow", "nothingCut"] as const;
@@ -37,7 +37,7 @@ export interface Replay {
 /** Takes the exchanges since the last call, and tells what the next request holds after its prompt. */
 type Sender = (added: readonly Exchange[]) => { tokens: number; sharedTokens: number };
 
-function comparing(next: (added: readonly Exchange[]) => readonly Message[], { meter }: Setting): Sender {
+function comparing(next: (added: readonly Exchange[]) => readonly Message[], { meter }: PlanSettings): Sender {
   let previous: readonly Message[] = [];
   return (added) => {
     const messages = next(added);
@@ -50,7 +50,7 @@ function comparing(next: (added: readonly Exchange[]) => readonly Message[], { m
   };
 }
 
-function threadfold(setting: Setting, budget: number): Sender {
+function threadfold(setting: PlanSettings, budget: number): Sender {
   let state = INITIAL_STATE;
   return comparing((added) => {
     state = advance(state, added, setting);
@@ -60,7 +60,7 @@ function threadfold(setting: Setting, budget: number): Sender {
 }
 
 /** The latest user message, and the newest whole exchanges that fit beside it. */
-function slidingWindow(setting: Setting): Sender {
+function slidingWindow(setting: PlanSettings): Sender {
   const tokensOf = ({ messages }: Exchange): number => sum(messages, setting.meter.message);
   let window: Exchange[] = [];
   return comparing((added) => {
@@ -76,7 +76,7 @@ function slidingWindow(setting: Setting): Sender {
   }, setting);
 }
 
-function nothingCut({ meter }: Setting): Sender {
+function nothingCut({ meter }: PlanSettings): Sender {
   let tokens = 0;
   return (added) => {
     const sharedTokens = tokens;

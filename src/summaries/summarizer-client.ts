@@ -1,9 +1,9 @@
 import { withinSeconds } from "../core/deadline.js";
 import { messageOf } from "../core/errors.js";
-import { loadMeter } from "../fit/load-meter.js";
 import { readUsage } from "../formats/codecs.js";
 import { readRefusal } from "../formats/provider-errors.js";
 import type { Usage } from "../formats/usage.js";
+import { loadMeter } from "../tokens/load-meter.js";
 import { outputLimitOf, windowOf } from "../tokens/models.js";
 import type { CountText } from "../tokens/tokenizer.js";
 import { MAX_WINDOW } from "./backlog.js";

@@ -9,7 +9,7 @@ import { checkText } from "./fields.js";
 import { type Home, makeHome } from "./home.js";
 import type { Draft } from "./log/draft.js";
 import { deleteExpired, isExpired, parseHead, readHead, tryDeleteExpired, writeDraft } from "./log/heads.js";
-import { untilWon } from "./log/log.js";
+import { retryOnConflict } from "./log/log.js";
 import { type ListOptions, type MemoryOptions, SCHEMAS, type ThreadOptions } from "./options.js";
 import { listingOf, type ThreadListing } from "./reads/info.js";
 import { StoredThread } from "./stored-thread.js";
@@ -180,7 +180,7 @@ export class StoredMemory implements Memory {
       const head = found ?? (await writeDraft(this.#store, draft, undefined));
       return head && new StoredThread(this.#home, head, body);
     };
-    return this.#aside(() => untilWon(id, attempt));
+    return this.#aside(() => retryOnConflict(id, attempt));
   }
 
   /** Gives those that were there. */

@@ -14,7 +14,7 @@ import { checkText, copyField } from "./fields.js";
 import type { Home } from "./home.js";
 import { lastLiveSeq } from "./log/branch.js";
 import { pendingCalls } from "./log/last-reply.js";
-import { type Log, untilWon } from "./log/log.js";
+import { type Log, retryOnConflict } from "./log/log.js";
 import { type Head, versionOf } from "./log/records.js";
 import {
   type AppendOptions,
@@ -222,7 +222,7 @@ export class StoredThread implements Thread<unknown> {
     prepare: (session: Session) => Promise<{ head: Head; ask: Ask }>,
   ): Promise<Outcome & { log: Log; head: Head; seq: number }> {
     return this.#run((session) =>
-      untilWon(this.id, async () => {
+      retryOnConflict(this.id, async () => {
         const { head, ask } = await prepare(session);
         const planned = await buildContext(session.window, head, { ...ask, ...this.#ask });
         if (!planned) return undefined;

@@ -4,7 +4,7 @@ import type { Ask } from "../context/brief.js";
 import { buildContext, previewContext } from "../context/context.js";
 import type { Home } from "../home.js";
 import { isLive, lastLiveSeq } from "../log/branch.js";
-import { type Log, untilWon } from "../log/log.js";
+import { type Log, retryOnConflict } from "../log/log.js";
 import type { Head } from "../log/records.js";
 import { endOfOlderTurns } from "../log/turns.js";
 import type { CompactOptions } from "../options.js";
@@ -46,7 +46,7 @@ async function whileCompacting(
     runStep(({ window }) => previewContext(window, head, { ...ask, demand }));
   const apply: Compacting["apply"] = (seq, askFor) =>
     runStep(({ window }) =>
-      untilWon(log.id, async () => {
+      retryOnConflict(log.id, async () => {
         const now = await log.head();
         if (seq > 0 && !(await isLive(log, now, seq)))
           throw new ThreadfoldError(

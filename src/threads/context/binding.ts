@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { hasThinking } from "../../fit/thinking.js";
 import type { Repair } from "../../formats/repair/repair.js";
+import { hasThinking } from "../../request/thinking.js";
 import { type Checkpoint, type Head, versionOf } from "../log/records.js";
 import type { Scene } from "./scene.js";
 

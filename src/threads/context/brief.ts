@@ -1,11 +1,11 @@
-import type { Setting } from "../../compaction/setting.js";
+import type { PlanSettings } from "../../compaction/settings.js";
 import type { PlanState } from "../../compaction/state.js";
 import { type JsonObject, stringOf } from "../../core/json.js";
 import { envelopeTokens } from "../../fit/job.js";
-import { meterFor } from "../../fit/load-meter.js";
 import type { Format } from "../../formats/codec.js";
 import { CODECS } from "../../formats/codecs.js";
 import { detectFormat } from "../../formats/detect.js";
+import { meterFor } from "../../tokens/load-meter.js";
 import type { Meter } from "../../tokens/meter.js";
 import type { Draft } from "../log/draft.js";
 import type { Checkpoint, Head, MessageRecord, SummaryRecord } from "../log/records.js";
@@ -21,7 +21,7 @@ export interface Demand {
   /** By default it is made before any compaction for an overflow, which may then not be needed. */
   readonly followsOverflow?: boolean;
   /** Gives the same state if it cuts nothing. `records` are those of the messages in it. */
-  cut(state: PlanState, setting: Setting, records: readonly MessageRecord[]): PlanState;
+  cut(state: PlanState, setting: PlanSettings, records: readonly MessageRecord[]): PlanState;
 }
 
 /** What the caller wants of one request. */

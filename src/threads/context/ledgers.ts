@@ -4,12 +4,12 @@
 import { originalsOf, readerOf } from "../../compaction/digest-input.js";
 import { addUntilDue } from "../../compaction/planner.js";
 import { EMPTY_LEDGER, LEDGER_VERSION, type Ledger, recordFolded } from "../../digest/ledger.js";
+import { restore, slotFinder } from "../../request/checkpoint.js";
 import { liveRuns, runsThrough, seqsOf } from "../log/branch.js";
 import type { Draft } from "../log/draft.js";
 import type { Log } from "../log/log.js";
 import type { Checkpoint } from "../log/records.js";
 import type { Brief } from "./brief.js";
-import { restore, slotFinder } from "./checkpoint.js";
 import { packLedger, unpackLedger } from "./packed-ledger.js";
 import { sceneOf } from "./scene.js";
 import { type Made, Window } from "./window.js";

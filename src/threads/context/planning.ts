@@ -2,20 +2,20 @@ import { setImmediate } from "node:timers/promises";
 import { compact } from "../../compaction/compact.js";
 import { seqRange } from "../../compaction/exchange.js";
 import { addUntilDue, overflows, type Progress } from "../../compaction/planner.js";
-import { planKeyOf, type Setting } from "../../compaction/setting.js";
+import { type PlanSettings, planKey } from "../../compaction/settings.js";
 import type { PlanState } from "../../compaction/state.js";
 import type { Message } from "../../core/message.js";
 import type { Ledger } from "../../digest/ledger.js";
-import { contextTooLarge } from "../../fit/cannot-fit.js";
 import { leadsTo } from "../../fit/memo.js";
 import type { Outcome } from "../../fit/outcome.js";
+import { contextTooLarge } from "../../request/cannot-fit.js";
+import { type Compaction, capture, restore } from "../../request/checkpoint.js";
 import { liveRuns, seqsOf } from "../log/branch.js";
 import { PAGE_SIZE } from "../log/log.js";
 import type { Checkpoint, Head } from "../log/records.js";
 import { summaryAt, toSummary } from "../log/summaries.js";
 import { bindThinking } from "./binding.js";
 import type { Brief } from "./brief.js";
-import { type Compaction, capture, restore } from "./checkpoint.js";
 import { loadLedger } from "./ledgers.js";
 import { type Proposal, propose, writeProposal } from "./proposal.js";
 import { type Scene, sceneOf } from "./scene.js";
@@ -27,13 +27,13 @@ export interface Planned extends Outcome {
   readonly tailTokens: number;
   /** How far the provider's likely count was above ours, before any compaction that was made for this request. */
   readonly drift: number;
-  readonly setting: Setting;
+  readonly setting: PlanSettings;
   readonly state: PlanState;
   readonly scene: Scene;
   /** As they are sent. */
   readonly messages: readonly Message[];
   /** What a compaction would start from, if one were made now. */
-  startCut(): Promise<{ before: PlanState; setting: Setting }>;
+  startCut(): Promise<{ before: PlanState; setting: PlanSettings }>;
   /** Present if there was a demand. `after` is `before` where it cut nothing. */
   readonly demanded?: { readonly before: PlanState; readonly after: PlanState; readonly tokensBefore: number };
 }
@@ -100,7 +100,7 @@ export class Planning {
 
   /** Adds the messages since the checkpoint, as far as the first compaction that is due. */
   #advance({ layout: { exchanges, setting } }: Scene): Progress {
-    const key = planKeyOf(setting);
+    const key = planKey(setting);
     const checkpoint = this.#checkpoint;
     const earlier = this.#window.plan;
     const resumes = earlier?.key === key && earlier.checkpoint === checkpoint && leadsTo(earlier.exchanges, exchanges);
@@ -155,7 +155,7 @@ export class Planning {
     this.#demanded = { before, after, tokensBefore: mended.tokens };
     if (after === before) return false;
     this.#tokensAfterCut = Number.POSITIVE_INFINITY;
-    this.#record(scene, progress, { cause: demand.cause, before, after, setting });
+    this.#record(scene, progress, { cause: demand.cause, before, after, settings: setting });
     return true;
   }
 
@@ -175,13 +175,17 @@ export class Planning {
 
   async #compact(scene: Scene, progress: Progress, room: number): Promise<void> {
     const { before, setting } = await this.#start(scene, progress, room);
-    this.#record(scene, progress, { cause: "overflow", before, after: compact(before, setting), setting });
+    this.#record(scene, progress, { cause: "overflow", before, after: compact(before, setting), settings: setting });
     // A backlog can take many seconds, and the memory store never gives the event loop a turn.
     await setImmediate();
   }
 
   /** Adds what only a compaction needs: the ledger, and the newest summary that tells of nothing still to come. */
-  async #start({ layout }: Scene, { state }: Progress, room: number): Promise<{ before: PlanState; setting: Setting }> {
+  async #start(
+    { layout }: Scene,
+    { state }: Progress,
+    room: number,
+  ): Promise<{ before: PlanState; setting: PlanSettings }> {
     const { head, demand } = this.#brief;
     const through = state.slots.reduce((last, { exchange }) => Math.max(last, seqRange(exchange).to), 0);
     const record =
@@ -195,7 +199,7 @@ export class Planning {
   #record(
     { layout, promptSeqs }: Scene,
     { next }: Progress,
-    cut: Pick<Compaction, "cause" | "before" | "after" | "setting">,
+    cut: Pick<Compaction, "cause" | "before" | "after" | "settings">,
   ): void {
     this.#checkpoint = capture({ ...cut, exchanges: layout.exchanges, added: next, promptSeqs });
     this.#last = { checkpoint: this.#checkpoint, ledger: cut.after.ledger };

@@ -3,15 +3,15 @@ import { ThreadfoldError } from "../../core/errors.js";
 import { textPart } from "../../core/message.js";
 import { sum } from "../../core/sum.js";
 import { formatCount } from "../../core/text.js";
-import { type Entry, readEntry, repairsOf } from "../../fit/entries.js";
 import { type Mended, mend, type Outcome, outcomeOf } from "../../fit/outcome.js";
 import { CODECS } from "../../formats/codecs.js";
 import type { Repair } from "../../formats/repair/repair.js";
+import { driftOf } from "../../request/drift.js";
+import { type Entry, readEntry, repairsOf } from "../../request/entries.js";
+import { isFoldedIn } from "../../request/neighbours.js";
 import { formatOfPlain } from "../log/reading.js";
 import { type Anchor, versionOf } from "../log/records.js";
 import type { Brief } from "./brief.js";
-import { driftOf } from "./drift.js";
-import { isFoldedIn } from "./neighbours.js";
 import type { Scene } from "./scene.js";
 
 /** The request that would be sent if nothing more were cut. */

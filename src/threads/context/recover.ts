@@ -1,7 +1,7 @@
 import { budgetsAfter, unlessTooLarge } from "../../fit/shrink.js";
 import { readRefusal } from "../../formats/provider-errors.js";
 import type { Draft } from "../log/draft.js";
-import { untilWon } from "../log/log.js";
+import { retryOnConflict } from "../log/log.js";
 import { type Head, versionOf } from "../log/records.js";
 import type { Ask } from "./brief.js";
 import { buildContext, previewContext } from "./context.js";
@@ -36,7 +36,7 @@ export async function recoverFrom(error: unknown, window: Window, ask: Ask): Pro
   for (const ceiling of budgetsAfter(refusal, tokens)) {
     const record = (draft: Draft): void => draft.set({ ceiling, recovery });
     const build = async () => buildContext(window, { ...(await log.head()), ceiling }, { ...ask, record });
-    if (await unlessTooLarge(() => untilWon(log.id, build))) return true;
+    if (await unlessTooLarge(() => retryOnConflict(log.id, build))) return true;
   }
   await log.commit(giveUp);
   return false;

@@ -1,19 +1,19 @@
 import { withDefaults } from "../../compaction/policy.js";
-import type { Setting } from "../../compaction/setting.js";
+import type { PlanSettings } from "../../compaction/settings.js";
 import { lacksBudget } from "../../core/errors.js";
 import { promptLength } from "../../core/message.js";
-import type { Entry } from "../../fit/entries.js";
 import { envelopeTokens, type Job, type Layout, layOut } from "../../fit/job.js";
-import { type Route, routeOf } from "../../fit/route.js";
-import { stripThinking } from "../../fit/thinking.js";
 import { CODECS } from "../../formats/codecs.js";
 import type { Repair } from "../../formats/repair/repair.js";
+import type { Entry } from "../../request/entries.js";
+import { isolateFolded, splitAsRecorded } from "../../request/neighbours.js";
+import { findRoute, type Route } from "../../request/route.js";
+import { stripThinking } from "../../request/thinking.js";
 import { defaultBudget } from "../../tokens/models.js";
 import { liveRuns, seqsOf } from "../log/branch.js";
 import { codecOf } from "../log/reading.js";
 import type { Checkpoint, Head, MessageRecord } from "../log/records.js";
 import type { Brief } from "./brief.js";
-import { isolateFolded, splitAsRecorded } from "./neighbours.js";
 import { Window } from "./window.js";
 
 /** Some of a thread's messages, repaired and grouped for the planner. */
@@ -29,9 +29,9 @@ export interface Scene {
 }
 
 export function routeFor({ body, format, model }: Brief, isMixed: boolean): Route {
-  if (!body) return routeOf([], { format, model, isMixed });
+  if (!body) return findRoute([], { format, model, isMixed });
   const input = { ...body.fields, [CODECS[body.format].history(body.fields).key]: [] };
-  return routeOf(input, { format: body.format, to: body.format === format ? undefined : format, model, isMixed });
+  return findRoute(input, { format: body.format, to: body.format === format ? undefined : format, model, isMixed });
 }
 
 /** @throws {ThreadfoldError} `invalid_config` if the thread has none, and no known model. */
@@ -81,7 +81,7 @@ export async function sceneOf(
 const PROMPT_MESSAGES = 8;
 
 /** The room and policy of the thread's requests. `undefined` while it has no budget, or none that its prompt fits in. */
-export async function settingOf(window: Window, brief: Brief): Promise<Setting | undefined> {
+export async function settingOf(window: Window, brief: Brief): Promise<PlanSettings | undefined> {
   const { log } = window;
   const checkpoint = await window.checkpoint(brief.head.checkpoint);
   const seqs = checkpoint?.needs.slice(0, PROMPT_MESSAGES) ?? seqsOf(await liveRuns(log, brief.head), PROMPT_MESSAGES);

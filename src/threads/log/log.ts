@@ -20,7 +20,7 @@ const MAX_TRIES = 4000;
 const SCHEMAS: { readonly [L in Lane]: z.ZodType<RecordOf<L>> } = LANES;
 
 /** Runs `attempt` until it gives a result. It gives none when another writer came first. */
-export async function untilWon<T>(id: string, attempt: () => Promise<T | undefined>): Promise<T> {
+export async function retryOnConflict<T>(id: string, attempt: () => Promise<T | undefined>): Promise<T> {
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     const result = await attempt();
     if (result !== undefined) return result;
@@ -108,7 +108,7 @@ export class Log {
 
   /** Applies `change` to the newest head, and again whenever another writer comes first. Gives the head after it. */
   commit(change: (draft: Draft) => Promise<void> | void): Promise<Head> {
-    return untilWon(this.id, async () => {
+    return retryOnConflict(this.id, async () => {
       const head = await this.head();
       const draft = new Draft(head);
       await change(draft);

@@ -2,7 +2,7 @@
 // A write drops any field of the head that it does not know, so a new one there, or a new value of an enum, raises the version.
 import * as z from "zod";
 import type { Policy } from "../../compaction/policy.js";
-import { GROUNDS } from "../../compaction/slot.js";
+import { PRUNE_REASONS } from "../../compaction/slot.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import { FORMATS } from "../../formats/codec.js";
 
@@ -100,7 +100,7 @@ const CUT = z.object({
   kind: z.enum(["clip", "prune"]),
   handle: z.string(),
   reason: z.string(),
-  ground: z.enum(GROUNDS).optional(),
+  ground: z.enum(PRUNE_REASONS).optional(),
   /** The parts that it applies to, by type and handle. */
   parts: z.array(z.string()),
   /** Absent where they are taken out. */

@@ -1,7 +1,7 @@
-import type { Cut, Slot } from "../../compaction/slot.js";
-import { handleOf } from "../../core/handles.js";
-import { type Content, edit, type Part, type ResultPart, textPart } from "../../core/message.js";
-import type { StoredCut, StoredForm } from "../log/records.js";
+import type { Cut, Slot } from "../compaction/slot.js";
+import { handleOf } from "../core/handles.js";
+import { type Content, edit, type Part, type ResultPart, textPart } from "../core/message.js";
+import type { StoredCut, StoredForm } from "../threads/log/records.js";
 
 /** Each part of a slot by its type and handle, which outlast a change of format. Repair can give two parts one handle. */
 function namedParts({ exchange }: Slot): Map<string, Part> {

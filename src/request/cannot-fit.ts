@@ -1,6 +1,6 @@
 import { isPinned } from "../compaction/keep.js";
 import { limitPassed } from "../compaction/media-limits.js";
-import type { Setting } from "../compaction/setting.js";
+import type { PlanSettings } from "../compaction/settings.js";
 import { tokensOf } from "../compaction/slot.js";
 import type { PlanState } from "../compaction/state.js";
 import { ThreadfoldError } from "../core/errors.js";
@@ -16,8 +16,8 @@ export function promptTooLarge(fixedTokens: number, budget: number): ThreadfoldE
   );
 }
 
-function causeOf(state: PlanState, setting: Setting): string {
-  const { meter, policy, room } = setting;
+function causeOf(state: PlanState, settings: PlanSettings): string {
+  const { meter, policy, room } = settings;
   const pinned = state.slots.filter((slot) => isPinned(slot, policy));
   if (tokensOf(pinned) > room / 2)
     return `Pinned messages take ${formatCount(tokensOf(pinned))}. Raise the budget or pin less.`;
@@ -39,12 +39,12 @@ function causeOf(state: PlanState, setting: Setting): string {
 }
 
 /** Names what is too large in a context that has been cut as far as the promises allow. */
-export function contextTooLarge(state: PlanState, setting: Setting, budget: number): ThreadfoldError {
-  const limit = limitPassed(state.load, state.tokens, setting);
+export function contextTooLarge(state: PlanState, settings: PlanSettings, budget: number): ThreadfoldError {
+  const limit = limitPassed(state.load, state.tokens, settings);
   const message =
-    state.tokens <= setting.room && limit
+    state.tokens <= settings.room && limit
       ? `The request has images or files that cannot be cut, and ${limit}. Pin fewer messages, or send fewer files.`
       : `What must be kept takes ${formatCount(state.tokens)} tokens, but the budget of ${formatCount(budget)} leaves ` +
-        `${formatCount(setting.room)} after the system prompt and tools. ${causeOf(state, setting)}`;
+        `${formatCount(settings.room)} after the system prompt and tools. ${causeOf(state, settings)}`;
   return new ThreadfoldError("cannot_fit", message);
 }

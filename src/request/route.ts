@@ -29,7 +29,7 @@ interface RouteOptions {
   readonly isMixed?: boolean;
 }
 
-export function routeOf(input: unknown, options: RouteOptions): Route {
+export function findRoute(input: unknown, options: RouteOptions): Route {
   const request = openRequest(input, options.format);
   const fields = measuredFields(request.codec, request.body ?? {});
   const mended = Object.entries(objectOf(wellFormed(fields))).filter(([key, value]) => value !== fields[key]);

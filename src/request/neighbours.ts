@@ -1,11 +1,11 @@
 // Repair is never stored, and it looks at a message's neighbours. So the folded exchange on either side of a kept one is
 // read again too, and then left out. What is here keeps such a neighbour from taking anything else with it.
-import { type Exchange, loggedIn } from "../../compaction/exchange.js";
-import type { Folded } from "../../compaction/state.js";
-import { flatMap } from "../../core/flat-map.js";
-import { type Message, mapParts } from "../../core/message.js";
-import { oncePer } from "../../core/once.js";
-import type { Checkpoint } from "../log/records.js";
+import { type Exchange, loggedIn } from "../compaction/exchange.js";
+import type { Folded } from "../compaction/state.js";
+import { flatMap } from "../core/flat-map.js";
+import { type Message, mapParts } from "../core/message.js";
+import { oncePer } from "../core/once.js";
+import type { Checkpoint } from "../threads/log/records.js";
 
 export const isFoldedIn = (folded: readonly Folded[], seq: number): boolean =>
   folded.some(({ from, to }) => from <= seq && seq <= to);

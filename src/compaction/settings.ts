@@ -3,10 +3,10 @@ import type { Rules } from "../formats/rules.js";
 import type { FullPolicy } from "./policy.js";
 
 /** Everything that the planner's decisions depend on, besides the history. */
-export interface Setting extends DigestSettings {
+export interface PlanSettings extends DigestSettings {
   readonly policy: FullPolicy;
   readonly limits: Pick<Rules, "maxBytes" | "maxImages" | "largeImages">;
 }
 
-/** With the same meter and limits, a plan that was made under one setting holds for any other with the same key. */
-export const planKeyOf = ({ room, policy, canRecall }: Setting): string => JSON.stringify([room, policy, canRecall]);
+/** With the same meter and limits, a plan that was made under one settings holds for any other with the same key. */
+export const planKey = ({ room, policy, canRecall }: PlanSettings): string => JSON.stringify([room, policy, canRecall]);

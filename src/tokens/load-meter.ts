@@ -1,9 +1,9 @@
 import { LRUCache } from "lru-cache";
 import { messageOf, ThreadfoldError } from "../core/errors.js";
 import type { Format } from "../formats/codec.js";
-import { Meter } from "../tokens/meter.js";
-import { profileOf } from "../tokens/profiles.js";
-import { type CountText, loadTokenizer } from "../tokens/tokenizer.js";
+import { Meter } from "./meter.js";
+import { profileOf } from "./profiles.js";
+import { type CountText, loadTokenizer } from "./tokenizer.js";
 
 function checked(counter: CountText): CountText {
   return (text) => {

@@ -1,7 +1,7 @@
-import { isReasoning, type Message } from "../../core/message.js";
-import { sum } from "../../core/sum.js";
-import type { Meter } from "../../tokens/meter.js";
-import type { Anchor } from "../log/records.js";
+import { isReasoning, type Message } from "../core/message.js";
+import { sum } from "../core/sum.js";
+import type { Anchor } from "../threads/log/records.js";
+import type { Meter } from "../tokens/meter.js";
 
 /** A provider's count may take this share of the room beyond ours. More than that would leave nothing to plan with. */
 const MAX_DRIFT_SHARE = 0.75;

@@ -1,14 +1,14 @@
-import { withSlots } from "../../compaction/compact.js";
-import { type Exchange, loggedIn } from "../../compaction/exchange.js";
-import { admit } from "../../compaction/planner.js";
-import type { Setting } from "../../compaction/setting.js";
-import { type Slot, withCuts } from "../../compaction/slot.js";
-import { INITIAL_STATE, type PlanState } from "../../compaction/state.js";
-import { textOf } from "../../core/message.js";
-import { sum } from "../../core/sum.js";
-import { digestMessage } from "../../digest/digest.js";
-import { withRecallHint } from "../../digest/recall-hint.js";
-import type { Checkpoint, StoredSlot } from "../log/records.js";
+import { withSlots } from "../compaction/compact.js";
+import { type Exchange, loggedIn } from "../compaction/exchange.js";
+import { admit } from "../compaction/planner.js";
+import type { PlanSettings } from "../compaction/settings.js";
+import { type Slot, withCuts } from "../compaction/slot.js";
+import { INITIAL_STATE, type PlanState } from "../compaction/state.js";
+import { textOf } from "../core/message.js";
+import { sum } from "../core/sum.js";
+import { digestMessage } from "../digest/digest.js";
+import { withRecallHint } from "../digest/recall-hint.js";
+import type { Checkpoint, StoredSlot } from "../threads/log/records.js";
 import { isFoldedIn } from "./neighbours.js";
 import { restoreCuts, storeCuts } from "./stored-cuts.js";
 
@@ -20,7 +20,7 @@ export interface Compaction {
   readonly cause: Checkpoint["cause"];
   readonly before: PlanState;
   readonly after: PlanState;
-  readonly setting: Setting;
+  readonly settings: PlanSettings;
   /** Every exchange that was read, and how many of them had been added to the context. */
   readonly exchanges: readonly Exchange[];
   readonly added: number;
@@ -34,7 +34,7 @@ function neededExchanges({ exchanges, added }: Compaction, slots: readonly Store
   return needed[0]?.kind === "instruction" ? [...exchanges.slice(0, 1), ...needed] : needed;
 }
 
-function storeSlot(slot: Slot, { meter }: Setting): StoredSlot {
+function storeSlot(slot: Slot, { meter }: PlanSettings): StoredSlot {
   const { exchange, position, cuts } = slot;
   const start = position - sum(exchange.messages, meter.message);
   return { kind: exchange.kind, seqs: seqsIn(exchange), start, cuts: cuts.size > 0 ? storeCuts(slot) : undefined };
@@ -42,9 +42,9 @@ function storeSlot(slot: Slot, { meter }: Setting): StoredSlot {
 
 /** What was decided, in terms that do not depend on how the planner works. */
 export function capture(compaction: Compaction): Checkpoint {
-  const { cause, before, after, setting, exchanges, added, promptSeqs } = compaction;
+  const { cause, before, after, settings, exchanges, added, promptSeqs } = compaction;
   const through = highest(exchanges.slice(0, added).flatMap(seqsIn));
-  const slots = after.slots.map((slot) => storeSlot(slot, setting));
+  const slots = after.slots.map((slot) => storeSlot(slot, settings));
   const needs = new Set([...promptSeqs, ...neededExchanges(compaction, slots).flatMap(seqsIn)]);
   return {
     at: Date.now(),
@@ -52,12 +52,12 @@ export function capture(compaction: Compaction): Checkpoint {
     through,
     needs: [...needs].filter((seq) => seq <= through).sort((a, b) => a - b),
     compactions: after.compactions,
-    room: setting.room,
+    room: settings.room,
     tokensBefore: before.tokens,
     tokensAfter: after.tokens,
     turnSizes: [...after.turnSizes],
     folded: [...after.folded],
-    digest: after.digest && { text: textOf(after.digest.parts), canRecall: setting.canRecall },
+    digest: after.digest && { text: textOf(after.digest.parts), canRecall: settings.canRecall },
     slots,
   };
 }
@@ -79,7 +79,7 @@ export interface Restored {
 export function restore(
   checkpoint: Checkpoint | undefined,
   exchanges: readonly Exchange[],
-  setting: Setting,
+  settings: PlanSettings,
 ): Restored {
   if (!checkpoint) return { state: INITIAL_STATE, next: 0 };
   const { folded, digest, compactions, turnSizes = [] } = checkpoint;
@@ -98,15 +98,15 @@ export function restore(
     const slot = admit(
       exchange,
       { exchange: exchanges[at - 1], position: stored?.start ?? slots.at(-1)?.position ?? 0 },
-      setting,
+      settings,
     );
-    slots.push(stored?.cuts ? withCuts(slot, restoreCuts(slot, stored.cuts), setting.meter) : slot);
+    slots.push(stored?.cuts ? withCuts(slot, restoreCuts(slot, stored.cuts), settings.meter) : slot);
   }
   const text =
-    digest?.canRecall === setting.canRecall ? digest.text : digest && withRecallHint(digest.text, setting.canRecall);
+    digest?.canRecall === settings.canRecall ? digest.text : digest && withRecallHint(digest.text, settings.canRecall);
   const message = text === undefined ? undefined : digestMessage(folded[0]?.from ?? 0, text);
   return {
-    state: withSlots({ ...INITIAL_STATE, folded, digest: message, compactions, turnSizes }, slots, setting),
+    state: withSlots({ ...INITIAL_STATE, folded, digest: message, compactions, turnSizes }, slots, settings),
     next,
   };
 }
