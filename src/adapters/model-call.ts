@@ -1,8 +1,8 @@
 import type { Policy } from "../compaction/policy.js";
 import { hasCode } from "../core/errors.js";
 import { type JsonObject, listOf, objectOf, withoutUndefined } from "../core/json.js";
+import type { SourcedResult } from "../fit/fit.js";
 import { fitWithSources } from "../fit/fit.js";
-import type { Outcome } from "../fit/outcome.js";
 import type { Format } from "../formats/codec.js";
 import { CODECS } from "../formats/codecs.js";
 import type { Usage } from "../formats/usage.js";
@@ -49,7 +49,7 @@ export interface Called<T> {
 
 class DiffersFromSaved extends Error {}
 
-function fittedOf({ request, sources }: Outcome, format: Format): Fitted {
+function fittedOf({ request, sources }: SourcedResult, format: Format): Fitted {
   const body = objectOf(request);
   const messages = listOf(CODECS[format].history(body).messages);
   const history = messages.map((message, at) => ({ message: objectOf(message), index: (sources[at] ?? 0) - 1 }));

@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
 import { dollars, formatCount, plural } from "../core/text.js";
+import { STRATEGIES } from "../request/checkpoint-record.js";
 import { httpSummarizer } from "../summaries/http-summarizer.js";
 import type { CompactResult } from "../threads/compact/strategies.js";
 import type { MemoryEvent } from "../threads/events.js";
-import { STRATEGIES } from "../threads/log/records.js";
 import type { CompactOptions } from "../threads/options.js";
 import { flags, parseCount, parseSize } from "./flags.js";
 import { print, printJson, tell } from "./terminal.js";

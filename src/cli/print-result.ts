@@ -1,6 +1,5 @@
 import { formatCount, plural } from "../core/text.js";
-import type { FitResult } from "../fit/outcome.js";
-import type { Change, Report } from "../request/report.js";
+import type { Change, FitResult, Report } from "../request/report.js";
 import type { ThreadInfo } from "../threads/reads/info.js";
 import { print, printJson, table, tell } from "./terminal.js";
 

@@ -1,6 +1,5 @@
 import { textOf } from "../core/message.js";
 import { commandInText } from "../tools/activity.js";
-import { compact } from "./compact.js";
 import { type Exchange, startsReply } from "./exchange.js";
 import { turnSizesWith } from "./growth.js";
 import { isPinned } from "./keep.js";
@@ -64,18 +63,4 @@ export function addUntilDue(
     if (overflows(state, settings)) return { state, next: at + 1, isDue: true };
   }
   return { state, next: exchanges.length, isDue: false };
-}
-
-/**
- * Adds `exchanges` to the context, compacting whenever that is due. A history gives the same state whether it comes
- * turn by turn or all at once. Where even a compaction cannot make it fit, the state that is returned still overflows.
- */
-export function advance(start: PlanState, exchanges: readonly Exchange[], settings: PlanSettings): PlanState {
-  let state = start;
-  for (let next = 0; next < exchanges.length; ) {
-    const progress = addUntilDue(state, exchanges, next, settings);
-    state = progress.isDue ? compact(progress.state, settings) : progress.state;
-    next = progress.next;
-  }
-  return state;
 }

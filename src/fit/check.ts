@@ -3,11 +3,12 @@ import { sameValue } from "../core/values.js";
 import { repairContext } from "../formats/repair/index.js";
 import { bodyRepair } from "../formats/repair/repair.js";
 import { pathOf } from "../formats/request.js";
-import { readEntries, repairsOf } from "../request/entries.js";
+import { repairsIn } from "../request/entries.js";
 import { placePrompt } from "../request/prepare.js";
 import { findRoute } from "../request/route.js";
-import { assemble } from "../request/write-request.js";
+import { writeRequest } from "../request/write-request.js";
 import type { CountOptions } from "./options.js";
+import { readHistory } from "./read-history.js";
 
 /** A provider's rule that a request breaks. */
 export interface Violation {
@@ -25,11 +26,11 @@ export interface CheckOptions extends CountOptions {
 /** The rules that `input` breaks, in order of place: everything that `fit` would repair. */
 export function check(input: unknown, options: CheckOptions): Violation[] {
   const route = findRoute(input, options);
-  const entries = readEntries(route, []);
+  const entries = readHistory(route);
   if (route.envelope.continuesServerState) return [];
   if (entries.length === 0)
     return [{ place: route.request.historyKey, handle: route.request.historyKey, fault: "the history is empty" }];
-  const repairs = [...route.repairs, ...repairsOf(entries)];
+  const repairs = [...route.repairs, ...repairsIn(entries)];
   const placed = placePrompt(
     route,
     entries.map((entry) => entry.message),
@@ -37,7 +38,7 @@ export function check(input: unknown, options: CheckOptions): Violation[] {
   );
   const rules = { ...route.destination.rules, ...(options.isRecord && { refusesFinalReply: false }) };
   const messages = repairContext(placed.messages, { ...route.destination, rules }, repairs);
-  assemble(route, { body: placed.body, messages, entries, isChanged: true }, repairs);
+  writeRequest({ route, body: placed.body, entries }, { messages, isChanged: true }, repairs);
   // Text is not counted here, so the limit on bytes is held against the files alone.
   const limit = limitPassed(addLoad(NO_LOAD, { messages }, { limits: rules }), 0, { limits: rules });
   if (limit) repairs.push(bodyRepair(route.request.historyKey, limit, "the oldest images give way"));

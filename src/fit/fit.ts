@@ -1,50 +1,49 @@
-import { compact } from "../compaction/compact.js";
-import { overflows } from "../compaction/planner.js";
+import { withDefaults } from "../compaction/policy.js";
+import { ThreadfoldError } from "../core/errors.js";
+import { checkOptions } from "../core/options.js";
 import { sum } from "../core/sum.js";
 import type { Format } from "../formats/codec.js";
-import type { Repair } from "../formats/repair/repair.js";
-import { contextTooLarge } from "../request/cannot-fit.js";
-import { hasThinking, stripThinking } from "../request/thinking.js";
-import { type Job, type Layout, layOut, openJob } from "./job.js";
-import { type Conversation, planOf } from "./memo.js";
-import type { FitOptions } from "./options.js";
-import { type FitResult, type Mended, mend, type Outcome, outcomeOf, termsOf } from "./outcome.js";
+import { type BuiltRequest, buildRequest } from "../request/build-request.js";
+import { type FitResult, reportTerms } from "../request/report.js";
+import { findRoute } from "../request/route.js";
+import type { RequestSettings } from "../request/settings.js";
+import { defaultBudget } from "../tokens/models.js";
+import { type Conversation, openConversation } from "./memo.js";
+import { FIT_OPTIONS, type FitOptions } from "./options.js";
 
-/** Plans the history and mends the seams that its cuts leave. If that adds a few tokens too many, it cuts again. */
-function settle(job: Job<Conversation>, layout: Layout): Mended {
-  let { setting } = layout;
-  let state = planOf(job.conversation, layout.exchanges, setting);
-  while (!overflows(state, setting)) {
-    const mended = mend(job, layout, state);
-    if (mended.tokens <= job.budget) return mended;
-    setting = { ...setting, room: state.tokens - (mended.tokens - job.budget) };
-    state = compact(state, setting);
+/** A result, with what an adapter needs to find its framework's own messages again. */
+export type SourcedResult = Pick<BuiltRequest, "request" | "report" | "sources">;
+
+/** Checks a request, reads it, and gives it a budget. */
+export async function readInput(
+  input: unknown,
+  options: FitOptions,
+): Promise<{ conversation: Conversation; settings: RequestSettings }> {
+  checkOptions(options, FIT_OPTIONS);
+  const route = findRoute(input, options);
+  const { request, envelope, destination } = route;
+  if (request.history.length === 0 && !envelope.continuesServerState)
+    throw new ThreadfoldError("invalid_input", `${request.historyKey} is empty. A request needs at least one message.`);
+  const policy = withDefaults(options.policy);
+  const conversation = await openConversation(route, options.counter);
+  const limits = { model: destination.model, window: options.window, maxOutputTokens: envelope.maxOutputTokens };
+  const budget = options.budget ?? (await defaultBudget(limits));
+  return { conversation, settings: { route, meter: conversation.meter, policy, budget } };
+}
+
+export async function fitWithSources(input: unknown, options: FitOptions): Promise<SourcedResult> {
+  const { conversation, settings } = await readInput(input, options);
+  const { entries, meter } = conversation;
+  const { request, envelope } = settings.route;
+  if (envelope.continuesServerState) {
+    // The provider holds the rest of such a history, so there is nothing here that could be judged or cut.
+    const tokens = meter.envelopeTotal(envelope) + sum(entries, ({ original }) => meter.message(original));
+    const report = { ...reportTerms(settings), tokensBefore: tokens, tokensAfter: tokens, compactions: 0, changes: [] };
+    return { request: { ...request.body }, report, sources: entries.map(({ original }) => original.seq) };
   }
-  throw contextTooLarge(state, setting, job.budget);
-}
-
-function fitJob(job: Job<Conversation>, tokensBefore: number): Outcome {
-  const { entries } = job.conversation;
-  const messages = entries.map((entry) => entry.message);
-  const fitWith = (thinkingAfter: number): Outcome => {
-    const repairs: Repair[] = [];
-    const layout = layOut(job, stripThinking(messages, thinkingAfter, repairs), repairs);
-    return outcomeOf(job, layout, settle(job, layout), { entries, given: entries, repairs, tokensBefore });
-  };
-  if (!job.route.destination.rules.bindsReasoning || !messages.some(hasThinking)) return fitWith(0);
-  // Signed thinking is bound to everything before it, so one change anywhere means that all of it must go.
-  const whole = tokensBefore <= job.budget ? fitWith(0) : undefined;
-  return whole?.report.changes.length === 0 ? whole : fitWith(messages.length);
-}
-
-export async function fitWithSources(input: unknown, options: FitOptions): Promise<Outcome> {
-  const job = await openJob(input, options);
-  const { meter, entries } = job.conversation;
-  const tokensBefore = job.givenBodyTokens + sum(entries, ({ original }) => meter.message(original));
-  if (!job.route.envelope.continuesServerState) return fitJob(job, tokensBefore);
-  // The provider holds the rest of such a history, so there is nothing here that could be judged or cut.
-  const report = { ...termsOf(job), tokensBefore, tokensAfter: tokensBefore, compactions: 0, changes: [] };
-  return { request: { ...job.route.request.body }, report, sources: entries.map(({ original }) => original.seq) };
+  const built = buildRequest(entries, conversation, settings);
+  conversation.memo = built.memo;
+  return built;
 }
 
 /**

@@ -1,32 +1,21 @@
 import { LRUCache } from "lru-cache";
-import { type Exchange, startsReply } from "../compaction/exchange.js";
-import { advance } from "../compaction/planner.js";
-import { type PlanSettings, planKey } from "../compaction/settings.js";
-import { INITIAL_STATE, type PlanState } from "../compaction/state.js";
+import { sum } from "../core/sum.js";
 import { sameValue } from "../core/values.js";
-import { ENTRY_CHARS, type GivenEntry, readEntries } from "../request/entries.js";
-import type { Prepared } from "../request/prepare.js";
+import { ENTRY_CHARS } from "../request/entries.js";
 import type { Route } from "../request/route.js";
+import { EMPTY_MEMO, type Memo } from "../request/state.js";
 import { loadMeter } from "../tokens/load-meter.js";
 import type { Meter } from "../tokens/meter.js";
 import type { CounterOptions } from "./options.js";
-
-interface Plan {
-  /** The room and policy that it was made for. */
-  readonly key: string;
-  readonly exchanges: readonly Exchange[];
-  readonly state: PlanState;
-}
+import { readHistory, type SizedEntry } from "./read-history.js";
 
 /** The work done so far on one history. It only saves time: the result is the same without it. */
 export interface Conversation {
   readonly key: string;
   readonly counter: CounterOptions["counter"];
   readonly meter: Meter;
-  readonly entries: readonly GivenEntry[];
-  prepared?: Prepared;
-  /** The newest last. */
-  plans: readonly Plan[];
+  readonly entries: readonly SizedEntry[];
+  memo: Memo;
 }
 
 const MAX_CONVERSATIONS = 256;
@@ -34,19 +23,20 @@ const MAX_CONVERSATIONS = 256;
 /** About eight million tokens of history. A larger one is fitted afresh each time. */
 const MAX_CHARS = 32 * 2 ** 20;
 
-/** Enough to resume after the last turn or two is edited or regenerated. */
-const MAX_PLANS = 4;
-
 const conversations = new LRUCache<Conversation, true>({
   max: MAX_CONVERSATIONS,
   maxSize: MAX_CHARS,
-  sizeCalculation: (_, { entries }) => 1 + (entries.at(-1)?.chars ?? 0) + entries.length * ENTRY_CHARS,
+  sizeCalculation: (_, { entries }) => 1 + sum(entries, ({ chars }) => chars + ENTRY_CHARS),
 });
 
-/** Messages are matched by value, never by identity, because callers edit them in place. */
-function sharedLength(entries: readonly GivenEntry[], history: readonly unknown[]): number {
+/**
+ * Messages are matched by value, never by identity, because callers edit them in place. The opening system messages are
+ * passed over, because one that tells the time differs on every turn.
+ */
+function sharedLength(entries: readonly SizedEntry[], history: readonly unknown[]): number {
   const end = Math.min(entries.length, history.length);
   let at = 0;
+  while (at < end && entries[at]?.original.role === "system") at++;
   while (at < end && sameValue(entries[at]?.given, history[at])) at++;
   return at;
 }
@@ -65,31 +55,15 @@ export async function openConversation(route: Route, counter: CounterOptions["co
     if (length > shared) [best, shared] = [known, length];
     if (shared === request.history.length) break;
   }
-  const entries = readEntries(route, best?.entries.slice(0, shared) ?? []);
+  const unchanged = (entry: SizedEntry, at: number) =>
+    entry.original.role !== "system" || sameValue(entry.given, request.history[at]) ? entry : undefined;
+  const entries = readHistory(route, best?.entries.slice(0, shared).map(unchanged));
   const meter = best?.meter ?? (await loadMeter(destination.model, destination.codec.format, counter));
   // Histories that share only their opening are different conversations. Otherwise this one succeeds the other.
   const succeeds =
     best !== undefined && shared > best.entries.length / 2 && (shared === best.entries.length || shared > 4);
   if (best && succeeds) conversations.delete(best);
-  const conversation = { plans: [], ...(succeeds && best), key, counter, meter, entries };
+  const conversation = { memo: EMPTY_MEMO, ...(succeeds && best), key, counter, meter, entries };
   conversations.set(conversation, true);
   return conversation;
-}
-
-/** Whether planning `exchanges` from the start would have passed through the state after `planned`. */
-export function leadsTo(planned: readonly Exchange[], exchanges: readonly Exchange[]): boolean {
-  const [last, next] = [planned.at(-1), exchanges[planned.length]];
-  if (planned.length > exchanges.length || (last && next && !startsReply(next, last))) return false;
-  return planned.every(({ messages }, at) => sameValue(messages, exchanges[at]?.messages));
-}
-
-/** The planner's state after `exchanges`, resumed from an earlier one where there is one. */
-export function planOf(conversation: Conversation, exchanges: readonly Exchange[], setting: PlanSettings): PlanState {
-  const key = planKey(setting);
-  const earlier = conversation.plans.findLast((plan) => plan.key === key && leadsTo(plan.exchanges, exchanges));
-  const added = exchanges.slice(earlier?.exchanges.length ?? 0);
-  if (earlier && added.length === 0) return earlier.state;
-  const state = advance(earlier?.state ?? INITIAL_STATE, added, setting);
-  conversation.plans = [...conversation.plans, { key, exchanges, state }].slice(-MAX_PLANS);
-  return state;
 }

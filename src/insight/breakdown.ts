@@ -46,7 +46,12 @@ const KINDS = {
 } as const satisfies Record<Part["type"], string>;
 
 export function breakdownOf(view: View): TokenBreakdown {
-  const { tokens: total, messages, state, setting } = view.planned;
+  const {
+    tokens: total,
+    messages,
+    plan: state,
+    history: { settings: setting },
+  } = view.planned;
   const { meter } = setting;
   const { tools } = meter.envelope(envelopeIn(view));
   const outside = total - sum(messages, meter.message);
@@ -79,7 +84,12 @@ export function breakdownOf(view: View): TokenBreakdown {
   return { total, byRole, byKind };
 }
 
-export function toolOutputsOf({ planned: { state, setting } }: View): ToolOutputTokens {
+export function toolOutputsOf({
+  planned: {
+    plan: state,
+    history: { settings: setting },
+  },
+}: View): ToolOutputTokens {
   const safe = protectedIn(state.slots, setting);
   const newest = newestIn(state.slots);
   const tools = new Map<string, { tool: string; outputs: number; tokens: number }>();

@@ -31,8 +31,8 @@ interface Group extends Pick<DuplicateGroup, "kept" | "tool"> {
 }
 
 function duplicatesIn(view: View): Duplicates {
-  const { slots } = view.planned.state;
-  const outputs = slots.flatMap((slot) => outputsOf(slot, view.planned.setting.policy));
+  const { slots } = view.planned.plan;
+  const outputs = slots.flatMap((slot) => outputsOf(slot, view.planned.history.settings.policy));
   const stubbed = new Set(
     slots.flatMap(({ cuts }) => [...cuts].flatMap(([part, { kind }]) => (kind === "prune" ? part : []))),
   );

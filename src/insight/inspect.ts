@@ -31,7 +31,7 @@ export async function inspectionOf(view: View): Promise<Inspection> {
   const messages: MessageState[] = [];
   for await (const { seq, role } of messagesBetween(log, head, 0, versionOf(head)))
     messages.push({ seq, role, ...standingOf(seq) });
-  const digest = planned.state.digest && textOf(planned.state.digest.parts);
+  const digest = planned.plan.digest && textOf(planned.plan.digest.parts);
   const [tokens, toolOutputs] = [breakdownOf(view), toolOutputsOf(view)];
   return { format, model, budget, tokens, toolOutputs, digest, messages, compactions };
 }

@@ -102,7 +102,7 @@ function lostErrors({ errors: { value, open, handles } }: Readings): Finding {
 
 function protection({ protection: reading }: Readings, { planned, budget, refusal }: View): Finding {
   const { value, tokens, handles } = reading;
-  const { fixedTokens } = planned.scene.layout;
+  const { fixedTokens } = planned.history;
   const details = { protectedRatio: value, tokens, fixedTokens, handles };
   if (refusal) return { severity: "error", description: "No request fits the budget.", suggestedFix: refusal, details };
   const isMostOfHistory = value >= MOSTLY_PROTECTED.share && handles.length >= MOSTLY_PROTECTED.messages;

@@ -59,7 +59,7 @@ async function keyMessages(view: View, limit: number): Promise<Candidate[]> {
   const first = await firstRequest(view);
   const scored = (await recentIn(view))
     .filter(({ message }) => message.role !== "system" && message.seq !== first?.record.seq)
-    .map((candidate) => ({ candidate, score: importance(candidate, view.planned.setting.policy) }))
+    .map((candidate) => ({ candidate, score: importance(candidate, view.planned.history.settings.policy) }))
     .filter(({ candidate, score }) => score > ROLE_IMPORTANCE.user || wasTyped(candidate))
     .sort((a, b) => a.score - b.score);
   const ranked = [...(first ? [first] : []), ...scored.map(({ candidate }) => candidate).reverse()];

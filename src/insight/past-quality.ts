@@ -29,7 +29,7 @@ async function headBefore(log: Log, head: Head, seq: number): Promise<Head | und
 export async function pastQuality({ log, head, planned, due }: View): Promise<{ seq: number; quality: Quality }[]> {
   const version = versionOf(head);
   // Each sample would plan, or count, all that no checkpoint covers.
-  if (version - (due[0]?.seq ?? version) > SPAN || planned.scene.records.length > SPAN) return [];
+  if (version - (due[0]?.seq ?? version) > SPAN || planned.records.length > SPAN) return [];
   const step = Math.min(version, SPAN) / SAMPLES;
   const seqs = new Set(Array.from({ length: SAMPLES }, (_, at) => Math.ceil(version - (SAMPLES - 1 - at) * step)));
   const samples = [];

@@ -31,12 +31,12 @@ const ofSlot = ({ exchange, tokens }: Slot): Found => ({
   handles: [...new Set(loggedIn(exchange).map(({ seq }) => `#${seq}`))],
 });
 
-function asShare(found: readonly Found[], { planned: { state } }: View): Reading {
+function asShare(found: readonly Found[], { planned: { plan: state } }: View): Reading {
   const tokens = sum(found, (one) => one.tokens);
   return { value: shareOf(tokens, state.tokens), tokens, handles: found.flatMap(({ handles }) => handles) };
 }
 
-const shownParts = ({ planned: { state } }: View) =>
+const shownParts = ({ planned: { plan: state } }: View) =>
   state.slots.flatMap(({ messages }) =>
     messages.flatMap((message) => message.parts.map((part) => ({ message, part }))),
   );
@@ -57,7 +57,7 @@ function readDensity(view: View): Reading {
     total += count;
     if (seen.size - before >= count / 2) continue;
     thin.push(handleOf(message, part));
-    tokens += view.planned.setting.meter.part(part);
+    tokens += view.planned.history.settings.meter.part(part);
   }
   return { value: shareOf(seen.size, total, 1), tokens, handles: thin };
 }
@@ -73,7 +73,7 @@ function readRedundancy(view: View): Reading & { readonly prunable: number } {
   const said = new Set<string>();
   const repeats: Found[] = [];
   for (const { message, part } of shownParts(view)) {
-    const tokens = view.planned.setting.meter.part(part);
+    const tokens = view.planned.history.settings.meter.part(part);
     if (!isText(part) || tokens < MIN_REPEAT_TOKENS) continue;
     if (said.has(part.text)) repeats.push({ tokens, handles: [handleOf(message, part)] });
     said.add(part.text);
@@ -82,8 +82,12 @@ function readRedundancy(view: View): Reading & { readonly prunable: number } {
 }
 
 function readStaleness(view: View): Reading {
-  const { state, setting, scene } = view.planned;
-  const old = olderThan(view.now - DEFAULT_MAX_AGE_HOURS * HOUR_MS, state, setting, scene.records);
+  const {
+    plan: state,
+    history: { settings: setting },
+    records,
+  } = view.planned;
+  const old = olderThan(view.now - DEFAULT_MAX_AGE_HOURS * HOUR_MS, state, setting, records);
   const counted = new Set<Part>(old.flatMap(({ exchange }) => exchange.messages.flatMap(({ parts }) => parts)));
   const superseded = [...wasteIn(view)]
     .filter(([part, { cut }]) => cut.ground === "superseded" && !counted.has(part))
@@ -92,7 +96,10 @@ function readStaleness(view: View): Reading {
 }
 
 function readProtection(view: View): Reading {
-  const { state, setting } = view.planned;
+  const {
+    plan: state,
+    history: { settings: setting },
+  } = view.planned;
   const safe = protectedIn(state.slots, setting);
   return asShare(state.slots.filter((slot) => safe.has(slot)).map(ofSlot), view);
 }
@@ -117,7 +124,7 @@ async function openErrors(view: View): Promise<{ seq: number; output: Output }[]
 
 /** `handles` are those of the open errors that the model can no longer see. */
 async function readErrors(view: View): Promise<Omit<Reading, "tokens"> & { readonly open: number }> {
-  const { slots, digest } = view.planned.state;
+  const { slots, digest } = view.planned.plan;
   const unfolded = unfoldedIn(view);
   const cuts = slots.flatMap(({ cuts }) => [...cuts.values()]);
   const stubbed = new Set(cuts.flatMap((cut) => (cut.ground && cut.ground !== "duplicate" ? cut.handle : [])));

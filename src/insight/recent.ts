@@ -14,7 +14,7 @@ const RECENT_CHARS = FAILURE_LIFE_TOKENS * CHARS_PER_TOKEN;
 export const recentIn = oncePer(async (view: View): Promise<Candidate[]> => {
   const { log, head, planned } = view;
   const unfolded = unfoldedIn(view);
-  const records = new Map(planned.scene.records.filter(({ seq }) => unfolded.has(seq)).map((one) => [one.seq, one]));
+  const records = new Map(planned.records.filter(({ seq }) => unfolded.has(seq)).map((one) => [one.seq, one]));
   let chars = 0;
   for await (const found of recordsBack(log, head)) {
     const record = records.get(found.seq) ?? found;
@@ -28,6 +28,6 @@ export const recentIn = oncePer(async (view: View): Promise<Candidate[]> => {
     log,
     head,
     [...records.values()].sort((a, b) => a.seq - b.seq),
-    planned.setting.policy,
+    planned.history.settings.policy,
   );
 });

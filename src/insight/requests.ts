@@ -44,7 +44,7 @@ async function usagesIn({ log, head }: View): Promise<Map<number, Usage | undefi
 /** Our count of each request after `start`, which is the compaction that it begins from, if any. */
 async function countRequests(view: View, start: CompactionEntry | undefined, later: readonly CompactionEntry[]) {
   const { log, head, planned } = view;
-  const { fixedTokens, bodyTokens } = planned.scene.layout;
+  const { fixedTokens, bodyTokens } = planned.history;
   const waiting = later.toReversed();
   const counted: { seq: number; tokens: number; said: number; isCompacted: boolean }[] = [];
   let [tokens, said, isCompacted] = [start ? fixedTokens + start.tokensAfter : bodyTokens, 0, false];
@@ -55,7 +55,7 @@ async function countRequests(view: View, start: CompactionEntry | undefined, lat
   };
   for await (const message of messagesBetween(log, head, start?.seq ?? 0, versionOf(head))) {
     if (message.role === "assistant" && !continuesReply(message, last)) endRequest();
-    const size = planned.setting.meter.message(message);
+    const size = planned.history.settings.meter.message(message);
     [tokens, said, last] = [tokens + size, said + size, message];
     for (let next = waiting.at(-1); next && next.seq <= message.seq; next = waiting.at(-1)) {
       [tokens, isCompacted] = [fixedTokens + next.tokensAfter, true];
@@ -79,7 +79,7 @@ export async function requestsOf(view: View): Promise<RequestHistory> {
 
   const requests = counted.map((one, at): PastRequest => {
     const usage = usages.get(one.seq);
-    const shared = one.isCompacted ? planned.scene.layout.fixedTokens : (counted[at - 1]?.tokens ?? 0);
+    const shared = one.isCompacted ? planned.history.fixedTokens : (counted[at - 1]?.tokens ?? 0);
     const { inputTokens: tokens = one.tokens, cacheReadTokens: cached = shared } = usage ?? {};
     const tokensUncut = tokens + one.tokensUncut - one.tokens;
     return { ...one, tokens, tokensUncut, cachedTokens: Math.min(cached, tokens), isReported: usage !== undefined };

@@ -28,8 +28,8 @@ const FOLDED: Standing = { state: "folded", tokens: 0 };
 const PASSED_OVER: Standing = { ...FOLDED, reason: "it held nothing that could be sent" };
 
 /** The live messages that are not folded, by seq. */
-export const unfoldedIn = oncePer(({ planned: { state, setting, scene } }: View): ReadonlyMap<number, Standing> => {
-  const { meter } = setting;
+export const unfoldedIn = oncePer(({ planned: { plan: state, history } }: View): ReadonlyMap<number, Standing> => {
+  const { meter } = history.settings;
   const standings = new Map<number, Standing>();
   for (const slot of state.slots)
     for (const { seq, parts, from } of slot.exchange.messages) {
@@ -46,12 +46,12 @@ export const unfoldedIn = oncePer(({ planned: { state, setting, scene } }: View)
       const how = cut && ({ state: cut.kind === "prune" ? "pruned" : "clipped", reason: cut.reason } as const);
       standings.set(seq, { state: "whole", ...before, ...how, tokens });
     }
-  const faults = new Map(scene.repairs.map(({ seq, fault }) => [seq, fault]));
-  for (const { message, notes } of scene.entries) {
+  const faults = new Map(history.repairs.map(({ seq, fault }) => [seq, fault]));
+  for (const { message, notes } of history.entries) {
     const { seq } = message;
     if (standings.has(seq) || isFoldedIn(state.folded, seq)) continue;
     const reason = faults.get(seq) ?? notes?.repairs[0]?.fault ?? notes?.omissions[0]?.reason;
-    const isPrompt = scene.promptSeqs.includes(seq);
+    const isPrompt = history.promptSeqs.includes(seq);
     standings.set(
       seq,
       isPrompt ? { state: "whole", tokens: meter.message(message) } : { state: "pruned", tokens: 0, reason },
@@ -69,7 +69,7 @@ export function standingsIn(view: View, trail: readonly CompactionEntry[] = []):
     .sort((a, b) => b.to - a.to);
   return (seq) => {
     while ((folds.at(-1)?.to ?? seq) < seq) folds.pop();
-    const isInFold = isFoldedIn(view.planned.state.folded, seq);
+    const isInFold = isFoldedIn(view.planned.plan.folded, seq);
     return unfolded.get(seq) ?? (isInFold ? (folds.at(-1)?.standing ?? FOLDED) : PASSED_OVER);
   };
 }

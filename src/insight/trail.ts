@@ -1,8 +1,9 @@
 import type { PlanState } from "../compaction/state.js";
 import { rangeHandle } from "../core/handles.js";
 import { formatCount } from "../core/text.js";
+import type { Checkpoint } from "../request/checkpoint-record.js";
 import type { Log } from "../threads/log/log.js";
-import type { Checkpoint, Head } from "../threads/log/records.js";
+import type { Head, Checkpoint as Stored } from "../threads/log/records.js";
 
 /** One thing that a compaction cut. */
 export interface CutEntry {
@@ -86,7 +87,7 @@ export function entryOf(previous: Checkpoint | undefined, checkpoint: Checkpoint
 
 /** The compactions that led to the thread's context, newest first. One that a rewind undid is not among them. */
 async function* trailBack(log: Log, head: Head): AsyncGenerator<CompactionEntry> {
-  let newer: Checkpoint | undefined;
+  let newer: Stored | undefined;
   for await (const older of log.back("checkpoint", head.checkpoint)) {
     if (newer) yield { ...entryOf(older, newer), at: new Date(newer.at) };
     newer = older;

@@ -1,13 +1,14 @@
 import { hasCode, lacksBudget, messageOf } from "../core/errors.js";
 import type { Envelope } from "../formats/codec.js";
+import type { Checkpoint } from "../request/checkpoint-record.js";
 import { type Ask, briefFor } from "../threads/context/brief.js";
 import { previewContext } from "../threads/context/context.js";
-import { type Planned, Planning } from "../threads/context/planning.js";
+import { type Planned, planRequest } from "../threads/context/planning.js";
 import { supposing } from "../threads/context/preview.js";
 import { budgetOf } from "../threads/context/scene.js";
 import type { Window } from "../threads/context/window.js";
 import type { Log } from "../threads/log/log.js";
-import type { Checkpoint, Head } from "../threads/log/records.js";
+import type { Head } from "../threads/log/records.js";
 import type { ThreadUpdate } from "../threads/options.js";
 import { StoredThread } from "../threads/stored-thread.js";
 import type { AnyThread } from "../threads/thread.js";
@@ -33,10 +34,8 @@ const NO_BUDGET = 2 ** 40;
 
 /** An empty thread has no request, but it has a budget, and perhaps a prompt and tools. */
 async function planEmpty(window: Window, head: Head, ask: Ask): Promise<Planned> {
-  const planning = new Planning(window, await briefFor(window, head, ask), undefined);
-  let planned: Planned | undefined;
-  while (!planned) planned = await planning.run();
-  const tokens = head.body === undefined ? 0 : planned.scene.layout.fixedTokens;
+  const planned = await planRequest(window, await briefFor(window, head, ask), () => {});
+  const tokens = head.body === undefined ? 0 : planned.history.fixedTokens;
   const report = { ...planned.report, tokensBefore: tokens, tokensAfter: tokens, changes: [] };
   return { ...planned, tokens, report, messages: [] };
 }
@@ -62,7 +61,7 @@ export async function viewAt(window: Window, head: Head, ask: Ask): Promise<View
     const unbounded = { ...head, settings: { ...head.settings, budget: NO_BUDGET }, ceiling: undefined };
     const view = { ...(await budgetedView(window, unbounded, ask)), head };
     if (hasCode(error, "invalid_config")) return { ...view, budget: undefined };
-    return { ...view, budget: await budgetOf(head, view.planned.scene.job.route), refusal: messageOf(error) };
+    return { ...view, budget: await budgetOf(head, view.planned.history.route), refusal: messageOf(error) };
   }
 }
 
@@ -86,7 +85,7 @@ export function withView<T>(thread: AnyThread, work: (view: View) => T | Promise
 export const tokensBeforeDue = ({ planned, due }: View): number =>
   due.reduce(
     (tokens, { tokensBefore, tokensAfter }) => tokens + tokensBefore - tokensAfter,
-    planned.tokens + planned.drift,
+    planned.tokens + planned.driftBefore,
   );
 
 /** What the request would hold with nothing cut, by our own count. */
@@ -94,5 +93,5 @@ export const tokensUncutIn = ({ planned: { tokens, report } }: View): number =>
   tokens + report.tokensBefore - report.tokensAfter;
 
 /** The prompt and tools, as they are sent. */
-export const envelopeIn = ({ planned: { scene } }: View): Envelope =>
-  scene.job.route.destination.codec.readEnvelope(scene.layout.body ?? {});
+export const envelopeIn = ({ planned: { history } }: View): Envelope =>
+  history.route.destination.codec.readEnvelope(history.body ?? {});

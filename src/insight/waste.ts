@@ -40,6 +40,10 @@ export function withoutWaste(
 
 /** The duplicate and superseded outputs in the context, by their results. */
 export const wasteIn = oncePer(
-  ({ planned: { state, setting } }: View): Map<Part, Pruned> =>
-    prunedBetween(state, withoutWaste(state, setting), setting),
+  ({
+    planned: {
+      plan: state,
+      history: { settings: setting },
+    },
+  }: View): Map<Part, Pruned> => prunedBetween(state, withoutWaste(state, setting), setting),
 );

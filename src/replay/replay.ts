@@ -1,12 +1,14 @@
+import { compact } from "../compaction/compact.js";
 import { type Exchange, startsReply } from "../compaction/exchange.js";
-import { advance, overflows } from "../compaction/planner.js";
+import { addUntilDue, overflows } from "../compaction/planner.js";
 import type { PlanSettings } from "../compaction/settings.js";
 import { contextOf, INITIAL_STATE } from "../compaction/state.js";
 import type { Message } from "../core/message.js";
 import { sum } from "../core/sum.js";
-import { layOut, openJob } from "../fit/job.js";
+import { readInput } from "../fit/fit.js";
 import type { FitOptions } from "../fit/options.js";
 import { contextTooLarge } from "../request/cannot-fit.js";
+import { prepareHistory } from "../request/prepare.js";
 import { pricingOf, type Rates } from "./prices.js";
 
 export const STRATEGIES = ["threadfold", "slidingWindow", "nothingCut"] as const;
@@ -53,7 +55,8 @@ function comparing(next: (added: readonly Exchange[]) => readonly Message[], { m
 function threadfold(setting: PlanSettings, budget: number): Sender {
   let state = INITIAL_STATE;
   return comparing((added) => {
-    state = advance(state, added, setting);
+    const progress = addUntilDue(state, added, 0, setting);
+    state = progress.isDue ? compact(progress.state, setting) : progress.state;
     if (overflows(state, setting)) throw contextTooLarge(state, setting, budget);
     return contextOf(state);
   }, setting);
@@ -103,13 +106,9 @@ function totalsOf(charges: readonly Charge[]): Totals {
 
 /** Prices the request before each recorded reply under each strategy, with a cache that never expires. */
 export async function replay(input: object, options: FitOptions, rates?: Rates): Promise<Replay> {
-  const job = await openJob(input, options);
-  const { budget, conversation, route } = job;
-  const { exchanges, fixedTokens, setting } = layOut(
-    job,
-    conversation.entries.map(({ message }) => message),
-    [],
-  );
+  const { conversation, settings } = await readInput(input, options);
+  const { budget, route } = settings;
+  const { exchanges, fixedTokens, settings: setting } = prepareHistory(conversation.entries, conversation, settings);
   const pricing = await pricingOf(route.destination.model, rates);
   const senders = {
     threadfold: threadfold(setting, budget),

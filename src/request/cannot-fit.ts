@@ -16,7 +16,14 @@ export function promptTooLarge(fixedTokens: number, budget: number): ThreadfoldE
   );
 }
 
-function causeOf(state: PlanState, settings: PlanSettings): string {
+export function tailTooLarge(tailTokens: number, room: number): ThreadfoldError {
+  return new ThreadfoldError(
+    "cannot_fit",
+    `The tail takes ${formatCount(tailTokens)} tokens, but the budget leaves ${formatCount(room)} after the system prompt and tools. Shorten it.`,
+  );
+}
+
+function explainCause(state: PlanState, settings: PlanSettings): string {
   const { meter, policy, room } = settings;
   const pinned = state.slots.filter((slot) => isPinned(slot, policy));
   if (tokensOf(pinned) > room / 2)
@@ -45,6 +52,6 @@ export function contextTooLarge(state: PlanState, settings: PlanSettings, budget
     state.tokens <= settings.room && limit
       ? `The request has images or files that cannot be cut, and ${limit}. Pin fewer messages, or send fewer files.`
       : `What must be kept takes ${formatCount(state.tokens)} tokens, but the budget of ${formatCount(budget)} leaves ` +
-        `${formatCount(settings.room)} after the system prompt and tools. ${causeOf(state, settings)}`;
+        `${formatCount(settings.room)} after the system prompt and tools. ${explainCause(state, settings)}`;
   return new ThreadfoldError("cannot_fit", message);
 }

@@ -8,29 +8,26 @@ import { textOf } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import { digestMessage } from "../digest/digest.js";
 import { withRecallHint } from "../digest/recall-hint.js";
-import type { Checkpoint, StoredSlot } from "../threads/log/records.js";
+import type { Checkpoint, StoredSlot } from "./checkpoint-record.js";
 import { isFoldedIn } from "./neighbours.js";
+import type { PreparedHistory } from "./prepare.js";
 import { restoreCuts, storeCuts } from "./stored-cuts.js";
+
+/** A history, with the planner's state after the first `added` of its exchanges. */
+export interface PlannedHistory {
+  readonly history: PreparedHistory;
+  readonly plan: PlanState;
+  readonly added: number;
+}
 
 const seqsIn = (exchange: Exchange): number[] => [...new Set(loggedIn(exchange).map(({ seq }) => seq))];
 const highest = (seqs: readonly number[]): number => seqs.reduce((most, seq) => Math.max(most, seq), 0);
 
-/** One compaction, with the window in which it was made. */
-export interface Compaction {
-  readonly cause: Checkpoint["cause"];
-  readonly before: PlanState;
-  readonly after: PlanState;
-  readonly settings: PlanSettings;
-  /** Every exchange that was read, and how many of them had been added to the context. */
-  readonly exchanges: readonly Exchange[];
-  readonly added: number;
-  readonly promptSeqs: readonly number[];
-}
-
-/** The kept ones and their neighbours. A system message must not come first among them, or it would pass for the prompt. */
-function neededExchanges({ exchanges, added }: Compaction, slots: readonly StoredSlot[]): Exchange[] {
+/** The kept exchanges, their neighbours, and those from `added` on, which were not in the context yet. */
+function neededExchanges(exchanges: readonly Exchange[], added: number, slots: readonly StoredSlot[]): Exchange[] {
   const kept = exchanges.map(slotFinder(slots));
   const needed = exchanges.filter((_, at) => at >= added || kept[at - 1] || kept[at] || kept[at + 1]);
+  // A system message must not come first among them, or it would pass for the prompt.
   return needed[0]?.kind === "instruction" ? [...exchanges.slice(0, 1), ...needed] : needed;
 }
 
@@ -40,14 +37,17 @@ function storeSlot(slot: Slot, { meter }: PlanSettings): StoredSlot {
   return { kind: exchange.kind, seqs: seqsIn(exchange), start, cuts: cuts.size > 0 ? storeCuts(slot) : undefined };
 }
 
-/** What was decided, in terms that do not depend on how the planner works. */
-export function capture(compaction: Compaction): Checkpoint {
-  const { cause, before, after, settings, exchanges, added, promptSeqs } = compaction;
+/** Records the compaction that turned `before` into `after`. */
+export function makeCheckpoint(
+  cause: Checkpoint["cause"],
+  { history: { exchanges, promptSeqs }, plan: before, added }: PlannedHistory,
+  after: PlanState,
+  settings: PlanSettings,
+): Checkpoint {
   const through = highest(exchanges.slice(0, added).flatMap(seqsIn));
   const slots = after.slots.map((slot) => storeSlot(slot, settings));
-  const needs = new Set([...promptSeqs, ...neededExchanges(compaction, slots).flatMap(seqsIn)]);
+  const needs = new Set([...promptSeqs, ...neededExchanges(exchanges, added, slots).flatMap(seqsIn)]);
   return {
-    at: Date.now(),
     cause,
     through,
     needs: [...needs].filter((seq) => seq <= through).sort((a, b) => a - b),
@@ -68,20 +68,13 @@ export function slotFinder(slots: readonly StoredSlot[]): (exchange: Exchange) =
   return (exchange) => bySeq.get(`${exchange.kind} ${loggedIn(exchange)[0]?.seq}`);
 }
 
-export interface Restored {
-  /** It has no ledger, which only a compaction needs. */
-  readonly state: PlanState;
-  /** The index of the first exchange that came after the checkpoint. */
-  readonly next: number;
-}
-
-/** Replays a checkpoint on the exchanges that it needs. Nothing is planned, so the context is the one that was sent. */
-export function restore(
-  checkpoint: Checkpoint | undefined,
-  exchanges: readonly Exchange[],
-  settings: PlanSettings,
-): Restored {
-  if (!checkpoint) return { state: INITIAL_STATE, next: 0 };
+/**
+ * Replays a checkpoint on the exchanges that it needs. Nothing is planned, so the context is the one that was sent.
+ * The plan has no ledger, which only a compaction needs.
+ */
+export function replayCheckpoint(checkpoint: Checkpoint | undefined, history: PreparedHistory): PlannedHistory {
+  const { exchanges, settings } = history;
+  if (!checkpoint) return { history, plan: INITIAL_STATE, added: 0 };
   const { folded, digest, compactions, turnSizes = [] } = checkpoint;
   const slotOf = slotFinder(checkpoint.slots);
   const lastStart = highest(checkpoint.slots.flatMap(({ seqs }) => seqs.slice(0, 1)));
@@ -89,10 +82,10 @@ export function restore(
     const seq = loggedIn(exchange)[0]?.seq;
     return seq !== undefined && !slotOf(exchange) && (seq > lastStart || !isFoldedIn(folded, seq));
   };
-  const next = exchanges.findLastIndex((exchange) => !isNew(exchange)) + 1;
+  const added = exchanges.findLastIndex((exchange) => !isNew(exchange)) + 1;
 
   const slots: Slot[] = [];
-  for (const [at, exchange] of exchanges.slice(0, next).entries()) {
+  for (const [at, exchange] of exchanges.slice(0, added).entries()) {
     const stored = slotOf(exchange);
     if (!stored && !isNew(exchange)) continue;
     const slot = admit(
@@ -106,7 +99,8 @@ export function restore(
     digest?.canRecall === settings.canRecall ? digest.text : digest && withRecallHint(digest.text, settings.canRecall);
   const message = text === undefined ? undefined : digestMessage(folded[0]?.from ?? 0, text);
   return {
-    state: withSlots({ ...INITIAL_STATE, folded, digest: message, compactions, turnSizes }, slots, settings),
-    next,
+    history,
+    plan: withSlots({ ...INITIAL_STATE, folded, digest: message, compactions, turnSizes }, slots, settings),
+    added,
   };
 }

@@ -1,20 +1,20 @@
-import { MAX_CHARS } from "../core/limits.js";
 import type { Message } from "../core/message.js";
-import { copyValue, measure, wellFormed } from "../core/values.js";
+import { wellFormed } from "../core/values.js";
 import type { Codec } from "../formats/codec.js";
 import { convertMessage, type Omission } from "../formats/convert.js";
 import type { Destination } from "../formats/repair/index.js";
 import { type Repair, repairAt } from "../formats/repair/repair.js";
 import { repairParts } from "../formats/repair/repair-parts.js";
-import { pathOf, readMessage } from "../formats/request.js";
-import type { Route } from "./route.js";
+import { readMessage } from "../formats/request.js";
 
 /** One message, with all the work that can be done on it alone. */
 export interface Entry {
   /** As it was given. */
   readonly original: Message;
-  /** In the destination's terms, with its own faults mended. */
+  /** In the destination's terms, with its own faults repaired. */
   readonly message: Message;
+  /** Present where the caller holds the message: a copy of it, so that they may go on to change theirs. */
+  readonly given?: unknown;
   /** Absent for the great majority, which came through as they were. */
   readonly notes?: { readonly repairs: readonly Repair[]; readonly omissions: readonly Omission[] };
 }
@@ -22,10 +22,10 @@ export interface Entry {
 /** What the readings, counts and plans of one message weigh, in characters. */
 export const ENTRY_CHARS = 1000;
 
-const notesOf = (entries: readonly Entry[]) => entries.map(({ notes }) => notes).filter((notes) => notes !== undefined);
-export const repairsOf = (entries: readonly Entry[]): Repair[] => notesOf(entries).flatMap(({ repairs }) => repairs);
-export const omissionsOf = (entries: readonly Entry[]): Omission[] =>
-  notesOf(entries).flatMap(({ omissions }) => omissions);
+const notesIn = (entries: readonly Entry[]) => entries.map(({ notes }) => notes).filter((notes) => notes !== undefined);
+export const repairsIn = (entries: readonly Entry[]): Repair[] => notesIn(entries).flatMap(({ repairs }) => repairs);
+export const omissionsIn = (entries: readonly Entry[]): Omission[] =>
+  notesIn(entries).flatMap(({ omissions }) => omissions);
 
 /** Reads one message that is written in the format of `source`. */
 export function readEntry(
@@ -42,25 +42,4 @@ export function readEntry(
   const carried = source === codec ? original : convertMessage(original, codec, omissions);
   const message = repairParts(carried, rules, repairs);
   return { original, message, notes: repairs.length + omissions.length > 0 ? { repairs, omissions } : undefined };
-}
-
-/** An entry of a history that the caller holds. */
-export interface GivenEntry extends Entry {
-  /** A copy of the message, so that the caller may go on to change theirs. */
-  readonly given: unknown;
-  /** The size of the history up to and including it. */
-  readonly chars: number;
-}
-
-/** Reads the messages of the route's history that come after `known`. */
-export function readEntries({ request, destination }: Route, known: readonly GivenEntry[]): GivenEntry[] {
-  const entries = [...known];
-  for (let seq = known.length + 1; seq <= request.history.length; seq++) {
-    const path = pathOf(request, seq);
-    const before = entries.at(-1)?.chars ?? 0;
-    const chars = before + measure(request.history[seq - 1], path, MAX_CHARS - before);
-    const given = copyValue(request.history[seq - 1]);
-    entries.push({ given, chars, ...readEntry(given, request.codec, destination, seq, path) });
-  }
-  return entries;
 }

@@ -5,7 +5,7 @@ import type { Folded } from "../compaction/state.js";
 import { flatMap } from "../core/flat-map.js";
 import { type Message, mapParts } from "../core/message.js";
 import { oncePer } from "../core/once.js";
-import type { Checkpoint } from "../threads/log/records.js";
+import type { Checkpoint } from "./checkpoint-record.js";
 
 export const isFoldedIn = (folded: readonly Folded[], seq: number): boolean =>
   folded.some(({ from, to }) => from <= seq && seq <= to);

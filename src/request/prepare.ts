@@ -1,11 +1,38 @@
-import { type Exchange, toExchanges } from "../compaction/exchange.js";
+import type { Exchange } from "../compaction/exchange.js";
+import type { PlanSettings } from "../compaction/settings.js";
 import type { JsonObject } from "../core/json.js";
 import { type Message, promptLength } from "../core/message.js";
-import { sameValue } from "../core/values.js";
-import { repairHistory } from "../formats/repair/index.js";
+import { sum } from "../core/sum.js";
+import { isRecallTool } from "../digest/recall-hint.js";
 import { type Repair, repairAt } from "../formats/repair/repair.js";
-import type { Rules } from "../formats/rules.js";
+import { promptTooLarge } from "./cannot-fit.js";
+import type { Entry } from "./entries.js";
+import { isolateFolded, splitAsRecorded } from "./neighbours.js";
+import { type RepairedHistory, repairAndGroup } from "./repair-history.js";
 import type { Route } from "./route.js";
+import type { RequestSettings } from "./settings.js";
+import type { RequestState } from "./state.js";
+import { stripThinking } from "./thinking.js";
+
+/** A history that is ready for the planner, with the room that the prompt and tools leave for it. */
+export interface PreparedHistory {
+  readonly route: Route;
+  readonly entries: readonly Entry[];
+  readonly repaired: RepairedHistory;
+  readonly exchanges: readonly Exchange[];
+  /** The seqs of the system prompt, whether it is sent in the history or in the body. */
+  readonly promptSeqs: readonly number[];
+  /** The repairs that took out thinking. */
+  readonly strippedThinking: readonly Repair[];
+  /** All other repairs of the history as a whole. */
+  readonly repairs: readonly Repair[];
+  /** The destination's body, with any prompt that belongs outside the history. */
+  readonly body: JsonObject | undefined;
+  readonly bodyTokens: number;
+  /** The tokens of the body and of the system messages that open the history. */
+  readonly fixedTokens: number;
+  readonly settings: PlanSettings;
+}
 
 /** Puts the system prompt where the destination wants it: in the body, or at the start of the messages. */
 export function placePrompt(
@@ -25,44 +52,43 @@ export function placePrompt(
   return { body: texts.length > 0 ? codec.withPrompt(body, texts) : body, messages: messages.slice(opening.length) };
 }
 
-/** A history that is ready for the planner. */
-export interface Prepared {
-  readonly given: readonly Message[];
-  /** The system messages that open it. */
-  readonly prompt: readonly Message[];
-  readonly exchanges: readonly Exchange[];
-  readonly repairs: readonly Repair[];
-  /** Whether it has a part that a later message could turn into a fault. */
-  readonly awaitsAnswer: boolean;
-}
+/**
+ * Repairs the history and groups it into exchanges. Thinking is taken out of the messages up to `stripThrough`.
+ *
+ * @throws {ThreadfoldError} `cannot_fit` if the prompt and tools alone are over the budget.
+ */
+export function prepareHistory(
+  entries: readonly Entry[],
+  { memo, decisions }: RequestState,
+  { route, meter, budget, policy }: RequestSettings,
+  stripThrough = 0,
+): PreparedHistory {
+  const { codec, rules, converted } = route.destination;
+  const [strippedThinking, repairs]: [Repair[], Repair[]] = [[], []];
+  const given = stripThinking(
+    entries.map(({ message }) => message),
+    stripThrough,
+    strippedThinking,
+  );
+  const { body, messages } = placePrompt(route, isolateFolded(given, decisions?.checkpoint), repairs);
+  const repaired = repairAndGroup(messages, rules, memo.repaired);
 
-const awaitsAnswer = (messages: readonly Message[]): boolean =>
-  messages.some(({ parts }) => parts.some((part) => part.type === "opaque" && part.awaitsAnswer));
-
-/** `earlier` with the new end of `given` added, if that end is sound by itself and so can change nothing before it. */
-function extend(earlier: Prepared, given: readonly Message[], rules: Rules): Prepared | undefined {
-  // The last exchange is taken again, because the new messages may belong to it or clash with it.
-  const [start] = earlier.exchanges.at(-1)?.messages ?? [];
-  const from = start ? earlier.given.lastIndexOf(start) : -1;
-  if (!start || from < 0 || start.role === "system" || earlier.awaitsAnswer) return undefined;
-  if (earlier.repairs.some(({ seq = 0 }) => seq >= start.seq)) return undefined;
-  if (!earlier.given.every((message, at) => sameValue(message, given[at]))) return undefined;
-  if (earlier.exchanges.some(({ isInterrupted, messages }) => isInterrupted && (messages.at(-1)?.seq ?? 0) > start.seq))
-    return undefined;
-  const repairs: Repair[] = [];
-  const end = repairHistory(given.slice(from), { ...rules, opening: "anything" }, repairs);
-  if (repairs.length > 0 || end[0] !== start) return undefined;
-  const exchanges = [...earlier.exchanges.slice(0, -1), ...toExchanges(end)];
-  return { ...earlier, given, exchanges, awaitsAnswer: awaitsAnswer(end) };
-}
-
-/** Repairs a history and groups it into exchanges. `earlier` only saves work, where `given` continues it. */
-export function prepare(given: readonly Message[], rules: Rules, earlier?: Prepared): Prepared {
-  const extended = earlier && extend(earlier, given, rules);
-  if (extended) return extended;
-  const repairs: Repair[] = [];
-  const repaired = repairHistory(given, rules, repairs);
-  const start = promptLength(repaired);
-  const exchanges = toExchanges(repaired.slice(start));
-  return { given, prompt: repaired.slice(0, start), exchanges, repairs, awaitsAnswer: awaitsAnswer(repaired) };
+  const isAsGiven = !converted && body === route.destination.body;
+  const bodyTokens = meter.envelopeTotal(isAsGiven ? route.envelope : codec.readEnvelope(body ?? {}));
+  const fixedTokens = bodyTokens + sum(repaired.prompt, meter.message);
+  if (fixedTokens > budget) throw promptTooLarge(fixedTokens, budget);
+  const canRecall = route.envelope.tools.some(({ name }) => isRecallTool(name));
+  return {
+    route,
+    entries,
+    repaired,
+    exchanges: splitAsRecorded(repaired.exchanges, decisions?.checkpoint),
+    promptSeqs: [...given.slice(0, promptLength(given)), ...repaired.prompt].map(({ seq }) => seq).filter(Boolean),
+    strippedThinking,
+    repairs: [...repairs, ...repaired.repairs],
+    body,
+    bodyTokens,
+    fixedTokens,
+    settings: { room: budget - fixedTokens, policy, meter, limits: rules, canRecall },
+  };
 }

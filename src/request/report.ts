@@ -1,12 +1,13 @@
 import type { Cut } from "../compaction/slot.js";
 import type { PlanState } from "../compaction/state.js";
 import { rangeHandle } from "../core/handles.js";
-import type { Part } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import type { Format } from "../formats/codec.js";
 import type { Omission } from "../formats/convert.js";
 import type { Repair } from "../formats/repair/repair.js";
 import type { Meter } from "../tokens/meter.js";
+import { type Entry, omissionsIn } from "./entries.js";
+import type { RequestSettings } from "./settings.js";
 
 /** One way in which the fitted request differs from the one that was given. */
 export interface Change {
@@ -35,7 +36,12 @@ export interface Report {
   readonly changes: readonly Change[];
 }
 
-export function cutsOf({ folded, digest, slots }: PlanState, meter: Meter): Change[] {
+export interface FitResult<B> {
+  readonly request: B;
+  readonly report: Report;
+}
+
+function listCuts({ folded, digest, slots }: PlanState, meter: Meter): Change[] {
   const folds = folded.map(
     ({ from, to, tokens }, at): Change => ({
       kind: "fold",
@@ -54,18 +60,32 @@ export function cutsOf({ folded, digest, slots }: PlanState, meter: Meter): Chan
   return [...folds, ...cuts];
 }
 
-const tokensOf = (parts: readonly Part[] | undefined, meter: Meter): number => sum(parts ?? [], meter.part);
-
-export function repairChange({ handle, fault, remedy, removed, added }: Repair, meter: Meter): Change {
-  return {
+/** Everything that differs in a request: its cuts, its repairs, and what of `entries` could not cross to its format. */
+export function listChanges(
+  plan: PlanState,
+  repairs: readonly Repair[],
+  entries: readonly Entry[],
+  { route, meter }: RequestSettings,
+): Change[] {
+  const fromRepair = ({ handle, fault, remedy, removed = [], added = [] }: Repair): Change => ({
     kind: "repair",
     handle,
-    tokensBefore: tokensOf(removed, meter),
-    tokensAfter: tokensOf(added, meter),
+    tokensBefore: sum(removed, meter.part),
+    tokensAfter: sum(added, meter.part),
     reason: `${fault}: ${remedy}`,
-  };
+  });
+  const fromOmission = ({ handle, reason, part }: Omission): Change => ({
+    kind: "omit",
+    handle,
+    tokensBefore: part ? meter.part(part) : 0,
+    tokensAfter: 0,
+    reason,
+  });
+  const omissions = [...route.omissions, ...omissionsIn(entries)];
+  return [...listCuts(plan, meter), ...repairs.map(fromRepair), ...omissions.map(fromOmission)];
 }
 
-export function omissionChange({ handle, reason, part }: Omission, meter: Meter): Change {
-  return { kind: "omit", handle, tokensBefore: part ? meter.part(part) : 0, tokensAfter: 0, reason };
+export function reportTerms({ route, budget }: RequestSettings): Pick<Report, "format" | "model" | "budget"> {
+  const { codec, model } = route.destination;
+  return { format: codec.format, ...(model && { model }), budget };
 }

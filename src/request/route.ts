@@ -32,10 +32,10 @@ interface RouteOptions {
 export function findRoute(input: unknown, options: RouteOptions): Route {
   const request = openRequest(input, options.format);
   const fields = measuredFields(request.codec, request.body ?? {});
-  const mended = Object.entries(objectOf(wellFormed(fields))).filter(([key, value]) => value !== fields[key]);
-  const repairs = mended.map(([key]) => bodyRepair(key, "text holds half of a surrogate pair", "replaced it"));
+  const repaired = Object.entries(objectOf(wellFormed(fields))).filter(([key, value]) => value !== fields[key]);
+  const repairs = repaired.map(([key]) => bodyRepair(key, "text holds half of a surrogate pair", "replaced it"));
   const renamed = options.to && options.model && typeof request.body?.model === "string" && { model: options.model };
-  const given = request.body && { ...request.body, ...Object.fromEntries(mended), ...renamed };
+  const given = request.body && { ...request.body, ...Object.fromEntries(repaired), ...renamed };
   const envelope = request.codec.readEnvelope(given ?? {});
 
   const codec = CODECS[options.to ?? request.codec.format];

@@ -1,7 +1,7 @@
 import type { Cut, Slot } from "../compaction/slot.js";
 import { handleOf } from "../core/handles.js";
 import { type Content, edit, type Part, type ResultPart, textPart } from "../core/message.js";
-import type { StoredCut, StoredForm } from "../threads/log/records.js";
+import type { StoredCut, StoredForm } from "./checkpoint-record.js";
 
 /** Each part of a slot by its type and handle, which outlast a change of format. Repair can give two parts one handle. */
 function namedParts({ exchange }: Slot): Map<string, Part> {
@@ -19,7 +19,7 @@ function namedParts({ exchange }: Slot): Map<string, Part> {
 }
 
 /** Only what differs, because the original is in the log and may be very large. */
-function formOf(replacement: Part, original: Part): StoredForm {
+function storeForm(replacement: Part, original: Part): StoredForm {
   const blocks = original.type === "result" ? original.content : [];
   const blockOf = (content: Content) => {
     const at = blocks.findIndex((block) => block === content || (block.raw && block.raw === content.raw));
@@ -43,7 +43,7 @@ function formOf(replacement: Part, original: Part): StoredForm {
   }
 }
 
-function contentOf({ content = [] }: StoredForm, original: ResultPart): Content[] {
+function restoreContent({ content = [] }: StoredForm, original: ResultPart): Content[] {
   return content.flatMap(({ block: at, text }): Content | Content[] => {
     const block = at === undefined ? undefined : original.content[at];
     if (text === undefined) return block ?? [];
@@ -51,9 +51,9 @@ function contentOf({ content = [] }: StoredForm, original: ResultPart): Content[
   });
 }
 
-function replacementOf(form: StoredForm, original: Part): Part {
+function restorePart(form: StoredForm, original: Part): Part {
   const { text, raw } = form;
-  if (original.type === "result") return edit(original, { content: contentOf(form, original) });
+  if (original.type === "result") return edit(original, { content: restoreContent(form, original) });
   if (original.type === "call") return edit(original, { arguments: form.arguments ?? original.arguments });
   if (text === undefined) return original;
   if (original.type === "media") return textPart(text);
@@ -71,7 +71,7 @@ export function storeCuts(slot: Slot): StoredCut[] {
       reason,
       ground,
       parts: [],
-      form: replacement && formOf(replacement, part),
+      form: replacement && storeForm(replacement, part),
     };
     record.parts.push(names.get(part) ?? "");
     stored.set(cut, record);
@@ -86,7 +86,7 @@ export function restoreCuts(slot: Slot, stored: readonly StoredCut[]): Map<Part,
   for (const { kind, handle, reason, ground, parts: names, form } of stored) {
     const removal: Cut = { kind, handle, reason, ground, replacement: undefined };
     for (const part of names.flatMap((name) => parts.get(name) ?? []))
-      cuts.set(part, form ? { ...removal, replacement: replacementOf(form, part) } : removal);
+      cuts.set(part, form ? { ...removal, replacement: restorePart(form, part) } : removal);
   }
   return cuts;
 }

@@ -1,20 +1,54 @@
-import { isReasoning, type Message, mapParts } from "../core/message.js";
+// Some models bind signed thinking to everything before it, and refuse it once any of that has changed.
+import { createHash } from "node:crypto";
+import * as z from "zod";
+import { isReasoning, type Message, mapParts, promptLength, textOf } from "../core/message.js";
 import { oncePer } from "../core/once.js";
 import { dropped, type Repair } from "../formats/repair/repair.js";
+import type { Route } from "./route.js";
+
+/** Only the thinking after the seq `after` was produced under the request's start whose hash is `prefix`. */
+export const THINKING_BINDING = z.object({ after: z.int().min(0), prefix: z.string() });
+
+export type ThinkingBinding = z.infer<typeof THINKING_BINDING>;
 
 export const hasThinking = ({ parts }: Message): boolean => parts.some(isReasoning);
 
-/** The same object each time, so that its count and its plan are remembered. */
-const withoutReasoning = oncePer((message: Message) =>
+/** Returns the same object each time, so that its count and its plan are remembered. */
+const withoutThinking = oncePer((message: Message) =>
   mapParts(message, (part) => (isReasoning(part) ? undefined : part)),
 );
 
-/** For models that bind signed thinking to everything before it: takes it out of the messages up to `lastSeq`. */
-export function stripThinking(messages: readonly Message[], lastSeq: number, repairs: Repair[]): Message[] {
+/** Takes thinking out of the messages up to `lastSeq`. */
+export function stripThinking(messages: readonly Message[], lastSeq: number, repairs: Repair[]): readonly Message[] {
+  if (lastSeq === 0) return messages;
   return messages.map((message) => {
     if (message.seq > lastSeq || !hasThinking(message)) return message;
     const repair = dropped(message, undefined, "thinking is bound to a history that has changed");
     repairs.push({ ...repair, removed: message.parts.filter(isReasoning) });
-    return withoutReasoning(message);
+    return withoutThinking(message);
   });
+}
+
+interface RequestStart {
+  readonly route: Route;
+  readonly messages: readonly Message[];
+  /** Every way in which the request differs from the history as it was given. */
+  readonly changes: readonly unknown[];
+  readonly hasTail: boolean;
+}
+
+/** Returns `recorded` if it still holds. If the request's start has changed, only thinking from now on may be sent. */
+export function bindThinking(
+  recorded: ThinkingBinding | undefined,
+  { route, messages, changes, hasTail }: RequestStart,
+): ThinkingBinding {
+  const { system, tools, hostedTools } = route.envelope;
+  const prompt = messages.slice(0, promptLength(messages)).map(({ parts }) => textOf(parts));
+  const start = [route.destination.codec.format, system, tools, hostedTools, changes, ...prompt];
+  // A tail is gone from the next request, so the thinking of the reply to this one cannot stay either.
+  const prefix = hasTail ? "" : createHash("sha256").update(JSON.stringify(start)).digest("base64url");
+  const isIntact = !hasTail && (recorded ? prefix === recorded.prefix : changes.length === 0);
+  const last = isIntact || !messages.some(hasThinking) ? 0 : (messages.at(-1)?.seq ?? 0);
+  const after = Math.max(last, recorded?.after ?? 0);
+  return prefix === recorded?.prefix && after === recorded.after ? recorded : { after, prefix };
 }

@@ -2,30 +2,40 @@ import type { JsonObject } from "../core/json.js";
 import type { Message } from "../core/message.js";
 import { copyValue } from "../core/values.js";
 import type { Repair } from "../formats/repair/repair.js";
-import type { GivenEntry } from "./entries.js";
-import type { Route } from "./route.js";
+import type { PreparedHistory } from "./prepare.js";
 
-export interface Assembly {
-  readonly body: JsonObject | undefined;
+interface Contents {
   readonly messages: readonly Message[];
-  /** The route's history, where the caller holds it. */
-  readonly entries: readonly GivenEntry[];
   /** Whether the history differs from the one that was given. */
   readonly isChanged: boolean;
   /** The messages after which the provider should be told to cache, if it is to be told. */
   readonly cacheAfter?: readonly Message[];
 }
 
-export interface Assembled {
-  readonly request: unknown;
-  /** For each message of the request, the seq of the one that it was made from. It is 0 for threadfold's own. */
-  readonly sources: readonly number[];
+/**
+ * The end of this request, of the one before (which Anthropic finds only within 20 blocks), and of the digest. The tail,
+ * from `tailSeq` on, is sent once, so it is not worth caching.
+ */
+export function cachePoints(
+  all: readonly Message[],
+  digest: Message | undefined,
+  tailSeq = Number.POSITIVE_INFINITY,
+): Message[] {
+  const messages = all.filter(({ seq }) => seq < tailSeq);
+  const lastReply = messages.findLastIndex(({ role }) => role === "assistant");
+  return [messages.at(-1), messages[lastReply - 1], digest].filter((message) => message !== undefined);
 }
 
-/** Writes the request. A message that nothing touched is the caller's own object; any other shares nothing with the memo. */
-export function assemble(route: Route, assembly: Assembly, repairs: Repair[]): Assembled {
+/**
+ * Writes the request, with the seq that each of its messages was made from. A message that nothing touched is the
+ * caller's own object, and any other shares nothing with the memo.
+ */
+export function writeRequest(
+  { route, body, entries }: Pick<PreparedHistory, "route" | "body" | "entries">,
+  { messages, isChanged, cacheAfter }: Contents,
+  repairs: Repair[],
+): { request: unknown; sources: number[] } {
   const { codec } = route.destination;
-  const { body, messages, entries, isChanged, cacheAfter } = assembly;
   const write = (message: Message): unknown[] => {
     const isUntouched = !message.edited && message.raw !== undefined && message.raw === entries[message.seq - 1]?.given;
     if (isUntouched) return [route.request.history[message.seq - 1]];

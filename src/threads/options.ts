@@ -5,10 +5,10 @@ import type { Role } from "../core/message.js";
 import { anything, count, flag, must, object, options, positive } from "../core/options.js";
 import { format, model, policy, tokens, toolNames } from "../fit/options.js";
 import type { Format } from "../formats/codec.js";
+import { STRATEGIES } from "../request/checkpoint-record.js";
 import type { Summarizer, SummaryOptions } from "../summaries/summarizer.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { MemoryEvent } from "./events.js";
-import { STRATEGIES } from "./log/records.js";
 
 /** A date, milliseconds since 1970, or ISO 8601 text. */
 export type Time = Date | number | string;

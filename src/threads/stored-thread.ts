@@ -1,9 +1,10 @@
 import { ThreadfoldError } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { checkOptions } from "../core/options.js";
-import type { FitResult, Outcome } from "../fit/outcome.js";
+import type { SourcedResult } from "../fit/fit.js";
 import { expectObject, unexpected } from "../formats/expect.js";
 import { isOverflow } from "../formats/provider-errors.js";
+import type { FitResult } from "../request/report.js";
 import { compactThread } from "./compact/compact.js";
 import type { CompactResult } from "./compact/strategies.js";
 import { summarizeAhead } from "./compact/summarize-ahead.js";
@@ -41,7 +42,7 @@ import { changeSettings, changesIn } from "./writes/settings.js";
 import { addLastUsage, checkUsage, storeUsage } from "./writes/usage.js";
 
 /** Its `sources` are positions in the history that was given. */
-export interface Resend extends Outcome {
+export interface Resend extends SourcedResult {
   readonly version: number;
   /** It is stored with this request, even if the next has overtaken it. */
   reportUsage(usage: JsonObject): Promise<void>;
@@ -220,7 +221,7 @@ export class StoredThread implements Thread<unknown> {
 
   #request(
     prepare: (session: Session) => Promise<{ head: Head; ask: Ask }>,
-  ): Promise<Outcome & { log: Log; head: Head; seq: number }> {
+  ): Promise<SourcedResult & { log: Log; head: Head; seq: number }> {
     return this.#run((session) =>
       retryOnConflict(this.id, async () => {
         const { head, ask } = await prepare(session);
@@ -242,7 +243,7 @@ export class StoredThread implements Thread<unknown> {
   }
 
   /** A closure that was made beside the request would hold its whole history for as long as the reply takes. */
-  #followUp(version: number, seq: number): Omit<Resend, keyof Outcome> {
+  #followUp(version: number, seq: number): Omit<Resend, keyof SourcedResult> {
     const isLatest = (): Promise<boolean> =>
       this.#read(async ({ log }, head) => versionOf(head) === version && (await lastLiveSeq(log, head)) === seq);
     return {

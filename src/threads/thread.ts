@@ -1,5 +1,5 @@
 import type { JsonObject } from "../core/json.js";
-import type { FitResult } from "../fit/outcome.js";
+import type { FitResult } from "../request/report.js";
 import type { CompactResult } from "./compact/strategies.js";
 import type {
   AppendOptions,

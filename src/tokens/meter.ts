@@ -60,6 +60,11 @@ export class Meter {
     return this.#last.tokens;
   }
 
+  envelopeTotal(envelope: Envelope): number {
+    const { system, tools } = this.envelope(envelope);
+    return system + tools;
+  }
+
   #envelope({ system, tools, hostedTools, toolChoice, outputSchema, thinks }: Envelope): EnvelopeTokens {
     const { perRequest, perText, perTool, perHostedTool, toolPrompt, thinkingPrompt, schemaShare } = this.#profile;
     const isForced = toolChoice === "required" || typeof toolChoice === "object";

@@ -1,7 +1,7 @@
 import { ThreadfoldError } from "../core/errors.js";
 import { anything, checkOptions, options } from "../core/options.js";
 import { quoted } from "../core/text.js";
-import type { FitResult } from "../fit/outcome.js";
+import type { FitResult } from "../request/report.js";
 import type { ContextOptions } from "../threads/options.js";
 import type { Thread } from "../threads/thread.js";
 import { cutToHeard } from "./interruption.js";

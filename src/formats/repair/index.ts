@@ -1,4 +1,4 @@
-import type { Message } from "../../core/message.js";
+import { isCall, isResult, type Message, type Part } from "../../core/message.js";
 import type { Codec, Target } from "../codec.js";
 import type { Rules } from "../rules.js";
 import { dropEmpty } from "./drop-empty.js";
@@ -15,22 +15,48 @@ export interface Destination extends Target {
   readonly rules: Rules;
 }
 
-/** Mends how messages relate to each other. It runs before planning, so that the planner counts what it adds. */
+/** Repairs how messages relate to each other. It runs before planning, so that the planner counts what it adds. */
 export function repairHistory(messages: readonly Message[], rules: Rules, repairs: Repair[]): readonly Message[] {
   const whole = dropEmpty(repairLinks(messages, repairs), rules, repairs);
   return repairRoles(repairCalls(whole, rules, repairs), rules, repairs);
 }
 
-/** Makes the planner's context valid: the seams that its cuts left, and the rules that concern only what is sent. */
+/** Whether `part` may pair with one in another exchange, so that a cut far before it can make it a fault. */
+const reachesFar = (part: Part): boolean =>
+  part.type === "opaque" || (isCall(part) && part.async === true) || (isResult(part) && part.running === true);
+
+/** Runs `repairHistory` only as far as the last seam. What follows is the end of `repaired`, and so is valid already. */
+function repairSeams(
+  messages: readonly Message[],
+  repaired: readonly Message[],
+  rules: Rules,
+  repairs: Repair[],
+): readonly Message[] {
+  const shift = repaired.length - messages.length;
+  const seam = messages.findLastIndex((message, at) => message !== repaired[at + shift]);
+  if (seam < 0 && shift === 0) return messages;
+  // A request ended before each reply, so the history up to one can be repaired by itself.
+  const end = messages.findIndex(
+    ({ role }, at) => at > seam + 2 && role === "assistant" && messages[at - 1]?.role !== "assistant",
+  );
+  if (end < 0 || repaired.some(({ parts }) => parts.some(reachesFar))) return repairHistory(messages, rules, repairs);
+  return [...repairHistory(messages.slice(0, end), rules, repairs), ...messages.slice(end)];
+}
+
+/**
+ * Makes the planner's context valid: the seams that its cuts left, and the rules that concern only what is sent.
+ * `repaired` is the end of the history that it was cut from.
+ */
 export function repairContext(
   context: readonly Message[],
   destination: Destination,
   repairs: Repair[],
+  repaired: readonly Message[] = [],
 ): readonly Message[] {
   const { codec, rules, converted } = destination;
   const own = (messages: readonly Message[]) => codec.repair?.(messages, destination, repairs) ?? messages;
   const shared = (messages: readonly Message[]) => {
-    const history = repairEnding(repairHistory(messages, rules, repairs), rules, repairs);
+    const history = repairEnding(repairSeams(messages, repaired, rules, repairs), rules, repairs);
     return joinTurns(repairIds(history, rules, repairs), rules, repairs);
   };
   // A format's own repairs can leave a message empty, so they go first. Converted messages take their shape only when joined.

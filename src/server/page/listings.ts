@@ -50,7 +50,11 @@ export async function standingsOf(view: View, seqs: readonly number[]) {
 
 /** One page of the next request, as the model would read it. */
 export function contextPage(view: View, wanted = 1) {
-  const { messages, state, setting } = view.planned;
+  const {
+    messages,
+    plan: state,
+    history: { settings: setting },
+  } = view.planned;
   const { system, tools, hostedTools } = envelopeIn(view);
   const pages = pageCount(messages.length);
   const page = Math.min(pages, wanted);

@@ -1,11 +1,11 @@
 import type { JsonObject } from "../../core/json.js";
 import { fit } from "../../fit/fit.js";
 import type { FitOptions } from "../../fit/options.js";
-import type { FitResult } from "../../fit/outcome.js";
 import { budgetsAfter, SHRINK, unlessTooLarge } from "../../fit/shrink.js";
 import { withoutCredentials } from "../../formats/credentials.js";
 import type { Endpoint } from "../../formats/endpoints.js";
 import { isOverflow, readRefusal } from "../../formats/provider-errors.js";
+import type { FitResult } from "../../request/report.js";
 import { giveUp } from "../../threads/context/recover.js";
 import type { ThreadOptions } from "../../threads/options.js";
 import { type Resend, StoredThread } from "../../threads/stored-thread.js";

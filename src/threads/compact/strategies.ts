@@ -80,7 +80,7 @@ export async function summarizeTurns(
 ): Promise<CompactResult> {
   const { log, head, through } = call;
   const preview = await call.preview(folding("summarize", through));
-  const foldEnd = preview.state.folded.at(-1)?.to;
+  const foldEnd = preview.plan.folded.at(-1)?.to;
   if (through === 0 || foldEnd === undefined) return resultOf(preview);
   // An agent's last turns seldom fit, so more may be folded or summarized already. A new summary never covers less.
   const newest = await newestSummary(log, head);
@@ -89,7 +89,7 @@ export async function summarizeTurns(
   const written = await writeSummary(home, log, head, base, end, {
     ...asked,
     budget: preview.report.budget,
-    room: preview.setting.room,
+    room: preview.history.settings.room,
   });
   if (!written && !isCut(preview)) return resultOf(preview);
 
@@ -139,7 +139,10 @@ export async function cutPlainly(
       : folding(strategy, through);
   const preview = await call.preview(demand);
   const planned = dryRun || !isCut(preview) ? preview : (await call.apply(through, () => ({ demand }))).planned;
-  const { demanded, setting } = planned;
+  const {
+    demanded,
+    history: { settings: setting },
+  } = planned;
   return {
     ...resultOf(planned),
     ...(strategy === "prune" && demanded && savingsOf(demanded.before, demanded.after, setting)),

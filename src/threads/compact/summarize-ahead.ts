@@ -36,7 +36,7 @@ function isWorthwhile(
   head: Head,
   base: NumberedSummary | undefined,
   through: number,
-  { state, setting }: Planned,
+  { plan: state, history: { settings: setting } }: Planned,
 ): boolean {
   const after = base?.to ?? 0;
   if (through <= after || (base && base.checkpoint === head.checkpoint)) return false;
@@ -96,7 +96,11 @@ function backOff(log: Log): Promise<unknown> {
 async function run(home: Home, log: Log, planned: Planned, summarizer: Summarizer, signal: AbortSignal): Promise<void> {
   // The request goes out first.
   await setImmediate();
-  const { state, setting, report } = planned;
+  const {
+    plan: state,
+    history: { settings: setting },
+    report,
+  } = planned;
   const through = nextFoldEnd(state, setting);
   const claimed = signal.aborted ? undefined : await claim(log, through, planned);
   if (!claimed) return;
@@ -117,7 +121,7 @@ export function summarizeAhead(home: Home, log: Log, head: Head, planned: Planne
   const { summarizer, tasks } = home;
   if (
     !summarizer ||
-    !planned.setting.policy.summarize ||
+    !planned.history.settings.policy.summarize ||
     !mayBegin(head) ||
     tasks.size >= MAX_IN_FLIGHT ||
     tasks.has(head)

@@ -1,14 +1,14 @@
 import type { PlanSettings } from "../../compaction/settings.js";
 import type { PlanState } from "../../compaction/state.js";
 import { type JsonObject, stringOf } from "../../core/json.js";
-import { envelopeTokens } from "../../fit/job.js";
 import type { Format } from "../../formats/codec.js";
 import { CODECS } from "../../formats/codecs.js";
 import { detectFormat } from "../../formats/detect.js";
+import type { Checkpoint } from "../../request/checkpoint-record.js";
 import { meterFor } from "../../tokens/load-meter.js";
 import type { Meter } from "../../tokens/meter.js";
 import type { Draft } from "../log/draft.js";
-import type { Checkpoint, Head, MessageRecord, SummaryRecord } from "../log/records.js";
+import type { Head, MessageRecord, SummaryRecord } from "../log/records.js";
 import type { Incoming } from "../writes/batch.js";
 import { type Body, modelOf, type NewBody, revive, withBody } from "../writes/body.js";
 import type { Window } from "./window.js";
@@ -62,7 +62,7 @@ async function newBodyOf(
 ): Promise<NewBody> {
   const meter = await meterFor(model ?? modelOf(body.record), format);
   const tokensOf = (one: Body | undefined): number =>
-    envelopeTokens(CODECS[one?.record.format ?? format].readEnvelope(one?.record.body ?? {}), meter);
+    meter.envelopeTotal(CODECS[one?.record.format ?? format].readEnvelope(one?.record.body ?? {}));
   return { record: body.record, old: old?.record, addedTokens: tokensOf(body) - tokensOf(old) };
 }
 

@@ -1,17 +1,22 @@
 import { hasCode, messageOf, ThreadfoldError } from "../../core/errors.js";
 import { formatCount, quoted } from "../../core/text.js";
 import type { Draft } from "../log/draft.js";
-import { type Checkpoint, type Head, versionOf } from "../log/records.js";
+import { type Head, versionOf } from "../log/records.js";
 import { addBody } from "../writes/body.js";
 import { type Ask, type Brief, briefFor } from "./brief.js";
 import { addLedgers, type Numbered } from "./ledgers.js";
-import { type Planned, Planning } from "./planning.js";
+import { type Planned, planRequest } from "./planning.js";
 import type { Made, Window } from "./window.js";
 
 function addCheckpoints(draft: Draft, made: readonly Made[]): Numbered[] {
   const { snapshot: snapshots } = draft.head.counts;
   const numbered = made.map(({ checkpoint, ledger }) => {
-    const number = draft.add("checkpoint", { ...checkpoint, previous: draft.head.checkpoint, snapshots });
+    const number = draft.add("checkpoint", {
+      at: Date.now(),
+      ...checkpoint,
+      previous: draft.head.checkpoint,
+      snapshots,
+    });
     draft.set({ checkpoint: number, anchor: undefined, recovery: undefined });
     return { number, checkpoint, ledger };
   });
@@ -48,14 +53,12 @@ async function save(
   return numbered && head;
 }
 
-async function startPlanning(window: Window, brief: Brief): Promise<Planning> {
-  const { id, branch, checkpoint } = brief.head;
-  if (branch.count === 0 && brief.tail.length === 0)
+function checkNotEmpty({ head: { id, branch }, tail }: Brief): void {
+  if (branch.count === 0 && tail.length === 0)
     throw new ThreadfoldError(
       "invalid_input",
       `The thread ${quoted(id)} has no messages, and a request needs one. Append one first.`,
     );
-  return new Planning(window, brief, await window.checkpoint(checkpoint));
 }
 
 /** The request that `buildContext` would give. Nothing is written: `onDue` is told of each compaction that would be. */
@@ -63,15 +66,17 @@ export async function previewContext(
   window: Window,
   head: Head,
   ask: Ask,
-  onDue?: (checkpoint: Checkpoint) => void,
+  onDue?: (checkpoint: Made["checkpoint"]) => void,
 ): Promise<Planned> {
-  const planning = await startPlanning(window, await briefFor(window, head, ask));
-  for (;;) {
-    const planned = await planning.run();
-    for (const { checkpoint } of planning.made.splice(0)) onDue?.(checkpoint);
-    if (planned) return planned;
-  }
+  const brief = await briefFor(window, head, ask);
+  checkNotEmpty(brief);
+  return planRequest(window, brief, ({ checkpoint }) => onDue?.(checkpoint));
 }
+
+/** While a long backlog is planned, compactions are stored this many at a time, so that memory follows the window. */
+const BATCH_SIZE = 32;
+
+class Overtaken extends Error {}
 
 /** A budget that the caller never set would make `cannot_fit` a riddle. */
 function explainCeiling(error: unknown, { ceiling }: Head): never {
@@ -83,17 +88,19 @@ function explainCeiling(error: unknown, { ceiling }: Head): never {
 /** Builds the request for `head`, and records what that decided. `undefined` means that it must be tried again. */
 export async function buildContext(window: Window, head: Head, ask: Ask): Promise<Planned | undefined> {
   const brief = await briefFor(window, head, ask);
-  const planning = await startPlanning(window, brief);
-  const run = () => planning.run().catch((error) => explainCeiling(error, brief.head));
-  let base: Head | undefined = head;
-  let planned = await run();
-  for (; !planned; planned = await run()) {
-    base = await save(window, base, ask, planning.made.splice(0));
-    if (!base) return undefined;
-  }
+  checkNotEmpty(brief);
+  const made: Made[] = [];
+  let base = head;
+  const planned = await planRequest(window, brief, async (one) => {
+    if (made.push(one) <= BATCH_SIZE) return;
+    const saved = await save(window, base, ask, made.splice(0, BATCH_SIZE));
+    if (!saved) throw new Overtaken();
+    base = saved;
+  }).catch((error) => (error instanceof Overtaken ? undefined : explainCeiling(error, brief.head)));
+  if (!planned) return undefined;
 
   const { newBody } = brief;
-  const { made, thinking } = planning;
+  const { thinking } = planned;
   if (made.length === 0 && !newBody && thinking === head.thinking && !ask.record) return planned;
   const saved = await save(window, base, ask, made, (draft) => {
     if (newBody) addBody(draft, newBody);

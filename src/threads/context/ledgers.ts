@@ -4,19 +4,21 @@
 import { originalsOf, readerOf } from "../../compaction/digest-input.js";
 import { addUntilDue } from "../../compaction/planner.js";
 import { EMPTY_LEDGER, LEDGER_VERSION, type Ledger, recordFolded } from "../../digest/ledger.js";
-import { restore, slotFinder } from "../../request/checkpoint.js";
+import { replayCheckpoint, slotFinder } from "../../request/checkpoint.js";
+import { prepareHistory } from "../../request/prepare.js";
+import { EMPTY_MEMO } from "../../request/state.js";
 import { liveRuns, runsThrough, seqsOf } from "../log/branch.js";
 import type { Draft } from "../log/draft.js";
 import type { Log } from "../log/log.js";
 import type { Checkpoint } from "../log/records.js";
 import type { Brief } from "./brief.js";
 import { packLedger, unpackLedger } from "./packed-ledger.js";
-import { sceneOf } from "./scene.js";
+import { readInputs } from "./scene.js";
 import { type Made, Window } from "./window.js";
 
 const KEEP_EVERY = 32;
 
-function nameOf(number: number, { compactions, snapshots }: Checkpoint): string {
+function nameOf(number: number, { compactions, snapshots }: Pick<Checkpoint, "compactions" | "snapshots">): string {
   if (compactions % KEEP_EVERY === 0) return `ledger/${number}`;
   return `ledger/${compactions % 2 === 0 ? "even" : "odd"}${snapshots ? `-${snapshots}` : ""}`;
 }
@@ -54,18 +56,18 @@ async function replayFold(
 ): Promise<Ledger> {
   const runs = await liveRuns(window.log, brief.head, previous?.through);
   const later = seqsOf(runsThrough(runs, checkpoint.through));
-  const { layout } = await sceneOf(
-    window,
-    brief,
-    await window.moveTo([...(previous?.needs ?? []), ...later]),
-    previous,
+  const inputs = await readInputs(window, brief, await window.moveTo([...(previous?.needs ?? []), ...later]));
+  const history = prepareHistory(
+    inputs.entries,
+    { memo: EMPTY_MEMO, decisions: { checkpoint: previous } },
+    inputs.settings,
   );
-  const endless = { ...layout.setting, room: Number.POSITIVE_INFINITY };
-  let { state, next } = restore(previous, layout.exchanges, endless);
-  while (next < layout.exchanges.length) ({ state, next } = addUntilDue(state, layout.exchanges, next, endless));
+  const endless = { ...history.settings, room: Number.POSITIVE_INFINITY };
+  let { plan: state, added: next } = replayCheckpoint(previous, history);
+  while (next < history.exchanges.length) ({ state, next } = addUntilDue(state, history.exchanges, next, endless));
   const slotOf = slotFinder(checkpoint.slots);
   const gone = state.slots.filter(({ exchange }) => !slotOf(exchange));
-  const setting = { ...layout.setting, room: checkpoint.room };
+  const setting = { ...history.settings, room: checkpoint.room };
   return recordFolded(ledger, readerOf({ ...state, ledger }, setting)(), originalsOf(gone, setting), setting);
 }
 

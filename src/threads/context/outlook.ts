@@ -20,7 +20,7 @@ export interface Outlook {
 
 /** Where a request is heading. Our count or the provider's can bring the next compaction, so it follows the sooner. */
 export function outlookOf(
-  { tokens: ours, report, state, setting }: Planned,
+  { tokens: ours, report, plan: state, history: { settings: setting } }: Planned,
   { anchor }: Head,
   { lookahead, safetyMargin }: Horizon,
 ): Outlook {

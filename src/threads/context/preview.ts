@@ -1,5 +1,5 @@
 import { checkOptions } from "../../core/options.js";
-import type { FitResult } from "../../fit/outcome.js";
+import type { FitResult } from "../../request/report.js";
 import type { Head } from "../log/records.js";
 import { SCHEMAS, type ThreadUpdate } from "../options.js";
 import { StoredThread } from "../stored-thread.js";

@@ -1,16 +1,16 @@
-import type { Exchange } from "../../compaction/exchange.js";
-import type { PlanState } from "../../compaction/state.js";
 import type { JsonObject } from "../../core/json.js";
 import { sum } from "../../core/sum.js";
 import { measure, sameValue } from "../../core/values.js";
 import type { Ledger } from "../../digest/ledger.js";
-import type { Job } from "../../fit/job.js";
 import type { Destination } from "../../formats/repair/index.js";
+import type { Checkpoint } from "../../request/checkpoint-record.js";
 import { ENTRY_CHARS, type Entry, readEntry } from "../../request/entries.js";
+import { EMPTY_MEMO } from "../../request/state.js";
 import { meterFor } from "../../tokens/load-meter.js";
+import type { Meter } from "../../tokens/meter.js";
 import type { Log } from "../log/log.js";
 import { codecOf, readingStored } from "../log/reading.js";
-import type { Checkpoint, MessageRecord } from "../log/records.js";
+import type { MessageRecord } from "../log/records.js";
 import { sendable } from "../writes/batch.js";
 import { type Body, storedBody } from "../writes/body.js";
 
@@ -23,21 +23,13 @@ export interface Made {
   readonly ledger: Ledger;
 }
 
-/** The planner's state after `exchanges`, with no compaction since `checkpoint`. */
-interface KnownPlan {
-  readonly key: string;
-  readonly checkpoint: Checkpoint | undefined;
-  readonly exchanges: readonly Exchange[];
-  readonly state: PlanState;
-}
-
 /**
  * What this process has read of one thread: the latest checkpoint, and the messages that its context needs. Records
  * never change, and it is dropped if the store loses any. It only saves time: the context is the same without it.
  */
 export class Window {
   readonly log: Log;
-  plan?: KnownPlan;
+  memo = EMPTY_MEMO;
   ledger?: Made;
   #records = new Map<number, { readonly record: MessageRecord; readonly chars: number }>();
   #checkpoint?: { readonly number: number; readonly record: Checkpoint };
@@ -45,7 +37,7 @@ export class Window {
   #reading?: {
     readonly key: string;
     readonly entries: WeakMap<MessageRecord, { readonly message: JsonObject; readonly entry: Entry }>;
-    readonly conversation: Job["conversation"];
+    readonly meter: Meter;
   };
 
   constructor(log: Log) {
@@ -101,19 +93,19 @@ export class Window {
     records: readonly MessageRecord[],
     destination: Destination,
     spellings?: ReadonlyMap<string, JsonObject>,
-  ): Promise<{ entries: Entry[]; conversation: Job["conversation"] }> {
+  ): Promise<{ entries: Entry[]; meter: Meter }> {
     const key = JSON.stringify([destination.codec.format, destination.model, destination.rules]);
     if (this.#reading?.key !== key) {
       this.#reading = {
         key,
         entries: new WeakMap(),
-        conversation: { meter: await meterFor(destination.model, destination.codec.format) },
+        meter: await meterFor(destination.model, destination.codec.format),
       };
       // Both hold counts that were made for the last destination.
-      this.plan = undefined;
+      this.memo = EMPTY_MEMO;
       this.ledger = undefined;
     }
-    const { entries, conversation } = this.#reading;
+    const { entries, meter } = this.#reading;
     const entryOf = (record: MessageRecord): Entry => {
       const message = spellings?.get(record.chain) ?? record.message;
       const known = entries.get(record);
@@ -125,6 +117,6 @@ export class Window {
       entries.set(record, { message, entry });
       return entry;
     };
-    return { entries: records.map(entryOf), conversation };
+    return { entries: records.map(entryOf), meter };
   }
 }

@@ -2,9 +2,11 @@
 // A write drops any field of the head that it does not know, so a new one there, or a new value of an enum, raises the version.
 import * as z from "zod";
 import type { Policy } from "../../compaction/policy.js";
-import { PRUNE_REASONS } from "../../compaction/slot.js";
 import { isObject, type JsonObject } from "../../core/json.js";
 import { FORMATS } from "../../formats/codec.js";
+import { CHECKPOINT } from "../../request/checkpoint-record.js";
+import { REPORTED_USAGE } from "../../request/drift.js";
+import { THINKING_BINDING } from "../../request/thinking.js";
 
 const whole = z.int().min(0);
 /** Milliseconds since 1970, as far as a `Date` reaches. */
@@ -37,15 +39,6 @@ const BRANCH = z.object({
   chain: z.string(),
 });
 
-/** The provider's own count of the request that ended at `seq`, and of the reply to it. */
-const ANCHOR = z.object({
-  seq: whole,
-  inputTokens: z.number(),
-  reply: z.object({ outputTokens: z.number(), reasoningTokens: z.number() }).optional(),
-  /** How much each of the latest counts rose over the one before, since the last compaction. */
-  rises: z.array(z.number()).optional(),
-});
-
 /** Everything that decides the context, beside the records that it points to. A snapshot is a copy of this. */
 export const POSITION = z.object({
   settings: SETTINGS,
@@ -56,11 +49,11 @@ export const POSITION = z.object({
   summary: pointer,
   /** The last message that is in the workspace's daily log, and the number of its turn. */
   archived: z.object({ seq: whole, turn: whole }).optional(),
-  anchor: ANCHOR.optional(),
+  anchor: REPORTED_USAGE.optional(),
   /** What `recover` has lowered the budget to. */
   ceiling: whole.optional(),
   /** For models that bind thinking: only that after the seq `after` was produced under the present `prefix`. */
-  thinking: z.object({ after: whole, prefix: z.string() }).optional(),
+  thinking: THINKING_BINDING.optional(),
 });
 
 /** The one part of a thread that is rewritten. Its size does not grow with the log. */
@@ -87,36 +80,6 @@ export const HEAD = z.object({
   /** The snapshot from which it was imported. Of the seqs up to that one's version, it has only those that were live. */
   origin: pointer,
 });
-
-/** What stands in for a part that was cut. In `content`, `block` is the index of an original block. */
-const FORM = z.object({
-  text: z.string().optional(),
-  arguments: z.string().optional(),
-  raw: object.optional(),
-  content: z.array(z.object({ block: whole.optional(), text: z.string().optional() })).optional(),
-});
-
-const CUT = z.object({
-  kind: z.enum(["clip", "prune"]),
-  handle: z.string(),
-  reason: z.string(),
-  ground: z.enum(PRUNE_REASONS).optional(),
-  /** The parts that it applies to, by type and handle. */
-  parts: z.array(z.string()),
-  /** Absent where they are taken out. */
-  form: FORM.optional(),
-});
-
-const SLOT = z.object({
-  kind: z.enum(["instruction", "user", "reply"]),
-  seqs: z.array(whole),
-  /** How many tokens had been said before it. */
-  start: z.number(),
-  cuts: z.array(CUT).optional(),
-});
-
-export const STRATEGIES = ["summarize", "truncate", "archive", "prune"] as const;
-const CAUSES = ["overflow", "cleanup", ...STRATEGIES] as const;
 
 /** Each lane is a numbered list of records, which are never changed. */
 export const LANES = {
@@ -164,19 +127,7 @@ export const LANES = {
     previous: pointer,
     /** How many snapshots the thread had then. It is in the name of its ledger. */
     snapshots: whole.optional(),
-    cause: z.enum(CAUSES),
-    /** The last message that it decided about. */
-    through: whole,
-    /** The messages up to `through` that must be read to rebuild its context. */
-    needs: z.array(whole),
-    compactions: whole,
-    room: z.number(),
-    tokensBefore: z.number(),
-    tokensAfter: z.number(),
-    turnSizes: z.array(z.number()).optional(),
-    folded: z.array(z.object({ from: whole, to: whole, tokens: z.number() })),
-    digest: z.object({ text: z.string(), canRecall: z.boolean() }).optional(),
-    slots: z.array(SLOT),
+    ...CHECKPOINT.shape,
   }),
   snapshot: z.object({ id: z.string(), at: time, metadata: object.optional(), version: whole, position: POSITION }),
 };
@@ -187,14 +138,11 @@ export type RecordOf<L extends Lane> = z.infer<(typeof LANES)[L]>;
 export type Head = z.infer<typeof HEAD>;
 export type Position = z.infer<typeof POSITION>;
 export type Settings = z.infer<typeof SETTINGS>;
-export type Anchor = z.infer<typeof ANCHOR>;
+export type Anchor = z.infer<typeof REPORTED_USAGE>;
 export type MessageRecord = RecordOf<"message">;
 export type Checkpoint = RecordOf<"checkpoint">;
 export type SummaryRecord = RecordOf<"summary">;
 export type SnapshotRecord = RecordOf<"snapshot">;
-export type StoredSlot = z.infer<typeof SLOT>;
-export type StoredCut = z.infer<typeof CUT>;
-export type StoredForm = z.infer<typeof FORM>;
 
 /** The number of a record that is found by name. */
 export const NUMBER = z.int().positive();

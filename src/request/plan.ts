@@ -1,0 +1,42 @@
+import { compact } from "../compaction/compact.js";
+import { type Exchange, startsReply } from "../compaction/exchange.js";
+import { addUntilDue } from "../compaction/planner.js";
+import { planKey } from "../compaction/settings.js";
+import { sameValue } from "../core/values.js";
+import { type PlannedHistory, replayCheckpoint } from "./checkpoint.js";
+import type { PreparedHistory } from "./prepare.js";
+import type { Memo, RequestState } from "./state.js";
+
+/** Enough to resume after the last turn or two is edited or regenerated. */
+const MAX_PLANS = 4;
+
+/** Whether planning `exchanges` from the start would have passed through the state after `planned`. */
+function leadsTo(planned: readonly Exchange[], exchanges: readonly Exchange[]): boolean {
+  const [last, next] = [planned.at(-1), exchanges[planned.length]];
+  if (planned.length > exchanges.length || (last && next && !startsReply(next, last))) return false;
+  return planned.every(({ messages }, at) => sameValue(messages, exchanges[at]?.messages));
+}
+
+/**
+ * Adds the exchanges to the context, from where the memo or the checkpoint left off. It compacts wherever that is due,
+ * so a history gives the same plan turn by turn as all at once. With `decisions` it stops there instead.
+ */
+export function planHistory(
+  history: PreparedHistory,
+  { memo, decisions }: RequestState,
+): PlannedHistory & { readonly memo: Memo } {
+  const { exchanges, settings, repaired } = history;
+  const [key, checkpoint] = [planKey(settings), decisions?.checkpoint];
+  const plans = memo.plans.filter((known) => known.checkpoint === checkpoint);
+  const earlier = plans.findLast((known) => known.key === key && leadsTo(known.exchanges, exchanges));
+  let { plan, added } = earlier
+    ? { plan: earlier.plan, added: earlier.exchanges.length }
+    : replayCheckpoint(checkpoint, history);
+  while (added < exchanges.length) {
+    const { state, next, isDue } = addUntilDue(plan, exchanges, added, settings);
+    if (isDue && decisions) return { history, plan: state, added: next, memo: { repaired, plans } };
+    [plan, added] = [isDue ? compact(state, settings) : state, next];
+  }
+  if (plan !== earlier?.plan) plans.push({ key, checkpoint, exchanges, plan });
+  return { history, plan, added, memo: { repaired, plans: plans.slice(-MAX_PLANS) } };
+}

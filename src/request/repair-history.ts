@@ -1,0 +1,56 @@
+import { type Exchange, toExchanges } from "../compaction/exchange.js";
+import { flatMap } from "../core/flat-map.js";
+import { type Message, promptLength } from "../core/message.js";
+import { sameValue } from "../core/values.js";
+import { repairHistory } from "../formats/repair/index.js";
+import type { Repair } from "../formats/repair/repair.js";
+import type { Rules } from "../formats/rules.js";
+
+/** A history that is valid as a whole, grouped for the planner. */
+export interface RepairedHistory {
+  readonly given: readonly Message[];
+  /** The system messages that open it. */
+  readonly prompt: readonly Message[];
+  readonly exchanges: readonly Exchange[];
+  readonly repairs: readonly Repair[];
+  /** Whether it has a part that a later message could turn into a fault. */
+  readonly awaitsAnswer: boolean;
+}
+
+const awaitsAnswer = (messages: readonly Message[]): boolean =>
+  messages.some(({ parts }) => parts.some((part) => part.type === "opaque" && part.awaitsAnswer));
+
+/** `earlier` with the new end of `given` added, if that end is sound by itself and so can change nothing before it. */
+function extend(earlier: RepairedHistory, given: readonly Message[], rules: Rules): RepairedHistory | undefined {
+  // The last exchange is taken again, because the new messages may belong to it or clash with it.
+  const [start] = earlier.exchanges.at(-1)?.messages ?? [];
+  const from = start ? earlier.given.lastIndexOf(start) : -1;
+  if (!start || from < 0 || start.role === "system" || earlier.awaitsAnswer) return undefined;
+  if (earlier.repairs.some(({ seq = 0 }) => seq >= start.seq)) return undefined;
+  if (!earlier.given.every((message, at) => sameValue(message, given[at]))) return undefined;
+  if (earlier.exchanges.some(({ isInterrupted, messages }) => isInterrupted && (messages.at(-1)?.seq ?? 0) > start.seq))
+    return undefined;
+  const repairs: Repair[] = [];
+  const end = repairHistory(given.slice(from), { ...rules, opening: "anything" }, repairs);
+  if (repairs.length > 0 || end[0] !== start) return undefined;
+  const exchanges = [...earlier.exchanges.slice(0, -1), ...toExchanges(end)];
+  return { ...earlier, given, exchanges, awaitsAnswer: awaitsAnswer(end) };
+}
+
+/** Repairs a history and groups it into exchanges. `earlier` only saves work, where `given` continues it. */
+export function repairAndGroup(given: readonly Message[], rules: Rules, earlier?: RepairedHistory): RepairedHistory {
+  const extended = earlier && extend(earlier, given, rules);
+  if (extended) return extended;
+  const repairs: Repair[] = [];
+  const repaired = repairHistory(given, rules, repairs);
+  const start = promptLength(repaired);
+  const exchanges = toExchanges(repaired.slice(start));
+  return { given, prompt: repaired.slice(0, start), exchanges, repairs, awaitsAnswer: awaitsAnswer(repaired) };
+}
+
+/** At least the last `count` messages, in order. None where exchanges overlap, and so have no one order. */
+export function lastMessages({ prompt, exchanges }: RepairedHistory, count: number): Message[] {
+  const last = exchanges.slice(-count);
+  if (last.some(({ isInterrupted }) => isInterrupted)) return [];
+  return [...(last.length === exchanges.length ? prompt : []), ...flatMap(last, ({ messages }) => messages)];
+}

@@ -1,0 +1,34 @@
+import type { Exchange } from "../compaction/exchange.js";
+import type { PlanState } from "../compaction/state.js";
+import type { Checkpoint } from "./checkpoint-record.js";
+import type { ReportedUsage } from "./drift.js";
+import type { RepairedHistory } from "./repair-history.js";
+import type { ThinkingBinding } from "./thinking.js";
+
+/** Work that earlier requests did on the same history. It only saves time: the request is the same without it. */
+export interface Memo {
+  readonly repaired?: RepairedHistory;
+  /** The planner's state after `exchanges`, under the settings and checkpoint that it was made for. The newest last. */
+  readonly plans: readonly {
+    readonly key: string;
+    readonly checkpoint: Checkpoint | undefined;
+    readonly exchanges: readonly Exchange[];
+    readonly plan: PlanState;
+  }[];
+}
+
+export const EMPTY_MEMO: Memo = { plans: [] };
+
+/** What a thread has recorded about a history. These decisions stand, whatever the settings are now. */
+export interface Decisions {
+  /** With one, the history is only the messages that it needs, and those after it. */
+  readonly checkpoint?: Checkpoint;
+  readonly usage?: ReportedUsage;
+  readonly thinking?: ThinkingBinding;
+}
+
+/** What is known from earlier requests. `fit` records nothing, so it has no `decisions`. */
+export interface RequestState {
+  readonly memo: Memo;
+  readonly decisions?: Decisions;
+}
