@@ -1,12 +1,20 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
+/** Tests that need `dist/`, a database server or a browser. `docs.test.js` is one, but other tools run it by that path. */
+const INTEGRATION_TESTS = ["test/**/*.integration.test.js", "test/docs.test.js"];
+
+const ALL = { globalSetup: "test/support/missing-servers.js" };
+
+/** Files share their workers, so that the tokenizer and the SDKs load once in each. */
+const UNIT = { exclude: INTEGRATION_TESTS, isolate: false, maxWorkers: "100%" };
+
+export default defineConfig(({ mode }) => ({
   test: {
     include: ["test/**/*.test.js"],
-    globalSetup: "test/support/missing-servers.js",
     unstubEnvs: true,
     // These limits only catch a hang. Speed is measured in bench/.
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    ...(mode === "unit" ? UNIT : ALL),
   },
-});
+}));

@@ -15,10 +15,22 @@ const ROWS = new Map(
 const FILES = readdirSync(join(ROOT, "src"), { recursive: true }).filter(
   (path) => path.includes(sep) && path.endsWith(".ts"),
 );
+const TESTS = readdirSync(join(ROOT, "test"), { recursive: true }).filter((path) => path.endsWith(".test.js"));
 const folderOf = (path) => path.split(sep)[0];
 
 it("lists every folder of the source in the manual", () => {
   expect([...ROWS.keys()].sort()).toEqual([...new Set(FILES.map(folderOf))].sort());
+});
+
+it("names each folder of tests for a folder of the source", () => {
+  const folders = new Set(TESTS.filter((path) => path.includes(sep)).map(folderOf));
+  expect([...folders].filter((folder) => !FILES.map(folderOf).includes(folder))).toEqual([]);
+});
+
+it("names a test *.integration.test.js if it imports a way to run the build, a database server or a browser", () => {
+  const needsMore = /^import [^;]*(?:\bthreadfold\b|\btsc\b|\/dist\/|\/serv(?:ers|ing)\.js|playwright)/m;
+  const named = TESTS.filter((path) => path.endsWith(".integration.test.js") || path === "docs.test.js");
+  expect(TESTS.filter((path) => !named.includes(path) && needsMore.test(read("test", path)))).toEqual([]);
 });
 
 it("imports only from folders further down that list", () => {

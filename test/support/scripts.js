@@ -1,9 +1,12 @@
 // Random conversations for property tests.
+
 import fc from "fast-check";
 import { speak } from "./speak.js";
+import { scaled } from "./test-size.js";
 import { lines, prose } from "./texts.js";
 
-export const check = (property, numRuns = 25) => fc.assert(property, { seed: 20_261_225, numRuns, endOnFailure: true });
+export const check = (property, numRuns = 25) =>
+  fc.assert(property, { seed: 20_261_225, numRuns: scaled(numRuns), endOnFailure: true });
 
 const words = (max) => fc.tuple(fc.integer({ min: 1, max }), fc.nat(1000)).map(([count, seed]) => prose(count, seed));
 const output = fc.oneof(

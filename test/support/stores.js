@@ -1,10 +1,12 @@
 // Each kind of store, with a way to look at what it really holds and to tamper with that.
+
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { openMemoryStore } from "../../src/stores/memory-store.ts";
 import { openDatabase } from "../../src/stores/sqlite-file.ts";
 import { HAS_POSTGRES, HAS_REDIS, startCluster, startPostgres, startRedis } from "./servers.js";
+import { IS_UNIT_RUN } from "./test-size.js";
 
 function inMemory() {
   const fresh = async () => {
@@ -81,7 +83,7 @@ async function postgres() {
   return { server, fresh, remove: server.remove };
 }
 
-export const STORES = [
+const ALL_STORES = [
   { name: "memory", start: inMemory, isInstalled: true },
   { name: "SQLite", start: sqlite, isInstalled: true, isShared: true },
   { name: "Redis", start: redis(startRedis), isInstalled: HAS_REDIS, isShared: true, hasServer: true },
@@ -95,3 +97,6 @@ export const STORES = [
   },
   { name: "Postgres", start: postgres, isInstalled: HAS_POSTGRES, isShared: true, hasServer: true },
 ];
+
+/** `npm run test:unit` leaves out the stores that need a server. */
+export const STORES = ALL_STORES.filter(({ hasServer }) => !hasServer || !IS_UNIT_RUN);

@@ -1,0 +1,181 @@
+import { AIMessage, HumanMessage, SystemMessage, ToolMessage } from "@langchain/core/messages";
+import { tool } from "@langchain/core/tools";
+import { createAgent, toolStrategy } from "langchain";
+import { describe, expect, it, vi } from "vitest";
+import { z } from "zod";
+import { contextMiddleware } from "../../src/adapters/langchain/index.ts";
+import { failure } from "../support/fitting.js";
+import { langchainAgent } from "../support/frameworks.js";
+import { modelServer } from "../support/model-server.js";
+import { digestIn, png, prose, textIn } from "../support/texts.js";
+import { opened, seqsOf } from "../support/threads.js";
+
+const on = (thread_id) => ({ configurable: { thread_id } });
+
+/** The messages that the model is handed. */
+async function handed(messages, options, model = "gpt-4.1") {
+  let sent;
+  const spy = {
+    name: "spy",
+    wrapModelCall(request) {
+      sent = request.messages;
+      return new AIMessage("Seen.");
+    },
+  };
+  const middleware = [contextMiddleware(options), spy];
+  await langchainAgent(await modelServer(() => ({ say: "Unseen." })), {}, { model, middleware }).invoke(
+    { messages },
+    on("t"),
+  );
+  return sent;
+}
+
+const calling = (id, args, more) => new AIMessage({ content: "", tool_calls: [{ id, name: "look", args }], ...more });
+
+describe.each([false, true])("with a memory: %s", (stores) => {
+  const options = async (budget) => ({ budget, memory: stores ? await opened() : undefined });
+
+  it("hands on the very messages that it has not cut", async () => {
+    const image = { type: "image", mimeType: "image/png", data: new Uint8Array(Buffer.from(png(64, 64), "base64")) };
+    const messages = [
+      new SystemMessage("Be brief."),
+      new HumanMessage({ content: [{ type: "text", text: "Look." }, image, { type: "hologram", depth: 3 }] }),
+      calling("c1", {}),
+      new ToolMessage({ tool_call_id: "c1", content: "A cat.", artifact: { rows: 1n } }),
+    ];
+    const sent = await handed(messages, await options(4000));
+    expect(sent.map((message) => messages.indexOf(message))).toEqual([0, 1, 2, 3]);
+  });
+
+  it("clips a block, and keeps the blocks beside it", async () => {
+    const others = [
+      { type: "hologram", depth: 3 },
+      { type: "image_url", image_url: { url: `data:image/png;base64,${png(64, 64, 90_000)}` } },
+    ];
+    const content = [{ type: "text", text: prose(9000) }, ...others];
+    const messages = [
+      new HumanMessage("Look."),
+      calling("c1", {}),
+      new ToolMessage({ tool_call_id: "c1", name: "look", content }),
+    ];
+    const result = (await handed(messages, await options(3000))).at(-1);
+    expect(result).toMatchObject({ type: "tool", tool_call_id: "c1", name: "look" });
+    expect(result.content.slice(1)).toEqual(others);
+    expect(result.content[0].text).toMatch(/#3/);
+    expect(result.content[0].text.length).toBeLessThan(content[0].text.length / 2);
+    expect(messages[2].content[0].text).toBe(prose(9000));
+  });
+
+  it("answers a call that was interrupted", async () => {
+    const sent = await handed(
+      [new HumanMessage("Go."), calling("c1", {}), new HumanMessage("Stop.")],
+      await options(3000),
+    );
+    expect(sent.map(({ type, tool_call_id }) => tool_call_id ?? type)).toEqual(["human", "ai", "c1", "human"]);
+  });
+
+  it("mends and answers a call that could not be parsed", async () => {
+    const more = {
+      invalid_tool_calls: [{ id: "bad", name: "look", args: "{" }],
+      response_metadata: { output: ["raw"] },
+    };
+    const messages = [
+      new HumanMessage("Go."),
+      calling("c1", {}, more),
+      new ToolMessage({ tool_call_id: "c1", content: "Ok." }),
+    ];
+    const [, reply, ...results] = await handed(messages, await options(3000));
+    expect(reply).toMatchObject({ tool_calls: [{ id: "c1" }, { id: "bad", args: {} }], invalid_tool_calls: [] });
+    expect(reply.response_metadata).not.toHaveProperty("output");
+    expect(results.map(({ tool_call_id }) => tool_call_id).sort()).toEqual(["bad", "c1"]);
+  });
+
+  it("follows Claude's rules for ids and for bound thinking", async () => {
+    const thinking = { type: "thinking", thinking: "Hm.", signature: "sealed" };
+    const content = [
+      thinking,
+      { type: "text", text: "Looking." },
+      { type: "tool_use", id: "a:1", name: "look", input: {} },
+    ];
+    const messages = [
+      new HumanMessage("Go."),
+      calling("a:1", {}, { content }),
+      new ToolMessage({ tool_call_id: "a:1", content: "Ok." }),
+    ];
+    const [, kept, result] = await handed(messages, await options(3000), "claude-sonnet-4-5");
+    expect(kept.content).toEqual(content.slice(0, 2));
+    expect(kept.tool_calls[0].id).toMatch(/^[\w-]+$/);
+    expect(result.tool_call_id).toBe(kept.tool_calls[0].id);
+
+    const long = Array.from({ length: 40 }, (_, at) => new (at % 2 ? AIMessage : HumanMessage)(prose(80, at)));
+    const sent = await handed([...long, ...messages], await options(3000), "claude-fable-5-1");
+    expect(sent[0].content).toBe(digestIn(sent[0].content));
+    expect(sent.at(-2).content).toEqual([content[1]]);
+  });
+});
+
+describe("a thread", () => {
+  it("follows an edit, and keeps what is never sent in its metadata", async () => {
+    const memory = await opened();
+    const result = new ToolMessage({ id: "m3", tool_call_id: "c1", content: "Ok.", artifact: { rows: [1, 2] } });
+    const start = [new HumanMessage("Go."), calling("c1", {}), result];
+    await handed([...start, new HumanMessage("Left.")], { budget: 3000, memory });
+    const edited = [...start, new HumanMessage("Right.")];
+    expect(await handed(edited, { budget: 3000, memory })).toEqual(edited);
+    const thread = await memory.getThread("t");
+    expect(await seqsOf(thread)).toEqual([1, 2, 3, 6, 7]);
+    expect((await thread.messages())[2].metadata).toMatchObject({ id: "m3", artifact: { rows: [1, 2] } });
+  });
+
+  it("is the one that thread_id names, and one must be named", async () => {
+    const server = await modelServer(() => ({ say: "Hello." }));
+    const memory = await opened();
+    const agent = langchainAgent(server, { memory, project: "shop" });
+    await Promise.all(["a", "b"].map((id) => agent.invoke({ messages: [`I am ${id}.`] }, on(id))));
+    expect((await memory.listThreads({ project: "shop" })).threads).toHaveLength(2);
+    expect((await (await memory.getThread("b")).recall("#1")).text).toBe("I am b.");
+    expect(await failure(agent.invoke({ messages: ["Hi."] }))).toMatchObject({
+      code: "invalid_config",
+      message: expect.stringContaining("thread_id"),
+    });
+  });
+
+  it("offers one recall tool at most", async () => {
+    const server = await modelServer(() => ({ say: "Hello." }));
+    const memory = await opened();
+    const tools = [tool(() => "", { name: "recall_history", schema: z.object({}) })];
+    await langchainAgent(server, { memory }, { tools }).invoke({ messages: ["Hi."] }, on("a"));
+    await langchainAgent(server, { memory, recall: false }).invoke({ messages: ["Hi."] }, on("a"));
+    const names = server.requests.map(({ body }) => body.tools.map((one) => one.function.name));
+    expect(names).toEqual([["recall_history"], ["read_page"]]);
+  });
+
+  it("lets a structured response through", async () => {
+    const server = await modelServer(({ body }) => ({
+      call: { name: body.tools.at(-1).function.name, input: { n: 4 } },
+    }));
+    const responseFormat = toolStrategy(z.object({ n: z.number() }));
+    const agent = langchainAgent(server, { memory: await opened() }, { responseFormat });
+    expect((await agent.invoke({ messages: ["Two and two?"] }, on("a"))).structuredResponse).toEqual({ n: 4 });
+  });
+});
+
+it("counts the schema of a structured response", async () => {
+  const schema = z.object({ n: z.number().describe(prose(600)) });
+  for (const responseFormat of [schema, toolStrategy(schema)]) {
+    const agent = langchainAgent(await modelServer(() => ({ say: "{}" })), { budget: 500 }, { responseFormat });
+    expect((await failure(agent.invoke({ messages: ["Go."] }))).code).toBe("cannot_fit");
+  }
+});
+
+it("finds the window of a model that is given by name", async () => {
+  const memory = await opened();
+  const spy = { name: "spy", wrapModelCall: () => new AIMessage("Seen.") };
+  const agent = createAgent({ model: "openai:gpt-4o", middleware: [contextMiddleware({ memory }), spy] });
+  vi.stubEnv("OPENAI_API_KEY", "test");
+  vi.stubEnv("OPENAI_BASE_URL", (await modelServer(() => ({ say: "Unseen." }))).baseURL);
+  await agent.invoke({ messages: ["Hi."] }, on("t"));
+  const { report, request } = await (await memory.getThread("t")).context();
+  expect(report.model).toBe("gpt-4o");
+  expect(textIn(request.messages)).toContain("Seen.");
+});
