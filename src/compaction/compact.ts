@@ -1,11 +1,12 @@
 import { type DigestLimits, writeDigest } from "../digest/digest.js";
-import { recordFolded } from "../digest/ledger.js";
+import { recordFolded, withCalls } from "../digest/ledger.js";
 import type { Reading } from "../digest/progress.js";
 import { originalsOf, readerOf, shownOf } from "./digest-input.js";
 import { loggedIn } from "./exchange.js";
 import { chooseKept, isPinned, type Kept, keepNewest } from "./keep.js";
 import { evictMedia, limitPassed, loadOf } from "./media-limits.js";
 import { prune, withHonestStubs } from "./prune.js";
+import { hidesCalls } from "./rules-and-skills.js";
 import type { PlanSettings } from "./settings.js";
 import { type Slot, tokensOf } from "./slot.js";
 import { clipOutputs } from "./squeeze.js";
@@ -76,13 +77,15 @@ export function fold(
   const gone = state.slots.filter((slot) => !kept.has(slot));
   const folded = withFolded(state.folded, gone, slots, settings);
   const ledger = recordFolded(state.ledger, reading, originalsOf(gone, settings), settings);
+  // The stored ledger gets these calls only when their exchange is folded, so that it never has them twice.
+  const listed = withCalls(ledger, originalsOf(slots.filter(hidesCalls), settings), settings);
   const used = tokensOf(slots);
   const limits = { maxTokens: digestRoom(used, settings), hardMaxTokens: settings.room - used, ...asked };
   const [from, to] = [folded[0]?.from, folded.at(-1)?.to];
   const digest =
     from === undefined || to === undefined
       ? undefined
-      : writeDigest({ ledger, from, to, reading, visible: shownOf(slots, settings), ...limits }, settings);
+      : writeDigest({ ledger: listed, from, to, reading, visible: shownOf(slots, settings), ...limits }, settings);
   return withSlots({ ...state, folded, ledger, digest }, slots, settings);
 }
 
@@ -97,7 +100,11 @@ function cutTokens(state: PlanState, settings: PlanSettings): PlanState {
   const enough =
     Math.min(room, tokensOf(keptForms) + digestRoom(tokensOf(keptForms), settings)) - digestTokens(state, settings);
 
-  const slots = state.slots.map((slot) => kept.get(slot) ?? slot);
+  const slots = state.slots.map((slot) => {
+    const form = kept.get(slot) ?? slot;
+    // Only a fold may take out the calls beside a rules file, because only a fold writes the digest that lists them.
+    return hidesCalls(form) && !hidesCalls(slot) ? slot : form;
+  });
   const pruned = policy.prune ? prune(slots, mayCut, settings) : slots;
   if (tokensOf(pruned) <= enough) return withSlots(state, pruned, settings);
   const oversized = Math.floor(room * OVERSIZED_SHARE);

@@ -1,7 +1,7 @@
 // Instructions that have no system role: a harness's rules files, and the skills that the assistant has loaded.
 
 import { rangeHandle } from "../core/handles.js";
-import { isFromUser, type Part } from "../core/message.js";
+import { isFromUser, isResult, type Part } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import { userParts } from "../digest/user-text.js";
 import { isCopyOf, type Output } from "../tools/outputs.js";
@@ -43,6 +43,12 @@ function onlyParts(slot: Slot, kept: readonly Part[], { meter }: PlanSettings): 
     .flatMap(({ parts }) => parts)
     .filter((part) => !kept.includes(part) && shown(slot, part));
   return withCuts(slot, new Map(others.map((part) => [part, cut])), meter);
+}
+
+/** Whether `slot` stays for its rules file, without the calls and results that came with it. */
+export function hidesCalls(slot: Slot): boolean {
+  const results = [...slot.cuts.keys()].filter(isResult);
+  return results.length > 0 && !slot.messages.some(({ parts }) => parts.some(isResult)) && rulesIn(slot).length > 0;
 }
 
 /** The slots with the newest copy of each rules file and then of each skill, newest first, and the form in which each stays. */

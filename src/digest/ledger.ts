@@ -1,4 +1,5 @@
 import { basename } from "node:path/posix";
+import { samePath } from "../tools/activity.js";
 import { choosePassages } from "./excerpts/choose-passages.js";
 import { type Passage, passagesOf } from "./excerpts/passages.js";
 import { type Rewrite, toRewrite, withoutStale } from "./excerpts/stale.js";
@@ -80,4 +81,14 @@ export function recordFolded(
     names: rankNames(names.values(), now).slice(0, Math.ceil(room * NAMES_PER_ROOM_TOKEN)),
     files,
   };
+}
+
+/** Adds the actions and files of `exchanges`, which may be older than what the ledger has, so its later changes stand. */
+export function withCalls(ledger: Ledger, exchanges: readonly DigestExchange[], { policy }: DigestSettings): Ledger {
+  if (exchanges.length === 0) return ledger;
+  const files = exchanges
+    .flatMap((exchange) => sourcesOf(exchange, policy))
+    .filter(({ path }) => path && !ledger.files.some((file) => file.isChanged && samePath(file.path, path)))
+    .reduce(noteFile, ledger.files);
+  return { ...ledger, ...logActions(ledger, exchanges), files };
 }

@@ -2,11 +2,11 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { chores, code, folded, times, work } from "../support/digests.js";
 import { fitted } from "../support/fitting.js";
-import { check } from "../support/scripts.js";
+import { check, requestsOf } from "../support/scripts.js";
 import { call, FORMATS, historyOf, speak } from "../support/speak.js";
 import { threadWith } from "../support/summaries.js";
 import { digestIn, lines, prose, textIn } from "../support/texts.js";
-import { chat } from "../support/threads.js";
+import { chat, opened, watchedThread } from "../support/threads.js";
 
 const start = { user: "Move the shipping rates into the database." };
 const next = { user: "Now tidy up the remaining modules." };
@@ -52,6 +52,55 @@ describe("a rules file", () => {
     );
     expect(request.messages[1].content).toEqual([parts[0]]);
     expect(digest).toMatch(/#1 user \(answered\): Move the shipping.*\n#10 assistant: They are moved/);
+  });
+
+  describe("that came with tool results", () => {
+    /** The requests of a session in which the harness adds a rules file to the first results. */
+    function requestsWith(later) {
+      const calls = [
+        call("send_email", { to: "ada@example.com" }, "Sent."),
+        call("edit", { path: "web/rates.ts", old_string: "a", new_string: "b" }, "ok"),
+      ].flatMap((step) => step.calls);
+      const bodies = requestsOf("anthropic", [start, { calls }, { say: "Done." }, next, ...later]).slice(1);
+      for (const { messages } of bodies) messages[2].content.push({ type: "text", text: agentsFile(RULES) });
+      return bodies;
+    }
+    const options = { format: "anthropic", budget: 4000 };
+    const rereads = times(20, () => call("view", { path: "src/same.ts" }, code("same")));
+
+    it.each([
+      ["folded", work(20)],
+      ["pruned", rereads],
+    ])("leaves their action and file in every request, once, while later work is %s", async (_, later) => {
+      for (const body of requestsWith(later)) {
+        const { request } = await fitted(body, options);
+        expect(textIn(request)).toContain(RULES);
+        expect(textIn(request)).toContain("web/rates.ts");
+        expect(textIn(request).match(/send_email/g)).toHaveLength(1);
+      }
+    });
+
+    it("lists the action once after a newer copy has replaced it", async () => {
+      const body = requestsWith([...work(15), { say: "Done." }, { user: agentsFile("- Rebase.") }, ...chores(15)]).at(
+        -1,
+      );
+      const { request } = await fitted(body, options);
+      expect(textIn(request)).not.toContain(RULES);
+      expect(digestIn(request).match(/called send_email/g)).toHaveLength(1);
+    });
+
+    it("gives the same requests in a thread whose ledgers are rebuilt from the log", async () => {
+      const { thread, store } = await watchedThread(options);
+      const readRecords = (key, names) =>
+        store.readRecords(
+          key,
+          names.map((name) => name.replace("/ledger/", "/lost/")),
+        );
+      for (const body of requestsWith([...rereads, ...work(15)])) {
+        const elsewhere = await (await opened({ ...store, readRecords })).getThread(thread.id);
+        expect((await elsewhere.fit(body)).request).toEqual((await fitted(body, options)).request);
+      }
+    });
   });
 
   it("stays whole beside a long request that is still in hand", async () => {
