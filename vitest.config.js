@@ -6,7 +6,13 @@ const INTEGRATION_TESTS = ["test/**/*.integration.test.js", "test/docs.test.js"]
 const ALL = { globalSetup: "test/support/missing-servers.js" };
 
 /** Files share their workers, so that the tokenizer and the SDKs load once in each. */
-const UNIT = { exclude: INTEGRATION_TESTS, isolate: false, maxWorkers: "100%" };
+const UNIT = {
+  exclude: INTEGRATION_TESTS,
+  isolate: false,
+  maxWorkers: "100%",
+  // A larger young generation spends less time collecting garbage.
+  execArgv: ["--max-semi-space-size=64"],
+};
 
 export default defineConfig(({ mode }) => ({
   test: {

@@ -8,10 +8,11 @@ import { readTranscript } from "../src/transcripts/read-transcript.ts";
 import { ERRORS, EXTRAS, LOGS, USAGES, WHOLE_REPLIES } from "./support/fuzz-seeds.js";
 import { fuzzTargets } from "./support/fuzz-targets.js";
 import { asText, asValue, IMPOSTOR, withEachPlace } from "./support/mutate.js";
+import { IS_UNIT_RUN, scaled } from "./support/test-size.js";
 import { newThread, user } from "./support/threads.js";
 
 const library = { ...main, ...snapshots, inspect, openMemoryStore, importTranscript, readTranscript };
-const RUNS = 40;
+const RUNS = scaled(40);
 
 describe("damaged input gives a result or a ThreadfoldError", () => {
   it.each(Object.entries(fuzzTargets(library)))("%s", async (name, target) => {
@@ -20,8 +21,8 @@ describe("damaged input gives a result or a ThreadfoldError", () => {
       const again = `node bench/fuzz.js --seed 1 --only ${name} --from ${run} --runs 1`;
       if (await target(`1 ${run}`).catch((cause) => Promise.reject(new Error(again, { cause })))) accepted++;
     }
-    // With fewer, the damage would be trying only the first check.
-    expect(accepted).toBeGreaterThan(RUNS / 5);
+    // With fewer, the damage would be trying only the first check. A short run is too small a sample to tell.
+    if (!IS_UNIT_RUN) expect(accepted).toBeGreaterThan(RUNS / 5);
   });
 });
 
@@ -33,7 +34,7 @@ describe.each([
 ])("any one field may be %s", (_, odd) => {
   async function crashes(seeds, use) {
     const found = new Set();
-    for (const seed of seeds)
+    for (const seed of seeds.slice(0, scaled(seeds.length)))
       for (const input of withEachPlace(seed, odd))
         await use(input).catch((error) => error instanceof main.ThreadfoldError || found.add(error.stack));
     return [...found];
