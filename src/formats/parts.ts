@@ -1,3 +1,4 @@
+import { ERASED } from "../core/erase-text.js";
 import { isList, isObject, type JsonObject, objectOf, stringOf, toJsonText, tryParseJson } from "../core/json.js";
 import {
   type CallPart,
@@ -41,7 +42,7 @@ export function kindOf(mediaType: string | undefined, fallback: MediaKind = "doc
   return kind === "image" || kind === "audio" || kind === "video" ? kind : fallback;
 }
 
-const DATA_URL = /^data:([^;,]{0,100})(?:;[^;,]{1,100}){0,4};base64,/;
+export const DATA_URL = /^data:([^;,]{0,100})(?:;[^;,]{1,100}){0,4};base64,/;
 
 /** Reads a data URL as inline data, and any other URL as a link. */
 export function mediaAt(url: string | undefined, kind: MediaKind): MediaPart {
@@ -56,7 +57,8 @@ export function inlineText(text: string): MediaPart {
 
 /** The content of a text file that is sent inline. */
 export function textOfMedia({ mediaType, data }: MediaPart): string | undefined {
-  return data !== undefined && mediaType?.startsWith("text/") ? Buffer.from(data, "base64").toString() : undefined;
+  if (data === undefined || !mediaType?.startsWith("text/")) return undefined;
+  return data.includes(ERASED) ? ERASED : Buffer.from(data, "base64").toString();
 }
 
 export const urlOf = ({ data, mediaType, url }: MediaPart): string | undefined =>

@@ -1,4 +1,5 @@
-import { type JsonObject, objectOf, stringOf, without } from "../../core/json.js";
+import { ERASED } from "../../core/erase-text.js";
+import { type JsonObject, listOf, objectOf, stringOf, without } from "../../core/json.js";
 import { type Message, mapParts, type Part } from "../../core/message.js";
 import type { Target } from "../codec.js";
 import { bindsReasoning, claudeVersion } from "../model-names.js";
@@ -48,6 +49,16 @@ export function repair(messages: readonly Message[], _target: Target, repairs: R
 
 const isBlank = (block: unknown): boolean => stringOf(objectOf(block).text)?.trim() === "";
 
+/** Whether the request continues a turn of tool calls that opens with the marker, where its thinking was. */
+function continuesErasedTurn(body: JsonObject): boolean {
+  const messages = listOf(body.messages).map(objectOf);
+  const hasResult = ({ content }: JsonObject) =>
+    blocksOf(content).some((block) => objectOf(block).type === "tool_result");
+  const turn = messages.slice(messages.findLastIndex((message) => message.role === "user" && !hasResult(message)) + 1);
+  const [opening] = blocksOf(turn.find(({ role }) => role === "assistant")?.content);
+  return objectOf(opening).text === ERASED && turn.some(hasResult);
+}
+
 export function repairBody(original: JsonObject, repairs: Repair[]): JsonObject {
   let body = original;
   if (body.tools === null) {
@@ -58,6 +69,11 @@ export function repairBody(original: JsonObject, repairs: Repair[]): JsonObject 
     repairs.push(bodyRepair("system", "the system prompt has a blank block", "dropped the block"));
     const system = blocksOf(body.system).filter((block) => !isBlank(block));
     body = system.length > 0 ? { ...body, system } : without(body, "system");
+  }
+  // With manual thinking, a turn of calls must open with thinking. Context editing may in turn require thinking to be on.
+  if (objectOf(body.thinking).type === "enabled" && !body.context_management && continuesErasedTurn(body)) {
+    repairs.push(bodyRepair("thinking", "the thinking that opened this turn was erased", "turned it off for the turn"));
+    body = without(body, "thinking");
   }
   return repairMarkers(body, repairs);
 }

@@ -1,6 +1,8 @@
+import { ERASED } from "../../core/erase-text.js";
 import { type JsonObject, stringOf, without } from "../../core/json.js";
 import { edit, type Message } from "../../core/message.js";
 import type { Target } from "../codec.js";
+import { isErasedSignature } from "../erase/signatures.js";
 import { OPENAI_LIMITS } from "../openai-chat/rules.js";
 import { type Repair, repairAt } from "../repair/repair.js";
 import { BASE_RULES, type Rules } from "../rules.js";
@@ -18,10 +20,20 @@ function patch(message: Message, change: (raw: JsonObject) => JsonObject): Messa
   });
 }
 
+/** Whether the reasoning item at `index` was erased, or the item that it must be followed by was. */
+function isErasedReasoning(messages: readonly Message[], index: number): boolean {
+  for (let at = index; messages[at]?.role === "assistant"; at++) {
+    const { id, type, encrypted_content } = messages[at]?.raw ?? {};
+    if (id === ERASED || isErasedSignature(encrypted_content)) return true;
+    if (type !== "reasoning") break;
+  }
+  return false;
+}
+
 export function repair(messages: readonly Message[], { body }: Target, repairs: Repair[]): Message[] {
   const ids = new Set<string>();
   let lostReasoning = false;
-  return messages.flatMap((message) => {
+  return messages.flatMap((message, at) => {
     const { raw = {}, role, parts } = message;
     const id = stringOf(raw.id);
     const isRepeat = id !== undefined && ids.has(id);
@@ -33,6 +45,10 @@ export function repair(messages: readonly Message[], { body }: Target, repairs: 
 
     if (role !== "assistant") lostReasoning = false;
     if (raw.type === "reasoning") {
+      if (isErasedReasoning(messages, at)) {
+        lostReasoning = true;
+        return mend("reasoning belongs to a reply that was erased", "dropped it");
+      }
       lostReasoning = isRepeat || (body?.store === false && id !== undefined && !raw.encrypted_content && !raw.content);
       if (isRepeat) return mend("a reasoning item appears twice", "dropped the second");
       if (lostReasoning) return mend("reasoning is neither stored nor encrypted", "dropped it");
@@ -40,8 +56,9 @@ export function repair(messages: readonly Message[], { body }: Target, repairs: 
       const withSummary = patch(message, (item) => ({ ...item, summary: [] }));
       return mend("a reasoning item has no summary", "added an empty one", withSummary);
     }
-    if (!isRepeat && !(lostReasoning && id)) return [message];
-    const fault = isRepeat ? "an item's id appears twice" : "an item's id depends on dropped reasoning";
+    if (id !== ERASED && !isRepeat && !(lostReasoning && id)) return [message];
+    const idFault = isRepeat ? "an item's id appears twice" : "an item's id depends on dropped reasoning";
+    const fault = id === ERASED ? "an item's id was erased" : idFault;
     // Only messages, calls and results can stand without an id.
     if (parts[0]?.type === "opaque" && parts[0].raw === raw) return mend(fault, "dropped the item");
     const detached = patch(message, (item) => without(item, "id"));

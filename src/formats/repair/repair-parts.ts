@@ -14,6 +14,7 @@ import { longestSide } from "../../core/pixels.js";
 import { userSideRole } from "../parts.js";
 import type { Rules } from "../rules.js";
 import { type Repair, repairAt } from "./repair.js";
+import { repairErased } from "./repair-erased.js";
 
 const isBlank = (part: Part): boolean =>
   part.type === "text" && part.signature === undefined && part.text.trim() === "";
@@ -43,7 +44,7 @@ export function repairParts(original: Message, rules: Rules, repairs: Repair[]):
   const dropsBlanks =
     rules.refusesBlankText || (rules.refusesBlankReply && original.role === "assistant" && !hasContent);
 
-  const message = mapParts(replaceHugeImages(original, rules, repairs), (part) => {
+  const message = mapParts(replaceHugeImages(repairErased(original, rules, repairs), rules, repairs), (part) => {
     if (dropsBlanks && isBlank(part)) return original.raw ? replace(part, "text is blank", "dropped it") : undefined;
     if (part.type === "call") {
       const mended = mendArguments(part, rules);

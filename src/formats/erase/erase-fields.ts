@@ -1,0 +1,114 @@
+import { ERASED, eraseInFile, eraseText, mapFields, mapItems } from "../../core/erase-text.js";
+import { isBytes, isList, isObject, type JsonObject, stringOf, without } from "../../core/json.js";
+import { toBuffer } from "../../core/values.js";
+import { wrapperOf } from "../gemini/read.js";
+import { DATA_URL } from "../parts.js";
+import { BASE64, unsign } from "./signatures.js";
+
+/** The formats' own keys have no digits or punctuation. Any other key is the user's. */
+const FORMAT_KEY = /^[a-z_]+$/i;
+
+/** Fields whose values come from a list that the provider defines. */
+const ENUM_FIELD =
+  /^(role|type|status|phase|detail|format|ttl|language|outcome|execution|error_code|(media|mime)_?type)$/i;
+const ENUM_VALUE = /^[\w./+*-]{1,100}$/;
+
+const MEDIA_TYPE_FIELDS = ["mediaType", "media_type", "mimeType", "mime_type"];
+const TEXT_TYPE = /^text\/|^application\/(.*[+-])?(json|ndjson|xml|yaml|toml|javascript|csv|sql|sh)(;|$)/;
+const FILE_FIELD = /^(data|image|file_data|result)$/;
+const SIGNATURE_FIELD = /^encrypted_|signature$|^redactedData$|EncryptedContent$/i;
+const ID_FIELD = /^(id|name|namespace|toolName|server_label|server_name)$|_id$|Id$/;
+const DATA_FIELD = /^(input|args|arguments|metadata)$/;
+
+/** A shorter text is in an id, a tool's name or an index by chance, as "1" and "call" are in `call_1`. */
+const MIN_CHARS_IN_ID = 6;
+
+/** A shorter text is in base64 by chance, or is part of a file's own syntax, as "endstream" is in a PDF. */
+const MIN_CHARS_IN_BINARY = 12;
+
+/** Every provider takes these letters in an id or a name. */
+const ERASED_IN_ID = "erased";
+
+interface Place {
+  readonly owner: JsonObject;
+  readonly key: string;
+  /** The type of the file that this field belongs to. */
+  readonly mediaType: string | undefined;
+}
+
+/** The result depends on nothing but the id, so a call and its result stay paired. */
+function eraseInId(id: string, { owner, key }: Place, text: string): string {
+  const isSpeaker = key === "name" && owner.role !== undefined && owner.role !== "tool" && owner.role !== "function";
+  const isBuiltIn = key === "name" && owner.type === "server_tool_use";
+  const isChance = text.length < MIN_CHARS_IN_ID && !isSpeaker && !(id === text && /name$/i.test(key));
+  if (isBuiltIn || isChance || ERASED_IN_ID.includes(text)) return id;
+  const erased = eraseText(id, text);
+  if (erased === id) return id;
+  if (/^file_?id$/i.test(key)) return ERASED;
+  const valid = erased.replaceAll(ERASED, ERASED_IN_ID);
+  return valid.includes(text) ? ERASED_IN_ID : valid;
+}
+
+/** A binary file cannot be edited, so one that holds the text is erased whole. */
+function eraseInBytes(bytes: Buffer, mediaType: string | undefined, text: string): Buffer | typeof ERASED {
+  if (TEXT_TYPE.test(mediaType ?? "")) return eraseInFile(bytes, text);
+  return text.length >= MIN_CHARS_IN_BINARY && bytes.includes(text) ? ERASED : bytes;
+}
+
+function eraseInBase64(data: string, mediaType: string | undefined, text: string): string {
+  if (data.includes(ERASED) || !BASE64.test(data)) return eraseText(data, text);
+  if (text.length >= MIN_CHARS_IN_BINARY && data.includes(text)) return ERASED;
+  const bytes = Buffer.from(data, "base64");
+  const erased = eraseInBytes(bytes, mediaType, text);
+  return erased === bytes ? data : erased === ERASED ? ERASED : erased.toString("base64");
+}
+
+function eraseInStringField(value: string, place: Place, text: string): string {
+  const { owner, key, mediaType } = place;
+  if (ENUM_FIELD.test(key) && ENUM_VALUE.test(value)) return value;
+  if (ID_FIELD.test(key) && !/\s/.test(value)) return eraseInId(value, place, text);
+  if (SIGNATURE_FIELD.test(key) || (key === "data" && owner.type === "redacted_thinking"))
+    return eraseInBase64(value, undefined, text) === value ? value : ERASED;
+  const [prefix, typeInUrl] = DATA_URL.exec(value) ?? [];
+  if (prefix) return prefix + eraseInBase64(value.slice(prefix.length), typeInUrl, text);
+  const isFile =
+    FILE_FIELD.test(key) && owner.type !== "text" && (key !== "result" || owner.type === "image_generation_call");
+  return isFile ? eraseInBase64(value, mediaType, text) : eraseText(value, text);
+}
+
+/** Whether `value` is the user's own JSON, in which no key or word has a meaning to the format. */
+function isUserData(value: unknown, { owner, key }: Place): boolean {
+  if (key === "response") return !isObject(value) || wrapperOf(value) === undefined;
+  return key === "value" ? owner.type !== "content" : DATA_FIELD.test(key);
+}
+
+function eraseInField(value: unknown, place: Place, text: string): unknown {
+  if (isUserData(value, place)) return eraseText(value, text);
+  if (typeof value === "string") return eraseInStringField(value, place, text);
+  if (isList(value)) return mapItems(value, (item) => eraseInField(item, place, text));
+  if (isObject(value)) return eraseInFields(value, text, place.mediaType);
+  if (value instanceof URL) {
+    const erased = eraseInStringField(value.href, place, text);
+    return erased === value.href ? value : erased;
+  }
+  if (!isBytes(value)) return text.length < MIN_CHARS_IN_ID ? value : eraseText(value, text);
+  const bytes = toBuffer(value);
+  const erased = eraseInBytes(bytes, place.mediaType, text);
+  return erased === bytes ? value : erased;
+}
+
+/**
+ * Erases `text` in a message or a part of any format, and leaves its structure alone. It tells structure from content
+ * by the names of fields, so that it also reaches the parts that no codec knows. Whatever changes loses its signature.
+ */
+export function eraseInFields(owner: JsonObject, text: string, outerMediaType?: string): JsonObject {
+  const mediaType = MEDIA_TYPE_FIELDS.map((key) => stringOf(owner[key])).find(Boolean) ?? outerMediaType;
+  const erased = mapFields(owner, (key, value) => [
+    FORMAT_KEY.test(key) ? key : eraseText(key, text),
+    eraseInField(value, { owner, key, mediaType }, text),
+  ]);
+  if (erased === owner) return owner;
+  // Anthropic verifies a citation against its source.
+  const hasEditedCitations = isList(owner.citations) && erased.citations !== owner.citations;
+  return unsign(hasEditedCitations ? without(erased, "citations") : erased);
+}

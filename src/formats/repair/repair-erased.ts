@@ -1,0 +1,66 @@
+import { ERASED } from "../../core/erase-text.js";
+import { objectOf, stringsIn } from "../../core/json.js";
+import { edit, isMedia, isReasoning, type Message, mapParts, type Part, textPart } from "../../core/message.js";
+import { hasItemId, isErasedSignature, unsign, withoutItemId } from "../erase/signatures.js";
+import type { Rules } from "../rules.js";
+import { dropped, type Repair, repairAt } from "./repair.js";
+
+function isErasedMedia(part: Part): boolean {
+  if (!isMedia(part)) return false;
+  const source = part.data ?? part.url;
+  return source === undefined ? stringsIn(part.raw).includes(ERASED) : source.includes(ERASED);
+}
+
+/** Whether a provider's own part was erased, or lost a file or an encrypted field that it cannot do without. */
+export function isErasedOpaque(part: Part): boolean {
+  if (part.type !== "opaque") return false;
+  const { raw = {}, signature, media } = part;
+  const fields = [raw.erased, raw.result, objectOf(raw.output).image_url];
+  return fields.includes(ERASED) || isErasedSignature(signature) || media.some(isErasedMedia);
+}
+
+const noteFor = (part: Part) => ({ ...textPart(ERASED), handle: part.handle });
+
+const lostSignature = (part: Part): boolean =>
+  isErasedSignature(part.signature) ||
+  (isReasoning(part) && part.raw?.type === "thinking" && !part.signature && part.text.includes(ERASED));
+
+/** Anthropic takes a reply's thinking only if the reply opens with it. */
+function dropDisplacedThinking(message: Message, repairs: Repair[]): Message {
+  const [first] = message.parts;
+  if (first?.type !== "text" || first.text !== ERASED) return message;
+  return mapParts(message, (part) => {
+    if (!isReasoning(part)) return part;
+    repairs.push(dropped(message, part, "thinking follows thinking that was erased"));
+    return undefined;
+  });
+}
+
+/** Repairs the parts of one message that have the marker in place of a file or a signature. */
+export function repairErased(original: Message, rules: Rules, repairs: Repair[]): Message {
+  const replace = (part: Part, fault: string, remedy: string, repaired?: Part): Part | undefined => {
+    repairs.push({ ...repairAt(original, part, fault, remedy), removed: [part], added: repaired ? [repaired] : [] });
+    return repaired;
+  };
+  const isForAnthropic = rules.refusesJoinedReasoning;
+  let lostItemId = false;
+  let message = mapParts(original, (part) => {
+    if (isErasedMedia(part) || (original.role === "user" && isErasedOpaque(part)))
+      return replace(part, "a file was erased", "put a note in its place", noteFor(part));
+    if (part.type === "result" && part.content.some(isErasedMedia)) {
+      const content = part.content.map((inner) => (isErasedMedia(inner) ? textPart(ERASED) : inner));
+      return replace(part, "a file was erased", "put a note in its place", edit(part, { content }));
+    }
+    // Other parts depend on these two, so `repairLinks` and the Responses codec repair them.
+    if (part.type === "opaque" || part.raw === original.raw || !lostSignature(part)) return part;
+    lostItemId ||= hasItemId(part.raw);
+    const fault = "a signature was erased";
+    if (!isReasoning(part))
+      return replace(part, fault, "removed it", { ...part, signature: undefined, raw: part.raw && unsign(part.raw) });
+    return isForAnthropic
+      ? replace(part, fault, "put a note in place of the thinking", noteFor(part))
+      : replace(part, fault, "dropped the reasoning");
+  });
+  if (lostItemId) message = mapParts(message, (part) => (part.raw ? { ...part, raw: withoutItemId(part.raw) } : part));
+  return isForAnthropic ? dropDisplacedThinking(message, repairs) : message;
+}
