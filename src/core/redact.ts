@@ -1,4 +1,4 @@
-const MARK = "[redacted]";
+export const REDACTED = "[redacted]";
 
 const anyOf = (...patterns: readonly RegExp[]): string => `(?:${patterns.map(({ source }) => source).join("|")})`;
 
@@ -87,12 +87,12 @@ function redactValue(whole: string, lead: string, value: string): string {
   const isCode = quote === "" ? NOT_A_SECRET.test(value) : /^\$\{?[A-Z_]+\}?$/.test(value.slice(quote.length));
   // These words also count text and name a parser's pieces or a table's column, so a short value of one is no secret.
   const isWord = !/pass|pwd|secret|api|identified/i.test(lead) && value.length - quote.length < 8;
-  return isCode || isWord ? whole : lead + quote + MARK;
+  return isCode || isWord ? whole : lead + quote + REDACTED;
 }
 
 /** Replaces the keys, tokens and passwords that can be recognised. It cannot know one that has neither a shape nor a name. */
 export function redact(text: string): string {
-  const shapeless = text.replace(PRIVATE_KEY, MARK).replace(SHAPES, MARK);
-  const placeless = PLACES.reduce((rest, place) => rest.replace(place, `$1${MARK}`), shapeless);
+  const shapeless = text.replace(PRIVATE_KEY, REDACTED).replace(SHAPES, REDACTED);
+  const placeless = PLACES.reduce((rest, place) => rest.replace(place, `$1${REDACTED}`), shapeless);
   return placeless.replace(VARIABLE, redactValue).replace(ASSIGNMENT, redactValue);
 }

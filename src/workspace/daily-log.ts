@@ -1,6 +1,7 @@
+import { createHash } from "node:crypto";
 import { withinSeconds } from "../core/deadline.js";
 import { messageOf, ThreadfoldError } from "../core/errors.js";
-import { redact } from "../core/redact.js";
+import { REDACTED, redact } from "../core/redact.js";
 import { abbreviate, escaped } from "../core/text.js";
 import type { Workspace } from "./workspace.js";
 
@@ -13,6 +14,8 @@ export interface ArchivedTurn {
   readonly tools: readonly string[];
 }
 
+export const LOG_FOLDER = "daily";
+
 const DEADLINE_SECONDS = 15;
 
 /** Everything that some reader takes for the end of a line. */
@@ -23,14 +26,34 @@ const CONTROL = /[^\P{Cc}\t]|[\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 const printable = (line: string): string => escaped(line, CONTROL);
 
 /** Every line is quoted, so none can pass for a heading, and nothing that it opens outlasts the quotation. */
-const quote = (text: string): string =>
-  redact(text)
+const quoteLines = (text: string): string =>
+  text
     .trim()
     .split(LINE_BREAK)
     .map((line) => `> ${printable(line)}`.trimEnd())
     .join("\n");
 
+const quote = (text: string): string => quoteLines(redact(text));
+
 const code = (text: string): string => `\`${printable(abbreviate(redact(text), 300)).replaceAll("`", "'")}\``;
+
+/**
+ * How entries name a thread. An id that is redacted, shortened or escaped may look like another, so a hash follows it.
+ * The second label is then the one without a hash, which entries from earlier releases have.
+ */
+export function threadLabels(threadId: string): readonly [string, ...string[]] {
+  const shown = code(threadId).toWellFormed();
+  if (shown === `\`${threadId}\``) return [shown];
+  return [`${shown} (${createHash("sha256").update(threadId, "utf16le").digest("hex").slice(0, 12)})`, shown];
+}
+
+/** The ways in which `text` may be written inside a quotation. */
+export function spellingsInLog(text: string): string[] {
+  const redacted = redact(text);
+  // A text that was redacted whole left nothing of itself, and must not match what other secrets left.
+  const texts = redacted === REDACTED ? [text] : [text, redacted];
+  return texts.map((one) => quoteLines(one).slice("> ".length).toWellFormed());
+}
 
 async function addEntry(
   workspace: Workspace,
@@ -40,8 +63,8 @@ async function addEntry(
   body: readonly string[],
 ): Promise<void> {
   const now = new Date().toISOString();
-  const path = `daily/${now.slice(0, 10)}.md`;
-  const heading = [`## ${title} (${now.slice(11, 16)} UTC)`, `Thread ${code(threadId)}, messages ${handle}`];
+  const path = `${LOG_FOLDER}/${now.slice(0, 10)}.md`;
+  const heading = [`## ${title} (${now.slice(11, 16)} UTC)`, `Thread ${threadLabels(threadId)[0]}, messages ${handle}`];
   // It opens with a line break, in case the last entry was cut off.
   const text = `\n${[...heading, ...body].join("\n\n")}\n`.toWellFormed();
   try {

@@ -1,10 +1,43 @@
-import { mkdir, open } from "node:fs/promises";
+import { mkdir, open, readdir, readFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
+import { objectOf } from "../core/json.js";
+
+/** ASCII text that replaces as many bytes of a file, starting at the byte `offset`. */
+export interface WorkspaceEdit {
+  readonly offset: number;
+  readonly text: string;
+}
 
 /** Where the daily log goes. */
 export interface Workspace {
   /** Adds `text` to the end of the file at `path`, such as `daily/2026-01-31.md`, in one piece. It throws if it cannot. */
   append(path: string, text: string): Promise<unknown> | unknown;
+  /**
+   * Calls `findEdits` with the content of each Markdown file in `folder`, such as `daily`, and applies the edits. They
+   * never change a file's length, so they can be written in place while others append. It throws if it cannot. Without
+   * this method, an erasure leaves the daily log as it is.
+   */
+  overwrite?(folder: string, findEdits: (content: Uint8Array) => readonly WorkspaceEdit[]): Promise<unknown> | unknown;
+}
+
+/** A file that is not there holds nothing to erase. */
+function ignoreMissing(error: unknown): undefined {
+  if (objectOf(error).code !== "ENOENT") throw error;
+}
+
+/** Writing in place needs no lock and no temporary copy, and keeps the file's mode and whatever is appended meanwhile. */
+async function applyEdits(path: string, edits: readonly WorkspaceEdit[]): Promise<void> {
+  const file = await open(path, "r+");
+  try {
+    // Each edit is one write, so a kill leaves an occurrence either erased or whole, for the next run to find.
+    for (const { offset, text } of edits) {
+      const { bytesWritten } = await file.write(text, offset);
+      if (bytesWritten < text.length) throw new Error("the disk took only part of the change");
+    }
+    await file.sync();
+  } finally {
+    await file.close();
+  }
 }
 
 /** A folder, which is made on the first write. */
@@ -22,6 +55,14 @@ export function folderWorkspace(folder: string): Workspace {
         await file.sync();
       } finally {
         await file.close();
+      }
+    },
+    async overwrite(subfolder, findEdits) {
+      const names = (await readdir(join(root, subfolder)).catch(ignoreMissing)) ?? [];
+      for (const path of names.filter((name) => name.endsWith(".md")).map((name) => join(root, subfolder, name))) {
+        const content = await readFile(path).catch(ignoreMissing);
+        const edits = content ? findEdits(content) : [];
+        if (edits.length > 0) await applyEdits(path, edits);
       }
     },
   };

@@ -1,0 +1,111 @@
+import { isUtf8 } from "node:buffer";
+import { withinSeconds } from "../core/deadline.js";
+import { ERASED, findErasable } from "../core/erase-text.js";
+import { messageOf, ThreadfoldError } from "../core/errors.js";
+import { parseHandle } from "../core/handles.js";
+import { toBuffer } from "../core/values.js";
+import { LOG_FOLDER, spellingsInLog, threadLabels } from "./daily-log.js";
+import type { Workspace, WorkspaceEdit } from "./workspace.js";
+
+/** What to erase from one thread's entries. */
+export interface LogErasure {
+  readonly text?: string;
+  /** Whether a turn or a summary of the messages `from` to `to`, inclusive, loses all of its content. */
+  isErased(from: number, to: number): boolean;
+}
+
+/** What stands under one heading. */
+interface Section {
+  readonly handle: string;
+  /** In bytes. */
+  readonly offset: number;
+  end: number;
+}
+
+/** It reads every file of the log, so it has longer than an append has. */
+const DEADLINE_SECONDS = 120;
+
+const THREAD_LINE = /^Thread (`[^`]*`(?: \(\w+\))?), messages (#[\d-]+)/;
+const TURN_HEADING = /^### Turn \d+ \((#[\d-]+)\)/;
+const CONTENT_LINE = /^(>|\*\*(User|Agent|Tools):\*\*)/;
+
+/** The labels and quotation marks that the log itself writes. */
+const LINE_PREFIX = /(?<=^|\n)(?:> ?|\*\*(?:User|Agent|Tools):\*\* ?)/g;
+
+/** One byte is one character in Latin-1, so offsets hold even after an entry that was cut off inside a character. */
+function findSections(file: Buffer, labels: readonly string[]): Section[] {
+  const sections: Section[] = [];
+  let handle: string | undefined;
+  let isOurs = false;
+  let section: Section | undefined;
+  for (const { 0: line, index } of file.toString("latin1").matchAll(/[^\r\n]+/g)) {
+    if (CONTENT_LINE.test(line)) {
+      if (!isOurs || handle === undefined) continue;
+      section ??= { handle, offset: index, end: index };
+      if (section !== sections.at(-1)) sections.push(section);
+      section.end = index + line.length;
+    } else if (line.trim() !== "") {
+      const [, label, entryHandle] = THREAD_LINE.exec(line) ?? [];
+      if (label !== undefined) isOurs = labels.includes(Buffer.from(label, "latin1").toString());
+      else if (/^##? /.test(line)) isOurs = false;
+      handle = entryHandle ?? TURN_HEADING.exec(line)?.[1] ?? handle;
+      section = undefined;
+    }
+  }
+  return sections;
+}
+
+/** The marker, padded to `bytes`. Where it does not fit, a run of a sign that `text` does not have. */
+function fill(bytes: number, text = ""): string {
+  if (bytes >= ERASED.length) return ERASED.padEnd(bytes);
+  return ([..."*#_~=+^%"].find((sign) => !text.includes(sign)) ?? "*").repeat(bytes);
+}
+
+function eraseSection(content: Buffer, offset: number): WorkspaceEdit[] {
+  const text = `> ${fill(Math.max(0, content.length - 2))}`.slice(0, content.length);
+  return content.toString() === text ? [] : [{ offset, text }];
+}
+
+function eraseOccurrences(content: Buffer, offset: number, text: string): WorkspaceEdit[] {
+  // A section that was cut off inside a character has no reliable offsets as UTF-8, so it is searched byte by byte.
+  const encoding = isUtf8(content) ? "utf8" : "latin1";
+  const source = content.toString(encoding);
+  const spellings = spellingsInLog(text).map((spelling) => Buffer.from(spelling).toString(encoding));
+  // Masking keeps a text such as "User" from matching a label. A text of several lines must match across the marks.
+  const masked = source.replace(LINE_PREFIX, (prefix) => "\0".repeat(prefix.length));
+  const texts = spellings.map((spelling) => spelling.replace(/\n> ?/g, (mark) => "\n".padEnd(mark.length, "\0")));
+  let [chars, bytes] = [0, offset];
+  return findErasable(masked, texts).map(({ start, end }) => {
+    bytes += Buffer.byteLength(source.slice(chars, start), encoding);
+    chars = start;
+    return { offset: bytes, text: fill(Buffer.byteLength(source.slice(start, end), encoding), text) };
+  });
+}
+
+/**
+ * Erases from one thread's entries in the daily log. Headings stay, so it can be run again. Returns false if the
+ * workspace cannot remove text.
+ * @throws {ThreadfoldError} `archive_failed`.
+ */
+export async function eraseFromLog(workspace: Workspace, threadId: string, erasure: LogErasure): Promise<boolean> {
+  if (typeof workspace.overwrite !== "function") return false;
+  const labels = threadLabels(threadId);
+  const findEdits = (bytes: Uint8Array): WorkspaceEdit[] => {
+    const file = toBuffer(bytes);
+    return findSections(file, labels).flatMap(({ handle, offset, end }) => {
+      const [span, content] = [parseHandle(handle), file.subarray(offset, end)];
+      if (span && erasure.isErased(span.from, span.to)) return eraseSection(content, offset);
+      return erasure.text ? eraseOccurrences(content, offset, erasure.text) : [];
+    });
+  };
+  try {
+    await withinSeconds(DEADLINE_SECONDS, undefined, () => workspace.overwrite?.(LOG_FOLDER, findEdits));
+    return true;
+  } catch (cause) {
+    throw new ThreadfoldError(
+      "archive_failed",
+      `The workspace's ${LOG_FOLDER} log could not be erased from (${messageOf(cause)}). Check that its files can be written to, and run the erasure again.`,
+      { cause },
+    );
+  }
+}
