@@ -1,10 +1,14 @@
 import { messageOf, ThreadfoldError } from "../core/errors.js";
 import { objectOf } from "../core/json.js";
 import { sum } from "../core/sum.js";
+import { PURGE, type PurgeableStore, purgeStore } from "./purge.js";
 import { DEADLINE_MS, type Store } from "./store.js";
 
 /** A large write gets a millisecond more for each this many characters. */
 const CHARS_PER_MS = 1000;
+
+/** A purge takes as long as its file is large, and limits its own waits. This only catches a hang. */
+const PURGE_DEADLINE_MS = 3_600_000;
 
 /** How to speak of a store without giving away its password. */
 export interface StoreName {
@@ -47,7 +51,7 @@ export async function withDeadline<T>(name: StoreName, work: () => Promise<T>, m
  * The same store, with a deadline on every call. Connections can go silent for good, as after a failover, so after a
  * missed deadline the next call uses a new store from `reopen`, if there is one.
  */
-export function guard(first: Store, name: StoreName, reopen?: () => Promise<Store>): Store {
+export function guard(first: Store, name: StoreName, reopen?: () => Promise<Store>): PurgeableStore {
   let current: Promise<Store> | undefined = Promise.resolve(first);
   let isClosed = false;
   const unclosed = new Set([current]);
@@ -97,6 +101,7 @@ export function guard(first: Store, name: StoreName, reopen?: () => Promise<Stor
     readValue: (project, key) => run((store) => store.readValue(project, key)),
     writeValue: (project, key, text) => run((store) => store.writeValue(project, key, text)),
     listValues: (project) => run((store) => store.listValues(project)),
+    ...(PURGE in first && { [PURGE]: () => run(purgeStore, PURGE_DEADLINE_MS) }),
     async close() {
       isClosed = true;
       await Promise.all([...unclosed].map(close));

@@ -95,6 +95,30 @@ export function transaction<T>(database: Database, work: () => T): T {
   }
 }
 
+/** A checkpoint reports in its result that a reader or a writer held it up, where other statements throw. */
+function emptyLog(database: Database): void {
+  if (database.prepare("PRAGMA wal_checkpoint(TRUNCATE)").get()?.busy)
+    throw Object.assign(new Error("database is locked"), { errcode: CODES.busy });
+}
+
+/**
+ * Leaves nothing but the current rows in the file and its write-ahead log. `secure_delete` is not enough: when SQLite
+ * rebalances a b-tree, it leaves copies of moved rows in the unused middle of a page, and only `VACUUM` clears those.
+ */
+export async function purgeFiles(database: Database, path: string): Promise<void> {
+  try {
+    await whenFree(path, () => database.exec("VACUUM"));
+    await whenFree(path, () => emptyLog(database));
+  } catch (cause) {
+    if (codeOf(cause) !== CODES.busy) throw cause;
+    throw new ThreadfoldError(
+      "store_unavailable",
+      `Another connection is keeping ${path} busy, so its files may still hold the erased text. Run the erasure again when that has finished.`,
+      { cause },
+    );
+  }
+}
+
 const notOurs = (path: string, cause?: unknown): ThreadfoldError =>
   new ThreadfoldError("invalid_config", `${path} is not a threadfold store. Name one that is, or a new file.`, {
     cause,

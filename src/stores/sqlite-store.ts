@@ -1,6 +1,6 @@
 import { stringOf } from "../core/json.js";
-import { openDatabase, transaction, whenFree } from "./sqlite-file.js";
-import type { Store } from "./store.js";
+import { PURGE, type PurgeableStore } from "./purge.js";
+import { openDatabase, purgeFiles, transaction, whenFree } from "./sqlite-file.js";
 
 const LIST = "SELECT id, list_order, head FROM threads WHERE (list_order, id) < (?, ?)";
 const IN_ORDER = "ORDER BY list_order DESC, id DESC LIMIT ?";
@@ -26,7 +26,7 @@ const STATEMENTS = {
 /** A damaged value may have any type. It is passed on as text, for its reader to refuse. */
 const textOf = (value: unknown): string | undefined => (value === undefined ? undefined : (stringOf(value) ?? ""));
 
-export async function openSqliteStore(path: string): Promise<Store> {
+export async function openSqliteStore(path: string): Promise<PurgeableStore> {
   const database = await openDatabase(path);
   const prepared = new Map<string, ReturnType<typeof database.prepare>>();
   const sql = (name: keyof typeof STATEMENTS) => {
@@ -80,6 +80,7 @@ export async function openSqliteStore(path: string): Promise<Store> {
               .map(({ key, text }) => [String(key), String(text)]),
           ),
       ),
+    [PURGE]: () => purgeFiles(database, path),
     async close() {
       try {
         // The optional package holds the file open until its statements are collected, so it would leave this undone.
