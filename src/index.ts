@@ -10,29 +10,36 @@ export type { Change, FitResult, Report } from "./request/report.js";
 export type { Store, StoreListing, StoreListQuery, StoreWrite } from "./stores/store.js";
 export { type HttpSummarizerOptions, httpSummarizer } from "./summaries/http-summarizer.js";
 export type { Summarizer } from "./summaries/summarizer.js";
-export type { CompactResult } from "./threads/compact/strategies.js";
-export type { MemoryEvent } from "./threads/events.js";
-export type { PendingCall } from "./threads/log/last-reply.js";
-export type { Memory, ThreadPage } from "./threads/memory.js";
-export { openMemory } from "./threads/open-memory.js";
-export type {
-  AppendOptions,
-  CompactOptions,
-  ContextOptions,
-  ListOptions,
-  MemoryOptions,
-  MessageQuery,
-  RewindOptions,
-  ThreadOptions,
-  ThreadUpdate,
-} from "./threads/options.js";
-export type { ThreadInfo, ThreadListing } from "./threads/reads/info.js";
-export type { LoggedMessage } from "./threads/reads/query.js";
-export type { Recalled, RecallOptions } from "./threads/reads/recall.js";
-export { type RecallTool, recallTool } from "./threads/reads/recall-tool.js";
-export type { SearchHit } from "./threads/reads/search.js";
-export type { Thread } from "./threads/thread.js";
-export type { Values } from "./threads/values.js";
-export type { Appended } from "./threads/writes/append.js";
+export {
+  type Appended,
+  type AppendOptions,
+  type BranchListing,
+  type CompactOptions,
+  type CompactResult,
+  type ContextOptions,
+  type Erased,
+  type EraseTarget,
+  type ListOptions,
+  type LoggedMessage,
+  type Memory,
+  type MemoryEvent,
+  type MemoryOptions,
+  type MessageQuery,
+  openMemory,
+  type PendingCall,
+  type Recalled,
+  type RecallOptions,
+  type RecallTool,
+  type RewindOptions,
+  recallTool,
+  type SearchHit,
+  type Thread,
+  type ThreadInfo,
+  type ThreadListing,
+  type ThreadOptions,
+  type ThreadPage,
+  type ThreadUpdate,
+  type Values,
+} from "./threads/index.js";
 export type { ToolKind } from "./tools/activity.js";
 export type { Workspace } from "./workspace/workspace.js";

@@ -17,6 +17,12 @@ const FILES = readdirSync(join(ROOT, "src"), { recursive: true }).filter(
 );
 const TESTS = readdirSync(join(ROOT, "test"), { recursive: true }).filter((path) => path.endsWith(".test.js"));
 const folderOf = (path) => path.split(sep)[0];
+const IMPORTS = FILES.flatMap((from) =>
+  [...read("src", from).matchAll(/(?:from |import\(?\s*)"(\.[^"]*)\.js"/g)].map(([, to]) => [
+    from,
+    join(dirname(from), `${to}.ts`),
+  ]),
+);
 
 it("lists every folder of the source in the manual", () => {
   expect([...ROWS.keys()].sort()).toEqual([...new Set(FILES.map(folderOf))].sort());
@@ -34,12 +40,35 @@ it("names a test *.integration.test.js if it imports a way to run the build, a d
 });
 
 it("imports only from folders further down that list", () => {
-  const imports = FILES.flatMap((from) =>
-    [...read("src", from).matchAll(/(?:from |import\(?\s*)"(\.[^"]*)"/g)].map(([, to]) => [
-      from,
-      join(dirname(from), to),
-    ]),
-  ).filter(([from, to]) => folderOf(from) !== folderOf(to));
+  const imports = IMPORTS.filter(([from, to]) => folderOf(from) !== folderOf(to));
   expect(imports.length).toBeGreaterThan(0);
   expect(imports.filter(([from, to]) => !(ROWS.get(folderOf(from)) < ROWS.get(folderOf(to))))).toEqual([]);
+});
+
+it("has no import cycle, not even of types", () => {
+  const done = new Set();
+  const findCycle = (path) => {
+    const file = path.at(-1);
+    if (path.indexOf(file) < path.length - 1) return path.slice(path.indexOf(file));
+    if (done.has(file)) return undefined;
+    for (const [from, to] of IMPORTS) {
+      const cycle = from === file && findCycle([...path, to]);
+      if (cycle) return cycle;
+    }
+    done.add(file);
+    return undefined;
+  };
+  expect(IMPORTS.filter(([, to]) => !FILES.includes(to))).toEqual([]);
+  expect(FILES.map((file) => findCycle([file])).find(Boolean)).toBeUndefined();
+});
+
+it("lets the features above threads reach them only through their interfaces", () => {
+  const interfaces = [join("threads", "index.ts"), join("threads", "internal.ts"), join("log", "index.ts")];
+  const reaching = IMPORTS.filter(
+    ([from, to]) => ROWS.get(folderOf(from)) < ROWS.get("threads") && ["threads", "log"].includes(folderOf(to)),
+  );
+  expect(reaching.length).toBeGreaterThan(0);
+  expect(reaching.filter(([, to]) => !interfaces.includes(to))).toEqual([]);
+  const hasStatic = (file) => folderOf(file) === "threads" && /^ +static /m.test(read("src", file));
+  expect(FILES.filter(hasStatic)).toEqual([]);
 });

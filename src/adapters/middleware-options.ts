@@ -1,9 +1,9 @@
 import type * as z from "zod";
 import type { Policy } from "../compaction/policy.js";
-import { anything, checkOptions, options } from "../core/options.js";
+import { anything, checkOptions, name, options } from "../core/options.js";
 import { policy, tokens } from "../fit/options.js";
-import { expectMemory, type Memory } from "../threads/memory.js";
-import { name } from "../threads/options.js";
+import type { Memory } from "../threads/index.js";
+import { expectMemory } from "../threads/internal.js";
 
 export interface MiddlewareOptions {
   /** The most input tokens that a request may hold. Default: the model's window less its output reserve. */

@@ -1,15 +1,14 @@
 import type { Policy } from "../compaction/policy.js";
-import { hasCode } from "../core/errors.js";
 import { type JsonObject, listOf, objectOf, withoutUndefined } from "../core/json.js";
 import type { SourcedResult } from "../fit/fit.js";
 import { fitWithSources } from "../fit/fit.js";
 import type { Format } from "../formats/codec.js";
 import { CODECS } from "../formats/codecs.js";
 import type { Usage } from "../formats/usage.js";
-import { standInFor } from "../threads/detached.js";
-import type { MessageRecord } from "../threads/log/records.js";
-import { StoredThread } from "../threads/stored-thread.js";
-import type { Thread } from "../threads/thread.js";
+import type { MessageRecord } from "../log/index.js";
+import type { AnyThread } from "../threads/index.js";
+import { accessThread } from "../threads/internal.js";
+import type { RecallRouter } from "./recall-router.js";
 
 /** One call that a framework is about to make, in one of our formats. */
 export interface ModelCall {
@@ -17,16 +16,15 @@ export interface ModelCall {
   /** With the whole history. */
   readonly body: JsonObject;
   /** With none, it is stateless `fit`. */
-  readonly thread?: CalledThread;
+  readonly thread?: AnyThread;
+  readonly router: RecallRouter;
   readonly budget?: number;
   readonly policy?: Policy;
   /** What is stored beside the message at `index`. */
   metadataAt?(index: number): JsonObject | undefined;
-  /** Whether a stored message must stay live. A history that differs from it is fitted on a stand-in. */
+  /** Whether a stored message must stay on the current branch. A history that lacks it is a branch beside that one. */
   isSaved?(record: MessageRecord): boolean;
 }
-
-export type CalledThread = Pick<Thread, "append" | "recover" | "search" | "recall">;
 
 export interface Fitted {
   readonly body: JsonObject;
@@ -42,60 +40,44 @@ export interface FinalReply {
 
 export interface Called<T> {
   readonly result: T;
+  /** Is told of each tool call in the reply, before that can run. */
+  expectCall(name: unknown, id: unknown): void;
   finish(usage: Partial<Usage> | undefined, reply?: FinalReply): Promise<void>;
   /** For an error in mid-stream, too late to retry. After an overflow, the next call is smaller. */
   fail(error: unknown): Promise<void>;
 }
 
-class DiffersFromSaved extends Error {}
-
-function fittedOf({ request, sources }: SourcedResult, format: Format): Fitted {
+function toFitted({ request, sources }: SourcedResult, format: Format): Fitted {
   const body = objectOf(request);
   const messages = listOf(CODECS[format].history(body).messages);
   const history = messages.map((message, at) => ({ message: objectOf(message), index: (sources[at] ?? 0) - 1 }));
   return { body, history };
 }
 
-/** Stores the call's history: in the thread, or in its stand-in if that would abandon a saved message. */
-async function resend(given: CalledThread, { format, body, budget, policy, metadataAt, isSaved }: ModelCall) {
-  const how = { format, update: { budget, policy } };
-  const checkAbandoned = (record: MessageRecord): void => {
-    if (isSaved?.(record)) throw new DiffersFromSaved();
-  };
-  try {
-    return { thread: given, outcome: await StoredThread.resend(given, body, { ...how, metadataAt, checkAbandoned }) };
-  } catch (error) {
-    if (!(error instanceof DiffersFromSaved)) throw error;
-    const thread = await standInFor(given, body);
-    return { thread, outcome: await StoredThread.resend(thread, body, how) };
-  }
-}
-
 /** Fits the call and sends it. With a thread, an overflow is retried once, smaller. */
 export async function callModel<T>(call: ModelCall, send: (fitted: Fitted) => PromiseLike<T>): Promise<Called<T>> {
-  const { thread: given, format, body, budget, policy } = call;
-  if (!given) {
-    const result = await send(fittedOf(await fitWithSources(body, { format, budget, policy }), format));
-    return { result, finish: async () => {}, fail: async () => {} };
+  const { thread, format, body, budget, policy, metadataAt, isSaved, router } = call;
+  if (!thread) {
+    const result = await send(toFitted(await fitWithSources(body, { format, budget, policy }), format));
+    return { result, expectCall: () => {}, finish: async () => {}, fail: async () => {} };
   }
   const attempt = async (mayRetry: boolean): Promise<Called<T>> => {
-    const { thread, outcome } = await resend(given, call);
+    const sent = await accessThread(thread).resend(body, { format, update: { budget, policy }, metadataAt, isSaved });
+    const { reportUsage, appendReply, recover, answerRecall } = sent;
     let result: T;
     try {
-      result = await send(fittedOf(outcome, format));
+      result = await send(toFitted(sent, format));
     } catch (error) {
-      if (mayRetry && (await outcome.recover(error))) return attempt(false);
+      if (mayRetry && (await recover(error))) return attempt(false);
       throw error;
     }
     const finish: Called<T>["finish"] = async (counts, reply) => {
       const usage = counts?.inputTokens ? withoutUndefined(counts) : undefined;
-      // Once another call has moved the thread on, this reply has no place at its end.
-      if (!reply || !(await outcome.isLatest())) return usage && outcome.reportUsage(usage);
-      await thread
-        .append(reply.message, { format, usage, metadata: reply.metadata, ifVersion: outcome.version })
-        .catch((error) => hasCode(error, "conflict") || Promise.reject(error));
+      if (reply) await appendReply(reply.message, { format, usage, metadata: reply.metadata });
+      else if (usage) await reportUsage(usage);
     };
-    return { result, finish, fail: async (error) => void (await outcome.recover(error)) };
+    const expectCall: Called<T>["expectCall"] = (name, id) => router.expect(thread, name, id, answerRecall);
+    return { result, expectCall, finish, fail: async (error) => void (await recover(error)) };
   };
   return attempt(true);
 }

@@ -3,25 +3,34 @@
 // The wrapper stores each message as the model is sent it, and the framework saves its items later. Records never
 // change, so saving adopts the messages that are already there, and the next new one carries the outlines of their items.
 // That keeps their seqs, and so the handles and checkpoints of the turn. Its outlines replace any that those messages had.
-import * as z from "zod";
-import { type JsonObject, objectOf } from "../core/json.js";
+
+import { ERASED } from "../core/erase-text.js";
+import { type JsonObject, objectOf, stringsIn } from "../core/json.js";
 import { sum } from "../core/sum.js";
 import type { Format } from "../formats/codec.js";
-import { liveRecords } from "../threads/log/branch.js";
-import { encode } from "../threads/log/encoding.js";
-import type { Log } from "../threads/log/log.js";
-import type { MessageRecord } from "../threads/log/records.js";
-import { StoredThread } from "../threads/stored-thread.js";
-import { addMessages } from "../threads/writes/add-messages.js";
-import { chainOf, type Incoming, readBatch } from "../threads/writes/batch.js";
-import { rewindTo } from "../threads/writes/rewind.js";
-import { fillIn, OUTLINE, outlineOf } from "./outline.js";
+import {
+  addMessages,
+  type Branch,
+  branchAt,
+  EMPTY_PATH,
+  encode,
+  eraseAlike,
+  fillIn,
+  findSharedPath,
+  hashPaths,
+  type Incoming,
+  type MessageRecord,
+  makeOutline,
+  OUTLINES,
+  type Outline,
+  readBatch,
+  replacePrompts,
+  rewindTo,
+} from "../log/index.js";
+import { accessThread } from "../threads/internal.js";
 
 /** Adapters keep their state under this one key of a message's metadata, clear of the user's own. */
 const stateOf = ({ metadata }: MessageRecord): JsonObject => objectOf(metadata?.threadfold);
-
-/** The `items` of a message that ends a run of items. Each takes `messages` of those that lead up to it. */
-const SAVED = z.array(OUTLINE.extend({ messages: z.int().min(0) }));
 
 /** The metadata of a message that a wrapper stored. It is no item until one adopts it. */
 export const UNSAVED: JsonObject = { threadfold: { unsaved: true } };
@@ -30,14 +39,14 @@ export const carriesItems = (record: MessageRecord): boolean => stateOf(record).
 export const isUnsaved = (record: MessageRecord): boolean => stateOf(record).unsaved === true;
 
 /** How one framework's items become messages. */
-export interface Shelf {
+export interface ItemFormat {
   readonly format: Format;
   toMessages(item: JsonObject, index: number): Promise<readonly JsonObject[]>;
   /** The items for a message that was appended in some other way. */
-  toItems(record: MessageRecord, log: Log): readonly JsonObject[];
+  toItems(record: MessageRecord, branch: Branch): readonly JsonObject[];
 }
 
-/** A point at which the log can be cut: how many items and live messages stand before it. */
+/** A point at which the log can be cut: how many items and messages stand before it. */
 interface Seam {
   readonly items: number;
   readonly records: number;
@@ -45,24 +54,24 @@ interface Seam {
 
 const START: Seam = { items: 0, records: 0 };
 
-function readItems(log: Log, records: readonly MessageRecord[], shelf: Shelf) {
+function readItems(branch: Branch, records: readonly MessageRecord[], itemFormat: ItemFormat) {
   const items: JsonObject[] = [];
   const seams = [START];
   let next = 0;
   const readOthers = (end: number): void => {
     for (const record of records.slice(next, Math.max(next, end))) {
-      if (!isUnsaved(record)) items.push(...shelf.toItems(record, log));
+      if (!isUnsaved(record)) items.push(...itemFormat.toItems(record, branch));
       seams.push({ items: items.length, records: ++next });
     }
   };
   for (const [at, record] of records.entries()) {
     if (!carriesItems(record)) continue;
-    const { data: outlines = [], error } = SAVED.safeParse(stateOf(record).items);
+    const { data: outlines = [], error } = OUTLINES.safeParse(stateOf(record).items);
     const start = at + 1 - sum(outlines, ({ messages }) => messages);
     readOthers(start);
     while ((seams.at(-1)?.records ?? start) > start) seams.pop();
     const seam = seams.at(-1);
-    if (error || seam?.records !== start) throw log.damaged("message", record.seq, "damaged", error);
+    if (error || seam?.records !== start) throw branch.log.damaged("message", record.seq, "damaged", error);
     [next, items.length] = [start, seam.items];
     for (const outline of outlines) {
       const messages = records.slice(next, next + outline.messages).map(({ message }) => message);
@@ -76,9 +85,13 @@ function readItems(log: Log, records: readonly MessageRecord[], shelf: Shelf) {
   return { items, seams };
 }
 
-export function loadItems<Item>(thread: unknown, shelf: Shelf): Promise<Item[]>;
-export function loadItems(thread: unknown, shelf: Shelf): Promise<unknown[]> {
-  return StoredThread.reading(thread, async (log, head) => readItems(log, await liveRecords(log, head), shelf).items);
+/** A request may have changed the opening system message, and that is no item. */
+const readAsSaved = async (branch: Branch, after = 0): Promise<MessageRecord[]> =>
+  branch.at({ ...branch.place, prompts: undefined }).read(await branch.seqs({ after }));
+
+export function loadItems<Item>(thread: unknown, itemFormat: ItemFormat): Promise<Item[]>;
+export function loadItems(thread: unknown, itemFormat: ItemFormat): Promise<unknown[]> {
+  return accessThread(thread).read(async (branch) => readItems(branch, await readAsSaved(branch), itemFormat).items);
 }
 
 interface Written {
@@ -86,20 +99,74 @@ interface Written {
   readonly messages: readonly Incoming[];
 }
 
-/** How many of `records` are the first of `messages` already. The last must be new, because it carries the outlines. */
-function countAdopted(records: readonly MessageRecord[], messages: readonly Incoming[], before: string): number {
-  let chain = before;
-  const differs = messages.slice(0, -1).findIndex(({ message, format }, at) => {
-    chain = chainOf(chain, message, format);
-    return records[at]?.chain !== chain;
+const writeItem = async (item: JsonObject, index: number, itemFormat: ItemFormat): Promise<Written> => ({
+  item,
+  messages: readBatch(await itemFormat.toMessages(item, index), itemFormat.format).messages,
+});
+
+/** The branch with the longest start of `messages` that the thread has after `before`. */
+async function findStored(
+  current: Branch,
+  before: readonly MessageRecord[],
+  messages: readonly Incoming[],
+): Promise<Branch> {
+  const { log, head, place } = current;
+  const known = before.map(({ hash }, at) => ({
+    hash,
+    count: at + 1,
+    promptLength: Math.min(at + 1, place.path.promptLength),
+  }));
+  const paths = hashPaths(
+    { salt: head.salt, erasures: await log.erasures(head) },
+    known.at(-1) ?? EMPTY_PATH,
+    messages,
+  );
+  const found = await branchAt(current, (await findSharedPath(current, [...known, ...paths])).seq);
+  // Another copy of the same messages would carry other outlines.
+  const seq = before.at(-1)?.seq ?? 0;
+  return seq === 0 || (await found.has(seq)) ? found : branchAt(current, seq);
+}
+
+/** `items` without anything that has been erased from the thread, which a client may still have. */
+async function withoutErased(
+  current: Branch,
+  items: readonly JsonObject[],
+  saved: readonly JsonObject[],
+  savedRecords: readonly MessageRecord[],
+  itemFormat: ItemFormat,
+): Promise<JsonObject[]> {
+  const written = await Promise.all(items.map((item, index) => writeItem(item, index, itemFormat)));
+  const stored = await (
+    await findStored(
+      current,
+      [],
+      written.flatMap(({ messages }) => messages),
+    )
+  ).records();
+  const hashes = new Set(savedRecords.map(({ hash }) => hash));
+  const savedById = new Map(saved.map((item) => [item.id, item]));
+  let next = 0;
+  return written.map(({ item, messages }) => {
+    const records = stored.slice(next, next + messages.length);
+    next += messages.length;
+    const isSaved = records.length === messages.length && records.every(({ hash }) => hashes.has(hash));
+    const same = isSaved && item.id !== undefined ? savedById.get(item.id) : undefined;
+    // What was erased may have been in a field that no message has, and then only the saved item shows it.
+    if (same && encode(same).includes(ERASED) && stringsIn(same).length === stringsIn(item).length) return same;
+    if (!records.some(({ erased }) => erased)) return item;
+    const given = messages.slice(0, records.length).map(({ message }) => message);
+    return eraseAlike(
+      item,
+      given,
+      records.map(({ message }) => message),
+    );
   });
-  return differs < 0 ? Math.max(0, messages.length - 1) : differs;
 }
 
 /** The messages of `written` that come after `adopted`. The last of each item carries the outlines so far. */
 function withOutlines(written: readonly Written[], adopted: readonly MessageRecord[]): Incoming[] {
   const all = written.flatMap(({ messages }) => messages);
-  const carried = new Map<number, z.infer<typeof SAVED>>();
+  const carried = new Map<number, (Outline & { messages: number })[]>();
   const ends: number[] = [];
   for (const { messages } of written) ends.push((ends.at(-1) ?? 0) + messages.length);
   const firstCarrier = ends.find((end) => end > adopted.length) ?? 0;
@@ -107,7 +174,7 @@ function withOutlines(written: readonly Written[], adopted: readonly MessageReco
     const end = ends[at] ?? 0;
     const stored = messages.map(({ message }, index) => adopted[end - messages.length + index]?.message ?? message);
     const outlines = carried.get(Math.max(end, firstCarrier)) ?? [];
-    outlines.push({ ...outlineOf(item, stored), messages: messages.length });
+    outlines.push({ ...makeOutline(item, stored), messages: messages.length });
     carried.set(Math.max(end, firstCarrier), outlines);
   }
   return all
@@ -125,45 +192,44 @@ function withOutlines(written: readonly Written[], adopted: readonly MessageReco
 async function writeFrom(
   seams: readonly Seam[],
   items: readonly JsonObject[],
-  shelf: Shelf,
+  itemFormat: ItemFormat,
 ): Promise<{ seam: Seam; written: Written[] }> {
-  const write = async (item: JsonObject, index: number): Promise<Written> => ({
-    item,
-    messages: readBatch(await shelf.toMessages(item, index), shelf.format).messages,
-  });
   for (const seam of seams.toReversed()) {
-    const written = await Promise.all(items.slice(seam.items).map((item, at) => write(item, seam.items + at)));
+    const written = await Promise.all(
+      items.slice(seam.items).map((item, at) => writeItem(item, seam.items + at, itemFormat)),
+    );
     if (written.length === 0 || written.some(({ messages }) => messages.length > 0)) return { seam, written };
   }
-  const { messages } = readBatch({ role: "assistant", content: [] }, shelf.format);
+  const { messages } = readBatch({ role: "assistant", content: [] }, itemFormat.format);
   return { seam: START, written: items.map((item, at) => ({ item, messages: at === 0 ? messages : [] })) };
 }
 
 /** Replaces the items with what `change` makes of them, in one atomic step. It rewinds to the first difference. */
 export async function changeItems(
   thread: unknown,
-  shelf: Shelf,
+  itemFormat: ItemFormat,
   change: (items: readonly JsonObject[]) => readonly JsonObject[],
 ): Promise<void> {
-  await StoredThread.within(thread, ({ log }) =>
-    log.commit(async (draft) => {
-      const records = await liveRecords(log, draft.head);
-      const { items: old, seams } = readItems(log, records, shelf);
-      const items = change(old);
-      const differs = old.findIndex((item, at) => item !== items[at] && encode(item) !== encode(items[at] ?? {}));
-      if (differs < 0 && items.length === old.length && items.length > 0) return;
+  await accessThread(thread).write(async (draft, current) => {
+    const { log, head } = current;
+    const records = await readAsSaved(current);
+    const { items: old, seams } = readItems(current, records, itemFormat);
+    const items = head.epoch > 0 ? await withoutErased(current, change(old), old, records, itemFormat) : change(old);
+    const differs = old.findIndex((item, at) => item !== items[at] && encode(item) !== encode(items[at] ?? {}));
+    if (differs < 0 && items.length === old.length && items.length > 0) return;
 
-      const shared = differs < 0 ? old.length : differs;
-      const { seam, written } = await writeFrom(
-        seams.filter((one) => one.items <= shared),
-        items,
-        shelf,
-      );
-      const later = records.slice(seam.records);
-      const messages = written.flatMap((one) => one.messages);
-      const adopted = countAdopted(later, messages, records[seam.records - 1]?.chain ?? "");
-      await rewindTo(log, draft, records[seam.records + adopted - 1]?.seq ?? 0);
-      addMessages(draft, withOutlines(written, later.slice(0, adopted)));
-    }),
-  );
+    const shared = differs < 0 ? old.length : differs;
+    const { seam, written } = await writeFrom(
+      seams.filter((one) => one.items <= shared),
+      items,
+      itemFormat,
+    );
+    const messages = written.flatMap((one) => one.messages);
+    // The last message must be new, because it carries the outlines.
+    const stored = await findStored(current, records.slice(0, seam.records), messages.slice(0, -1));
+    const adopted = await readAsSaved(stored, records[seam.records - 1]?.seq);
+    await rewindTo(log, draft, stored.tip);
+    if (seam.records === 0) await replacePrompts(log, draft, messages);
+    addMessages(draft, withOutlines(written, adopted), await log.erasures(head));
+  });
 }

@@ -2,9 +2,7 @@ import { type Command, Option } from "commander";
 import { dollars, formatCount, plural } from "../core/text.js";
 import { STRATEGIES } from "../request/checkpoint-record.js";
 import { httpSummarizer } from "../summaries/http-summarizer.js";
-import type { CompactResult } from "../threads/compact/strategies.js";
-import type { MemoryEvent } from "../threads/events.js";
-import type { CompactOptions } from "../threads/options.js";
+import type { CompactOptions, CompactResult, MemoryEvent } from "../threads/index.js";
 import { flags, parseCount, parseSize } from "./flags.js";
 import { print, printJson, tell } from "./terminal.js";
 import { type StoreFlags, withThread } from "./with-memory.js";
@@ -59,7 +57,7 @@ export function addCompactCommand(program: Command): void {
     .option("--keep-recent <turns>", "how many turns stay (default: 5, or 10 for archive)", parseCount)
     .option("--focus <text>", "what the summary must keep above all")
     .option("--dry-run", "say what would go, with no write and no call to a model")
-    .addOption(new Option("--workspace <folder>", "where the daily log goes").env("THREADFOLD_WORKSPACE"))
+    .addOption(flags.workspace())
     .addOption(
       new Option("--summarizer-url <url>", "an OpenAI-compatible server; its key is THREADFOLD_SUMMARIZER_KEY").env(
         "THREADFOLD_SUMMARIZER_URL",

@@ -1,7 +1,9 @@
 import type { Command } from "commander";
 import type { Policy } from "../compaction/policy.js";
 import type { Format } from "../formats/codec.js";
-import { previewWith } from "../threads/context/preview.js";
+import type { FitResult } from "../request/report.js";
+import type { Thread, ThreadUpdate } from "../threads/index.js";
+import { accessThread, checkNotEmpty } from "../threads/internal.js";
 import { flags } from "./flags.js";
 import { printResult } from "./print-result.js";
 import { type StoreFlags, withThread } from "./with-memory.js";
@@ -12,6 +14,15 @@ interface Flags extends StoreFlags {
   readonly window?: number;
   readonly policy?: Policy;
   readonly to?: Format;
+}
+
+/** The request that the thread would have after `update`. Nothing is written. */
+function previewWith(thread: Thread, update: ThreadUpdate): Promise<FitResult<unknown>> {
+  return accessThread(thread).preview(async (branch, dryRun) => {
+    checkNotEmpty(branch, {});
+    const { request, report } = await dryRun(branch);
+    return { request, report };
+  }, update);
 }
 
 export function addContextCommand(program: Command): void {

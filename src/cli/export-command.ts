@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import { plural } from "../core/text.js";
-import { exportThread } from "../threads/reads/export.js";
-import { StoredThread } from "../threads/stored-thread.js";
+import { accessThread, exportBranch } from "../threads/internal.js";
 import { flags } from "./flags.js";
 import { printJson, tell } from "./terminal.js";
 import { type StoreFlags, withThread } from "./with-memory.js";
@@ -15,7 +14,7 @@ export function addExportCommand(program: Command): void {
     .option("--json", "changes nothing: the output is always JSON")
     .action((id: string, { store }: StoreFlags) =>
       withThread(store, id, async (thread) => {
-        const { request, omissions } = await StoredThread.within(thread, exportThread);
+        const { request, omissions } = await accessThread(thread).read(exportBranch);
         printJson(request);
         if (omissions.length > 0)
           tell(

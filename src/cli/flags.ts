@@ -43,6 +43,7 @@ export const fileArgument = () =>
 
 /** The flags that commands share. Each is named after the option that it sets. */
 export const flags = {
+  workspace: () => new Option("--workspace <folder>", "the folder of the daily log").env("THREADFOLD_WORKSPACE"),
   store: () =>
     new Option("--store <url>", "sqlite:PATH, redis://… or postgres://… (default: SQLite in your data folder)").env(
       "THREADFOLD_STORE",

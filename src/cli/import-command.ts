@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import type { Command } from "commander";
-import type { ThreadOptions } from "../threads/options.js";
+import type { ThreadOptions } from "../threads/index.js";
 import { importTranscript } from "../transcripts/import-transcript.js";
 import { fileArgument, flags } from "./flags.js";
 import { printImported } from "./print-result.js";

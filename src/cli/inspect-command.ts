@@ -5,7 +5,7 @@ import { lacksBudget, ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
 import { FORMATS, type Format } from "../formats/codec.js";
 import type { View } from "../insight/view.js";
-import type { ThreadOptions } from "../threads/options.js";
+import type { ThreadOptions } from "../threads/index.js";
 import { importTranscript } from "../transcripts/import-transcript.js";
 import { type Detail, drawInspection } from "./draw-inspection.js";
 import { flags } from "./flags.js";

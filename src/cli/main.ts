@@ -2,12 +2,14 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { hasCode, messageOf } from "../core/errors.js";
+import { addBranchesCommand } from "./branches-command.js";
 import { addCheckCommand } from "./check-command.js";
 import { addCleanupCommand } from "./cleanup-command.js";
 import { addCompactCommand } from "./compact-command.js";
 import { addContextCommand } from "./context-command.js";
 import { addCountCommand } from "./count-command.js";
 import { addDeleteCommand } from "./delete-command.js";
+import { addEraseCommand } from "./erase-command.js";
 import { addExportCommand } from "./export-command.js";
 import { addFitCommand } from "./fit-command.js";
 import { addImportCommand } from "./import-command.js";
@@ -15,6 +17,7 @@ import { addInspectCommand } from "./inspect-command.js";
 import { addMcpCommand } from "./mcp-command.js";
 import { addRecallCommand } from "./recall-command.js";
 import { addReplayCommand } from "./replay-command.js";
+import { addRewindCommand } from "./rewind-command.js";
 import { addSearchCommand } from "./search-command.js";
 import { addServeCommand } from "./serve-command.js";
 import { addShowCommand } from "./show-command.js";
@@ -38,6 +41,8 @@ for (const add of [
   addImportCommand,
   addThreadsCommand,
   addShowCommand,
+  addBranchesCommand,
+  addRewindCommand,
   addInspectCommand,
   addContextCommand,
   addSearchCommand,
@@ -46,6 +51,7 @@ for (const add of [
   addCleanupCommand,
   addSnapshotCommand,
   addExportCommand,
+  addEraseCommand,
   addDeleteCommand,
   addValuesCommand,
 ])

@@ -1,6 +1,6 @@
 import open from "open";
 import { serve } from "../server/serve.js";
-import type { Memory } from "../threads/memory.js";
+import type { Memory } from "../threads/index.js";
 import { stopSignal, tell } from "./terminal.js";
 
 /** Shows a thread in the user's browser, until the command is stopped. `now` is the time from which ages are measured. */

@@ -1,6 +1,6 @@
 import { formatCount, plural } from "../core/text.js";
 import type { Change, FitResult, Report } from "../request/report.js";
-import type { ThreadInfo } from "../threads/reads/info.js";
+import type { ThreadInfo } from "../threads/index.js";
 import { print, printJson, table, tell } from "./terminal.js";
 
 /** One row for each reason, because a long log can have the same repair hundreds of times. */

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { RecallOptions } from "../threads/reads/recall.js";
+import type { RecallOptions } from "../threads/index.js";
 import { flags, parseCount, parseSize } from "./flags.js";
 import { print, printJson, tell } from "./terminal.js";
 import { type StoreFlags, withThread } from "./with-memory.js";

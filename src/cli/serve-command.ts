@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { ThreadfoldError } from "../core/errors.js";
 import { checkOptions } from "../core/options.js";
 import { FIT_OPTIONS } from "../fit/options.js";
-import type { ThreadOptions } from "../threads/options.js";
+import type { ThreadOptions } from "../threads/index.js";
 import { flags, within } from "./flags.js";
 import { stopSignal, tell } from "./terminal.js";
 import { withMemory } from "./with-memory.js";

@@ -1,8 +1,7 @@
 import type { Command } from "commander";
 import { toJsonText } from "../core/json.js";
 import { abbreviate, formatCount, oneLine } from "../core/text.js";
-import type { ListOptions } from "../threads/options.js";
-import type { ThreadListing } from "../threads/reads/info.js";
+import type { ListOptions, ThreadListing } from "../threads/index.js";
 import { flags } from "./flags.js";
 import { print, printJson, table, tell, timestamp } from "./terminal.js";
 import { type StoreFlags, withMemory } from "./with-memory.js";

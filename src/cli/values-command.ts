@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { ThreadfoldError } from "../core/errors.js";
 import { toJsonText, tryParseJson } from "../core/json.js";
 import { abbreviate, oneLine, quoted } from "../core/text.js";
-import type { Values } from "../threads/values.js";
+import type { Values } from "../threads/index.js";
 import { flags } from "./flags.js";
 import { print, printJson, table, tell } from "./terminal.js";
 import { type StoreFlags, withMemory } from "./with-memory.js";

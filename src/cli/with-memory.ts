@@ -2,10 +2,7 @@ import { join } from "node:path";
 import envPaths from "env-paths";
 import { ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
-import type { Memory } from "../threads/memory.js";
-import { openMemory } from "../threads/open-memory.js";
-import type { MemoryOptions } from "../threads/options.js";
-import type { Thread } from "../threads/thread.js";
+import { type Memory, type MemoryOptions, openMemory, type Thread } from "../threads/index.js";
 
 export interface StoreFlags {
   readonly store?: string;

@@ -30,7 +30,7 @@ const LEAST_DIGEST_TOKENS = 60;
 /** The slots that stay, each with the form in which it stays. */
 export type Kept = Map<Slot, Slot>;
 
-export function isPinned({ exchange }: Slot, { pinned }: FullPolicy): boolean {
+export function isPinned({ exchange }: Pick<Slot, "exchange">, { pinned }: FullPolicy): boolean {
   return pinned.length > 0 && exchange.messages.some(({ seq }) => pinned.includes(seq));
 }
 

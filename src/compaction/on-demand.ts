@@ -59,6 +59,13 @@ export function foldWhere(
   return finishCompaction(folded, settings);
 }
 
+/** Writes the digest again, in up to `maxTokens`, and folds nothing more. */
+export function rewriteDigest(state: PlanState, maxTokens: number, settings: PlanSettings): PlanState {
+  const kept = new Map(state.slots.map((slot) => [slot, slot]));
+  const limits = { maxTokens: Math.min(maxTokens, digestRoom(tokensOf(state.slots), settings)) };
+  return finishCompaction(fold(state, kept, readerOf(state, settings)(), settings, limits), settings);
+}
+
 /** Folds what began at or before `seq`. */
 export const foldThrough = (state: PlanState, seq: number, settings: PlanSettings, hasNewSummary: boolean): PlanState =>
   foldWhere(state, (slot) => !isAfter(slot, seq), settings, hasNewSummary);

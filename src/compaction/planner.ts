@@ -5,7 +5,7 @@ import { turnSizesWith } from "./growth.js";
 import { isPinned } from "./keep.js";
 import { addLoad, limitPassed } from "./media-limits.js";
 import type { PlanSettings } from "./settings.js";
-import { type Slot, tokensOf, toSlot } from "./slot.js";
+import { type Slot, tokensOf, toSlot, withCuts } from "./slot.js";
 import { clipOutputs } from "./squeeze.js";
 import type { PlanState } from "./state.js";
 
@@ -15,17 +15,24 @@ interface Before {
   readonly position: number;
 }
 
-export function admit(exchange: Exchange, previous: Before, settings: PlanSettings): Slot {
+/** Puts an exchange in the context, with any cuts that were `recorded` for it earlier. */
+export function admit(
+  exchange: Exchange,
+  previous: Before,
+  settings: PlanSettings,
+  recorded: Slot["cuts"] = new Map(),
+): Slot {
   const { policy, meter } = settings;
   const reply = exchange.kind === "user" ? previous.exchange?.messages.at(-1) : undefined;
-  const slot = toSlot(
+  const whole = toSlot(
     exchange,
     previous.position,
     reply?.role === "assistant" ? commandInText(textOf(reply.parts)) : undefined,
     meter,
   );
+  const slot = withCuts(whole, recorded, meter);
   if (slot.tokens <= policy.maxToolOutputTokens || isPinned(slot, policy)) return slot;
-  return clipOutputs(slot, policy.maxToolOutputTokens, "over maxToolOutputTokens", settings);
+  return withCuts(clipOutputs(slot, policy.maxToolOutputTokens, "over maxToolOutputTokens", settings), recorded, meter);
 }
 
 export const overflows = ({ tokens, load }: PlanState, settings: PlanSettings): boolean =>
@@ -47,12 +54,13 @@ export function addUntilDue(
   exchanges: readonly Exchange[],
   from: number,
   settings: PlanSettings,
+  findClips?: (exchange: Exchange) => Slot["cuts"] | undefined,
 ): Progress {
   const slots = [...start.slots];
   let state: PlanState = { ...start, slots };
   let pinnedTokens = tokensOf(slots.filter((slot) => isPinned(slot, settings.policy)));
   for (let at = from, exchange = exchanges[at]; exchange; exchange = exchanges[++at]) {
-    const slot = admit(exchange, slots.at(-1) ?? { position: 0 }, settings);
+    const slot = admit(exchange, slots.at(-1) ?? { position: 0 }, settings, findClips?.(exchange));
     if (isPinned(slot, settings.policy)) pinnedTokens += slot.tokens;
     const turnSizes = turnSizesWith(state.turnSizes, slot, slots);
     slots.push(slot);

@@ -1,11 +1,9 @@
 import * as z from "zod";
 import { hasCode, ThreadfoldError } from "../core/errors.js";
 import { isList } from "../core/json.js";
-import { checkOptions, options } from "../core/options.js";
+import { checkOptions, name, options } from "../core/options.js";
 import { plural, quoted } from "../core/text.js";
-import { versionOf } from "../threads/log/records.js";
-import type { Memory } from "../threads/memory.js";
-import { name } from "../threads/options.js";
+import type { Memory } from "../threads/index.js";
 import { findDiscussion, noDiscussion, START_ANEW } from "./discussion.js";
 import { notesOf, TURN, type Turn, toMessage } from "./turn.js";
 
@@ -36,11 +34,10 @@ export async function addTurn(
   });
   const turns = [turnOrTurns].flat();
   const [messages, metadata] = [turns.map(toMessage), turns.map(notesOf)];
-  const { thread, head, maxTurns } = await findDiscussion(memory, id);
+  const { thread, branch, maxTurns } = await findDiscussion(memory, id);
   try {
     const { version } = await thread.append(messages, { key: given.key, metadata });
-    const abandoned = versionOf(head) - head.branch.count;
-    return { remaining: maxTurns - (version - abandoned) };
+    return { remaining: maxTurns - branch.count - (version - branch.head.version) };
   } catch (error) {
     if (hasCode(error, "thread_full")) throw discussionFull(id, maxTurns, turns.length, error);
     throw hasCode(error, "not_found") ? noDiscussion(id) : error;

@@ -1,16 +1,14 @@
 // A discussion is a thread. Its terms are in the thread's metadata, and each turn is one message with its own.
+
 import * as z from "zod";
 import { hasCode, ThreadfoldError } from "../core/errors.js";
 import { isObject, type JsonObject, without } from "../core/json.js";
 import { checkOptions, object, options, positive } from "../core/options.js";
 import { quoted } from "../core/text.js";
-import { copyField } from "../threads/fields.js";
-import type { Log } from "../threads/log/log.js";
-import type { Head } from "../threads/log/records.js";
-import { expectMemory, type Memory } from "../threads/memory.js";
-import { ttlSeconds } from "../threads/options.js";
-import { StoredThread } from "../threads/stored-thread.js";
-import type { Thread } from "../threads/thread.js";
+import { ttlSeconds } from "../core/time.js";
+import { type Branch, copyField } from "../log/index.js";
+import type { Memory, Thread } from "../threads/index.js";
+import { accessThread, expectMemory } from "../threads/internal.js";
 import { label, type StoredTurn, turnsIn } from "./turn.js";
 
 export interface DiscussionOptions {
@@ -88,8 +86,7 @@ export async function startDiscussion(memory: Memory, given: DiscussionOptions):
 /** A discussion's thread as it stood when it was looked up. */
 export interface Found {
   readonly thread: Thread<unknown>;
-  readonly log: Log;
-  readonly head: Head;
+  readonly branch: Branch;
   readonly terms: z.infer<typeof TERMS>;
   readonly maxTurns: number;
 }
@@ -100,11 +97,12 @@ export async function findDiscussion(memory: Memory, id: unknown): Promise<Found
   const uuid = UUID.safeParse(typeof id === "string" && id.length < 100 && id.trim().toLowerCase()).data;
   const thread = uuid === undefined ? undefined : await stored.getThread(uuid);
   if (!thread) throw noDiscussion(id);
-  const { log, head } = await StoredThread.reading(thread, async (log, head) => ({ log, head }));
+  const branch = await accessThread(thread).read((current) => current);
+  const { head } = branch;
   const { metadata, maxMessages: maxTurns } = head.settings;
   const terms = TERMS.safeParse(metadata?.discussion).data;
   if (head.project !== PROJECT || !terms || maxTurns === undefined) throw noDiscussion(id);
-  return { thread, log, head, terms, maxTurns };
+  return { thread, branch, terms, maxTurns };
 }
 
 /** Errors about a discussion are read by the model that holds its id. */
@@ -117,8 +115,9 @@ export const noDiscussion = (id: unknown): ThreadfoldError =>
   );
 
 export async function readDiscussion(memory: Memory, id: string): Promise<Discussion> {
-  const { log, head, terms, maxTurns } = await findDiscussion(memory, id);
-  const turns = await turnsIn(log, head);
+  const { branch, terms, maxTurns } = await findDiscussion(memory, id);
+  const { head } = branch;
+  const turns = await turnsIn(branch);
   const [createdAt, updatedAt] = [new Date(head.createdAt), new Date(head.updatedAt)];
   return {
     id: head.id,

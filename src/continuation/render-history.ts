@@ -5,7 +5,7 @@ import { formatCount } from "../core/text.js";
 import { DIGEST_TAG } from "../digest/frame.js";
 import { fit } from "../fit/fit.js";
 import { model, tokens } from "../fit/options.js";
-import type { Memory } from "../threads/memory.js";
+import type { Memory } from "../threads/index.js";
 import { meterFor } from "../tokens/load-meter.js";
 import type { CountText } from "../tokens/tokenizer.js";
 import { type Discussion, readDiscussion } from "./discussion.js";

@@ -1,10 +1,7 @@
 import * as z from "zod";
 import { anything, must, options } from "../core/options.js";
 import { renderMessage } from "../formats/render.js";
-import { liveRecords } from "../threads/log/branch.js";
-import type { Log } from "../threads/log/log.js";
-import { readingOf } from "../threads/log/reading.js";
-import type { Head } from "../threads/log/records.js";
+import type { Branch } from "../log/index.js";
 
 /** One message of a discussion. */
 export interface Turn {
@@ -56,9 +53,9 @@ export function toMessage({ role, content, followUp }: Turn): object {
   return { role, content: [content, followUpLine(followUp)].map((text) => ({ type: "text", text })) };
 }
 
-export async function turnsIn(log: Log, head: Head): Promise<StoredTurn[]> {
-  return (await liveRecords(log, head)).map((record) => {
-    const message = readingOf(record, log);
+export async function turnsIn(branch: Branch): Promise<StoredTurn[]> {
+  return (await branch.records()).map((record) => {
+    const message = branch.toMessage(record);
     const role = message.role === "assistant" ? "assistant" : "user";
     const notes = notesOf(record.metadata);
     const content = renderMessage(notes.followUp ? { ...message, parts: message.parts.slice(0, 1) } : message);

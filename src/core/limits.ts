@@ -6,6 +6,9 @@ export const MAX_MESSAGES = 500_000;
 /** Characters in one history or text: about 60 million tokens, and half of the longest string that Node can hold. */
 export const MAX_CHARS = 256 * 2 ** 20;
 
+/** Characters in an id, a key or metadata, which are written again with every message. */
+export const MAX_FIELD_CHARS = 2 ** 20;
+
 /** Levels of nesting. Real schemas and arguments stay under 30; the limit keeps every walk clear of the stack's end. */
 export const MAX_DEPTH = 200;
 

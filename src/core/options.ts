@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { ThreadfoldError } from "./errors.js";
 import { isObject } from "./json.js";
+import { MAX_FIELD_CHARS } from "./limits.js";
 import { abbreviate } from "./text.js";
 
 export const must = (what: string) => ({ error: `must be ${what}` });
@@ -15,6 +16,7 @@ export const flag = z.boolean(must("true or false")).optional();
 export const count = z.int(must("a whole number, zero or more")).min(0).optional();
 export const positive = z.int(must("a whole number, above zero")).positive().optional();
 export const object = z.custom(isObject, must("an object")).optional();
+export const name = z.string(must("a string")).max(MAX_FIELD_CHARS, must("at most a million characters")).optional();
 export const anything = z.unknown().optional();
 
 interface Checking {

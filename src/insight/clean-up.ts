@@ -4,12 +4,9 @@ import { foldWhere, prunedBetween } from "../compaction/on-demand.js";
 import type { PruneReason, Slot } from "../compaction/slot.js";
 import { outputsOf } from "../compaction/slot.js";
 import { checkOptions, flag, must, options } from "../core/options.js";
-import type { Demand } from "../threads/context/brief.js";
-import { buildContext } from "../threads/context/context.js";
-import { retryOnConflict } from "../threads/log/log.js";
-import { hasErrors } from "../threads/reads/candidates.js";
-import { StoredThread } from "../threads/stored-thread.js";
-import type { AnyThread } from "../threads/thread.js";
+import { hasErrors } from "../log/index.js";
+import type { AnyThread } from "../threads/index.js";
+import { accessThread, type ManualCompaction } from "../threads/internal.js";
 import { type CutEntry, cutsBetween, cutsInState, reasonToFold } from "./trail.js";
 import { budgetedView, viewAt } from "./view.js";
 import { DEFAULT_MAX_AGE_HOURS, HOUR_MS, olderThan, withoutWaste } from "./waste.js";
@@ -52,8 +49,8 @@ type Findings = Omit<CleanUp, "executed">;
 const NOTHING: Findings = { staleMessages: [], staleOutputs: [], duplicates: [], tokensFreed: 0, operations: [] };
 
 /** The compaction that cleans up. `onFound` is told what it cuts, each time that it is planned. */
-function cleaning(cutoff: number, keepErrors: boolean, onFound: (findings: Findings) => void): Demand {
-  const cut: Demand["cut"] = (before, setting, records) => {
+function cleaning(cutoff: number, keepErrors: boolean, onFound: (findings: Findings) => void): ManualCompaction {
+  const cut: ManualCompaction["cut"] = (before, setting, records) => {
     const outputsIn = (slot: Slot) => outputsOf(slot, setting.policy);
     const mayGo = (slot: Slot): boolean =>
       !keepErrors || !slot.exchange.messages.some((message) => hasErrors({ message, outputs: outputsIn(slot) }));
@@ -89,16 +86,16 @@ function cleaning(cutoff: number, keepErrors: boolean, onFound: (findings: Findi
 export async function cleanUp(thread: AnyThread, given: CleanUpOptions = {}): Promise<CleanUp> {
   checkOptions(given, OPTIONS);
   const { maxAgeHours = DEFAULT_MAX_AGE_HOURS, keepErrors = true, execute = false } = given;
-  return StoredThread.within(thread, async ({ log, window }, ask) => {
-    let findings = NOTHING;
-    // The clock's tick is a millisecond, and a message of this very one is older than no hours at all.
-    const cutoff = Date.now() + 0.5 - maxAgeHours * HOUR_MS;
-    const demand = cleaning(cutoff, keepErrors, (found) => {
-      findings = found;
-    });
-    await (execute ? budgetedView : viewAt)(window, await log.head(), { ...ask, demand });
-    if (execute && findings.operations.length > 0)
-      await retryOnConflict(log.id, async () => buildContext(window, await log.head(), { ...ask, demand }));
-    return { ...findings, executed: execute && findings.operations.length > 0 };
+  let findings = NOTHING;
+  // The clock's tick is a millisecond, and a message of this very one is older than no hours at all.
+  const cutoff = Date.now() + 0.5 - maxAgeHours * HOUR_MS;
+  const manual = cleaning(cutoff, keepErrors, (found) => {
+    findings = found;
   });
+  const access = accessThread(thread);
+  await access.preview(async (branch, dryRun, compact) => {
+    await (execute ? budgetedView : viewAt)(branch, dryRun, manual);
+    if (execute && findings.operations.length > 0) await compact(manual);
+  });
+  return { ...findings, executed: execute && findings.operations.length > 0 };
 }

@@ -1,7 +1,7 @@
 import { matchDuplicates } from "../compaction/duplicates.js";
 import { outputsOf } from "../compaction/slot.js";
 import { sum } from "../core/sum.js";
-import type { AnyThread } from "../threads/thread.js";
+import type { AnyThread } from "../threads/index.js";
 import { type View, withView } from "./view.js";
 import { wasteIn } from "./waste.js";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { checkOptions, count, must, options } from "../core/options.js";
-import { HORIZON, outlookOf } from "../threads/context/outlook.js";
-import type { AnyThread } from "../threads/thread.js";
+import { findOutlook, HORIZON } from "../request/outlook.js";
+import type { AnyThread } from "../threads/index.js";
 import { tokensBeforeDue, type View, withView } from "./view.js";
 
 export interface ForecastOptions {
@@ -34,7 +34,7 @@ const OPTIONS = options({
 export function forecastOf(view: View, given: ForecastOptions = {}): Forecast {
   const { lookahead = HORIZON.lookahead, safetyMargin = HORIZON.safetyMargin } = given;
   const { budget } = view.planned.report;
-  const outlook = outlookOf(view.planned, view.head, { lookahead, safetyMargin });
+  const outlook = findOutlook(view.planned, view.branch.place.usage, { lookahead, safetyMargin });
   const isDue = view.due.length > 0;
   const tokens = isDue ? tokensBeforeDue(view) : outlook.tokens;
   const projectedTokens = Math.round(tokens + lookahead * outlook.growthPerTurn);

@@ -1,8 +1,6 @@
 import { textOf } from "../core/message.js";
 import type { Format } from "../formats/codec.js";
-import { messagesBetween } from "../threads/log/reading.js";
-import { versionOf } from "../threads/log/records.js";
-import type { AnyThread } from "../threads/thread.js";
+import type { AnyThread } from "../threads/index.js";
 import { breakdownOf, type TokenBreakdown, type ToolOutputTokens, toolOutputsOf } from "./breakdown.js";
 import { type MessageState, standingsIn } from "./states.js";
 import { type CompactionEntry, recordedTrail } from "./trail.js";
@@ -24,13 +22,12 @@ export interface Inspection {
 }
 
 export async function inspectionOf(view: View): Promise<Inspection> {
-  const { log, head, budget, due, planned } = view;
+  const { branch, budget, due, planned } = view;
   const { format, model } = planned.report;
-  const compactions = [...(await recordedTrail(log, head)), ...due];
+  const compactions = [...(await recordedTrail(branch)), ...due];
   const standingOf = standingsIn(view, compactions);
   const messages: MessageState[] = [];
-  for await (const { seq, role } of messagesBetween(log, head, 0, versionOf(head)))
-    messages.push({ seq, role, ...standingOf(seq) });
+  for await (const { seq, role } of branch.messages()) messages.push({ seq, role, ...standingOf(seq) });
   const digest = planned.plan.digest && textOf(planned.plan.digest.parts);
   const [tokens, toolOutputs] = [breakdownOf(view), toolOutputsOf(view)];
   return { format, model, budget, tokens, toolOutputs, digest, messages, compactions };

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../core/json.js";
 import { abbreviate, formatCount, percent, plural, quoted } from "../core/text.js";
-import type { AnyThread } from "../threads/thread.js";
+import type { AnyThread } from "../threads/index.js";
 import { type Loop, loopIn } from "./loop.js";
 import { type Reading, type Readings, readingsOf } from "./readings.js";
 import { type View, withView } from "./view.js";

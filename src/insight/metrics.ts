@@ -1,13 +1,10 @@
 import { checkOptions, options, positive } from "../core/options.js";
+import { type Time, time, toMilliseconds } from "../core/time.js";
 import { unexpected } from "../formats/expect.js";
+import { checkText, encode, type Log, NUMBER, POINT } from "../log/index.js";
 import { storeKey } from "../stores/store-key.js";
-import { checkText } from "../threads/fields.js";
-import { encode } from "../threads/log/encoding.js";
-import type { Log } from "../threads/log/log.js";
-import { NUMBER, POINT } from "../threads/log/records.js";
-import { type Time, time, timeOf } from "../threads/options.js";
-import { StoredThread } from "../threads/stored-thread.js";
-import type { AnyThread } from "../threads/thread.js";
+import type { AnyThread } from "../threads/index.js";
+import { accessThread } from "../threads/internal.js";
 
 export interface MetricPoint {
   readonly at: Date;
@@ -30,15 +27,13 @@ async function pointAt(log: Log, record: string, number: number) {
 /** Adds a value to each of several metrics, in one atomic step. */
 export function addPoints(thread: AnyThread, values: Readonly<Record<string, number>>, at: number): Promise<unknown> {
   const points = Object.entries(values).map(([name, value]) => ({ record: recordOf(name), value }));
-  return StoredThread.within(thread, ({ log }) =>
-    log.commit(async ({ records }) => {
-      for (const { record, value } of points) {
-        const count = (await log.named(record, NUMBER)) ?? 0;
-        const latest = count === 0 ? at : Math.max(at, (await pointAt(log, record, count)).latest);
-        records.set(record, String(count + 1)).set(`${record}/${count + 1}`, encode({ at, value, latest }));
-      }
-    }),
-  );
+  return accessThread(thread).write(async ({ records }, { log }) => {
+    for (const { record, value } of points) {
+      const count = (await log.named(record, NUMBER)) ?? 0;
+      const latest = count === 0 ? at : Math.max(at, (await pointAt(log, record, count)).latest);
+      records.set(record, String(count + 1)).set(`${record}/${count + 1}`, encode({ at, value, latest }));
+    }
+  });
 }
 
 /** Records one value of any metric, with the thread. `at` is now by default. */
@@ -50,7 +45,7 @@ export async function trackMetric(
 ): Promise<void> {
   checkOptions(given, TRACK_OPTIONS);
   if (!Number.isFinite(value)) throw unexpected(value, "The value", "Give a finite number.");
-  await addPoints(thread, { [checkText(name, "The metric's name")]: value }, timeOf(given.at ?? Date.now()));
+  await addPoints(thread, { [checkText(name, "The metric's name")]: value }, toMilliseconds(given.at ?? Date.now()));
 }
 
 async function latestPoints(log: Log, record: string, window: number): Promise<MetricPoint[]> {
@@ -74,5 +69,5 @@ export async function metricTrend(
   checkOptions(given, TREND_OPTIONS);
   const { window = 20 } = given;
   const record = recordOf(name);
-  return StoredThread.reading(thread, (log) => latestPoints(log, record, window));
+  return accessThread(thread).read(({ log }) => latestPoints(log, record, window));
 }

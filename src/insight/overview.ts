@@ -5,10 +5,8 @@ import { type Role, textPart } from "../core/message.js";
 import { checkOptions, count, options } from "../core/options.js";
 import { isTyped } from "../digest/user-text.js";
 import { renderLine, renderMessage } from "../formats/render.js";
-import { liveRecords } from "../threads/log/branch.js";
-import { summariesBack } from "../threads/log/summaries.js";
-import { type Candidate, candidatesOf, hasErrors, importance } from "../threads/reads/candidates.js";
-import type { AnyThread } from "../threads/thread.js";
+import { type Candidate, hasErrors, importance, readCandidates } from "../log/index.js";
+import type { AnyThread } from "../threads/index.js";
 import { recentIn } from "./recent.js";
 import { countStates, type Standing, unfoldedIn } from "./states.js";
 import { tokensUncutIn, type View, withView } from "./view.js";
@@ -49,9 +47,9 @@ const lineOf = (text: string): string => renderLine({ parts: [textPart(text)] })
 
 const wasTyped = ({ message }: Candidate): boolean => message.role === "user" && isTyped(message);
 
-async function firstRequest({ log, head }: View): Promise<Candidate | undefined> {
-  const records = await liveRecords(log, head, OPENING_MESSAGES);
-  const asks = (await candidatesOf(log, head, records, undefined)).filter(({ message }) => message.role === "user");
+async function firstRequest({ branch }: View): Promise<Candidate | undefined> {
+  const records = await branch.records(OPENING_MESSAGES);
+  const asks = (await readCandidates(branch, records, undefined)).filter(({ message }) => message.role === "user");
   return asks.find(wasTyped) ?? asks[0];
 }
 
@@ -67,7 +65,7 @@ async function keyMessages(view: View, limit: number): Promise<Candidate[]> {
 }
 
 async function overviewOf(view: View, recentLimit: number): Promise<Overview> {
-  const { log, head, budget, planned } = view;
+  const { branch, budget, planned } = view;
   const { compactions } = planned.report;
   const [unfolded, recent] = [unfoldedIn(view), await recentIn(view)];
   const latest = <T>(items: readonly T[]): T[] => items.slice(Math.max(0, items.length - recentLimit));
@@ -83,14 +81,14 @@ async function overviewOf(view: View, recentLimit: number): Promise<Overview> {
     return { ...toLine(candidate), ...(line && { excerpt: lineOf(line) }) };
   };
   const summaries: Overview["summaries"][number][] = [];
-  for await (const { from, to, at, text, stretches } of summariesBack(log, head)) {
+  for await (const { from, to, at, text, stretches } of branch.summariesBack()) {
     if (summaries.length === recentLimit) break;
     // Summaries share their older stretches, so only the newest tells them apart.
     const excerpt = lineOf(text.slice(stretches?.at(-1)?.start));
     summaries.unshift({ handle: rangeHandle(from, to), at: new Date(at), excerpt });
   }
   return {
-    messageCount: head.branch.count,
+    messageCount: branch.count,
     states: countStates(view),
     tokens: planned.tokens,
     tokensUncut: tokensUncutIn(view),

@@ -1,8 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { Window } from "../threads/context/window.js";
-import type { Log } from "../threads/log/log.js";
-import { type Head, versionOf } from "../threads/log/records.js";
-import { checkpointAt, splitAt } from "../threads/writes/rewind.js";
+import { cutPlace } from "../log/index.js";
 import { examine, type Quality } from "./quality.js";
 import { type View, viewAt } from "./view.js";
 
@@ -11,33 +8,22 @@ const SAMPLES = 10;
 /** How many messages back the samples reach. */
 const SPAN = 3000;
 
-/** The head as it stood when `seq` was the newest message, with today's settings. `undefined` if that is not live. */
-async function headBefore(log: Log, head: Head, seq: number): Promise<Head | undefined> {
-  const { after, last } = await splitAt(log, head, seq);
-  if (last?.to !== seq) return undefined;
-  return {
-    ...head,
-    branch: { from: last.from, before: last.before, count: head.branch.count - after, chain: "" },
-    counts: { ...head.counts, message: seq },
-    checkpoint: await checkpointAt(log, head, seq),
-    anchor: undefined,
-    thinking: undefined,
-  };
-}
-
 /** The quality of the context at points along the thread, oldest first. */
-export async function pastQuality({ log, head, planned, due }: View): Promise<{ seq: number; quality: Quality }[]> {
-  const version = versionOf(head);
+export async function pastQuality({ branch, planned, due }: View): Promise<{ seq: number; quality: Quality }[]> {
   // Each sample would plan, or count, all that no checkpoint covers.
-  if (version - (due[0]?.seq ?? version) > SPAN || planned.records.length > SPAN) return [];
-  const step = Math.min(version, SPAN) / SAMPLES;
-  const seqs = new Set(Array.from({ length: SAMPLES }, (_, at) => Math.ceil(version - (SAMPLES - 1 - at) * step)));
+  if (branch.tip - (due[0]?.seq ?? branch.tip) > SPAN || planned.records.length > SPAN) return [];
+  const recent = (await branch.seqs()).slice(-SPAN);
+  const seqs = new Set(
+    Array.from(
+      { length: SAMPLES },
+      (_, at) => recent[Math.ceil(((at + 1) * recent.length) / SAMPLES) - 1] ?? [],
+    ).flat(),
+  );
   const samples = [];
   for (const seq of seqs) {
-    const earlier = await headBefore(log, head, seq);
-    if (!earlier) continue;
-    const { at: now } = await log.readOne("message", seq);
-    const { quality } = await examine({ ...(await viewAt(new Window(log), earlier, {})), now });
+    const earlier = branch.at({ ...(await cutPlace(branch, seq)), usage: undefined, thinking: undefined });
+    const { at: now } = await branch.log.readOne("message", seq);
+    const { quality } = await examine({ ...(await viewAt(earlier)), now });
     samples.push({ seq, quality });
     await setImmediate();
   }

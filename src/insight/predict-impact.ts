@@ -6,8 +6,8 @@ import type { PlanSettings } from "../compaction/settings.js";
 import type { PlanState } from "../compaction/state.js";
 import { type Message, textPart } from "../core/message.js";
 import { unexpected } from "../formats/expect.js";
-import { versionOf } from "../threads/log/records.js";
-import type { AnyThread } from "../threads/thread.js";
+import { newestSeq } from "../log/index.js";
+import type { AnyThread } from "../threads/index.js";
 import { type CutEntry, cutsBetween, cutsInState, reasonToFold } from "./trail.js";
 import { tokensBeforeDue, type View, withView } from "./view.js";
 
@@ -40,10 +40,10 @@ function standIn({ slots }: PlanState, seq: number, tokens: number, { meter, roo
 }
 
 async function impactOf(view: View, given: number): Promise<Impact> {
-  const { head, due, planned } = view;
+  const { branch, due, planned } = view;
   const { plan: state } = planned;
   const { budget, tokensAfter: reported } = planned.report;
-  const exchange = standIn(state, versionOf(head) + 1, given, planned.history.settings);
+  const exchange = standIn(state, newestSeq(branch.head) + 1, given, planned.history.settings);
   const slot = admit(exchange, { position: state.slots.at(-1)?.position ?? 0 }, planned.history.settings);
   // The policy may clip an output as it arrives.
   const tokens = slot.cuts.size > 0 ? slot.tokens : given;

@@ -1,5 +1,5 @@
 import { checkOptions, flag, options } from "../core/options.js";
-import type { AnyThread } from "../threads/thread.js";
+import type { AnyThread } from "../threads/index.js";
 import { type Issue, issuesOf } from "./issues.js";
 import { addPoints } from "./metrics.js";
 import { readingsOf } from "./readings.js";

@@ -3,9 +3,6 @@ import { shareOf, sum } from "../core/sum.js";
 import { readUsage } from "../formats/codecs.js";
 import type { Usage } from "../formats/usage.js";
 import { pricingOf } from "../replay/prices.js";
-import { lastLiveSeq } from "../threads/log/branch.js";
-import { messagesBetween } from "../threads/log/reading.js";
-import { versionOf } from "../threads/log/records.js";
 import { type CompactionEntry, recordedTrail } from "./trail.js";
 import { tokensUncutIn, type View } from "./view.js";
 
@@ -35,7 +32,7 @@ export interface RequestHistory {
 /** Each of these is counted again, which takes about half a second. */
 const RECENT_MESSAGES = 3000;
 
-async function usagesIn({ log, head }: View): Promise<Map<number, Usage | undefined>> {
+async function usagesIn({ branch: { log, head } }: View): Promise<Map<number, Usage | undefined>> {
   const newest = head.counts.usage ?? 0;
   const numbers = Array.from({ length: Math.min(newest, RECENT_MESSAGES) }, (_, at) => newest - at).reverse();
   return new Map((await log.read("usage", numbers)).map(({ seq, usage }) => [seq, readUsage(usage)]));
@@ -43,7 +40,7 @@ async function usagesIn({ log, head }: View): Promise<Map<number, Usage | undefi
 
 /** Our count of each request after `start`, which is the compaction that it begins from, if any. */
 async function countRequests(view: View, start: CompactionEntry | undefined, later: readonly CompactionEntry[]) {
-  const { log, head, planned } = view;
+  const { branch, planned } = view;
   const { fixedTokens, bodyTokens } = planned.history;
   const waiting = later.toReversed();
   const counted: { seq: number; tokens: number; said: number; isCompacted: boolean }[] = [];
@@ -53,7 +50,7 @@ async function countRequests(view: View, start: CompactionEntry | undefined, lat
     if (last) counted.push({ seq: last.seq, tokens, said, isCompacted });
     isCompacted = false;
   };
-  for await (const message of messagesBetween(log, head, start?.seq ?? 0, versionOf(head))) {
+  for await (const message of branch.messages({ after: start?.seq })) {
     if (message.role === "assistant" && !continuesReply(message, last)) endRequest();
     const size = planned.history.settings.meter.message(message);
     [tokens, said, last] = [tokens + size, said + size, message];
@@ -69,9 +66,9 @@ async function countRequests(view: View, start: CompactionEntry | undefined, lat
 
 /** The size and price of the thread's latest requests. They are not stored, so they are worked out from its log. */
 export async function requestsOf(view: View): Promise<RequestHistory> {
-  const { log, head, planned, due } = view;
-  const since = versionOf(head) - RECENT_MESSAGES;
-  const trail = [...(await recordedTrail(log, head, since)), ...due];
+  const { branch, planned, due } = view;
+  const since = branch.tip - RECENT_MESSAGES;
+  const trail = [...(await recordedTrail(branch, since)), ...due];
   const first = trail.findLastIndex(({ seq }) => seq <= since);
   const compactions = trail.slice(first + 1);
   const counted = await countRequests(view, trail[first], compactions);
@@ -86,7 +83,7 @@ export async function requestsOf(view: View): Promise<RequestHistory> {
   });
 
   // The last has had no reply yet, unless its usage shows one.
-  const isUnsent = requests.at(-1)?.seq === (await lastLiveSeq(log, head)) && !requests.at(-1)?.isReported;
+  const isUnsent = requests.at(-1)?.seq === branch.tip && !requests.at(-1)?.isReported;
   const paid = isUnsent ? requests.slice(0, -1) : requests;
   const { price, source } = await pricingOf(planned.report.model, undefined);
   let cachedUncut = 0;

@@ -77,7 +77,7 @@ export function standingsIn(view: View, trail: readonly CompactionEntry[] = []):
 /** How many live messages are in each state. */
 export function countStates(view: View): Record<Standing["state"], number> {
   const unfolded = unfoldedIn(view);
-  const counts = { whole: 0, clipped: 0, pruned: 0, folded: view.head.branch.count - unfolded.size };
+  const counts = { whole: 0, clipped: 0, pruned: 0, folded: view.branch.count - unfolded.size };
   for (const { state } of unfolded.values()) counts[state]++;
   return counts;
 }

@@ -1,9 +1,8 @@
 import type { PlanState } from "../compaction/state.js";
 import { rangeHandle } from "../core/handles.js";
 import { formatCount } from "../core/text.js";
+import type { Branch, CheckpointRecord } from "../log/index.js";
 import type { Checkpoint } from "../request/checkpoint-record.js";
-import type { Log } from "../threads/log/log.js";
-import type { Head, Checkpoint as Stored } from "../threads/log/records.js";
 
 /** One thing that a compaction cut. */
 export interface CutEntry {
@@ -18,7 +17,7 @@ export interface CompactionEntry {
   readonly number: number;
   /** Absent for one that is due: the next `context()` will record it. */
   readonly at?: Date;
-  /** `"overflow"`, `"cleanup"`, or the strategy that `compact` was given. */
+  /** `"overflow"`, `"cleanup"`, `"erasure"`, or the strategy that `compact` was given. */
   readonly cause: Checkpoint["cause"];
   /** The newest message at that time. */
   readonly seq: number;
@@ -86,9 +85,9 @@ export function entryOf(previous: Checkpoint | undefined, checkpoint: Checkpoint
 }
 
 /** The compactions that led to the thread's context, newest first. One that a rewind undid is not among them. */
-async function* trailBack(log: Log, head: Head): AsyncGenerator<CompactionEntry> {
-  let newer: Stored | undefined;
-  for await (const older of log.back("checkpoint", head.checkpoint)) {
+async function* trailBack(branch: Branch): AsyncGenerator<CompactionEntry> {
+  let newer: CheckpointRecord | undefined;
+  for await (const older of branch.checkpointsBack()) {
     if (newer) yield { ...entryOf(older, newer), at: new Date(newer.at) };
     newer = older;
   }
@@ -99,8 +98,8 @@ async function* trailBack(log: Log, head: Head): AsyncGenerator<CompactionEntry>
  * Oldest first. With `since`, only those that can have cut a later message, and the one before them. A checkpoint holds
  * a digest, so all of a long thread's take seconds to read.
  */
-export async function recordedTrail(log: Log, head: Head, since = 0): Promise<CompactionEntry[]> {
+export async function recordedTrail(branch: Branch, since = 0): Promise<CompactionEntry[]> {
   const entries: CompactionEntry[] = [];
-  for await (const entry of trailBack(log, head)) if (entries.push(entry) && entry.seq <= since) break;
+  for await (const entry of trailBack(branch)) if (entries.push(entry) && entry.seq <= since) break;
   return entries.reverse();
 }

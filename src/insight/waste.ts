@@ -1,4 +1,5 @@
 // What could leave the context at little cost. The quality metrics weigh it, and cleanUp cuts it.
+
 import { loggedIn } from "../compaction/exchange.js";
 import { protectedIn } from "../compaction/keep.js";
 import { foldableIn, type Pruned, prunedBetween, pruneWhere } from "../compaction/on-demand.js";
@@ -7,7 +8,7 @@ import type { Slot } from "../compaction/slot.js";
 import type { PlanState } from "../compaction/state.js";
 import type { Part } from "../core/message.js";
 import { oncePer } from "../core/once.js";
-import type { MessageRecord } from "../threads/log/records.js";
+import type { MessageRecord } from "../log/index.js";
 import type { View } from "./view.js";
 
 export const DEFAULT_MAX_AGE_HOURS = 24;

@@ -3,7 +3,7 @@ import { type Discussion, readDiscussion, startDiscussion } from "../continuatio
 import { messageOf } from "../core/errors.js";
 import { abbreviate } from "../core/text.js";
 import type { Summarizer } from "../summaries/summarizer.js";
-import type { Memory } from "../threads/memory.js";
+import type { Memory } from "../threads/index.js";
 import { type ReadFile, type Root, readUnder } from "./files.js";
 import { promptFor, SYSTEM, splitFollowUp } from "./prompt.js";
 

@@ -123,11 +123,16 @@ function buildOnce(
 }
 
 /** Everything but the prompt and tools that can rewrite the start of a thread's request. */
-function listRewrites({ checkpoint }: Decisions, repairs: readonly Repair[], { policy }: RequestSettings): unknown[] {
+function listRewrites(
+  { checkpoint, edits = [] }: Decisions,
+  repairs: readonly Repair[],
+  { policy }: RequestSettings,
+): unknown[] {
   return [
     ...(checkpoint ? [[checkpoint.compactions, checkpoint.through]] : []),
     ...repairs.map(({ handle, fault }) => [handle, fault]),
     ...(Number.isFinite(policy.maxToolOutputTokens) ? [policy.maxToolOutputTokens] : []),
+    ...edits,
   ];
 }
 

@@ -20,6 +20,8 @@ export const CUT = z.object({
   ground: z.enum(PRUNE_REASONS).optional(),
   /** The parts that it applies to, by type and handle. */
   parts: z.array(z.string()),
+  /** What each of them counted before the cut, so that it need not be read again. */
+  tokens: z.array(z.number()).optional(),
   /** Absent where they are taken out. */
   form: FORM.optional(),
 });
@@ -35,7 +37,7 @@ const SLOT = z.object({
 export const STRATEGIES = ["summarize", "truncate", "archive", "prune"] as const;
 
 export const CHECKPOINT = z.object({
-  cause: z.enum(["overflow", "cleanup", ...STRATEGIES]),
+  cause: z.enum(["overflow", "cleanup", "erasure", ...STRATEGIES]),
   /** The last message that it decided about. */
   through: whole,
   /** The messages up to `through` that must be read to rebuild its context. */
@@ -47,6 +49,10 @@ export const CHECKPOINT = z.object({
   turnSizes: z.array(z.number()).optional(),
   folded: z.array(z.object({ from: whole, to: whole, tokens: z.number() })),
   digest: z.object({ text: z.string(), canRecall: z.boolean() }).optional(),
+  /** Present once an erasure has taken its digest. The next request writes one of about that size again. */
+  erased: z.object({ digestChars: whole }).optional(),
+  /** The format and model that its cuts' tokens were counted for. */
+  countedAs: z.string().optional(),
   slots: z.array(SLOT),
 });
 

@@ -2,7 +2,7 @@ import { withSlots } from "../compaction/compact.js";
 import { type Exchange, loggedIn } from "../compaction/exchange.js";
 import { admit } from "../compaction/planner.js";
 import type { PlanSettings } from "../compaction/settings.js";
-import { type Slot, withCuts } from "../compaction/slot.js";
+import type { Slot } from "../compaction/slot.js";
 import { INITIAL_STATE, type PlanState } from "../compaction/state.js";
 import { textOf } from "../core/message.js";
 import { sum } from "../core/sum.js";
@@ -11,7 +11,7 @@ import { withRecallHint } from "../digest/recall-hint.js";
 import type { Checkpoint, StoredSlot } from "./checkpoint-record.js";
 import { isFoldedIn } from "./neighbours.js";
 import type { PreparedHistory } from "./prepare.js";
-import { restoreCuts, storeCuts } from "./stored-cuts.js";
+import { countingKey, restoreCuts, storeCuts } from "./stored-cuts.js";
 
 /** A history, with the planner's state after the first `added` of its exchanges. */
 export interface PlannedHistory {
@@ -34,13 +34,18 @@ function neededExchanges(exchanges: readonly Exchange[], added: number, slots: r
 function storeSlot(slot: Slot, { meter }: PlanSettings): StoredSlot {
   const { exchange, position, cuts } = slot;
   const start = position - sum(exchange.messages, meter.message);
-  return { kind: exchange.kind, seqs: seqsIn(exchange), start, cuts: cuts.size > 0 ? storeCuts(slot) : undefined };
+  return {
+    kind: exchange.kind,
+    seqs: seqsIn(exchange),
+    start,
+    cuts: cuts.size > 0 ? storeCuts(slot, meter) : undefined,
+  };
 }
 
 /** Records the compaction that turned `before` into `after`. */
 export function makeCheckpoint(
   cause: Checkpoint["cause"],
-  { history: { exchanges, promptSeqs }, plan: before, added }: PlannedHistory,
+  { history: { exchanges, promptSeqs, route }, plan: before, added }: PlannedHistory,
   after: PlanState,
   settings: PlanSettings,
 ): Checkpoint {
@@ -58,6 +63,7 @@ export function makeCheckpoint(
     turnSizes: [...after.turnSizes],
     folded: [...after.folded],
     digest: after.digest && { text: textOf(after.digest.parts), canRecall: settings.canRecall },
+    countedAs: countingKey(route),
     slots,
   };
 }
@@ -76,24 +82,21 @@ export function replayCheckpoint(checkpoint: Checkpoint | undefined, history: Pr
   const { exchanges, settings } = history;
   if (!checkpoint) return { history, plan: INITIAL_STATE, added: 0 };
   const { folded, digest, compactions, turnSizes = [] } = checkpoint;
-  const slotOf = slotFinder(checkpoint.slots);
+  const findSlot = slotFinder(checkpoint.slots);
+  const meter = checkpoint.countedAs === countingKey(history.route) ? settings.meter : undefined;
   const lastStart = highest(checkpoint.slots.flatMap(({ seqs }) => seqs.slice(0, 1)));
   const isNew = (exchange: Exchange): boolean => {
     const seq = loggedIn(exchange)[0]?.seq;
-    return seq !== undefined && !slotOf(exchange) && (seq > lastStart || !isFoldedIn(folded, seq));
+    return seq !== undefined && !findSlot(exchange) && (seq > lastStart || !isFoldedIn(folded, seq));
   };
   const added = exchanges.findLastIndex((exchange) => !isNew(exchange)) + 1;
 
   const slots: Slot[] = [];
   for (const [at, exchange] of exchanges.slice(0, added).entries()) {
-    const stored = slotOf(exchange);
+    const stored = findSlot(exchange);
     if (!stored && !isNew(exchange)) continue;
-    const slot = admit(
-      exchange,
-      { exchange: exchanges[at - 1], position: stored?.start ?? slots.at(-1)?.position ?? 0 },
-      settings,
-    );
-    slots.push(stored?.cuts ? withCuts(slot, restoreCuts(slot, stored.cuts), settings.meter) : slot);
+    const previous = { exchange: exchanges[at - 1], position: stored?.start ?? slots.at(-1)?.position ?? 0 };
+    slots.push(admit(exchange, previous, settings, stored?.cuts && restoreCuts(exchange, stored.cuts, meter)));
   }
   const text =
     digest?.canRecall === settings.canRecall ? digest.text : digest && withRecallHint(digest.text, settings.canRecall);

@@ -1,11 +1,13 @@
 import { compact } from "../compaction/compact.js";
 import { type Exchange, startsReply } from "../compaction/exchange.js";
+import { isPinned } from "../compaction/keep.js";
 import { addUntilDue } from "../compaction/planner.js";
 import { planKey } from "../compaction/settings.js";
 import { sameValue } from "../core/values.js";
 import { type PlannedHistory, replayCheckpoint } from "./checkpoint.js";
 import type { PreparedHistory } from "./prepare.js";
 import type { Memo, RequestState } from "./state.js";
+import { restoreCuts } from "./stored-cuts.js";
 
 /** Enough to resume after the last turn or two is edited or regenerated. */
 const MAX_PLANS = 4;
@@ -32,8 +34,15 @@ export function planHistory(
   let { plan, added } = earlier
     ? { plan: earlier.plan, added: earlier.exchanges.length }
     : replayCheckpoint(checkpoint, history);
+  const findClips = (exchange: Exchange) => {
+    const seqs = decisions?.clips?.size ? new Set(exchange.messages.map(({ seq }) => seq)) : [];
+    const cuts = [...seqs].flatMap((seq) => decisions?.clips?.get(seq) ?? []);
+    return cuts.length > 0 && !isPinned({ exchange }, settings.policy)
+      ? restoreCuts(exchange, cuts, settings.meter)
+      : undefined;
+  };
   while (added < exchanges.length) {
-    const { state, next, isDue } = addUntilDue(plan, exchanges, added, settings);
+    const { state, next, isDue } = addUntilDue(plan, exchanges, added, settings, findClips);
     if (isDue && decisions) return { history, plan: state, added: next, memo: { repaired, plans } };
     [plan, added] = [isDue ? compact(state, settings) : state, next];
   }

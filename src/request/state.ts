@@ -1,6 +1,6 @@
 import type { Exchange } from "../compaction/exchange.js";
 import type { PlanState } from "../compaction/state.js";
-import type { Checkpoint } from "./checkpoint-record.js";
+import type { Checkpoint, StoredCut } from "./checkpoint-record.js";
 import type { ReportedUsage } from "./drift.js";
 import type { RepairedHistory } from "./repair-history.js";
 import type { ThinkingBinding } from "./thinking.js";
@@ -25,6 +25,10 @@ export interface Decisions {
   readonly checkpoint?: Checkpoint;
   readonly usage?: ReportedUsage;
   readonly thinking?: ThinkingBinding;
+  /** The cuts that `maxToolOutputTokens` has made in large messages since the checkpoint, by seq. */
+  readonly clips?: ReadonlyMap<number, readonly StoredCut[]>;
+  /** Anything else that has changed the history since it was sent, such as an erasure. */
+  readonly edits?: readonly unknown[];
 }
 
 /** What is known from earlier requests. `fit` records nothing, so it has no `decisions`. */

@@ -1,10 +1,15 @@
+import type { Exchange } from "../compaction/exchange.js";
 import type { Cut, Slot } from "../compaction/slot.js";
-import { handleOf } from "../core/handles.js";
+import { groupBy } from "../core/group-by.js";
+import { handleOf, parseHandle } from "../core/handles.js";
 import { type Content, edit, type Part, type ResultPart, textPart } from "../core/message.js";
+import type { Meter } from "../tokens/meter.js";
 import type { StoredCut, StoredForm } from "./checkpoint-record.js";
+import type { Route } from "./route.js";
+import type { RequestSettings } from "./settings.js";
 
-/** Each part of a slot by its type and handle, which outlast a change of format. Repair can give two parts one handle. */
-function namedParts({ exchange }: Slot): Map<string, Part> {
+/** Each part of an exchange by its type and handle, which outlast a change of format. Repair can give two parts one handle. */
+function namedParts(exchange: Exchange): Map<string, Part> {
   const parts = new Map<string, Part>();
   const repeats = new Map<string, number>();
   for (const message of exchange.messages) {
@@ -60,9 +65,9 @@ function restorePart(form: StoredForm, original: Part): Part {
   return original.type === "opaque" ? edit(original, { raw, text }) : edit(original, { text });
 }
 
-export function storeCuts(slot: Slot): StoredCut[] {
-  const stored = new Map<Cut, StoredCut>();
-  const names = new Map([...namedParts(slot)].map(([name, part]) => [part, name]));
+export function storeCuts(slot: Slot, meter: Meter): StoredCut[] {
+  const stored = new Map<Cut, StoredCut & { tokens: number[] }>();
+  const names = new Map([...namedParts(slot.exchange)].map(([name, part]) => [part, name]));
   for (const [part, cut] of slot.cuts) {
     const { kind, handle, reason, ground, replacement } = cut;
     const record = stored.get(cut) ?? {
@@ -71,22 +76,37 @@ export function storeCuts(slot: Slot): StoredCut[] {
       reason,
       ground,
       parts: [],
+      tokens: [],
       form: replacement && storeForm(replacement, part),
     };
     record.parts.push(names.get(part) ?? "");
+    record.tokens.push(meter.part(part));
     stored.set(cut, record);
   }
   return [...stored.values()];
 }
 
-/** The recorded cuts, on the parts of `slot` that are still there. */
-export function restoreCuts(slot: Slot, stored: readonly StoredCut[]): Map<Part, Cut> {
+export const storeCutsByMessage = (slot: Slot, meter: Meter): Map<number, StoredCut[]> =>
+  groupBy(storeCuts(slot, meter), ({ handle }) => parseHandle(handle)?.from ?? 0);
+
+/** The recorded cuts, on the parts of `exchange` that are still there. `meter` is told their recorded counts. */
+export function restoreCuts(exchange: Exchange, stored: readonly StoredCut[], meter?: Meter): Map<Part, Cut> {
   const cuts = new Map<Part, Cut>();
-  const parts = namedParts(slot);
-  for (const { kind, handle, reason, ground, parts: names, form } of stored) {
+  const parts = namedParts(exchange);
+  for (const { kind, handle, reason, ground, parts: names, tokens, form } of stored) {
     const removal: Cut = { kind, handle, reason, ground, replacement: undefined };
-    for (const part of names.flatMap((name) => parts.get(name) ?? []))
-      cuts.set(part, form ? { ...removal, replacement: restorePart(form, part) } : removal);
+    for (const [at, name] of names.entries()) {
+      const [part, count] = [parts.get(name), tokens?.[at]];
+      if (part) cuts.set(part, form ? { ...removal, replacement: restorePart(form, part) } : removal);
+      if (part && count !== undefined) meter?.remember(part, count);
+    }
   }
   return cuts;
 }
+
+/** A recorded count holds for any request with the same key. */
+export const countingKey = ({ destination: { codec, model } }: Route): string => `${codec.format} ${model ?? ""}`;
+
+/** A clip on arrival holds for any request with the same key. */
+export const clipKey = ({ route, policy }: Pick<RequestSettings, "route" | "policy">): string =>
+  JSON.stringify([countingKey(route), policy.maxToolOutputTokens, policy.protectedTools, policy.toolKinds]);

@@ -22,21 +22,23 @@ const LENDING: readonly (readonly [distance: number, share: number])[] = [
 export class SearchIndex {
   /** The size of what has been added. */
   chars = 0;
-  readonly #added = new Set<number>();
+  readonly #added = new Map<number, number>();
   readonly #index = new MiniSearch<{ id: number; text: string }>({
     fields: ["text"],
     tokenize: termsOf,
     processTerm: (term) => term,
   });
 
-  has(seq: number): boolean {
-    return this.#added.has(seq);
+  /** `edition` tells apart the texts of a message that has been replaced. */
+  has(seq: number, edition = 0): boolean {
+    return this.#added.get(seq) === edition;
   }
 
   /** A message with no text is never found, even beside a hit. */
-  add(seq: number, text: string): void {
+  add(seq: number, text: string, edition = 0): void {
+    if (this.#index.has(seq)) this.#index.discard(seq);
     if (text !== "") this.#index.add({ id: seq, text });
-    this.#added.add(seq);
+    this.#added.set(seq, edition);
     this.chars += text.length;
   }
 

@@ -3,22 +3,16 @@ import { getRequestListener } from "@hono/node-server";
 import { ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
 import { dialectOf } from "../formats/endpoints.js";
-import type { Memory } from "../threads/memory.js";
 import { faultOf, HttpError } from "./faults.js";
 import { checkCaller, checkToken, isLoopback } from "./guard.js";
 import { type Listening, listen } from "./listen.js";
-import { isPagePath, pageApp } from "./page/app.js";
+import { isPagePath, type PageOptions, pageApp } from "./page/app.js";
 import { type ProxyOptions, proxy } from "./proxy/proxy.js";
 
-export interface ServeOptions extends Listening {
-  readonly memory: Memory;
+export interface ServeOptions extends Listening, PageOptions {
   /** Without it, there is only the page. */
   readonly proxy?: Omit<ProxyOptions, "memory" | "warn">;
   readonly token?: string;
-  /** The time from which the page measures ages. Default: the present. */
-  readonly now?: number;
-  /** Is told of each fault that is not a client's. It is never given a header, a query or a body. */
-  warn(message: string): void;
 }
 
 /** Dot segments are resolved here, so no path climbs out of the upstream's prefix. */

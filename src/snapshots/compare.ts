@@ -4,14 +4,9 @@ import type { JsonObject } from "../core/json.js";
 import { renderLine } from "../formats/render.js";
 import { type MessageState, standingsIn, unfoldedIn } from "../insight/states.js";
 import { type View, viewAt } from "../insight/view.js";
-import { Window } from "../threads/context/window.js";
-import { liveRuns, seqsOf } from "../threads/log/branch.js";
-import type { Log } from "../threads/log/log.js";
-import { readingOf } from "../threads/log/reading.js";
-import { type Head, headAt, type MessageRecord } from "../threads/log/records.js";
-import { StoredThread } from "../threads/stored-thread.js";
-import type { AnyThread } from "../threads/thread.js";
-import { chainOf } from "../threads/writes/batch.js";
+import { type Branch, identityText, type MessageRecord } from "../log/index.js";
+import type { AnyThread } from "../threads/index.js";
+import { accessThread } from "../threads/internal.js";
 import { findSnapshot } from "./snapshot.js";
 
 /** A message as it stood at one snapshot. */
@@ -48,11 +43,17 @@ function fieldChanges(before: JsonObject = {}, after: JsonObject = {}, prefix = 
     .filter((change) => !isDeepStrictEqual(change.before, change.after));
 }
 
-async function settingChanges(log: Log, a: Head, b: Head): Promise<FieldChange[]> {
-  const groupsOf = async ({ settings: { policy, metadata, ...plain }, ceiling, body }: Head) => ({
+async function settingChanges(a: Branch, b: Branch): Promise<FieldChange[]> {
+  const groupsOf = async ({
+    log,
+    head: {
+      settings: { policy, metadata, ...plain },
+    },
+    place: { ceiling, body },
+  }: Branch) => ({
     plain: { ...plain, loweredBudget: ceiling },
     policy: { ...policy },
-    body: body === undefined ? {} : (await log.readOne("body", body)).body,
+    body: (await log.body(body))?.body,
     metadata,
   });
   const [before, after] = [await groupsOf(a), await groupsOf(b)];
@@ -63,8 +64,6 @@ async function settingChanges(log: Log, a: Head, b: Head): Promise<FieldChange[]
 
 type Pair = readonly [before: MessageRecord | undefined, after: MessageRecord | undefined];
 
-const contentOf = ({ message, format }: MessageRecord): string => chainOf("", message, format);
-
 /** The search for what two histories share takes the square of this. Past it, they are paired by position alone. */
 const MAX_EDITS = 2000;
 
@@ -74,7 +73,7 @@ const zip = (olds: readonly MessageRecord[], news: readonly MessageRecord[]): Pa
 /** Pairs the messages that say the same, and between those the rest by position. */
 function align(before: readonly MessageRecord[], after: readonly MessageRecord[]): Pair[] {
   if (before.length === 0 || after.length === 0) return zip(before, after);
-  const hunks = diffArrays(before.map(contentOf), after.map(contentOf), { maxEditLength: MAX_EDITS }) ?? [];
+  const hunks = diffArrays(before.map(identityText), after.map(identityText), { maxEditLength: MAX_EDITS }) ?? [];
   const runs: Pair[][] = [];
   let [from, to] = [
     { old: 0, fresh: 0 },
@@ -95,36 +94,33 @@ function align(before: readonly MessageRecord[], after: readonly MessageRecord[]
 }
 
 const isSame = (a: MessageRecord, b: MessageRecord): boolean =>
-  a === b || (contentOf(a) === contentOf(b) && a.pinned === b.pinned && isDeepStrictEqual(a.metadata, b.metadata));
+  a === b ||
+  (identityText(a) === identityText(b) && a.pinned === b.pinned && isDeepStrictEqual(a.metadata, b.metadata));
 
 /** Every pair that may differ. Of the messages that both have, only those in either context are read. */
-async function pairsOf(log: Log, a: View, b: View): Promise<Pair[]> {
-  const [ofA, ofB] = [seqsOf(await liveRuns(log, a.head)), seqsOf(await liveRuns(log, b.head))];
+async function pairsOf(a: View, b: View): Promise<Pair[]> {
+  const [ofA, ofB] = [await a.branch.seqs(), await b.branch.seqs()];
   const shared = ofA.findLastIndex((seq, at) => seq === ofB[at]) + 1;
   const [inA, inB] = [unfoldedIn(a), unfoldedIn(b)];
   const visible = ofA.slice(0, shared).filter((seq) => inA.has(seq) || inB.has(seq));
   return [
-    ...(await log.read("message", visible)).map((record): Pair => [record, record]),
-    ...align(await log.read("message", ofA.slice(shared)), await log.read("message", ofB.slice(shared))),
+    ...zip(await a.branch.read(visible), await b.branch.read(visible)),
+    ...align(await a.branch.read(ofA.slice(shared)), await b.branch.read(ofB.slice(shared))),
   ];
 }
 
-async function messageChanges(
-  log: Log,
-  a: View,
-  b: View,
-): Promise<Pick<SnapshotDiff, "added" | "removed" | "changed">> {
+async function messageChanges(a: View, b: View): Promise<Pick<SnapshotDiff, "added" | "removed" | "changed">> {
   const describer = (view: View) => {
     const standingOf = standingsIn(view);
     return (record: MessageRecord): ComparedMessage => {
-      const message = readingOf(record, log);
+      const message = view.branch.toMessage(record);
       return { seq: record.seq, role: message.role, ...standingOf(record.seq), excerpt: renderLine(message) };
     };
   };
   const [asInA, asInB] = [describer(a), describer(b)];
   const [added, removed]: [ComparedMessage[], ComparedMessage[]] = [[], []];
   const changed: SnapshotDiff["changed"][number][] = [];
-  for (const [old, fresh] of await pairsOf(log, a, b)) {
+  for (const [old, fresh] of await pairsOf(a, b)) {
     const [before, after] = [old && asInA(old), fresh && asInB(fresh)];
     if (old && fresh && before && after && before.role === after.role) {
       const isCutAlike = before.state === after.state && (before.state !== "clipped" || before.tokens === after.tokens);
@@ -143,15 +139,15 @@ async function messageChanges(
  * @throws {ThreadfoldError} `not_found`.
  */
 export async function compareSnapshots(thread: AnyThread, a: string, b: string): Promise<SnapshotDiff> {
-  return StoredThread.reading(thread, async (log, head) => {
-    const [first, second] = [await findSnapshot(log, a), await findSnapshot(log, b)];
-    const before = await viewAt(new Window(log), headAt(head, first), {});
-    const after = await viewAt(new Window(log), headAt(head, second), {});
+  return accessThread(thread).read(async (branch) => {
+    const [first, second] = [await findSnapshot(branch.log, a), await findSnapshot(branch.log, b)];
+    const before = await viewAt(branch.at(first.place, first.settings));
+    const after = await viewAt(branch.at(second.place, second.settings));
     const [tokensBefore, tokensAfter] = [before.planned.tokens, after.planned.tokens];
     return {
-      ...(await messageChanges(log, before, after)),
+      ...(await messageChanges(before, after)),
       tokens: { before: tokensBefore, after: tokensAfter, change: tokensAfter - tokensBefore },
-      settings: await settingChanges(log, before.head, after.head),
+      settings: await settingChanges(before.branch, after.branch),
       metadata: fieldChanges(first.metadata, second.metadata),
     };
   });

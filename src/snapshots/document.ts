@@ -1,4 +1,5 @@
 // An exported snapshot. What a release has exported must import in every later one: see docs/snapshots.md.
+
 import { createHash } from "node:crypto";
 import * as z from "zod";
 import { messageOf, ThreadfoldError } from "../core/errors.js";
@@ -6,11 +7,11 @@ import { isList, isObject, type JsonObject, listOf, objectOf, without } from "..
 import { MAX_CHARS } from "../core/limits.js";
 import { abbreviate, oneLine } from "../core/text.js";
 import { measure } from "../core/values.js";
-import { decode, encode } from "../threads/log/encoding.js";
-import { LANES, POSITION } from "../threads/log/records.js";
+import { decode, encode, LANES, PLACE, SETTINGS } from "../log/index.js";
 import { SNAPSHOT_KIND } from "../transcripts/read-transcript.js";
 
-const VERSION = 1;
+/** Version 1 has all of the same fields but a few optional ones, and is read in the same way. */
+const VERSION = 2;
 
 /** How far down the document puts what a caller gave. The deepest is `compactions[].slots[].cuts[].form.raw`. */
 const OWN_LEVELS = 8;
@@ -19,14 +20,23 @@ const OWN_LEVELS = 8;
 const DOCUMENT = z.object({
   snapshot: LANES.snapshot
     .pick({ id: true, at: true, metadata: true, version: true })
-    .extend({ thread: z.string(), project: z.string() }),
-  state: POSITION.pick({ settings: true, anchor: true, ceiling: true, thinking: true }),
-  body: LANES.body.optional(),
-  messages: z.array(LANES.message.omit({ chain: true })),
-  summaries: z.array(LANES.summary.omit({ previous: true, checkpoint: true })),
+    // Version 1 has no `lastSeq`, because there it was always the snapshot's version.
+    .extend({ lastSeq: LANES.snapshot.shape.lastSeq.optional(), thread: z.string(), project: z.string() }),
+  /** `anchor` is the last usage that was reported. */
+  state: z.object({
+    settings: SETTINGS,
+    anchor: PLACE.shape.usage,
+    ceiling: PLACE.shape.ceiling,
+    thinking: PLACE.shape.thinking,
+  }),
+  body: LANES.body.omit({ fields: true }).optional(),
+  messages: z.array(
+    LANES.message.pick({ seq: true, at: true, format: true, pinned: true, metadata: true, message: true }),
+  ),
+  summaries: z.array(LANES.summary.omit({ previous: true, checkpoint: true, erased: true })),
   /** What the next digest is written from. It can be rebuilt, so one of another version is passed over. */
   ledger: z.object({ version: z.int(), packed: z.string() }).optional(),
-  compactions: z.array(LANES.checkpoint.omit({ previous: true, snapshots: true })),
+  compactions: z.array(LANES.checkpoint.omit({ previous: true, snapshots: true, branch: true })),
 });
 
 export type Document = z.infer<typeof DOCUMENT>;
@@ -80,7 +90,7 @@ function parse(text: string): unknown {
 }
 
 function checkVersion(version: unknown): void {
-  if (version === VERSION) return;
+  if (version === 1 || version === VERSION) return;
   if (typeof version !== "number" || version < VERSION) throw damagedExport("it has no readable version");
   throw new ThreadfoldError(
     "store_too_new",

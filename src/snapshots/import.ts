@@ -1,18 +1,20 @@
 import { randomUUID } from "node:crypto";
 import { hasCode, messageOf } from "../core/errors.js";
-import { checkOptions, options } from "../core/options.js";
+import { checkOptions, name, options } from "../core/options.js";
 import { measure } from "../core/values.js";
-import { LEDGER_VERSION } from "../digest/ledger.js";
+import { LEDGER_VERSION, type Ledger } from "../digest/ledger.js";
 import { codecFor } from "../formats/codecs.js";
-import { addLedgers } from "../threads/context/ledgers.js";
-import { unpackLedger } from "../threads/context/packed-ledger.js";
-import type { Draft } from "../threads/log/draft.js";
-import { type Memory, StoredMemory } from "../threads/memory.js";
-import { name, SCHEMAS } from "../threads/options.js";
-import type { Thread } from "../threads/thread.js";
-import { givenBody } from "../threads/writes/body.js";
-import { copyMessages } from "../threads/writes/copy.js";
-import { draftThread } from "../threads/writes/create.js";
+import {
+  addCompactions,
+  copyMessages,
+  type Draft,
+  draftThread,
+  unpackLedger,
+  upgradeThinking,
+  writeBody,
+} from "../log/index.js";
+import type { Memory, Thread } from "../threads/index.js";
+import { addThread, checkImported } from "../threads/internal.js";
 import { type Document, damagedExport, readDocument } from "./document.js";
 import { addSnapshot } from "./snapshot.js";
 
@@ -29,7 +31,7 @@ const OPTIONS = options({ id: name, project: name });
 const MAX_SEQ = 10 ** 14;
 
 function checkMessages({ messages, snapshot }: Document): void {
-  if (snapshot.version > MAX_SEQ) throw damagedExport("snapshot.version is too large");
+  if (Math.max(snapshot.version, snapshot.lastSeq ?? 0) > MAX_SEQ) throw damagedExport("snapshot.version is too large");
   for (const [at, { seq, format, message }] of messages.entries()) {
     const last = messages[at - 1]?.seq ?? 0;
     if (seq <= last || seq > MAX_SEQ) throw damagedExport(`messages[${at}].seq cannot follow the message #${last}`);
@@ -47,7 +49,16 @@ function checking(check: () => unknown): void {
   }
 }
 
-function addDecisions(draft: Draft, { messages, compactions, summaries }: Document): void {
+function readExportedLedger({ ledger }: Document): Ledger | undefined {
+  try {
+    return ledger?.version === LEDGER_VERSION ? unpackLedger(ledger.packed) : undefined;
+  } catch (cause) {
+    throw damagedExport("its ledger cannot be read", cause);
+  }
+}
+
+function addDecisions(draft: Draft, document: Document): void {
+  const { messages, compactions, summaries } = document;
   const seqs = new Set(messages.map(({ seq }) => seq));
   const checkHas = (needed: readonly number[], path: string): void => {
     const lost = needed.find((seq) => !seqs.has(seq));
@@ -55,21 +66,13 @@ function addDecisions(draft: Draft, { messages, compactions, summaries }: Docume
   };
   for (const [at, checkpoint] of compactions.entries()) {
     checkHas([checkpoint.through, ...checkpoint.needs], `compactions[${at}]`);
-    draft.set({ checkpoint: draft.add("checkpoint", { ...checkpoint, previous: draft.head.checkpoint }) });
+    addCompactions(draft, [
+      { checkpoint, ledger: at === compactions.length - 1 ? readExportedLedger(document) : undefined },
+    ]);
   }
   for (const [at, summary] of summaries.entries()) {
     checkHas([summary.from, summary.to], `summaries[${at}]`);
-    draft.set({ summary: draft.add("summary", { ...summary, previous: draft.head.summary }) });
-  }
-}
-
-function addLedger(draft: Draft, { ledger: given, compactions }: Document): void {
-  const [number, checkpoint] = [draft.head.checkpoint, compactions.at(-1)];
-  if (given?.version !== LEDGER_VERSION || !number || !checkpoint) return;
-  try {
-    addLedgers(draft, [{ number, checkpoint, ledger: unpackLedger(given.packed) }]);
-  } catch (cause) {
-    throw damagedExport("its ledger cannot be read", cause);
+    draft.setPlace({ summary: draft.add("summary", { ...summary, previous: draft.place.summary }) });
   }
 }
 
@@ -92,15 +95,18 @@ export async function importSnapshot(
   checkOptions(given, OPTIONS);
   const document = readDocument(exported);
   const { snapshot, state, body } = document;
-  checking(() => checkOptions(state.settings, SCHEMAS.thread));
-  const { draft } = draftThread(given.id ?? randomUUID(), { project: given.project ?? snapshot.project }, undefined);
+  const { version, lastSeq = version } = snapshot;
+  checking(() => checkImported(state.settings, body));
+  const draft = draftThread(given.id ?? randomUUID(), given.project ?? snapshot.project, state.settings);
   checkMessages(document);
-  copyMessages(draft, document.messages, snapshot.version);
+  copyMessages(draft, document.messages, { lastSeq, version });
   addDecisions(draft, document);
-  addLedger(draft, document);
-  if (body) checking(() => givenBody(body.body, body.format ?? state.settings.format));
-  draft.set({ ...state, body: body && draft.add("body", body) });
-  draft.renewExpiry();
-  draft.set({ origin: addSnapshot(draft, { id: snapshot.id, at: snapshot.at, metadata: snapshot.metadata }) });
-  return StoredMemory.create(memory, draft);
+  draft.setPlace({
+    body: body && writeBody(draft, body, undefined, body.at),
+    usage: state.anchor,
+    ceiling: state.ceiling,
+    thinking: upgradeThinking(state.thinking, lastSeq),
+  });
+  addSnapshot(draft, { id: snapshot.id, at: snapshot.at, metadata: snapshot.metadata });
+  return addThread(memory, draft);
 }

@@ -6,6 +6,8 @@ interface Watched {
   readonly series: RegExp;
   /** False for the head of a later thread with the same id. A deletion is not a loss. */
   isOurs(head: string): boolean;
+  /** When this changes, records have been overwritten on purpose, which counts as a loss too. */
+  findEpoch(head: string): string | undefined;
   makeLoss(): Error;
 }
 
@@ -27,18 +29,21 @@ export class LossWatch {
   readonly store: Store;
   #loss: Error | undefined;
   #head: string | undefined;
+  #epoch: string | undefined;
   readonly #series: RegExp;
   readonly #witnesses = new Map<string, Witness>();
 
-  constructor(store: Store, { series, isOurs, makeLoss }: Watched) {
+  constructor(store: Store, { series, isOurs, findEpoch, makeLoss }: Watched) {
     this.#series = series;
     this.store = {
       ...store,
       readHead: async (thread) => {
         const head = await store.readHead(thread);
         // While this process is the only writer, it costs no read.
-        if (head !== undefined && head !== this.#head && isOurs(head) && !(await this.#isIntact(store, thread)))
-          this.#loss ??= makeLoss();
+        if (head !== undefined && head !== this.#head && isOurs(head)) {
+          this.#epoch ??= findEpoch(head);
+          if (findEpoch(head) !== this.#epoch || !(await this.#isIntact(store, thread))) this.#loss ??= makeLoss();
+        }
         if (this.#loss) throw this.#loss;
         this.#head = head;
         return head;

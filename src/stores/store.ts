@@ -54,16 +54,16 @@ export interface Store {
   close(): Promise<void>;
 }
 
-/** Of each store's own layout, and of the texts in it. docs/stores.md describes it. */
+/** The version of each store's own layout. A thread's head has the version of its texts. docs/stores.md describes it. */
 export const FORMAT_VERSION = 1;
 
 /** `what` is the subject of a sentence. */
-export function checkFormatVersion(found: unknown, what: string): void {
-  if (Number(found) === FORMAT_VERSION) return;
-  throw Number(found) > FORMAT_VERSION
+export function checkFormatVersion(found: unknown, what: string, known = FORMAT_VERSION): void {
+  if (Number(found) === known) return;
+  throw Number(found) > known
     ? new ThreadfoldError(
         "store_too_new",
-        `${what} has format ${Number(found)}, and this threadfold reads up to ${FORMAT_VERSION}. Upgrade threadfold.`,
+        `${what} has format ${Number(found)}, and this threadfold reads up to ${known}. Upgrade threadfold.`,
       )
     : new ThreadfoldError("store_damaged", `${what} has no readable format version. Restore it from a backup.`);
 }

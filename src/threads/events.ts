@@ -1,12 +1,12 @@
 import type { ThreadfoldError } from "../core/errors.js";
 import type { Usage } from "../formats/usage.js";
-import type { Checkpoint } from "./log/records.js";
+import type { Checkpoint } from "../request/checkpoint-record.js";
 
 /** Something that happened to the thread whose id is `thread`. No event quotes its messages. */
 export type MemoryEvent = { readonly thread: string } & (
   | {
       readonly type: "compaction";
-      /** `"overflow"`, `"cleanup"`, or the strategy that `compact` was given. */
+      /** `"overflow"`, `"cleanup"`, `"erasure"`, or the strategy that `compact` was given. */
       readonly cause: Checkpoint["cause"];
       /** Of the history alone, without the system prompt and tools. */
       readonly tokensBefore: number;

@@ -2,20 +2,20 @@ import { randomUUID } from "node:crypto";
 import { ThreadfoldError } from "../core/errors.js";
 import { checkOptions } from "../core/options.js";
 import { quoted } from "../core/text.js";
+import { DEFAULT_PROJECT, type Draft, writeDraft } from "../log/draft.js";
+import { checkText } from "../log/fields.js";
+import { deleteExpired, isExpired, parseListedHead, readHead, tryDeleteExpired } from "../log/heads.js";
+import { retryOnConflict } from "../log/log.js";
 import { openStore } from "../stores/open-store.js";
 import type { Store, StoreListing, StoreListQuery } from "../stores/store.js";
 import { storeKey, textOfKey } from "../stores/store-key.js";
-import { checkText } from "./fields.js";
-import { type Home, makeHome } from "./home.js";
-import type { Draft } from "./log/draft.js";
-import { deleteExpired, isExpired, parseHead, readHead, tryDeleteExpired, writeDraft } from "./log/heads.js";
-import { retryOnConflict } from "./log/log.js";
 import { type ListOptions, type MemoryOptions, SCHEMAS, type ThreadOptions } from "./options.js";
-import { listingOf, type ThreadListing } from "./reads/info.js";
+import { type ThreadListing, toListing } from "./reads/info.js";
+import { makeServices, type Services } from "./services.js";
 import { StoredThread } from "./stored-thread.js";
 import type { Thread } from "./thread.js";
 import { type Values, valuesOf } from "./values.js";
-import { DEFAULT_PROJECT, draftThread, type NewThread } from "./writes/create.js";
+import { type NewThread, newThread } from "./writes/create.js";
 
 export interface ThreadPage {
   readonly threads: readonly ThreadListing[];
@@ -48,7 +48,7 @@ export interface Memory {
 const SWEEP_MS = 60_000;
 const DELETE_AT_ONCE = 100;
 
-function markOf(cursor: string | undefined): StoreListQuery["after"] {
+function parseCursor(cursor: string | undefined): StoreListQuery["after"] {
   if (cursor === undefined) return undefined;
   const [, order, thread] = /^(\d{1,16})\.([\w.%~-]+)$/.exec(cursor) ?? [];
   if (order && thread && Number.isSafeInteger(Number(order))) return { order: Number(order), thread };
@@ -58,7 +58,7 @@ function markOf(cursor: string | undefined): StoreListQuery["after"] {
   );
 }
 
-const headOf = ({ head, thread }: StoreListing) => parseHead(head, textOfKey(thread));
+const parseListing = ({ head, thread }: StoreListing) => parseListedHead(head, textOfKey(thread));
 
 function refuseTaken({ id }: ThreadListing): never {
   throw new ThreadfoldError(
@@ -75,32 +75,30 @@ export function checkProject(found: Pick<ThreadListing, "id" | "project">, proje
   );
 }
 
-export class StoredMemory implements Memory {
+const adders = new WeakMap<object, (draft: Draft) => Promise<Thread<unknown>>>();
+
+class StoredMemory implements Memory {
   readonly #store: Store;
-  readonly #home: Home;
+  readonly #services: Services;
   readonly #sweeper: NodeJS.Timeout;
 
   constructor(store: Store, options: MemoryOptions) {
     this.#store = store;
-    this.#home = makeHome(store, options);
+    this.#services = makeServices(store, options);
     this.#sweeper = setInterval(() => tryDeleteExpired(store), SWEEP_MS).unref();
-  }
-
-  /** Lets the features that are built on threads store a whole new one at once. */
-  static create(memory: unknown, draft: Draft): Promise<StoredThread> {
-    return expectMemory(memory).#open({ draft }, refuseTaken);
+    adders.set(this, (draft) => this.#open({ draft }, refuseTaken));
   }
 
   createThread<B>(options?: ThreadOptions<B>): Promise<Thread<B>>;
   async createThread(options: ThreadOptions<unknown> = {}): Promise<unknown> {
     checkOptions(options, SCHEMAS.thread);
-    return this.#open(draftThread(options.id ?? randomUUID(), options, this.#home.policy), refuseTaken);
+    return this.#open(newThread(options.id ?? randomUUID(), options, this.#services.policy), refuseTaken);
   }
 
   getThread<B>(id: string): Promise<Thread<B> | undefined>;
   async getThread(id: string): Promise<unknown> {
     const head = await this.#aside(() => readHead(this.#store, checkText(id, "The id")));
-    return head && new StoredThread(this.#home, head);
+    return head && new StoredThread(this.#services, head);
   }
 
   openThread<B>(id: string, options?: ThreadOptions<B>): Promise<Thread<B>>;
@@ -109,7 +107,7 @@ export class StoredMemory implements Memory {
     if ((options.id ?? id) !== id)
       throw new ThreadfoldError("invalid_config", "The option id differs from the first argument. Leave it out.");
     const { project = DEFAULT_PROJECT } = options;
-    const thread = draftThread(checkText(id, "The id"), options, this.#home.policy);
+    const thread = newThread(checkText(id, "The id"), options, this.#services.policy);
     return this.#open(thread, (found) => checkProject(found, project));
   }
 
@@ -118,19 +116,19 @@ export class StoredMemory implements Memory {
     const { project, limit = 50, cursor } = options;
     const query = {
       project: project === undefined ? undefined : storeKey(project),
-      after: markOf(cursor),
+      after: parseCursor(cursor),
       limit: limit + 1,
     };
     const found = await this.#aside(async () => {
       // The list comes first, so that an outage fails within one deadline, while a store that only refuses writes is read.
       const listed = await this.#store.list(query);
       await tryDeleteExpired(this.#store);
-      return listed.slice(0, limit).some((one) => isExpired(headOf(one))) ? this.#store.list(query) : listed;
+      return listed.slice(0, limit).some((one) => isExpired(parseListing(one))) ? this.#store.list(query) : listed;
     });
-    const heads = found.slice(0, limit).map(headOf);
+    const heads = found.slice(0, limit).map(parseListing);
     const last = found.length > limit ? found[limit - 1] : undefined;
     return {
-      threads: heads.filter((head) => !isExpired(head)).map(listingOf),
+      threads: heads.filter((head) => !isExpired(head)).map(toListing),
       ...(last && { cursor: `${last.order}.${last.thread}` }),
     };
   }
@@ -148,27 +146,27 @@ export class StoredMemory implements Memory {
     });
     const gone = new Set(keys);
     const isGone = (id: string): boolean => gone.has(storeKey(id));
-    this.#home.tasks.abort(isGone);
-    this.#home.sessions.forget(isGone);
+    this.#services.tasks.abort(isGone);
+    this.#services.sessions.forget(isGone);
     return { threads: gone.size };
   }
 
   values(project = DEFAULT_PROJECT): Values {
-    return valuesOf(this.#store, checkText(project, "The project"), this.#home.sessions);
+    return valuesOf(this.#store, checkText(project, "The project"), this.#services.sessions);
   }
 
   async close(): Promise<void> {
     clearInterval(this.#sweeper);
-    const aborted = this.#home.tasks.close();
-    await this.#home.sessions.drain();
+    const aborted = this.#services.tasks.close();
+    await this.#services.sessions.drain();
     await aborted;
-    this.#home.sessions.forget(() => true);
+    this.#services.sessions.forget(() => true);
     await this.#store.close();
   }
 
   /** So that `close` waits for it. */
   #aside<T>(work: () => Promise<T>): Promise<T> {
-    return this.#home.sessions.aside(work);
+    return this.#services.sessions.aside(work);
   }
 
   /** `checkFound` throws if a thread that has the id already will not do. */
@@ -176,9 +174,9 @@ export class StoredMemory implements Memory {
     const { id } = draft.head;
     const attempt = async () => {
       const found = await readHead(this.#store, id);
-      if (found) checkFound(listingOf(found));
+      if (found) checkFound(toListing(found));
       const head = found ?? (await writeDraft(this.#store, draft, undefined));
-      return head && new StoredThread(this.#home, head, body);
+      return head && new StoredThread(this.#services, head, body);
     };
     return this.#aside(() => retryOnConflict(id, attempt));
   }
@@ -204,8 +202,14 @@ export class StoredMemory implements Memory {
   }
 }
 
-export function expectMemory(memory: unknown): StoredMemory {
-  if (memory instanceof StoredMemory) return memory;
+/** Stores a whole new thread at once. */
+export function addThread(memory: Memory, draft: Draft): Promise<Thread<unknown>> {
+  return adders.get(memory)?.(draft) ?? refuseMemory();
+}
+
+export const expectMemory = (memory: unknown): Memory => (memory instanceof StoredMemory ? memory : refuseMemory());
+
+function refuseMemory(): never {
   // An address may hold a password, so it is not repeated.
   throw new ThreadfoldError(
     "invalid_input",

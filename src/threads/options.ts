@@ -2,18 +2,14 @@ import * as z from "zod";
 import type { Policy } from "../compaction/policy.js";
 import { isObject, objectOf } from "../core/json.js";
 import type { Role } from "../core/message.js";
-import { anything, count, flag, must, object, options, positive } from "../core/options.js";
+import { anything, count, flag, must, name, object, options, positive } from "../core/options.js";
+import { A_TIME, isTime, type Time, time, ttlSeconds } from "../core/time.js";
 import { format, model, policy, tokens, toolNames } from "../fit/options.js";
 import type { Format } from "../formats/codec.js";
 import { STRATEGIES } from "../request/checkpoint-record.js";
 import type { Summarizer, SummaryOptions } from "../summaries/summarizer.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { MemoryEvent } from "./events.js";
-
-/** A date, milliseconds since 1970, or ISO 8601 text. */
-export type Time = Date | number | string;
-
-export const timeOf = (time: Time): number => new Date(time).getTime();
 
 type HistoryKey = "messages" | "input" | "contents";
 
@@ -44,7 +40,7 @@ interface ThreadSettings {
   readonly policy?: Policy;
   /** The thread is deleted this long after its last message. Default: never. */
   readonly ttlSeconds?: number;
-  /** More than this many live messages is `thread_full`. Default: no limit. */
+  /** More than this many messages on one branch is `thread_full`. Default: no limit. */
   readonly maxMessages?: number;
   /** Your own data about the thread. It is never sent. */
   readonly metadata?: object;
@@ -142,20 +138,7 @@ export interface MessageQuery {
   readonly isSummary?: boolean;
 }
 
-/** Ids, keys and metadata are rewritten with every message. */
-export const MAX_FIELD_CHARS = 2 ** 20;
 export const MAX_QUERY_CHARS = 100_000;
-
-/** A hundred years. */
-const MAX_TTL_SECONDS = 3_155_760_000;
-
-export const name = z.string(must("a string")).max(MAX_FIELD_CHARS, must("at most a million characters")).optional();
-
-const isTime = (value: unknown): boolean =>
-  (value instanceof Date || typeof value === "number" || (typeof value === "string" && /^\d{4}-\d\d/.test(value))) &&
-  !Number.isNaN(timeOf(value));
-const A_TIME = "a Date, milliseconds since 1970 or ISO 8601 text";
-export const time = z.custom(isTime, must(A_TIME)).optional();
 
 const isWorkspace = (value: unknown): boolean =>
   typeof value === "string" ? value !== "" : typeof objectOf(value).append === "function";
@@ -165,12 +148,6 @@ const isSummarizer = (value: unknown): boolean =>
 const summarizer = z.custom(isSummarizer, must("a function, such as httpSummarizer() gives")).optional();
 
 const ROLES = ["system", "user", "assistant", "tool"] as const satisfies readonly Role[];
-
-export const ttlSeconds = z
-  .number(must("a number of seconds, above zero and under a century"))
-  .positive()
-  .max(MAX_TTL_SECONDS)
-  .optional();
 
 const settings = {
   budget: tokens.optional(),

@@ -1,46 +1,48 @@
 import { LRUCache } from "lru-cache";
 import { hasCode, ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
+import { Log } from "../log/log.js";
+import type { Head } from "../log/records.js";
 import type { SearchIndex } from "../search/search-index.js";
 import { LossWatch } from "../stores/loss-watch.js";
 import type { Store } from "../stores/store.js";
-import type { Ask } from "./context/brief.js";
-import { Window } from "./context/window.js";
-import { Log } from "./log/log.js";
-import type { Head } from "./log/records.js";
-import type { Thread } from "./thread.js";
+import { ContextCache } from "./context/context-cache.js";
+import type { RequestOptions } from "./context/request-options.js";
+import { ResentHistories } from "./writes/resent-histories.js";
 
 /** What this process knows of one thread, whichever `Thread` object it came through. */
 export interface Session {
   readonly log: Log;
-  readonly window: Window;
-  /** Tells when the store has lost what the log, the window or the search index has cached. */
+  readonly cache: ContextCache;
+  readonly histories: ResentHistories;
+  /** Tells when what the log, the caches or the search index hold has been erased, or lost by the store. */
   readonly watch: LossWatch;
-  /** The last request that was built here, for the usage or the error that follows it. */
-  sent?: { readonly seq: number; readonly tailTokens: number; readonly ask: Ask };
-  /** Present if that request was built on a thread in this process instead, so that its handles are that one's. */
-  standIn?: { readonly thread: Thread<unknown>; readonly chars: number };
+  /** The last few requests that were built here, by their last seqs, for the usage or the error that follows each. */
+  readonly sent: LRUCache<number, { readonly tailTokens: number; readonly options: RequestOptions }>;
 }
 
 export type Identity = Pick<Head, "id" | "life">;
 
-/** For the windows of all threads together. One that has been let go is read again when it is used. */
-const MAX_WINDOW_CHARS = 96 * 2 ** 20;
+/** For the caches of all threads together. One that has been let go is read again when it is used. */
+const MAX_CACHE_CHARS = 96 * 2 ** 20;
 const SESSION_CHARS = 4000;
+const MAX_SENT = 8;
 
-/** Of the text that is indexed. The index that was used last is kept whatever its size. */
+/** Total characters of indexed text. The index that was used last is kept whatever its size. */
 const MAX_INDEX_CHARS = 32 * 2 ** 20;
 
 const watchFor = (store: Store, { id, life }: Identity): LossWatch =>
   new LossWatch(store, {
     // The lanes whose records a process caches by number.
-    series: /^[^/]+\/(message|checkpoint|body|rewind)\/(\d+)$/,
+    series: /^[^/]+\/(message|checkpoint|body|field|prompt|runs)\/(\d+)$/,
     isOurs: (head) => head.includes(life),
+    // It stands before the settings, which are the only place where a caller could put the same key.
+    findEpoch: (head) => /"epoch":(\d+)/.exec(head)?.[1],
     // Only work that runs beside the queue, such as a summary, fails with this. The rest starts again.
     makeLoss: () =>
       new ThreadfoldError(
         "conflict",
-        `The store no longer holds what was read of the thread ${quoted(id)}, as after a failover or a restore. Try again.`,
+        `The store no longer holds what was read of the thread ${quoted(id)}, as after an erasure or a failover. Try again.`,
       ),
   });
 
@@ -74,9 +76,9 @@ export class Sessions {
   readonly #store: Store;
   readonly #queues = new Queues();
   readonly #sessions = new LRUCache<string, Session>({
-    maxSize: MAX_WINDOW_CHARS,
-    sizeCalculation: ({ window, standIn }) =>
-      Math.min(MAX_WINDOW_CHARS, SESSION_CHARS + window.chars + (standIn?.chars ?? 0)),
+    maxSize: MAX_CACHE_CHARS,
+    sizeCalculation: ({ log, cache, histories }) =>
+      Math.min(MAX_CACHE_CHARS, SESSION_CHARS + log.chars + cache.chars + histories.chars),
   });
   readonly #indexes = new LRUCache<string, KeptIndex>({
     maxSize: MAX_INDEX_CHARS,
@@ -106,10 +108,9 @@ export class Sessions {
     });
   }
 
-  /** Runs `work` on the thread as it stands after the calls before it. It does not hold up the later ones. */
-  read<T>(thread: Identity, work: (session: Session, head: Head) => Promise<T>): Promise<T> {
-    const view = this.run(thread, async (session) => [session, await session.log.head()] as const);
-    return this.aside(async () => work(...(await view)));
+  /** What has been resent to the thread lately. It can be asked at once, with no wait for the thread's queue. */
+  histories({ life }: Identity): ResentHistories {
+    return this.#sessions.peek(life)?.histories ?? new ResentHistories();
   }
 
   /** Runs `work` now, in a queue of its own, so that `drain` waits for it and nothing else does. */
@@ -143,7 +144,13 @@ export class Sessions {
     // A search index can outlast its session, and is good only under the watch that saw it filled.
     const kept = this.#indexes.peek(thread.life)?.watch;
     const watch = kept && !kept.loss ? kept : watchFor(this.#store, thread);
-    const log = new Log(watch.store, thread);
-    return { log, window: new Window(log), watch };
+    const sent: Session["sent"] = new LRUCache({ maxSize: MAX_SENT, sizeCalculation: () => 1 });
+    return {
+      log: new Log(watch.store, thread),
+      cache: new ContextCache(),
+      histories: new ResentHistories(),
+      watch,
+      sent,
+    };
   }
 }

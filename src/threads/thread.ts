@@ -1,4 +1,5 @@
 import type { JsonObject } from "../core/json.js";
+import type { BranchListing } from "../log/list-branches.js";
 import type { FitResult } from "../request/report.js";
 import type { CompactResult } from "./compact/strategies.js";
 import type {
@@ -14,6 +15,7 @@ import type { LoggedMessage } from "./reads/query.js";
 import type { Recalled, RecallOptions } from "./reads/recall.js";
 import type { SearchHit } from "./reads/search.js";
 import type { Appended } from "./writes/append.js";
+import type { Erased, EraseTarget } from "./writes/erase.js";
 
 type ItemOf<History> = Extract<History, readonly unknown[]>[number];
 
@@ -51,15 +53,15 @@ export interface Thread<B = Record<string, unknown>> {
   context(options?: ContextOptions<B>): Promise<FitResult<B>>;
 
   /**
-   * For callers that send the whole history each time. It rewinds to the first message that differs, appends the rest,
-   * and gives the context in the shape of `request`.
+   * For callers that send the whole history each time. It finds the longest start of it that the thread has, on any
+   * branch, adds the rest, and makes that the current branch. It returns the context in the shape of `request`.
    */
   fit<R extends B | readonly object[]>(request: R): Promise<FitResult<R>>;
 
-  /** The live messages, whole, whatever has been cut from the context. */
+  /** The current branch's messages, whole, whatever has been cut from the context. */
   messages(query?: MessageQuery): Promise<LoggedMessage<MessageOf<B>>[]>;
 
-  /** The live messages that best match `query`, and those beside them. The default limit is 10. */
+  /** The current branch's messages that best match `query`, and those beside them. The default limit is 10. */
   search(query: string, options?: { readonly limit?: number }): Promise<SearchHit[]>;
 
   /** The original for `#42`, `#42.2` or `#3-57`. */
@@ -73,8 +75,22 @@ export interface Thread<B = Record<string, unknown>> {
    */
   compact(options?: CompactOptions): Promise<CompactResult>;
 
-  /** Keeps the messages up to and including `seq`. The rest leave the context, but their handles still work. */
+  /** Every history that the thread holds, the last updated first. */
+  branches(): Promise<BranchListing[]>;
+
+  /** Makes the path that ends at `seq`, on any branch, the current one. Other messages leave the context, but are kept. */
   rewind(seq: number, options?: RewindOptions): Promise<Appended>;
+
+  /**
+   * Removes a message or a part, or every stored occurrence of a text, for good, with all that was derived from it. If it
+   * fails or is killed, run it again.
+   *
+   * @example
+   * await thread.erase("#42");
+   * await thread.erase({ text: "hunter2" });
+   * @throws {ThreadfoldError} `invalid_input` for a blank text, `not_found` for an unknown handle, or `archive_failed`.
+   */
+  erase(target: EraseTarget): Promise<Erased>;
 
   /** Takes what a provider's SDK threw. True if it was an overflow, and the next context will be smaller. */
   recover(error: unknown): Promise<boolean>;

@@ -3,10 +3,10 @@ import { isObject } from "../core/json.js";
 import { quoted } from "../core/text.js";
 import { measure } from "../core/values.js";
 import { unexpected } from "../formats/expect.js";
+import { decode, encode } from "../log/encoding.js";
+import { checkText } from "../log/fields.js";
 import type { Store } from "../stores/store.js";
 import { storeKey, textOfKey } from "../stores/store-key.js";
-import { checkText } from "./fields.js";
-import { decode, encode } from "./log/encoding.js";
 import type { Sessions } from "./sessions.js";
 
 /** JSON values that the threads of one project share, by any string. They never expire. */

@@ -53,6 +53,11 @@ export class Meter {
 
   readonly media = (media: MediaPart): number => this.part(media) - this.#framing(media);
 
+  /** Takes a count that was made earlier, for a part that may now hold only a placeholder. */
+  remember(part: Part, tokens: number): void {
+    this.#counted.set(part, tokens);
+  }
+
   /** What a request costs before its first message. The next request nearly always has the same prompt and tools. */
   envelope(envelope: Envelope): EnvelopeTokens {
     if (!this.#last || !sameValue(this.#last.envelope, envelope))

@@ -1,6 +1,6 @@
-import { cachingWords } from "./word-cache.js";
+import { type CountText, cachingWords } from "./word-cache.js";
 
-export type CountText = (text: string) => number;
+export type { CountText };
 
 /** With none disallowed, a special token such as the end-of-text marker is ordinary text. */
 const AS_TEXT = { disallowedSpecial: new Set<string>() };

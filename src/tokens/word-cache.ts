@@ -1,4 +1,4 @@
-import type { CountText } from "./tokenizer.js";
+export type CountText = (text: string) => number;
 
 // o200k splits a text by the kinds of its characters, and no token spans a split. So the counts of the words between
 // some of those splits add up to the count of the whole. Marks and halves of surrogate pairs are of no certain kind.

@@ -10,7 +10,7 @@ import {
   type LogKind,
   type LogReader,
   type TreeNode,
-  timeOf,
+  toMilliseconds,
 } from "./log-reader.js";
 
 interface Node extends TreeNode {
@@ -100,7 +100,7 @@ function open(leaveOut: LeaveOut): LogReader {
           (record.subtype === "compact_boundary" ? undefined : null),
         isSidechain: record.isSidechain === true,
         isSummary: record.isCompactSummary === true,
-        time: timeOf(record),
+        time: toMilliseconds(record),
         message: messageIn(record, leaveOut),
       });
     },

@@ -8,7 +8,7 @@ import {
   stringOf,
   withoutUndefined,
 } from "../core/json.js";
-import { ABANDONED, COMPACTION, type LeaveOut, type LogKind, type LogReader, timeOf } from "./log-reader.js";
+import { ABANDONED, COMPACTION, type LeaveOut, type LogKind, type LogReader, toMilliseconds } from "./log-reader.js";
 
 /** Codex sends its environment and project notes in the user's role. They do not start a turn. */
 function startsTurn({ role, content }: JsonObject): boolean {
@@ -47,7 +47,7 @@ function open(leaveOut: LeaveOut): LogReader {
       else if (record.type === "session_meta")
         instructions ??= stringOf(objectOf(payload.base_instructions).text) ?? stringOf(payload.instructions);
       else if (payload.type === "thread_rolled_back") rollBack(numberOf(payload.num_turns) ?? 0);
-      if (times.length < items.length) times.push(timeOf(record));
+      if (times.length < items.length) times.push(toMilliseconds(record));
       times.length = items.length;
     },
     finish: () => ({

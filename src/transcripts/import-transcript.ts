@@ -1,8 +1,6 @@
 import { ThreadfoldError } from "../core/errors.js";
 import { openRequest } from "../formats/request.js";
-import type { Memory } from "../threads/memory.js";
-import type { ThreadOptions } from "../threads/options.js";
-import type { Thread } from "../threads/thread.js";
+import type { Memory, Thread, ThreadOptions } from "../threads/index.js";
 import type { Times } from "./log-reader.js";
 import type { Transcript } from "./read-transcript.js";
 

@@ -7,7 +7,7 @@ export type LeaveOut = (what: string, count?: number) => void;
 /** When each message was logged, in milliseconds since 1970. `NaN` where the log does not say. */
 export type Times = readonly number[];
 
-export const timeOf = ({ timestamp }: JsonObject): number =>
+export const toMilliseconds = ({ timestamp }: JsonObject): number =>
   typeof timestamp === "number" || typeof timestamp === "string" ? new Date(timestamp).getTime() : Number.NaN;
 
 /** Turns one agent's log into a request body. It keeps only what it needs of each record. */

@@ -13,7 +13,7 @@ import {
   type LogKind,
   type LogReader,
   type TreeNode,
-  timeOf,
+  toMilliseconds,
 } from "./log-reader.js";
 
 interface Node extends TreeNode {
@@ -81,7 +81,7 @@ function open(leaveOut: LeaveOut): LogReader {
     add(record) {
       const parentId = record.parentId === null ? null : stringOf(record.parentId);
       if (record.type !== "session")
-        nodes.push({ id: stringOf(record.id), parentId, message: messageIn(record), time: timeOf(record) });
+        nodes.push({ id: stringOf(record.id), parentId, message: messageIn(record), time: toMilliseconds(record) });
     },
     finish() {
       const branch = branchTo(nodes, nodes.length - 1);

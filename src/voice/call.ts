@@ -2,8 +2,7 @@ import { ThreadfoldError } from "../core/errors.js";
 import { anything, checkOptions, options } from "../core/options.js";
 import { quoted } from "../core/text.js";
 import type { FitResult } from "../request/report.js";
-import type { ContextOptions } from "../threads/options.js";
-import type { Thread } from "../threads/thread.js";
+import type { ContextOptions, Thread } from "../threads/index.js";
 import { cutToHeard } from "./interruption.js";
 import { type CallMessage, closes, closing, expectText, pendingIn, readReply, saying } from "./messages.js";
 import { apply, type Outbox } from "./outbox.js";
@@ -56,6 +55,7 @@ export interface Beginning {
   readonly thread: Thread<unknown>;
   readonly outbox: Outbox | undefined;
   readonly version: number;
+  readonly lastSeq: number;
   readonly prompt: { readonly seq: number; readonly text: string };
   readonly said: readonly Said[];
   readonly maxHistoryMessages: number;
@@ -67,22 +67,27 @@ const SPARE_MESSAGES = 60;
 const INTERRUPT_OPTIONS = options({ heard: anything });
 
 export class PhoneCall implements Call<unknown> {
-  readonly #setup: Omit<Beginning, "said" | "version">;
+  readonly #setup: Omit<Beginning, "said" | "version" | "lastSeq">;
   #said: Said[];
   #version: number;
+  #lastSeq: number;
+  /** The seq of the last message of the call. */
+  #tip: number;
   #turnCount: number;
   /** The seq of the message before the first of `#said`. */
   #seqBefore: number;
   /** Present from an interruption until anyone speaks again. While a reply is owed, its words are left out. */
   #interruption: { readonly isReplyOwed: boolean } | undefined;
-  /** The version at which the last request was made. */
+  /** The newest seq when the last request was made. */
   #askedAt: number | undefined;
   #applied: Promise<unknown> = Promise.resolve();
 
-  constructor({ said, version, ...setup }: Beginning) {
+  constructor({ said, version, lastSeq, ...setup }: Beginning) {
     this.#setup = setup;
     this.#said = [...said];
     this.#version = version;
+    this.#lastSeq = lastSeq;
+    this.#tip = said.at(-1)?.seq ?? setup.prompt.seq;
     this.#seqBefore = setup.prompt.seq;
     this.#turnCount = said.filter(({ message }) => message.role === "user").length;
     this.#trim();
@@ -154,12 +159,12 @@ export class PhoneCall implements Call<unknown> {
     const heard = expectText(what.heard ?? "", "heard").trim();
     // A pipeline may tell of one interruption twice, and the second must not take the reply before it.
     if (this.#interruption && heard === "") {
-      if (this.#askedAt === this.#version) this.#interruption = { isReplyOwed: true };
+      if (this.#askedAt === this.#lastSeq) this.#interruption = { isReplyOwed: true };
       return;
     }
     const messages = this.#messages;
     const start = messages.findLastIndex(({ role }) => role === "user") + 1;
-    const { turn, isReplyOwed } = cutToHeard(messages.slice(start), heard, this.#askedAt === this.#version);
+    const { turn, isReplyOwed } = cutToHeard(messages.slice(start), heard, this.#askedAt === this.#lastSeq);
     this.#interruption = { isReplyOwed: isReplyOwed || this.#interruption?.isReplyOwed === true };
     this.#rewrite([...messages.slice(0, start), ...turn]);
   }
@@ -174,7 +179,7 @@ export class PhoneCall implements Call<unknown> {
 
   async context(options?: ContextOptions<unknown>): Promise<FitResult<unknown>> {
     this.#interruption &&= { isReplyOwed: false };
-    this.#askedAt = this.#version;
+    this.#askedAt = this.#lastSeq;
     const [result] = await Promise.all([this.#setup.thread.context(options), this.#applied]);
     return result;
   }
@@ -203,8 +208,12 @@ export class PhoneCall implements Call<unknown> {
 
   #add(messages: readonly CallMessage[], usage?: object, keep?: number): void {
     const { thread, outbox } = this.#setup;
-    const change = { version: this.#version, keep, messages, usage, at: Date.now() };
-    for (const message of messages) this.#said.push({ seq: ++this.#version, message });
+    for (const message of messages) this.#said.push({ seq: ++this.#lastSeq, message });
+    const tip = messages.length > 0 ? this.#lastSeq : (keep ?? this.#tip);
+    const change = { version: this.#version, keep, messages, tip, usage, at: Date.now() };
+    // The thread's version rises with each message, or by one for a rewind alone.
+    this.#version += Math.max(messages.length, Number(tip !== this.#tip));
+    this.#tip = tip;
     // If this fails, so does each later one, on its version. The next `context` throws that.
     this.#applied = apply(thread, change);
     this.#applied.catch(() => {});

@@ -3,7 +3,7 @@ import { isObject, type JsonObject, listOf, objectOf, stringOf, withoutUndefined
 import { textOf } from "../core/message.js";
 import { measure } from "../core/values.js";
 import { openaiChat } from "../formats/openai-chat/index.js";
-import { readBatch, sendable } from "../threads/writes/batch.js";
+import { readBatch, sendable } from "../log/index.js";
 
 export interface ToolCall {
   id: string;

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { hasCode } from "../core/errors.js";
 import { sameValue } from "../core/values.js";
-import type { Thread } from "../threads/thread.js";
+import type { Thread } from "../threads/index.js";
 import type { CallMessage } from "./messages.js";
 
 /** One change to a call's thread. */
@@ -11,6 +11,8 @@ export interface Unsent {
   /** The seq of the last message to keep, if any are to be abandoned. */
   readonly keep?: number;
   readonly messages: readonly CallMessage[];
+  /** The seq of the last message after it. */
+  readonly tip: number;
   readonly usage?: object;
   readonly at: number;
 }
@@ -73,8 +75,8 @@ export class Outbox {
     }
   }
 
-  async #isStored({ version, messages }: Unsent): Promise<boolean> {
+  async #isStored({ tip, messages }: Unsent): Promise<boolean> {
     const [last] = await this.#thread.messages({ order: "desc", limit: 1 });
-    return last?.seq === version + messages.length && sameValue(last.message, messages.at(-1));
+    return last?.seq === tip && (messages.length === 0 || sameValue(last.message, messages.at(-1)));
   }
 }

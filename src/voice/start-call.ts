@@ -1,15 +1,12 @@
 import { randomUUID } from "node:crypto";
 import * as z from "zod";
 import { ThreadfoldError } from "../core/errors.js";
-import { anything, checkOptions, must, options, positive } from "../core/options.js";
+import { anything, checkOptions, must, name, options, positive } from "../core/options.js";
 import { quoted } from "../core/text.js";
 import { tokens } from "../fit/options.js";
-import { detachedCopy, detachedThread } from "../threads/detached.js";
-import { versionOf } from "../threads/log/records.js";
-import { expectMemory, type Memory } from "../threads/memory.js";
-import { name } from "../threads/options.js";
-import { StoredThread } from "../threads/stored-thread.js";
-import type { Thread } from "../threads/thread.js";
+import { newestSeq } from "../log/index.js";
+import type { Memory, Thread } from "../threads/index.js";
+import { accessThread, createInProcess, expectMemory } from "../threads/internal.js";
 import { loadTokenizer } from "../tokens/tokenizer.js";
 import { type Beginning, type Call, type CallRequest, PhoneCall } from "./call.js";
 import { isCallMessage } from "./messages.js";
@@ -53,11 +50,11 @@ const openStored = async (memory: Memory, id: string): Promise<Thread> =>
 
 /** Gives a thread the budget that was asked for, and a prompt if it is empty. */
 async function setUp(thread: Thread<unknown>, { systemPrompt, budget: given }: CallOptions): Promise<void> {
-  const head = await StoredThread.reading(thread, async (_, head) => head);
+  const { head, count } = await accessThread(thread).read((branch) => branch);
   const content = systemPrompt?.trim() ? systemPrompt : DEFAULT_SYSTEM_PROMPT;
   // Reading it throws if it is not a call, before anything in it is changed.
-  if (head.branch.count > 0) await readCall(thread, 1);
-  else await thread.append({ role: "system", content }, { format: "openai-chat", ifVersion: versionOf(head) });
+  if (count > 0) await readCall(thread, 1);
+  else await thread.append({ role: "system", content }, { format: "openai-chat", ifVersion: head.version });
   const { budget: own, window } = head.settings;
   const budget = given ?? own ?? (window === undefined ? DEFAULT_BUDGET : undefined);
   if (budget !== own) await thread.update({ budget });
@@ -87,12 +84,19 @@ export async function startCall(given: CallOptions = {}): Promise<unknown> {
   checkOptions(given, OPTIONS);
   const { maxHistoryMessages = 20, memory, id = randomUUID() } = given;
   const stored = memory === undefined ? undefined : await openStored(expectMemory(memory), id);
-  const first = stored ?? (await detachedThread(id));
+  const first = stored ?? (await createInProcess(id));
   await setUp(first, given);
-  const thread = stored ? await detachedCopy(stored) : first;
-  const { version } = await thread.info();
+  const thread = stored ? await accessThread(stored).read((branch) => createInProcess(id, branch)) : first;
+  const { head } = await accessThread(thread).read((branch) => branch);
   // The tokenizer takes a fifth of a second to load, which the first turn must not wait for.
   await loadTokenizer();
   const outbox = stored && new Outbox(stored);
-  return new PhoneCall({ thread, outbox, version, maxHistoryMessages, ...(await readCall(thread)) });
+  return new PhoneCall({
+    thread,
+    outbox,
+    version: head.version,
+    lastSeq: newestSeq(head),
+    maxHistoryMessages,
+    ...(await readCall(thread)),
+  });
 }

@@ -11,12 +11,13 @@ import type { Workspace, WorkspaceEdit } from "./workspace.js";
 export interface LogErasure {
   readonly text?: string;
   /** Whether a turn or a summary of the messages `from` to `to`, inclusive, loses all of its content. */
-  isErased(from: number, to: number): boolean;
+  isErased(from: number, to: number, isSummary: boolean): boolean;
 }
 
 /** What stands under one heading. */
 interface Section {
   readonly handle: string;
+  readonly isSummary: boolean;
   /** In bytes. */
   readonly offset: number;
   end: number;
@@ -36,18 +37,19 @@ const LINE_PREFIX = /(?<=^|\n)(?:> ?|\*\*(?:User|Agent|Tools):\*\* ?)/g;
 function findSections(file: Buffer, labels: readonly string[]): Section[] {
   const sections: Section[] = [];
   let handle: string | undefined;
-  let isOurs = false;
+  let [isOurs, isSummary] = [false, false];
   let section: Section | undefined;
   for (const { 0: line, index } of file.toString("latin1").matchAll(/[^\r\n]+/g)) {
     if (CONTENT_LINE.test(line)) {
       if (!isOurs || handle === undefined) continue;
-      section ??= { handle, offset: index, end: index };
+      section ??= { handle, isSummary, offset: index, end: index };
       if (section !== sections.at(-1)) sections.push(section);
       section.end = index + line.length;
     } else if (line.trim() !== "") {
       const [, label, entryHandle] = THREAD_LINE.exec(line) ?? [];
       if (label !== undefined) isOurs = labels.includes(Buffer.from(label, "latin1").toString());
       else if (/^##? /.test(line)) isOurs = false;
+      isSummary = entryHandle !== undefined || (isSummary && !TURN_HEADING.test(line));
       handle = entryHandle ?? TURN_HEADING.exec(line)?.[1] ?? handle;
       section = undefined;
     }
@@ -92,9 +94,9 @@ export async function eraseFromLog(workspace: Workspace, threadId: string, erasu
   const labels = threadLabels(threadId);
   const findEdits = (bytes: Uint8Array): WorkspaceEdit[] => {
     const file = toBuffer(bytes);
-    return findSections(file, labels).flatMap(({ handle, offset, end }) => {
+    return findSections(file, labels).flatMap(({ handle, isSummary, offset, end }) => {
       const [span, content] = [parseHandle(handle), file.subarray(offset, end)];
-      if (span && erasure.isErased(span.from, span.to)) return eraseSection(content, offset);
+      if (span && erasure.isErased(span.from, span.to, isSummary)) return eraseSection(content, offset);
       return erasure.text ? eraseOccurrences(content, offset, erasure.text) : [];
     });
   };

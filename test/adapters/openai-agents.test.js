@@ -183,7 +183,7 @@ describe.each([false, true])("both on one thread (streaming: %s)", (stream) => {
       sessions.push({ items: await session.getItems(), info: await thread.info() });
     }
     expect(sessions[1].items).toEqual(sessions[0].items);
-    expect(sessions[1].info).toMatchObject({ messageCount: 50, version: 50 });
+    expect(sessions[1].info).toMatchObject({ messageCount: 50 });
   });
 
   it("keeps the session whole when a filter hides history from the model", async () => {
@@ -236,7 +236,7 @@ describe.each([false, true])("both on one thread (streaming: %s)", (stream) => {
     expect((await run(await agentOn(server, thread), TASK, { session })).finalOutput).toBe(ANSWER);
     expect(server.refused).toHaveLength(1);
     expect(textIn(server.requests[0].history)).toMatch(/Look\..*A cat\..*It is a cat\./s);
-    expect(await thread.info()).toMatchObject({ messageCount: 50, version: 50 });
+    expect(await thread.info()).toMatchObject({ messageCount: 50 });
     expect((await session.getItems())[2]).toMatchObject({ type: "function_call_result", name: "look" });
   });
 });

@@ -101,7 +101,10 @@ describe("a snapshot", () => {
             if (asksFirst) await thread.context();
             taken.push([(await createSnapshot(thread)).id, await contextOf(thread)]);
           },
-          rewind: async (share) => thread.rewind(Math.ceil(((await thread.info()).version * (share + 1)) / 100)),
+          rewind: async (share) => {
+            const newest = Math.max(...(await thread.branches()).map(({ tip }) => tip));
+            await thread.rewind(Math.ceil((newest * (share + 1)) / 100));
+          },
           restore: (which) => restoreSnapshot(thread, taken[which % taken.length][0]),
           budget: (hundreds) => thread.update({ budget: 2000 + 30 * hundreds }),
           summarize: () => thread.compact({ summarizer, keepRecent: 1 }).catch(() => {}),
@@ -343,7 +346,7 @@ describe("an export", () => {
     ["a request body", () => '{"messages": []}', "invalid_input", /not a threadfold snapshot/],
     ["not JSON", () => "hello", "invalid_input", /not a threadfold snapshot/],
     ["no text", () => undefined, "invalid_input", /neither text nor parsed JSON/],
-    ["newer", edited((one) => Object.assign(one, { version: 2 })), "store_too_new", /version 2.*Upgrade/],
+    ["newer", edited((one) => Object.assign(one, { version: 3 })), "store_too_new", /version 3.*Upgrade/],
     ["without messages", edited((one) => delete one.messages), "invalid_input", /messages is missing or wrong/],
     ["out of order", edited((one) => one.messages.reverse()), "invalid_input", /messages\[1\].seq cannot follow/],
     [

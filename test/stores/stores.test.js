@@ -276,7 +276,7 @@ describeStores(STORES, (store) => {
     const memory = await opened(store.source);
     for (const id of ["damaged", "newer"]) await memory.createThread({ id });
     const head = await overwrite("damaged", "head", "{");
-    await overwrite("newer", "head", JSON.stringify({ ...head, formatVersion: 2 }));
+    await overwrite("newer", "head", JSON.stringify({ ...head, formatVersion: 3 }));
     expect(await failure(memory.getThread("damaged"))).toMatchObject({ code: "store_damaged" });
     expect(await failure(memory.openThread("newer"))).toMatchObject({ code: "store_too_new" });
     expect(await memory.delete({ project: "default" })).toEqual({ threads: 2 });

@@ -157,8 +157,9 @@ describe("rewind", () => {
     expect(await thread.search("zebra")).toEqual([]);
     expect((await thread.recall("#4")).text).toBe("wrong zebra");
     expect((await thread.recall("#3-5")).text).toBe("[#3 user]\nq2\n\n[#5 assistant]\nright");
-    expect(await thread.rewind(4)).toEqual({ seq: 3, version: 5 });
-    expect(await thread.rewind(0, { append: user("afresh") })).toEqual({ seq: 6, version: 6 });
+    expect(await thread.rewind(4)).toEqual({ seq: 4, version: 6 });
+    expect(await seqsOf(thread)).toEqual([1, 2, 3, 4]);
+    expect(await thread.rewind(0, { append: user("afresh") })).toEqual({ seq: 6, version: 7 });
     expect((await thread.context()).request).toEqual({ messages: [user("afresh")] });
   });
 

@@ -2,14 +2,13 @@ import { convertToModelMessages, type ToolSet, type UIMessage } from "ai";
 import * as z from "zod";
 import { messageOf, ThreadfoldError } from "../../core/errors.js";
 import { type JsonObject, listOf, objectOf } from "../../core/json.js";
-import { checkOptions, must, object, options } from "../../core/options.js";
+import { checkOptions, must, name, object, options } from "../../core/options.js";
 import { quoted } from "../../core/text.js";
 import { measure } from "../../core/values.js";
-import { checkProject, expectMemory, type Memory } from "../../threads/memory.js";
-import { name } from "../../threads/options.js";
-import { StoredThread } from "../../threads/stored-thread.js";
-import { DEFAULT_PROJECT } from "../../threads/writes/create.js";
-import { changeItems, loadItems, type Shelf } from "../saved-items.js";
+import { DEFAULT_PROJECT } from "../../log/index.js";
+import type { Memory } from "../../threads/index.js";
+import { accessThread, checkProject, expectMemory } from "../../threads/internal.js";
+import { changeItems, type ItemFormat, loadItems } from "../saved-items.js";
 import { strictMessage } from "./prompt.js";
 
 /** The chats of a `useChat` app. Each is the thread with its id. */
@@ -44,14 +43,14 @@ const ARGUMENTS = z.object({
 
 async function toMessages(item: UIMessage, tools: ToolSet | undefined): Promise<JsonObject[]> {
   const messages = await convertToModelMessages([item], { tools }).catch((cause) => {
-    const message = `The AI SDK cannot read the message ${quoted(String(item.id))} (${messageOf(cause)}). Mend it or leave it out.`;
+    const message = `The AI SDK cannot read the message ${quoted(String(item.id))} (${messageOf(cause)}). Correct it or leave it out.`;
     throw new ThreadfoldError("invalid_input", message, { cause });
   });
   return messages.map(strictMessage).filter(({ role, content }) => role !== "tool" || listOf(content).length > 0);
 }
 
 /** A message that was appended in another way has no `UIMessage`, so `load` leaves it out. */
-const shelfFor = (tools: ToolSet | undefined): Shelf => ({
+const uiMessages = (tools: ToolSet | undefined): ItemFormat => ({
   format: "ai-sdk",
   // The middleware keeps a system prompt in the thread's body.
   toMessages: async (item: JsonObject & UIMessage, index) =>
@@ -63,20 +62,20 @@ export function chatStore<M extends UIMessage = UIMessage>(memory: Memory, given
   expectMemory(memory);
   checkOptions(given, options({ project: name, tools: object }));
   const { project = DEFAULT_PROJECT, tools } = given;
-  const shelf = shelfFor(tools);
+  const format = uiMessages(tools);
   return {
     async load(id) {
       const thread = await memory.getThread(id);
       if (!thread) return [];
-      checkProject(await StoredThread.within(thread, ({ log }) => log.head()), project);
-      return loadItems<M>(thread, shelf);
+      checkProject(await accessThread(thread).read(({ head }) => head), project);
+      return loadItems<M>(thread, format);
     },
     async save(id, messages) {
       checkOptions({ messages }, ARGUMENTS, { code: "invalid_input" });
       measure(messages, "messages");
       // As the client has them, and will send them back.
       const items = listOf(JSON.parse(JSON.stringify(messages))).map(objectOf);
-      await changeItems(await memory.openThread(id, { project }), shelf, () => items);
+      await changeItems(await memory.openThread(id, { project }), format, () => items);
     },
   };
 }

@@ -1,11 +1,11 @@
 import { jsonSchema, type LanguageModelMiddleware, type Tool, tool } from "ai";
 import { ThreadfoldError } from "../../core/errors.js";
 import { anything } from "../../core/options.js";
-import { RECALL_TOOL, recallTool } from "../../threads/reads/recall-tool.js";
-import { expectThread } from "../../threads/stored-thread.js";
-import type { AnyThread } from "../../threads/thread.js";
+import type { AnyThread } from "../../threads/index.js";
+import { accessThread, RECALL_TOOL } from "../../threads/internal.js";
 import { checkMiddleware, type MiddlewareOptions } from "../middleware-options.js";
-import { type Called, type CalledThread, callModel } from "../model-call.js";
+import { type Called, callModel } from "../model-call.js";
+import { RecallRouter } from "../recall-router.js";
 import { carriesItems, UNSAVED } from "../saved-items.js";
 import { bodyOf, continuesOnServer, fittedParams, type Params, type Wrapping } from "./prompt.js";
 import { recordGenerated, recordStreamed } from "./reply.js";
@@ -20,7 +20,7 @@ export interface ContextMiddleware extends LanguageModelMiddleware {
   readonly tools: { readonly recall_history: Tool };
 }
 
-function openerOf({ memory, thread, project }: ContextMiddlewareOptions): (() => Promise<CalledThread>) | undefined {
+function openerOf({ memory, thread, project }: ContextMiddlewareOptions): (() => Promise<AnyThread>) | undefined {
   if (thread === undefined && !memory) return undefined;
   if (memory && typeof thread === "string") return () => memory.openThread(thread, { project });
   if (thread === undefined || typeof thread === "string")
@@ -28,15 +28,16 @@ function openerOf({ memory, thread, project }: ContextMiddlewareOptions): (() =>
       "invalid_config",
       "memory and thread go together. Give both, with the conversation's id as thread, or neither to store nothing.",
     );
-  const given = expectThread(thread);
-  return async () => given;
+  accessThread(thread);
+  return async () => thread;
 }
 
-function recallTools(open: (() => Promise<CalledThread>) | undefined): ContextMiddleware["tools"];
-function recallTools(open: (() => Promise<CalledThread>) | undefined): object {
+function recallTools(open: (() => Promise<AnyThread>) | undefined, router: RecallRouter): ContextMiddleware["tools"];
+function recallTools(open: (() => Promise<AnyThread>) | undefined, router: RecallRouter): object {
   if (!open) return {};
   const { name, description, parameters } = RECALL_TOOL;
-  const execute = async (input: unknown) => recallTool(await open()).run(input);
+  const execute = async (input: unknown, call?: { readonly toolCallId: string }) =>
+    router.answer(await open(), call?.toolCallId, input);
   return { [name]: tool({ description, inputSchema: jsonSchema(parameters), execute }) };
 }
 
@@ -47,13 +48,14 @@ function recallTools(open: (() => Promise<CalledThread>) | undefined): object {
 export function contextMiddleware(options: ContextMiddlewareOptions = {}): ContextMiddleware {
   checkMiddleware(options, { thread: anything });
   const { budget, policy } = options;
-  const open = openerOf(options);
+  const [open, router] = [openerOf(options), new RecallRouter()];
   const call = async <T>(wrapping: Wrapping, send: (params: Params) => PromiseLike<T>): Promise<Called<T>> =>
     callModel(
       {
         format: "ai-sdk",
         body: bodyOf(wrapping),
         thread: await open?.(),
+        router,
         budget,
         policy,
         metadataAt: () => UNSAVED,
@@ -63,7 +65,7 @@ export function contextMiddleware(options: ContextMiddlewareOptions = {}): Conte
     );
   return {
     specificationVersion: "v4",
-    tools: recallTools(open),
+    tools: recallTools(open, router),
     async wrapGenerate(wrapping) {
       if (continuesOnServer(wrapping.params)) return wrapping.doGenerate();
       return recordGenerated(await call(wrapping, (params) => wrapping.model.doGenerate(params)));

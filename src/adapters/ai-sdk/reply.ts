@@ -34,13 +34,14 @@ function finalReply(content: readonly Content[]): FinalReply | undefined {
   return { message: strictMessage({ role: "assistant", content: parts }), metadata: UNSAVED };
 }
 
-export async function recordGenerated({ result, finish }: Called<Generated>): Promise<Generated> {
+export async function recordGenerated({ result, expectCall, finish }: Called<Generated>): Promise<Generated> {
+  for (const one of result.content) if (one.type === "tool-call") expectCall(one.toolName, one.toolCallId);
   await finish(usageOf(result.usage), finalReply(result.content));
   return result;
 }
 
 /** Passes each part on as it comes. The reply is stored before the part that ends it. */
-export function recordStreamed({ result, finish, fail }: Called<Streamed>): Streamed {
+export function recordStreamed({ result, expectCall, finish, fail }: Called<Streamed>): Streamed {
   const content: Content[] = [];
   const open = new Map<string, Words>();
   const addWords = (type: Words["type"], part: { id: string; delta?: string } & Pick<Words, "providerMetadata">) => {
@@ -65,6 +66,8 @@ export function recordStreamed({ result, finish, fail }: Called<Streamed>): Stre
       case "reasoning-end":
         return open.delete(addWords("reasoning", part));
       case "tool-call":
+        expectCall(part.toolName, part.toolCallId);
+        return content.push(part);
       case "file":
         return content.push(part);
       case "error":

@@ -5,9 +5,10 @@ import { ThreadfoldError } from "../../core/errors.js";
 import { listOf, objectOf } from "../../core/json.js";
 import { flag } from "../../core/options.js";
 import type { Usage } from "../../formats/usage.js";
-import { RECALL_TOOL, recallTool } from "../../threads/reads/recall-tool.js";
+import { RECALL_TOOL } from "../../threads/internal.js";
 import { checkMiddleware, type MiddlewareOptions } from "../middleware-options.js";
 import { callModel } from "../model-call.js";
+import { RecallRouter } from "../recall-router.js";
 import { metadataOf, toMessage } from "./read.js";
 import { bodyOf, fittedRequest } from "./request.js";
 
@@ -46,10 +47,11 @@ export function contextMiddleware(options: ContextMiddlewareOptions = {}): Agent
     );
   };
   const { name, description, parameters: schema } = RECALL_TOOL;
+  const router = new RecallRouter();
   const recaller = tool(
     async (input, config) => {
       const thread = await open(config.configurable);
-      return thread && recallTool(thread).run(input);
+      return thread && router.answer(thread, objectOf(objectOf(config).toolCall).id, input);
     },
     { name, description, schema },
   );
@@ -65,11 +67,12 @@ export function contextMiddleware(options: ContextMiddlewareOptions = {}): Agent
       );
       try {
         const given = messages.map(toMessage);
-        const { result, finish } = await callModel(
+        const { result, expectCall, finish } = await callModel(
           {
             format: "ai-sdk",
             body: bodyOf({ ...request, tools }, given),
             thread: await open(request.runtime.configurable),
+            router,
             budget,
             policy,
             metadataAt: (index) => messages[index] && metadataOf(messages[index]),
@@ -77,6 +80,7 @@ export function contextMiddleware(options: ContextMiddlewareOptions = {}): Agent
           async (fitted) => handler(fittedRequest({ ...request, tools }, given, fitted)),
         );
         const reply = memory && replyIn(result);
+        for (const call of reply?.tool_calls ?? []) expectCall(call.name, call.id);
         const isFinal = reply && !reply.tool_calls?.length;
         if (reply)
           await finish(

@@ -1,8 +1,9 @@
 // LangChain's messages in the AI SDK's format, which like them serves any provider and follows that provider's rules.
+
 import type { AIMessage, BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { hasCode } from "../../core/errors.js";
 import { type JsonObject, objectOf, stringOf, withoutUndefined } from "../../core/json.js";
-import { copyField } from "../../threads/fields.js";
+import { copyField } from "../../log/index.js";
 
 /** Some providers repeat each of `tool_calls` in the content. */
 const repeatsCall = ({ type }: JsonObject): boolean =>

@@ -3,10 +3,10 @@ import { listOf, numberOf, objectOf } from "../../core/json.js";
 import { sum } from "../../core/sum.js";
 import { unexpected } from "../../formats/expect.js";
 import type { Usage } from "../../formats/usage.js";
-import { recallTool } from "../../threads/reads/recall-tool.js";
-import { expectThread } from "../../threads/stored-thread.js";
-import type { AnyThread } from "../../threads/thread.js";
-import { type Called, type CalledThread, callModel } from "../model-call.js";
+import type { AnyThread } from "../../threads/index.js";
+import { accessThread, RECALL_TOOL } from "../../threads/internal.js";
+import { type Called, callModel } from "../model-call.js";
+import { RecallRouter } from "../recall-router.js";
 import { isUnsaved, UNSAVED } from "../saved-items.js";
 import { toMessage } from "./read.js";
 import { bodyOf, fittedRequest } from "./request.js";
@@ -16,7 +16,12 @@ export interface FittedModel extends Model {
   readonly tools: Tool[];
 }
 
-function call<T>(thread: CalledThread, request: ModelRequest, send: (request: ModelRequest) => Promise<T>) {
+function call<T>(
+  thread: AnyThread,
+  router: RecallRouter,
+  request: ModelRequest,
+  send: (request: ModelRequest) => Promise<T>,
+) {
   const { input } = request;
   const items = typeof input === "string" ? [{ role: "user", content: input }] : input.map(objectOf);
   const given = items.map(toMessage);
@@ -25,6 +30,7 @@ function call<T>(thread: CalledThread, request: ModelRequest, send: (request: Mo
       format: "openai-responses",
       body: bodyOf(request, given),
       thread,
+      router,
       metadataAt: () => UNSAVED,
       isSaved: (record) => !isUnsaved(record),
     },
@@ -51,7 +57,7 @@ async function startStream(events: AsyncIterable<StreamEvent>) {
   return { iterator, first: await iterator.next() };
 }
 
-async function* recordStream({ result, finish, fail }: Called<Awaited<ReturnType<typeof startStream>>>) {
+async function* recordStream({ result, expectCall, finish, fail }: Called<Awaited<ReturnType<typeof startStream>>>) {
   const { iterator, first } = result;
   const failed = async (error: unknown): Promise<never> => {
     await fail(error);
@@ -59,7 +65,10 @@ async function* recordStream({ result, finish, fail }: Called<Awaited<ReturnType
   };
   try {
     for (let next = first; !next.done; next = await iterator.next().catch(failed)) {
-      if (next.value.type === "response_done") await finish(usageOf(next.value.response.usage));
+      if (next.value.type === "response_done") {
+        for (const { name, callId } of next.value.response.output.map(objectOf)) expectCall(name, callId);
+        await finish(usageOf(next.value.response.usage));
+      }
       yield next.value;
     }
   } finally {
@@ -67,10 +76,12 @@ async function* recordStream({ result, finish, fail }: Called<Awaited<ReturnType
   }
 }
 
-function recallTools(thread: CalledThread): Tool[] {
-  const { name, description, parameters, run } = recallTool(thread);
+function recallTools(thread: AnyThread, router: RecallRouter): Tool[] {
+  const { name, description, parameters } = structuredClone(RECALL_TOOL);
   const schema = { ...parameters, required: [], additionalProperties: true as const };
-  return [tool({ name, description, parameters: schema, strict: false, execute: run, errorFunction: null })];
+  const execute = (input: unknown, _context: unknown, details?: { readonly toolCall?: { readonly callId: string } }) =>
+    router.answer(thread, details?.toolCall?.callId, input);
+  return [tool({ name, description, parameters: schema, strict: false, execute, errorFunction: null })];
 }
 
 /** With these the provider holds the history, and a request has only what is new. */
@@ -81,23 +92,27 @@ const continuesOnServer = ({ previousResponseId, conversationId, input }: ModelR
  * Fits each request of `model` into the thread's budget. It stores what the model is sent, reports usage, and retries
  * once after an overflow.
  */
-export function fitModel(model: Model, given: AnyThread): FittedModel {
+export function fitModel(model: Model, thread: AnyThread): FittedModel {
   if (typeof objectOf(model).getResponse !== "function")
     throw unexpected(model, "The model", 'Pass a Model, such as await new OpenAIProvider().getModel("gpt-5").');
-  const thread = expectThread(given);
+  accessThread(thread);
+  const router = new RecallRouter();
   return {
-    tools: recallTools(thread),
+    tools: recallTools(thread, router),
     supportsPromptModelSelection: model.supportsPromptModelSelection,
     getRetryAdvice: model.getRetryAdvice?.bind(model),
     async getResponse(request) {
       if (continuesOnServer(request)) return model.getResponse(request);
-      const { result, finish } = await call(thread, request, (fitted) => model.getResponse(fitted));
+      const { result, expectCall, finish } = await call(thread, router, request, (fitted) => model.getResponse(fitted));
+      for (const { name, callId } of result.output.map(objectOf)) expectCall(name, callId);
       await finish(usageOf(result.usage));
       return result;
     },
     async *getStreamedResponse(request) {
       if (continuesOnServer(request)) return yield* model.getStreamedResponse(request);
-      yield* recordStream(await call(thread, request, (fitted) => startStream(model.getStreamedResponse(fitted))));
+      yield* recordStream(
+        await call(thread, router, request, (fitted) => startStream(model.getStreamedResponse(fitted))),
+      );
     },
   };
 }

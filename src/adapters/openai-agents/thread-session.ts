@@ -4,23 +4,23 @@ import { copyValue, measure } from "../../core/values.js";
 import { CODECS } from "../../formats/codecs.js";
 import { convertMessage } from "../../formats/convert.js";
 import { expectObject, unexpected } from "../../formats/expect.js";
-import { codecOf, readingOf } from "../../threads/log/reading.js";
-import { expectThread } from "../../threads/stored-thread.js";
-import type { AnyThread } from "../../threads/thread.js";
-import { changeItems, loadItems, type Shelf } from "../saved-items.js";
+import { findCodec } from "../../log/index.js";
+import type { AnyThread } from "../../threads/index.js";
+import { accessThread } from "../../threads/internal.js";
+import { changeItems, type ItemFormat, loadItems } from "../saved-items.js";
 import { toMessage } from "./read.js";
 import { callNames, fromMessage } from "./write.js";
 
 const codec = CODECS["openai-responses"];
 
-function makeShelf(): Shelf {
+function agentItems(): ItemFormat {
   const { see, nameOf } = callNames();
   return {
     format: codec.format,
     toMessages: async (item) => [toMessage(item)],
-    toItems(record, log) {
-      const isOurs = codecOf(record, codec.format) === codec;
-      const messages = isOurs ? [record.message] : codec.write(convertMessage(readingOf(record, log), codec, []));
+    toItems(record, branch) {
+      const isOurs = findCodec(record, codec.format) === codec;
+      const messages = isOurs ? [record.message] : codec.write(convertMessage(branch.toMessage(record), codec, []));
       for (const message of messages) see(message);
       return messages.map((message) => fromMessage(message, undefined, nameOf));
     },
@@ -30,7 +30,7 @@ function makeShelf(): Shelf {
 function popItem(thread: AnyThread): Promise<AgentInputItem | undefined>;
 async function popItem(thread: AnyThread): Promise<unknown> {
   let last: JsonObject | undefined;
-  await changeItems(thread, makeShelf(), (items) => {
+  await changeItems(thread, agentItems(), (items) => {
     last = items.at(-1);
     return items.slice(0, -1);
   });
@@ -39,20 +39,20 @@ async function popItem(thread: AnyThread): Promise<unknown> {
 
 /** The thread as the runner's `session`. `popItem` and `clearSession` rewind it, so the log keeps what they remove. */
 export function threadSession(thread: AnyThread): Session {
-  expectThread(thread);
+  accessThread(thread);
   return {
     getSessionId: async () => thread.id,
     async getItems(limit) {
-      const items = await loadItems<AgentInputItem>(thread, makeShelf());
+      const items = await loadItems<AgentInputItem>(thread, agentItems());
       return limit === undefined ? items : items.slice(Math.max(0, items.length - limit));
     },
     async addItems(given) {
       if (!isList(given)) throw unexpected(given, "items", "Make it an array.");
       measure(given, "items");
       const added = given.map((item, at) => expectObject(copyValue(item), `items[${at}]`));
-      if (added.length > 0) await changeItems(thread, makeShelf(), (items) => [...items, ...added]);
+      if (added.length > 0) await changeItems(thread, agentItems(), (items) => [...items, ...added]);
     },
     popItem: () => popItem(thread),
-    clearSession: () => changeItems(thread, makeShelf(), () => []),
+    clearSession: () => changeItems(thread, agentItems(), () => []),
   };
 }

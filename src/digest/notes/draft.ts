@@ -3,9 +3,8 @@ import { termsOf } from "../../search/terms.js";
 import type { CountText } from "../../tokens/tokenizer.js";
 import { cuesIn } from "./cues.js";
 import type { Note, Notebook } from "./note.js";
-import type { Prose } from "./sentences.js";
+import type { Placed, Prose } from "./sentences.js";
 import type { Utterance } from "./utterances.js";
-import type { Placed } from "./weights.js";
 
 export const distinctTerms = (text: string): string[] => [...new Set(termsOf(text))];
 

@@ -2,7 +2,8 @@
 
 import type { Force } from "./note.js";
 import type { Reception } from "./reception.js";
-import { distanceFromEnds, isPasted, type Placed, QUOTED_WORD } from "./weights.js";
+import type { Placed } from "./sentences.js";
+import { distanceFromEnds, isPasted, QUOTED_WORD } from "./weights.js";
 
 /** A longer sentence is pasted, or has no punctuation. So is one that lies further than this inside a message. */
 const MAX_RULE_CHARS = 350;

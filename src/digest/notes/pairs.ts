@@ -2,8 +2,7 @@
 import { sum } from "../../core/sum.js";
 import { head } from "../../core/text.js";
 import type { CountText } from "../../tokens/tokenizer.js";
-import type { Sentence } from "./sentences.js";
-import type { Placed } from "./weights.js";
+import type { Placed, Sentence } from "./sentences.js";
 
 /** "Done!" says nothing of what was done, so a reply's lead goes on until it is this long. */
 const LEAD_CHARS = 40;

@@ -7,9 +7,10 @@ import type { Note } from "./note.js";
 import { leansOnQuestion } from "./pairs.js";
 import { receptionOf } from "./reception.js";
 import { agreesTo, isNudge, resumes, withRequest } from "./requests.js";
+import type { Placed } from "./sentences.js";
 import { splitProse } from "./sentences.js";
 import type { Utterance } from "./utterances.js";
-import { ECHO_CHARS, isRequest, type Placed, userWeight } from "./weights.js";
+import { ECHO_CHARS, isRequest, userWeight } from "./weights.js";
 
 /** The first request keeps this share of the room. */
 const OPENING_SHARE = 0.04;

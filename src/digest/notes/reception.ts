@@ -2,8 +2,8 @@ import { head } from "../../core/text.js";
 import { cuesIn } from "./cues.js";
 import { type Draft, distinctTerms } from "./draft.js";
 import { agrees } from "./requests.js";
+import type { Placed } from "./sentences.js";
 import type { Utterance } from "./utterances.js";
-import type { Placed } from "./weights.js";
 
 /** How the assistant met a user's message. */
 export interface Reception {

@@ -1,4 +1,5 @@
 import { head, oneLine } from "../../core/text.js";
+import type { HasCue } from "./cues.js";
 
 /** A sentence, a heading, or an item of a list. */
 export interface Sentence {
@@ -11,6 +12,16 @@ export interface Sentence {
   readonly isQuestion: boolean;
   /** A block of code or a quotation was left out just before it. */
   readonly followsGap: boolean;
+}
+
+/** A sentence in its message. */
+export interface Placed extends Sentence {
+  readonly index: number;
+  readonly count: number;
+  readonly has: HasCue;
+  readonly terms: readonly string[];
+  /** The share of its terms that the other speaker's message in the same turn has too. */
+  readonly echo: number;
 }
 
 export interface Prose {

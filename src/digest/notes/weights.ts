@@ -1,20 +1,9 @@
 // What a sentence is worth for each of its tokens. An ordinary sentence of the reply that ends a turn of work is 1.
 // The factors were chosen by reading digests of recorded sessions, and checked against what their readers were asked.
 
-import type { HasCue } from "./cues.js";
 import type { Force } from "./note.js";
 import type { Reception } from "./reception.js";
-import type { Sentence } from "./sentences.js";
-
-/** A sentence in its message. */
-export interface Placed extends Sentence {
-  readonly index: number;
-  readonly count: number;
-  readonly has: HasCue;
-  readonly terms: readonly string[];
-  /** The share of its terms that the other speaker's message in the same turn has too. */
-  readonly echo: number;
-}
+import type { Placed } from "./sentences.js";
 
 /** Of the other speaker's message, this much is looked at for an echo. */
 export const ECHO_CHARS = 3000;

@@ -1,4 +1,5 @@
 // What the page reads. It is built with the page, and changes with it, so it is no public interface.
+
 import * as z from "zod";
 import { ThreadfoldError } from "../../core/errors.js";
 import { oncePer } from "../../core/once.js";
@@ -13,9 +14,8 @@ import { countStates } from "../../insight/states.js";
 import { tokensUncutIn, type View } from "../../insight/view.js";
 import { compareSnapshots } from "../../snapshots/compare.js";
 import { listSnapshots } from "../../snapshots/snapshot.js";
-import type { Memory } from "../../threads/memory.js";
-import { StoredThread } from "../../threads/stored-thread.js";
-import type { Thread } from "../../threads/thread.js";
+import type { Memory, Thread } from "../../threads/index.js";
+import { accessThread } from "../../threads/internal.js";
 import { contextPage, logPage, standingsOf } from "./listings.js";
 import { viewCache } from "./views.js";
 
@@ -95,7 +95,7 @@ export function pageRoutes(memory: Memory, now: number | undefined) {
       return trendsOf(thread, await viewOf(thread));
     }),
     log: route({ id: text, page, seq: whole.optional() }, async ({ id, ...wanted }) =>
-      StoredThread.reading(await open(id), (log, head) => logPage(log, head, wanted)),
+      accessThread(await open(id)).read((branch) => logPage(branch, wanted)),
     ),
     standings: route(
       { id: text, seqs: text.regex(/^\d{1,15}(,\d{1,15}){0,10000}$/, must("numbers between commas")) },

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { serveStatic } from "@hono/node-server/serve-static";
 import { Hono } from "hono";
 import { secureHeaders } from "hono/secure-headers";
+import type { Memory } from "../../threads/index.js";
 import { faultOf } from "../faults.js";
-import type { ServeOptions } from "../serve.js";
 import { pageRoutes } from "./api.js";
 
 /** Every other path is the upstream's. */
@@ -26,8 +26,16 @@ const POLICY = {
   frameAncestors: ["'none'"],
 };
 
+export interface PageOptions {
+  readonly memory: Memory;
+  /** The time from which the page measures ages. Default: the present. */
+  readonly now?: number;
+  /** Is told of each fault that is not a client's. It is never given a header, a query or a body. */
+  warn(message: string): void;
+}
+
 /** The page and its data. It answers only `GET`, and writes nothing. */
-export function pageApp({ memory, now, warn }: ServeOptions): Hono {
+export function pageApp({ memory, now, warn }: PageOptions): Hono {
   const app = new Hono();
   app.use(secureHeaders({ contentSecurityPolicy: POLICY, strictTransportSecurity: false }), (context, next) => {
     context.header("cache-control", "no-store");

@@ -1,13 +1,11 @@
 // The two lists that the page sets side by side: the log, and the context that is derived from it.
+
 import { head as firstChars } from "../../core/text.js";
 import { renderLine, renderPart } from "../../formats/render.js";
 import { standingsIn, unfoldedIn } from "../../insight/states.js";
 import { type CompactionEntry, recordedTrail } from "../../insight/trail.js";
 import { envelopeIn, type View } from "../../insight/view.js";
-import { liveRuns, seqsOf } from "../../threads/log/branch.js";
-import type { Log } from "../../threads/log/log.js";
-import { readingOf } from "../../threads/log/reading.js";
-import type { Head } from "../../threads/log/records.js";
+import type { Branch } from "../../log/index.js";
 
 const PAGE_ROWS = 100;
 
@@ -18,13 +16,13 @@ const pageCount = (rows: number): number => Math.max(1, Math.ceil(rows / PAGE_RO
 const rowsOf = <T>(all: readonly T[], page: number): T[] => all.slice((page - 1) * PAGE_ROWS, page * PAGE_ROWS);
 
 /** One page of the live messages: `page`, or the one that has `seq`, or the last. It needs no view, so it is always quick. */
-export async function logPage(log: Log, head: Head, wanted: { readonly page?: number; readonly seq?: number }) {
-  const seqs = seqsOf(await liveRuns(log, head));
+export async function logPage(branch: Branch, wanted: { readonly page?: number; readonly seq?: number }) {
+  const seqs = await branch.seqs();
   const pages = pageCount(seqs.length);
   const { seq = Number.POSITIVE_INFINITY } = wanted;
   const page = Math.min(pages, wanted.page ?? pageCount(seqs.findLastIndex((one) => one <= seq) + 1));
-  const rows = (await log.read("message", rowsOf(seqs, page))).map((record) => {
-    const message = readingOf(record, log);
+  const rows = (await branch.read(rowsOf(seqs, page))).map((record) => {
+    const message = branch.toMessage(record);
     return { seq: record.seq, role: message.role, at: record.at, excerpt: renderLine(message) };
   });
   return { page, pages, rows };
@@ -36,7 +34,7 @@ const trails = new WeakMap<View, { readonly since: number; readonly trail: reado
 async function trailSince(view: View, since: number): Promise<readonly CompactionEntry[]> {
   const known = trails.get(view);
   if (known && known.since <= since) return known.trail;
-  const trail = await recordedTrail(view.log, view.head, since);
+  const trail = await recordedTrail(view.branch, since);
   trails.set(view, { since, trail });
   return trail;
 }

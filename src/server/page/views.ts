@@ -1,8 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { type View, viewAt } from "../../insight/view.js";
-import { Window } from "../../threads/context/window.js";
-import { StoredThread } from "../../threads/stored-thread.js";
-import type { AnyThread } from "../../threads/thread.js";
+import type { AnyThread } from "../../threads/index.js";
+import { accessThread } from "../../threads/internal.js";
 
 /** Long enough to read one thread. Each view holds a whole context. */
 const KEPT = { max: 8, ttl: 10 * 60_000, ttlAutopurge: true, updateAgeOnGet: true };
@@ -14,9 +13,9 @@ const KEPT = { max: 8, ttl: 10 * 60_000, ttlAutopurge: true, updateAgeOnGet: tru
 export function viewCache(now: number | undefined): (thread: AnyThread) => Promise<View> {
   const views = new LRUCache<string, Promise<View>>(KEPT);
   return (thread) =>
-    StoredThread.reading(thread, async (log, head) => {
-      const key = `${head.life} ${head.revision}`;
-      const view = views.get(key) ?? viewAt(new Window(log), head, {}).then((one) => ({ ...one, now: now ?? one.now }));
+    accessThread(thread).read(async (branch) => {
+      const key = `${branch.head.life} ${branch.head.revision}`;
+      const view = views.get(key) ?? viewAt(branch).then((one) => ({ ...one, now: now ?? one.now }));
       views.set(key, view);
       return view.catch((error) => {
         views.delete(key);

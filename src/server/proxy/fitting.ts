@@ -6,10 +6,8 @@ import { withoutCredentials } from "../../formats/credentials.js";
 import type { Endpoint } from "../../formats/endpoints.js";
 import { isOverflow, readRefusal } from "../../formats/provider-errors.js";
 import type { FitResult } from "../../request/report.js";
-import { giveUp } from "../../threads/context/recover.js";
-import type { ThreadOptions } from "../../threads/options.js";
-import { type Resend, StoredThread } from "../../threads/stored-thread.js";
-import type { Thread } from "../../threads/thread.js";
+import type { Thread, ThreadOptions } from "../../threads/index.js";
+import { accessThread, type SentRequest } from "../../threads/internal.js";
 import type { Findings } from "./watch-reply.js";
 
 export type Settings = Pick<ThreadOptions, "budget" | "window" | "policy" | "model" | "ttlSeconds">;
@@ -49,7 +47,7 @@ export function statelessAttempt(body: JsonObject, { format }: Endpoint, setting
 }
 
 /** It lives as long as the reply, so it is made where it cannot hold on to the request. */
-function recorderFor({ reportUsage, recover }: Resend): Attempt["record"] {
+function recorderFor({ reportUsage, recover }: SentRequest): Attempt["record"] {
   return async ({ usage, failure }) => {
     if (usage) await reportUsage(usage);
     await recover(failure);
@@ -64,21 +62,19 @@ export async function threadAttempt(
   thread: Thread,
 ): Promise<Attempt> {
   const { budget = null, window = null, policy = null, model = null, ttlSeconds = null } = settings;
-  const sent = await StoredThread.resend(thread, body, {
+  const sent = await accessThread(thread).resend(body, {
     format: endpoint.format,
     storable: withoutCredentials,
     update: { budget, window, policy, model, ttlSeconds },
   });
-  const { request, report, isLatest } = sent;
+  const { request, report, recover, undoRecovery } = sent;
   return {
     request,
     report,
     async shrink(refusal) {
-      if (!isOverflow(refusal)) return undefined;
-      if (!(await isLatest())) return (await statelessAttempt(body, endpoint, settings)).shrink(refusal);
-      return (await thread.recover(refusal)) ? threadAttempt(body, endpoint, settings, thread) : undefined;
+      return (await recover(refusal)) ? threadAttempt(body, endpoint, settings, thread) : undefined;
     },
-    abandon: async (refusal) => isOverflow(refusal) && StoredThread.within(thread, ({ log }) => log.commit(giveUp)),
+    abandon: async (refusal) => isOverflow(refusal) && undoRecovery(),
     record: recorderFor(sent),
   };
 }

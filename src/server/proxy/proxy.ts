@@ -5,7 +5,7 @@ import { toJsonText } from "../../core/json.js";
 import { CODECS } from "../../formats/codecs.js";
 import { type Endpoint, endpointAt } from "../../formats/endpoints.js";
 import { measuredFields } from "../../formats/request.js";
-import type { Memory } from "../../threads/memory.js";
+import type { Memory } from "../../threads/index.js";
 import { decode, readable, take } from "./encodings.js";
 import { type Attempt, type Settings, statelessAttempt, threadAttempt } from "./fitting.js";
 import { type RequestBody, readBody } from "./read-body.js";

@@ -1,14 +1,12 @@
 import { hasCode, ThreadfoldError } from "../../core/errors.js";
 import { rangeHandle } from "../../core/handles.js";
 import type { Message } from "../../core/message.js";
+import type { Branch } from "../../log/branch.js";
+import type { Numbered, SummaryRecord } from "../../log/records.js";
 import { joinStretches, splitStretches } from "../../summaries/stretches.js";
 import type { SummaryJob, Written } from "../../summaries/summarize.js";
 import { logSummary } from "../../workspace/daily-log.js";
-import type { Home } from "../home.js";
-import type { Log } from "../log/log.js";
-import { messagesBetween } from "../log/reading.js";
-import type { Head, SummaryRecord } from "../log/records.js";
-import type { NumberedSummary } from "../log/summaries.js";
+import type { Services } from "../services.js";
 
 /** A summary that has been written and not yet stored. */
 export interface NewSummary extends Omit<Written, "stretches"> {
@@ -20,31 +18,30 @@ type Terms = Pick<SummaryJob, "summarizer" | "focus" | "budget" | "room" | "maxC
 
 /** Has the messages after `base`, up to the seq `through`, summarized. `undefined` if there are none. */
 export async function writeSummary(
-  home: Home,
-  log: Log,
-  head: Head,
-  base: NumberedSummary | undefined,
+  services: Services,
+  branch: Branch,
+  base: Numbered<SummaryRecord> | undefined,
   through: number,
   terms: Terms,
 ): Promise<NewSummary | undefined> {
   let hasBegun = base !== undefined;
   // The system prompt is in every request, so a summary need not repeat it.
   async function* messages(): AsyncGenerator<Message> {
-    for await (const message of messagesBetween(log, head, base?.to ?? 0, through)) {
+    for await (const message of branch.messages({ after: base?.to, through })) {
       hasBegun ||= message.role !== "system";
       if (hasBegun) yield message;
     }
   }
   const { summarize } = await import("../../summaries/summarize.js");
   const earlier = base ? splitStretches(base) : [];
-  const written = await summarize(messages(), { ...home.summary, ...terms, earlier });
+  const written = await summarize(messages(), { ...services.summary, ...terms, earlier });
   if (!written) return undefined;
   const { stretches, ...rest } = written;
   const record = {
     at: Date.now(),
     previous: base?.number,
     ...joinStretches(stretches),
-    checkpoint: head.checkpoint,
+    checkpoint: branch.place.checkpoint,
     usage: rest.usage && { ...rest.usage },
     cost: rest.cost,
   };
@@ -52,26 +49,26 @@ export async function writeSummary(
 }
 
 /** Tells of a failure, unless it is only that the thread has gone or the memory was closed. */
-export function reportFailure(home: Home, thread: string, error: unknown, signal?: AbortSignal): void {
+export function reportFailure(services: Services, thread: string, error: unknown, signal?: AbortSignal): void {
   if (error instanceof ThreadfoldError && !hasCode(error, "not_found") && !signal?.aborted)
-    home.emit({ type: "failure", thread, error });
+    services.emit({ type: "failure", thread, error });
 }
 
 /** Tells of a summary that is stored, and copies its new stretches to the daily log. Gives whether the copy was written. */
 export async function announce(
-  home: Home,
+  services: Services,
   thread: string,
   { added, handle, usage, cost, condensingError }: NewSummary,
 ): Promise<boolean> {
-  home.emit({ type: "summary", thread, handle, ...(usage && { usage }), ...(cost !== undefined && { cost }) });
-  if (condensingError) reportFailure(home, thread, condensingError);
-  if (!home.workspace) return false;
+  services.emit({ type: "summary", thread, handle, ...(usage && { usage }), ...(cost !== undefined && { cost }) });
+  if (condensingError) reportFailure(services, thread, condensingError);
+  if (!services.workspace) return false;
   const { from, to, text } = joinStretches(added);
   try {
-    await logSummary(home.workspace, thread, rangeHandle(from, to), text);
+    await logSummary(services.workspace, thread, rangeHandle(from, to), text);
     return true;
   } catch (error) {
-    reportFailure(home, thread, error);
+    reportFailure(services, thread, error);
     return false;
   }
 }

@@ -1,18 +1,17 @@
 import { foldThrough, pruneThrough, type Saving, savingsOf } from "../../compaction/on-demand.js";
 import type { PlanState } from "../../compaction/state.js";
+import { rangeHandle } from "../../core/handles.js";
 import { startsTurn } from "../../core/message.js";
 import type { Usage } from "../../formats/usage.js";
+import type { Branch } from "../../log/branch.js";
+import type { Draft } from "../../log/draft.js";
+import { unarchivedTurns } from "../../log/turns.js";
 import type { SummaryJob } from "../../summaries/summarize.js";
 import { logTurns } from "../../workspace/daily-log.js";
 import type { Workspace } from "../../workspace/workspace.js";
-import type { Ask, Demand } from "../context/brief.js";
-import type { Planned } from "../context/planning.js";
-import type { Home } from "../home.js";
-import type { Draft } from "../log/draft.js";
-import type { Log } from "../log/log.js";
-import type { Head } from "../log/records.js";
-import { newestSummary, summaryAt, toSummary } from "../log/summaries.js";
-import { unarchivedTurns } from "../log/turns.js";
+import type { ThreadRequest } from "../context/plan-request.js";
+import type { ManualCompaction, RequestOptions } from "../context/request-options.js";
+import type { Services } from "../services.js";
 import { announce, writeSummary } from "./new-summary.js";
 
 export interface CompactResult {
@@ -40,13 +39,13 @@ export interface CompactResult {
 const turnsIn = ({ slots }: PlanState): number =>
   slots.filter(({ exchange }) => exchange.messages.some(startsTurn)).length;
 
-const isCut = ({ demanded }: Planned): boolean => demanded?.after !== demanded?.before;
+const isCut = ({ manual }: ThreadRequest): boolean => manual?.after !== manual?.before;
 
-export function resultOf(planned: Planned | undefined): CompactResult {
-  const { demanded, tokens: tokensAfter = 0 } = planned ?? {};
-  const tokensBefore = planned && demanded && isCut(planned) ? demanded.tokensBefore : tokensAfter;
+export function toResult(planned: ThreadRequest | undefined): CompactResult {
+  const { manual, tokens: tokensAfter = 0 } = planned ?? {};
+  const tokensBefore = planned && manual && isCut(planned) ? manual.tokensBefore : tokensAfter;
   return {
-    turnsRemoved: demanded ? turnsIn(demanded.before) - turnsIn(demanded.after) : 0,
+    turnsRemoved: manual ? turnsIn(manual.before) - turnsIn(manual.after) : 0,
     tokensBefore,
     tokensAfter,
     percentSaved: tokensBefore === 0 ? 0 : Math.round(1000 * (1 - tokensAfter / tokensBefore)) / 10,
@@ -57,17 +56,23 @@ export function resultOf(planned: Planned | undefined): CompactResult {
 
 /** One call of `compact`, on the thread as it stood when its turn came. */
 export interface Compacting {
-  readonly log: Log;
-  readonly head: Head;
+  readonly branch: Branch;
   /** The last message that may be cut. */
   readonly through: number;
-  /** What `demand` would do. It is a dry run. */
-  preview(demand: Demand): Promise<Planned>;
-  /** Stores the compaction, unless `seq` has been abandoned. `askFor` is called again if another writer comes first. */
-  apply(seq: number, askFor: (head: Head) => Ask | Promise<Ask>): Promise<{ planned: Planned; ask: Ask }>;
+  /** What `manual` would do. It is a dry run. */
+  preview(manual: ManualCompaction): Promise<ThreadRequest>;
+  /** Stores the compaction, unless `seq` has been abandoned. `makeOptions` is called again if another writer comes first. */
+  apply(
+    seq: number,
+    makeOptions: (branch: Branch) => RequestOptions | Promise<RequestOptions>,
+  ): Promise<{ planned: ThreadRequest; options: RequestOptions }>;
 }
 
-const folding = (cause: Demand["cause"], through: number, summary?: Demand["summary"]): Demand => ({
+const folding = (
+  cause: ManualCompaction["cause"],
+  through: number,
+  summary?: ManualCompaction["summary"],
+): ManualCompaction => ({
   cause,
   summary,
   cut: (state, setting) => foldThrough(state, through, setting, summary !== undefined),
@@ -75,76 +80,76 @@ const folding = (cause: Demand["cause"], through: number, summary?: Demand["summ
 
 export async function summarizeTurns(
   call: Compacting,
-  home: Home,
+  services: Services,
   asked: Pick<SummaryJob, "summarizer" | "focus" | "signal">,
 ): Promise<CompactResult> {
-  const { log, head, through } = call;
+  const { branch, through } = call;
   const preview = await call.preview(folding("summarize", through));
   const foldEnd = preview.plan.folded.at(-1)?.to;
-  if (through === 0 || foldEnd === undefined) return resultOf(preview);
+  if (through === 0 || foldEnd === undefined) return toResult(preview);
   // An agent's last turns seldom fit, so more may be folded or summarized already. A new summary never covers less.
-  const newest = await newestSummary(log, head);
+  const newest = await branch.summary();
   const end = Math.max(through, foldEnd, newest?.to ?? 0);
-  const base = asked.focus && newest?.to === end ? await summaryAt(log, head, end - 1) : newest;
-  const written = await writeSummary(home, log, head, base, end, {
+  const base = asked.focus && newest?.to === end ? await branch.summary(end - 1) : newest;
+  const written = await writeSummary(services, branch, base, end, {
     ...asked,
     budget: preview.report.budget,
     room: preview.history.settings.room,
   });
-  if (!written && !isCut(preview)) return resultOf(preview);
+  if (!written && !isCut(preview)) return toResult(preview);
 
-  const { planned, ask } = await call.apply(end, async (now) => {
+  const { planned, options } = await call.apply(end, async (now) => {
     // Another process may have summarized the same turns meanwhile.
-    const theirs = await newestSummary(log, now);
-    if (!written || (now.summary !== head.summary && theirs && theirs.to >= end))
-      return { demand: { ...folding("summarize", through), summary: theirs } };
-    const record = (draft: Draft): void => draft.set({ summary: draft.add("summary", written.record) });
-    return { demand: folding("summarize", through, written.record), record };
+    const theirs = await now.summary();
+    if (!written || (now.place.summary !== branch.place.summary && theirs && theirs.to >= end))
+      return { manual: { ...folding("summarize", through), summary: theirs } };
+    const record = (draft: Draft): void => draft.setPlace({ summary: draft.add("summary", written.record) });
+    return { manual: folding("summarize", through, written.record), record };
   });
-  const used = ask.demand?.summary && (isCut(planned) || ask.record) ? toSummary(ask.demand.summary) : undefined;
+  const used = options.manual?.summary && (isCut(planned) || options.record) ? options.manual.summary : undefined;
   const result = {
-    ...resultOf(planned),
+    ...toResult(planned),
     summary: used?.text,
-    handle: used?.handle,
+    handle: used && rangeHandle(used.from, used.to),
     usage: written?.usage,
     cost: written?.cost,
   };
-  return written && ask.record ? { ...result, summaryWritten: await announce(home, log.id, written) } : result;
+  return written && options.record
+    ? { ...result, summaryWritten: await announce(services, branch.log.id, written) }
+    : result;
 }
 
 export async function archiveTurns(call: Compacting, workspace: Workspace): Promise<CompactResult> {
-  const { log, head, through } = call;
+  const { branch, through } = call;
   const preview = await call.preview(folding("archive", through));
-  const { turns, handle } = await unarchivedTurns(log, head, through);
+  const { turns, handle } = await unarchivedTurns(branch, through);
   const last = turns.at(-1);
-  if (!last && !isCut(preview)) return resultOf(preview);
-  if (last) await logTurns(workspace, log.id, handle, turns);
+  if (!last && !isCut(preview)) return toResult(preview);
+  if (last) await logTurns(workspace, branch.log.id, handle, turns);
   const record = (draft: Draft): void => {
-    if (last && through > (draft.head.archived?.seq ?? 0)) draft.set({ archived: { seq: through, turn: last.number } });
+    if (last && through > (draft.place.archived?.seq ?? 0))
+      draft.setPlace({ archived: { seq: through, turn: last.number } });
   };
-  const { planned } = await call.apply(through, () => ({ demand: folding("archive", through), record }));
-  return { ...resultOf(planned), summaryWritten: last !== undefined };
+  const { planned } = await call.apply(through, () => ({ manual: folding("archive", through), record }));
+  return { ...toResult(planned), summaryWritten: last !== undefined };
 }
 
 /** The strategies that need nothing but the planner, and any dry run. */
 export async function cutPlainly(
   call: Compacting,
-  strategy: Demand["cause"],
+  strategy: ManualCompaction["cause"],
   dryRun: boolean | undefined,
 ): Promise<CompactResult> {
   const { through } = call;
-  const demand: Demand =
+  const manual: ManualCompaction =
     strategy === "prune"
       ? { cause: strategy, cut: (state, setting) => pruneThrough(state, through, setting) }
       : folding(strategy, through);
-  const preview = await call.preview(demand);
-  const planned = dryRun || !isCut(preview) ? preview : (await call.apply(through, () => ({ demand }))).planned;
-  const {
-    demanded,
-    history: { settings: setting },
-  } = planned;
+  const preview = await call.preview(manual);
+  const planned = dryRun || !isCut(preview) ? preview : (await call.apply(through, () => ({ manual }))).planned;
+  const { manual: cut, history } = planned;
   return {
-    ...resultOf(planned),
-    ...(strategy === "prune" && demanded && savingsOf(demanded.before, demanded.after, setting)),
+    ...toResult(planned),
+    ...(strategy === "prune" && cut && savingsOf(cut.before, cut.after, history.settings)),
   };
 }

@@ -3,14 +3,14 @@ import { seqRange } from "../../compaction/exchange.js";
 import { nextFoldEnd } from "../../compaction/growth.js";
 import { tokensOf } from "../../compaction/slot.js";
 import { sum } from "../../core/sum.js";
+import { Branch } from "../../log/branch.js";
+import type { Log } from "../../log/log.js";
+import { changeAt, findBranchEnd, findRequestBranch } from "../../log/places.js";
+import { type Head, type Numbered, type SummaryRecord, tipAt } from "../../log/records.js";
+import { findOutlook, HORIZON } from "../../request/outlook.js";
 import type { Summarizer } from "../../summaries/summarizer.js";
-import { HORIZON, outlookOf } from "../context/outlook.js";
-import type { Planned } from "../context/planning.js";
-import type { Home } from "../home.js";
-import { isLive } from "../log/branch.js";
-import type { Log } from "../log/log.js";
-import { type Head, versionOf } from "../log/records.js";
-import { type NumberedSummary, newestSummary } from "../log/summaries.js";
+import type { ThreadRequest } from "../context/plan-request.js";
+import type { Services } from "../services.js";
 import { announce, type NewSummary, reportFailure, writeSummary } from "./new-summary.js";
 
 /** Less than this share of the room is not worth a call. */
@@ -29,17 +29,17 @@ const BACKOFF_MESSAGES = { first: 4, most: 256 };
 const CLAIM_MS = 300_000;
 
 const mayBegin = (head: Head): boolean =>
-  (head.summarizing?.until ?? 0) <= Date.now() && (head.summarizing?.retryAt ?? 0) <= versionOf(head);
+  (head.summarizing?.until ?? 0) <= Date.now() && (head.summarizing?.retryAt ?? 0) <= head.version;
 
 /** At most one summary is made between two compactions. */
 function isWorthwhile(
-  head: Head,
-  base: NumberedSummary | undefined,
+  branch: Branch,
+  base: Numbered<SummaryRecord> | undefined,
   through: number,
-  { plan: state, history: { settings: setting } }: Planned,
+  { plan: state, history: { settings: setting } }: ThreadRequest,
 ): boolean {
   const after = base?.to ?? 0;
-  if (through <= after || (base && base.checkpoint === head.checkpoint)) return false;
+  if (through <= after || (base && base.checkpoint === branch.place.checkpoint)) return false;
   const slots = state.slots.filter(
     ({ exchange }) => seqRange(exchange).from > after && seqRange(exchange).to <= through,
   );
@@ -48,52 +48,53 @@ function isWorthwhile(
 }
 
 interface Claim {
-  /** As it was then, with this claim in it. */
-  readonly head: Head;
-  readonly base: NumberedSummary | undefined;
+  /** As it was then, with this claim in its head. */
+  readonly branch: Branch;
+  readonly base: Numbered<SummaryRecord> | undefined;
 }
 
-/** Takes the work for this process. `undefined` if there is none to take. */
-async function claim(log: Log, through: number, planned: Planned): Promise<Claim | undefined> {
-  let claimed: Claim | undefined;
-  await log.commit(async (draft) => {
+/** Takes the work on the branch that passes through `tip` for this process. `undefined` if there is none to take. */
+function claim({ log, tip }: Branch, through: number, planned: ThreadRequest): Promise<Claim | undefined> {
+  return log.commit(async (draft) => {
     const { head } = draft;
-    const base = await newestSummary(log, head);
-    claimed = undefined;
-    if (!mayBegin(head) || !isWorthwhile(head, base, through, planned)) return;
+    const branch = await findRequestBranch(new Branch(log, head), tip);
+    const base = await branch.summary();
+    if (!mayBegin(head) || !isWorthwhile(branch, base, through, planned)) return undefined;
     draft.set({ summarizing: { failures: head.summarizing?.failures ?? 0, retryAt: 0, until: Date.now() + CLAIM_MS } });
-    claimed = { head: draft.head, base };
+    return { branch: new Branch(log, draft.head).at(branch.place), base };
   });
-  return claimed;
 }
 
-/**
- * Gives up the claim, and stores `summary` unless a rewind, a restore or another summary has overtaken it. Gives whether
- * it did.
- */
-async function release(log: Log, claimed: Claim, summary: NewSummary | undefined): Promise<boolean> {
-  let isStored = false;
-  await log.commit(async (draft) => {
-    const { head } = draft;
-    isStored = false;
-    if (head.summarizing?.until !== claimed.head.summarizing?.until) return;
+/** Gives up the claim, and stores `summary` unless a restore or another summary has overtaken it. Returns whether it did. */
+function release({ branch: claimed }: Claim, summary: NewSummary | undefined): Promise<boolean> {
+  const { log } = claimed;
+  return log.commit(async (draft) => {
+    if (draft.head.summarizing?.until !== claimed.head.summarizing?.until) return false;
     draft.set({ summarizing: undefined });
-    if (!summary || head.summary !== summary.record.previous || !(await isLive(log, head, summary.record.to))) return;
-    draft.set({ summary: draft.add("summary", summary.record) });
-    isStored = true;
+    if (!summary) return false;
+    const { place } = await findBranchEnd(new Branch(log, draft.head), summary.record.to);
+    if ((await claimed.at(place).summary())?.number !== summary.record.previous) return false;
+    await changeAt(log, draft, tipAt(place), () => draft.setPlace({ summary: draft.add("summary", summary.record) }));
+    return true;
   });
-  return isStored;
 }
 
 function backOff(log: Log): Promise<unknown> {
   return log.commit((draft) => {
     const failures = draft.head.summarizing?.failures ?? 0;
     const wait = Math.min(BACKOFF_MESSAGES.first * 2 ** failures, BACKOFF_MESSAGES.most);
-    draft.set({ summarizing: { failures: failures + 1, retryAt: versionOf(draft.head) + wait } });
+    draft.set({ summarizing: { failures: failures + 1, retryAt: draft.head.version + wait } });
   });
 }
 
-async function run(home: Home, log: Log, planned: Planned, summarizer: Summarizer, signal: AbortSignal): Promise<void> {
+async function run(
+  services: Services,
+  branch: Branch,
+  planned: ThreadRequest,
+  summarizer: Summarizer,
+  signal: AbortSignal,
+): Promise<void> {
+  const { log } = branch;
   // The request goes out first.
   await setImmediate();
   const {
@@ -102,23 +103,24 @@ async function run(home: Home, log: Log, planned: Planned, summarizer: Summarize
     report,
   } = planned;
   const through = nextFoldEnd(state, setting);
-  const claimed = signal.aborted ? undefined : await claim(log, through, planned);
+  const claimed = signal.aborted ? undefined : await claim(branch, through, planned);
   if (!claimed) return;
   const terms = { summarizer, budget: report.budget, room: setting.room, maxChunks: MAX_CHUNKS, signal };
   let summary: NewSummary | undefined;
   try {
-    summary = await writeSummary(home, log, claimed.head, claimed.base, through, terms);
+    summary = await writeSummary(services, claimed.branch, claimed.base, through, terms);
   } catch (error) {
-    reportFailure(home, log.id, error, signal);
-    await (signal.aborted ? release(log, claimed, undefined) : backOff(log));
+    reportFailure(services, log.id, error, signal);
+    await (signal.aborted ? release(claimed, undefined) : backOff(log));
     return;
   }
-  if ((await release(log, claimed, summary)) && summary) await announce(home, log.id, summary);
+  if ((await release(claimed, summary)) && summary) await announce(services, log.id, summary);
 }
 
 /** After a request: begins a summary of what the next compaction will fold, if that is near. It never waits or throws. */
-export function summarizeAhead(home: Home, log: Log, head: Head, planned: Planned): void {
-  const { summarizer, tasks } = home;
+export function summarizeAhead(services: Services, branch: Branch, planned: ThreadRequest): void {
+  const { head, log } = branch;
+  const { summarizer, tasks } = services;
   if (
     !summarizer ||
     !planned.history.settings.policy.summarize ||
@@ -127,8 +129,8 @@ export function summarizeAhead(home: Home, log: Log, head: Head, planned: Planne
     tasks.has(head)
   )
     return;
-  if (!outlookOf(planned, head, HORIZON).isNear) return;
+  if (!findOutlook(planned, branch.place.usage, HORIZON).isNear) return;
   void tasks.run(head, (signal) =>
-    run(home, log, planned, summarizer, signal).catch((error) => reportFailure(home, log.id, error, signal)),
+    run(services, branch, planned, summarizer, signal).catch((error) => reportFailure(services, log.id, error, signal)),
   );
 }

@@ -1,43 +1,57 @@
 import { budgetsAfter, unlessTooLarge } from "../../fit/shrink.js";
 import { readRefusal } from "../../formats/provider-errors.js";
-import type { Draft } from "../log/draft.js";
-import { retryOnConflict } from "../log/log.js";
-import { type Head, versionOf } from "../log/records.js";
-import type { Ask } from "./brief.js";
-import { buildContext, previewContext } from "./context.js";
-import type { Window } from "./window.js";
+import { type Branch, currentBranch } from "../../log/branch.js";
+import type { Draft } from "../../log/draft.js";
+import { type Log, retryOnConflict } from "../../log/log.js";
+import { changeForRequest, findRequestBranch } from "../../log/places.js";
+import { type Place, tipAt } from "../../log/records.js";
+import { buildContext, previewContext } from "./build-context.js";
+import type { ContextCache } from "./context-cache.js";
+import type { RequestOptions } from "./request-options.js";
 
-/** The recovery of the request that the thread is still at, if one has begun. */
-const recoveryOf = (head: Head): Head["recovery"] =>
-  head.recovery?.version === versionOf(head) ? head.recovery : undefined;
+/** The recovery of the request that ends at `place`, if one has begun. */
+const findRecovery = (place: Place): Place["recovery"] =>
+  place.recovery?.seq === tipAt(place) ? place.recovery : undefined;
 
-/** Cutting did not help, so the fault is elsewhere. The thread is not left with a stub of its context and a tiny budget. */
-export function giveUp(draft: Draft): void {
-  const recovery = recoveryOf(draft.head);
-  if (recovery)
-    draft.set({
-      checkpoint: recovery.checkpoint,
-      ceiling: recovery.ceiling,
-      recovery: { ...recovery, hasFailed: true },
-    });
+/** Cutting did not help, so the fault is elsewhere. The branch is not left with a stub of its context and a tiny budget. */
+export async function undoRecovery(log: Log, seq: number): Promise<void> {
+  await log.commit((draft) =>
+    changeForRequest(log, draft, seq, () => {
+      const recovery = findRecovery(draft.place);
+      if (recovery)
+        draft.setPlace({
+          checkpoint: recovery.checkpoint,
+          ceiling: recovery.ceiling,
+          recovery: { ...recovery, hasFailed: true },
+        });
+    }),
+  );
 }
 
-/** Lowers the budget after an overflow. `ask` is that of the request which the provider refused. */
-export async function recoverFrom(error: unknown, window: Window, ask: Ask): Promise<boolean> {
+/** Lowers the budget of `branch` after an overflow. `options` are those of the request which the provider refused. */
+export async function recoverFrom(
+  error: unknown,
+  cache: ContextCache,
+  branch: Branch,
+  options: RequestOptions,
+): Promise<boolean> {
   const refusal = readRefusal(error);
   if (refusal.kind !== "overflow") return false;
-  const { log } = window;
-  const head = await log.head();
-  const recovery = recoveryOf(head) ?? { version: versionOf(head), checkpoint: head.checkpoint, ceiling: head.ceiling };
-  if (recovery.hasFailed || head.branch.count === 0) return false;
-  const tokens = (await unlessTooLarge(() => previewContext(window, head, ask)))?.tokens;
+  const { log, place, tip } = branch;
+  const recovery = findRecovery(place) ?? { seq: tip, checkpoint: place.checkpoint, ceiling: place.ceiling };
+  if (recovery.hasFailed || branch.count === 0) return false;
+  const tokens = (await unlessTooLarge(() => previewContext(cache, branch, { ...options, onCompaction: undefined })))
+    ?.tokens;
   if (tokens === undefined) return false;
 
   for (const ceiling of budgetsAfter(refusal, tokens)) {
-    const record = (draft: Draft): void => draft.set({ ceiling, recovery });
-    const build = async () => buildContext(window, { ...(await log.head()), ceiling }, { ...ask, record });
+    const record = (draft: Draft): void => draft.setPlace({ ceiling, recovery });
+    const build = async () => {
+      const now = await findRequestBranch(await currentBranch(log), tip);
+      return buildContext(cache, now.at({ ...now.place, ceiling }), { ...options, record });
+    };
     if (await unlessTooLarge(() => retryOnConflict(log.id, build))) return true;
   }
-  await log.commit(giveUp);
+  await undoRecovery(log, tip);
   return false;
 }

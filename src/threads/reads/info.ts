@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../core/json.js";
-import type { PendingCall } from "../log/last-reply.js";
-import { type Head, versionOf } from "../log/records.js";
+import type { PendingCall } from "../../log/last-reply.js";
+import type { Head } from "../../log/records.js";
 
 /** A thread as `listThreads` shows it. */
 export interface ThreadListing {
@@ -12,9 +12,9 @@ export interface ThreadListing {
   readonly updatedAt: Date;
   /** Absent for a thread that never expires. */
   readonly expiresAt?: Date;
-  /** How many messages it has ever taken, which is its newest seq. */
+  /** It rises with each message, and with each rewind or restore that adds none. */
   readonly version: number;
-  /** How many of those are live: not abandoned by a rewind. */
+  /** How many messages its current branch has. */
   readonly messageCount: number;
 }
 
@@ -23,8 +23,8 @@ export interface ThreadInfo extends ThreadListing {
   readonly pendingCalls: readonly PendingCall[];
 }
 
-export function listingOf(head: Head): ThreadListing {
-  const { id, project, settings, createdAt, updatedAt, expiresAt, branch } = head;
+export function toListing(head: Head): ThreadListing {
+  const { id, project, settings, createdAt, updatedAt, expiresAt, version, place } = head;
   return {
     id,
     project,
@@ -32,7 +32,7 @@ export function listingOf(head: Head): ThreadListing {
     createdAt: new Date(createdAt),
     updatedAt: new Date(updatedAt),
     ...(expiresAt !== undefined && { expiresAt: new Date(expiresAt) }),
-    version: versionOf(head),
-    messageCount: branch.count,
+    version,
+    messageCount: place.path.count,
   };
 }

@@ -2,14 +2,12 @@ import { type FullPolicy, withDefaults } from "../../compaction/policy.js";
 import { rangeHandle } from "../../core/handles.js";
 import type { JsonObject } from "../../core/json.js";
 import { isCall, isResult, type Role } from "../../core/message.js";
+import { toMilliseconds } from "../../core/time.js";
 import type { Format } from "../../formats/codec.js";
-import { liveRuns, pagesOf, runsBack } from "../log/branch.js";
-import type { Log } from "../log/log.js";
-import { codecOf } from "../log/reading.js";
-import type { Head } from "../log/records.js";
-import { summariesBack } from "../log/summaries.js";
-import { type MessageQuery, timeOf } from "../options.js";
-import { type Candidate, candidatesOf, hasErrors, hasWarnings, importance } from "./candidates.js";
+import type { Branch } from "../../log/branch.js";
+import { type Candidate, hasErrors, hasWarnings, importance, readCandidates } from "../../log/candidates.js";
+import { findCodec } from "../../log/reading.js";
+import type { MessageQuery } from "../options.js";
 
 /** A message of a thread. */
 export interface LoggedMessage<M = JsonObject> {
@@ -25,13 +23,13 @@ export interface LoggedMessage<M = JsonObject> {
   readonly handle?: string;
 }
 
-function testsOf(query: MessageQuery, policy: FullPolicy): ((candidate: Candidate) => boolean)[] {
+function makeTests(query: MessageQuery, policy: FullPolicy): ((candidate: Candidate) => boolean)[] {
   const { after, before, roles, tools, hasToolOutputs, minImportance } = query;
   const when = <T>(wanted: T | undefined, test: (candidate: Candidate, wanted: T) => boolean) =>
     wanted === undefined ? [] : [(candidate: Candidate) => test(candidate, wanted)];
   return [
-    ...when(after, ({ record }, time) => record.at > timeOf(time)),
-    ...when(before, ({ record }, time) => record.at < timeOf(time)),
+    ...when(after, ({ record }, time) => record.at > toMilliseconds(time)),
+    ...when(before, ({ record }, time) => record.at < toMilliseconds(time)),
     ...when(roles, ({ message }, wanted) => wanted.includes(message.role)),
     ...when(hasToolOutputs, ({ message }, wanted) => message.parts.some(isResult) === wanted),
     ...when(tools, ({ message, outputs }, names) => {
@@ -44,24 +42,23 @@ function testsOf(query: MessageQuery, policy: FullPolicy): ((candidate: Candidat
   ];
 }
 
-/** The live messages that `query` asks for. It reads from the chosen end, and only as far as it must. */
-export async function queryMessages(log: Log, head: Head, query: MessageQuery): Promise<LoggedMessage[]> {
+/** The messages of `branch` that `query` asks for. It reads from the chosen end, and only as far as it must. */
+export async function queryMessages(branch: Branch, query: MessageQuery): Promise<LoggedMessage[]> {
   const { order = "asc", offset = 0, limit = Number.POSITIVE_INFINITY } = query;
-  const policy = withDefaults(head.settings.policy);
-  const tests = testsOf(query, policy);
+  const policy = withDefaults(branch.head.settings.policy);
+  const tests = makeTests(query, policy);
   const needsOutputs = [query.tools, query.hasErrors, query.hasWarnings, query.minImportance].some(
     (one) => one !== undefined,
   );
-  const runs = order === "asc" ? await liveRuns(log, head) : runsBack(log, head);
   const found: LoggedMessage[] = [];
   let toSkip = tests.length > 0 ? offset : 0;
   if (limit === 0) return found;
-  for await (const page of pagesOf(log, runs, { order, skip: offset - toSkip, firstPage: limit })) {
-    for (const candidate of await candidatesOf(log, head, page, needsOutputs ? policy : undefined)) {
+  for await (const page of branch.pages({ order, skip: offset - toSkip, firstPage: limit })) {
+    for (const candidate of await readCandidates(branch, page, needsOutputs ? policy : undefined)) {
       const { record, message } = candidate;
       if (!tests.every((test) => test(candidate)) || toSkip-- > 0) continue;
       const { seq, at, metadata } = record;
-      const { format } = codecOf(record, head.settings.format);
+      const { format } = findCodec(record, branch.head.settings.format);
       found.push({
         seq,
         role: message.role,
@@ -76,12 +73,13 @@ export async function queryMessages(log: Log, head: Head, query: MessageQuery): 
   return found;
 }
 
-/** The summaries of live messages, each as a user's message. Of the query, only its page and its times apply. */
-export async function querySummaries(log: Log, head: Head, query: MessageQuery): Promise<LoggedMessage[]> {
+/** The summaries of `branch`, each as a user's message. Of the query, only its page and its times apply. */
+export async function querySummaries(branch: Branch, query: MessageQuery): Promise<LoggedMessage[]> {
   const { order, after, before, offset = 0, limit = Number.POSITIVE_INFINITY } = query;
   const found: LoggedMessage[] = [];
-  for await (const { from, to, at, text } of summariesBack(log, head)) {
-    if ((after !== undefined && at <= timeOf(after)) || (before !== undefined && at >= timeOf(before))) continue;
+  for await (const { from, to, at, text } of branch.summariesBack()) {
+    if ((after !== undefined && at <= toMilliseconds(after)) || (before !== undefined && at >= toMilliseconds(before)))
+      continue;
     const message = { role: "user", content: text };
     found.push({
       seq: to,

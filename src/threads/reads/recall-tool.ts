@@ -2,6 +2,7 @@ import { objectOf } from "../../core/json.js";
 import { RECALL_TOOL_NAME } from "../../digest/recall-hint.js";
 import { unexpected } from "../../formats/expect.js";
 import type { Thread } from "../thread.js";
+import { accessThread } from "../thread-access.js";
 
 /** A tool that lets the model search its thread and read what was cut. */
 export interface RecallTool {
@@ -13,7 +14,7 @@ export interface RecallTool {
     properties: Record<string, { type: "string" | "integer"; description: string }>;
     additionalProperties: false;
   };
-  /** Takes the call's arguments, parsed or as JSON text. A mistake in them is answered in text, for the model to mend. */
+  /** Takes the call's arguments, parsed or as JSON text. A mistake in them is answered in text, for the model to correct. */
   run(input: unknown): Promise<string>;
 }
 
@@ -43,6 +44,6 @@ export function recallTool(thread: Pick<Thread, "search" | "recall">): RecallToo
     );
   return {
     ...structuredClone(RECALL_TOOL),
-    run: async (input) => (await import("./answer-recall.js")).answerRecall(thread, input),
+    run: async (input) => accessThread(thread).answerRecall(input),
   };
 }

@@ -4,12 +4,10 @@ import { stringsIn, tryParseJson } from "../../core/json.js";
 import { type Message, type Part, textOf } from "../../core/message.js";
 import { isRecallTool, RECALL_TOOL_NAME } from "../../digest/recall-hint.js";
 import { renderPart } from "../../formats/render.js";
+import type { Branch } from "../../log/branch.js";
+import { PAGE_SIZE } from "../../log/log.js";
 import { excerptOf } from "../../search/excerpt.js";
 import type { SearchIndex } from "../../search/search-index.js";
-import { liveRuns, seqsOf } from "../log/branch.js";
-import { type Log, PAGE_SIZE } from "../log/log.js";
-import { readingOf } from "../log/reading.js";
-import type { Head } from "../log/records.js";
 
 export interface SearchHit {
   readonly seq: number;
@@ -35,32 +33,22 @@ function searchable(part: Part): string {
 
 const textToSearch = ({ parts }: Message): string => parts.map(searchable).filter(Boolean).join("\n");
 
-async function catchUp(log: Log, index: SearchIndex, live: readonly number[]): Promise<void> {
-  const missing = live.filter((seq) => !index.has(seq));
+export const DEFAULT_HITS = 10;
+
+export async function search(branch: Branch, index: SearchIndex, query: string, limit: number): Promise<SearchHit[]> {
+  const seqs = await branch.seqs();
+  const { prompts } = branch.place;
+  const missing = seqs.filter((seq) => !index.has(seq, prompts?.[seq]));
   for (let from = 0; from < missing.length; from += PAGE_SIZE) {
     // A long thread takes seconds, in which the process has other work too.
     if (from > 0) await setImmediate();
-    for (const record of await log.read("message", missing.slice(from, from + PAGE_SIZE)))
-      index.add(record.seq, textToSearch(readingOf(record, log)));
+    for (const record of await branch.read(missing.slice(from, from + PAGE_SIZE)))
+      index.add(record.seq, textToSearch(branch.toMessage(record)), prompts?.[record.seq]);
   }
-}
-
-export async function search(
-  log: Log,
-  head: Head,
-  index: SearchIndex,
-  query: string,
-  limit: number,
-): Promise<SearchHit[]> {
-  const live = seqsOf(await liveRuns(log, head));
-  await catchUp(log, index, live);
-  const best = index.search(query, live, limit);
-  const records = await log.read(
-    "message",
-    best.map(({ seq }) => seq),
-  );
+  const best = index.search(query, seqs, limit);
+  const records = await branch.read(best.map(({ seq }) => seq));
   return records.map((record, at) => {
-    const message = readingOf(record, log);
+    const message = branch.toMessage(record);
     return {
       seq: record.seq,
       handle: handleOf(message),

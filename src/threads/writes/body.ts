@@ -1,28 +1,30 @@
 import { ThreadfoldError } from "../../core/errors.js";
-import { isList, type JsonObject, objectOf, stringOf } from "../../core/json.js";
-import { copyValue, measure } from "../../core/values.js";
+import { isList, type JsonObject, objectOf } from "../../core/json.js";
+import { oncePer } from "../../core/once.js";
+import { copyValue, measure, sameValue } from "../../core/values.js";
 import type { Format } from "../../formats/codec.js";
 import { CODECS } from "../../formats/codecs.js";
 import { detectFormat, signOf } from "../../formats/detect.js";
 import { measuredFields } from "../../formats/request.js";
-import type { Draft } from "../log/draft.js";
-import { encode } from "../log/encoding.js";
-import type { Head, RecordOf } from "../log/records.js";
+import { hashField } from "../../log/bodies.js";
+import type { Branch } from "../../log/branch.js";
+import { encode } from "../../log/encoding.js";
+import type { BodyContent } from "../../log/log.js";
 
 /** The rest of a request: its model, system prompt, tools and output limit. */
 export interface Body {
   /** What goes into the request. It may hold an SDK's live objects. */
   readonly fields: JsonObject;
   /** What is stored. */
-  readonly record: Omit<RecordOf<"body">, "at">;
+  readonly content: BodyContent;
   /** Two bodies are the same if this is. */
   readonly text: string;
 }
 
-const textOf = ({ model, body }: Body["record"]): string => encode({ model, body });
+export const bodyText = oncePer(({ model, body }: BodyContent): string => encode({ model, body }));
 
 /** Checks a body that the caller gave. `threadFormat` is the thread's, if it has one yet. `storable` may leave out more. */
-export function givenBody(fields: JsonObject, threadFormat: Format | undefined, storable = fields): Body {
+export function readBody(fields: JsonObject, threadFormat: Format | undefined, storable = fields): Body {
   const format = threadFormat ?? signOf(fields);
   const codec = CODECS[format ?? detectFormat(fields)];
   measuredFields(codec, fields);
@@ -40,46 +42,28 @@ export function givenBody(fields: JsonObject, threadFormat: Format | undefined, 
       );
   const body = codec.atRest?.(storable) ?? storable;
   measure(body, "body");
-  const record = { model: body.model === undefined ? envelope.model : undefined, format, body };
-  return { fields, record, text: textOf(record) };
+  const content = { model: body.model === undefined ? envelope.model : undefined, format, body };
+  return { fields, content, text: bodyText(content) };
 }
 
-export function storedBody({ model, format, body }: Body["record"]): Body {
-  const record = { model, format, body };
-  return { fields: body, record, text: textOf(record) };
-}
+/** A body that has been stored, as one that is given. */
+export const toBody = (content: BodyContent): Body => ({ fields: content.body, content, text: bodyText(content) });
 
 /** The fields of a stored body, as a request of `format` takes them. They share nothing with the stored ones. */
-export function revive({ record }: Body, format: Format): JsonObject {
-  const fields = objectOf(copyValue(record.body));
+export function reviveBody({ body }: BodyContent, format: Format): JsonObject {
+  const fields = objectOf(copyValue(body));
   return CODECS[format].fromRest?.(fields) ?? fields;
 }
 
-export const modelOf = (record: Body["record"] | undefined): string | undefined =>
-  record?.model ?? stringOf(record?.body.model);
-
-/** A body that is about to become the thread's. */
-export interface NewBody {
-  readonly record: Body["record"];
-  /** The one that it replaces. Left out where that is known to have the same tokens. */
-  readonly old?: Body["record"];
-  /** How many more tokens it has than `old`. The last usage still applies, by that many more. */
-  readonly addedTokens?: number;
-}
-
-/** What a new body changes in the head. What was learnt about one model does not hold for the next. */
-export function withBody(head: Head, { record, old, addedTokens = 0 }: NewBody): Partial<Head> {
-  const { anchor, ceiling, settings } = head;
-  const isNewModel = modelOf(old) !== undefined && modelOf(record) !== modelOf(old);
-  const model = isNewModel && settings.model === modelOf(old) ? undefined : settings.model;
-  return {
-    settings: { ...settings, model, format: settings.format ?? record.format },
-    anchor: anchor && !isNewModel ? { ...anchor, inputTokens: anchor.inputTokens + addedTokens } : undefined,
-    ceiling: isNewModel ? undefined : ceiling,
-    recovery: undefined,
-  };
-}
-
-export function addBody(draft: Draft, body: NewBody): void {
-  draft.set({ ...withBody(draft.head, body), body: draft.add("body", { at: Date.now(), ...body.record }) });
+/** `given`, with the erased form of any field that a client is sending again as it was. */
+export async function withoutErased({ log, head }: Branch, given: Body): Promise<Body> {
+  const erased = (await log.erasures(head))?.fields;
+  let { fields, content } = given;
+  for (const [key, value] of erased ? Object.entries(content.body) : []) {
+    const stored = await log.body(erased?.[hashField(head.salt, key, value)]);
+    if (!stored) continue;
+    content = { ...content, body: { ...content.body, [key]: stored.body[key] } };
+    if (sameValue(fields[key], value)) fields = { ...fields, [key]: copyValue(stored.body[key]) };
+  }
+  return content === given.content ? given : { fields, content, text: bodyText(content) };
 }

@@ -1,38 +1,33 @@
-import { randomBytes } from "node:crypto";
 import type { Policy } from "../../compaction/policy.js";
+import { checkOptions } from "../../core/options.js";
 import { expectObject } from "../../formats/expect.js";
-import { FORMAT_VERSION } from "../../stores/store.js";
-import { Draft, nextOrder } from "../log/draft.js";
-import type { ThreadOptions } from "../options.js";
-import { addBody, type Body, givenBody } from "./body.js";
-import { changesIn } from "./settings.js";
-
-export const DEFAULT_PROJECT = "default";
+import { changeBody } from "../../log/bodies.js";
+import { type Draft, draftThread } from "../../log/draft.js";
+import type { BodyContent } from "../../log/log.js";
+import type { Settings } from "../../log/records.js";
+import { SCHEMAS, type ThreadOptions } from "../options.js";
+import { type Body, readBody } from "./body.js";
+import { readSettings } from "./settings.js";
 
 export interface NewThread {
   readonly draft: Draft;
   readonly body?: Body;
 }
 
-/** An empty thread, not yet stored. */
-export function draftThread(id: string, options: ThreadOptions<unknown>, defaultPolicy: Policy | undefined): NewThread {
-  const now = Date.now();
-  const draft = new Draft({
-    formatVersion: FORMAT_VERSION,
+export function newThread(id: string, options: ThreadOptions<unknown>, defaultPolicy: Policy | undefined): NewThread {
+  const draft = draftThread(
     id,
-    project: options.project ?? DEFAULT_PROJECT,
-    life: randomBytes(9).toString("base64url"),
-    revision: "",
-    createdAt: now,
-    updatedAt: now,
-    order: nextOrder(),
-    counts: {},
-    settings: changesIn({ ...options, policy: options.policy ?? defaultPolicy }, defaultPolicy),
-    branch: { from: 1, count: 0, chain: "" },
-  });
-  draft.renewExpiry();
+    options.project,
+    readSettings({ ...options, policy: options.policy ?? defaultPolicy }, defaultPolicy),
+  );
   const body =
-    options.body === undefined ? undefined : givenBody({ ...expectObject(options.body, "body") }, options.format);
-  if (body) addBody(draft, { record: body.record });
+    options.body === undefined ? undefined : readBody({ ...expectObject(options.body, "body") }, options.format);
+  if (body) changeBody(draft, { content: body.content });
   return { draft, body };
+}
+
+/** Checks the settings and the body of a thread that comes from elsewhere, as `createThread` would. */
+export function checkImported(settings: Settings, content: BodyContent | undefined): void {
+  checkOptions(settings, SCHEMAS.thread);
+  if (content) readBody(content.body, content.format ?? settings.format);
 }

@@ -1,0 +1,24 @@
+import { LRUCache } from "lru-cache";
+import { RECALL_TOOL_NAME } from "../digest/recall-hint.js";
+import type { AnyThread } from "../threads/index.js";
+import { accessThread, type SentRequest } from "../threads/internal.js";
+
+/** A call is answered at once, so this only has to cover those that are under way together. */
+const MAX_CALLS = 1000;
+
+const callKey = ({ id }: AnyThread, callId: unknown): string => JSON.stringify([id, callId]);
+
+/** Leads each call of the recall tool to the branch of the request that it came from, which may no longer be current. */
+export class RecallRouter {
+  /** With `max`, each adapter would allocate all of it at once. */
+  readonly #calls = new LRUCache<string, SentRequest["answerRecall"]>({ maxSize: MAX_CALLS, sizeCalculation: () => 1 });
+
+  expect(thread: AnyThread, toolName: unknown, callId: unknown, answer: SentRequest["answerRecall"]): void {
+    if (toolName === RECALL_TOOL_NAME) this.#calls.set(callKey(thread, callId), answer);
+  }
+
+  /** A call that it has not seen, as in a new process, reads the current branch. */
+  answer(thread: AnyThread, callId: unknown, input: unknown): Promise<string> {
+    return this.#calls.get(callKey(thread, callId))?.(input) ?? accessThread(thread).answerRecall(input);
+  }
+}

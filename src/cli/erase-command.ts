@@ -1,0 +1,50 @@
+import { text as readText } from "node:stream/consumers";
+import type { Command } from "commander";
+import { plural } from "../core/text.js";
+import type { Erased, Thread } from "../threads/index.js";
+import { flags } from "./flags.js";
+import { printJson, tell } from "./terminal.js";
+import { type StoreFlags, withThread } from "./with-memory.js";
+
+interface Flags extends StoreFlags {
+  readonly text?: string;
+  readonly workspace?: string;
+}
+
+function describe({ messageCount, summaryCount, dailyLog }: Erased): string {
+  const summaries =
+    summaryCount > 0 ? `, and removed ${summaryCount === 1 ? "1 summary" : `${summaryCount} summaries`}` : "";
+  const log =
+    dailyLog === "erased"
+      ? "The daily log was erased from too."
+      : "If there is a daily log, run this again with --workspace.";
+  return `Erased from ${plural(messageCount, "message")}${summaries}. ${log}`;
+}
+
+export function addEraseCommand(program: Command): void {
+  program
+    .command("erase")
+    .description("remove a message, or every occurrence of a text, from a thread for good")
+    .argument("<thread>", "the thread's id")
+    .argument("[handle]", "42 for a message, 42.2 for one of its parts, or 3-57 for a range")
+    .option(
+      "--text <text>",
+      "erase this text instead; - reads it from stdin, which keeps it out of the shell's history",
+    )
+    .addOption(flags.workspace())
+    .addOption(flags.store())
+    .option("--json", "print what was erased as JSON")
+    .action(
+      async (id: string, handle: string | undefined, { store, json, text, workspace }: Flags, command: Command) => {
+        if ((handle === undefined) === (text === undefined)) command.error("Give either a handle or a --text.");
+        const target = handle ?? {
+          text: text === "-" ? (await readText(process.stdin)).replace(/[\r\n]+$/, "") : (text ?? ""),
+        };
+        const erase = async (thread: Thread): Promise<void> => {
+          const erased = await thread.erase(target);
+          return json ? printJson(erased) : tell(describe(erased));
+        };
+        await withThread(store, id, erase, { workspace });
+      },
+    );
+}

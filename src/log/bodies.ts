@@ -1,0 +1,120 @@
+import { isList, isObject, type JsonObject, stringOf, withoutUndefined } from "../core/json.js";
+import { measure, sameValue } from "../core/values.js";
+import type { Draft } from "./draft.js";
+import { encode } from "./encoding.js";
+import type { BodyContent, Log, StoredBody } from "./log.js";
+import { hashText } from "./path-hash.js";
+import { valueAt, withValueAt } from "./pieces.js";
+import type { Head, Settings } from "./records.js";
+
+/** A smaller value costs no more to store again than to point to. */
+const MIN_FIELD_CHARS = 400;
+
+/** A short list, such as the blocks of a system prompt, is shared item by item. A list of tools is shared whole. */
+const MAX_SPLIT_ITEMS = 8;
+
+function listFields(body: JsonObject): string[][] {
+  const all = Object.entries(body).flatMap(([key, value]) => {
+    const inner = isList(value) || isObject(value) ? Object.keys(value) : [];
+    return inner.length > 0 && (isObject(value) || inner.length <= MAX_SPLIT_ITEMS)
+      ? inner.map((one) => [key, one])
+      : [[key]];
+  });
+  return all.filter((keys) => measure(valueAt(body, keys), "body") >= MIN_FIELD_CHARS);
+}
+
+/** Stores a body, but for the large fields that `old` has already, and returns its number. */
+export function writeBody(draft: Draft, content: BodyContent, old?: StoredBody, at = Date.now()): number {
+  let rest = content.body;
+  const fields = listFields(content.body).map((keys) => {
+    const value = valueAt(content.body, keys);
+    const same = old?.fields?.find((one) => one.keys[0] === keys[0] && sameValue(valueAt(old.body, one.keys), value));
+    rest = withValueAt(rest, keys, null);
+    return { field: same?.field ?? draft.add("field", { value }), keys };
+  });
+  const { model, format } = content;
+  return draft.add("body", { at, model, format, fields: fields.length > 0 ? fields : undefined, body: rest });
+}
+
+export const hashField = (salt: string, key: string, value: unknown): string =>
+  hashText(salt, encode({ [key]: value }));
+
+export const modelIn = (content: BodyContent | undefined): string | undefined =>
+  content?.model ?? stringOf(content?.body.model);
+
+/** A body that is about to become a branch's. */
+export interface BodyChange {
+  readonly content: BodyContent;
+  readonly old?: StoredBody;
+  /** How many more tokens it has than `old`. The last usage still applies, by that many more. */
+  readonly addedTokens?: number;
+}
+
+/** What a new body changes in the head. What was learnt about one model does not hold for the next. */
+export function afterBodyChange(
+  { settings, place }: Head,
+  { content, old, addedTokens = 0 }: BodyChange,
+): Pick<Head, "settings" | "place"> {
+  const isNewModel = modelIn(old) !== undefined && modelIn(content) !== modelIn(old);
+  const model = isNewModel && settings.model === modelIn(old) ? undefined : settings.model;
+  const { usage, ceiling } = place;
+  return {
+    settings: { ...settings, model, format: settings.format ?? content.format },
+    place: {
+      ...place,
+      usage: usage && !isNewModel ? { ...usage, inputTokens: usage.inputTokens + addedTokens } : undefined,
+      ceiling: isNewModel ? undefined : ceiling,
+      recovery: undefined,
+    },
+  };
+}
+
+export function changeBody(draft: Draft, change: BodyChange): void {
+  draft.set(afterBodyChange(draft.head, change));
+  draft.setPlace({ body: writeBody(draft, change.content, change.old) });
+}
+
+/** What new settings change in the head. `content` is present if the body changes too: a new model is written into it. */
+export function afterSettingsChange(
+  { settings: before, place }: Head,
+  old: StoredBody | undefined,
+  changes: Settings,
+): Pick<Head, "settings" | "place"> & { readonly content?: BodyContent } {
+  const settings = { ...before, ...changes };
+  const model = changes.model !== undefined && typeof old?.body.model === "string" ? changes.model : old?.body.model;
+  // A body that could be of several formats was of the one that the thread had until now.
+  const format = old?.format ?? (settings.format === before.format ? undefined : before.format);
+  const isSameBody = !old || (model === old.body.model && format === old.format);
+  const countsAnew = settings.model !== before.model || settings.format !== before.format;
+  // What `recover` learnt was about one model, and a budget that is set anew is meant.
+  const forgetsCeiling = countsAnew || "budget" in changes || "window" in changes;
+  // A pin may bring back a message that the last request did not have.
+  const forgetsUsage = countsAnew || !sameValue(settings.policy?.pinned, before.policy?.pinned);
+  return {
+    settings,
+    place: {
+      ...place,
+      usage: forgetsUsage ? undefined : place.usage,
+      ceiling: forgetsCeiling ? undefined : place.ceiling,
+      recovery: undefined,
+    },
+    content: isSameBody ? undefined : { model: old.model, format, body: withoutUndefined({ ...old.body, model }) },
+  };
+}
+
+export async function changeSettings(log: Log, draft: Draft, changes: Settings): Promise<void> {
+  if (Object.keys(changes).length === 0) return;
+  const old = await log.body(draft.place.body);
+  const { content, ...changed } = afterSettingsChange(draft.head, old, changes);
+  draft.set(changed);
+  if (content) draft.setPlace({ body: writeBody(draft, content, old) });
+  if ("ttlSeconds" in changes) draft.renewExpiry();
+  draft.touch();
+}
+
+/** Gives the draft `wanted`, and changes only the settings that differ. */
+export function adoptSettings(log: Log, draft: Draft, wanted: Settings): Promise<void> {
+  const [have, want] = [new Map(Object.entries(draft.head.settings)), new Map(Object.entries(wanted))];
+  const differing = [...have.keys(), ...want.keys()].filter((key) => !sameValue(have.get(key), want.get(key)));
+  return changeSettings(log, draft, Object.fromEntries(differing.map((key) => [key, want.get(key)])));
+}

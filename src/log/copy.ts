@@ -1,0 +1,41 @@
+import { addMessage } from "./add-messages.js";
+import type { Branch } from "./branch.js";
+import type { Draft } from "./draft.js";
+import { findBranchEnd } from "./places.js";
+import { type MessageRecord, newestSeq } from "./records.js";
+
+/** A message without its place in the tree. */
+export type CopiedMessage = Pick<MessageRecord, "seq" | "at" | "format" | "pinned" | "metadata" | "message">;
+
+/**
+ * Gives an empty thread one branch of another, whose newest seq was `lastSeq`. Handles are in the digest and in the
+ * model's own words, so every message keeps its seq, and a gap stays a gap.
+ */
+export function copyMessages(
+  draft: Draft,
+  records: readonly CopiedMessage[],
+  { lastSeq, version }: { lastSeq: number; version: number },
+): void {
+  const skipTo = (seq: number): void =>
+    draft.set({ counts: { ...draft.head.counts, message: Math.max(seq, newestSeq(draft.head)) } });
+  for (const { seq, at, format, pinned, metadata, message } of records) {
+    skipTo(seq - 1);
+    addMessage(draft, { pinned, at, format, metadata, message });
+  }
+  skipTo(lastSeq);
+  draft.set({
+    version: Math.max(version, newestSeq(draft.head)),
+    copied: { tip: draft.tip, through: newestSeq(draft.head) },
+  });
+}
+
+/** A branch that has all the messages which were copied into the thread, if any were. */
+export async function copiedBranch(current: Branch): Promise<Branch | undefined> {
+  const tip = current.head.copied?.tip;
+  return tip ? current.at((await findBranchEnd(current, tip)).place) : undefined;
+}
+
+/** Whether `seq` is one of the gaps in a copy. */
+export async function isMissingFromCopy(current: Branch, seq: number): Promise<boolean> {
+  return seq <= (current.head.copied?.through ?? 0) && !(await (await copiedBranch(current))?.has(seq));
+}

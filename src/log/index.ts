@@ -1,0 +1,34 @@
+// What the features that are built on threads may use of the log. They get a `Branch` or a `Draft` from `accessThread`.
+export { addMessages } from "./add-messages.js";
+export { writeBody } from "./bodies.js";
+export type { Branch } from "./branch.js";
+export { type Candidate, CHARS_PER_TOKEN, hasErrors, importance, readCandidates } from "./candidates.js";
+export { copyMessages } from "./copy.js";
+export { DEFAULT_PROJECT, type Draft, draftThread } from "./draft.js";
+export { decode, encode } from "./encoding.js";
+export { eraseAlike } from "./erase-data.js";
+export { checkText, copyField } from "./fields.js";
+export { findSharedPath } from "./find-path.js";
+export { type Incoming, readBatch, sendable } from "./incoming.js";
+export { addCompactions, readLedger } from "./ledgers.js";
+export type { Log } from "./log.js";
+export { upgradeThinking } from "./migrate.js";
+export { fillIn, makeOutline, OUTLINES, type Outline } from "./outline.js";
+export { packLedger, unpackLedger } from "./packed-ledger.js";
+export { hashPaths, identityText } from "./path-hash.js";
+export { branchAt, cutPlace, restorePlace, rewindTo } from "./places.js";
+export { replacePrompts } from "./prompts.js";
+export { findCodec } from "./reading.js";
+export {
+  type CheckpointRecord,
+  EMPTY_PATH,
+  type Head,
+  LANES,
+  type MessageRecord,
+  NUMBER,
+  newestSeq,
+  PLACE,
+  POINT,
+  SETTINGS,
+  type SnapshotRecord,
+} from "./records.js";

@@ -1,0 +1,116 @@
+import { hasCode, messageOf, ThreadfoldError } from "../../core/errors.js";
+import { formatCount, quoted } from "../../core/text.js";
+import { changeBody } from "../../log/bodies.js";
+import type { Branch } from "../../log/branch.js";
+import type { Draft } from "../../log/draft.js";
+import { encode } from "../../log/encoding.js";
+import { addCompactions, type Compaction } from "../../log/ledgers.js";
+import { changeForRequest } from "../../log/places.js";
+import { clipKey, storeCutsByMessage } from "../../request/stored-cuts.js";
+import type { BranchCache, ContextCache } from "./context-cache.js";
+import { planRequest, type ThreadRequest } from "./plan-request.js";
+import type { RequestOptions } from "./request-options.js";
+import { resolveOptions } from "./thread-settings.js";
+
+/** While a long backlog is planned, compactions are stored this many at a time, so that memory follows the context. */
+const BATCH_SIZE = 32;
+
+/** Another writer has compacted the branch meanwhile. */
+class Overtaken extends Error {}
+
+export function checkNotEmpty({ count, log }: Branch, { tail = "" }: RequestOptions): void {
+  if (count === 0 && tail.length === 0)
+    throw new ThreadfoldError(
+      "invalid_input",
+      `The thread ${quoted(log.id)} has no messages, and a request needs one. Append one first.`,
+    );
+}
+
+/** Says where the budget came from, because the caller never set it. */
+function explainCeiling(error: unknown, ceiling: number | undefined): never {
+  if (ceiling === undefined || !hasCode(error, "cannot_fit")) throw error;
+  const note = `recover has lowered this thread's budget to ${formatCount(ceiling)}. Set it again with update({ budget }).`;
+  throw new ThreadfoldError("cannot_fit", `${messageOf(error)} ${note}`, { cause: error });
+}
+
+/** The large messages that were clipped on arrival, and whose clips are not stored yet. */
+function findNewClips({ messages }: BranchCache, { plan, history }: ThreadRequest, through: number) {
+  const key = clipKey({ route: history.route, policy: history.settings.policy });
+  const isNew = (seq: number): boolean =>
+    seq > through && messages.get(seq)?.stored.pieces !== undefined && messages.get(seq)?.clip?.key !== key;
+  return plan.slots
+    .filter(({ cuts, exchange }) => cuts.size > 0 && exchange.messages.some(({ seq }) => isNew(seq)))
+    .flatMap((slot) => [...storeCutsByMessage(slot, history.settings.meter)])
+    .flatMap(([seq, cuts]) => (isNew(seq) ? [{ seq, clip: { key, cuts } }] : []));
+}
+
+/** The request that `buildContext` would return. Nothing is written. */
+export async function previewContext(
+  cache: ContextCache,
+  branch: Branch,
+  options: RequestOptions,
+): Promise<ThreadRequest> {
+  const resolved = await resolveOptions(branch, options);
+  return planRequest(cache, await cache.open(branch), resolved, ({ checkpoint }) => options.onCompaction?.(checkpoint));
+}
+
+/** Builds the request for `branch`, and records there what that decided. `undefined` means that it must be tried again. */
+export async function buildContext(
+  cache: ContextCache,
+  branch: Branch,
+  options: RequestOptions,
+): Promise<ThreadRequest | undefined> {
+  checkNotEmpty(branch, options);
+  const { log, tip, place } = branch;
+  const [resolved, ofBranch] = [await resolveOptions(branch, options), await cache.open(branch)];
+  const waiting: Required<Compaction>[] = [];
+  let base = place.checkpoint;
+
+  const save = async (compactions: readonly Required<Compaction>[], more?: (draft: Draft) => void): Promise<void> => {
+    let number = base;
+    await log.commit((draft) =>
+      changeForRequest(log, draft, tip, () => {
+        if (draft.place.checkpoint !== base) throw new Overtaken();
+        addCompactions(draft, compactions);
+        more?.(draft);
+        number = draft.place.checkpoint;
+      }),
+    );
+    base = number;
+    const last = compactions.at(-1);
+    if (last && number)
+      Object.assign(ofBranch, { checkpoint: { number, record: last.checkpoint }, lastCompaction: last });
+    for (const { checkpoint } of compactions) options.onCompaction?.(checkpoint);
+  };
+
+  try {
+    const request = await planRequest(cache, ofBranch, resolved, (compaction) =>
+      waiting.push(compaction) > BATCH_SIZE ? save(waiting.splice(0, BATCH_SIZE)) : undefined,
+    );
+    const { bodyChange } = resolved;
+    const { thinking } = request;
+    const clips = findNewClips(
+      ofBranch,
+      request,
+      (waiting.at(-1)?.checkpoint ?? ofBranch.checkpoint?.record)?.through ?? 0,
+    );
+    if (waiting.length + clips.length === 0 && !bodyChange && thinking === place.thinking && !options.record)
+      return request;
+    await save(waiting, (draft) => {
+      if (bodyChange) changeBody(draft, bodyChange);
+      if (bodyChange && !options.resent) draft.set({ sharedBody: draft.place.body });
+      for (const { seq, clip } of clips) draft.records.set(`clip/${seq}`, encode(clip));
+      options.record?.(draft);
+      if (!thinking || thinking === place.thinking) return;
+      // What another writer has appended meanwhile was thought under the old prefix too.
+      const hasStripped = thinking.after > (place.thinking?.after ?? 0);
+      draft.setPlace({
+        thinking: hasStripped ? { ...thinking, after: Math.max(thinking.after, draft.tip) } : thinking,
+      });
+    });
+    for (const { seq, clip } of clips) Object.assign(ofBranch.messages.get(seq) ?? {}, { clip });
+    return request;
+  } catch (error) {
+    return error instanceof Overtaken ? undefined : explainCeiling(error, resolved.branch.place.ceiling);
+  }
+}

@@ -1,0 +1,78 @@
+import { sum } from "../../core/sum.js";
+import type { Branch } from "../../log/branch.js";
+import type { Compaction } from "../../log/ledgers.js";
+import type { Checkpoint } from "../../request/checkpoint-record.js";
+import { EMPTY_MEMO } from "../../request/state.js";
+import { CachedMessage } from "./cached-message.js";
+
+/** What a ledger weighs for each token of the room that it was made for. */
+const LEDGER_CHARS_PER_TOKEN = 30;
+
+/** Enough for a main history, its side calls and a few subagents to take turns. */
+const MAX_BRANCHES = 6;
+
+/** What this process has read for the context of one branch. */
+export class BranchCache {
+  /** The tip for which it was last used. */
+  tip = 0;
+  messages = new Map<number, CachedMessage>();
+  checkpoint?: { readonly number: number; readonly record: Checkpoint };
+  /** The checkpoint with the pinned messages brought back that `key` names. */
+  pinned?: { readonly base: Checkpoint; readonly key: string; readonly record: Checkpoint };
+  /** Names the destination that the memo and the ledger were counted for. */
+  destination = "";
+  memo = EMPTY_MEMO;
+  lastCompaction?: Compaction;
+}
+
+/** What this process has read of one thread. It only saves time: every context is the same without it. */
+export class ContextCache {
+  /** The last used first. */
+  #branches: BranchCache[] = [];
+
+  /** Roughly what it holds, in characters. */
+  get chars(): number {
+    const messages = new Set(this.#branches.flatMap((one) => [...one.messages.values()]));
+    const others = sum(
+      this.#branches,
+      ({ checkpoint, lastCompaction }) =>
+        (checkpoint?.record.digest?.text.length ?? 0) + LEDGER_CHARS_PER_TOKEN * (lastCompaction?.checkpoint.room ?? 0),
+    );
+    return Math.ceil(sum(messages, ({ chars }) => chars) + others);
+  }
+
+  /** The cache that was used for an earlier tip of `branch`, or else a new one that shares what it can. */
+  async open(branch: Branch): Promise<BranchCache> {
+    let found: BranchCache | undefined;
+    for (const one of this.#branches) if (one.tip > (found?.tip ?? 0) && (await branch.has(one.tip))) found = one;
+    const sibling = this.#branches.find(({ checkpoint }) => checkpoint?.number === branch.place.checkpoint);
+    const cache = found ?? Object.assign(new BranchCache(), sibling);
+    cache.tip = branch.tip;
+    this.#branches = [cache, ...this.#branches.filter((one) => one !== cache)].slice(0, MAX_BRANCHES);
+    return cache;
+  }
+
+  async checkpoint({ log, place: { checkpoint: number } }: Branch): Promise<BranchCache["checkpoint"]> {
+    if (number === undefined) return undefined;
+    const known = this.#branches.find(({ checkpoint }) => checkpoint?.number === number)?.checkpoint;
+    return known ?? { number, record: await log.readOne("checkpoint", number) };
+  }
+
+  /** The messages `seqs` of `branch`. Those that it does not hold are read without their pieces. */
+  async messages(branch: Branch, seqs: readonly number[]): Promise<CachedMessage[]> {
+    const { prompts } = branch.place;
+    const findKnown = (seq: number): CachedMessage | undefined => {
+      for (const { messages } of this.#branches) {
+        const known = messages.get(seq);
+        if (known && known.prompt === prompts?.[seq]) return known;
+      }
+      return undefined;
+    };
+    const known = seqs.map(findKnown);
+    const records = (await branch.readWithoutPieces(seqs.filter((_, at) => !known[at]))).reverse();
+    return known.flatMap((message) => {
+      const record = message ? undefined : records.pop();
+      return record ? new CachedMessage(record, prompts?.[record.seq]) : (message ?? []);
+    });
+  }
+}

@@ -1,0 +1,133 @@
+import { setImmediate } from "node:timers/promises";
+import { compact } from "../../compaction/compact.js";
+import { seqRange } from "../../compaction/exchange.js";
+import { rewriteDigest } from "../../compaction/on-demand.js";
+import type { PlanSettings } from "../../compaction/settings.js";
+import type { PlanState } from "../../compaction/state.js";
+import { rangeHandle } from "../../core/handles.js";
+import type { Compaction } from "../../log/ledgers.js";
+import { PAGE_SIZE } from "../../log/log.js";
+import type { MessageRecord } from "../../log/records.js";
+import type { BuiltRequest, DueCompaction } from "../../request/build-request.js";
+import { contextTooLarge } from "../../request/cannot-fit.js";
+import { makeCheckpoint, type PlannedHistory } from "../../request/checkpoint.js";
+import type { Checkpoint } from "../../request/checkpoint-record.js";
+import type { BranchCache, ContextCache } from "./context-cache.js";
+import { bringBack, findLatePins } from "./pins.js";
+import { buildFromLog } from "./read-context.js";
+import { loadLedger } from "./rebuild-ledger.js";
+import { findMeter, type ResolvedOptions } from "./thread-settings.js";
+
+export interface ThreadRequest extends BuiltRequest {
+  /** The messages that it was built from. Their large values may be placeholders. */
+  readonly records: readonly MessageRecord[];
+  /** The most that the provider's likely count was above ours, before any compaction that was made for this request. */
+  readonly driftBefore: number;
+  /** Present if the caller asked for a compaction. `after` is `before` where it cut nothing. */
+  readonly manual?: { readonly before: PlanState; readonly after: PlanState; readonly tokensBefore: number };
+  /** What a compaction would start from, if one were made now. */
+  startCut(): Promise<{ before: PlanState; settings: PlanSettings }>;
+}
+
+/** The branch's checkpoint, with any messages brought back that have been pinned since. */
+async function loadCheckpoint(cache: ContextCache, ofBranch: BranchCache, options: ResolvedOptions) {
+  const { branch } = options;
+  ofBranch.checkpoint = await cache.checkpoint(branch);
+  const base = ofBranch.checkpoint?.record;
+  const pins = base ? findLatePins(base, branch.head.settings.policy?.pinned ?? []) : [];
+  if (!base || pins.length === 0) return { base, checkpoint: base, edits: [] };
+  const key = pins.join();
+  if (ofBranch.pinned?.base !== base || ofBranch.pinned.key !== key)
+    ofBranch.pinned = { base, key, record: await bringBack(branch, base, pins, await findMeter(options)) };
+  return { base, checkpoint: ofBranch.pinned.record, edits: pins };
+}
+
+/**
+ * Builds a branch's request, and hands each compaction that it makes to `onCompaction`. It writes nothing. The request is
+ * always built by replaying the newest checkpoint, even one just made, so every process builds the same.
+ */
+export async function planRequest(
+  cache: ContextCache,
+  ofBranch: BranchCache,
+  options: ResolvedOptions,
+  onCompaction: (compaction: Required<Compaction>) => unknown,
+): Promise<ThreadRequest> {
+  const { branch, manual: asked } = options;
+  let { base, checkpoint, edits } = await loadCheckpoint(cache, ofBranch, options);
+  let last: Required<Compaction> | undefined;
+  let manual: ThreadRequest["manual"];
+  let [reach, driftBefore] = [ofBranch.messages.size + PAGE_SIZE, 0];
+  /** The size of the request before each compaction at its end. */
+  const sizes: number[] = [];
+
+  const startCut = async ({ history, plan }: PlannedHistory, room = history.settings.room) => {
+    const through = plan.slots.reduce((most, { exchange }) => Math.max(most, seqRange(exchange).to), 0);
+    const newest = asked?.summary && asked.summary.to <= through ? asked.summary : await branch.summary(through);
+    const summary = newest && { handle: rangeHandle(newest.from, newest.to), text: newest.text };
+    const known = last ?? (ofBranch.lastCompaction?.checkpoint === base ? ofBranch.lastCompaction : undefined);
+    const ledger = known?.ledger ?? (await loadLedger(options));
+    return { before: { ...plan, ledger }, settings: { ...history.settings, room, summary } };
+  };
+  const record = async (
+    cause: Checkpoint["cause"],
+    planned: PlannedHistory,
+    after: PlanState,
+    settings: PlanSettings,
+  ) => {
+    last = { checkpoint: makeCheckpoint(cause, planned, after, settings), ledger: after.ledger };
+    [checkpoint, edits] = [last.checkpoint, []];
+    await onCompaction(last);
+    // A backlog can take many seconds, and the memory store never gives the event loop a turn.
+    await setImmediate();
+  };
+
+  if (checkpoint?.erased) {
+    const { built } = await buildFromLog(
+      cache,
+      ofBranch,
+      { ...options, tail: "", readsCutText: true },
+      checkpoint.needs,
+      { checkpoint },
+    );
+    const { before, settings } = await startCut(built);
+    const maxTokens = Math.max(checkpoint.tokensAfter - before.tokens, checkpoint.erased.digestChars / 3);
+    await record("erasure", built, rewriteDigest(before, Math.ceil(maxTokens), settings), settings);
+  }
+  for (;;) {
+    const later = await branch.seqs({ after: checkpoint?.through }, reach + 1);
+    const { usage, thinking } = branch.place;
+    const decisions = { checkpoint, usage: last ? undefined : usage, thinking, edits };
+    const { built, settings, messages } = await buildFromLog(
+      cache,
+      ofBranch,
+      options,
+      [...(checkpoint?.needs ?? []), ...later],
+      decisions,
+    );
+    const isAtEnd = built.added === built.history.exchanges.length;
+    if (isAtEnd && later.length > reach) {
+      reach *= 2;
+      continue;
+    }
+    const records = messages.map((one) => one.record);
+    driftBefore = Math.max(driftBefore, built.drift);
+    if (isAtEnd && asked && !manual && (built.kind === "request" || !asked.followsOverflow)) {
+      const { before, settings } = await startCut(built);
+      manual = { before, after: asked.cut(before, settings, records), tokensBefore: built.tokens };
+      if (manual.after !== before) {
+        await record(asked.cause, built, manual.after, settings);
+        continue;
+      }
+    }
+    if (built.kind === "request") return { ...built, records, driftBefore, manual, startCut: () => startCut(built) };
+    if (isAtEnd) checkProgress(built, sizes, settings.budget);
+    const cut = await startCut(built, Math.max(1, built.room));
+    await record("overflow", built, compact(cut.before, cut.settings), cut.settings);
+  }
+}
+
+/** The first cut leaves seams and changes the count. From the second on, each must leave the request smaller. */
+function checkProgress({ plan, history, room, tokens }: DueCompaction, sizes: number[], budget: number): void {
+  if (sizes.push(tokens) > 2 && tokens >= (sizes.at(-2) ?? 0))
+    throw contextTooLarge(plan, { ...history.settings, room }, budget);
+}

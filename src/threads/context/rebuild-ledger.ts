@@ -1,0 +1,48 @@
+import { setImmediate } from "node:timers/promises";
+import { originalsOf, readerOf } from "../../compaction/digest-input.js";
+import { addUntilDue } from "../../compaction/planner.js";
+import { EMPTY_LEDGER, type Ledger, recordFolded } from "../../digest/ledger.js";
+import { readLedger } from "../../log/ledgers.js";
+import { replayCheckpoint, slotFinder } from "../../request/checkpoint.js";
+import type { Checkpoint } from "../../request/checkpoint-record.js";
+import { prepareMessages } from "./prepare-messages.js";
+import type { ResolvedOptions } from "./thread-settings.js";
+
+/** Adds to `ledger` what `checkpoint` folded. */
+async function replayFold(
+  options: ResolvedOptions,
+  ledger: Ledger,
+  previous: Checkpoint | undefined,
+  checkpoint: Checkpoint,
+): Promise<Ledger> {
+  const later = await options.branch.seqs({ after: previous?.through, through: checkpoint.through });
+  const history = await prepareMessages(options, [...(previous?.needs ?? []), ...later], previous);
+  const endless = { ...history.settings, room: Number.POSITIVE_INFINITY };
+  let { plan: state, added: next } = replayCheckpoint(previous, history);
+  while (next < history.exchanges.length) ({ state, next } = addUntilDue(state, history.exchanges, next, endless));
+  const findSlot = slotFinder(checkpoint.slots);
+  const gone = state.slots.filter(({ exchange }) => !findSlot(exchange));
+  const settings = { ...history.settings, room: checkpoint.room };
+  return recordFolded(ledger, readerOf({ ...state, ledger }, settings)(), originalsOf(gone, settings), settings);
+}
+
+/** The ledger as it stood after the branch's newest checkpoint: the last one that is stored, and all that was folded since. */
+export async function loadLedger(options: ResolvedOptions): Promise<Ledger> {
+  const { log } = options.branch;
+  const lacking: number[] = [];
+  let known: { readonly checkpoint?: Checkpoint; readonly ledger: Ledger } = { ledger: EMPTY_LEDGER };
+  for await (const checkpoint of options.branch.checkpointsBack()) {
+    const ledger = await readLedger(log, checkpoint);
+    if (ledger) {
+      known = { checkpoint, ledger };
+      break;
+    }
+    lacking.push(checkpoint.number);
+  }
+  for (const next of lacking.reverse()) {
+    const checkpoint = await log.readOne("checkpoint", next);
+    known = { checkpoint, ledger: await replayFold(options, known.ledger, known.checkpoint, checkpoint) };
+    await setImmediate();
+  }
+  return known.ledger;
+}

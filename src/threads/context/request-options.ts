@@ -1,0 +1,38 @@
+import type { PlanSettings } from "../../compaction/settings.js";
+import type { PlanState } from "../../compaction/state.js";
+import type { JsonObject } from "../../core/json.js";
+import type { Draft } from "../../log/draft.js";
+import type { Incoming } from "../../log/incoming.js";
+import type { MessageRecord, SummaryRecord } from "../../log/records.js";
+import type { Checkpoint } from "../../request/checkpoint-record.js";
+import type { Body } from "../writes/body.js";
+
+/** A compaction that the caller asks for. */
+export interface ManualCompaction {
+  readonly cause: Checkpoint["cause"];
+  /** Takes the place of the branch's newest. */
+  readonly summary?: SummaryRecord;
+  /** By default it is made before any compaction for an overflow, which may then not be needed. */
+  readonly followsOverflow?: boolean;
+  /** Returns the same state if it cuts nothing. `records` are those of the messages in it. */
+  cut(state: PlanState, settings: PlanSettings, records: readonly MessageRecord[]): PlanState;
+}
+
+/** What the caller wants of one of a thread's requests. */
+export interface RequestOptions {
+  /** Replaces the branch's body. `null` asks for a bare array, and leaves that body alone. */
+  readonly body?: Body | null;
+  /** Is used for the branch's body if it is stored as the same, because it has the SDK's live objects. */
+  readonly liveBody?: Body;
+  /** Text, or messages, to send last. */
+  readonly tail?: string | readonly Incoming[];
+  /** Present for a resent history: each message as the caller spelt it this time, with its cache markers where they now are. */
+  resent?(seq: number): JsonObject | undefined;
+  readonly manual?: ManualCompaction;
+  /** The caller will look at the text that was cut, so it must be read. */
+  readonly readsCutText?: boolean;
+  /** Adds whatever must be stored in the same step as the request's compactions. */
+  record?(draft: Draft): void;
+  /** Is told of each compaction: once it is stored, or in a dry run once it is planned. */
+  onCompaction?(checkpoint: Checkpoint): void;
+}

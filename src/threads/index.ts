@@ -1,0 +1,26 @@
+export type { PendingCall } from "../log/last-reply.js";
+export type { BranchListing } from "../log/list-branches.js";
+export type { CompactResult } from "./compact/strategies.js";
+export type { MemoryEvent } from "./events.js";
+export type { Memory, ThreadPage } from "./memory.js";
+export { openMemory } from "./open-memory.js";
+export type {
+  AppendOptions,
+  CompactOptions,
+  ContextOptions,
+  ListOptions,
+  MemoryOptions,
+  MessageQuery,
+  RewindOptions,
+  ThreadOptions,
+  ThreadUpdate,
+} from "./options.js";
+export type { ThreadInfo, ThreadListing } from "./reads/info.js";
+export type { LoggedMessage } from "./reads/query.js";
+export type { Recalled, RecallOptions } from "./reads/recall.js";
+export { type RecallTool, recallTool } from "./reads/recall-tool.js";
+export type { SearchHit } from "./reads/search.js";
+export type { AnyThread, Thread } from "./thread.js";
+export type { Values } from "./values.js";
+export type { Appended } from "./writes/append.js";
+export type { Erased, EraseTarget } from "./writes/erase.js";

@@ -1,0 +1,19 @@
+// The one way in for the features that are built on threads, beside the public API in index.ts.
+import { previewContext } from "./context/build-context.js";
+import { ContextCache } from "./context/context-cache.js";
+import type { DryRun } from "./thread-access.js";
+
+export { checkNotEmpty } from "./context/build-context.js";
+export type { ThreadRequest } from "./context/plan-request.js";
+export type { ManualCompaction } from "./context/request-options.js";
+export { findBudget } from "./context/thread-settings.js";
+export { createInProcess } from "./in-process.js";
+export { addThread, checkProject, expectMemory } from "./memory.js";
+export { exportBranch } from "./reads/export.js";
+export { RECALL_TOOL } from "./reads/recall-tool.js";
+export { accessThread, type DryRun, type SentRequest } from "./thread-access.js";
+export { checkImported } from "./writes/create.js";
+
+/** A dry run that leaves this process's cache alone, for a past state of a thread or a reader beside its queue. */
+export const dryRunApart: DryRun = (branch, options) =>
+  previewContext(new ContextCache(), branch, { ...options, readsCutText: true });

@@ -1,0 +1,35 @@
+import { copyField } from "../log/fields.js";
+import type { Store } from "../stores/store.js";
+import { folderWorkspace, type Workspace } from "../workspace/workspace.js";
+import type { MemoryEvent } from "./events.js";
+import type { MemoryOptions } from "./options.js";
+import { Sessions } from "./sessions.js";
+import { Tasks } from "./tasks.js";
+
+/** What the threads of one `Memory` share. */
+export interface Services extends Pick<MemoryOptions, "policy" | "summarizer" | "summary"> {
+  readonly store: Store;
+  readonly sessions: Sessions;
+  readonly tasks: Tasks;
+  readonly workspace: Workspace | undefined;
+  /** It never throws. */
+  emit(event: MemoryEvent): void;
+}
+
+export function makeServices(
+  store: Store,
+  { policy, summarizer, summary, workspace, onEvent }: MemoryOptions,
+): Services {
+  const tell = async (event: MemoryEvent) => onEvent?.(event);
+  return {
+    store,
+    sessions: new Sessions(store),
+    tasks: new Tasks(),
+    policy: policy && copyField(policy, "policy"),
+    summarizer,
+    summary: { ...summary },
+    workspace: typeof workspace === "string" ? folderWorkspace(workspace) : workspace,
+    // A listener's fault must not fail a turn, and the library has nowhere to print it.
+    emit: (event) => void tell(event).catch(() => {}),
+  };
+}

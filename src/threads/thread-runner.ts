@@ -1,0 +1,172 @@
+import type { JsonObject } from "../core/json.js";
+import { checkOptions } from "../core/options.js";
+import type { SourcedResult } from "../fit/fit.js";
+import { isOverflow } from "../formats/provider-errors.js";
+import { afterSettingsChange } from "../log/bodies.js";
+import { Branch, currentBranch } from "../log/branch.js";
+import type { Draft } from "../log/draft.js";
+import { copyField } from "../log/fields.js";
+import { retryOnConflict } from "../log/log.js";
+import { changeForRequest, findRequestBranch } from "../log/places.js";
+import { summarizeAhead } from "./compact/summarize-ahead.js";
+import { buildContext, previewContext } from "./context/build-context.js";
+import { recoverFrom, undoRecovery } from "./context/recover.js";
+import type { RequestOptions } from "./context/request-options.js";
+import { SCHEMAS, type ThreadUpdate } from "./options.js";
+import { answerRecall } from "./reads/answer-recall.js";
+import { DEFAULT_HITS, type SearchHit, search } from "./reads/search.js";
+import type { Services } from "./services.js";
+import type { Identity, Session } from "./sessions.js";
+import type { Compact, DryRun, SentRequest, ThreadAccess } from "./thread-access.js";
+import { appendReply, readAppended } from "./writes/append.js";
+import { type Body, toBody } from "./writes/body.js";
+import { storeResent } from "./writes/resend.js";
+import { readSettings } from "./writes/settings.js";
+import { addUsage } from "./writes/usage.js";
+
+/** Queues the work of one `Thread` object, and remembers what came through it. */
+export class ThreadRunner implements ThreadAccess {
+  readonly identity: Identity;
+  readonly services: Services;
+  /** The last history that was resent through it, until it is used to change the thread in another way. */
+  lastResent?: { readonly seq: number; readonly isAnswered?: boolean };
+  /** The last body that came through it, if that holds more than can be stored. */
+  #liveBody: Body | undefined;
+
+  constructor(services: Services, { id, life }: Identity, body?: Body) {
+    this.identity = { id, life };
+    this.services = services;
+    this.#keep(body);
+  }
+
+  /** What goes with every request. */
+  get options(): RequestOptions {
+    const onCompaction: RequestOptions["onCompaction"] = ({ cause, tokensBefore, tokensAfter }) =>
+      this.services.emit({ type: "compaction", thread: this.identity.id, cause, tokensBefore, tokensAfter });
+    return { liveBody: this.#liveBody, onCompaction };
+  }
+
+  run<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    return this.services.sessions.run(this.identity, work);
+  }
+
+  /** `findSeq` names a request, if it is that one's branch which is to be read. */
+  read<T>(work: (branch: Branch, session: Session) => T | Promise<T>, findSeq?: () => number | undefined): Promise<T> {
+    const view = this.run(
+      async (session) => [await findRequestBranch(await currentBranch(session.log), findSeq?.()), session] as const,
+    );
+    return this.beforeClose(async () => work(...(await view)));
+  }
+
+  write<T>(change: (draft: Draft, branch: Branch) => T | Promise<T>): Promise<T> {
+    return this.run(({ log }) =>
+      log.commit(async (draft) => {
+        const { place } = draft;
+        const result = await change(draft, new Branch(log, draft.head));
+        if (draft.place !== place) this.lastResent = undefined;
+        return result;
+      }),
+    );
+  }
+
+  preview<T>(
+    work: (branch: Branch, dryRun: DryRun, compact: Compact) => Promise<T>,
+    update?: ThreadUpdate,
+  ): Promise<T> {
+    checkOptions(update ?? {}, SCHEMAS.update);
+    return this.run(async ({ log, cache }) => {
+      const current = await currentBranch(log);
+      const { place, settings, content } = afterSettingsChange(
+        current.head,
+        await current.body(),
+        readSettings(update ?? {}, undefined),
+      );
+      const common = { liveBody: this.#liveBody, body: content && toBody(content), readsCutText: true };
+      const dryRun: DryRun = (branch, options) => previewContext(cache, branch, { ...common, ...options });
+      const compact: Compact = (manual) =>
+        retryOnConflict(log.id, async () => buildContext(cache, await currentBranch(log), { ...this.options, manual }));
+      return work(current.at(place, settings), dryRun, compact);
+    });
+  }
+
+  async resend(
+    ...[request, { format, update = {}, ...options }]: Parameters<ThreadAccess["resend"]>
+  ): Promise<SentRequest> {
+    const resent = this.services.sessions.histories(this.identity).read(request, format);
+    const settings = readSettings(update, this.services.policy);
+    const { seq, findIndex, ...result } = await this.request((session) =>
+      storeResent(session, resent, { ...options, settings }),
+    );
+    return { ...result, sources: result.sources.map((source) => findIndex(source) + 1), ...this.#followUp(seq) };
+  }
+
+  /** Builds and records the request for the branch that `prepare` returns, beside whatever else that returns. */
+  request<More>(prepare: (session: Session) => Promise<More & { branch: Branch; options: RequestOptions }>) {
+    return this.run((session) =>
+      retryOnConflict(this.identity.id, async () => {
+        const { branch, options, ...more } = await prepare(session);
+        const built = await buildContext(session.cache, branch, { ...options, ...this.options });
+        if (!built) return undefined;
+        const { tail, body, resent } = options;
+        this.#keep(body ?? undefined);
+        this.lastResent = resent && { seq: branch.tip };
+        session.sent.set(branch.tip, {
+          tailTokens: built.tailTokens,
+          options: { tail, body: body === null ? null : undefined },
+        });
+        summarizeAhead(this.services, branch, built);
+        const result: SourcedResult = { request: built.request, report: built.report, sources: built.sources };
+        return { ...more, ...result, seq: branch.tip };
+      }),
+    );
+  }
+
+  /** Lowers the budget of the branch of the request that `findSeq` names, or else of the current one. */
+  recover(error: unknown, findSeq: () => number | undefined): Promise<boolean> {
+    return this.run(async ({ log, cache, sent }) => {
+      if (!isOverflow(error)) return false;
+      const branch = await findRequestBranch(await currentBranch(log), findSeq());
+      return recoverFrom(error, cache, branch, { ...sent.get(branch.tip)?.options, ...this.options });
+    });
+  }
+
+  search(branch: Branch, { watch }: Session, query: string, limit = DEFAULT_HITS): Promise<SearchHit[]> {
+    return this.services.sessions.withIndex(this.identity, watch, (index) => search(branch, index, query, limit));
+  }
+
+  answerRecall(input: unknown, findSeq = () => this.lastResent?.seq): Promise<string> {
+    return this.read(
+      (branch, session) =>
+        answerRecall({ branch, options: this.options, search: (query) => this.search(branch, session, query) }, input),
+      findSeq,
+    );
+  }
+
+  beforeClose<T>(work: () => Promise<T>): Promise<T> {
+    return this.services.sessions.aside(work);
+  }
+
+  /** A closure that was made beside the request would hold its whole history for as long as the reply takes. */
+  #followUp(seq: number): Omit<SentRequest, keyof SourcedResult> {
+    const reportUsage = async (given: JsonObject): Promise<void> => {
+      const usage = copyField(given, "usage");
+      await this.run((session) =>
+        session.log.commit((draft) =>
+          changeForRequest(session.log, draft, seq, () => addUsage(session, draft, usage, seq)),
+        ),
+      );
+    };
+    return {
+      reportUsage,
+      appendReply: (message, options) =>
+        this.run((session) => appendReply(session, readAppended(message, options), seq)),
+      recover: (error) => this.recover(error, () => seq),
+      undoRecovery: () => this.run(({ log }) => undoRecovery(log, seq)),
+      answerRecall: (input) => this.answerRecall(input, () => seq),
+    };
+  }
+
+  #keep(body: Body | undefined): void {
+    if (body) this.#liveBody = body.fields === body.content.body ? undefined : body;
+  }
+}
