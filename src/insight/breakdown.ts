@@ -49,10 +49,10 @@ export function breakdownOf(view: View): TokenBreakdown {
   const {
     tokens: total,
     messages,
-    plan: state,
-    history: { settings: setting },
+    plan,
+    history: { settings },
   } = view.planned;
-  const { meter } = setting;
+  const { meter } = settings;
   const { tools } = meter.envelope(envelopeIn(view));
   const outside = total - sum(messages, meter.message);
   const byRole = { system: outside, user: 0, assistant: 0, tool: 0 };
@@ -75,7 +75,7 @@ export function breakdownOf(view: View): TokenBreakdown {
     byKind[isSystem ? "system" : "text"] += ofName;
     for (const part of message.parts) {
       const media = part.type === "media" ? meter.part(part) : sum(mediaIn(part), meter.media);
-      const kind = state.digest?.parts.includes(part) ? "digest" : isSystem ? "system" : KINDS[part.type];
+      const kind = plan.digest?.parts.includes(part) ? "digest" : isSystem ? "system" : KINDS[part.type];
       byRole[part.type === "result" ? "tool" : message.role] += meter.part(part);
       byKind[kind] += meter.part(part) - media;
       byKind.media += media;
@@ -86,19 +86,19 @@ export function breakdownOf(view: View): TokenBreakdown {
 
 export function toolOutputsOf({
   planned: {
-    plan: state,
-    history: { settings: setting },
+    plan,
+    history: { settings },
   },
 }: View): ToolOutputTokens {
-  const safe = protectedIn(state.slots, setting);
-  const newest = newestIn(state.slots);
+  const safe = protectedIn(plan.slots, settings);
+  const newest = newestIn(plan.slots);
   const tools = new Map<string, { tool: string; outputs: number; tokens: number }>();
   let [total, prunable] = [0, 0];
-  for (const slot of state.slots)
-    for (const { result, call, isProtected } of outputsOf(slot, setting.policy)) {
+  for (const slot of plan.slots)
+    for (const { result, call, isProtected } of outputsOf(slot, settings.policy)) {
       const current = shown(slot, result);
       if (!current) continue;
-      const [tool, size] = [call?.name ?? result.name ?? "unknown", setting.meter.part(current)];
+      const [tool, size] = [call?.name ?? result.name ?? "unknown", settings.meter.part(current)];
       const { outputs = 0, tokens = 0 } = tools.get(tool) ?? {};
       tools.set(tool, { tool, outputs: outputs + 1, tokens: tokens + size });
       total += size;

@@ -50,19 +50,19 @@ const NOTHING: Findings = { staleMessages: [], staleOutputs: [], duplicates: [],
 
 /** The compaction that cleans up. `onFound` is told what it cuts, each time that it is planned. */
 function cleaning(cutoff: number, keepErrors: boolean, onFound: (findings: Findings) => void): ManualCompaction {
-  const cut: ManualCompaction["cut"] = (before, setting, records) => {
-    const outputsIn = (slot: Slot) => outputsOf(slot, setting.policy);
+  const cut: ManualCompaction["cut"] = (before, settings, records) => {
+    const outputsIn = (slot: Slot) => outputsOf(slot, settings.policy);
     const mayGo = (slot: Slot): boolean =>
       !keepErrors || !slot.exchange.messages.some((message) => hasErrors({ message, outputs: outputsIn(slot) }));
-    const stale = new Set(olderThan(cutoff, before, setting, records).filter(mayGo));
-    const tried = foldWhere(before, (slot) => stale.has(slot), setting);
+    const stale = new Set(olderThan(cutoff, before, settings, records).filter(mayGo));
+    const tried = foldWhere(before, (slot) => stale.has(slot), settings);
     const folded = tried.tokens < before.tokens ? tried : before;
-    const pruned = withoutWaste(folded, setting, mayGo);
-    const stubs = [...prunedBetween(folded, pruned, setting).values()];
+    const pruned = withoutWaste(folded, settings, mayGo);
+    const stubs = [...prunedBetween(folded, pruned, settings).values()];
     const stubbed = (wanted: PruneReason): string[] =>
       stubs.filter(({ cut }) => cut.ground === wanted).map(({ cut }) => cut.handle);
     const said = [...stale].flatMap(({ exchange }) => loggedIn(exchange)).filter(({ role }) => role !== "tool");
-    const reason = reasonToFold({ cause: "cleanup", tokensBefore: before.tokens, room: setting.room });
+    const reason = reasonToFold({ cause: "cleanup", tokensBefore: before.tokens, room: settings.room });
     onFound({
       staleMessages: [...new Set(said.map(({ seq }) => `#${seq}`))],
       staleOutputs: [

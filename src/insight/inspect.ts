@@ -15,7 +15,7 @@ export interface Inspection {
   readonly toolOutputs: ToolOutputTokens;
   /** The text that stands for the folded messages. */
   readonly digest?: string;
-  /** Every live message, oldest first. */
+  /** Every message of the current branch, oldest first. */
   readonly messages: readonly MessageState[];
   /** Oldest first. */
   readonly compactions: readonly CompactionEntry[];

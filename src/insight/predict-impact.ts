@@ -41,10 +41,10 @@ function standIn({ slots }: PlanState, seq: number, tokens: number, { meter, roo
 
 async function impactOf(view: View, given: number): Promise<Impact> {
   const { branch, due, planned } = view;
-  const { plan: state } = planned;
+  const { plan } = planned;
   const { budget, tokensAfter: reported } = planned.report;
-  const exchange = standIn(state, newestSeq(branch.head) + 1, given, planned.history.settings);
-  const slot = admit(exchange, { position: state.slots.at(-1)?.position ?? 0 }, planned.history.settings);
+  const exchange = standIn(plan, newestSeq(branch.head) + 1, given, planned.history.settings);
+  const slot = admit(exchange, { position: plan.slots.at(-1)?.position ?? 0 }, planned.history.settings);
   // The policy may clip an output as it arrives.
   const tokens = slot.cuts.size > 0 ? slot.tokens : given;
   const drift = Math.max(0, reported - planned.tokens);
@@ -53,10 +53,10 @@ async function impactOf(view: View, given: number): Promise<Impact> {
   const uncut = planned.tokens + drift + tokens;
   if (uncut <= budget) return { willCompact: due.length > 0, ...terms, tokensAfter: uncut, cuts: dueCuts };
 
-  const { before, settings: setting } = await planned.startCut();
-  const room = Math.max(1, setting.room - drift);
-  const grown = withSlots(before, [...before.slots, slot], setting);
-  const after = compact({ ...grown, tokens: Math.max(grown.tokens, room + 1) }, { ...setting, room });
+  const { before, settings } = await planned.startCut();
+  const room = Math.max(1, settings.room - drift);
+  const grown = withSlots(before, [...before.slots, slot], settings);
+  const after = compact({ ...grown, tokens: Math.max(grown.tokens, room + 1) }, { ...settings, room });
   const reason = reasonToFold({ cause: "overflow", tokensBefore: before.tokens + tokens, room });
   return {
     willCompact: true,

@@ -31,15 +31,13 @@ const ofSlot = ({ exchange, tokens }: Slot): Found => ({
   handles: [...new Set(loggedIn(exchange).map(({ seq }) => `#${seq}`))],
 });
 
-function asShare(found: readonly Found[], { planned: { plan: state } }: View): Reading {
+function asShare(found: readonly Found[], { planned: { plan } }: View): Reading {
   const tokens = sum(found, (one) => one.tokens);
-  return { value: shareOf(tokens, state.tokens), tokens, handles: found.flatMap(({ handles }) => handles) };
+  return { value: shareOf(tokens, plan.tokens), tokens, handles: found.flatMap(({ handles }) => handles) };
 }
 
-const shownParts = ({ planned: { plan: state } }: View) =>
-  state.slots.flatMap(({ messages }) =>
-    messages.flatMap((message) => message.parts.map((part) => ({ message, part }))),
-  );
+const shownParts = ({ planned: { plan } }: View) =>
+  plan.slots.flatMap(({ messages }) => messages.flatMap((message) => message.parts.map((part) => ({ message, part }))));
 
 /** Scripts that put no space between words count a character as one. */
 const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{L}\p{N}_]{1,40}/gu;
@@ -83,11 +81,11 @@ function readRedundancy(view: View): Reading & { readonly prunable: number } {
 
 function readStaleness(view: View): Reading {
   const {
-    plan: state,
-    history: { settings: setting },
+    plan,
+    history: { settings },
     records,
   } = view.planned;
-  const old = olderThan(view.now - DEFAULT_MAX_AGE_HOURS * HOUR_MS, state, setting, records);
+  const old = olderThan(view.now - DEFAULT_MAX_AGE_HOURS * HOUR_MS, plan, settings, records);
   const counted = new Set<Part>(old.flatMap(({ exchange }) => exchange.messages.flatMap(({ parts }) => parts)));
   const superseded = [...wasteIn(view)]
     .filter(([part, { cut }]) => cut.ground === "superseded" && !counted.has(part))
@@ -96,12 +94,10 @@ function readStaleness(view: View): Reading {
 }
 
 function readProtection(view: View): Reading {
-  const {
-    plan: state,
-    history: { settings: setting },
-  } = view.planned;
-  const safe = protectedIn(state.slots, setting);
-  return asShare(state.slots.filter((slot) => safe.has(slot)).map(ofSlot), view);
+  const { plan } = view.planned;
+  const { settings } = view.planned.history;
+  const safe = protectedIn(plan.slots, settings);
+  return asShare(plan.slots.filter((slot) => safe.has(slot)).map(ofSlot), view);
 }
 
 /** What an output was an attempt at: running a program, reading or changing a file, or else using its tool. */

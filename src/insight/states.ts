@@ -27,11 +27,11 @@ const FOLDED: Standing = { state: "folded", tokens: 0 };
 /** A compaction records nothing of a message that a repair had left out. */
 const PASSED_OVER: Standing = { ...FOLDED, reason: "it held nothing that could be sent" };
 
-/** The live messages that are not folded, by seq. */
-export const unfoldedIn = oncePer(({ planned: { plan: state, history } }: View): ReadonlyMap<number, Standing> => {
+/** The messages that are not folded, by seq. */
+export const unfoldedIn = oncePer(({ planned: { plan, history } }: View): ReadonlyMap<number, Standing> => {
   const { meter } = history.settings;
   const standings = new Map<number, Standing>();
-  for (const slot of state.slots)
+  for (const slot of plan.slots)
     for (const { seq, parts, from } of slot.exchange.messages) {
       if (from === "threadfold") continue;
       const before = standings.get(seq);
@@ -49,7 +49,7 @@ export const unfoldedIn = oncePer(({ planned: { plan: state, history } }: View):
   const faults = new Map(history.repairs.map(({ seq, fault }) => [seq, fault]));
   for (const { message, notes } of history.entries) {
     const { seq } = message;
-    if (standings.has(seq) || isFoldedIn(state.folded, seq)) continue;
+    if (standings.has(seq) || isFoldedIn(plan.folded, seq)) continue;
     const reason = faults.get(seq) ?? notes?.repairs[0]?.fault ?? notes?.omissions[0]?.reason;
     const isPrompt = history.promptSeqs.includes(seq);
     standings.set(
@@ -60,7 +60,7 @@ export const unfoldedIn = oncePer(({ planned: { plan: state, history } }: View):
   return standings;
 });
 
-/** Tells how any live message stands. Ask in the order of the seqs. With a `trail`, a folded one has its reason. */
+/** Tells how any message of the branch stands. Ask in the order of the seqs. With a `trail`, a folded one has its reason. */
 export function standingsIn(view: View, trail: readonly CompactionEntry[] = []): (seq: number) => Standing {
   const unfolded = unfoldedIn(view);
   const folds = trail
@@ -74,7 +74,7 @@ export function standingsIn(view: View, trail: readonly CompactionEntry[] = []):
   };
 }
 
-/** How many live messages are in each state. */
+/** How many message of the branchs are in each state. */
 export function countStates(view: View): Record<Standing["state"], number> {
   const unfolded = unfoldedIn(view);
   const counts = { whole: 0, clipped: 0, pruned: 0, folded: view.branch.count - unfolded.size };

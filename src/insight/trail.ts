@@ -78,7 +78,7 @@ export function reasonToFold({ cause, tokensBefore, room }: Circumstances): stri
 }
 
 /** What `checkpoint` changed, after the one before it. It has no time. */
-export function entryOf(previous: Checkpoint | undefined, checkpoint: Checkpoint): CompactionEntry {
+export function toEntry(previous: Checkpoint | undefined, checkpoint: Checkpoint): CompactionEntry {
   const { compactions: number, cause, through: seq, tokensBefore, tokensAfter } = checkpoint;
   const cuts = cutsBetween(cutsInCheckpoint(previous), cutsInCheckpoint(checkpoint), reasonToFold(checkpoint));
   return { number, cause, seq, tokensBefore, tokensAfter, cuts };
@@ -88,10 +88,10 @@ export function entryOf(previous: Checkpoint | undefined, checkpoint: Checkpoint
 async function* trailBack(branch: Branch): AsyncGenerator<CompactionEntry> {
   let newer: CheckpointRecord | undefined;
   for await (const older of branch.checkpointsBack()) {
-    if (newer) yield { ...entryOf(older, newer), at: new Date(newer.at) };
+    if (newer) yield { ...toEntry(older, newer), at: new Date(newer.at) };
     newer = older;
   }
-  if (newer) yield { ...entryOf(undefined, newer), at: new Date(newer.at) };
+  if (newer) yield { ...toEntry(undefined, newer), at: new Date(newer.at) };
 }
 
 /**

@@ -11,7 +11,7 @@ import {
   type ManualCompaction,
   type ThreadRequest,
 } from "../threads/internal.js";
-import { type CompactionEntry, entryOf } from "./trail.js";
+import { type CompactionEntry, toEntry } from "./trail.js";
 
 /** One dry run of the planner on a thread. Everything that insight tells is read from this. */
 export interface View {
@@ -45,7 +45,7 @@ export async function budgetedView(branch: Branch, dryRun: DryRun, manual?: Manu
     onCompaction: (checkpoint) => made.push({ ...checkpoint, digest: undefined }),
   });
   const recorded = made.length > 0 ? (await branch.checkpointsBack().next()).value : undefined;
-  const due = made.map((checkpoint, at) => entryOf(made[at - 1] ?? recorded, checkpoint));
+  const due = made.map((checkpoint, at) => toEntry(made[at - 1] ?? recorded, checkpoint));
   const planned = branch.count === 0 ? withoutFiller(built, branch) : built;
   return { branch, planned, budget: planned.report.budget, due, now: Date.now() };
 }

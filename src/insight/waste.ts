@@ -18,12 +18,12 @@ export const HOUR_MS = 3_600_000;
 export function olderThan(
   cutoff: number,
   state: PlanState,
-  setting: PlanSettings,
+  settings: PlanSettings,
   records: readonly MessageRecord[],
 ): Slot[] {
   const old = new Set(records.filter(({ at }) => at < cutoff).map(({ seq }) => seq));
-  const safe = protectedIn(state.slots, setting);
-  return foldableIn(state, setting).filter(
+  const safe = protectedIn(state.slots, settings);
+  return foldableIn(state, settings).filter(
     (slot) => !safe.has(slot) && loggedIn(slot.exchange).every(({ seq }) => old.has(seq)),
   );
 }
@@ -31,20 +31,20 @@ export function olderThan(
 /** Stubs the duplicate and superseded outputs that are not protected. */
 export function withoutWaste(
   state: PlanState,
-  setting: PlanSettings,
+  settings: PlanSettings,
   mayGo: (slot: Slot) => boolean = () => true,
 ): PlanState {
-  const safe = protectedIn(state.slots, setting);
+  const safe = protectedIn(state.slots, settings);
   const isFree = (slot: Slot): boolean => !safe.has(slot) && mayGo(slot);
-  return pruneWhere(state, isFree, setting, (ground) => ground !== "unimportant");
+  return pruneWhere(state, isFree, settings, (ground) => ground !== "unimportant");
 }
 
 /** The duplicate and superseded outputs in the context, by their results. */
 export const wasteIn = oncePer(
   ({
     planned: {
-      plan: state,
-      history: { settings: setting },
+      plan,
+      history: { settings },
     },
-  }: View): Map<Part, Pruned> => prunedBetween(state, withoutWaste(state, setting), setting),
+  }: View): Map<Part, Pruned> => prunedBetween(plan, withoutWaste(plan, settings), settings),
 );

@@ -52,31 +52,31 @@ function comparing(next: (added: readonly Exchange[]) => readonly Message[], { m
   };
 }
 
-function threadfold(setting: PlanSettings, budget: number): Sender {
+function threadfold(settings: PlanSettings, budget: number): Sender {
   let state = INITIAL_STATE;
   return comparing((added) => {
-    const progress = addUntilDue(state, added, 0, setting);
-    state = progress.isDue ? compact(progress.state, setting) : progress.state;
-    if (overflows(state, setting)) throw contextTooLarge(state, setting, budget);
+    const progress = addUntilDue(state, added, 0, settings);
+    state = progress.isDue ? compact(progress.state, settings) : progress.state;
+    if (overflows(state, settings)) throw contextTooLarge(state, settings, budget);
     return contextOf(state);
-  }, setting);
+  }, settings);
 }
 
 /** The latest user message, and the newest whole exchanges that fit beside it. */
-function slidingWindow(setting: PlanSettings): Sender {
-  const tokensOf = ({ messages }: Exchange): number => sum(messages, setting.meter.message);
+function slidingWindow(settings: PlanSettings): Sender {
+  const tokensOf = ({ messages }: Exchange): number => sum(messages, settings.meter.message);
   let window: Exchange[] = [];
   return comparing((added) => {
     window = [...window, ...added];
     const ask = window.findLast(({ kind }) => kind === "user");
-    let excess = sum(window, tokensOf) - setting.room;
+    let excess = sum(window, tokensOf) - settings.room;
     window = window.filter((exchange) => {
       if (excess <= 0 || exchange === ask) return true;
       excess -= tokensOf(exchange);
       return false;
     });
     return window.flatMap(({ messages }) => messages);
-  }, setting);
+  }, settings);
 }
 
 function nothingCut({ meter }: PlanSettings): Sender {
@@ -106,14 +106,14 @@ function totalsOf(charges: readonly Charge[]): Totals {
 
 /** Prices the request before each recorded reply under each strategy, with a cache that never expires. */
 export async function replay(input: object, options: FitOptions, rates?: Rates): Promise<Replay> {
-  const { conversation, settings } = await readInput(input, options);
-  const { budget, route } = settings;
-  const { exchanges, fixedTokens, settings: setting } = prepareHistory(conversation.entries, conversation, settings);
+  const { conversation, settings: given } = await readInput(input, options);
+  const { budget, route } = given;
+  const { exchanges, fixedTokens, settings } = prepareHistory(conversation.entries, conversation, given);
   const pricing = await pricingOf(route.destination.model, rates);
   const senders = {
-    threadfold: threadfold(setting, budget),
-    slidingWindow: slidingWindow(setting),
-    nothingCut: nothingCut(setting),
+    threadfold: threadfold(settings, budget),
+    slidingWindow: slidingWindow(settings),
+    nothingCut: nothingCut(settings),
   };
 
   const calls: Replay["calls"][number][] = [];

@@ -50,14 +50,14 @@ export async function standingsOf(view: View, seqs: readonly number[]) {
 export function contextPage(view: View, wanted = 1) {
   const {
     messages,
-    plan: state,
-    history: { settings: setting },
+    plan,
+    history: { settings },
   } = view.planned;
   const { system, tools, hostedTools } = envelopeIn(view);
   const pages = pageCount(messages.length);
   const page = Math.min(pages, wanted);
   const rows = rowsOf(messages, page).map((message) => {
-    const isDigest = message.parts.some((part) => state.digest?.parts.includes(part));
+    const isDigest = message.parts.some((part) => plan.digest?.parts.includes(part));
     const standing = message.from === "threadfold" ? undefined : unfoldedIn(view).get(message.seq);
     const parts = message.parts.map((part) => {
       const text = renderPart(part);
@@ -71,7 +71,7 @@ export function contextPage(view: View, wanted = 1) {
       seq: isDigest ? undefined : standing && message.seq,
       role: message.role,
       state: isDigest ? ("digest" as const) : (standing?.state ?? ("added" as const)),
-      tokens: setting.meter.message(message),
+      tokens: settings.meter.message(message),
       parts,
     };
   });
