@@ -1,11 +1,11 @@
-import { textOf } from "../core/message.js";
+import { type Part, textOf } from "../core/message.js";
 import { commandInText } from "../tools/activity.js";
 import { type Exchange, startsReply } from "./exchange.js";
 import { turnSizesWith } from "./growth.js";
 import { isPinned } from "./keep.js";
 import { addLoad, limitPassed } from "./media-limits.js";
 import type { PlanSettings } from "./settings.js";
-import { type Slot, tokensOf, toSlot, withCuts } from "./slot.js";
+import { type Cut, type Slot, tokensOf, toSlot, withCuts } from "./slot.js";
 import { clipOutputs } from "./squeeze.js";
 import type { PlanState } from "./state.js";
 
@@ -32,7 +32,16 @@ export function admit(
   );
   const slot = withCuts(whole, recorded, meter);
   if (slot.tokens <= policy.maxToolOutputTokens || isPinned(slot, policy)) return slot;
-  return withCuts(clipOutputs(slot, policy.maxToolOutputTokens, "over maxToolOutputTokens", settings), recorded, meter);
+  const { cuts } = clipOutputs(slot, policy.maxToolOutputTokens, "over maxToolOutputTokens", settings);
+  if (cuts.size === recorded.size) return slot;
+  // In the order of the parts, so that the report is the same whichever of them had been recorded.
+  const ordered = exchange.messages
+    .flatMap(({ parts }) => parts)
+    .flatMap((part): [Part, Cut][] => {
+      const cut = recorded.get(part) ?? cuts.get(part);
+      return cut ? [[part, cut]] : [];
+    });
+  return withCuts(whole, new Map(ordered), meter);
 }
 
 export const overflows = ({ tokens, load }: PlanState, settings: PlanSettings): boolean =>
