@@ -3,6 +3,7 @@ import { withinSeconds } from "../core/deadline.js";
 import { ERASED, findErasable } from "../core/erase-text.js";
 import { messageOf, ThreadfoldError } from "../core/errors.js";
 import { parseHandle } from "../core/handles.js";
+import { REDACTED } from "../core/redact.js";
 import { toBuffer } from "../core/values.js";
 import { LOG_FOLDER, spellingsInLog, threadLabels } from "./daily-log.js";
 import type { Workspace, WorkspaceEdit } from "./workspace.js";
@@ -68,6 +69,18 @@ function eraseSection(content: Buffer, offset: number): WorkspaceEdit[] {
   return content.toString() === text ? [] : [{ offset, text }];
 }
 
+/** A shorter start or end of the text is there by chance. */
+const REMNANT_CHARS = { least: 4, most: 200 };
+
+/** The log's redaction of "password is …" may have taken only one end of `text`. Returns the rest, with that mark. */
+function findRemnants(source: string, text: string): string[] {
+  if (!source.includes(REDACTED)) return [];
+  const remnants: string[] = [];
+  for (let length = REMNANT_CHARS.least; length < Math.min(text.length, REMNANT_CHARS.most); length++)
+    remnants.push(REDACTED + text.slice(-length), text.slice(0, length) + REDACTED);
+  return remnants.filter((remnant) => source.includes(remnant));
+}
+
 function eraseOccurrences(content: Buffer, offset: number, text: string): WorkspaceEdit[] {
   // A section that was cut off inside a character has no reliable offsets as UTF-8, so it is searched byte by byte.
   const encoding = isUtf8(content) ? "utf8" : "latin1";
@@ -77,7 +90,8 @@ function eraseOccurrences(content: Buffer, offset: number, text: string): Worksp
   const masked = source.replace(LINE_PREFIX, (prefix) => "\0".repeat(prefix.length));
   const texts = spellings.map((spelling) => spelling.replace(/\n> ?/g, (mark) => "\n".padEnd(mark.length, "\0")));
   let [chars, bytes] = [0, offset];
-  return findErasable(masked, texts).map(({ start, end }) => {
+  const remnants = texts.flatMap((one) => findRemnants(masked, one));
+  return findErasable(masked, [...texts, ...remnants]).map(({ start, end }) => {
     bytes += Buffer.byteLength(source.slice(chars, start), encoding);
     chars = start;
     return { offset: bytes, text: fill(Buffer.byteLength(source.slice(start, end), encoding), text) };
