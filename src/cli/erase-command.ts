@@ -34,9 +34,12 @@ export function addEraseCommand(program: Command): void {
     .addOption(flags.workspace())
     .addOption(flags.store())
     .option("--json", "print what was erased as JSON")
+    // Commander's own error would repeat them, and they may be the rest of a text.
+    .allowExcessArguments()
     .action(
       async (id: string, handle: string | undefined, { store, json, text, workspace }: Flags, command: Command) => {
-        if ((handle === undefined) === (text === undefined)) command.error("Give either a handle or a --text.");
+        if ((handle === undefined) === (text === undefined) || command.args.length > 2)
+          command.error("Give either a handle or a --text, and put a text that has spaces in quotes.");
         const target = handle ?? {
           text: text === "-" ? (await readText(process.stdin)).replace(/[\r\n]+$/, "") : (text ?? ""),
         };

@@ -1,6 +1,17 @@
 // Erasing in what is stored beside messages: a body, and a framework's own copy of a message.
 import { ERASED, eraseText, mapFields, mapItems } from "../core/erase-text.js";
-import { isList, isObject, type JsonObject, objectOf, scalarText, stringsIn, tryParseJson } from "../core/json.js";
+import {
+  isList,
+  isObject,
+  type JsonObject,
+  listOf,
+  objectOf,
+  scalarText,
+  stringsIn,
+  tryParseJson,
+  without,
+} from "../core/json.js";
+import { eraseInId, isId } from "../formats/erase/erase-fields.js";
 
 /** These say what a thing is. Without them a body or an item could not be used. */
 const STRUCTURE = new Set(["type", "role", "state", "status", "model", "mediaType"]);
@@ -8,24 +19,54 @@ const STRUCTURE = new Set(["type", "role", "state", "status", "model", "mediaTyp
 /** All under these is a tool's or the user's own data, its keys too. */
 const DATA = new Set(["input", "rawInput", "output", "data", "metadata"]);
 
-function mapContent(value: unknown, change: (content: unknown) => unknown): unknown {
-  if (isList(value)) return mapItems(value, (item) => mapContent(item, change));
+/** Applies `change` to all but the structure. With `idText`, that text is erased in ids and names so that they stay valid. */
+function mapContent(value: unknown, change: (content: unknown) => unknown, idText?: string): unknown {
+  if (isList(value)) return mapItems(value, (item) => mapContent(item, change, idText));
   if (!isObject(value)) return change(value);
   return mapFields(value, (key, inner) => {
-    if (STRUCTURE.has(key) && typeof inner === "string") return [key, inner];
-    return [key, DATA.has(key) ? change(inner) : mapContent(inner, change)];
+    if (typeof inner === "string" && STRUCTURE.has(key)) return [key, inner];
+    if (typeof inner === "string" && idText !== undefined && isId(key, inner))
+      return [key, eraseInId(inner, { owner: value, key }, idText)];
+    return [key, DATA.has(key) ? change(inner) : mapContent(inner, change, idText)];
   });
 }
 
 /** As `eraseText`, but it leaves the structure alone. A number outside a tool's data is a setting, and stays. */
 export const eraseInContent = (value: unknown, text: string): unknown =>
-  mapContent(value, (content) => (typeof content === "number" ? content : eraseText(content, text)));
+  mapContent(value, (content) => (typeof content === "number" ? content : eraseText(content, text)), text);
 
 /** The strings and numbers in `value`, with those inside any JSON text. */
 const listScalars = (value: unknown): string[] =>
   stringsIn(value, true).flatMap((text) =>
     /^[{[]/.test(text) ? [text, ...stringsIn(tryParseJson(text), true)] : [text],
   );
+
+/** By these a provider finds its own copy, or checks ours. It would refuse a marker in their place. */
+const LINKS = ["id", "itemId", "signature", "encryptedContent", "reasoningEncryptedContent"];
+
+const FILE_TYPE = /^(input_|reasoning-)?(file|image)$/;
+
+/** The ids of the calls whose results an AI SDK message has lost whole. */
+const listErasedResults = (messages: readonly JsonObject[]): unknown[] =>
+  messages
+    .flatMap(({ content }) => listOf(content).map(objectOf))
+    .flatMap(({ toolCallId, output }) => (objectOf(output).value === ERASED ? [toolCallId] : []));
+
+/** Makes the parts of an item that have lost their content ones that its framework can still read. */
+function repairParts(value: unknown, erasedResults: readonly unknown[]): unknown {
+  if (isList(value)) return mapItems(value, (part) => repairParts(part, erasedResults));
+  if (!isObject(value)) return value;
+  const { type, url, image, file, toolCallId, state } = value;
+  const source = url ?? image ?? file;
+  if (FILE_TYPE.test(String(type)) && stringsIn(source).includes(ERASED))
+    return { type: String(type).startsWith("input_") ? "input_text" : "text", text: ERASED };
+  // The model may have been sent only some of the output, and a tool's `toModelOutput` could not read a marker.
+  if (state === "output-available" && erasedResults.includes(toolCallId))
+    return { ...without(value, "output"), state: "output-error", errorText: ERASED };
+  const links = LINKS.filter((key) => value[key] === ERASED);
+  const part = links.length > 0 ? without(value, ...links) : value;
+  return mapFields(part, (key, inner) => [key, DATA.has(key) ? inner : repairParts(inner, erasedResults)]);
+}
 
 /** Erases from `item` whatever its messages had `before` an erasure, and do not have `after` it. */
 export function eraseAlike(item: JsonObject, before: readonly JsonObject[], after: readonly JsonObject[]): JsonObject {
@@ -47,5 +88,6 @@ export function eraseAlike(item: JsonObject, before: readonly JsonObject[], afte
     // A message holds a file's base64 without the start of its URL.
     return replacements.get(text) ?? (isGone(text.replace(/^data:[^,]{0,200},/, "")) ? ERASED : value);
   };
-  return replacements.size === 0 ? item : objectOf(mapContent(item, change));
+  if (replacements.size === 0) return item;
+  return objectOf(repairParts(mapContent(item, change), listErasedResults(after)));
 }

@@ -36,8 +36,10 @@ interface Place {
   readonly mediaType: string | undefined;
 }
 
+export const isId = (key: string, value: string): boolean => ID_FIELD.test(key) && !/\s/.test(value);
+
 /** The result depends on nothing but the id, so a call and its result stay paired. */
-function eraseInId(id: string, { owner, key }: Place, text: string): string {
+export function eraseInId(id: string, { owner, key }: Pick<Place, "owner" | "key">, text: string): string {
   const isSpeaker = key === "name" && owner.role !== undefined && owner.role !== "tool" && owner.role !== "function";
   const isBuiltIn = key === "name" && owner.type === "server_tool_use";
   const isChance = text.length < MIN_CHARS_IN_ID && !isSpeaker && !(id === text && /name$/i.test(key));
@@ -66,7 +68,7 @@ function eraseInBase64(data: string, mediaType: string | undefined, text: string
 function eraseInStringField(value: string, place: Place, text: string): string {
   const { owner, key, mediaType } = place;
   if (ENUM_FIELD.test(key) && ENUM_VALUE.test(value)) return value;
-  if (ID_FIELD.test(key) && !/\s/.test(value)) return eraseInId(value, place, text);
+  if (isId(key, value)) return eraseInId(value, place, text);
   if (SIGNATURE_FIELD.test(key) || (key === "data" && owner.type === "redacted_thinking"))
     return eraseInBase64(value, undefined, text) === value ? value : ERASED;
   const [prefix, typeInUrl] = DATA_URL.exec(value) ?? [];

@@ -1,16 +1,18 @@
 import * as z from "zod";
-import { ThreadfoldError } from "../../core/errors.js";
+import { hasCode, ThreadfoldError } from "../../core/errors.js";
 import { parseHandle } from "../../core/handles.js";
 import { isObject } from "../../core/json.js";
 import { MAX_FIELD_CHARS } from "../../core/limits.js";
 import { checkOptions, must, options } from "../../core/options.js";
+import { plural, quoted } from "../../core/text.js";
 import { type Branch, currentBranch } from "../../log/branch.js";
 import type { Erasable } from "../../log/erase-messages.js";
 import { Erasure } from "../../log/erasure.js";
 import { findHandle } from "../../log/find-handle.js";
 import { Log } from "../../log/log.js";
 import { purgeStore } from "../../stores/purge.js";
-import { eraseFromLog } from "../../workspace/erase-from-log.js";
+import { eraseFromLog, type LogErasure } from "../../workspace/erase-from-log.js";
+import type { Workspace } from "../../workspace/workspace.js";
 import type { Services } from "../services.js";
 import type { Identity } from "../sessions.js";
 
@@ -44,46 +46,74 @@ async function findMessages(current: Branch, handle: string): Promise<Erasable> 
   if (!parseHandle(handle))
     throw new ThreadfoldError(
       "invalid_input",
-      'That is not a handle such as "#42", "#42.2" or "#3-57". To erase a text, pass { text }. Nothing was erased.',
+      'That is not a handle such as "#42", "#42.2" or "#3-57". To erase a text, pass { text }, or --text to the command. Nothing was erased.',
     );
   const { branch, range, partIndex } = await findHandle(current, handle);
   return { messages: await branch.readWithoutPieces(await branch.seqs(range)), partIndex };
 }
 
-/** Each step can be run again, and the daily log goes first, while the messages can still be found by their text. */
-export function eraseFromThread(
-  { store, sessions, tasks, workspace }: Services,
-  thread: Identity,
-  given: EraseTarget,
-): Promise<Erased> {
+function checkNotDamaged(id: string, [first, ...others]: readonly string[]): void {
+  if (first === undefined) return;
+  const more = others.length > 0 ? `, like ${plural(others.length, "other")}` : "";
+  throw new ThreadfoldError(
+    "store_damaged",
+    `The record ${quoted(first)} of the thread ${quoted(id)} is damaged${more}, and may still hold what was to go. The rest was erased. Restore it from a backup and erase again, or delete the thread.`,
+  );
+}
+
+async function erase({ store, tasks, workspace }: Services, thread: Identity, asked: EraseTarget): Promise<Erased> {
+  // It has a log of its own, because the session's ends with the epoch.
+  const log = new Log(store, thread);
+  const current = await currentBranch(log);
+  const target = typeof asked === "string" ? await findMessages(current, asked) : asked;
+  let erasure = new Erasure(log, current.head, target);
+  await erasure.catchUp(current.head);
+
+  const isFound = await log.commit(async (draft) => {
+    if (draft.head.epoch !== erasure.epoch) erasure = new Erasure(new Log(store, thread), draft.head, target);
+    await erasure.catchUp(draft.head);
+    return erasure.addTo(draft);
+  });
+  if (isFound) tasks.abort((id) => id === thread.id, "some of the thread was erased");
+
+  // These two are done even if nothing was found, because an earlier run may have been killed before them.
+  const inLog: LogErasure = { text: target.text, isErased: (...entry) => erasure.takesLogEntry(...entry) };
+  let dailyLog: Erased["dailyLog"] = "none";
+  try {
+    if (workspace) dailyLog = (await eraseFromLog(workspace, thread.id, inLog)) ? "erased" : "unreachable";
+  } finally {
+    await purgeStore(store);
+  }
+  checkNotDamaged(thread.id, erasure.damaged);
+  return { messageCount: erasure.messageCount, summaryCount: erasure.summaryCount, dailyLog };
+}
+
+export function eraseFromThread(services: Services, thread: Identity, given: EraseTarget): Promise<Erased> {
   checkTarget(given);
   const asked = typeof given === "string" ? given : { text: given.text };
+  const { sessions } = services;
   return sessions
-    .run(thread, async () => {
-      // It has a log of its own, because the session's ends with the epoch.
-      const log = new Log(store, thread);
-      const current = await currentBranch(log);
-      const target = typeof asked === "string" ? await findMessages(current, asked) : asked;
-      let erasure = new Erasure(log, current.head, target);
-      await erasure.catchUp(current.head);
-
-      const { text } = target;
-      const isErased = (from: number, to: number, isSummary: boolean): boolean =>
-        isSummary ? erasure.lastErased(to) > 0 : text === undefined && erasure.lastErased(to) >= from;
-      const eraseInLog = async () => workspace && eraseFromLog(workspace, thread.id, { text, isErased });
-      await eraseInLog();
-      await log.commit(async (draft) => {
-        if (draft.head.epoch !== erasure.epoch) erasure = new Erasure(new Log(store, thread), draft.head, target);
-        await erasure.catchUp(draft.head);
-        await erasure.addTo(draft);
-      });
-
-      if (erasure.messages.size > 0) tasks.abort((id) => id === thread.id, "some of the thread was erased");
-      // A summary or an archive may have been written meanwhile.
-      const isLogErased = await eraseInLog();
-      await purgeStore(store);
-      const dailyLog = workspace ? (isLogErased ? "erased" : "unreachable") : "none";
-      return { messageCount: erasure.messages.size, summaryCount: erasure.summaryCount, dailyLog } as const;
-    })
+    .run(thread, () => erase(services, thread, asked))
     .finally(() => sessions.forget((id) => id === thread.id));
+}
+
+/**
+ * Takes back the entry for `handle` that has just been written to the daily log, if there has been an erasure since its
+ * messages were read. `log` is the session's that read them, whose head is a `conflict` from then on.
+ */
+export async function retractIfErased(
+  workspace: Workspace,
+  log: Log,
+  handle: string,
+  isSummary: boolean,
+): Promise<void> {
+  const isStale = await log.head().then(
+    () => false,
+    (error) => hasCode(error, "conflict"),
+  );
+  const span = parseHandle(handle);
+  if (!isStale || !span) return;
+  await eraseFromLog(workspace, log.id, {
+    isErased: (from, to, isOfSummary) => isOfSummary === isSummary && from >= span.from && to <= span.to,
+  });
 }

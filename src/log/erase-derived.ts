@@ -1,0 +1,44 @@
+// What was written from erased messages. It is taken out whole, and is made again when it is needed.
+import { parseHandle } from "../core/handles.js";
+import { isResult, type Message, textOf } from "../core/message.js";
+import { RECALL_TOOL_NAME } from "../digest/recall-hint.js";
+import type { StoredCut } from "../request/checkpoint-record.js";
+import type { CheckpointRecord, SummaryRecord } from "./records.js";
+
+/** A model may have put the content in other words, so all of the text goes. */
+export const eraseSummary = (record: SummaryRecord): SummaryRecord => ({
+  ...record,
+  text: "",
+  stretches: undefined,
+  erased: true,
+});
+
+/**
+ * A digest and a clipped output hold scraps of lines, which no search could find, so they go. What was folded or pruned
+ * stays so.
+ */
+export function eraseCheckpoint(record: CheckpointRecord, isErased: (seq: number) => boolean): CheckpointRecord {
+  const { digest, slots, erased } = record;
+  const quotesErased = ({ kind, handle, form }: StoredCut): boolean =>
+    kind === "clip" && form !== undefined && isErased(parseHandle(handle)?.from ?? 0);
+  return {
+    ...record,
+    digest: undefined,
+    erased: digest ? { digestChars: digest.text.length } : erased,
+    slots: slots.map((slot) => ({ ...slot, cuts: slot.cuts?.filter((cut) => !quotesErased(cut)) })),
+  };
+}
+
+/** The recall tool heads a page with its handle, and starts the line of each search hit with one. */
+const RECALL_ANSWER = new RegExp(`^\\[${RECALL_TOOL_NAME}: (?:(\\S+), a record|\\d[\\d,]* messages?, best)`);
+
+/** The indexes of the parts of `message` in which the recall tool quoted one of `seqs`. */
+export function findQuotingAnswers({ parts }: Message, seqs: ReadonlySet<number>): number[] {
+  return parts.flatMap((part, index) => {
+    const text = isResult(part) ? textOf(part.content) : "";
+    const [heading, pageHandle] = RECALL_ANSWER.exec(text) ?? [];
+    if (!heading) return [];
+    const spans = (pageHandle ? [pageHandle] : (text.match(/^#\d+/gm) ?? [])).flatMap((one) => parseHandle(one) ?? []);
+    return spans.some(({ from, to }) => [...seqs].some((seq) => from <= seq && seq <= to)) ? [index] : [];
+  });
+}
