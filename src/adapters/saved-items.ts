@@ -4,19 +4,19 @@
 // change, so saving adopts the messages that are already there, and the next new one carries the outlines of their items.
 // That keeps their seqs, and so the handles and checkpoints of the turn. Its outlines replace any that those messages had.
 
-import { ERASED } from "../core/erase-text.js";
-import { type JsonObject, objectOf, stringsIn } from "../core/json.js";
+import { type JsonObject, objectOf } from "../core/json.js";
 import { sum } from "../core/sum.js";
 import type { Format } from "../formats/codec.js";
 import {
+  addForms,
   addMessages,
   type Branch,
   branchAt,
   EMPTY_PATH,
   encode,
-  eraseAlike,
   fillIn,
   findSharedPath,
+  findUnknownForms,
   hashPaths,
   type Incoming,
   type MessageRecord,
@@ -28,6 +28,7 @@ import {
   rewindTo,
 } from "../log/index.js";
 import { accessThread } from "../threads/internal.js";
+import { hasErased, type StoredItem, withoutErased } from "./erased-items.js";
 
 /** Adapters keep their state under this one key of a message's metadata, clear of the user's own. */
 const stateOf = ({ metadata }: MessageRecord): JsonObject => objectOf(metadata?.threadfold);
@@ -54,13 +55,15 @@ interface Seam {
 
 const START: Seam = { items: 0, records: 0 };
 
+const messagesIn = (list: readonly { message: JsonObject }[]): JsonObject[] => list.map(({ message }) => message);
+
 function readItems(branch: Branch, records: readonly MessageRecord[], itemFormat: ItemFormat) {
-  const items: JsonObject[] = [];
+  const items: StoredItem[] = [];
   const seams = [START];
   let next = 0;
   const readOthers = (end: number): void => {
     for (const record of records.slice(next, Math.max(next, end))) {
-      if (!isUnsaved(record)) items.push(...itemFormat.toItems(record, branch));
+      if (!isUnsaved(record)) items.push(...itemFormat.toItems(record, branch).map((item) => ({ item, records: [] })));
       seams.push({ items: items.length, records: ++next });
     }
   };
@@ -74,8 +77,8 @@ function readItems(branch: Branch, records: readonly MessageRecord[], itemFormat
     if (error || seam?.records !== start) throw branch.log.damaged("message", record.seq, "damaged", error);
     [next, items.length] = [start, seam.items];
     for (const outline of outlines) {
-      const messages = records.slice(next, next + outline.messages).map(({ message }) => message);
-      items.push(fillIn(outline, messages));
+      const own = records.slice(next, next + outline.messages);
+      items.push({ item: fillIn(outline, messagesIn(own)), records: own });
       next += outline.messages;
     }
     next = at + 1;
@@ -89,9 +92,34 @@ function readItems(branch: Branch, records: readonly MessageRecord[], itemFormat
 const readAsSaved = async (branch: Branch, after = 0): Promise<MessageRecord[]> =>
   branch.at({ ...branch.place, prompts: undefined }).read(await branch.seqs({ after }));
 
+/** An erased item seldom converts to the very messages that are stored. Returns how to know those that it does give. */
+async function findErasedForms(
+  branch: Branch,
+  records: readonly MessageRecord[],
+  items: readonly StoredItem[],
+  itemFormat: ItemFormat,
+) {
+  const forms = [];
+  for (const [index, one] of items.entries()) {
+    // An item that cannot be converted can still be shown.
+    const written = hasErased(one) ? await writeItem(one.item, index, itemFormat).catch(() => undefined) : undefined;
+    if (written?.messages.length !== one.records.length) continue;
+    forms.push(...one.records.map((record, at) => ({ record, spelling: written.messages[at] ?? record })));
+  }
+  return findUnknownForms(branch, records, forms);
+}
+
 export function loadItems<Item>(thread: unknown, itemFormat: ItemFormat): Promise<Item[]>;
-export function loadItems(thread: unknown, itemFormat: ItemFormat): Promise<unknown[]> {
-  return accessThread(thread).read(async (branch) => readItems(branch, await readAsSaved(branch), itemFormat).items);
+export async function loadItems(thread: unknown, itemFormat: ItemFormat): Promise<unknown[]> {
+  const access = accessThread(thread);
+  const { items, paths } = await access.read(async (branch) => {
+    const records = await readAsSaved(branch);
+    const { items } = readItems(branch, records, itemFormat);
+    return { items, paths: branch.head.epoch > 0 ? await findErasedForms(branch, records, items, itemFormat) : {} };
+  });
+  // The caller is about to send them. This writes once after an erasure.
+  if (Object.keys(paths).length > 0) await access.write((draft, branch) => addForms(branch, draft, paths));
+  return items.map(({ item }) => item);
 }
 
 interface Written {
@@ -127,40 +155,27 @@ async function findStored(
   return seq === 0 || (await found.has(seq)) ? found : branchAt(current, seq);
 }
 
-/** `items` without anything that has been erased from the thread, which a client may still have. */
-async function withoutErased(
+/** `given` without anything that has been erased, and a format that writes those items as the messages that are stored. */
+async function recogniseErased(
   current: Branch,
-  items: readonly JsonObject[],
-  saved: readonly JsonObject[],
-  savedRecords: readonly MessageRecord[],
+  given: readonly JsonObject[],
+  saved: readonly StoredItem[],
   itemFormat: ItemFormat,
-): Promise<JsonObject[]> {
-  const written = await Promise.all(items.map((item, index) => writeItem(item, index, itemFormat)));
-  const stored = await (
-    await findStored(
-      current,
-      [],
-      written.flatMap(({ messages }) => messages),
-    )
-  ).records();
-  const hashes = new Set(savedRecords.map(({ hash }) => hash));
-  const savedById = new Map(saved.map((item) => [item.id, item]));
-  let next = 0;
-  return written.map(({ item, messages }) => {
-    const records = stored.slice(next, next + messages.length);
-    next += messages.length;
-    const isSaved = records.length === messages.length && records.every(({ hash }) => hashes.has(hash));
-    const same = isSaved && item.id !== undefined ? savedById.get(item.id) : undefined;
-    // What was erased may have been in a field that no message has, and then only the saved item shows it.
-    if (same && encode(same).includes(ERASED) && stringsIn(same).length === stringsIn(item).length) return same;
-    if (!records.some(({ erased }) => erased)) return item;
-    const given = messages.slice(0, records.length).map(({ message }) => message);
-    return eraseAlike(
-      item,
-      given,
-      records.map(({ message }) => message),
-    );
+): Promise<[items: readonly JsonObject[], ItemFormat]> {
+  if (current.head.epoch === 0) return [given, itemFormat];
+  const known = new Map(saved.filter(hasErased).map(({ item, records }) => [item, messagesIn(records)]));
+  const toMessages: ItemFormat["toMessages"] = async (item, at) => known.get(item) ?? itemFormat.toMessages(item, at);
+  const format = { ...itemFormat, toMessages };
+  const written = await Promise.all(given.map((item, index) => writeItem(item, index, format)));
+  const all = written.flatMap(({ messages }) => messages);
+  const stored = await readAsSaved(await findStored(current, [], all));
+  const items = written.map(({ item, messages }, index) => {
+    const records = stored.splice(0, messages.length);
+    const clean = withoutErased({ item, records }, messagesIn(messages), saved[index]);
+    known.set(clean, messagesIn(messages.map((one, at) => (records[at]?.erased ? records[at] : one))));
+    return clean;
   });
+  return [items, format];
 }
 
 /** The messages of `written` that come after `adopted`. The last of each item carries the outlines so far. */
@@ -207,14 +222,15 @@ async function writeFrom(
 /** Replaces the items with what `change` makes of them, in one atomic step. It rewinds to the first difference. */
 export async function changeItems(
   thread: unknown,
-  itemFormat: ItemFormat,
+  givenFormat: ItemFormat,
   change: (items: readonly JsonObject[]) => readonly JsonObject[],
 ): Promise<void> {
   await accessThread(thread).write(async (draft, current) => {
     const { log, head } = current;
     const records = await readAsSaved(current);
-    const { items: old, seams } = readItems(current, records, itemFormat);
-    const items = head.epoch > 0 ? await withoutErased(current, change(old), old, records, itemFormat) : change(old);
+    const { items: saved, seams } = readItems(current, records, givenFormat);
+    const old = saved.map(({ item }) => item);
+    const [items, itemFormat] = await recogniseErased(current, change(old), saved, givenFormat);
     const differs = old.findIndex((item, at) => item !== items[at] && encode(item) !== encode(items[at] ?? {}));
     if (differs < 0 && items.length === old.length && items.length > 0) return;
 

@@ -7,6 +7,7 @@ export { copyMessages } from "./copy.js";
 export { DEFAULT_PROJECT, type Draft, draftThread } from "./draft.js";
 export { decode, encode } from "./encoding.js";
 export { eraseAlike } from "./erase-data.js";
+export { addForms, findUnknownForms } from "./erase-forms.js";
 export { checkText, copyField } from "./fields.js";
 export { findSharedPath } from "./find-path.js";
 export { type Incoming, readBatch, sendable } from "./incoming.js";
