@@ -2,11 +2,13 @@ import { hasCode, ThreadfoldError } from "../../core/errors.js";
 import { rangeHandle } from "../../core/handles.js";
 import type { Message } from "../../core/message.js";
 import type { Branch } from "../../log/branch.js";
+import type { Log } from "../../log/log.js";
 import type { Numbered, SummaryRecord } from "../../log/records.js";
 import { joinStretches, splitStretches } from "../../summaries/stretches.js";
 import type { SummaryJob, Written } from "../../summaries/summarize.js";
 import { logSummary } from "../../workspace/daily-log.js";
 import type { Services } from "../services.js";
+import { retractIfErased } from "../writes/erase.js";
 
 /** A summary that has been written and not yet stored. */
 export interface NewSummary extends Omit<Written, "stretches"> {
@@ -57,15 +59,17 @@ export function reportFailure(services: Services, thread: string, error: unknown
 /** Tells of a summary that is stored, and copies its new stretches to the daily log. Gives whether the copy was written. */
 export async function announce(
   services: Services,
-  thread: string,
+  log: Log,
   { added, handle, usage, cost, condensingError }: NewSummary,
 ): Promise<boolean> {
+  const thread = log.id;
   services.emit({ type: "summary", thread, handle, ...(usage && { usage }), ...(cost !== undefined && { cost }) });
   if (condensingError) reportFailure(services, thread, condensingError);
   if (!services.workspace) return false;
   const { from, to, text } = joinStretches(added);
   try {
     await logSummary(services.workspace, thread, rangeHandle(from, to), text);
+    await retractIfErased(services.workspace, log, rangeHandle(from, to), true);
     return true;
   } catch (error) {
     reportFailure(services, thread, error);

@@ -12,6 +12,7 @@ import type { Workspace } from "../../workspace/workspace.js";
 import type { ThreadRequest } from "../context/plan-request.js";
 import type { ManualCompaction, RequestOptions } from "../context/request-options.js";
 import type { Services } from "../services.js";
+import { retractIfErased } from "../writes/erase.js";
 import { announce, writeSummary } from "./new-summary.js";
 
 export interface CompactResult {
@@ -115,7 +116,7 @@ export async function summarizeTurns(
     cost: written?.cost,
   };
   return written && options.record
-    ? { ...result, summaryWritten: await announce(services, branch.log.id, written) }
+    ? { ...result, summaryWritten: await announce(services, branch.log, written) }
     : result;
 }
 
@@ -125,7 +126,10 @@ export async function archiveTurns(call: Compacting, workspace: Workspace): Prom
   const { turns, handle } = await unarchivedTurns(branch, through);
   const last = turns.at(-1);
   if (!last && !isCut(preview)) return toResult(preview);
-  if (last) await logTurns(workspace, branch.log.id, handle, turns);
+  if (last) {
+    await logTurns(workspace, branch.log.id, handle, turns);
+    await retractIfErased(workspace, branch.log, handle, false);
+  }
   const record = (draft: Draft): void => {
     if (last && through > (draft.place.archived?.seq ?? 0))
       draft.setPlace({ archived: { seq: through, turn: last.number } });

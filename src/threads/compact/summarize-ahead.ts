@@ -114,7 +114,7 @@ async function run(
     await (signal.aborted ? release(claimed, undefined) : backOff(log));
     return;
   }
-  if ((await release(claimed, summary)) && summary) await announce(services, log.id, summary);
+  if ((await release(claimed, summary)) && summary) await announce(services, log, summary);
 }
 
 /** After a request: begins a summary of what the next compaction will fold, if that is near. It never waits or throws. */
