@@ -21,11 +21,15 @@ async function makeDocument(branch: Branch, snapshot: SnapshotRecord): Promise<D
   const compactions = (await all(branch.checkpointsBack())).reverse();
   const last = compactions.at(-1);
   const ledger = last && (await readLedger(log, last));
+  const messages = (await all(branch.pages())).flat();
+  // An export does not say what was erased, so no thinking that was bound to the old text may be sent from it.
+  const hasErased = messages.some(({ erased }) => erased);
+  const thinking = hasErased ? { after: branch.tip, prefix: "" } : place.thinking;
   return {
     snapshot: { ...snapshot, thread: head.id, project: head.project },
-    state: { ...place, settings: head.settings, anchor: place.usage },
+    state: { ...place, thinking, settings: head.settings, anchor: place.usage },
     body: await branch.body(),
-    messages: (await all(branch.pages())).flat(),
+    messages,
     summaries: (await all(branch.summariesBack())).reverse(),
     ledger: ledger && { version: LEDGER_VERSION, packed: packLedger(ledger) },
     compactions,
