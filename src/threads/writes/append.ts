@@ -12,7 +12,7 @@ import type { Draft } from "../../log/draft.js";
 import { copyField } from "../../log/fields.js";
 import { type Batch, readBatch } from "../../log/incoming.js";
 import { lastReply } from "../../log/last-reply.js";
-import { hashPaths, pathName } from "../../log/path-hash.js";
+import { hashPaths, hashText, pathName } from "../../log/path-hash.js";
 import { changeAt, changeForRequest, rewindTo } from "../../log/places.js";
 import { type Head, newestSeq } from "../../log/records.js";
 import { storeKey } from "../../stores/store-key.js";
@@ -94,12 +94,17 @@ function checkVersion({ id, version }: Head, ifVersion: number | undefined): voi
   );
 }
 
-/** A key's record holds the seq that its append returned, and the version too where that was another number. */
-const keyName = (key: string): string => `key/${storeKey(key)}`;
+/**
+ * A key's record holds the seq that its append returned, and the version too where that was another number. Its name is
+ * a hash, because no erasure can change a name.
+ */
+const keyName = ({ salt }: Head, key: string): string => `key-hash/${hashText(salt, storeKey(key))}`;
 
 /** What the append with `key` returned, if its messages are still on `branch`. */
 async function findKey(branch: Branch, key: string): Promise<Appended | undefined> {
-  const [text] = await branch.log.texts([keyName(key)]);
+  // A migration cannot list the keys of format 1, so they keep their plain names.
+  const [hashed, plain] = await branch.log.texts([keyName(branch.head, key), `key/${storeKey(key)}`]);
+  const text = hashed ?? plain;
   if (text === undefined) return undefined;
   const [, seq, version = seq] = /^(\d+)(?: (\d+))?$/.exec(text) ?? [];
   if (seq === undefined)
@@ -125,7 +130,7 @@ export function append(
       checkVersion(draft.head, ifVersion);
       const { seq, version } = await addBatch(session, draft, batch);
       if (key !== undefined && batch.messages.length > 0)
-        draft.records.set(keyName(key), seq === version ? `${seq}` : `${seq} ${version}`);
+        draft.records.set(keyName(draft.head, key), seq === version ? `${seq}` : `${seq} ${version}`);
       return { seq, version };
     }),
   );
