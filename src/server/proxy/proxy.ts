@@ -2,6 +2,7 @@ import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:
 import { pipeline } from "node:stream/promises";
 import { messageOf } from "../../core/errors.js";
 import { toJsonText } from "../../core/json.js";
+import { sameValue } from "../../core/values.js";
 import { CODECS } from "../../formats/codecs.js";
 import { type Endpoint, endpointAt } from "../../formats/endpoints.js";
 import { measuredFields } from "../../formats/request.js";
@@ -42,8 +43,14 @@ async function relay(reply: IncomingMessage, response: ServerResponse, more: Out
 }
 
 /** The call for `attempt`. A request that needs no change goes as the very bytes that came. */
-function callFor(call: UpstreamCall, { bytes }: RequestBody, { request, report }: Attempt, options: ProxyOptions) {
-  const isAsGiven = report.changes.length === 0 && !options.policy?.cacheMarkers;
+function callFor(
+  call: UpstreamCall,
+  { bytes, json }: RequestBody,
+  { request, report }: Attempt,
+  options: ProxyOptions,
+) {
+  // What a thread has erased is replaced without a change in the report.
+  const isAsGiven = report.changes.length === 0 && !options.policy?.cacheMarkers && sameValue(request, json);
   const body = isAsGiven ? bytes : Buffer.from(toJsonText(request));
   const stale = isAsGiven ? [] : ["content-encoding", "content-md5", "content-digest"];
   const headers = Object.fromEntries(Object.entries(call.headers).filter(([name]) => !stale.includes(name)));
