@@ -28,8 +28,11 @@ export interface ModelCall {
 
 export interface Fitted {
   readonly body: JsonObject;
-  /** `index` is that of the message in the call's history from which it was made, or -1. */
-  readonly history: readonly { readonly message: JsonObject; readonly index: number }[];
+  /**
+   * `index` is that of the message in the call's history from which it was made, or -1. If that `isErased`, the
+   * framework's own may still hold the erased content, in fields that the message lacks.
+   */
+  readonly history: readonly { readonly message: JsonObject; readonly index: number; readonly isErased: boolean }[];
 }
 
 /** A reply that ends the turn. Any other comes back in the next call's history, as the framework spells it. */
@@ -47,10 +50,13 @@ export interface Called<T> {
   fail(error: unknown): Promise<void>;
 }
 
-function toFitted({ request, sources }: SourcedResult, format: Format): Fitted {
+function toFitted({ request, sources }: SourcedResult, format: Format, erased: readonly number[] = []): Fitted {
   const body = objectOf(request);
   const messages = listOf(CODECS[format].history(body).messages);
-  const history = messages.map((message, at) => ({ message: objectOf(message), index: (sources[at] ?? 0) - 1 }));
+  const history = messages.map((message, at) => {
+    const source = sources[at] ?? 0;
+    return { message: objectOf(message), index: source - 1, isErased: erased.includes(source) };
+  });
   return { body, history };
 }
 
@@ -66,7 +72,7 @@ export async function callModel<T>(call: ModelCall, send: (fitted: Fitted) => Pr
     const { reportUsage, appendReply, recover, answerRecall } = sent;
     let result: T;
     try {
-      result = await send(toFitted(sent, format));
+      result = await send(toFitted(sent, format, sent.erased));
     } catch (error) {
       if (mayRetry && (await recover(error))) return attempt(false);
       throw error;

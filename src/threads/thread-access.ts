@@ -11,6 +11,8 @@ import type { ResendOptions } from "./writes/resend.js";
 
 /** A request that was built from a resent history. All that follows it goes to its own branch, whichever is current by then. */
 export interface SentRequest extends SourcedResult {
+  /** The positions of the messages in which something has been erased. */
+  readonly erased: readonly number[];
   reportUsage(usage: JsonObject): Promise<void>;
   appendReply(message: JsonObject, options: Pick<AppendOptions, "format" | "usage" | "metadata">): Promise<void>;
   recover(error: unknown): Promise<boolean>;

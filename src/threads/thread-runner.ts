@@ -94,10 +94,12 @@ export class ThreadRunner implements ThreadAccess {
   ): Promise<SentRequest> {
     const resent = this.services.sessions.histories(this.identity).read(request, format);
     const settings = readSettings(update, this.services.policy);
-    const { seq, findIndex, ...result } = await this.request((session) =>
+    const { seq, findIndex, erasedSeqs, ...result } = await this.request((session) =>
       storeResent(session, resent, { ...options, settings }),
     );
-    return { ...result, sources: result.sources.map((source) => findIndex(source) + 1), ...this.#followUp(seq) };
+    const toPosition = (source: number): number => findIndex(source) + 1;
+    const [sources, erased] = [result.sources.map(toPosition), erasedSeqs.map(toPosition)];
+    return { ...result, sources, erased, ...this.#followUp(seq) };
   }
 
   /** Builds and records the request for the branch that `prepare` returns, beside whatever else that returns. */
@@ -116,7 +118,8 @@ export class ThreadRunner implements ThreadAccess {
         });
         summarizeAhead(this.services, branch, built);
         const result: SourcedResult = { request: built.request, report: built.report, sources: built.sources };
-        return { ...more, ...result, seq: branch.tip };
+        const erasedSeqs = built.records.flatMap((record) => (record.erased ? record.seq : []));
+        return { ...more, ...result, erasedSeqs, seq: branch.tip };
       }),
     );
   }
@@ -147,7 +150,7 @@ export class ThreadRunner implements ThreadAccess {
   }
 
   /** A closure that was made beside the request would hold its whole history for as long as the reply takes. */
-  #followUp(seq: number): Omit<SentRequest, keyof SourcedResult> {
+  #followUp(seq: number): Omit<SentRequest, keyof SourcedResult | "erased"> {
     const reportUsage = async (given: JsonObject): Promise<void> => {
       const usage = copyField(given, "usage");
       await this.run((session) =>

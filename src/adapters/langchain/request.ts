@@ -1,3 +1,4 @@
+import { HumanMessage } from "@langchain/core/messages";
 import { isLangChainTool } from "@langchain/core/tools";
 import { toJsonSchema } from "@langchain/core/utils/json_schema";
 import { isInteropZodSchema } from "@langchain/core/utils/types";
@@ -50,8 +51,10 @@ export function bodyOf(
 
 /** `given` are the request's messages as they went into the body. One that was not cut is handed on itself. */
 export function fittedRequest(request: Request, given: readonly JsonObject[], { body, history }: Fitted): Request {
-  const messages = history.flatMap(({ message, index }) => {
+  const messages = history.flatMap(({ message, index, isErased }) => {
     const original = request.messages[index];
+    // Only its blocks are used, for those that are left.
+    if (isErased) return fromMessage(message, original && new HumanMessage({ content: original.content }));
     const isAsGiven = original && sameValue(message, given[index]) && !hasUnparsedCall(original);
     return isAsGiven ? original : fromMessage(message, original);
   });

@@ -54,9 +54,10 @@ export function fittedRequest(
 ): object {
   const { see, nameOf } = callNames();
   const sent = new Set(fitted.history.map(({ index }) => index));
-  const input = fitted.history.map(({ message, index }) => {
+  const input = fitted.history.map(({ message, index, isErased }) => {
     see(message);
-    const item = sameValue(message, given[index]) ? items[index] : fromMessage(message, items[index], nameOf);
+    const original = isErased ? without(items[index], "providerData", "rawContent") : items[index];
+    const item = !isErased && sameValue(message, given[index]) ? original : fromMessage(message, original, nameOf);
     return item?.type === "function_call" && !sent.has(reasoningOf(items, index) ?? index) ? without(item, "id") : item;
   });
   return {
