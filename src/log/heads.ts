@@ -4,11 +4,14 @@ import { quoted } from "../core/text.js";
 import { checkFormatVersion, type Store } from "../stores/store.js";
 import { storeKey } from "../stores/store-key.js";
 import { decode } from "./encoding.js";
-import { migrateThread, parseOldHead, withoutPath } from "./migrate.js";
+import { migrateThread, type OldThread, parseOldThread, withoutPath } from "./migrate/index.js";
 import { HEAD, type Head, THREAD_FORMAT } from "./records.js";
 
 /** Few enough that one call of the store stays well within its deadline. */
 const EXPIRED_AT_ONCE = 100;
+
+/** Each reads the whole thread, and is in vain if a process of an earlier release writes meanwhile. */
+const MAX_MIGRATIONS = 20;
 
 export const notFound = (id: string): ThreadfoldError =>
   new ThreadfoldError(
@@ -25,16 +28,13 @@ export async function deleteExpired(store: Store): Promise<void> {
 /** A sweep that fails is made up for by the next, and a store that is full or read-only can still be read. */
 export const tryDeleteExpired = (store: Store): Promise<void> => deleteExpired(store).catch(() => {});
 
-/** `format1` is present for a thread that has not been migrated. */
-function parseAnyHead(text: string, id: string): { head: Head; format1?: ReturnType<typeof parseOldHead> } {
+/** `old` is present for a thread that has not been migrated. */
+function parseAnyHead(text: string, id: string): { head: Head; old?: OldThread } {
   try {
     const value = decode(text);
-    const { formatVersion } = objectOf(value);
-    if (formatVersion === 1) {
-      const format1 = parseOldHead(value);
-      return { head: withoutPath(format1), format1 };
-    }
-    checkFormatVersion(formatVersion, `The thread ${quoted(id)}`, THREAD_FORMAT);
+    const old = parseOldThread(value, text);
+    if (old) return { head: withoutPath(old), old };
+    checkFormatVersion(objectOf(value).formatVersion, `The thread ${quoted(id)}`, THREAD_FORMAT);
     return { head: HEAD.parse(value) };
   } catch (cause) {
     if (cause instanceof ThreadfoldError) throw cause;
@@ -48,12 +48,17 @@ export const parseListedHead = (text: string, id: string): Head => parseAnyHead(
 
 /** Returns `undefined` for a thread that is missing or has expired. One of an earlier format is migrated first. */
 export async function readHead(store: Store, id: string): Promise<Head | undefined> {
-  for (;;) {
+  for (let migrations = 0; ; migrations++) {
     const text = await store.readHead(storeKey(id));
     if (text === undefined) return undefined;
-    const { head, format1 } = parseAnyHead(text, id);
+    const { head, old } = parseAnyHead(text, id);
     if (isExpired(head)) return tryDeleteExpired(store).then(() => undefined);
-    const current = format1 ? await migrateThread(store, format1) : head;
-    if (current) return current;
+    if (!old) return head;
+    if (migrations === MAX_MIGRATIONS)
+      throw new ThreadfoldError(
+        "conflict",
+        `An earlier threadfold keeps writing to the thread ${quoted(id)}, so it cannot be migrated. Stop that process, and try again.`,
+      );
+    await migrateThread(store, old);
   }
 }

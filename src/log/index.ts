@@ -12,7 +12,7 @@ export { findSharedPath } from "./find-path.js";
 export { type Incoming, readBatch, sendable } from "./incoming.js";
 export { addCompactions, readLedger } from "./ledgers.js";
 export type { Log } from "./log.js";
-export { upgradeThinking } from "./migrate.js";
+export { upgradeThinking } from "./migrate/index.js";
 export { fillIn, makeOutline, OUTLINES, type Outline } from "./outline.js";
 export { packLedger, unpackLedger } from "./packed-ledger.js";
 export { hashPaths, identityText } from "./path-hash.js";
