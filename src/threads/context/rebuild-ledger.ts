@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { originalsOf, readerOf } from "../../compaction/digest-input.js";
 import { addUntilDue } from "../../compaction/planner.js";
+import { hasCode } from "../../core/errors.js";
 import { EMPTY_LEDGER, type Ledger, recordFolded } from "../../digest/ledger.js";
 import { readLedger } from "../../log/ledgers.js";
 import { replayCheckpoint, slotFinder } from "../../request/checkpoint.js";
@@ -26,22 +27,32 @@ async function replayFold(
   return recordFolded(ledger, readerOf({ ...state, ledger }, settings)(), originalsOf(gone, settings), settings);
 }
 
+/** A damaged record that was folded long ago costs the digest some notes. It must not stop every later compaction. */
+function ignoreDamage(error: unknown): undefined {
+  if (!hasCode(error, "store_damaged")) throw error;
+}
+
 /** The ledger as it stood after the branch's newest checkpoint: the last one that is stored, and all that was folded since. */
 export async function loadLedger(options: ResolvedOptions): Promise<Ledger> {
   const { log } = options.branch;
   const lacking: number[] = [];
   let known: { readonly checkpoint?: Checkpoint; readonly ledger: Ledger } = { ledger: EMPTY_LEDGER };
-  for await (const checkpoint of options.branch.checkpointsBack()) {
-    const ledger = await readLedger(log, checkpoint);
-    if (ledger) {
-      known = { checkpoint, ledger };
-      break;
+  try {
+    for await (const checkpoint of options.branch.checkpointsBack()) {
+      const ledger = await readLedger(log, checkpoint);
+      if (ledger) {
+        known = { checkpoint, ledger };
+        break;
+      }
+      lacking.push(checkpoint.number);
     }
-    lacking.push(checkpoint.number);
+  } catch (error) {
+    ignoreDamage(error);
   }
   for (const next of lacking.reverse()) {
     const checkpoint = await log.readOne("checkpoint", next);
-    known = { checkpoint, ledger: await replayFold(options, known.ledger, known.checkpoint, checkpoint) };
+    const ledger = await replayFold(options, known.ledger, known.checkpoint, checkpoint).catch(ignoreDamage);
+    known = { checkpoint, ledger: ledger ?? known.ledger };
     await setImmediate();
   }
   return known.ledger;
