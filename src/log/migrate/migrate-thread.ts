@@ -48,7 +48,9 @@ async function rewriteThread(store: Store, thread: OldThread): Promise<void> {
 
   const findPlace = (position: Position, lastSeq: number): Place | undefined => {
     const tip = paths.findTip(position, lastSeq);
-    return tip === undefined ? undefined : tree.findPlace(position, tip, lastSeq);
+    if (tip === undefined) return undefined;
+    // A path that was found by its hashes may be another copy of the same messages, with other seqs.
+    return tree.findPlace(paths.hasDamagedRewinds ? tree.withDecisionsAt(position, tip) : position, tip, lastSeq);
   };
   for (const [number, { position, ...about }] of snapshots) {
     const place = findPlace(position, about.version);

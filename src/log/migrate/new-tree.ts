@@ -82,6 +82,12 @@ export class NewTree {
     }
   }
 
+  /** `position` with the checkpoint and summary that are sure to be on the path which ends at `tip`. */
+  withDecisionsAt(position: Position, tip: number): Position {
+    const { checkpoint, summary } = this.#nodes.get(tip) ?? {};
+    return { ...position, checkpoint, summary, anchor: undefined };
+  }
+
   /** The place of a head or a snapshot. Returns `undefined` if damage has left its path short of some messages. */
   findPlace(position: Position, tip: number, lastSeq: number): Place | undefined {
     const { path = EMPTY_PATH, updatedAt = this.#log.head.updatedAt } = this.#nodes.get(tip) ?? {};

@@ -44,6 +44,10 @@ export class OldPaths {
       if (run.to >= (this.#runs.get(run.from)?.to ?? run.from)) this.#runs.set(run.from, run);
   }
 
+  get hasDamagedRewinds(): boolean {
+    return this.#rewinds.size < (this.#log.head.counts.rewind ?? 0);
+  }
+
   /** `origin` is the snapshot that the thread was imported from. Returns `undefined` if too much is damaged. */
   async listSeqs(origin: OldSnapshot | undefined): Promise<StoredSeqs | undefined> {
     const lastSeq = newestSeq(this.#log.head);
@@ -94,8 +98,7 @@ export class OldPaths {
     };
     const likely = [this.#previous, 0].find(isParent);
     if (likely !== undefined) return likely;
-    const knowsEveryFork = this.#rewinds.size === (this.#log.head.counts.rewind ?? 0);
-    const forks = knowsEveryFork ? this.#forks : [...this.#chains.keys()];
+    const forks = this.hasDamagedRewinds ? [...this.#chains.keys()] : this.#forks;
     const isDamaged = (other: number): boolean => this.#chains.has(other) && this.#chains.get(other) === undefined;
     return forks.findLast(isParent) ?? [...forks, seq - 1].findLast(isDamaged);
   }
