@@ -198,6 +198,13 @@ describe("a migration that is disturbed", () => {
     await expectWhole(await memory.getThread("trip"));
   });
 
+  it("migrates on a store that answers false to a write which leaves its head as it was", async () => {
+    const { store } = await openOld({ trip: largeTrip() });
+    const write = async (id, given) => given.revision !== given.expected && store.write(id, given);
+    const thread = await (await opened({ ...store, write })).getThread("trip");
+    expect((await thread.recall("#9")).text.includes(LARGE_TEXT)).toBe(true);
+  });
+
   it("stores large values ahead, but not once another process has migrated the thread and erased them", async () => {
     const { memory, store, writes } = await openOld({ trip: largeTrip() }, async (store, count) => {
       if (count === 1) await (await (await opened({ ...store, close: async () => {} })).getThread("trip")).erase("#9");

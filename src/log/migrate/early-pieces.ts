@@ -36,13 +36,17 @@ export class EarlyPieces {
     }
   }
 
-  #writeBatch(): Promise<boolean> {
+  async #writeBatch(): Promise<boolean> {
     const { id, life, revision, project, order, expiresAt } = this.#thread.head;
     const records = new Map([...this.#batch].map(([name, text]) => [`${life}/${name}`, text]));
-    for (const name of this.#batch.keys()) this.#draft.records.delete(name);
+    const names = [...this.#batch.keys()];
     this.#batch.clear();
     this.#chars = 0;
     const unchanged = { revision, head: this.#thread.text, project: storeKey(project), order, expiresAt };
-    return this.#store.write(storeKey(id), { ...unchanged, expected: revision, records });
+    // A user's own store may answer false because its row did not change. Then these stay in the last write.
+    if (!(await this.#store.write(storeKey(id), { ...unchanged, expected: revision, records })))
+      return (await this.#store.readHead(storeKey(id))) === this.#thread.text;
+    for (const name of names) this.#draft.records.delete(name);
+    return true;
   }
 }
