@@ -59,8 +59,8 @@ export class Draft {
     this.set({ place: { ...this.place, ...changes } });
   }
 
-  /** Takes the next number of a lane, or of the branches. */
-  takeNumber(series: Lane | "branch"): number {
+  /** Takes the next number of a lane, or of the branches or updates. */
+  takeNumber(series: Lane | "branch" | "update"): number {
     const number = (this.#head.counts[series] ?? 0) + 1;
     this.set({ counts: { ...this.#head.counts, [series]: number } });
     return number;

@@ -1,5 +1,5 @@
 // An image or a long output is stored apart from its message, so that a request which has cut it need not read it.
-import { isBytes, isList, isObject, type JsonObject, objectOf } from "../core/json.js";
+import { isBytes, isList, isObject, type JsonObject, objectOf, tryParseJson } from "../core/json.js";
 import { toBuffer } from "../core/values.js";
 
 /** Below this, a second call of the store would cost more than it saves. */
@@ -16,10 +16,13 @@ export const pieceMark = (index: number): string => `ThreadfoldPiece0${String(in
 export const isFile = (value: unknown): boolean =>
   isBytes(value) || (typeof value === "string" && FILE_START.test(value));
 
-/** It reads as the same kind of part as `value`, and needs no repair. */
+/** It reads as the same kind of part as `value`, and needs the same repairs, so that every process reports the same. */
 function makePlaceholder(value: string | Uint8Array | ArrayBuffer, mark: string): unknown {
   if (typeof value !== "string") return Buffer.concat([toBuffer(value).subarray(0, 96), Buffer.from(mark, "base64")]);
-  return /^[{[]/.test(value) ? JSON.stringify({ mark }) : (FILE_START.exec(value)?.[0] ?? "") + mark;
+  const text = value.isWellFormed() ? mark : `${mark}\ud800`;
+  const json = /^\s*[{[]/.test(value) ? tryParseJson(value) : undefined;
+  if (json === undefined) return (FILE_START.exec(value)?.[0] ?? "") + text;
+  return isList(json) ? `["${text}"]` : `{"mark":"${text}"}`;
 }
 
 export const valueAt = (owner: unknown, keys: readonly string[]): unknown =>

@@ -2,6 +2,7 @@
 import { hasCode } from "../core/errors.js";
 import { adoptSettings } from "./bodies.js";
 import { Branch } from "./branch.js";
+import { findSettingsAt, pickBranchSettings } from "./branch-settings.js";
 import type { Draft } from "./draft.js";
 import { encode } from "./encoding.js";
 import type { Log } from "./log.js";
@@ -17,26 +18,28 @@ import {
   tipAt,
 } from "./records.js";
 
-function asSaved(head: Head, lastSeq = newestSeq(head)): SavedPlace {
-  const { budget, window, model, format } = head.settings;
-  return { place: head.place, settings: { budget, window, model, format }, lastSeq };
-}
+export const asSaved = (head: Head): SavedPlace => ({
+  place: head.place,
+  settings: pickBranchSettings(head.settings),
+  updates: head.counts.update ?? 0,
+  lastSeq: newestSeq(head),
+});
 
-/** Saves the draft's place before it is left. `lastSeq` counts any messages that are about to follow it. */
-export function savePlace(draft: Draft, lastSeq?: number): void {
-  if (draft.tip > 0) draft.records.set(`place/${draft.tip}`, encode(asSaved(draft.head, lastSeq)));
+/** Saves the draft's place before it is left. A `lastSeq` counts any messages that are about to follow it. */
+export function savePlace(draft: Draft, more?: Partial<SavedPlace>): void {
+  if (draft.tip > 0) draft.records.set(`place/${draft.tip}`, encode({ ...asSaved(draft.head), ...more }));
 }
 
 /** Saves the draft's place, and that its branch ends there. */
-export function leavePlace(draft: Draft): void {
+export function leavePlace(draft: Draft, more?: Partial<SavedPlace>): void {
   const { branch, path, updatedAt } = draft.place;
-  savePlace(draft);
+  savePlace(draft, more);
   if (branch) draft.records.set(`branch/${branch}`, encode({ tip: draft.tip, count: path.count, updatedAt }));
 }
 
 /** Puts the draft at `saved`, under the settings that it was saved with. */
-function enterPlace(draft: Draft, { place, settings: { budget, window, model, format } }: SavedPlace): void {
-  draft.set({ place, settings: { ...draft.head.settings, budget, window, model, format } });
+export function enterPlace(draft: Draft, { place, settings }: SavedPlace): void {
+  draft.set({ place, settings: { ...draft.head.settings, ...pickBranchSettings(settings) } });
 }
 
 /** The end of a branch that passes through `seq`: the current one if it does, and otherwise the one that it was added to. */
@@ -74,7 +77,7 @@ async function cutPath({ log, place }: Branch, seq: number): Promise<Path> {
 }
 
 /** What was saved just before the resent history that brought `seq`, if one did. */
-async function readBeforeResend(log: Log, seq: number): Promise<SavedPlace | undefined> {
+export async function readBeforeResend(log: Log, seq: number): Promise<SavedPlace | undefined> {
   // A rewind is the way past a damaged message.
   const record = await log
     .readOne("message", seq)
@@ -108,6 +111,7 @@ export async function cutPlace(branch: Branch, seq: number, start?: Place): Prom
     updatedAt: Date.now(),
     prompts: from.prompts && Object.fromEntries(Object.entries(from.prompts).filter(([key]) => Number(key) <= seq)),
     body: from.body ?? branch.place.body,
+    setup: from.setup,
     checkpoint,
     summary: (await branch.summary(seq))?.number,
     archived: branch.place.archived,
@@ -118,7 +122,7 @@ export async function cutPlace(branch: Branch, seq: number, start?: Place): Prom
 }
 
 /** The place at the message `seq` of any branch, or with 0 the start of a new history. */
-async function findPlace(current: Branch, seq: number): Promise<SavedPlace> {
+export async function findPlace(current: Branch, seq: number): Promise<SavedPlace> {
   const { log, head, place } = current;
   if (seq === current.tip) return asSaved(head);
   if (seq === 0)
@@ -145,10 +149,11 @@ async function findPlace(current: Branch, seq: number): Promise<SavedPlace> {
  * Where the history of a request that ended at `seq` stands now. If messages were only appended to it, that is the
  * current tip. If another history was resent or the thread was rewound, it is still `seq`.
  */
-async function followRequest(current: Branch, seq: number): Promise<number> {
+export async function followRequest(current: Branch, seq: number): Promise<number> {
   if (seq === current.tip || (seq > 0 && !(await current.has(seq)))) return seq;
   const [child = 0] = await current.seqs({ after: seq }, 1);
-  return (await readIfLeftFor(current.log, seq, child)) ? seq : current.tip;
+  const isLeft = (await readIfLeftFor(current.log, seq, child)) ?? (await readBeforeResend(current.log, child));
+  return isLeft ? seq : current.tip;
 }
 
 /** The branch that ends at `seq`, under the thread's settings. */
@@ -159,17 +164,13 @@ export const branchAt = async (current: Branch, seq: number): Promise<Branch> =>
 export async function findRequestBranch(current: Branch, seq = current.tip): Promise<Branch> {
   const tip = await followRequest(current, seq);
   if (tip === current.tip) return current;
-  const {
-    place,
-    settings: { budget, window, model, format },
-  } = await findPlace(current, tip);
-  return current.at(place, { ...current.head.settings, budget, window, model, format });
+  const found = await findPlace(current, tip);
+  return current.at(found.place, findSettingsAt(current.head, found));
 }
 
-/** Makes the branch that ends at `seq` the current one. It keeps the settings that it was left under: adopt others next. */
-export async function moveTo(log: Log, draft: Draft, seq: number): Promise<void> {
-  if (seq === draft.tip) return;
-  const found = await findPlace(new Branch(log, draft.head), seq);
+/** Makes `found` the current place. It has the settings that it was left under: adopt those that apply now next. */
+export function moveTo(draft: Draft, found: SavedPlace): void {
+  if (tipAt(found.place) === draft.tip) return;
   leavePlace(draft);
   enterPlace(draft, found);
   draft.raiseVersion();
@@ -179,8 +180,9 @@ export async function moveTo(log: Log, draft: Draft, seq: number): Promise<void>
 /** `moveTo` for a caller who sends no body, so that one which was given to the whole thread meanwhile applies. */
 export async function rewindTo(log: Log, draft: Draft, seq: number): Promise<void> {
   if (seq === draft.tip) return;
-  const { settings, sharedBody = 0 } = draft.head;
-  await moveTo(log, draft, seq);
+  const found = await findPlace(new Branch(log, draft.head), seq);
+  const [settings, { sharedBody = 0 }] = [findSettingsAt(draft.head, found), draft.head];
+  moveTo(draft, found);
   const { body = 0, usage } = draft.place;
   // The reply that was counted is not the one that will follow.
   draft.setPlace({ recovery: undefined, usage: usage?.seq === seq ? { ...usage, reply: undefined } : usage });
@@ -196,19 +198,25 @@ export async function restorePlace(current: Branch, draft: Draft, place: Place):
   draft.set({
     place: { ...place, branch: end && tipAt(end) === tip ? end.branch : undefined, recovery: undefined },
     sharedBody: undefined,
+    updated: undefined,
   });
   draft.raiseVersion();
   draft.touch();
 }
 
 /** Runs `change` with the draft at `seq`, on whichever branch that is. The current branch stays the current one. */
-export async function changeAt<T>(log: Log, draft: Draft, seq: number, change: () => T | Promise<T>): Promise<T> {
-  if (seq === draft.tip) return change();
+export async function changeAt<T>(
+  log: Log,
+  draft: Draft,
+  seq: number,
+  change: (entered: SavedPlace) => T | Promise<T>,
+): Promise<T> {
+  if (seq === draft.tip) return change(asSaved(draft.head));
   const { place, settings } = draft.head;
   const found = await findPlace(new Branch(log, draft.head), seq);
   enterPlace(draft, found);
-  const result = await change();
-  if (draft.place !== found.place) leavePlace(draft);
+  const result = await change(found);
+  if (draft.place !== found.place) leavePlace(draft, { updates: found.updates });
   draft.set({ place, settings });
   return result;
 }

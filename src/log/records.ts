@@ -35,6 +35,9 @@ export const SETTINGS = z.object({
   metadata: object.optional(),
 });
 
+/** The settings that shape a request. Each branch has its own, because a request may bring them. */
+export const BRANCH_SETTINGS = SETTINGS.pick({ budget: true, window: true, model: true, format: true, policy: true });
+
 /** The first and last of some seqs that follow one another. */
 const RUN = z.tuple([whole, whole]);
 
@@ -57,6 +60,8 @@ export const PLACE = z.object({
   /** The `prompt` record that replaces each opening system message which has changed, by its seq. */
   prompts: z.record(z.string(), NUMBER).optional(),
   body: pointer,
+  /** A salted hash of the system messages, body and settings with which a history was last resent. See setups.ts. */
+  setup: z.string().optional(),
   checkpoint: pointer,
   /** The newest summary. It may not have entered the context yet. */
   summary: pointer,
@@ -75,7 +80,9 @@ export const PLACE = z.object({
 /** A place as it was left, when the thread's newest seq was `lastSeq`. Its usage and ceiling hold under its `settings`. */
 export const SAVED_PLACE = z.object({
   place: PLACE,
-  settings: SETTINGS.pick({ budget: true, window: true, model: true, format: true }),
+  settings: BRANCH_SETTINGS,
+  /** How many of the thread's updates are in `settings`. Without this, the branch takes the current one's. */
+  updates: whole.optional(),
   lastSeq: whole,
 });
 
@@ -99,13 +106,15 @@ export const HEAD = z.object({
   updatedAt: time,
   order: whole,
   expiresAt: time.optional(),
-  /** The number of the newest record in each lane, and of the newest branch. */
+  /** The number of the newest record in each lane, and of the newest branch and update. */
   counts: z.record(z.string(), whole),
   settings: SETTINGS,
   /** The end of the current branch. */
   place: PLACE,
   /** The last body that was given to the thread as a whole, and not with one history. */
   sharedBody: pointer,
+  /** What `update` last gave each branch setting, and the number of that update, for branches that were left before it. */
+  updated: z.object({ settings: BRANCH_SETTINGS, numbers: z.record(z.string(), NUMBER) }).optional(),
   /** Keeps processes from summarizing at once, or too soon after a failure: before the version `retryAt`. */
   summarizing: z.object({ until: time.optional(), failures: whole, retryAt: whole }).optional(),
   /** Present if it began as a copy of the branch that ends at `tip`. Of the seqs up to `through`, it has only those. */

@@ -3,11 +3,12 @@ import { checkOptions } from "../core/options.js";
 import { expectObject, unexpected } from "../formats/expect.js";
 import { changeSettings } from "../log/bodies.js";
 import { currentBranch } from "../log/branch.js";
+import { shareSettings } from "../log/branch-settings.js";
 import { checkText } from "../log/fields.js";
 import { readBatch } from "../log/incoming.js";
 import { pendingCalls } from "../log/last-reply.js";
 import { type BranchListing, listBranches } from "../log/list-branches.js";
-import { changeForRequest } from "../log/places.js";
+import { changeAfterRequest } from "../log/setups.js";
 import type { FitResult } from "../request/report.js";
 import { compactThread } from "./compact/compact.js";
 import type { CompactResult } from "./compact/strategies.js";
@@ -53,9 +54,11 @@ export class StoredThread implements Thread<unknown> {
     const batch = readAppended(messages, options);
     const { key, ifVersion } = options;
     return this.#runner.run(async (session) => {
-      const requestSeq = batch.hasWholeReply || batch.usage ? this.#unansweredSeq : undefined;
-      const appended = await append(session, batch, { key, ifVersion }, requestSeq);
-      this.#runner.lastResent = requestSeq === undefined ? undefined : { seq: appended.seq, isAnswered: true };
+      const { lastResent } = this.#runner;
+      const isAwaited = !lastResent?.answer || (key !== undefined && key === lastResent.answer.key);
+      const request = isAwaited && (batch.hasWholeReply || batch.usage) ? lastResent : undefined;
+      const appended = await append(session, batch, { key, ifVersion }, request);
+      this.#runner.lastResent = request && { ...request, seq: appended.seq, answer: { key } };
       return appended;
     });
   }
@@ -125,7 +128,7 @@ export class StoredThread implements Thread<unknown> {
   }
 
   async recover(error: unknown): Promise<boolean> {
-    return this.#runner.recover(error, () => this.#unansweredSeq);
+    return this.#runner.recover(error, () => (this.#runner.lastResent?.answer ? undefined : this.#runner.lastResent));
   }
 
   async update(given: ThreadUpdate): Promise<void> {
@@ -135,10 +138,12 @@ export class StoredThread implements Thread<unknown> {
     await this.#runner.run((session) =>
       session.log.commit(async (draft) => {
         // The usage is of a request that was made under the old settings.
-        const seq = this.#unansweredSeq;
         if (usage)
-          await changeForRequest(session.log, draft, seq ?? draft.tip, () => addLastUsage(session, draft, usage));
+          await changeAfterRequest(session.log, draft, this.#runner.lastResent, () =>
+            addLastUsage(session, draft, usage),
+          );
         await changeSettings(session.log, draft, changes);
+        shareSettings(draft, changes);
       }),
     );
   }
@@ -154,11 +159,5 @@ export class StoredThread implements Thread<unknown> {
     // A request that has been asked for may be about to start one.
     await this.#runner.run(async () => {}).catch(() => {});
     await this.#runner.services.tasks.idle(this.#runner.identity);
-  }
-
-  /** The end of the history that `fit` was last given through this object, until its reply has been appended. */
-  get #unansweredSeq(): number | undefined {
-    const { lastResent } = this.#runner;
-    return lastResent?.isAnswered ? undefined : lastResent?.seq;
   }
 }

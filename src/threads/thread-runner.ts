@@ -7,7 +7,8 @@ import { Branch, currentBranch } from "../log/branch.js";
 import type { Draft } from "../log/draft.js";
 import { copyField } from "../log/fields.js";
 import { retryOnConflict } from "../log/log.js";
-import { changeForRequest, findRequestBranch } from "../log/places.js";
+import { findRequestBranch } from "../log/places.js";
+import { changeAfterRequest, type RequestId } from "../log/setups.js";
 import { summarizeAhead } from "./compact/summarize-ahead.js";
 import { buildContext, previewContext } from "./context/build-context.js";
 import { recoverFrom, undoRecovery } from "./context/recover.js";
@@ -29,7 +30,10 @@ export class ThreadRunner implements ThreadAccess {
   readonly identity: Identity;
   readonly services: Services;
   /** The last history that was resent through it, until it is used to change the thread in another way. */
-  lastResent?: { readonly seq: number; readonly isAnswered?: boolean };
+  lastResent?: RequestId & {
+    /** Present once its reply has been appended. Then `seq` is the reply's. */
+    readonly answer?: { readonly key?: string };
+  };
   /** The last body that came through it, if that holds more than can be stored. */
   #liveBody: Body | undefined;
 
@@ -94,10 +98,10 @@ export class ThreadRunner implements ThreadAccess {
   ): Promise<SentRequest> {
     const resent = this.services.sessions.histories(this.identity).read(request, format);
     const settings = readSettings(update, this.services.policy);
-    const { seq, findIndex, ...result } = await this.request((session) =>
+    const { id, findIndex, ...result } = await this.request((session) =>
       storeResent(session, resent, { ...options, settings }),
     );
-    return { ...result, sources: result.sources.map((source) => findIndex(source) + 1), ...this.#followUp(seq) };
+    return { ...result, sources: result.sources.map((source) => findIndex(source) + 1), ...this.#followUp(id) };
   }
 
   /** Builds and records the request for the branch that `prepare` returns, beside whatever else that returns. */
@@ -109,23 +113,27 @@ export class ThreadRunner implements ThreadAccess {
         if (!built) return undefined;
         const { tail, body, resent } = options;
         this.#keep(body ?? undefined);
-        this.lastResent = resent && { seq: branch.tip };
+        const id = { seq: branch.tip, setup: branch.place.setup };
+        this.lastResent = resent && id;
         session.sent.set(branch.tip, {
           tailTokens: built.tailTokens,
           options: { tail, body: body === null ? null : undefined },
         });
         summarizeAhead(this.services, branch, built);
         const result: SourcedResult = { request: built.request, report: built.report, sources: built.sources };
-        return { ...more, ...result, seq: branch.tip };
+        return { ...more, ...result, id };
       }),
     );
   }
 
-  /** Lowers the budget of the branch of the request that `findSeq` names, or else of the current one. */
-  recover(error: unknown, findSeq: () => number | undefined): Promise<boolean> {
+  /** Lowers the budget of the branch of the request that `findRequest` names, or else of the current one. */
+  recover(error: unknown, findRequest: () => RequestId | undefined): Promise<boolean> {
     return this.run(async ({ log, cache, sent }) => {
       if (!isOverflow(error)) return false;
-      const branch = await findRequestBranch(await currentBranch(log), findSeq());
+      const request = findRequest();
+      // A request with the same history and another setup may have come since.
+      await log.commit((draft) => changeAfterRequest(log, draft, request, () => {}));
+      const branch = await findRequestBranch(await currentBranch(log), request?.seq);
       return recoverFrom(error, cache, branch, { ...sent.get(branch.tip)?.options, ...this.options });
     });
   }
@@ -147,20 +155,21 @@ export class ThreadRunner implements ThreadAccess {
   }
 
   /** A closure that was made beside the request would hold its whole history for as long as the reply takes. */
-  #followUp(seq: number): Omit<SentRequest, keyof SourcedResult> {
+  #followUp(id: RequestId): Omit<SentRequest, keyof SourcedResult> {
+    const { seq } = id;
     const reportUsage = async (given: JsonObject): Promise<void> => {
       const usage = copyField(given, "usage");
       await this.run((session) =>
         session.log.commit((draft) =>
-          changeForRequest(session.log, draft, seq, () => addUsage(session, draft, usage, seq)),
+          changeAfterRequest(session.log, draft, id, () => addUsage(session, draft, usage, seq)),
         ),
       );
     };
     return {
       reportUsage,
       appendReply: (message, options) =>
-        this.run((session) => appendReply(session, readAppended(message, options), seq)),
-      recover: (error) => this.recover(error, () => seq),
+        this.run((session) => appendReply(session, readAppended(message, options), id)),
+      recover: (error) => this.recover(error, () => id),
       undoRecovery: () => this.run(({ log }) => undoRecovery(log, seq)),
       answerRecall: (input) => this.answerRecall(input, () => seq),
     };

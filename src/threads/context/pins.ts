@@ -37,9 +37,16 @@ function unfold(checkpoint: Checkpoint, around: readonly Exchange[], seq: number
   return { ...checkpoint, folded, needs: [...needs].sort((a, b) => a - b) };
 }
 
-/** Those of `pinned` that the checkpoint has cut or folded. They were pinned after it was made. */
-export const findLatePins = ({ folded, slots }: Checkpoint, pinned: readonly number[]): number[] =>
-  pinned.filter((seq) => isFoldedIn(folded, seq) || slots.some(({ seqs, cuts }) => cuts && seqs.includes(seq)));
+/** The pinned messages of `branch` that the checkpoint has cut or folded. They were pinned after it was made. */
+export async function findLatePins(branch: Branch, { folded, slots }: Checkpoint): Promise<number[]> {
+  const late: number[] = [];
+  for (const seq of branch.head.settings.policy?.pinned ?? []) {
+    const isCut = isFoldedIn(folded, seq) || slots.some(({ seqs, cuts }) => cuts && seqs.includes(seq));
+    // A folded range also spans the seqs of other branches.
+    if (isCut && (await branch.has(seq))) late.push(seq);
+  }
+  return late;
+}
 
 /** `checkpoint` with the exchanges of `pinned` whole again. The next compaction records that. */
 export async function bringBack(
@@ -53,7 +60,7 @@ export async function bringBack(
   );
   let changed: Checkpoint = { ...checkpoint, slots };
   for (const seq of pinned)
-    if (isFoldedIn(changed.folded, seq) && (await branch.has(seq)))
+    if (isFoldedIn(changed.folded, seq))
       changed = unfold(changed, await readAround(branch, seq, checkpoint.through), seq, meter);
   return changed;
 }

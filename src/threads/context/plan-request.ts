@@ -34,7 +34,7 @@ async function loadCheckpoint(cache: ContextCache, ofBranch: BranchCache, option
   const { branch } = options;
   ofBranch.checkpoint = await cache.checkpoint(branch);
   const base = ofBranch.checkpoint?.record;
-  const pins = base ? findLatePins(base, branch.head.settings.policy?.pinned ?? []) : [];
+  const pins = base ? await findLatePins(branch, base) : [];
   if (!base || pins.length === 0) return { base, checkpoint: base, edits: [] };
   const key = pins.join();
   if (ofBranch.pinned?.base !== base || ofBranch.pinned.key !== key)

@@ -13,8 +13,9 @@ import { copyField } from "../../log/fields.js";
 import { type Batch, readBatch } from "../../log/incoming.js";
 import { lastReply } from "../../log/last-reply.js";
 import { hashPaths, pathName } from "../../log/path-hash.js";
-import { changeAt, changeForRequest, rewindTo } from "../../log/places.js";
-import { type Head, newestSeq } from "../../log/records.js";
+import { rewindTo, savePlace } from "../../log/places.js";
+import { type Head, newestSeq, type SavedPlace } from "../../log/records.js";
+import { changeAfterRequest, changeAtRequest, type RequestId } from "../../log/setups.js";
 import { storeKey } from "../../stores/store-key.js";
 import type { AppendOptions } from "../options.js";
 import type { Session } from "../sessions.js";
@@ -110,38 +111,71 @@ async function findKey(branch: Branch, key: string): Promise<Appended | undefine
   return (await branch.has(Number(seq))) ? { seq: Number(seq), version: Number(version) } : undefined;
 }
 
-/** Appends to the current branch, or with `requestSeq` to that of the request which ended there. */
+/** The last seq of a reply that a later request has brought already. A regenerated one is new, even if it reads the same. */
+async function findBroughtReply(
+  { log }: Session,
+  { head, tip }: Draft,
+  { seq }: RequestId,
+  { messages }: Batch,
+): Promise<number | undefined> {
+  if (seq === tip || seq === 0) return undefined;
+  const { hash } = await log.readOne("message", seq);
+  const end = hashPaths({ salt: head.salt }, { hash, count: 1, promptLength: 0 }, messages).at(-1);
+  const [stored] = end ? await log.texts([pathName(end.hash)]) : [];
+  return stored ? Number(stored) : undefined;
+}
+
+/** Adds the usage of `request` to its reply, which is at the draft's tip. */
+async function addToBroughtReply(
+  session: Session,
+  draft: Draft,
+  { seq }: RequestId,
+  { usage }: Batch,
+): Promise<Appended> {
+  if (usage) await addUsage(session, draft, usage, seq);
+  return { seq: draft.tip, version: draft.head.version };
+}
+
+/** Appends to the current branch, or to that of the `request` which `batch` answers. */
 export function append(
   session: Session,
   batch: Batch,
   { key, ifVersion }: AppendOptions,
-  requestSeq?: number,
+  request?: RequestId,
 ): Promise<Appended> {
   const { log } = session;
-  return log.commit((draft) =>
-    changeForRequest(log, draft, requestSeq ?? draft.tip, async () => {
+  // A stored message cannot take these.
+  const isBare = batch.messages.every(({ pinned, metadata, at }) => !pinned && !metadata && at === undefined);
+  return log.commit(async (draft) => {
+    const brought = request && isBare ? await findBroughtReply(session, draft, request, batch) : undefined;
+    const change = async ({ updates }: SavedPlace): Promise<Appended> => {
       const earlier = key === undefined ? undefined : await findKey(new Branch(log, draft.head), key);
       if (earlier) return earlier;
       checkVersion(draft.head, ifVersion);
-      const { seq, version } = await addBatch(session, draft, batch);
+      // Another reply to the same history then goes beside this one, and not after it.
+      if (request && !brought) savePlace(draft, { updates, lastSeq: newestSeq(draft.head) + batch.messages.length });
+      const { seq, version } = await (request && brought
+        ? addToBroughtReply(session, draft, request, batch)
+        : addBatch(session, draft, batch));
       if (key !== undefined && batch.messages.length > 0)
         draft.records.set(keyName(key), seq === version ? `${seq}` : `${seq} ${version}`);
       return { seq, version };
-    }),
-  );
+    };
+    return brought
+      ? changeAtRequest(log, draft, { ...request, seq: brought }, change)
+      : changeAfterRequest(log, draft, request, change);
+  });
 }
 
-/** Stores the reply to the request that ended at `seq`, right after it. A later request may have brought it already. */
-export async function appendReply(session: Session, batch: Batch, seq: number): Promise<void> {
+/** Stores the reply to `request` right after it, whatever has been appended since. */
+export async function appendReply(session: Session, batch: Batch, request: RequestId): Promise<void> {
   const { log } = session;
-  await log.commit((draft) =>
-    changeAt(log, draft, seq, async () => {
-      const end = hashPaths({ salt: draft.head.salt }, draft.place.path, batch.messages).at(-1);
-      const [stored] = end && !draft.place.branch ? await log.texts([pathName(end.hash)]) : [];
-      if (!stored) await addBatch(session, draft, batch);
-      else if (batch.usage) await addUsage(session, draft, batch.usage, seq);
-    }),
-  );
+  await log.commit(async (draft) => {
+    const brought = await findBroughtReply(session, draft, request, batch);
+    await changeAtRequest(log, draft, { ...request, seq: brought ?? request.seq }, () =>
+      brought ? addToBroughtReply(session, draft, request, batch) : addBatch(session, draft, batch),
+    );
+  });
 }
 
 export function rewind(session: Session, seq: number, batch: Batch, ifVersion: number | undefined): Promise<Appended> {

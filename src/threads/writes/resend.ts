@@ -9,14 +9,17 @@ import { readMessage } from "../../formats/request.js";
 import { addMessages } from "../../log/add-messages.js";
 import { adoptSettings, modelIn } from "../../log/bodies.js";
 import { Branch } from "../../log/branch.js";
+import { findSettingsAt } from "../../log/branch-settings.js";
 import type { Draft } from "../../log/draft.js";
+import { encode } from "../../log/encoding.js";
 import { findSharedPath } from "../../log/find-path.js";
 import type { Log } from "../../log/log.js";
-import type { Hashable } from "../../log/path-hash.js";
-import { branchAt, changeAt, leavePlace, moveTo, savePlace } from "../../log/places.js";
+import { type Hashable, hashText, identityText } from "../../log/path-hash.js";
+import { branchAt, changeAt, findPlace, leavePlace, moveTo, savePlace } from "../../log/places.js";
 import { recogniseErasedPrompt, replacePrompts } from "../../log/prompts.js";
 import { formatOfPlain } from "../../log/reading.js";
 import { type MessageRecord, newestSeq, type Settings } from "../../log/records.js";
+import { keepSetup, returnToSetup } from "../../log/setups.js";
 import { meterFor } from "../../tokens/load-meter.js";
 import type { RequestOptions } from "../context/request-options.js";
 import type { Session } from "../sessions.js";
@@ -25,7 +28,7 @@ import type { ResentRequest } from "./resent-histories.js";
 
 /** What an adapter or the proxy adds to a request that it resends. */
 export interface ResendOptions {
-  /** The thread takes these, where its own differ. */
+  /** Its branch takes these, where its own differ. */
   readonly settings?: Settings;
   /** Returns the part of the body that may be stored. Default: all of it. */
   storable?(body: JsonObject): JsonObject;
@@ -35,7 +38,7 @@ export interface ResendOptions {
   isSaved?(record: MessageRecord): boolean;
 }
 
-/** A request that could be of several formats is of the thread's, if it can be. */
+/** A request that could be of several formats is of its branch's, if it can be. */
 function chooseFormat(
   { body, format, likelyFormat, messages }: ResentRequest,
   ours: Format | undefined,
@@ -83,18 +86,20 @@ export async function storeResent(
   resent: ResentRequest,
   { settings, storable, metadataAt, isSaved }: ResendOptions,
 ): Promise<{ branch: Branch; options: RequestOptions; findIndex(seq: number): number }> {
-  const { body, place, ...stored } = await log.commit(async (draft) => {
+  const { body, prompts, head } = await log.commit(async (draft) => {
     const current = new Branch(log, draft.head);
-    const format = chooseFormat(resent, draft.head.settings.format);
+    const { salt } = draft.head;
+    const erasures = await log.erasures(draft.head);
+    const paths = histories.hash(resent, chooseFormat(resent, draft.head.settings.format), { salt, erasures });
+    const shared = await findSharedPath(current, paths);
+    const found = await findPlace(current, shared.seq);
+    const format = chooseFormat(resent, findSettingsAt(draft.head, found).format);
     // The body is checked first, because a history that is only the end of one on a server must not replace the thread's.
     const body = resent.body
       ? await withoutErased(current, readBody(resent.body, format, storable?.(resent.body)))
       : null;
     if (resent.messages.length === 0)
       throw new ThreadfoldError("invalid_input", "The history is empty. A request needs at least one message.");
-    const erasures = await log.erasures(draft.head);
-    const paths = histories.hash(resent, format, { salt: draft.head.salt, erasures });
-    const shared = await findSharedPath(current, paths);
     const promptLength = paths.at(-1)?.promptLength ?? 0;
     const readFrom = (from: number, to?: number) =>
       resent.messages
@@ -104,28 +109,30 @@ export async function storeResent(
       readFrom(0, promptLength).map((one) => recogniseErasedPrompt(log, draft.head, one)),
     );
     const added = [...prompts.slice(shared.count), ...readFrom(Math.max(shared.count, promptLength))];
-    const wanted = { ...draft.head.settings, ...settings, format };
+    const setup = hashText(salt, encode({ prompts: prompts.map(identityText), body: body?.text, settings }));
 
     const extend = async () => {
-      if (added.length > 0) savePlace(draft, newestSeq(draft.head) + added.length);
+      const start = (await returnToSetup(log, draft, setup, found)) ?? found;
+      const wanted = { ...findSettingsAt(current.head, start), ...settings, format };
+      if (added.length > 0) savePlace(draft, { updates: start.updates, lastSeq: newestSeq(draft.head) + added.length });
+      else if (draft.place.setup !== setup) keepSetup(draft, start);
+      if (draft.place.setup !== setup) draft.setPlace({ setup });
       await adoptSettings(log, draft, wanted);
       await adjustUsage(log, draft, await replacePrompts(log, draft, prompts));
       addMessages(draft, added, erasures, shared.seq);
-      return draft.place;
+      return { body, prompts, head: draft.head };
     };
     if (!isSaved || !(await lacksSaved(current, shared.seq, isSaved))) {
-      await moveTo(log, draft, shared.seq);
-      return { body, prompts, place: await extend(), head: draft.head };
+      moveTo(draft, found);
+      return extend();
     }
-    const place = await changeAt(log, draft, shared.seq, () => extend().finally(() => leavePlace(draft)));
-    await adoptSettings(log, draft, wanted);
-    return { body, prompts, place, head: draft.head };
+    return changeAt(log, draft, shared.seq, () => extend().finally(() => leavePlace(draft)));
   });
-  const branch = new Branch(log, { ...stored.head, place });
+  const branch = new Branch(log, head);
   const findIndex = await branch.indexFinder();
   const spelling = (seq: number) => {
     const index = findIndex(seq);
-    return (stored.prompts[index] ?? resent.messages[index])?.message;
+    return (prompts[index] ?? resent.messages[index])?.message;
   };
   return { branch, options: { body, resent: spelling }, findIndex };
 }

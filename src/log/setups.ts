@@ -1,0 +1,80 @@
+// Two requests can have the same history and another setup: their system messages, body and settings. Two subagents with one
+// task do, and so does a judge that reads the chat. What was decided under each setup is kept until its history moves on.
+import { adoptSettings } from "./bodies.js";
+import { Branch } from "./branch.js";
+import { findSettingsAt } from "./branch-settings.js";
+import type { Draft } from "./draft.js";
+import { encode } from "./encoding.js";
+import type { Log } from "./log.js";
+import { asSaved, changeAt, enterPlace, followRequest, readBeforeResend } from "./places.js";
+import { SAVED_PLACE, type SavedPlace, tipAt } from "./records.js";
+
+/** Names a request that was built from a resent history, for the reply, usage or error that follows it. */
+export interface RequestId {
+  /** Of its last message. */
+  readonly seq: number;
+  readonly setup?: string;
+}
+
+const setupName = (seq: number, setup: string): string => `place/${seq}/${setup}`;
+
+/** Keeps the draft's place for its setup, before a request with another changes it. It was entered as `entered`. */
+export function keepSetup(draft: Draft, { updates }: SavedPlace): void {
+  const { setup } = draft.place;
+  if (setup) draft.records.set(setupName(draft.tip, setup), encode({ ...asSaved(draft.head), updates }));
+}
+
+/** What `setup` had decided before a side call brought the reply at the tip of `branch`, and ended there. */
+async function findBeforeReply(branch: Branch, setup: string): Promise<SavedPlace | undefined> {
+  const { log, tip } = branch;
+  const before = await readBeforeResend(log, tip);
+  const [last] = before ? await branch.readWithoutPieces([tip]) : [];
+  // After any other message comes the other request's own reply, whose thinking is bound to its setup.
+  if (!before || !last || branch.toMessage(last).role !== "assistant") return undefined;
+  return before.place.setup === setup ? before : log.named(setupName(tipAt(before.place), setup), SAVED_PLACE);
+}
+
+/** Gives the draft's place the decisions that `setup` had there, if another has replaced them. Returns those. */
+export async function returnToSetup(
+  log: Log,
+  draft: Draft,
+  setup: string | undefined,
+  entered: SavedPlace,
+): Promise<SavedPlace | undefined> {
+  const { tip, place } = draft;
+  if (!setup || !place.setup || setup === place.setup) return undefined;
+  const saved =
+    (await log.named(setupName(tip, setup), SAVED_PLACE)) ??
+    (await findBeforeReply(new Branch(log, draft.head), setup));
+  if (!saved) return undefined;
+  keepSetup(draft, entered);
+  const { path, branch, updatedAt, summary, archived } = place;
+  enterPlace(draft, { ...saved, place: { ...saved.place, path, branch, updatedAt, summary, archived } });
+  return saved;
+}
+
+/** `changeAt`, under the decisions of the request's own setup. */
+export function changeAtRequest<T>(
+  log: Log,
+  draft: Draft,
+  { seq, setup }: RequestId,
+  change: (entered: SavedPlace) => T | Promise<T>,
+): Promise<T> {
+  return changeAt(log, draft, seq, async (entered) => {
+    const saved = await returnToSetup(log, draft, setup, entered);
+    if (saved) await adoptSettings(log, draft, findSettingsAt(draft.head, saved));
+    return change(entered);
+  });
+}
+
+/** `changeAtRequest`, after any messages that have been appended to the request's history. With no request, at the tip. */
+export async function changeAfterRequest<T>(
+  log: Log,
+  draft: Draft,
+  request: RequestId | undefined,
+  change: (entered: SavedPlace) => T | Promise<T>,
+): Promise<T> {
+  if (!request) return change(asSaved(draft.head));
+  const seq = await followRequest(new Branch(log, draft.head), request.seq);
+  return changeAtRequest(log, draft, { ...request, seq }, change);
+}
