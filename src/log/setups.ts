@@ -24,28 +24,31 @@ export function keepSetup(draft: Draft, { updates }: SavedPlace): void {
   if (setup) draft.records.set(setupName(draft.tip, setup), encode({ ...asSaved(draft.head), updates }));
 }
 
-/** What `setup` had decided before a side call brought the reply at the tip of `branch`, and ended there. */
-async function findBeforeReply(branch: Branch, setup: string): Promise<SavedPlace | undefined> {
-  const { log, tip } = branch;
+/** What `setup` had decided before a request with another one brought the messages that end at `tip`. */
+async function findBeforeOther(log: Log, tip: number, setup: string): Promise<SavedPlace | undefined> {
   const before = await readBeforeResend(log, tip);
-  const [last] = before ? await branch.readWithoutPieces([tip]) : [];
-  // After any other message comes the other request's own reply, whose thinking is bound to its setup.
-  if (!before || !last || branch.toMessage(last).role !== "assistant") return undefined;
-  return before.place.setup === setup ? before : log.named(setupName(tipAt(before.place), setup), SAVED_PLACE);
+  if (!before || before.place.setup === setup) return before;
+  return log.named(setupName(tipAt(before.place), setup), SAVED_PLACE);
+}
+
+interface Returning {
+  readonly setup: string | undefined;
+  readonly entered: SavedPlace;
+  /** A reply comes next. If only another setup has ended here, that reply is its own, and so is the thinking in it. */
+  readonly isAnswered: boolean;
 }
 
 /** Gives the draft's place the decisions that `setup` had there, if another has replaced them. Returns those. */
 export async function returnToSetup(
   log: Log,
   draft: Draft,
-  setup: string | undefined,
-  entered: SavedPlace,
+  { setup, entered, isAnswered }: Returning,
 ): Promise<SavedPlace | undefined> {
   const { tip, place } = draft;
   if (!setup || !place.setup || setup === place.setup) return undefined;
   const saved =
     (await log.named(setupName(tip, setup), SAVED_PLACE)) ??
-    (await findBeforeReply(new Branch(log, draft.head), setup));
+    (isAnswered ? undefined : await findBeforeOther(log, tip, setup));
   if (!saved) return undefined;
   keepSetup(draft, entered);
   const { path, branch, updatedAt, summary, archived } = place;
@@ -61,7 +64,7 @@ export function changeAtRequest<T>(
   change: (entered: SavedPlace) => T | Promise<T>,
 ): Promise<T> {
   return changeAt(log, draft, seq, async (entered) => {
-    const saved = await returnToSetup(log, draft, setup, entered);
+    const saved = await returnToSetup(log, draft, { setup, entered, isAnswered: true });
     if (saved) await adoptSettings(log, draft, findSettingsAt(draft.head, saved));
     return change(entered);
   });

@@ -42,6 +42,8 @@ export const CHECKPOINT = z.object({
   through: whole,
   /** The messages up to `through` that must be read to rebuild its context. */
   needs: z.array(whole),
+  /** The pins that it was made under. Any other is a late one, which brings its message back. */
+  pinned: z.array(whole).optional(),
   compactions: whole,
   room: z.number(),
   tokensBefore: z.number(),

@@ -52,10 +52,12 @@ export function makeCheckpoint(
   const through = highest(exchanges.slice(0, added).flatMap(seqsIn));
   const slots = after.slots.map((slot) => storeSlot(slot, settings));
   const needs = new Set([...promptSeqs, ...neededExchanges(exchanges, added, slots).flatMap(seqsIn)]);
+  const pinned = settings.policy.pinned.filter((seq) => seq <= through);
   return {
     cause,
     through,
     needs: [...needs].filter((seq) => seq <= through).sort((a, b) => a - b),
+    pinned: pinned.length > 0 ? pinned : undefined,
     compactions: after.compactions,
     room: settings.room,
     tokensBefore: before.tokens,

@@ -1,6 +1,6 @@
 import type { Cut } from "../compaction/slot.js";
 import type { PlanState } from "../compaction/state.js";
-import { rangeHandle } from "../core/handles.js";
+import { parseHandle, rangeHandle } from "../core/handles.js";
 import { sum } from "../core/sum.js";
 import type { Format } from "../formats/codec.js";
 import type { Omission } from "../formats/convert.js";
@@ -57,7 +57,9 @@ function listCuts({ folded, digest, slots }: PlanState, meter: Meter): Change[] 
   const cuts = [...tokensByCut].map(([{ kind, handle, reason, replacement }, tokensBefore]) => {
     return { kind, handle, tokensBefore, tokensAfter: replacement ? meter.part(replacement) : 0, reason };
   });
-  return [...folds, ...cuts];
+  // A recorded cut is applied before a new one, which must not show in the order.
+  const readSeq = ({ handle }: Change): number => parseHandle(handle)?.from ?? 0;
+  return [...folds, ...cuts.sort((a, b) => readSeq(a) - readSeq(b))];
 }
 
 /** Everything that differs in a request: its cuts, its repairs, and what of `entries` could not cross to its format. */

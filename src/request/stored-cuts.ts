@@ -89,6 +89,11 @@ export function storeCuts(slot: Slot, meter: Meter): StoredCut[] {
 export const storeCutsByMessage = (slot: Slot, meter: Meter): Map<number, StoredCut[]> =>
   groupBy(storeCuts(slot, meter), ({ handle }) => parseHandle(handle)?.from ?? 0);
 
+const restored = new WeakSet<Cut>();
+
+/** Whether `cut` and its part's count came from a record, so that neither depends on what the part holds now. */
+export const isRestored = (cut: Cut): boolean => restored.has(cut);
+
 /** The recorded cuts, on the parts of `exchange` that are still there. `meter` is told their recorded counts. */
 export function restoreCuts(exchange: Exchange, stored: readonly StoredCut[], meter?: Meter): Map<Part, Cut> {
   const cuts = new Map<Part, Cut>();
@@ -97,8 +102,12 @@ export function restoreCuts(exchange: Exchange, stored: readonly StoredCut[], me
     const removal: Cut = { kind, handle, reason, ground, replacement: undefined };
     for (const [at, name] of names.entries()) {
       const [part, count] = [parts.get(name), tokens?.[at]];
-      if (part) cuts.set(part, form ? { ...removal, replacement: restorePart(form, part) } : removal);
-      if (part && count !== undefined) meter?.remember(part, count);
+      if (!part) continue;
+      const cut = form ? { ...removal, replacement: restorePart(form, part) } : removal;
+      cuts.set(part, cut);
+      if (!meter || count === undefined) continue;
+      meter.remember(part, count);
+      restored.add(cut);
     }
   }
   return cuts;

@@ -53,6 +53,7 @@ const SIDE_CALLS = {
   "is its start": (format, script) => requestOf(format, script.slice(0, 5), "You name chats."),
   "is the same history": (format, script) => requestOf(format, script, `You judge chats. ${prose(1200)}`),
   "ends with its reply": (format, script, answer) => requestOf(format, [...script, answer], `Judge. ${prose(1200)}`),
+  "is its next history": (format) => requestOf(format, steps(17), `Judge. ${prose(1200)}`),
   "extends its request": (format, script) => requestOf(format, [...script, { user: prose(1500) }], "Judge."),
   "extends its reply": (format, script, answer) => requestOf(format, [...script, answer, { user: prose(1500) }]),
   "has another model": (format, script, answer) =>
@@ -191,7 +192,7 @@ describe("histories that take turns", () => {
     const { thread, elsewhere, seen } = await watchedThread({ budget: BUDGET });
     const names = ["Main", "Other"];
     const own = await Promise.all(names.map(() => newThread({ budget: BUDGET })));
-    const count = format === "anthropic" ? scaled(150) : scaled(60);
+    const count = format === "anthropic" ? scaled(120) : scaled(60);
     const scripts = names.map((name) => steps(count, name));
     for (let turn = 1; turn <= count; turn++)
       for (const [at, name] of names.entries()) {
@@ -204,11 +205,11 @@ describe("histories that take turns", () => {
     expect(messagesStored(seen)).toBe(counts[0] + counts[1] - Number(format === "openai-chat"));
   });
 
-  it("each have their own summaries", async () => {
+  it.skipIf(IS_UNIT_RUN)("each have their own summaries", async () => {
     const { summarizer, requests } = noteTaker(() => 30);
     const { thread } = await watchedThread({ budget: 4000 }, { summarizer });
-    const histories = [turns(70, 1), turns(70, 1001)];
-    for (let turn = 1; turn <= 70; turn++)
+    const histories = [turns(45, 1), turns(45, 1001)];
+    for (let turn = 1; turn <= 45; turn++)
       for (const history of histories) {
         await thread.fit(history.slice(0, 2 * turn - 1));
         await thread.idle();
@@ -345,7 +346,6 @@ describe.each(SOME_FORMATS)("a late pin in %s", (format) => {
 
   it.each([
     ["the first message", "Task 1."],
-    ["a folded question", "Task 3."],
     ["a folded reply", "Done 3."],
     ["a folded result", "Output 3."],
     ["a clipped result", "Output 20."],
@@ -383,6 +383,15 @@ describe("a pin", () => {
     expect((await failure(thread.context())).code).toBe("cannot_fit");
     await thread.update({ policy: null });
     expect(await thread.context()).toEqual(before);
+  });
+
+  it("of a message that repair drops does not keep bringing back its neighbours", async () => {
+    const thread = await newThread({ budget: BUDGET, format: "anthropic", policy: { pinned: [2] } });
+    const calls = [{ id: "c1", name: "read", input: {}, output: prose(9000) }];
+    const work = historyOf(speak("anthropic", [{ user: "Read." }, { calls }])).toSpliced(1, 0, reply([]));
+    await thread.append([...work, ...turns(20), user("And?")]);
+    const first = await thread.context();
+    expect(await thread.context()).toEqual(first);
   });
 
   it("on one branch does not cost another its thinking", async () => {

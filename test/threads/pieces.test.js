@@ -4,11 +4,13 @@ import { fit } from "../../src/index.ts";
 import { cleanUp, inspect } from "../../src/insight/index.ts";
 import { createSnapshot, exportSnapshot } from "../../src/snapshots/index.ts";
 import { FORMATS, historyOf, speak } from "../support/speak.js";
-import { recording } from "../support/summaries.js";
+import { recording, turns } from "../support/summaries.js";
+import { IS_UNIT_RUN } from "../support/test-size.js";
 import { lines, png, prose } from "../support/texts.js";
 import { bodyOf, user, watchedThread } from "../support/threads.js";
 
 const IMAGE_BYTES = 30_000;
+const SOME_FORMATS = IS_UNIT_RUN ? ["gemini"] : FORMATS;
 const PLACEHOLDER = "ThreadfoldPiece";
 
 /** They differ only at the end, as screenshots of one size may. */
@@ -80,7 +82,7 @@ async function expectSameElsewhere({ thread, elsewhere }) {
   expect(textOf(await (await elsewhere()).context())).toBe(text);
 }
 
-describe.each(SCREENSHOTS)("screenshots in %s, as %s", (format, _, step) => {
+describe.each(IS_UNIT_RUN ? SCREENSHOTS.slice(0, 1) : SCREENSHOTS)("screenshots in %s, as %s", (format, _, step) => {
   it("reads only those that it sends, and sends what fit would", async () => {
     const { thread, elsewhere, add, whole, read } = await agent(format);
     for (let number = 0; number < 30; number++) {
@@ -112,7 +114,7 @@ describe.each(SCREENSHOTS)("screenshots in %s, as %s", (format, _, step) => {
 describe("a long output", () => {
   const policy = { maxToolOutputTokens: 500 };
 
-  it.each(FORMATS)("is clipped once, and is not read again (%s)", async (format) => {
+  it.each(SOME_FORMATS)("is clipped once, and is not read again (%s)", async (format) => {
     const { thread, elsewhere, add, whole, read } = await agent(format, { policy, budget: 3000 });
     for (let number = 0; number < 8; number++) {
       await add(callOf(format, number, log(number)));
@@ -132,7 +134,7 @@ describe("a long output", () => {
     await expectSameElsewhere(watched);
   });
 
-  it.each(FORMATS)("keeps the files beside it in every format (%s)", async (format) => {
+  it.each(SOME_FORMATS)("keeps the files beside it in every format (%s)", async (format) => {
     const watched = await agent("anthropic", { policy: { maxToolOutputTokens: 5000 } });
     const data = Buffer.from(prose(1200)).toString("base64");
     const files = [
@@ -159,7 +161,25 @@ describe("a long output", () => {
     await expectSameElsewhere(watched);
   });
 
-  it("is whole in all that a new process makes of it", async () => {
+  it("is read before it is cut anew, even where the rest of its message has been cut", async () => {
+    const watched = await agent("anthropic", { budget: 30_000, policy: { maxToolOutputTokens: 12_000 } });
+    const data = Buffer.from(`%PDF-1.4 ${prose(1500)}${" /Type /Page".repeat(2)}`).toString("base64");
+    const pdf = { type: "document", source: { type: "base64", media_type: "application/pdf", data } };
+    const calls = [[pdf], log(1).repeat(3)].map((output, at) => ({ id: `c${at}`, name: "look", input: {}, output }));
+    await watched.add([...turns(3), user("Look."), ...historyOf(speak("anthropic", [{ calls }]))]);
+    await watched.thread.compact({ strategy: "truncate", keepRecent: 1 });
+    await watched.thread.update({ policy });
+    await expectSameElsewhere(watched);
+  });
+
+  it("is listed in its place among the clips of shorter ones", async () => {
+    const watched = await agent("openai-chat", { policy });
+    const calls = [prose(700), log(1)].map((output, at) => ({ id: `c${at}`, name: "look", input: {}, output }));
+    await watched.add(historyOf(speak("openai-chat", [{ calls }])));
+    await expectSameElsewhere(watched);
+  });
+
+  it.skipIf(IS_UNIT_RUN)("is whole in all that a new process makes of it", async () => {
     const { summarizer, requests } = recording();
     const watched = await agent("anthropic", { policy });
     const output = (number) => [{ type: "text", text: log(number) }, anthropicImage(screenshot(number))];

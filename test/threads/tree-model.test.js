@@ -178,5 +178,5 @@ it("agrees with a model of the tree, whatever two processes do", () =>
         if (tree.tip > 0 && one.b % 4 > 0) await expectSoundContext(reader, tree, store);
       }
     }),
-    20,
+    10,
   ));

@@ -17,7 +17,7 @@ export class BranchCache {
   tip = 0;
   messages = new Map<number, CachedMessage>();
   checkpoint?: { readonly number: number; readonly record: Checkpoint };
-  /** The checkpoint with the pinned messages brought back that `key` names. */
+  /** The checkpoint with the pinned messages brought back. `key` names them, and the model that they were counted for. */
   pinned?: { readonly base: Checkpoint; readonly key: string; readonly record: Checkpoint };
   /** Names the destination that the memo and the ledger were counted for. */
   destination = "";

@@ -38,12 +38,12 @@ function unfold(checkpoint: Checkpoint, around: readonly Exchange[], seq: number
 }
 
 /** The pinned messages of `branch` that the checkpoint has cut or folded. They were pinned after it was made. */
-export async function findLatePins(branch: Branch, { folded, slots }: Checkpoint): Promise<number[]> {
+export async function findLatePins(branch: Branch, { folded, slots, pinned }: Checkpoint): Promise<number[]> {
   const late: number[] = [];
   for (const seq of branch.head.settings.policy?.pinned ?? []) {
     const isCut = isFoldedIn(folded, seq) || slots.some(({ seqs, cuts }) => cuts && seqs.includes(seq));
     // A folded range also spans the seqs of other branches.
-    if (isCut && (await branch.has(seq))) late.push(seq);
+    if (isCut && !pinned?.includes(seq) && (await branch.has(seq))) late.push(seq);
   }
   return late;
 }

@@ -14,7 +14,7 @@ import type { Checkpoint, StoredCut } from "../../request/checkpoint-record.js";
 import { isFoldedIn } from "../../request/neighbours.js";
 import type { RequestSettings } from "../../request/settings.js";
 import { type Decisions, EMPTY_MEMO } from "../../request/state.js";
-import { clipKey, countingKey } from "../../request/stored-cuts.js";
+import { clipKey, countingKey, isRestored } from "../../request/stored-cuts.js";
 import { CachedMessage } from "./cached-message.js";
 import type { BranchCache, ContextCache } from "./context-cache.js";
 import { findSettings, type ResolvedOptions } from "./thread-settings.js";
@@ -44,7 +44,9 @@ function findNeededPieces(
     plan.slots.flatMap(({ messages }) => messages),
     ({ seq }) => seq,
   );
-  const cutParts = new Set<Part>(plan.slots.flatMap(({ cuts }) => [...cuts.keys()]));
+  const cutParts = new Set<Part>(
+    plan.slots.flatMap(({ cuts }) => [...cuts].flatMap(([part, cut]) => (isRestored(cut) ? part : []))),
+  );
   const write = (message: Message) => (message.raw && !message.edited ? message.raw : codec.write(message));
   const needed = partial.map(({ seq, missing }): [number, number[]] => {
     const parts = (entries.get(seq)?.parts ?? []).flatMap((part) => [part, ...(isResult(part) ? part.content : [])]);

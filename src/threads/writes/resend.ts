@@ -13,6 +13,7 @@ import { findSettingsAt } from "../../log/branch-settings.js";
 import type { Draft } from "../../log/draft.js";
 import { encode } from "../../log/encoding.js";
 import { findSharedPath } from "../../log/find-path.js";
+import type { Incoming } from "../../log/incoming.js";
 import type { Log } from "../../log/log.js";
 import { type Hashable, hashText, identityText } from "../../log/path-hash.js";
 import { branchAt, changeAt, findPlace, leavePlace, moveTo, savePlace } from "../../log/places.js";
@@ -51,6 +52,9 @@ function chooseFormat(
     ? ours
     : likelyFormat;
 }
+
+const isReply = ({ format, message, path }: Incoming): boolean =>
+  readMessage(codecFor(format), message, 1, path).role === "assistant";
 
 async function lacksSaved(current: Branch, seq: number, isSaved: (record: MessageRecord) => boolean): Promise<boolean> {
   if (seq === current.tip) return false;
@@ -110,9 +114,10 @@ export async function storeResent(
     );
     const added = [...prompts.slice(shared.count), ...readFrom(Math.max(shared.count, promptLength))];
     const setup = hashText(salt, encode({ prompts: prompts.map(identityText), body: body?.text, settings }));
+    const isAnswered = added.slice(0, 1).some(isReply);
 
     const extend = async () => {
-      const start = (await returnToSetup(log, draft, setup, found)) ?? found;
+      const start = (await returnToSetup(log, draft, { setup, entered: found, isAnswered })) ?? found;
       const wanted = { ...findSettingsAt(current.head, start), ...settings, format };
       if (added.length > 0) savePlace(draft, { updates: start.updates, lastSeq: newestSeq(draft.head) + added.length });
       else if (draft.place.setup !== setup) keepSetup(draft, start);
