@@ -61,14 +61,20 @@ export async function callModel<T>(call: ModelCall, send: (fitted: Fitted) => Pr
     const result = await send(toFitted(await fitWithSources(body, { format, budget, policy }), format));
     return { result, expectCall: () => {}, finish: async () => {}, fail: async () => {} };
   }
-  const attempt = async (mayRetry: boolean): Promise<Called<T>> => {
-    const sent = await accessThread(thread).resend(body, { format, update: { budget, policy }, metadataAt, isSaved });
+  const attempt = async (isRetry: boolean): Promise<Called<T>> => {
+    const sent = await accessThread(thread).resend(body, {
+      format,
+      update: { budget, policy },
+      metadataAt,
+      isSaved,
+      isRetry,
+    });
     const { reportUsage, appendReply, recover, answerRecall } = sent;
     let result: T;
     try {
       result = await send(toFitted(sent, format));
     } catch (error) {
-      if (mayRetry && (await recover(error))) return attempt(false);
+      if (!isRetry && (await recover(error))) return attempt(true);
       throw error;
     }
     const finish: Called<T>["finish"] = async (counts, reply) => {
@@ -79,5 +85,5 @@ export async function callModel<T>(call: ModelCall, send: (fitted: Fitted) => Pr
     const expectCall: Called<T>["expectCall"] = (name, id) => router.expect(thread, name, id, answerRecall);
     return { result, expectCall, finish, fail: async (error) => void (await recover(error)) };
   };
-  return attempt(true);
+  return attempt(false);
 }

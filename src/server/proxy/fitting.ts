@@ -60,19 +60,21 @@ export async function threadAttempt(
   endpoint: Endpoint,
   settings: Settings,
   thread: Thread,
+  isRetry = false,
 ): Promise<Attempt> {
   const { budget = null, window = null, policy = null, model = null, ttlSeconds = null } = settings;
   const sent = await accessThread(thread).resend(body, {
     format: endpoint.format,
     storable: withoutCredentials,
     update: { budget, window, policy, model, ttlSeconds },
+    isRetry,
   });
   const { request, report, recover, undoRecovery } = sent;
   return {
     request,
     report,
     async shrink(refusal) {
-      return (await recover(refusal)) ? threadAttempt(body, endpoint, settings, thread) : undefined;
+      return (await recover(refusal)) ? threadAttempt(body, endpoint, settings, thread, true) : undefined;
     },
     abandon: async (refusal) => isOverflow(refusal) && undoRecovery(),
     record: recorderFor(sent),

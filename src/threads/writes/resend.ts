@@ -37,6 +37,8 @@ export interface ResendOptions {
   metadataAt?(index: number): JsonObject | undefined;
   /** Whether a message must stay on the current branch. A history that lacks one is a branch that does not become current. */
   isSaved?(record: MessageRecord): boolean;
+  /** It repeats a request that was refused, so it does not take the thread back from one that has come since. */
+  readonly isRetry?: boolean;
 }
 
 /** A request that could be of several formats is of its branch's, if it can be. */
@@ -88,7 +90,7 @@ async function adjustUsage(
 export async function storeResent(
   { log, histories }: Session,
   resent: ResentRequest,
-  { settings, storable, metadataAt, isSaved }: ResendOptions,
+  { settings, storable, metadataAt, isSaved, isRetry }: ResendOptions,
 ): Promise<{ branch: Branch; options: RequestOptions; findIndex(seq: number): number }> {
   const { body, prompts, head } = await log.commit(async (draft) => {
     const current = new Branch(log, draft.head);
@@ -127,7 +129,8 @@ export async function storeResent(
       addMessages(draft, added, erasures, shared.seq);
       return { body, prompts, head: draft.head };
     };
-    if (!isSaved || !(await lacksSaved(current, shared.seq, isSaved))) {
+    const mustStay = isRetry ? () => true : isSaved;
+    if (!mustStay || !(await lacksSaved(current, shared.seq, mustStay))) {
       moveTo(draft, found);
       return extend();
     }
