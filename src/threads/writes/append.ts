@@ -3,6 +3,7 @@ import { isList } from "../../core/json.js";
 import type { Message } from "../../core/message.js";
 import { plural, quoted } from "../../core/text.js";
 import { type Time, toMilliseconds } from "../../core/time.js";
+import { sameValue } from "../../core/values.js";
 import { codecFor } from "../../formats/codecs.js";
 import { readMessage } from "../../formats/request.js";
 import { addMessages } from "../../log/add-messages.js";
@@ -12,7 +13,7 @@ import type { Draft } from "../../log/draft.js";
 import { copyField } from "../../log/fields.js";
 import { type Batch, readBatch } from "../../log/incoming.js";
 import { lastReply } from "../../log/last-reply.js";
-import { hashPaths, pathName } from "../../log/path-hash.js";
+import { hashPaths, hashText, pathName } from "../../log/path-hash.js";
 import { rewindTo, savePlace } from "../../log/places.js";
 import { type Head, newestSeq, type SavedPlace } from "../../log/records.js";
 import { changeAfterRequest, changeAtRequest, type RequestId } from "../../log/setups.js";
@@ -95,12 +96,17 @@ function checkVersion({ id, version }: Head, ifVersion: number | undefined): voi
   );
 }
 
-/** A key's record holds the seq that its append returned, and the version too where that was another number. */
-const keyName = (key: string): string => `key/${storeKey(key)}`;
+/**
+ * A key's record holds the seq that its append returned, and the version too where that was another number. Its name is
+ * a hash, because no erasure can change a name.
+ */
+const keyName = ({ salt }: Head, key: string): string => `key-hash/${hashText(salt, storeKey(key))}`;
 
 /** What the append with `key` returned, if its messages are still on `branch`. */
 async function findKey(branch: Branch, key: string): Promise<Appended | undefined> {
-  const [text] = await branch.log.texts([keyName(key)]);
+  // A migration cannot list the keys of format 1, so they keep their plain names.
+  const [hashed, plain] = await branch.log.texts([keyName(branch.head, key), `key/${storeKey(key)}`]);
+  const text = hashed ?? plain;
   if (text === undefined) return undefined;
   const [, seq, version = seq] = /^(\d+)(?: (\d+))?$/.exec(text) ?? [];
   if (seq === undefined)
@@ -111,14 +117,14 @@ async function findKey(branch: Branch, key: string): Promise<Appended | undefine
   return (await branch.has(Number(seq))) ? { seq: Number(seq), version: Number(version) } : undefined;
 }
 
-/** The last seq of a reply that a later request has brought already. A regenerated one is new, even if it reads the same. */
+/** The last seq of a reply that follows its request already: a later request has brought it, or it was given before. */
 async function findBroughtReply(
   { log }: Session,
-  { head, tip }: Draft,
+  { head, tip, place }: Draft,
   { seq }: RequestId,
   { messages }: Batch,
 ): Promise<number | undefined> {
-  if (seq === tip || seq === 0) return undefined;
+  if ((seq === tip && place.branch) || seq === 0) return undefined;
   const { hash } = await log.readOne("message", seq);
   const end = hashPaths({ salt: head.salt }, { hash, count: 1, promptLength: 0 }, messages).at(-1);
   const [stored] = end ? await log.texts([pathName(end.hash)]) : [];
@@ -147,7 +153,11 @@ export function append(
   // A stored message cannot take these.
   const isBare = batch.messages.every(({ pinned, metadata, at }) => !pinned && !metadata && at === undefined);
   return log.commit(async (draft) => {
-    const brought = request && isBare ? await findBroughtReply(session, draft, request, batch) : undefined;
+    // On the current branch, an append always adds.
+    const brought =
+      request && isBare && request.seq !== draft.tip
+        ? await findBroughtReply(session, draft, request, batch)
+        : undefined;
     const change = async ({ updates }: SavedPlace): Promise<Appended> => {
       const earlier = key === undefined ? undefined : await findKey(new Branch(log, draft.head), key);
       if (earlier) return earlier;
@@ -158,7 +168,7 @@ export function append(
         ? addToBroughtReply(session, draft, request, batch)
         : addBatch(session, draft, batch));
       if (key !== undefined && batch.messages.length > 0)
-        draft.records.set(keyName(key), seq === version ? `${seq}` : `${seq} ${version}`);
+        draft.records.set(keyName(draft.head, key), seq === version ? `${seq}` : `${seq} ${version}`);
       return { seq, version };
     };
     return brought
@@ -171,7 +181,13 @@ export function append(
 export async function appendReply(session: Session, batch: Batch, request: RequestId): Promise<void> {
   const { log } = session;
   await log.commit(async (draft) => {
-    const brought = await findBroughtReply(session, draft, request, batch);
+    let brought = await findBroughtReply(session, draft, request, batch);
+    if (brought && request.seq === draft.tip) {
+      // It was regenerated, and the current branch must end with it. A copy with other metadata is not the same message.
+      const { metadata } = await log.readOne("message", brought);
+      if (sameValue(metadata, batch.messages.at(-1)?.metadata)) await rewindTo(log, draft, brought);
+      else brought = undefined;
+    }
     await changeAtRequest(log, draft, { ...request, seq: brought ?? request.seq }, () =>
       brought ? addToBroughtReply(session, draft, request, batch) : addBatch(session, draft, batch),
     );
