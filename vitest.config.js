@@ -1,11 +1,11 @@
 import { defineConfig } from "vitest/config";
 
-/** Tests that need `dist/`, a database server or a browser. `docs.test.js` is one, but other tools run it by that path. */
+/** Tests that need `dist/`, a server or a browser. `docs.test.js` is one, but other tools run it by that path. */
 const INTEGRATION_TESTS = ["test/**/*.integration.test.js", "test/docs.test.js"];
 
 const ALL = { globalSetup: "test/support/missing-servers.js" };
 
-/** Files share their workers, so that the tokenizer and the SDKs load once in each. */
+/** Files share their workers, so that the tokenizer loads once in each. */
 const UNIT = {
   exclude: INTEGRATION_TESTS,
   isolate: false,

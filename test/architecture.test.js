@@ -33,8 +33,8 @@ it("names each folder of tests for a folder of the source", () => {
   expect([...folders].filter((folder) => !FILES.map(folderOf).includes(folder))).toEqual([]);
 });
 
-it("names a test *.integration.test.js if it imports a way to run the build, a database server or a browser", () => {
-  const needsMore = /^import [^;]*(?:\bthreadfold\b|\btsc\b|\/dist\/|\/serv(?:ers|ing)\.js|playwright)/m;
+it("names a test *.integration.test.js if it imports a way to run the build, a server or a browser", () => {
+  const needsMore = /^import [^;]*(?:\bthreadfold\b|\btsc\b|\/dist\/|[/-]serv(?:ers?|ing)\.js|playwright)/m;
   const named = TESTS.filter((path) => path.endsWith(".integration.test.js") || path === "docs.test.js");
   expect(TESTS.filter((path) => !named.includes(path) && needsMore.test(read("test", path)))).toEqual([]);
 });

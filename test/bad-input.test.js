@@ -6,6 +6,7 @@ import { readTranscript } from "../src/transcripts/read-transcript.ts";
 import { jsonLines } from "./support/command.js";
 import { failure } from "./support/fitting.js";
 import { speak } from "./support/speak.js";
+import { IS_UNIT_RUN } from "./support/test-size.js";
 import { chatter } from "./support/texts.js";
 import { newThread, opened } from "./support/threads.js";
 
@@ -147,7 +148,7 @@ describe("limits", () => {
     );
   });
 
-  it.each([
+  it.skipIf(IS_UNIT_RUN).each([
     ["messages", Array(1000).fill(0), 502, /limit of 500,000 messages/],
     ["text", [Array(2 ** 16).fill(0)], 258, /up to line \d+, is over the limit of 256 MB/],
   ])("stops reading JSON Lines as soon as they pass the limit on %s", async (_, records, chunks, message) => {

@@ -6,6 +6,7 @@ import { openStore } from "../../src/stores/open-store.ts";
 import { purgeStore } from "../../src/stores/purge.ts";
 import { folder, node, ROOT } from "../support/command.js";
 import { failure } from "../support/fitting.js";
+import { IS_UNIT_RUN, scaled } from "../support/test-size.js";
 
 async function sqlite() {
   const path = join(folder(), "chat.db");
@@ -47,7 +48,7 @@ async function holder(path, sql) {
 
 const SNAPSHOT = "BEGIN; SELECT count(*) FROM records";
 
-it.each([1, 2, 3])(
+it.each([1, 2, 3].slice(0, scaled(3)))(
   "leaves no overwritten text among thousands of rows that grew and shrank (seed %i)",
   async (seed) => {
     let state = seed;
@@ -84,7 +85,7 @@ it.each([
   expect(await secretsIn(path)).toEqual([]);
 });
 
-it("says to run the erasure again if a reader never lets go, and then succeeds", async () => {
+it.skipIf(IS_UNIT_RUN)("says to run the erasure again if a reader never lets go, and then succeeds", async () => {
   const { path, store, put } = await sqlite();
   await put("a", "SECRET1x");
   const { release } = await holder(path, SNAPSHOT);

@@ -5,7 +5,7 @@ import { overview } from "../../src/insight/index.ts";
 import { createSnapshot, exportSnapshot, importSnapshot, restoreSnapshot } from "../../src/snapshots/index.ts";
 import { failure } from "../support/fitting.js";
 import { gated, notesToCondense, noteTaker, recording, threadWith, turns, wordsAskedIn } from "../support/summaries.js";
-import { scaled } from "../support/test-size.js";
+import { IS_UNIT_RUN, scaled } from "../support/test-size.js";
 import { digestIn, prose } from "../support/texts.js";
 import { contentsOf, reply, user } from "../support/threads.js";
 
@@ -166,7 +166,7 @@ describe("levels", () => {
     expect(results[2].summary).toContain(results[0].summary);
   });
 
-  it.each([
+  it.skipIf(IS_UNIT_RUN).each([
     ["all that it is asked for", undefined, 6],
     ["half of that", (request) => 1.25 * wordsAskedIn(request), 2],
     ["40% more", (request) => 3.5 * wordsAskedIn(request), 10],

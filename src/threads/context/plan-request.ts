@@ -92,7 +92,9 @@ export async function planRequest(
     );
     const { before, settings } = await startCut(built);
     const maxTokens = Math.max(checkpoint.tokensAfter - before.tokens, checkpoint.erased.digestChars / 3);
-    await record("erasure", built, rewriteDigest(before, Math.ceil(maxTokens), settings), settings);
+    // It is set against the context as it was last sent, with its old digest.
+    const sent = { ...built, plan: { ...built.plan, tokens: checkpoint.tokensAfter } };
+    await record("erasure", sent, rewriteDigest(before, Math.ceil(maxTokens), settings), settings);
   }
   for (;;) {
     const later = await branch.seqs({ after: checkpoint?.through }, reach + 1);

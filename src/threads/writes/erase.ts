@@ -28,7 +28,7 @@ export interface Erased {
   readonly dailyLog: "none" | "erased" | "unreachable";
 }
 
-const A_TEXT = must("the text to erase, which is not blank and has at most a million characters");
+const A_TEXT = must("a string that is not blank, of at most a million characters");
 const BY_TEXT = options({ text: z.string(A_TEXT).max(MAX_FIELD_CHARS, A_TEXT).regex(/\S/, A_TEXT) });
 
 function checkTarget(target: unknown): void {

@@ -5,11 +5,10 @@ import { failure } from "../support/fitting.js";
 import { FRAMEWORKS } from "../support/frameworks.js";
 import { ANSWER, BUDGET, expectSoundRun, reader, readPage } from "../support/long-task.js";
 import { modelServer } from "../support/model-server.js";
-import { scaled } from "../support/test-size.js";
 import { chatter, textIn } from "../support/texts.js";
 import { chat, contentsOf, newThread, opened, reply, user, watchedThread } from "../support/threads.js";
 
-const STEPS = scaled(100);
+const STEPS = 100;
 const pages = (count) => Array.from({ length: count }, (_, at) => readPage({ page: at + 1 }));
 const WAYS = ["chat", "responses"].flatMap((api) => [false, true].map((streams) => ({ api, streams })));
 
