@@ -13,7 +13,7 @@ function heapMb() {
 /** Each history is parsed anew, as a server's would be, so that no two share a string. */
 async function fitDistinct(from, to) {
   for (let at = from; at < to; at++)
-    await fit([{ role: "system", content: `Conversation ${at}.` }, ...JSON.parse(text)], { budget: 32_000 });
+    await fit([{ role: "user", content: `Conversation ${at}.` }, ...JSON.parse(text)], { budget: 32_000 });
 }
 
 await fitDistinct(0, 1);

@@ -66,7 +66,7 @@ async function* recordStream({ result, expectCall, finish, fail }: Called<Awaite
   try {
     for (let next = first; !next.done; next = await iterator.next().catch(failed)) {
       if (next.value.type === "response_done") {
-        for (const { name, callId } of next.value.response.output.map(objectOf)) expectCall(name, callId);
+        for (const { name, callId } of listOf(next.value.response.output).map(objectOf)) expectCall(name, callId);
         await finish(usageOf(next.value.response.usage));
       }
       yield next.value;
@@ -104,7 +104,7 @@ export function fitModel(model: Model, thread: AnyThread): FittedModel {
     async getResponse(request) {
       if (continuesOnServer(request)) return model.getResponse(request);
       const { result, expectCall, finish } = await call(thread, router, request, (fitted) => model.getResponse(fitted));
-      for (const { name, callId } of result.output.map(objectOf)) expectCall(name, callId);
+      for (const { name, callId } of listOf(result.output).map(objectOf)) expectCall(name, callId);
       await finish(usageOf(result.usage));
       return result;
     },

@@ -15,7 +15,9 @@ const MAX_BRANCHES = 6;
 export class BranchCache {
   /** The tip for which it was last used. */
   tip = 0;
-  messages = new Map<number, CachedMessage>();
+  messages: ReadonlyMap<number, CachedMessage> = new Map();
+  /** The size of its messages that have no pieces, and the others, which are counted once however many branches hold them. */
+  size: { readonly smallChars: number; readonly large: readonly CachedMessage[] } = { smallChars: 0, large: [] };
   checkpoint?: { readonly number: number; readonly record: Checkpoint };
   /** The checkpoint with the pinned messages brought back. `key` names them, and the model that they were counted for. */
   pinned?: { readonly base: Checkpoint; readonly key: string; readonly record: Checkpoint };
@@ -23,6 +25,19 @@ export class BranchCache {
   destination = "";
   memo = EMPTY_MEMO;
   lastCompaction?: Compaction;
+
+  /** Holds these messages, and lets go of all others. */
+  hold(messages: readonly CachedMessage[]): void {
+    const [bySeq, large]: [Map<number, CachedMessage>, CachedMessage[]] = [new Map(), []];
+    let smallChars = 0;
+    for (const message of messages) {
+      bySeq.set(message.seq, message);
+      if (message.stored.pieces) large.push(message);
+      else smallChars += message.chars;
+    }
+    this.messages = bySeq;
+    this.size = { smallChars, large };
+  }
 }
 
 /** What this process has read of one thread. It only saves time: every context is the same without it. */
@@ -32,13 +47,15 @@ export class ContextCache {
 
   /** Roughly what it holds, in characters. */
   get chars(): number {
-    const messages = new Set(this.#branches.flatMap((one) => [...one.messages.values()]));
+    const large = new Set(this.#branches.flatMap(({ size }) => size.large));
     const others = sum(
       this.#branches,
-      ({ checkpoint, lastCompaction }) =>
-        (checkpoint?.record.digest?.text.length ?? 0) + LEDGER_CHARS_PER_TOKEN * (lastCompaction?.checkpoint.room ?? 0),
+      ({ size, checkpoint, lastCompaction }) =>
+        size.smallChars +
+        (checkpoint?.record.digest?.text.length ?? 0) +
+        LEDGER_CHARS_PER_TOKEN * (lastCompaction?.checkpoint.room ?? 0),
     );
-    return Math.ceil(sum(messages, ({ chars }) => chars) + others);
+    return Math.ceil(sum(large, ({ chars }) => chars) + others);
   }
 
   /** The cache that was used for an earlier tip of `branch`, or else a new one that shares what it can. */
@@ -70,9 +87,7 @@ export class ContextCache {
     };
     const known = seqs.map(findKnown);
     const records = (await branch.readWithoutPieces(seqs.filter((_, at) => !known[at]))).reverse();
-    return known.flatMap((message) => {
-      const record = message ? undefined : records.pop();
-      return record ? new CachedMessage(record, prompts?.[record.seq]) : (message ?? []);
-    });
+    const readNext = (record = records.pop()) => record && new CachedMessage(record, prompts?.[record.seq]);
+    return known.map((message) => message ?? readNext()).filter((message) => message !== undefined);
   }
 }

@@ -7,6 +7,7 @@ import { isResult, type Message, mediaIn, type Part } from "../../core/message.j
 import { oncePer } from "../../core/once.js";
 import { textOfMedia } from "../../formats/parts.js";
 import { encode } from "../../log/encoding.js";
+import type { Log } from "../../log/log.js";
 import { isFile, pieceMark, valueAt } from "../../log/pieces.js";
 import { CLIP } from "../../log/records.js";
 import { type BuiltRequest, buildRequest, type DueCompaction } from "../../request/build-request.js";
@@ -70,6 +71,24 @@ async function lookUpClips({ branch }: ResolvedOptions, messages: readonly Cache
   for (const [at, message] of unknown.entries()) message.clip = clips[at] ?? null;
 }
 
+/** `messages` with the pieces that `needed` lists by seq. */
+async function loadPieces(
+  log: Log,
+  messages: readonly CachedMessage[],
+  needed: ReadonlyMap<number, readonly number[]>,
+  loadedFor: Checkpoint | undefined,
+): Promise<CachedMessage[]> {
+  const isWanted = (seq: number, index: number): boolean => needed.get(seq)?.includes(index) === true;
+  const records = messages.filter(({ seq }) => needed.has(seq)).map(({ record }) => record);
+  const loaded = new Map((await log.withPieces(records, isWanted)).map((record) => [record.seq, record]));
+  return messages.map((one) => {
+    const record = loaded.get(one.seq);
+    if (!record) return one;
+    const missing = one.missing.filter((index) => !isWanted(one.seq, index));
+    return new CachedMessage(one.stored, one.prompt, { record, missing, loadedFor, clip: one.clip });
+  });
+}
+
 export interface BuiltFromLog {
   readonly built: BuiltRequest | DueCompaction;
   readonly settings: RequestSettings;
@@ -118,24 +137,8 @@ export async function buildFromLog(
     messages.filter((one) => isPartial(one) && !isCut(one)).map(({ seq, missing }) => [seq, missing]),
   );
   for (;;) {
-    const loading = messages.filter(({ seq }) => needed.has(seq));
-    const isWanted = (seq: number, index: number): boolean => needed.get(seq)?.includes(index) === true;
-    const loaded = new Map(
-      (
-        await log.withPieces(
-          loading.map(({ record }) => record),
-          isWanted,
-        )
-      ).map((record) => [record.seq, record]),
-    );
-    messages = messages.map((one) => {
-      const record = loaded.get(one.seq);
-      const missing = record && one.missing.filter((index) => !isWanted(one.seq, index));
-      return missing
-        ? new CachedMessage(one.stored, one.prompt, { record, missing, loadedFor: checkpoint, clip: one.clip })
-        : one;
-    });
-    ofBranch.messages = new Map(messages.map((one) => [one.seq, one]));
+    if (needed.size > 0) messages = await loadPieces(log, messages, needed, checkpoint);
+    ofBranch.hold(messages);
 
     const entries = messages.map((one) => one.toEntry(log, destination, key, findSpelling(one)));
     const erased = messages.filter(({ stored }) => stored.erased).map(({ seq, stored }) => [seq, stored.erased]);
