@@ -13,9 +13,11 @@ const MIN_FIELD_CHARS = 400;
 /** A short list, such as the blocks of a system prompt, is shared item by item. A list of tools is shared whole. */
 const MAX_SPLIT_ITEMS = 8;
 
+const innerKeys = (value: unknown): string[] => (isList(value) || isObject(value) ? Object.keys(value) : []);
+
 function listFields(body: JsonObject): string[][] {
   const all = Object.entries(body).flatMap(([key, value]) => {
-    const inner = isList(value) || isObject(value) ? Object.keys(value) : [];
+    const inner = innerKeys(value);
     return inner.length > 0 && (isObject(value) || inner.length <= MAX_SPLIT_ITEMS)
       ? inner.map((one) => [key, one])
       : [[key]];
@@ -36,8 +38,12 @@ export function writeBody(draft: Draft, content: BodyContent, old?: StoredBody, 
   return draft.add("body", { at, model, format, fields: fields.length > 0 ? fields : undefined, body: rest });
 }
 
-export const hashField = (salt: string, key: string, value: unknown): string =>
-  hashText(salt, encode({ [key]: value }));
+/** The keys of each field, and then of each value directly in it, such as one block of a system prompt. */
+export const listFieldsAndItems = (body: JsonObject): string[][] =>
+  Object.entries(body).flatMap(([key, value]) => [[key], ...innerKeys(value).map((one) => [key, one])]);
+
+export const hashField = (salt: string, body: JsonObject, keys: readonly string[]): string =>
+  hashText(salt, encode({ keys, value: valueAt(body, keys) }));
 
 export const modelIn = (content: BodyContent | undefined): string | undefined =>
   content?.model ?? stringOf(content?.body.model);

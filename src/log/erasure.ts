@@ -1,7 +1,8 @@
 // An erasure overwrites records in place, all in one write, and raises the epoch so that every process drops its caches.
 import { eraseText } from "../core/erase-text.js";
 import { objectOf } from "../core/json.js";
-import { hashField } from "./bodies.js";
+import { sameValue } from "../core/values.js";
+import { hashField, listFieldsAndItems } from "./bodies.js";
 import { Branch } from "./branch.js";
 import { Draft } from "./draft.js";
 import { encode } from "./encoding.js";
@@ -12,6 +13,7 @@ import { RecordScan } from "./erase-scan.js";
 import { TreeErasure } from "./erase-tree.js";
 import { ledgerName } from "./ledgers.js";
 import type { Log } from "./log.js";
+import { valueAt } from "./pieces.js";
 import type { CheckpointRecord, Erasures, Head, Lane, RecordOf, Settings, SummaryRecord } from "./records.js";
 
 /** All that one erasure must overwrite. It is gathered beside other writers, and catches up with them before it is stored. */
@@ -144,11 +146,11 @@ export class Erasure {
     const body = objectOf(eraseInContent(record.body, text));
     if (body !== record.body) this.#overwrite("body", number, { ...record, body });
     else if (!record.fields?.some(({ field }) => this.#fields.has(field))) return;
-    for (const [key, value] of Object.entries((await this.#log.body(number))?.body ?? {})) {
-      const field = { [key]: value };
-      if (eraseInContent(field, text) !== field)
-        this.#recognisedFields[hashField(this.#changes.head.salt, key, value)] = number;
-    }
+    const before = (await this.#log.body(number))?.body ?? {};
+    const after = eraseInContent(before, text);
+    for (const keys of listFieldsAndItems(before))
+      if (!sameValue(valueAt(before, keys), valueAt(after, keys)))
+        this.#recognisedFields[hashField(this.#changes.head.salt, before, keys)] = number;
   }
 
   /** A record that cannot be parsed is searched as it stands, for the text and for its spelling in JSON. */

@@ -295,6 +295,20 @@ describe("the next request", () => {
     expect(await contentsOf(thread)).toEqual([TOLD_ERASED, "Noted.", TOLD]);
   });
 
+  it("knows a block of the system prompt that comes back beside a clock", async () => {
+    const { thread, dump } = await dumpedThread();
+    const bodyWith = (...texts) => ({
+      max_tokens: 99,
+      system: texts.map((text) => ({ type: "text", text })),
+      messages: [user("Hello.")],
+    });
+    await thread.fit(bodyWith(TOLD, "It is Monday."));
+    await thread.erase({ text: SECRET });
+    const { request } = await thread.fit(bodyWith(TOLD, "It is Tuesday."));
+    expect(request).toEqual(bodyWith(TOLD_ERASED, "It is Tuesday."));
+    expect(scrapsIn(await dump())).toEqual([]);
+  });
+
   it("knows each form that a history had, over two erasures", async () => {
     const { thread } = await dumpedThread();
     const bodyWith = (text) => ({ max_tokens: 99, system: text, messages: [user(text), reply("Noted."), user("Go.")] });

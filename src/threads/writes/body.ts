@@ -6,10 +6,11 @@ import type { Format } from "../../formats/codec.js";
 import { CODECS } from "../../formats/codecs.js";
 import { detectFormat, signOf } from "../../formats/detect.js";
 import { measuredFields } from "../../formats/request.js";
-import { hashField } from "../../log/bodies.js";
+import { hashField, listFieldsAndItems } from "../../log/bodies.js";
 import type { Branch } from "../../log/branch.js";
 import { encode } from "../../log/encoding.js";
 import type { BodyContent } from "../../log/log.js";
+import { valueAt, withValueAt } from "../../log/pieces.js";
 
 /** The rest of a request: its model, system prompt, tools and output limit. */
 export interface Body {
@@ -55,15 +56,17 @@ export function reviveBody({ body }: BodyContent, format: Format): JsonObject {
   return CODECS[format].fromRest?.(fields) ?? fields;
 }
 
-/** `given`, with the erased form of any field that a client is sending again as it was. */
+/** `given`, with the erased form of any field, or item of one, that a client is sending again as it was. */
 export async function withoutErased({ log, head }: Branch, given: Body): Promise<Body> {
   const erased = (await log.erasures(head))?.fields;
   let { fields, content } = given;
-  for (const [key, value] of erased ? Object.entries(content.body) : []) {
-    const stored = await log.body(erased?.[hashField(head.salt, key, value)]);
+  for (const keys of erased ? listFieldsAndItems(content.body) : []) {
+    const stored = await log.body(erased?.[hashField(head.salt, content.body, keys)]);
     if (!stored) continue;
-    content = { ...content, body: { ...content.body, [key]: stored.body[key] } };
-    if (sameValue(fields[key], value)) fields = { ...fields, [key]: copyValue(stored.body[key]) };
+    const value = valueAt(stored.body, keys);
+    if (sameValue(valueAt(fields, keys), valueAt(content.body, keys)))
+      fields = withValueAt(fields, keys, copyValue(value));
+    content = { ...content, body: withValueAt(content.body, keys, value) };
   }
   return content === given.content ? given : { fields, content, text: bodyText(content) };
 }
