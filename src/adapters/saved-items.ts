@@ -26,6 +26,7 @@ import {
   readBatch,
   replacePrompts,
   rewindTo,
+  unlistBranch,
 } from "../log/index.js";
 import { accessThread } from "../threads/internal.js";
 import { hasErased, type StoredItem, withoutErased } from "./erased-items.js";
@@ -241,10 +242,14 @@ export async function changeItems(
       itemFormat,
     );
     const messages = written.flatMap((one) => one.messages);
+    const before = records.slice(0, seam.records);
     // The last message must be new, because it carries the outlines.
-    const stored = await findStored(current, records.slice(0, seam.records), messages.slice(0, -1));
+    const stored = await findStored(current, before, messages.slice(0, -1));
     const adopted = await readAsSaved(stored, records[seam.records - 1]?.seq);
     await rewindTo(log, draft, stored.tip);
+    // So the wrapper's copy of it is left behind, and that is no history of its own.
+    const copy = await findStored(current, before, messages);
+    if (copy.count > stored.count && isUnsaved(await log.readOne("message", copy.tip))) unlistBranch(draft, copy);
     if (seam.records === 0) await replacePrompts(log, draft, messages);
     addMessages(draft, withOutlines(written, adopted), await log.erasures(head));
   });

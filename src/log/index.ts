@@ -12,6 +12,7 @@ export { checkText, copyField } from "./fields.js";
 export { findSharedPath } from "./find-path.js";
 export { type Incoming, readBatch, sendable } from "./incoming.js";
 export { addCompactions, readLedger } from "./ledgers.js";
+export { unlistBranch } from "./list-branches.js";
 export type { Log } from "./log.js";
 export { upgradeThinking } from "./migrate/index.js";
 export { fillIn, makeOutline, OUTLINES, type Outline } from "./outline.js";

@@ -86,8 +86,8 @@ export const SAVED_PLACE = z.object({
   lastSeq: whole,
 });
 
-/** Where a branch that is not current ends. */
-export const BRANCH = z.object({ tip: whole, count: whole, updatedAt: time });
+/** Where a branch that is not current ends. One that is `unlisted` only repeats the start of another. */
+export const BRANCH = z.object({ tip: whole, count: whole, updatedAt: time, unlisted: z.literal(true).optional() });
 
 /** The part of a thread that every write replaces. Its size does not grow with the log. */
 export const HEAD = z.object({

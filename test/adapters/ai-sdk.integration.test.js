@@ -283,6 +283,20 @@ describe.each(["chat", "responses"])("a useChat route with both on one thread (%
     expect(textIn(server.requests[2].history)).not.toContain(TASK);
   });
 
+  it("lists one branch for a chat, and one more by which to undo an edit", async () => {
+    const { memory, chats, post } = await route((_, number) => ({ say: `Reply ${number}.` }));
+    const first = await post([task]);
+    const second = await post([...first, said("u2", "user", "Thanks.")]);
+    const thread = await memory.getThread("c");
+    expect(await thread.branches()).toHaveLength(1);
+
+    await post([...first, said("u2", "user", "Never mind.")]);
+    const others = (await thread.branches()).filter(({ isCurrent }) => !isCurrent);
+    expect(others).toHaveLength(1);
+    await thread.rewind(others[0].tip);
+    expect(await chats.load("c")).toEqual(second);
+  });
+
   it("recalls by the right handles while an edit is answered", async () => {
     const read = reader(20);
     const { post } = await route((request) => (textIn(request.body).includes(TASK) ? read(request) : { say: "Hi." }));

@@ -180,6 +180,7 @@ describe.each([false, true])("both on one thread (streaming: %s)", (stream) => {
       const thread = await newThread({ budget: BUDGET });
       const [agent, session] = [await agentOn(server, thread), sessionOf(thread)];
       for (const input of [TASK, "Thanks.", "Thanks."]) await run(agent, input, { session });
+      expect(await thread.branches()).toHaveLength(1);
       sessions.push({ items: await session.getItems(), info: await thread.info() });
     }
     expect(sessions[1].items).toEqual(sessions[0].items);
