@@ -16,8 +16,10 @@ const REPLY = /Good day\./;
 /** What each program of a page prints, in order. */
 const OUTPUTS = {
   "README.md": [/^\d+ → \d+ tokens\n.*QX7731/s, REPLY],
+  "docs/branches.md": [/^Teal\.\n$/],
   "docs/counting.md": [/total: [1-9]/],
   "docs/discussions.md": [/^3 <discussion_history .*turn 2 of 5/],
+  "docs/erasure.md": [/^Log in with \[erased\], and check my order\.\n\[erased\]\n$/],
   "docs/fit.md": [REPLY, /^true .*the disk is full/s],
   "docs/formats.md": [/^Be brief\.\n$/],
   "docs/frameworks.md": [REPLY, REPLY, REPLY],
