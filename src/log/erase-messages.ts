@@ -15,6 +15,8 @@ export type Erasable =
       readonly text?: undefined;
       readonly messages: readonly Pick<MessageRecord, "seq" | "hash">[];
       readonly partIndex?: number;
+      /** The names of records that have the seq of one of `messages`, and are another conversation's system prompt. */
+      readonly spared?: ReadonlySet<string>;
     };
 
 type Content = Pick<RecordOf<"prompt">, "message" | "format" | "metadata">;

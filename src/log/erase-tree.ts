@@ -89,7 +89,7 @@ export class TreeErasure {
 
   /** Erases in a later text of an opening system message. */
   erasePrompt(record: RecordOf<"prompt">, number: number): void {
-    if (!this.#isTarget(record.seq)) return;
+    if (!this.#isTarget(record.seq, `prompt/${number}`)) return;
     const { message, metadata } = eraseContent(record, this.#target);
     if (message === record.message && metadata === record.metadata) return;
     const { salt, epoch } = this.#draft.head;
@@ -98,8 +98,9 @@ export class TreeErasure {
     this.#draft.records.set(`prompt/${number}`, encode({ ...record, erased: epoch + 1, metadata, message }));
   }
 
-  #isTarget(seq: number): boolean {
-    return this.#target.text !== undefined || this.#namedSeqs.has(seq);
+  #isTarget(seq: number, recordName = `message/${seq}`): boolean {
+    const target = this.#target;
+    return target.text !== undefined || (this.#namedSeqs.has(seq) && !target.spared?.has(recordName));
   }
 
   #eraseContent(record: MessageRecord): Content {

@@ -200,6 +200,22 @@ describe("by handle", () => {
     expect(scrapsIn(await dump())).toEqual([]);
   });
 
+  it.each(["first", "last"])(
+    "leaves the prompt of a subagent that came %s, though it has the same handle",
+    async (order) => {
+      const { thread, dump } = await dumpedThread();
+      const [main, subagent] = [
+        [system(TOLD), user("Hello.")],
+        [system("You search files."), user("Find the lock.")],
+      ];
+      for (const history of order === "first" ? [subagent, main] : [main, subagent, main]) await thread.fit(history);
+      await thread.erase("#1");
+      expect((await thread.fit(subagent)).request).toEqual(subagent);
+      expect((await thread.fit(main)).request).toEqual([system("[erased]"), user("Hello.")]);
+      expect(scrapsIn(await dump())).toEqual([]);
+    },
+  );
+
   it("erases from the daily log when it is run again with the workspace", async () => {
     const workspace = folder();
     const { thread, elsewhere } = await dumpedThread({}, { workspace });

@@ -10,6 +10,8 @@ import type { Erasable } from "../../log/erase-messages.js";
 import { Erasure } from "../../log/erasure.js";
 import { findHandle } from "../../log/find-handle.js";
 import { Log } from "../../log/log.js";
+import { findOtherPrompts } from "../../log/other-prompts.js";
+import { isSystemMessage } from "../../log/path-hash.js";
 import { purgeStore } from "../../stores/purge.js";
 import { eraseFromLog, type LogErasure } from "../../workspace/erase-from-log.js";
 import type { Workspace } from "../../workspace/workspace.js";
@@ -49,7 +51,11 @@ async function findMessages(current: Branch, handle: string): Promise<Erasable> 
       'That is not a handle such as "#42", "#42.2" or "#3-57". To erase a text, pass { text }, or --text to the command. Nothing was erased.',
     );
   const { branch, range, partIndex } = await findHandle(current, handle);
-  return { messages: await branch.readWithoutPieces(await branch.seqs(range)), partIndex };
+  const messages = await branch.readWithoutPieces(await branch.seqs(range));
+  const spared = messages.some(({ message }) => isSystemMessage(message))
+    ? await findOtherPrompts(current, branch)
+    : undefined;
+  return { messages, partIndex, spared };
 }
 
 function checkNotDamaged(id: string, [first, ...others]: readonly string[]): void {
