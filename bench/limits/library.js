@@ -180,6 +180,8 @@ export const LIBRARY_LIMITS = {
     256 * MB,
     TOO_LONG,
     onMemory(async (memory, chars) => importSnapshot(memory, (await exported()).padEnd(chars))),
+    // A digest has signs outside Latin-1, so the text itself takes two bytes a character.
+    { heapMb: 1024 },
   ),
   "a snapshot's ledger, unpacked": limit(
     256 * MB,
