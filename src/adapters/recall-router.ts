@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { RECALL_TOOL_NAME } from "../digest/recall-hint.js";
+import { RECALL_TOOL_NAME } from "../search/recall-tool-name.js";
 import type { AnyThread } from "../threads/index.js";
 import { accessThread, type SentRequest } from "../threads/internal.js";
 

@@ -1,7 +1,4 @@
-export const RECALL_TOOL_NAME = "recall_history";
-
-/** A framework may put a prefix on a tool's name. */
-export const isRecallTool = (name: string): boolean => name.endsWith(RECALL_TOOL_NAME);
+import { RECALL_TOOL_NAME } from "../search/recall-tool-name.js";
 
 /** It goes straight after the digest's opening tag, where nothing quoted can stand. Stored digests hold these words. */
 const RECALL_HINT = `Call ${RECALL_TOOL_NAME} with a handle such as #12 to read an original, or with a query to search.\n`;

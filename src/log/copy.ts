@@ -2,7 +2,7 @@ import { addMessage } from "./add-messages.js";
 import type { Branch } from "./branch.js";
 import type { Draft } from "./draft.js";
 import { findBranchEnd } from "./places.js";
-import { type MessageRecord, newestSeq } from "./records.js";
+import { type MessageRecord, newestSeq, type Run } from "./records.js";
 
 /** A message without its place in the tree. */
 export type CopiedMessage = Pick<MessageRecord, "seq" | "at" | "format" | "pinned" | "metadata" | "message">;
@@ -38,4 +38,11 @@ export async function copiedBranch(current: Branch): Promise<Branch | undefined>
 /** Whether `seq` is one of the gaps in a copy. */
 export async function isMissingFromCopy(current: Branch, seq: number): Promise<boolean> {
   return seq <= (current.head.copied?.through ?? 0) && !(await (await copiedBranch(current))?.has(seq));
+}
+
+/** The seqs that the thread has messages for, on any branch. */
+export async function listAllRuns(current: Branch): Promise<Run[]> {
+  const [from, to] = [(current.head.copied?.through ?? 0) + 1, newestSeq(current.head)];
+  const copied = (await (await copiedBranch(current))?.runs({ through: from - 1 })) ?? [];
+  return from <= to ? [...copied, [from, to]] : copied;
 }

@@ -1,4 +1,5 @@
 import { randomBytes, randomUUID } from "node:crypto";
+import { sum } from "../core/sum.js";
 import type { Store } from "../stores/store.js";
 import { storeKey } from "../stores/store-key.js";
 import { encode } from "./encoding.js";
@@ -49,6 +50,11 @@ export class Draft {
   get isEmpty(): boolean {
     const before = new Map(Object.entries(this.#base));
     return this.records.size === 0 && Object.entries(this.#head).every(([key, value]) => value === before.get(key));
+  }
+
+  /** The size of its records. */
+  get chars(): number {
+    return sum(this.records.values(), (text) => text.length);
   }
 
   set(changes: Partial<Head>): void {

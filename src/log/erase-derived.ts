@@ -1,8 +1,8 @@
 // What was written from erased messages. It is taken out whole, and is made again when it is needed.
 import { parseHandle } from "../core/handles.js";
 import { isResult, type Message, textOf } from "../core/message.js";
-import { RECALL_TOOL_NAME } from "../digest/recall-hint.js";
 import type { StoredCut } from "../request/checkpoint-record.js";
+import { RECALL_TOOL_NAME } from "../search/recall-tool-name.js";
 import type { CheckpointRecord, SummaryRecord } from "./records.js";
 
 /** A model may have put the content in other words, so all of the text goes. */

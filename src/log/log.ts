@@ -20,6 +20,7 @@ import {
   type Lane,
   type MessageRecord,
   type Numbered,
+  newestSeq,
   type RecordOf,
 } from "./records.js";
 
@@ -50,6 +51,16 @@ export async function retryOnConflict<T>(id: string, attempt: () => Promise<T | 
 export type StoredBody = RecordOf<"body">;
 export type BodyContent = Pick<StoredBody, "model" | "format" | "body">;
 
+/** One write that added messages to a thread. */
+export interface Growth {
+  /** The thread's head after it. */
+  readonly head: Head;
+  /** The thread's newest seq before it. */
+  readonly after: number;
+  /** The size of all that it stored. */
+  readonly chars: number;
+}
+
 /** Reads and writes the records of one thread. */
 export class Log {
   readonly id: string;
@@ -61,7 +72,10 @@ export class Log {
   readonly #bodies = new LRUCache<number, { readonly body: StoredBody; readonly chars: number }>({ max: 4 });
   #erasures?: { readonly epoch: number; readonly record: Erasures };
 
-  constructor(store: Store, { id, life }: Pick<Head, "id" | "life">) {
+  readonly #onGrowth: ((growth: Growth) => void) | undefined;
+
+  constructor(store: Store, { id, life }: Pick<Head, "id" | "life">, onGrowth?: (growth: Growth) => void) {
+    this.#onGrowth = onGrowth;
     this.id = id;
     this.#life = life;
     this.#store = store;
@@ -212,7 +226,11 @@ export class Log {
       const head = await this.head();
       const draft = new Draft(head);
       const result = await change(draft);
-      return draft.isEmpty || (await writeDraft(this.#store, draft, head.revision)) ? { result } : undefined;
+      if (draft.isEmpty) return { result };
+      const written = await writeDraft(this.#store, draft, head.revision);
+      if (written && newestSeq(written) > newestSeq(head))
+        this.#onGrowth?.({ head: written, after: newestSeq(head), chars: draft.chars });
+      return written && { result };
     });
     return result;
   }

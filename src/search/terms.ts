@@ -13,7 +13,7 @@ const STOP_WORDS = new Set(
 const MAX_WORD_CHARS = 100;
 
 /** A word, or several that are joined as in a path, an id or an address. An endless run would overflow V8's stack. */
-const COMPOUND = /[\p{L}\p{N}\p{M}]{1,20000}(?:[-_./@:\\]{1,3}[\p{L}\p{N}\p{M}]{1,20000}){0,30}/gu;
+export const COMPOUND = /[\p{L}\p{N}\p{M}]{1,20000}(?:[-_./@:\\]{1,3}[\p{L}\p{N}\p{M}]{1,20000}){0,30}/gu;
 const PLAIN_WORD = /^[A-Za-z][a-z]*$/;
 const JOINT = /[-_./@:\\]+/;
 const HUMP = /(?<=\p{Ll})(?=\p{Lu})/u;
@@ -45,7 +45,7 @@ function addPiece(terms: string[], piece: string): void {
 }
 
 /** The terms of one match of `COMPOUND`. A path or an id is a term whole, by its last segment, and by each of its words. */
-function addCompound(terms: string[], compound: string): void {
+export function addCompound(terms: string[], compound: string): void {
   if (PLAIN_WORD.test(compound)) {
     addWord(terms, compound.toLowerCase());
     return;

@@ -1,6 +1,7 @@
 import { messageOf, ThreadfoldError } from "../core/errors.js";
 import { objectOf } from "../core/json.js";
 import { sum } from "../core/sum.js";
+import { type NativeStore, POSTGRES, SQLITE } from "./native.js";
 import { PURGE, type PurgeableStore, purgeStore } from "./purge.js";
 import { DEADLINE_MS, type Store } from "./store.js";
 
@@ -51,7 +52,7 @@ export async function withDeadline<T>(name: StoreName, work: () => Promise<T>, m
  * The same store, with a deadline on every call. Connections can go silent for good, as after a failover, so after a
  * missed deadline the next call uses a new store from `reopen`, if there is one.
  */
-export function guard(first: Store, name: StoreName, reopen?: () => Promise<Store>): PurgeableStore {
+export function guard(first: Store, name: StoreName, reopen?: () => Promise<Store>): PurgeableStore & NativeStore {
   let current: Promise<Store> | undefined = Promise.resolve(first);
   let isClosed = false;
   const unclosed = new Set([current]);
@@ -60,7 +61,7 @@ export function guard(first: Store, name: StoreName, reopen?: () => Promise<Stor
     if (unclosed.delete(store)) await withDeadline(name, async () => (await store).close()).catch(() => {});
   };
 
-  async function run<T>(work: (store: Store) => Promise<T>, ms?: number): Promise<T> {
+  async function run<T>(work: (store: NativeStore) => Promise<T>, ms?: number): Promise<T> {
     if (isClosed)
       throw new ThreadfoldError("store_unavailable", "This memory has been closed. Open it again with openMemory.");
     const store = current ?? reopen?.() ?? Promise.resolve(first);
@@ -102,6 +103,12 @@ export function guard(first: Store, name: StoreName, reopen?: () => Promise<Stor
     writeValue: (project, key, text) => run((store) => store.writeValue(project, key, text)),
     listValues: (project) => run((store) => store.listValues(project)),
     ...(PURGE in first && { [PURGE]: () => run(purgeStore, PURGE_DEADLINE_MS) }),
+    ...(SQLITE in first && {
+      [SQLITE]: (work, ms) => run((store) => store[SQLITE]?.(work, ms) ?? Promise.reject(), ms),
+    }),
+    ...(POSTGRES in first && {
+      [POSTGRES]: (sql, values, ms) => run((store) => store[POSTGRES]?.(sql, values) ?? Promise.reject(), ms),
+    }),
     async close() {
       isClosed = true;
       await Promise.all([...unclosed].map(close));

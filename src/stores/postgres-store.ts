@@ -2,7 +2,8 @@ import { Socket } from "node:net";
 import { setTimeout } from "node:timers/promises";
 import type { Pool } from "pg";
 import { loadPeer } from "../core/load-peer.js";
-import { checkFormatVersion, DEADLINE_MS, FORMAT_VERSION, type Store } from "./store.js";
+import { type NativeStore, POSTGRES } from "./native.js";
+import { checkFormatVersion, DEADLINE_MS, FORMAT_VERSION } from "./store.js";
 
 /** Any number that is ours alone. Two processes that start at once take turns on it. */
 const SETUP_LOCK = 0x54666c64;
@@ -74,7 +75,7 @@ async function connect(url: string): Promise<{ pool: Pool; close(): Promise<void
   }
 }
 
-export async function openPostgresStore(url: string): Promise<Store> {
+export async function openPostgresStore(url: string): Promise<NativeStore> {
   const { pool, close } = await connect(url);
   const query = async (sql: string, ...values: unknown[]) =>
     (await pool.query<Record<string, string>>(sql, values)).rows;
@@ -125,6 +126,7 @@ export async function openPostgresStore(url: string): Promise<Store> {
     },
     listValues: async (project) =>
       byName(await query("SELECT key AS name, text FROM threadfold.project_values WHERE project = $1", project)),
+    [POSTGRES]: (sql, values = []) => query(sql, ...values),
     close,
   };
 }

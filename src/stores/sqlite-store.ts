@@ -1,4 +1,5 @@
 import { stringOf } from "../core/json.js";
+import { type NativeStore, SQLITE } from "./native.js";
 import { PURGE, type PurgeableStore } from "./purge.js";
 import { openDatabase, purgeFiles, transaction, whenFree } from "./sqlite-file.js";
 
@@ -26,7 +27,7 @@ const STATEMENTS = {
 /** A damaged value may have any type. It is passed on as text, for its reader to refuse. */
 const textOf = (value: unknown): string | undefined => (value === undefined ? undefined : (stringOf(value) ?? ""));
 
-export async function openSqliteStore(path: string): Promise<PurgeableStore> {
+export async function openSqliteStore(path: string): Promise<PurgeableStore & NativeStore> {
   const database = await openDatabase(path);
   const prepared = new Map<string, ReturnType<typeof database.prepare>>();
   const sql = (name: keyof typeof STATEMENTS) => {
@@ -80,6 +81,7 @@ export async function openSqliteStore(path: string): Promise<PurgeableStore> {
               .map(({ key, text }) => [String(key), String(text)]),
           ),
       ),
+    [SQLITE]: (work) => run(() => work(database)),
     [PURGE]: () => purgeFiles(database, path),
     async close() {
       try {

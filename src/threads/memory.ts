@@ -6,6 +6,7 @@ import { DEFAULT_PROJECT, type Draft, writeDraft } from "../log/draft.js";
 import { checkText } from "../log/fields.js";
 import { deleteExpired, isExpired, parseListedHead, readHead, tryDeleteExpired } from "../log/heads.js";
 import { retryOnConflict } from "../log/log.js";
+import { newestSeq } from "../log/records.js";
 import { openStore } from "../stores/open-store.js";
 import type { Store, StoreListing, StoreListQuery } from "../stores/store.js";
 import { storeKey, textOfKey } from "../stores/store-key.js";
@@ -160,6 +161,7 @@ class StoredMemory implements Memory {
     const aborted = this.#services.tasks.close();
     await this.#services.sessions.drain();
     await aborted;
+    await Promise.all(this.#services.derived.map((one) => one.close()));
     this.#services.sessions.forget(() => true);
     await this.#store.close();
   }
@@ -176,6 +178,9 @@ class StoredMemory implements Memory {
       const found = await readHead(this.#store, id);
       if (found) checkFound(toListing(found));
       const head = found ?? (await writeDraft(this.#store, draft, undefined));
+      if (head && !found && newestSeq(head) > 0)
+        for (const one of this.#services.derived)
+          one.follow(this.#services.sessions.open(head).log, { head, after: 0, chars: draft.chars });
       return head && new StoredThread(this.#services, head, body);
     };
     return this.#aside(() => retryOnConflict(id, attempt));

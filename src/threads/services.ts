@@ -1,3 +1,6 @@
+import type { ThreadfoldError } from "../core/errors.js";
+import { SearchIndex } from "../indexes/search-index.js";
+import type { Derived } from "../log/derived.js";
 import { copyField } from "../log/fields.js";
 import type { Store } from "../stores/store.js";
 import { folderWorkspace, type Workspace } from "../workspace/workspace.js";
@@ -10,6 +13,9 @@ import { Tasks } from "./tasks.js";
 export interface Services extends Pick<MemoryOptions, "policy" | "summarizer" | "summary"> {
   readonly store: Store;
   readonly sessions: Sessions;
+  readonly index: SearchIndex;
+  /** The index, and all else that must follow what is written and erased. */
+  readonly derived: readonly Derived[];
   readonly tasks: Tasks;
   readonly workspace: Workspace | undefined;
   /** It never throws. */
@@ -21,15 +27,21 @@ export function makeServices(
   { policy, summarizer, summary, workspace, onEvent }: MemoryOptions,
 ): Services {
   const tell = async (event: MemoryEvent) => onEvent?.(event);
+  // A listener's fault must not fail a turn, and the library has nowhere to print it.
+  const emit: Services["emit"] = (event) => void tell(event).catch(() => {});
+  const onFailure = (thread: string, error: ThreadfoldError): void => emit({ type: "failure", thread, error });
+  const index = new SearchIndex(store, onFailure);
+  const derived = [index];
   return {
     store,
-    sessions: new Sessions(store),
+    index,
+    derived,
+    sessions: new Sessions(store, derived),
     tasks: new Tasks(),
     policy: policy && copyField(policy, "policy"),
     summarizer,
     summary: { ...summary },
     workspace: typeof workspace === "string" ? folderWorkspace(workspace) : workspace,
-    // A listener's fault must not fail a turn, and the library has nowhere to print it.
-    emit: (event) => void tell(event).catch(() => {}),
+    emit,
   };
 }

@@ -1,9 +1,9 @@
 import { LRUCache } from "lru-cache";
 import { hasCode, ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
+import type { Derived } from "../log/derived.js";
 import { Log } from "../log/log.js";
 import type { Head } from "../log/records.js";
-import type { SearchIndex } from "../search/search-index.js";
 import { LossWatch } from "../stores/loss-watch.js";
 import type { Store } from "../stores/store.js";
 import { ContextCache } from "./context/context-cache.js";
@@ -15,7 +15,7 @@ export interface Session {
   readonly log: Log;
   readonly cache: ContextCache;
   readonly histories: ResentHistories;
-  /** Tells when what the log, the caches or the search index hold has been erased, or lost by the store. */
+  /** Tells when what the log and the caches hold has been erased, or lost by the store. */
   readonly watch: LossWatch;
   /** The last few requests that were built here, by their last seqs, for the usage or the error that follows each. */
   readonly sent: LRUCache<number, { readonly tailTokens: number; readonly options: RequestOptions }>;
@@ -27,9 +27,6 @@ export type Identity = Pick<Head, "id" | "life">;
 const MAX_CACHE_CHARS = 96 * 2 ** 20;
 const SESSION_CHARS = 4000;
 const MAX_SENT = 8;
-
-/** Total characters of indexed text. The index that was used last is kept whatever its size. */
-const MAX_INDEX_CHARS = 32 * 2 ** 20;
 
 const watchFor = (store: Store, { id, life }: Identity): LossWatch =>
   new LossWatch(store, {
@@ -45,12 +42,6 @@ const watchFor = (store: Store, { id, life }: Identity): LossWatch =>
         `The store no longer holds what was read of the thread ${quoted(id)}, as after an erasure or a failover. Try again.`,
       ),
   });
-
-interface KeptIndex {
-  readonly id: string;
-  readonly index: SearchIndex;
-  readonly watch: LossWatch;
-}
 
 /** Runs the work for each key in the order in which it was asked for. */
 class Queues {
@@ -74,27 +65,24 @@ class Queues {
 /** The threads of one `Memory` that this process has used lately. */
 export class Sessions {
   readonly #store: Store;
+  readonly #derived: readonly Derived[];
   readonly #queues = new Queues();
   readonly #sessions = new LRUCache<string, Session>({
     maxSize: MAX_CACHE_CHARS,
     sizeCalculation: ({ log, cache, histories }) =>
       Math.min(MAX_CACHE_CHARS, SESSION_CHARS + log.chars + cache.chars + histories.chars),
   });
-  readonly #indexes = new LRUCache<string, KeptIndex>({
-    maxSize: MAX_INDEX_CHARS,
-    sizeCalculation: ({ index }) => Math.min(MAX_INDEX_CHARS, SESSION_CHARS + index.chars),
-  });
 
-  constructor(store: Store) {
+  constructor(store: Store, derived: readonly Derived[]) {
     this.#store = store;
+    this.#derived = derived;
   }
 
   /** Runs `work` once everything that was asked of the thread before it is done, and again if its cache proves stale. */
   run<T>(thread: Identity, work: (session: Session) => Promise<T>): Promise<T> {
     return this.#queues.add(thread.life, async () => {
       for (;;) {
-        const kept = this.#sessions.get(thread.life);
-        const session = kept && !kept.watch.loss ? kept : this.#start(thread);
+        const session = this.open(thread);
         try {
           return await work(session);
         } catch (error) {
@@ -118,21 +106,10 @@ export class Sessions {
     return this.#queues.add(Symbol(), work);
   }
 
-  /** Runs `work` with the thread's search index, which is made on first use. It does not hold up the thread's writes. */
-  withIndex<T>({ id, life }: Identity, watch: LossWatch, work: (index: SearchIndex) => Promise<T>): Promise<T> {
-    return this.#queues.add(`${life} index`, async () => {
-      const kept = this.#indexes.get(life);
-      const index = kept?.watch === watch ? kept.index : new (await import("../search/search-index.js")).SearchIndex();
-      const result = await work(index);
-      this.#indexes.set(life, { id, index, watch });
-      return result;
-    });
-  }
-
   /** Lets go of the threads whose ids `isGone` picks. */
   forget(isGone: (id: string) => boolean): void {
     for (const [life, { log }] of [...this.#sessions]) if (isGone(log.id)) this.#sessions.delete(life);
-    for (const [life, { id }] of [...this.#indexes]) if (isGone(id)) this.#indexes.delete(life);
+    for (const one of this.#derived) one.forget(isGone);
   }
 
   /** Waits for the work that has been asked for so far. */
@@ -140,17 +117,17 @@ export class Sessions {
     return this.#queues.drain();
   }
 
-  #start(thread: Identity): Session {
-    // A search index can outlast its session, and is good only under the watch that saw it filled.
-    const kept = this.#indexes.peek(thread.life)?.watch;
-    const watch = kept && !kept.loss ? kept : watchFor(this.#store, thread);
+  /** The thread's session, with no wait for its queue. Outside that queue it may only be read from. */
+  open(thread: Identity): Session {
+    const kept = this.#sessions.get(thread.life);
+    if (kept && !kept.watch.loss) return kept;
+    const watch = watchFor(this.#store, thread);
+    const log: Log = new Log(watch.store, thread, (growth) => {
+      for (const one of this.#derived) one.follow(log, growth);
+    });
     const sent: Session["sent"] = new LRUCache({ maxSize: MAX_SENT, sizeCalculation: () => 1 });
-    return {
-      log: new Log(watch.store, thread),
-      cache: new ContextCache(),
-      histories: new ResentHistories(),
-      watch,
-      sent,
-    };
+    const session = { log, cache: new ContextCache(), histories: new ResentHistories(), watch, sent };
+    this.#sessions.set(thread.life, session);
+    return session;
   }
 }

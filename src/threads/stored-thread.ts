@@ -94,7 +94,7 @@ export class StoredThread implements Thread<unknown> {
   async search(query: string, options: { readonly limit?: number } = {}): Promise<SearchHit[]> {
     checkText(query, "The query", MAX_QUERY_CHARS);
     checkOptions(options, SCHEMAS.search);
-    return this.#runner.read((branch, session) => this.#runner.search(branch, session, query, options.limit));
+    return this.#runner.read((branch) => this.#runner.search(branch, query, options.limit));
   }
 
   async recall(handle: string, options: RecallOptions = {}): Promise<Recalled> {
@@ -158,6 +158,7 @@ export class StoredThread implements Thread<unknown> {
   async idle(): Promise<void> {
     // A request that has been asked for may be about to start one.
     await this.#runner.run(async () => {}).catch(() => {});
-    await this.#runner.services.tasks.idle(this.#runner.identity);
+    const { services, identity } = this.#runner;
+    await Promise.all([services.tasks, ...services.derived].map((one) => one.idle(identity)));
   }
 }

@@ -141,14 +141,13 @@ export class ThreadRunner implements ThreadAccess {
     });
   }
 
-  search(branch: Branch, { watch }: Session, query: string, limit = DEFAULT_HITS): Promise<SearchHit[]> {
-    return this.services.sessions.withIndex(this.identity, watch, (index) => search(branch, index, query, limit));
+  search(branch: Branch, query: string, limit = DEFAULT_HITS): Promise<SearchHit[]> {
+    return search(branch, this.services.index, query, limit);
   }
 
   answerRecall(input: unknown, findSeq = () => this.lastResent?.seq): Promise<string> {
     return this.read(
-      (branch, session) =>
-        answerRecall({ branch, options: this.options, search: (query) => this.search(branch, session, query) }, input),
+      (branch) => answerRecall({ branch, options: this.options, search: (query) => this.search(branch, query) }, input),
       findSeq,
     );
   }

@@ -3,12 +3,12 @@
 
 import { groupBy } from "../../core/group-by.js";
 import { parseHandle } from "../../core/handles.js";
-import { isResult, type Message, mediaIn, type Part } from "../../core/message.js";
+import { isResult, type Message, type Part } from "../../core/message.js";
 import { oncePer } from "../../core/once.js";
-import { textOfMedia } from "../../formats/parts.js";
 import { encode } from "../../log/encoding.js";
 import type { Log } from "../../log/log.js";
 import { isFile, pieceMark, valueAt } from "../../log/pieces.js";
+import { isMediaPiece } from "../../log/read-text.js";
 import { CLIP } from "../../log/records.js";
 import { type BuiltRequest, buildRequest, type DueCompaction } from "../../request/build-request.js";
 import type { Checkpoint, StoredCut } from "../../request/checkpoint-record.js";
@@ -53,11 +53,9 @@ function findNeededPieces(
     const parts = (entries.get(seq)?.parts ?? []).flatMap((part) => [part, ...(isResult(part) ? part.content : [])]);
     const sent = encode({ sent: shown.get(seq)?.map(write) });
     const cut = isFoldedIn(plan.folded, seq) ? undefined : encode({ cut: parts.filter((part) => cutParts.has(part)) });
-    const isMedia = (mark: string) =>
-      parts.flatMap(mediaIn).some((file) => file.data?.includes(mark) && textOfMedia(file) === undefined);
-    const isNeeded = (mark: string) =>
-      sent.includes(mark) || cut?.includes(mark) === false || (needsText && !isMedia(mark));
-    return [seq, missing.filter((index) => isNeeded(pieceMark(index)))];
+    const isNeeded = (index: number, mark = pieceMark(index)) =>
+      sent.includes(mark) || cut?.includes(mark) === false || (needsText && !isMediaPiece({ parts }, index));
+    return [seq, missing.filter((index) => isNeeded(index))];
   });
   return new Map(needed.filter(([, indexes]) => indexes.length > 0));
 }

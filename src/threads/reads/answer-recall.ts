@@ -4,13 +4,14 @@ import { checkOptions } from "../../core/options.js";
 import { plural } from "../../core/text.js";
 import type { Branch } from "../../log/branch.js";
 import { checkText } from "../../log/fields.js";
+import { RECALL_MARK } from "../../search/recall-tool-name.js";
 import type { Meter } from "../../tokens/meter.js";
 import { prepareMessages } from "../context/prepare-messages.js";
 import type { RequestOptions } from "../context/request-options.js";
 import { findMeter, resolveOptions } from "../context/thread-settings.js";
 import { MAX_QUERY_CHARS, SCHEMAS } from "../options.js";
 import { recall } from "./recall.js";
-import { RECALL_MARK, type SearchHit } from "./search.js";
+import type { SearchHit } from "./search.js";
 
 /** What the recall tool reads: one branch of a thread. */
 export interface RecallSource {

@@ -1,6 +1,6 @@
 import { objectOf } from "../../core/json.js";
-import { RECALL_TOOL_NAME } from "../../digest/recall-hint.js";
 import { unexpected } from "../../formats/expect.js";
+import { RECALL_TOOL_NAME } from "../../search/recall-tool-name.js";
 import type { Thread } from "../thread.js";
 import { accessThread } from "../thread-access.js";
 

@@ -67,7 +67,11 @@ function checkNotDamaged(id: string, [first, ...others]: readonly string[]): voi
   );
 }
 
-async function erase({ store, tasks, workspace }: Services, thread: Identity, asked: EraseTarget): Promise<Erased> {
+async function erase(
+  { store, tasks, workspace, derived }: Services,
+  thread: Identity,
+  asked: EraseTarget,
+): Promise<Erased> {
   // It has a log of its own, because the session's ends with the epoch.
   const log = new Log(store, thread);
   const current = await currentBranch(log);
@@ -82,10 +86,12 @@ async function erase({ store, tasks, workspace }: Services, thread: Identity, as
   });
   if (isFound) tasks.abort((id) => id === thread.id, "some of the thread was erased");
 
-  // These two are done even if nothing was found, because an earlier run may have been killed before them.
+  // The rest is done even if nothing was found, because an earlier run may have been killed before it.
   const inLog: LogErasure = { text: target.text, isErased: (...entry) => erasure.takesLogEntry(...entry) };
   let dailyLog: Erased["dailyLog"] = "none";
   try {
+    const after = new Log(store, thread);
+    for (const one of derived) await one.erase(after, await after.head());
     if (workspace) dailyLog = (await eraseFromLog(workspace, thread.id, inLog)) ? "erased" : "unreachable";
   } finally {
     await purgeStore(store);

@@ -1,0 +1,104 @@
+// What the index knows a text by. Terms are chosen here and handed on as numbers, so every back end finds the same
+// things in every language, and no text is an operator in a query.
+import { addCompound, COMPOUND } from "./terms.js";
+
+/** Raise it whenever a message would be indexed differently. Stored indexes are then rebuilt. */
+export const INDEX_VERSION = 1;
+
+/**
+ * A 32-bit hash, never 0. An odd one stands for a whole word, and an even one for a fragment of a word, which finds its
+ * other forms without a stemmer for each language.
+ */
+export type Term = number;
+
+export const isFragment = (term: Term): boolean => (term & 1) === 0;
+
+/** FNV-1a. */
+function hash(text: string): number {
+  let value = 0x811c9dc5;
+  for (let at = 0; at < text.length; at++) value = Math.imul(value ^ text.charCodeAt(at), 0x01000193);
+  return value;
+}
+
+const wordTerm = (word: string): Term => (hash(word) << 1) | 1;
+const fragmentTerm = (fragment: string): Term => hash(fragment) << 1 || 2;
+
+/** In Latin script, a word's start finds its inflections, and its end finds a compound's last part. */
+const LATIN = /^[a-z]+$/;
+const START_LETTERS = 5;
+const END_LETTERS = 6;
+
+/** Other scripts inflect at both ends, so every run of this many letters counts. */
+const GRAM_LETTERS = 4;
+const OTHER_SCRIPT = /^(?:(?![\p{sc=Latin}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}\p{M}]){3,40}$/u;
+
+/** Spellings that writers use in each other's place, and marks that they may leave out. */
+const VARIANTS: readonly (readonly [RegExp, string])[] = [
+  [/[ßẞ]/g, "ss"],
+  [/ı/g, "i"],
+  [/ς/g, "σ"],
+  [/[\u0591-\u05bd\u064b-\u065f\u0670\u0640]/g, ""],
+  [/[أإآٱ]/g, "ا"],
+  [/[ىی]/g, "ي"],
+  [/ة/g, "ه"],
+  [/(?<!\p{L})(?:[وبفك]?ال|لل)(?=\p{L}{2})/gu, ""],
+];
+const ASCII = /^[ -~]*$/;
+
+function readCompound(compound: string): Term[] {
+  const plain = ASCII.test(compound)
+    ? compound
+    : VARIANTS.reduce((text, [from, to]) => text.replace(from, to), compound);
+  const words: string[] = [];
+  addCompound(words, plain);
+  const terms = words.map(wordTerm);
+  for (const word of words)
+    if (LATIN.test(word)) {
+      if (word.length >= START_LETTERS) terms.push(fragmentTerm(`<${word.slice(0, START_LETTERS)}`));
+      if (word.length >= END_LETTERS) terms.push(fragmentTerm(`${word.slice(-END_LETTERS)}>`));
+    } else if (OTHER_SCRIPT.test(word))
+      for (let at = 0, marked = `<${word}>`; at + GRAM_LETTERS <= marked.length; at++)
+        terms.push(fragmentTerm(marked.slice(at, at + GRAM_LETTERS)));
+  return terms;
+}
+
+const MAX_REMEMBERED_WORDS = 100_000;
+const MAX_REMEMBERED_WORD_CHARS = 40;
+const remembered = new Map<string, readonly Term[]>();
+
+function termsOfCompound(compound: string): readonly Term[] {
+  const known = remembered.get(compound);
+  if (known) return known;
+  const terms = readCompound(compound);
+  if (remembered.size >= MAX_REMEMBERED_WORDS) remembered.clear();
+  // The key is a copy, because a slice would keep its whole text alive.
+  if (compound.length <= MAX_REMEMBERED_WORD_CHARS) remembered.set([...compound].join(""), terms);
+  return terms;
+}
+
+/** Vietnamese writes each syllable apart, and its accents tell words apart. So they count as written, and in pairs. */
+const VIETNAMESE = /[ơưƠƯ\u1ea0-\u1ef9]/;
+
+/** Calls `visit` with the terms of each word of `text`, and with where the word starts and ends. */
+export function visitWords(text: string, visit: (terms: readonly Term[], start: number, end: number) => void): void {
+  const isVietnamese = VIETNAMESE.test(text.slice(0, 1000).normalize());
+  let previous = "";
+  for (const { 0: compound, index } of text.matchAll(COMPOUND)) {
+    let terms = termsOfCompound(compound);
+    if (isVietnamese) {
+      const syllable = compound.normalize().toLowerCase();
+      terms = [...terms, wordTerm(`=${syllable}`), fragmentTerm(`${previous} ${syllable}`)];
+      previous = syllable;
+    }
+    visit(terms, index, index + compound.length);
+  }
+}
+
+/** The distinct terms of a text, in the order in which they first come. */
+export function indexTerms(text: string): Set<Term> {
+  const found = new Set<Term>();
+  visitWords(text, (terms) => {
+    for (const term of terms) found.add(term);
+  });
+  return found;
+}

@@ -1,0 +1,13 @@
+import type { Database } from "./sqlite-file.js";
+import type { Store } from "./store.js";
+
+/** Symbols keep these methods out of the public contract, and are still copied by a spread. */
+export const SQLITE = Symbol("sqlite");
+export const POSTGRES = Symbol("postgres");
+
+/** A store whose database can hold an index too. Each call has `ms` to answer, or by default the store's deadline. */
+export interface NativeStore extends Store {
+  /** Runs `work` once the file is free. */
+  [SQLITE]?<T>(work: (database: Database) => T, ms?: number): Promise<T>;
+  [POSTGRES]?(sql: string, values?: readonly unknown[], ms?: number): Promise<Record<string, unknown>[]>;
+}
