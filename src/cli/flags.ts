@@ -38,6 +38,8 @@ function parseRates(text: string): Rates {
   );
 }
 
+export const parseNames = (text: string): string[] => text.split(",").map((name) => name.trim());
+
 export const fileArgument = () =>
   new Argument("<file>", "a request body, an array of messages, JSON Lines or an agent's log; - for stdin");
 
@@ -50,6 +52,9 @@ export const flags = {
     ),
   limit: (byDefault: string) =>
     new Option("--limit <count>", `at most this many (default: ${byDefault})`).argParser(parseCount),
+  after: () => new Option("--after <time>", "only those later than this ISO 8601 time"),
+  before: () => new Option("--before <time>", "only those earlier than it"),
+  roles: () => new Option("--roles <roles>", "only these roles, such as user,assistant").argParser(parseNames),
   budget: (byDefault = "from the model") =>
     new Option("--budget <tokens>", `the most input tokens, such as 32k (default: ${byDefault})`).argParser(parseSize),
   model: (byDefault = "the file's") =>

@@ -1,29 +1,46 @@
 import type { Command } from "commander";
+import { oneLine } from "../core/text.js";
+import type { ProjectSearchOptions, SearchHit } from "../threads/index.js";
 import { flags } from "./flags.js";
-import { print, printJson, table, tell } from "./terminal.js";
-import { type StoreFlags, withThread } from "./with-memory.js";
+import { print, printJson, table, tell, timestamp } from "./terminal.js";
+import { type StoreFlags, withMemory, withThread } from "./with-memory.js";
+
+function printHits(hits: readonly (SearchHit & { readonly thread?: string })[], json = false): void {
+  const rows = hits.map(({ thread, handle, at, role, excerpt }) => [
+    thread === undefined ? handle : `${oneLine(thread)} ${handle}`,
+    timestamp(at),
+    role,
+    excerpt,
+  ]);
+  if (json) printJson(hits);
+  else if (hits.length === 0) tell("Nothing matches.");
+  else print(table(rows, "rlll"));
+}
 
 export function addSearchCommand(program: Command): void {
   program
     .command("search")
-    .description("search a thread's messages, the best first")
-    .argument("<thread>", "the thread's id")
-    .argument("<query...>", "words, a path or an id")
+    .description("search a thread's messages, or a whole project's, the best first")
+    .argument("[thread]", "the thread's id; leave it out with --project")
+    .argument("[query...]", "words, a path or an id")
+    .option("--project <name>", 'search all of this project\'s threads, such as "default"')
     .addOption(flags.limit("10"))
+    .addOption(flags.after())
+    .addOption(flags.before())
+    .addOption(flags.roles())
+    .option("--abandoned", "also what was edited away, regenerated or rewound")
     .addOption(flags.store())
     .option("--json", "print the hits as JSON")
-    .action((id: string, words: string[], { store, json, limit }: StoreFlags & { limit?: number }) =>
-      withThread(store, id, async (thread) => {
-        const hits = await thread.search(words.join(" "), { limit });
-        if (json) printJson(hits);
-        else if (hits.length === 0) tell("Nothing matches.");
-        else
-          print(
-            table(
-              hits.map(({ handle, score, excerpt }) => [handle, score.toFixed(1), excerpt]),
-              "rrl",
-            ),
-          );
-      }),
-    );
+    .action((first: string | undefined, rest: string[], given: StoreFlags & ProjectSearchOptions, command: Command) => {
+      const { store, json, project, ...filters } = given;
+      if (first === undefined || (project === undefined && rest.length === 0))
+        command.error("Name a thread or a --project, and then the words to search for.");
+      if (project === undefined)
+        return withThread(store, first, async (thread) =>
+          printHits(await thread.search(rest.join(" "), filters), json),
+        );
+      return withMemory(store, async (memory) =>
+        printHits(await memory.search([first, ...rest].join(" "), { project, ...filters }), json),
+      );
+    });
 }

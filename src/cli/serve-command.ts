@@ -29,6 +29,11 @@ function parseUpstream(text: string): URL {
 async function run({ upstream, maxBodyMb, port, host, token, store, ...settings }: Flags): Promise<void> {
   const { budget, window, policy } = settings;
   checkOptions({ budget, window, policy }, FIT_OPTIONS);
+  if (policy?.recall === "project")
+    throw new ThreadfoldError(
+      "invalid_config",
+      'policy.recall is "project", but the proxy makes a project of each API key, which different people may share. Use "thread".',
+    );
   const proxy =
     upstream === undefined
       ? undefined

@@ -4,7 +4,7 @@ import { CODECS } from "../formats/codecs.js";
 import { renderLine } from "../formats/render.js";
 import { readMessage } from "../formats/request.js";
 import type { LoggedMessage, MessageQuery } from "../threads/index.js";
-import { flags, parseCount } from "./flags.js";
+import { flags, parseCount, parseNames } from "./flags.js";
 import { print, printJson, table, tell, timestamp } from "./terminal.js";
 import { type StoreFlags, withThread } from "./with-memory.js";
 
@@ -12,8 +12,6 @@ function rowOf({ seq, at, role, format, message, handle }: LoggedMessage): strin
   const line = renderLine(readMessage(CODECS[format], message, seq, "message"));
   return [handle ?? `#${seq}`, timestamp(at), handle ? "summary" : role, line];
 }
-
-const names = (text: string): string[] => text.split(",").map((name) => name.trim());
 
 export function addShowCommand(program: Command): void {
   program
@@ -26,10 +24,10 @@ export function addShowCommand(program: Command): void {
     .addOption(flags.limit("all"))
     .option("--offset <count>", "pass over this many", parseCount)
     .addOption(new Option("--order <order>", "oldest or newest first (default: asc)").choices(["asc", "desc"]))
-    .option("--after <time>", "only those later than this ISO 8601 time")
-    .option("--before <time>", "only those earlier than it")
-    .option("--roles <roles>", "only these roles, such as user,assistant", names)
-    .option("--tools <names>", "only the calls and results of these tools", names)
+    .addOption(flags.after())
+    .addOption(flags.before())
+    .addOption(flags.roles())
+    .option("--tools <names>", "only the calls and results of these tools", parseNames)
     .option("--has-errors", "only those with an error")
     .option("--has-warnings", "only those with a warning")
     .option("--has-tool-outputs", "only tools' outputs")

@@ -6,6 +6,7 @@ import { loggedIn } from "./exchange.js";
 import { chooseKept, isPinned, type Kept, keepNewest } from "./keep.js";
 import { evictMedia, limitPassed, loadOf } from "./media-limits.js";
 import { prune, withHonestStubs } from "./prune.js";
+import { listCurrentBlocks, recalledTokens, withRecalled } from "./recalled.js";
 import { hidesCalls } from "./rules-and-skills.js";
 import type { PlanSettings } from "./settings.js";
 import { type Slot, tokensOf } from "./slot.js";
@@ -23,6 +24,9 @@ const HEADROOM_SHARE = 0.1;
 
 /** Room that the digest leaves unused goes to more of the newest exchanges, if it is at least this share. */
 const SPARE_SHARE = 0.08;
+
+/** What was recalled for a larger budget gives way, if it would leave less than this share. */
+const LEAST_SHARE_BESIDE_BLOCKS = 0.75;
 
 /** A run ends only where something is kept, so that messages which were dropped or abandoned do not multiply them. */
 function withFolded(
@@ -57,12 +61,15 @@ export function digestRoom(keptTokens: number, { room, policy }: PlanSettings): 
 
 export function withSlots(state: PlanState, slots: readonly Slot[], settings: PlanSettings): PlanState {
   const load = loadOf(slots, settings);
-  return { ...state, slots, load, tokens: tokensOf(slots) + digestTokens(state, settings) };
+  const tokens = tokensOf(slots) + digestTokens(state, settings) + recalledTokens(state.recalled, settings);
+  return { ...state, slots, load, tokens };
 }
 
 /** Every compaction ends here, because any cut may have taken the copy that a stub points at. */
-export function finishCompaction(state: PlanState, settings: PlanSettings): PlanState {
-  return { ...withSlots(state, withHonestStubs(state.slots, settings), settings), compactions: state.compactions + 1 };
+export function finishCompaction(before: PlanState, after: PlanState, settings: PlanSettings): PlanState {
+  const cut = withSlots({ ...after, recalled: [] }, withHonestStubs(after.slots, settings), settings);
+  const withBlocks = withRecalled(cut, listCurrentBlocks(before), settings);
+  return { ...(withBlocks.tokens <= settings.room ? withBlocks : cut), compactions: before.compactions + 1 };
 }
 
 /** Tier 3: takes out everything that is not kept, and writes a new digest in the room that is left. */
@@ -120,20 +127,34 @@ function cutTokens(state: PlanState, settings: PlanSettings): PlanState {
   return kept.size > keptCount ? fold(state, kept, read(), settings) : folded;
 }
 
-/** One deep cut, so that the next is far off and the cache stays warm until then. */
-export function compact(state: PlanState, settings: PlanSettings): PlanState {
+function cutToRoom(state: PlanState, isOver: boolean, settings: PlanSettings): PlanState {
   const evicted = (from: PlanState): PlanState =>
     withSlots(
       from,
       evictMedia(from.slots, from.tokens, (slot) => !isPinned(slot, settings.policy), settings),
       settings,
     );
-  let cut = evicted(state.tokens > settings.room ? cutTokens(state, settings) : state);
+  let cut = evicted(isOver ? cutTokens(state, settings) : state);
   // An image inside a provider's own item cannot be taken out of it, so its exchange must be folded.
   while (limitPassed(cut.load, cut.tokens, settings)) {
     const smaller = evicted(cutTokens(cut, { ...settings, room: cut.tokens - 1 }));
     if (smaller.slots.length >= cut.slots.length) break;
     cut = smaller;
   }
-  return finishCompaction(cut, settings);
+  return cut;
+}
+
+/**
+ * One deep cut, so that the next is far off and the cache stays warm until then. Of what has been recalled, only `blocks`
+ * stay, and only while the rest still fits.
+ */
+export function compact(state: PlanState, settings: PlanSettings, blocks = listCurrentBlocks(state)): PlanState {
+  const [bare, isOver] = [withRecalled(state, [], settings), state.tokens > settings.room];
+  const room = settings.room - recalledTokens(blocks, settings);
+  const beside =
+    room < settings.room &&
+    room >= settings.room * LEAST_SHARE_BESIDE_BLOCKS &&
+    cutToRoom(bare, isOver, { ...settings, room });
+  if (beside && beside.tokens <= room) return finishCompaction(state, beside, settings);
+  return finishCompaction(bare, cutToRoom(bare, isOver, settings), settings);
 }

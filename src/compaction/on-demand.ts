@@ -56,14 +56,14 @@ export function foldWhere(
     uselessTokens: oldDigest + Math.max(freed, 2 * ofSummary),
   };
   const folded = fold(state, new Map(kept.map((slot) => [slot, slot])), readerOf(state, settings)(), settings, limits);
-  return finishCompaction(folded, settings);
+  return finishCompaction(state, folded, settings);
 }
 
 /** Writes the digest again, in up to `maxTokens`, and folds nothing more. */
 export function rewriteDigest(state: PlanState, maxTokens: number, settings: PlanSettings): PlanState {
   const kept = new Map(state.slots.map((slot) => [slot, slot]));
   const limits = { maxTokens: Math.min(maxTokens, digestRoom(tokensOf(state.slots), settings)) };
-  return finishCompaction(fold(state, kept, readerOf(state, settings)(), settings, limits), settings);
+  return finishCompaction(state, fold(state, kept, readerOf(state, settings)(), settings, limits), settings);
 }
 
 /** Folds what began at or before `seq`. */
@@ -81,7 +81,7 @@ export function pruneWhere(
   const mayCut = (slot: Slot): boolean => slot !== newest && mayGo(slot) && !isPinned(slot, settings.policy);
   const slots = prune(state.slots, mayCut, { ...settings, room: Math.min(settings.room, state.tokens) }, isWanted);
   if (slots.every((slot, at) => slot === state.slots[at])) return state;
-  return finishCompaction({ ...state, slots }, settings);
+  return finishCompaction(state, { ...state, slots }, settings);
 }
 
 /** Prunes what began at or before `seq`. */

@@ -47,6 +47,13 @@ export function admit(
 export const overflows = ({ tokens, load }: PlanState, settings: PlanSettings): boolean =>
   tokens > settings.room || limitPassed(load, tokens, settings) !== undefined;
 
+interface Hooks {
+  /** The cuts that were recorded for an exchange when it arrived. */
+  findClips?(exchange: Exchange): Slot["cuts"] | undefined;
+  /** Adds what is recalled for a request. It must not keep the state's slots, which will grow. */
+  recall?(state: PlanState): PlanState;
+}
+
 export interface Progress {
   readonly state: PlanState;
   /** The index of the first exchange that was not added. */
@@ -63,7 +70,7 @@ export function addUntilDue(
   exchanges: readonly Exchange[],
   from: number,
   settings: PlanSettings,
-  findClips?: (exchange: Exchange) => Slot["cuts"] | undefined,
+  { findClips, recall }: Hooks = {},
 ): Progress {
   const slots = [...start.slots];
   let state: PlanState = { ...start, slots };
@@ -77,6 +84,7 @@ export function addUntilDue(
     const next = exchanges[at + 1];
     // Once what is pinned is over the room, no compaction can help.
     if ((next && !startsReply(next, exchange)) || pinnedTokens > settings.room) continue;
+    if (recall && !overflows(state, settings)) state = recall(state);
     if (overflows(state, settings)) return { state, next: at + 1, isDue: true };
   }
   return { state, next: exchanges.length, isDue: false };

@@ -24,6 +24,11 @@ export interface Policy {
   readonly cacheMarkers?: boolean;
   /** Whether a thread whose memory has a summarizer summarizes ahead of need. Default true. */
   readonly summarize?: boolean;
+  /**
+   * Where to look for passages that bear on the user's message: in what has been folded of this conversation, in the
+   * other threads of its project too, or nowhere. Default `"thread"`.
+   */
+  readonly recall?: "thread" | "project" | false;
 }
 
 export type FullPolicy = Required<Policy>;
@@ -41,5 +46,6 @@ export function withDefaults(policy: Policy = {}): FullPolicy {
     toolKinds: policy.toolKinds ?? {},
     cacheMarkers: policy.cacheMarkers ?? false,
     summarize: policy.summarize ?? true,
+    recall: policy.recall ?? "thread",
   };
 }

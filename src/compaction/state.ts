@@ -1,6 +1,7 @@
 import { flatMap } from "../core/flat-map.js";
 import { isAnchor, type Message } from "../core/message.js";
 import { EMPTY_LEDGER, type Ledger } from "../digest/ledger.js";
+import type { RecallBlock } from "../recall/block.js";
 import { type Load, NO_LOAD } from "./media-limits.js";
 import type { Slot } from "./slot.js";
 
@@ -18,7 +19,9 @@ export interface PlanState {
   readonly ledger: Ledger;
   /** Absent until something is folded, and when there is no room even for its handle. */
   readonly digest?: Message;
-  /** Of the slots and the digest. */
+  /** What has been recalled since the last compaction, or in the turn of that, oldest first. */
+  readonly recalled: readonly RecallBlock[];
+  /** Of the slots, the digest and what is recalled. */
   readonly tokens: number;
   readonly load: Load;
   readonly compactions: number;
@@ -30,6 +33,7 @@ export const INITIAL_STATE: PlanState = {
   slots: [],
   folded: [],
   ledger: EMPTY_LEDGER,
+  recalled: [],
   tokens: 0,
   load: NO_LOAD,
   compactions: 0,
@@ -40,9 +44,15 @@ export const INITIAL_STATE: PlanState = {
  * The messages to send after the system prompt. The digest comes first, so that the last word in the user's role is
  * the user's own. A provider ignores what stands before its own compaction block, so the digest follows a kept one.
  */
-export function contextOf({ slots, digest, folded }: PlanState): Message[] {
+export function contextOf({ slots, digest, folded, recalled }: PlanState): Message[] {
   const messages = flatMap(slots, (slot) => slot.messages);
   if (slots.some(({ exchange }) => exchange.isInterrupted)) messages.sort((a, b) => a.seq - b.seq);
+  for (const { seq, message } of recalled)
+    messages.splice(
+      messages.findLastIndex((one) => one.seq === seq),
+      0,
+      message,
+    );
   if (!digest) return messages;
   const lastFolded = folded.at(-1)?.to ?? 0;
   const isOldAnchor = (slot: Slot) => slot.messages.some(({ seq, parts }) => seq < lastFolded && parts.some(isAnchor));

@@ -6,7 +6,7 @@ import { isObject, type JsonObject, without } from "../core/json.js";
 import { checkOptions, object, options, positive } from "../core/options.js";
 import { quoted } from "../core/text.js";
 import { ttlSeconds } from "../core/time.js";
-import { type Branch, copyField } from "../log/index.js";
+import { type Branch, copyField, DISCUSSIONS_PROJECT } from "../log/index.js";
 import type { Memory, Thread } from "../threads/index.js";
 import { accessThread, expectMemory } from "../threads/internal.js";
 import { label, type StoredTurn, turnsIn } from "./turn.js";
@@ -37,7 +37,6 @@ export interface Discussion {
 }
 
 /** Keeps discussions apart from other threads in a listing, and lets them be deleted together. */
-const PROJECT = "discussions";
 
 /** These belong to one request, and the next may set them anew. */
 const PER_REQUEST = ["temperature", "thinking_mode", "model", "continuation_id"];
@@ -74,7 +73,7 @@ export async function startDiscussion(memory: Memory, given: DiscussionOptions):
     names: { user, assistant },
   };
   const settings = {
-    project: PROJECT,
+    project: DISCUSSIONS_PROJECT,
     format: "openai-chat",
     maxMessages,
     ttlSeconds,
@@ -101,7 +100,7 @@ export async function findDiscussion(memory: Memory, id: unknown): Promise<Found
   const { head } = branch;
   const { metadata, maxMessages: maxTurns } = head.settings;
   const terms = TERMS.safeParse(metadata?.discussion).data;
-  if (head.project !== PROJECT || !terms || maxTurns === undefined) throw noDiscussion(id);
+  if (head.project !== DISCUSSIONS_PROJECT || !terms || maxTurns === undefined) throw noDiscussion(id);
   return { thread, branch, terms, maxTurns };
 }
 

@@ -6,6 +6,9 @@ export type Time = Date | number | string;
 
 export const toMilliseconds = (time: Time): number => new Date(time).getTime();
 
+/** In UTC, such as 2026-04-08. */
+export const formatDate = (time: Time): string => new Date(time).toISOString().replace(/T.*/, "");
+
 export const isTime = (value: unknown): boolean =>
   (value instanceof Date || typeof value === "number" || (typeof value === "string" && /^\d{4}-\d\d/.test(value))) &&
   !Number.isNaN(toMilliseconds(value));

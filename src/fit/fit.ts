@@ -25,6 +25,11 @@ export async function readInput(
   if (request.history.length === 0 && !envelope.continuesServerState)
     throw new ThreadfoldError("invalid_input", `${request.historyKey} is empty. A request needs at least one message.`);
   const policy = withDefaults(options.policy);
+  if (policy.recall === "project")
+    throw new ThreadfoldError(
+      "invalid_config",
+      'policy.recall is "project", but a request with no thread has no project. Use a thread in a named project, or "thread".',
+    );
   const conversation = await openConversation(route, options.counter);
   const limits = { model: destination.model, window: options.window, maxOutputTokens: envelope.maxOutputTokens };
   const budget = options.budget ?? (await defaultBudget(limits));

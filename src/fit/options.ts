@@ -52,6 +52,7 @@ export const policy = options({
     .optional(),
   cacheMarkers: flag,
   summarize: flag,
+  recall: z.literal(["thread", "project", false], must('"thread", "project" or false')).optional(),
 }).optional();
 
 const counting = {

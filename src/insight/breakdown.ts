@@ -7,12 +7,13 @@ import { envelopeIn, type View } from "./view.js";
 /** The context's tokens by our own count. Each of the two breakdowns adds up to `total`. */
 export interface TokenBreakdown {
   readonly total: number;
-  /** `system` has the tools' definitions too, and `user` the digest. */
+  /** `system` has the tools' definitions too, and `user` the digest and what is recalled. */
   readonly byRole: Readonly<Record<Role, number>>;
   readonly byKind: {
     /** The system prompt, other system messages, and the request's own framing. */
     readonly system: number;
     readonly toolDefinitions: number;
+    /** The digest, and the passages that automatic recall has brought back. */
     readonly digest: number;
     /** What the user and the assistant said. */
     readonly text: number;
@@ -68,6 +69,9 @@ export function breakdownOf(view: View): TokenBreakdown {
     media: 0,
     other: 0,
   };
+  const ofFolded = new Set(
+    [plan.digest, ...plan.recalled.map(({ message }) => message)].flatMap((one) => one?.parts ?? []),
+  );
   for (const message of messages) {
     const isSystem = message.role === "system" || message.from === "system";
     const ofName = meter.message(message) - sum(message.parts, meter.part);
@@ -75,7 +79,7 @@ export function breakdownOf(view: View): TokenBreakdown {
     byKind[isSystem ? "system" : "text"] += ofName;
     for (const part of message.parts) {
       const media = part.type === "media" ? meter.part(part) : sum(mediaIn(part), meter.media);
-      const kind = plan.digest?.parts.includes(part) ? "digest" : isSystem ? "system" : KINDS[part.type];
+      const kind = ofFolded.has(part) ? "digest" : isSystem ? "system" : KINDS[part.type];
       byRole[part.type === "result" ? "tool" : message.role] += meter.part(part);
       byKind[kind] += meter.part(part) - media;
       byKind.media += media;

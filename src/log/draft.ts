@@ -3,6 +3,7 @@ import { sum } from "../core/sum.js";
 import type { Store } from "../stores/store.js";
 import { storeKey } from "../stores/store-key.js";
 import { encode } from "./encoding.js";
+import { checkRecallScope, DEFAULT_PROJECT } from "./projects.js";
 import {
   EMPTY_PATH,
   type Head,
@@ -95,8 +96,6 @@ export class Draft {
   }
 }
 
-export const DEFAULT_PROJECT = "default";
-
 /** An empty thread, not yet stored. */
 export function draftThread(id: string, project = DEFAULT_PROJECT, settings: Settings = {}): Draft {
   const now = Date.now();
@@ -122,6 +121,7 @@ export function draftThread(id: string, project = DEFAULT_PROJECT, settings: Set
 
 /** Stores `draft` if the thread still has the revision `expected`, and returns the head that it then has. */
 export async function writeDraft(store: Store, draft: Draft, expected: string | undefined): Promise<Head | undefined> {
+  checkRecallScope(draft.head);
   const head = { ...draft.head, revision: randomUUID() };
   const { id, life, revision, order, expiresAt } = head;
   const records = new Map([...draft.records].map(([name, text]) => [`${life}/${name}`, text]));

@@ -14,12 +14,22 @@ export interface Named {
   readonly partIndex?: number;
 }
 
+async function findOwner(current: Branch, seq: number): Promise<Branch | undefined> {
+  return (await isMissingFromCopy(current, seq))
+    ? copiedBranch(current)
+    : current.at((await findBranchEnd(current, seq)).place);
+}
+
 /**
- * A range is on the branch of its last message.
+ * A range is on the branch of its last message. With `scope` `"branch"`, only the messages of `current` can be named.
  *
  * @throws {ThreadfoldError} `invalid_input` or `not_found`.
  */
-export async function findHandle(current: Branch, handle: string): Promise<Named> {
+export async function findHandle(
+  current: Branch,
+  handle: string,
+  scope: "thread" | "branch" = "thread",
+): Promise<Named> {
   const span = typeof handle === "string" ? parseHandle(handle) : undefined;
   if (!span)
     throw unexpected(
@@ -34,9 +44,12 @@ export async function findHandle(current: Branch, handle: string): Promise<Named
     throw new ThreadfoldError("not_found", `The thread has no message #${to}. ${newest}`);
   }
   const range = { after: from - 1, through: to };
-  const branch = (await isMissingFromCopy(current, to))
-    ? await copiedBranch(current)
-    : current.at((await findBranchEnd(current, to)).place);
+  if (scope === "branch" && (await current.runs(range)).length === 0)
+    throw new ThreadfoldError(
+      "not_found",
+      `${rangeHandle(from, to)} is not part of this conversation. Search for what you need.`,
+    );
+  const branch = scope === "branch" ? current : await findOwner(current, to);
   if (!branch || (await branch.runs(range)).length === 0)
     throw new ThreadfoldError(
       "not_found",

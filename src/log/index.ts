@@ -4,7 +4,7 @@ export { writeBody } from "./bodies.js";
 export type { Branch } from "./branch.js";
 export { type Candidate, CHARS_PER_TOKEN, hasErrors, importance, readCandidates } from "./candidates.js";
 export { copyMessages } from "./copy.js";
-export { DEFAULT_PROJECT, type Draft, draftThread } from "./draft.js";
+export { type Draft, draftThread } from "./draft.js";
 export { decode, encode } from "./encoding.js";
 export { eraseAlike } from "./erase-data.js";
 export { addForms, findUnknownForms } from "./erase-forms.js";
@@ -19,8 +19,10 @@ export { fillIn, makeOutline, OUTLINES, type Outline } from "./outline.js";
 export { packLedger, unpackLedger } from "./packed-ledger.js";
 export { hashPaths, identityText } from "./path-hash.js";
 export { branchAt, cutPlace, restorePlace, rewindTo } from "./places.js";
+export { checkRecallScope, DEFAULT_PROJECT, DISCUSSIONS_PROJECT, proxyProject } from "./projects.js";
 export { replacePrompts } from "./prompts.js";
 export { findCodec } from "./reading.js";
+export { copyChoices, readChoices, writeChoices } from "./recalls.js";
 export {
   type CheckpointRecord,
   EMPTY_PATH,

@@ -119,7 +119,7 @@ export class Log {
   }
 
   /** The record `newest` and each one that it follows, newest first. */
-  async *back<L extends "checkpoint" | "summary">(
+  async *back<L extends "checkpoint" | "summary" | "recall">(
     lane: L,
     newest: number | undefined,
   ): AsyncGenerator<Numbered<RecordOf<L>>> {

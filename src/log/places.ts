@@ -113,6 +113,7 @@ export async function cutPlace(branch: Branch, seq: number, start?: Place): Prom
     body: from.body ?? branch.place.body,
     setup: from.setup,
     checkpoint,
+    recall: from.recall,
     summary: (await branch.summary(seq))?.number,
     archived: branch.place.archived,
     usage: holds ? { ...usage, reply: usage.seq < seq ? usage.reply : undefined } : undefined,

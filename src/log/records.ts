@@ -1,9 +1,11 @@
 // The stored format of a thread. What a release has written must open in every later one: see docs/stores.md.
 // A write drops any field of the head that it does not know, so a new one there, or a new value of an enum, raises the version.
+
 import * as z from "zod";
 import type { Policy } from "../compaction/policy.js";
 import { isObject, type JsonObject } from "../core/json.js";
 import { FORMATS } from "../formats/codec.js";
+import { SPEAKERS } from "../recall/sentences.js";
 import { CHECKPOINT, CUT } from "../request/checkpoint-record.js";
 import { REPORTED_USAGE } from "../request/drift.js";
 import { THINKING_BINDING } from "../request/thinking.js";
@@ -63,6 +65,8 @@ export const PLACE = z.object({
   /** A salted hash of the system messages, body and settings with which a history was last resent. See setups.ts. */
   setup: z.string().optional(),
   checkpoint: pointer,
+  /** The newest record of what has been recalled. */
+  recall: pointer,
   /** The newest summary. It may not have entered the context yet. */
   summary: pointer,
   /** The last message that is in the workspace's daily log, and the number of its turn. */
@@ -131,6 +135,17 @@ const CONTENT = z.object({
   message: object,
 });
 
+/** Some of the text of one part of a message. `epoch` is that of the message's thread when it was chosen. */
+const PASSAGE = z.object({
+  /** Absent for the thread's own messages. */
+  thread: z.object({ id: z.string(), life: z.string() }).optional(),
+  epoch: whole,
+  seq: NUMBER,
+  part: whole,
+  speaker: z.enum(SPEAKERS),
+  spans: z.array(z.tuple([whole, whole]).readonly()).readonly(),
+});
+
 /** Each lane is a numbered list of records, which only an erasure changes. */
 export const LANES = {
   message: z.object({
@@ -190,6 +205,12 @@ export const LANES = {
     snapshots: whole.optional(),
     branch: pointer,
     ...CHECKPOINT.shape,
+  }),
+  /** All that has been recalled under one checkpoint, by the seq of the user's message that each choice was made for. */
+  recall: z.object({
+    previous: pointer,
+    checkpoint: pointer,
+    choices: z.array(z.object({ seq: whole, passages: z.array(PASSAGE) })),
   }),
   snapshot: z.object({
     id: z.string(),

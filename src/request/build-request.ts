@@ -105,7 +105,8 @@ function buildOnce(
 
   const { messages, tokens, drift, tailTokens } = layout;
   const repairs = [...route.repairs, ...ofEntries, ...history.strippedThinking.filter(isShown), ...ofHistory];
-  const isChanged = repairs.length + plan.folded.length > 0 || plan.slots.some(({ cuts }) => cuts.size > 0);
+  const isChanged =
+    repairs.length + plan.folded.length + plan.recalled.length > 0 || plan.slots.some(({ cuts }) => cuts.size > 0);
   const cacheAfter = policy.cacheMarkers ? cachePoints(messages, plan.digest, tail[0]?.message.seq) : undefined;
   const written = writeRequest(history, { messages, isChanged, cacheAfter }, repairs);
   const tokensBefore =

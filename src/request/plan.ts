@@ -2,10 +2,14 @@ import { compact } from "../compaction/compact.js";
 import { type Exchange, startsReply } from "../compaction/exchange.js";
 import { isPinned } from "../compaction/keep.js";
 import { addUntilDue } from "../compaction/planner.js";
+import { listOpenAsks, withRecalled } from "../compaction/recalled.js";
 import { planKey } from "../compaction/settings.js";
+import type { PlanState } from "../compaction/state.js";
 import { sameValue } from "../core/values.js";
+import { HistoryIndex } from "../search/history-index.js";
 import { type PlannedHistory, replayCheckpoint } from "./checkpoint.js";
 import type { PreparedHistory } from "./prepare.js";
+import { recallFromHistory } from "./recall-from-history.js";
 import type { Memo, RequestState } from "./state.js";
 import { restoreCuts } from "./stored-cuts.js";
 
@@ -41,11 +45,22 @@ export function planHistory(
       ? restoreCuts(exchange, cuts, settings.meter)
       : undefined;
   };
+  const index = memo.index ?? new HistoryIndex();
+  const recalls = !decisions && settings.policy.recall !== false;
+  const recall = recalls ? (state: PlanState) => recallFromHistory(state, history, index, false) : undefined;
+  const cut = (state: PlanState): PlanState => {
+    if (!recalls || listOpenAsks(state).length === 0) return compact(state, settings);
+    // What is recalled for a new turn is chosen afterwards, because this may fold the very thing that it asks about.
+    return recallFromHistory(compact(state, settings, []), history, index, true);
+  };
+  // A thread's blocks stay out of the memo, because one loses a passage when that is erased from another thread.
+  const withRecorded = (state: PlanState) =>
+    decisions ? withRecalled(state, decisions.recalled ?? [], settings) : state;
   while (added < exchanges.length) {
-    const { state, next, isDue } = addUntilDue(plan, exchanges, added, settings, findClips);
-    if (isDue && decisions) return { history, plan: state, added: next, memo: { repaired, plans } };
-    [plan, added] = [isDue ? compact(state, settings) : state, next];
+    const { state, next, isDue } = addUntilDue(plan, exchanges, added, settings, { findClips, recall });
+    if (isDue && decisions) return { history, plan: withRecorded(state), added: next, memo: { repaired, plans } };
+    [plan, added] = [isDue ? cut(state) : state, next];
   }
   if (plan !== earlier?.plan) plans.push({ key, checkpoint, exchanges, plan });
-  return { history, plan, added, memo: { repaired, plans: plans.slice(-MAX_PLANS) } };
+  return { history, plan: withRecorded(plan), added, memo: { repaired, index, plans: plans.slice(-MAX_PLANS) } };
 }

@@ -11,10 +11,12 @@ import type { RequestSettings } from "./settings.js";
 
 /** One way in which the fitted request differs from the one that was given. */
 export interface Change {
-  /** `"omit"` is something that could not cross to another format. */
-  readonly kind: "clip" | "prune" | "fold" | "repair" | "omit";
+  /** `"omit"` is something that could not cross to another format, and `"recall"` a passage that was brought back. */
+  readonly kind: "clip" | "prune" | "fold" | "repair" | "omit" | "recall";
   /** `#42` (a message), `#42.2` (one of its parts), `#3-57` (a range), or the name of a field of the body. */
   readonly handle: string;
+  /** Present if the handle is that of a passage from another thread. */
+  readonly thread?: string;
   /** The tokens of what was taken out or replaced. */
   readonly tokensBefore: number;
   /** The tokens of what stands in its place. The digest is counted under the first fold. */
@@ -62,6 +64,23 @@ function listCuts({ folded, digest, slots }: PlanState, meter: Meter): Change[] 
   return [...folds, ...cuts.sort((a, b) => readSeq(a) - readSeq(b))];
 }
 
+/** The frame of a block is counted under its first passage. */
+function listRecalled({ recalled }: PlanState, meter: Meter): Change[] {
+  return recalled.flatMap(({ seq, message, lines }) => {
+    const sizes = lines.slice(1).map(({ text }) => meter.text(text));
+    return lines.map(
+      ({ handle, thread }, at): Change => ({
+        kind: "recall",
+        handle,
+        ...(thread !== undefined && { thread }),
+        tokensBefore: 0,
+        tokensAfter: sizes[at - 1] ?? meter.message(message) - sum(sizes, Number),
+        reason: `it may bear on #${seq}`,
+      }),
+    );
+  });
+}
+
 /** Everything that differs in a request: its cuts, its repairs, and what of `entries` could not cross to its format. */
 export function listChanges(
   plan: PlanState,
@@ -84,7 +103,12 @@ export function listChanges(
     reason,
   });
   const omissions = [...route.omissions, ...omissionsIn(entries)];
-  return [...listCuts(plan, meter), ...repairs.map(fromRepair), ...omissions.map(fromOmission)];
+  return [
+    ...listCuts(plan, meter),
+    ...listRecalled(plan, meter),
+    ...repairs.map(fromRepair),
+    ...omissions.map(fromOmission),
+  ];
 }
 
 export function reportTerms({ route, budget }: RequestSettings): Pick<Report, "format" | "model" | "budget"> {

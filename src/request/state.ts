@@ -1,5 +1,7 @@
 import type { Exchange } from "../compaction/exchange.js";
 import type { PlanState } from "../compaction/state.js";
+import type { RecallBlock } from "../recall/block.js";
+import type { HistoryIndex } from "../search/history-index.js";
 import type { Checkpoint, StoredCut } from "./checkpoint-record.js";
 import type { ReportedUsage } from "./drift.js";
 import type { RepairedHistory } from "./repair-history.js";
@@ -8,6 +10,7 @@ import type { ThinkingBinding } from "./thinking.js";
 /** Work that earlier requests did on the same history. It only saves time: the request is the same without it. */
 export interface Memo {
   readonly repaired?: RepairedHistory;
+  readonly index?: HistoryIndex;
   /** The planner's state after `exchanges`, under the settings and checkpoint that it was made for. The newest last. */
   readonly plans: readonly {
     readonly key: string;
@@ -27,6 +30,8 @@ export interface Decisions {
   readonly thinking?: ThinkingBinding;
   /** The cuts that `maxToolOutputTokens` has made in large messages since the checkpoint, by seq. */
   readonly clips?: ReadonlyMap<number, readonly StoredCut[]>;
+  /** What has been recalled under the checkpoint. */
+  readonly recalled?: readonly RecallBlock[];
   /** Anything else that has changed the history since it was sent, such as an erasure. */
   readonly edits?: readonly unknown[];
 }

@@ -1,20 +1,42 @@
+import { sum } from "../core/sum.js";
 import { head, oneLine, tail } from "../core/text.js";
-import { placesOf, termsOf } from "./terms.js";
+import { indexTerms, type Term, visitWords } from "./index-terms.js";
+import type { TermWeights } from "./rank.js";
 
 const EXCERPT_CHARS = 300;
 
 /** What is shown ahead of the first word that matched. */
 const LEAD_CHARS = 60;
 
-/** One line from `text`, where it has the most of the query's terms. With none, its start. */
-export function excerptOf(text: string, query: string): string {
+interface Match {
+  readonly at: number;
+  readonly terms: readonly Term[];
+}
+
+function findMatches(text: string, weights: TermWeights): Match[] {
+  const matches: Match[] = [];
+  const add = (at: number, all: readonly Term[]): void => {
+    if (all.some((term) => weights.has(term))) matches.push({ at, terms: all.filter((term) => weights.has(term)) });
+  };
+  visitWords(text, (terms, start, end) => {
+    if (end - start <= LEAD_CHARS) add(start, terms);
+    // A long run with no spaces is one word, so it is looked into piece by piece.
+    else if (terms.some((term) => weights.has(term)))
+      for (let at = start; at < end; at += LEAD_CHARS / 2)
+        add(at, [...indexTerms(text.slice(at, Math.min(end, at + LEAD_CHARS)))]);
+  });
+  return matches;
+}
+
+/** One line from `text`, where the query's terms weigh most. With none, its start. */
+export function excerptOf(text: string, weights: TermWeights): string {
   if (text.length <= EXCERPT_CHARS) return oneLine(text);
-  let best = { at: 0, count: 0 };
-  let near: { at: number; terms: string[] }[] = [];
-  for (const place of placesOf(text, new Set(termsOf(query)))) {
-    near = [...near.filter(({ at }) => place.at - at < EXCERPT_CHARS - 2 * LEAD_CHARS), place];
-    const count = new Set(near.flatMap(({ terms }) => terms)).size;
-    if (count > best.count) best = { at: near[0]?.at ?? 0, count };
+  let best = { at: 0, weight: 0 };
+  let near: Match[] = [];
+  for (const match of findMatches(text, weights)) {
+    near = [...near.filter(({ at }) => match.at - at < EXCERPT_CHARS - 2 * LEAD_CHARS), match];
+    const weight = sum(new Set(near.flatMap(({ terms }) => terms)), (term) => weights.get(term) ?? 0);
+    if (weight > best.weight) best = { at: near[0]?.at ?? 0, weight };
   }
   const rest = tail(text, text.length - Math.max(0, best.at - LEAD_CHARS));
   return `${rest.length < text.length ? "…" : ""}${oneLine(head(rest, EXCERPT_CHARS))}${rest.length > EXCERPT_CHARS ? "…" : ""}`;

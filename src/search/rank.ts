@@ -16,7 +16,7 @@ export interface Ranked {
   readonly source: number;
   readonly seq: number;
   readonly score: number;
-  /** What its own words scored. The rest was lent by its neighbours. */
+  /** The weight of the terms that it has itself, whatever its kind and length. */
   readonly ownScore: number;
 }
 
@@ -63,13 +63,21 @@ function countHolders(line: SeqLine, all: readonly Posting[], limit: number): nu
   return all.length < limit || count === 0 ? count : (count * line.count) / (line.count - first);
 }
 
+/** Counted with the messages, so that in a very short thread a word that most of them have still counts. */
+const UNSEEN_MESSAGES = T("UM", 20);
+
+const weighRarity = (holders: number, matches: readonly Matches[]): number =>
+  Math.log((sum(matches, ({ line }) => line.count) + UNSEEN_MESSAGES + 1) / (holders + 0.5));
+
+/** The weight of a word that only one message has. */
+export const rarestWeight = (matches: readonly Matches[]): number => weighRarity(1, matches);
+
 /** BM25's inverse document frequency. `limit` is the one that the postings were asked for with. */
 export function weighTerms(terms: readonly Term[], matches: readonly Matches[], limit: number): TermWeights {
-  const total = sum(matches, ({ line }) => line.count);
   return new Map(
     terms.map((term, at) => {
       const holders = sum(matches, ({ line, postings }) => countHolders(line, postings[at] ?? [], limit));
-      const rarity = holders === 0 ? 0 : Math.log(1 + (total - holders + 0.5) / (holders + 0.5));
+      const rarity = holders === 0 ? 0 : weighRarity(holders, matches);
       return [term, rarity * (isFragment(term) ? FRAGMENT_WEIGHT : 1)];
     }),
   );
@@ -92,7 +100,7 @@ function rankThread({ line, postings }: Matches, weights: readonly number[], sou
     const position = line.positionOf(seqOfPosting(posting));
     if (position < 0) continue;
     const score = total * (POSTING_WEIGHTS[posting % POSTING_WEIGHTS.length] ?? 0);
-    add(position, score, score);
+    add(position, score, total);
     const kind = kindOfPosting(posting);
     const lent = score * Math.min(1, LENDING_TERMS / lengthOfPosting(posting));
     if (kind === "user" || kind === "assistant")

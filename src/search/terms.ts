@@ -83,18 +83,3 @@ export function termsOf(text: string): string[] {
   }
   return terms;
 }
-
-/** Each place in `text` that has any of `wanted`. */
-export function* placesOf(text: string, wanted: ReadonlySet<string>): Generator<{ at: number; terms: string[] }> {
-  for (const { 0: compound, index } of text.matchAll(COMPOUND)) {
-    const terms: string[] = [];
-    addCompound(terms, compound);
-    const found = terms.filter((term) => wanted.has(term));
-    // A long run with no spaces is one match, so the place is that of the term within it.
-    if (found[0])
-      yield {
-        at: index + Math.max(0, compound.length > MAX_WORD_CHARS ? compound.indexOf(found[0]) : 0),
-        terms: found,
-      };
-  }
-}

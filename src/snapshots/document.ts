@@ -34,6 +34,7 @@ const DOCUMENT = z.object({
     LANES.message.pick({ seq: true, at: true, format: true, pinned: true, metadata: true, message: true }),
   ),
   summaries: z.array(LANES.summary.omit({ previous: true, checkpoint: true, erased: true })),
+  recalled: LANES.recall.shape.choices.optional(),
   /** What the next digest is written from. It can be rebuilt, so one of another version is passed over. */
   ledger: z.object({ version: z.int(), packed: z.string() }).optional(),
   compactions: z.array(LANES.checkpoint.omit({ previous: true, snapshots: true, branch: true })),

@@ -1,6 +1,14 @@
 import { MAX_CHARS } from "../core/limits.js";
 import { LEDGER_VERSION } from "../digest/ledger.js";
-import { type Branch, encode, packLedger, readLedger, type SnapshotRecord } from "../log/index.js";
+import {
+  type Branch,
+  copyChoices,
+  encode,
+  packLedger,
+  readChoices,
+  readLedger,
+  type SnapshotRecord,
+} from "../log/index.js";
 import type { AnyThread } from "../threads/index.js";
 import { accessThread } from "../threads/internal.js";
 import { type Document, snapshotTooLarge, writeDocument } from "./document.js";
@@ -23,14 +31,19 @@ async function makeDocument(branch: Branch, snapshot: SnapshotRecord): Promise<D
   const ledger = last && (await readLedger(log, last));
   const messages = (await all(branch.pages())).flat();
   // An export does not say what was erased, so no thinking that was bound to the old text may be sent from it.
-  const hasErased = messages.some(({ erased }) => erased);
-  const thinking = hasErased ? { after: branch.tip, prefix: "" } : place.thinking;
+  // The same goes for passages from other threads, which it leaves out.
+  const choices = await readChoices(branch);
+  const isChanged =
+    messages.some(({ erased }) => erased) || choices.some(({ passages }) => passages.some(({ thread }) => thread));
+  const recalled = copyChoices(choices, messages);
+  const thinking = isChanged ? { after: branch.tip, prefix: "" } : place.thinking;
   return {
     snapshot: { ...snapshot, thread: head.id, project: head.project },
     state: { ...place, thinking, settings: head.settings, anchor: place.usage },
     body: await branch.body(),
     messages,
     summaries: (await all(branch.summariesBack())).reverse(),
+    recalled: recalled.length > 0 ? recalled : undefined,
     ledger: ledger && { version: LEDGER_VERSION, packed: packLedger(ledger) },
     compactions,
   };

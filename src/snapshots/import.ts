@@ -12,6 +12,7 @@ import {
   unpackLedger,
   upgradeThinking,
   writeBody,
+  writeChoices,
 } from "../log/index.js";
 import type { Memory, Thread } from "../threads/index.js";
 import { addThread, checkImported } from "../threads/internal.js";
@@ -70,6 +71,12 @@ function addDecisions(draft: Draft, document: Document): void {
       { checkpoint, ledger: at === compactions.length - 1 ? readExportedLedger(document) : undefined },
     ]);
   }
+  // An export never refers to another thread, and one that has been edited to do so must not read it.
+  const recalled = document.recalled?.map(({ seq, passages }) => ({
+    seq,
+    passages: passages.filter(({ thread }) => !thread),
+  }));
+  if (recalled) writeChoices(draft, recalled);
   for (const [at, summary] of summaries.entries()) {
     checkHas([summary.from, summary.to], `summaries[${at}]`);
     draft.setPlace({ summary: draft.add("summary", { ...summary, previous: draft.place.summary }) });

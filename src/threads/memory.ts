@@ -2,16 +2,19 @@ import { randomUUID } from "node:crypto";
 import { ThreadfoldError } from "../core/errors.js";
 import { checkOptions } from "../core/options.js";
 import { quoted } from "../core/text.js";
-import { DEFAULT_PROJECT, type Draft, writeDraft } from "../log/draft.js";
+import { type Draft, writeDraft } from "../log/draft.js";
 import { checkText } from "../log/fields.js";
 import { deleteExpired, isExpired, parseListedHead, readHead, tryDeleteExpired } from "../log/heads.js";
 import { retryOnConflict } from "../log/log.js";
+import { DEFAULT_PROJECT } from "../log/projects.js";
 import { newestSeq } from "../log/records.js";
 import { openStore } from "../stores/open-store.js";
 import type { Store, StoreListing, StoreListQuery } from "../stores/store.js";
 import { storeKey, textOfKey } from "../stores/store-key.js";
-import { type ListOptions, type MemoryOptions, SCHEMAS, type ThreadOptions } from "./options.js";
+import { type ListOptions, MAX_QUERY_CHARS, type MemoryOptions, SCHEMAS, type ThreadOptions } from "./options.js";
 import { type ThreadListing, toListing } from "./reads/info.js";
+import { type ProjectHit, searchProject } from "./reads/search.js";
+import { PROJECT_SEARCH_OPTIONS, type ProjectSearchOptions } from "./reads/search-options.js";
 import { makeServices, type Services } from "./services.js";
 import { StoredThread } from "./stored-thread.js";
 import type { Thread } from "./thread.js";
@@ -38,6 +41,13 @@ export interface Memory {
   openThread<B = Record<string, unknown>>(id: string, options?: Omit<ThreadOptions<B>, "id">): Promise<Thread<B>>;
   /** The last updated first. */
   listThreads(options?: ListOptions): Promise<ThreadPage>;
+  /**
+   * The messages of one project's threads that best match `query`.
+   *
+   * @example
+   * const [hit] = await memory.search("peanut allergy", { project: "erika" });
+   */
+  search(query: string, options?: ProjectSearchOptions): Promise<ProjectHit[]>;
   /** Removes a thread, or a project's threads and values, for good. It counts the threads that there were. */
   delete(target: { readonly thread: string } | { readonly project: string }): Promise<{ readonly threads: number }>;
   /** The default project is `"default"`. */
@@ -132,6 +142,13 @@ class StoredMemory implements Memory {
       threads: heads.filter((head) => !isExpired(head)).map(toListing),
       ...(last && { cursor: `${last.order}.${last.thread}` }),
     };
+  }
+
+  async search(query: string, options: ProjectSearchOptions = {}): Promise<ProjectHit[]> {
+    checkText(query, "The query", MAX_QUERY_CHARS);
+    checkOptions(options, PROJECT_SEARCH_OPTIONS);
+    const { project = DEFAULT_PROJECT, ...filters } = options;
+    return this.#aside(() => searchProject(project, this.#services.finder, query, filters));
   }
 
   async delete(target: { readonly thread?: string; readonly project?: string }): Promise<{ threads: number }> {

@@ -216,6 +216,5 @@ export const SCHEMAS = {
     isSummary: flag,
     minImportance: z.number(must("a number from 0 to 100")).min(0).max(100).optional(),
   }),
-  search: options({ limit: positive }),
   recall: options({ offset: count, maxTokens: tokens.optional() }),
 };

@@ -5,6 +5,7 @@ import { copyField } from "../log/fields.js";
 import type { Store } from "../stores/store.js";
 import { folderWorkspace, type Workspace } from "../workspace/workspace.js";
 import type { MemoryEvent } from "./events.js";
+import { Finder } from "./finder.js";
 import type { MemoryOptions } from "./options.js";
 import { Sessions } from "./sessions.js";
 import { Tasks } from "./tasks.js";
@@ -13,7 +14,7 @@ import { Tasks } from "./tasks.js";
 export interface Services extends Pick<MemoryOptions, "policy" | "summarizer" | "summary"> {
   readonly store: Store;
   readonly sessions: Sessions;
-  readonly index: SearchIndex;
+  readonly finder: Finder;
   /** The index, and all else that must follow what is written and erased. */
   readonly derived: readonly Derived[];
   readonly tasks: Tasks;
@@ -22,9 +23,11 @@ export interface Services extends Pick<MemoryOptions, "policy" | "summarizer" | 
   emit(event: MemoryEvent): void;
 }
 
+/** `others` finds the other threads of a project, where those are not in `store`. */
 export function makeServices(
   store: Store,
   { policy, summarizer, summary, workspace, onEvent }: MemoryOptions,
+  others?: Finder,
 ): Services {
   const tell = async (event: MemoryEvent) => onEvent?.(event);
   // A listener's fault must not fail a turn, and the library has nowhere to print it.
@@ -32,11 +35,13 @@ export function makeServices(
   const onFailure = (thread: string, error: ThreadfoldError): void => emit({ type: "failure", thread, error });
   const index = new SearchIndex(store, onFailure);
   const derived = [index];
+  const finder = new Finder({ store, index, onFailure, openLog: (thread) => sessions.open(thread).log });
+  const sessions: Sessions = new Sessions(store, derived, { own: finder, others: others ?? finder });
   return {
     store,
-    index,
+    finder,
     derived,
-    sessions: new Sessions(store, derived),
+    sessions,
     tasks: new Tasks(),
     policy: policy && copyField(policy, "policy"),
     summarizer,

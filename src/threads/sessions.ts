@@ -8,6 +8,7 @@ import { LossWatch } from "../stores/loss-watch.js";
 import type { Store } from "../stores/store.js";
 import { ContextCache } from "./context/context-cache.js";
 import type { RequestOptions } from "./context/request-options.js";
+import { type Finders, registerFinders } from "./finder.js";
 import { ResentHistories } from "./writes/resent-histories.js";
 
 /** What this process knows of one thread, whichever `Thread` object it came through. */
@@ -31,7 +32,7 @@ const MAX_SENT = 8;
 const watchFor = (store: Store, { id, life }: Identity): LossWatch =>
   new LossWatch(store, {
     // The lanes whose records a process caches by number.
-    series: /^[^/]+\/(message|checkpoint|body|field|prompt|runs)\/(\d+)$/,
+    series: /^[^/]+\/(message|checkpoint|recall|body|field|prompt|runs)\/(\d+)$/,
     isOurs: (head) => head.includes(life),
     // It stands before the settings, which are the only place where a caller could put the same key.
     findEpoch: (head) => /"epoch":(\d+)/.exec(head)?.[1],
@@ -66,6 +67,7 @@ class Queues {
 export class Sessions {
   readonly #store: Store;
   readonly #derived: readonly Derived[];
+  readonly #finders: Finders;
   readonly #queues = new Queues();
   readonly #sessions = new LRUCache<string, Session>({
     maxSize: MAX_CACHE_CHARS,
@@ -73,7 +75,8 @@ export class Sessions {
       Math.min(MAX_CACHE_CHARS, SESSION_CHARS + log.chars + cache.chars + histories.chars),
   });
 
-  constructor(store: Store, derived: readonly Derived[]) {
+  constructor(store: Store, derived: readonly Derived[], finders: Finders) {
+    this.#finders = finders;
     this.#store = store;
     this.#derived = derived;
   }
@@ -125,6 +128,7 @@ export class Sessions {
     const log: Log = new Log(watch.store, thread, (growth) => {
       for (const one of this.#derived) one.follow(log, growth);
     });
+    registerFinders(log, this.#finders);
     const sent: Session["sent"] = new LRUCache({ maxSize: MAX_SENT, sizeCalculation: () => 1 });
     const session = { log, cache: new ContextCache(), histories: new ResentHistories(), watch, sent };
     this.#sessions.set(thread.life, session);

@@ -5,6 +5,7 @@ import { changeSettings } from "../log/bodies.js";
 import { currentBranch } from "../log/branch.js";
 import { shareSettings } from "../log/branch-settings.js";
 import { checkText } from "../log/fields.js";
+import { findHandle } from "../log/find-handle.js";
 import { readBatch } from "../log/incoming.js";
 import { pendingCalls } from "../log/last-reply.js";
 import { type BranchListing, listBranches } from "../log/list-branches.js";
@@ -26,7 +27,8 @@ import {
 import { type ThreadInfo, toListing } from "./reads/info.js";
 import { type LoggedMessage, queryMessages, querySummaries } from "./reads/query.js";
 import { type Recalled, type RecallOptions, recall } from "./reads/recall.js";
-import type { SearchHit } from "./reads/search.js";
+import { type SearchHit, searchBranch } from "./reads/search.js";
+import { SEARCH_OPTIONS, type SearchOptions } from "./reads/search-options.js";
 import type { Services } from "./services.js";
 import type { Identity } from "./sessions.js";
 import type { Thread } from "./thread.js";
@@ -91,16 +93,21 @@ export class StoredThread implements Thread<unknown> {
     return this.#runner.read(listBranches);
   }
 
-  async search(query: string, options: { readonly limit?: number } = {}): Promise<SearchHit[]> {
+  async search(query: string, options: SearchOptions = {}): Promise<SearchHit[]> {
     checkText(query, "The query", MAX_QUERY_CHARS);
-    checkOptions(options, SCHEMAS.search);
-    return this.#runner.read((branch) => this.#runner.search(branch, query, options.limit));
+    checkOptions(options, SEARCH_OPTIONS);
+    return this.#runner.read((branch) => searchBranch(branch, this.#runner.services.finder, query, options));
   }
 
   async recall(handle: string, options: RecallOptions = {}): Promise<Recalled> {
     checkOptions(options, SCHEMAS.recall);
-    return this.#runner.read((branch) =>
-      recall(branch, handle, options, async () => (await findMeter(await resolveOptions(branch))).text),
+    return this.#runner.read(async (branch) =>
+      recall(
+        await findHandle(branch, handle),
+        handle,
+        options,
+        async () => (await findMeter(await resolveOptions(branch))).text,
+      ),
     );
   }
 

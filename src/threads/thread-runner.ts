@@ -15,7 +15,7 @@ import { recoverFrom, undoRecovery } from "./context/recover.js";
 import type { RequestOptions } from "./context/request-options.js";
 import { SCHEMAS, type ThreadUpdate } from "./options.js";
 import { answerRecall } from "./reads/answer-recall.js";
-import { DEFAULT_HITS, type SearchHit, search } from "./reads/search.js";
+import { searchBranch } from "./reads/search.js";
 import type { Services } from "./services.js";
 import type { Identity, Session } from "./sessions.js";
 import type { Compact, DryRun, SentRequest, ThreadAccess } from "./thread-access.js";
@@ -141,13 +141,13 @@ export class ThreadRunner implements ThreadAccess {
     });
   }
 
-  search(branch: Branch, query: string, limit = DEFAULT_HITS): Promise<SearchHit[]> {
-    return search(branch, this.services.index, query, limit);
-  }
-
   answerRecall(input: unknown, findSeq = () => this.lastResent?.seq): Promise<string> {
     return this.read(
-      (branch) => answerRecall({ branch, options: this.options, search: (query) => this.search(branch, query) }, input),
+      (branch) =>
+        answerRecall(
+          { branch, options: this.options, search: (query) => searchBranch(branch, this.services.finder, query) },
+          input,
+        ),
       findSeq,
     );
   }

@@ -14,6 +14,7 @@ import type { ThreadInfo } from "./reads/info.js";
 import type { LoggedMessage } from "./reads/query.js";
 import type { Recalled, RecallOptions } from "./reads/recall.js";
 import type { SearchHit } from "./reads/search.js";
+import type { SearchOptions } from "./reads/search-options.js";
 import type { Appended } from "./writes/append.js";
 import type { Erased, EraseTarget } from "./writes/erase.js";
 
@@ -61,8 +62,13 @@ export interface Thread<B = Record<string, unknown>> {
   /** The current branch's messages, whole, whatever has been cut from the context. */
   messages(query?: MessageQuery): Promise<LoggedMessage<MessageOf<B>>[]>;
 
-  /** The current branch's messages that best match `query`, and those beside them. The default limit is 10. */
-  search(query: string, options?: { readonly limit?: number }): Promise<SearchHit[]>;
+  /**
+   * The current branch's messages that best match `query`, and those beside them. Any text is a valid query.
+   *
+   * @example
+   * const [hit] = await thread.search("refund id", { roles: ["user"], after: "2026-04-01" });
+   */
+  search(query: string, options?: SearchOptions): Promise<SearchHit[]>;
 
   /** The original for `#42`, `#42.2` or `#3-57`. */
   recall(handle: string, options?: RecallOptions): Promise<Recalled>;
@@ -99,7 +105,7 @@ export interface Thread<B = Record<string, unknown>> {
 
   info(): Promise<ThreadInfo>;
 
-  /** Resolves when this process has no summary of the thread in flight. It never throws. */
+  /** Resolves when this process has no summary, indexing or embedding of the thread in flight. It never throws. */
   idle(): Promise<void>;
 }
 

@@ -35,7 +35,7 @@ const MAX_LINES = 300;
 const MAX_LINE_CHARS = 6000;
 
 /** A full stop ends no sentence before a small letter, or after an initial, a title or an ordinal such as "9. März". */
-const SENTENCE_END =
+export const SENTENCE_END =
   /(?<=\.["”')*]{0,2})(?<!(?:^|[ (])(?:\d{1,2}|\p{L}|Mrs?|Ms|Dr|St|Nr|vs|e\.g|i\.e)\.) (?!\p{Ll})|(?<=[!?؟।]["”')*]{0,2}) |(?<=[。！？])(?![」』”）])/u;
 
 /** A longer sentence is quoted in pieces, which end between words where there are any. */
@@ -47,6 +47,7 @@ const LIST_ITEM = /^( {0,12})(?:[-*•+]|\d{1,2}[.)]) /;
 const HEADING = /^#{1,6} |^\*\*[^*]{1,80}\*\*:?$/;
 const ENDS_IN_COLON = /[:：]\*{0,2}$/;
 const QUESTION = /[?？؟][\s"”')*\p{Cf}]{0,4}$|^\p{Cf}?¿|\p{sc=Greek};$|か。$/u;
+export const isQuestion = (sentence: string): boolean => QUESTION.test(sentence);
 const HAS_WORD = /[\p{L}\p{N}]/u;
 
 /** The target of a Markdown link to a local file, which the link's text names already. */

@@ -3,6 +3,7 @@ import type { IncomingHttpHeaders } from "node:http";
 import { unescape as percentDecode } from "node:querystring";
 import { ThreadfoldError } from "../../core/errors.js";
 import { credentialsIn } from "../../formats/credentials.js";
+import { proxyProject } from "../../log/index.js";
 
 const THREAD_HEADER = "x-threadfold-thread";
 
@@ -28,5 +29,5 @@ export function addressOf({ pathname, searchParams }: URL, headers: IncomingHttp
     );
   const credentials = JSON.stringify(credentialsIn(headers, searchParams));
   const scope = createHash("sha256").update(credentials).digest("hex").slice(0, SCOPE_CHARS);
-  return { path, thread: { id: `${id}@${scope}`, project: `proxy-${scope.slice(0, 8)}` } };
+  return { path, thread: { id: `${id}@${scope}`, project: proxyProject(scope) } };
 }

@@ -6,9 +6,11 @@ import type { Draft } from "../../log/draft.js";
 import { encode } from "../../log/encoding.js";
 import { addCompactions, type Compaction } from "../../log/ledgers.js";
 import { changeForRequest } from "../../log/places.js";
+import { writeChoices } from "../../log/recalls.js";
 import { clipKey, storeCutsByMessage } from "../../request/stored-cuts.js";
 import type { BranchCache, ContextCache } from "./context-cache.js";
 import { planRequest, type ThreadRequest } from "./plan-request.js";
+import { choicesKey } from "./recalled-blocks.js";
 import type { RequestOptions } from "./request-options.js";
 import { resolveOptions } from "./thread-settings.js";
 
@@ -51,7 +53,10 @@ export async function previewContext(
   options: RequestOptions,
 ): Promise<ThreadRequest> {
   const resolved = await resolveOptions(branch, options);
-  return planRequest(cache, await cache.open(branch), resolved, ({ checkpoint }) => options.onCompaction?.(checkpoint));
+  return planRequest(cache, await cache.open(branch), resolved, {
+    isDryRun: true,
+    onCompaction: ({ checkpoint }) => options.onCompaction?.(checkpoint),
+  });
 }
 
 /** Builds the request for `branch`, and records there what that decided. `undefined` means that it must be tried again. */
@@ -70,7 +75,7 @@ export async function buildContext(
     let number = base;
     await log.commit((draft) =>
       changeForRequest(log, draft, tip, () => {
-        if (draft.place.checkpoint !== base) throw new Overtaken();
+        if (draft.place.checkpoint !== base || draft.place.recall !== place.recall) throw new Overtaken();
         addCompactions(draft, compactions);
         more?.(draft);
         number = draft.place.checkpoint;
@@ -84,19 +89,29 @@ export async function buildContext(
   };
 
   try {
-    const request = await planRequest(cache, ofBranch, resolved, (compaction) =>
-      waiting.push(compaction) > BATCH_SIZE ? save(waiting.splice(0, BATCH_SIZE)) : undefined,
-    );
+    const request = await planRequest(cache, ofBranch, resolved, {
+      isDryRun: false,
+      onCompaction: (compaction) => waiting.push(compaction) > BATCH_SIZE && save(waiting.splice(0, BATCH_SIZE)),
+    });
     const { bodyChange } = resolved;
-    const { thinking } = request;
+    const { thinking, choices } = request;
     const clips = findNewClips(
       ofBranch,
       request,
       (waiting.at(-1)?.checkpoint ?? ofBranch.checkpoint?.record)?.through ?? 0,
     );
-    if (waiting.length + clips.length === 0 && !bodyChange && thinking === place.thinking && !options.record)
+    if (
+      waiting.length + clips.length === 0 &&
+      !bodyChange &&
+      !choices &&
+      thinking === place.thinking &&
+      !options.record
+    )
       return request;
+    let key = "";
     await save(waiting, (draft) => {
+      if (choices) writeChoices(draft, choices);
+      key = choicesKey(draft.place);
       if (bodyChange) changeBody(draft, bodyChange);
       if (bodyChange && !options.resent) draft.set({ sharedBody: draft.place.body });
       for (const { seq, clip } of clips) draft.records.set(`clip/${seq}`, encode(clip));
@@ -108,6 +123,7 @@ export async function buildContext(
         thinking: hasStripped ? { ...thinking, after: Math.max(thinking.after, draft.tip) } : thinking,
       });
     });
+    if (choices) ofBranch.choices = { key, list: choices };
     for (const { seq, clip } of clips) Object.assign(ofBranch.messages.get(seq) ?? {}, { clip });
     return request;
   } catch (error) {

@@ -1,6 +1,7 @@
 import { sum } from "../../core/sum.js";
 import type { Branch } from "../../log/branch.js";
 import type { Compaction } from "../../log/ledgers.js";
+import type { RecallChoice } from "../../log/recalls.js";
 import type { Checkpoint } from "../../request/checkpoint-record.js";
 import { EMPTY_MEMO } from "../../request/state.js";
 import { CachedMessage } from "./cached-message.js";
@@ -21,6 +22,8 @@ export class BranchCache {
   checkpoint?: { readonly number: number; readonly record: Checkpoint };
   /** The checkpoint with the pinned messages brought back. `key` names them, and the model that they were counted for. */
   pinned?: { readonly base: Checkpoint; readonly key: string; readonly record: Checkpoint };
+  /** What has been recalled at the place that `key` names. */
+  choices?: { readonly key: string; readonly list: readonly RecallChoice[] };
   /** Names the destination that the memo and the ledger were counted for. */
   destination = "";
   memo = EMPTY_MEMO;

@@ -8,6 +8,7 @@ import { rangeHandle } from "../../core/handles.js";
 import { stringOf } from "../../core/json.js";
 import type { Compaction } from "../../log/ledgers.js";
 import { PAGE_SIZE } from "../../log/log.js";
+import type { RecallChoice } from "../../log/recalls.js";
 import type { MessageRecord } from "../../log/records.js";
 import type { BuiltRequest, DueCompaction } from "../../request/build-request.js";
 import { contextTooLarge } from "../../request/cannot-fit.js";
@@ -17,6 +18,8 @@ import type { BranchCache, ContextCache } from "./context-cache.js";
 import { bringBack, findLatePins } from "./pins.js";
 import { buildFromLog } from "./read-context.js";
 import { loadLedger } from "./rebuild-ledger.js";
+import { loadRecalled } from "./recalled-blocks.js";
+import { RequestRecall } from "./request-recall.js";
 import { findMeter, type ResolvedOptions } from "./thread-settings.js";
 
 export interface ThreadRequest extends BuiltRequest {
@@ -26,6 +29,8 @@ export interface ThreadRequest extends BuiltRequest {
   readonly driftBefore: number;
   /** Present if the caller asked for a compaction. `after` is `before` where it cut nothing. */
   readonly manual?: { readonly before: PlanState; readonly after: PlanState; readonly tokensBefore: number };
+  /** Present if what is recalled has changed, and must be recorded. */
+  readonly choices?: readonly RecallChoice[];
   /** What a compaction would start from, if one were made now. */
   startCut(): Promise<{ before: PlanState; settings: PlanSettings }>;
 }
@@ -51,10 +56,11 @@ export async function planRequest(
   cache: ContextCache,
   ofBranch: BranchCache,
   options: ResolvedOptions,
-  onCompaction: (compaction: Required<Compaction>) => unknown,
+  { isDryRun, onCompaction }: { isDryRun: boolean; onCompaction(compaction: Required<Compaction>): unknown },
 ): Promise<ThreadRequest> {
   const { branch, manual: asked } = options;
   let { base, checkpoint, edits } = await loadCheckpoint(cache, ofBranch, options);
+  const recall = new RequestRecall(await loadRecalled(ofBranch, branch), { branch, isDryRun });
   let last: Required<Compaction> | undefined;
   let manual: ThreadRequest["manual"];
   let [reach, driftBefore] = [ofBranch.messages.size + PAGE_SIZE, 0];
@@ -77,6 +83,8 @@ export async function planRequest(
   ) => {
     last = { checkpoint: makeCheckpoint(cause, planned, after, settings), ledger: after.ledger };
     [checkpoint, edits] = [last.checkpoint, []];
+    const isAtEnd = cause !== "erasure" && planned.added === planned.history.exchanges.length;
+    recall.followCompaction(after, checkpoint.through, isAtEnd);
     await onCompaction(last);
     // A backlog can take many seconds, and the memory store never gives the event loop a turn.
     await setImmediate();
@@ -88,7 +96,7 @@ export async function planRequest(
       ofBranch,
       { ...options, tail: "", readsCutText: true },
       checkpoint.needs,
-      { checkpoint },
+      { checkpoint, recalled: recall.blocks },
     );
     const { before, settings } = await startCut(built);
     const maxTokens = Math.max(checkpoint.tokensAfter - before.tokens, checkpoint.erased.digestChars / 3);
@@ -99,7 +107,13 @@ export async function planRequest(
   for (;;) {
     const later = await branch.seqs({ after: checkpoint?.through }, reach + 1);
     const { usage, thinking } = branch.place;
-    const decisions = { checkpoint, usage: last ? undefined : usage, thinking, edits };
+    const decisions = {
+      checkpoint,
+      usage: last ? undefined : usage,
+      thinking,
+      recalled: recall.blocks,
+      edits: [...edits, ...recall.losses],
+    };
     const { built, settings, messages } = await buildFromLog(
       cache,
       ofBranch,
@@ -122,10 +136,20 @@ export async function planRequest(
         continue;
       }
     }
-    if (built.kind === "request") return { ...built, records, driftBefore, manual, startCut: () => startCut(built) };
+    if (built.kind === "request") {
+      if (!asked && (await recall.choose(built))) continue;
+      const choices = recall.listUnrecorded(settings.policy.recall !== "project");
+      return { ...built, records, driftBefore, manual, choices, startCut: () => startCut(built) };
+    }
+    if (recall.yieldRoom()) continue;
     if (isAtEnd) checkProgress(built, sizes, settings.budget);
     const cut = await startCut(built, Math.max(1, built.room));
-    await record("overflow", built, compact(cut.before, cut.settings), cut.settings);
+    await record(
+      "overflow",
+      built,
+      compact(cut.before, cut.settings, recall.hasFreshBlock ? [] : undefined),
+      cut.settings,
+    );
   }
 }
 

@@ -2,8 +2,10 @@ import { hasCode, lacksBudget, messageOf } from "../../core/errors.js";
 import { objectOf, stringOf, tryParseJson } from "../../core/json.js";
 import { checkOptions } from "../../core/options.js";
 import { plural } from "../../core/text.js";
+import { formatDate } from "../../core/time.js";
 import type { Branch } from "../../log/branch.js";
 import { checkText } from "../../log/fields.js";
+import { findHandle } from "../../log/find-handle.js";
 import { RECALL_MARK } from "../../search/recall-tool-name.js";
 import type { Meter } from "../../tokens/meter.js";
 import { prepareMessages } from "../context/prepare-messages.js";
@@ -47,14 +49,20 @@ async function read(source: RecallSource, handle: string, offset: number): Promi
   const frame = meter.text(title + footer(Number.MAX_SAFE_INTEGER));
   const page = { offset, maxTokens: Math.max(MIN_TEXT_TOKENS, maxTokens - frame) };
   checkOptions(page, SCHEMAS.recall);
-  const { text, nextOffset } = await recall(source.branch, handle, page, async () => meter.text);
+  const { text, nextOffset } = await recall(
+    await findHandle(source.branch, handle, "branch"),
+    handle,
+    page,
+    async () => meter.text,
+  );
   return title + text + (nextOffset === undefined ? "" : footer(nextOffset));
 }
 
 async function find(source: RecallSource, query: string): Promise<string> {
   const { maxTokens, meter } = await findPageSize(source);
   const lines = (await source.search(checkText(query, "The query", MAX_QUERY_CHARS))).map(
-    ({ handle, excerpt }) => `${handle} ${excerpt}`,
+    ({ handle, role, at, excerpt }) =>
+      `${handle} ${role === "tool" ? "tool output" : role} on ${formatDate(at)}: ${excerpt}`,
   );
   if (lines.length === 0) return heading("Nothing matches. Try other words, or part of a path or an id.");
   const list = (): string =>

@@ -3,8 +3,7 @@ import { MAX_CHARS } from "../../core/limits.js";
 import { type MediaPart, mediaIn, type Part } from "../../core/message.js";
 import { plural, quoted } from "../../core/text.js";
 import { renderMessage, renderPart } from "../../formats/render.js";
-import type { Branch } from "../../log/branch.js";
-import { findHandle, type Named } from "../../log/find-handle.js";
+import type { Named } from "../../log/find-handle.js";
 import { PAGE_CHARS_PER_TOKEN, pageOf } from "../../tokens/page.js";
 import type { CountText } from "../../tokens/tokenizer.js";
 
@@ -51,9 +50,9 @@ const toFile = ({ kind, mediaType, filename, data, url }: MediaPart): RecalledFi
   ...(data === undefined ? url && { url } : { data }),
 });
 
-/** The original that `handle` names. A range is read only as far as the page goes. */
+/** The original that `handle` has `named`. A range is read only as far as the page goes. */
 export async function recall(
-  current: Branch,
+  named: Named,
   handle: string,
   { offset = 0, maxTokens }: RecallOptions,
   loadCount: () => Promise<CountText>,
@@ -61,7 +60,7 @@ export async function recall(
   const wanted = maxTokens === undefined ? MAX_CHARS : maxTokens * PAGE_CHARS_PER_TOKEN;
   const files: { readonly at: number; readonly file: MediaPart }[] = [];
   let [text, passed] = ["", 0];
-  for await (const piece of readTexts(await findHandle(current, handle))) {
+  for await (const piece of readTexts(named)) {
     if (passed >= offset) for (const file of piece.parts.flatMap(mediaIn)) files.push({ at: passed - offset, file });
     text += piece.text.slice(Math.max(0, offset - passed));
     passed += piece.text.length;

@@ -1,0 +1,84 @@
+import type { Message } from "../core/message.js";
+import { sum } from "../core/sum.js";
+import { type Term, visitWords } from "../search/index-terms.js";
+import { partText } from "../search/message-text.js";
+import type { Ranked, TermWeights } from "../search/rank.js";
+import { findSpeaker, type Sentence, type Speaker, sentencesOf } from "./sentences.js";
+import type { RecallSource } from "./source.js";
+import { type Steps, waitForAll } from "./steps.js";
+
+/** Where a message is. `source` is 0 for the request's own history. */
+export type Address = Pick<Ranked, "source" | "seq">;
+
+/** A sentence of a message that has been read. There is one object for each. */
+export interface Candidate extends Address {
+  readonly message: Message;
+  readonly sentence: Sentence;
+  /** Its place among the message's sentences. */
+  readonly index: number;
+}
+
+export const weighMatch = (terms: Iterable<Term>, weights: TermWeights): number =>
+  sum(terms, (term) => weights.get(term) ?? 0);
+
+/** The messages that one choice has read, each only once. */
+export class Reader {
+  readonly sources: readonly RecallSource[];
+  readonly #read: Map<number, readonly Candidate[]>[];
+  readonly #messages: Map<number, Message>[];
+
+  constructor(sources: readonly RecallSource[]) {
+    this.sources = sources;
+    this.#read = sources.map(() => new Map());
+    this.#messages = sources.map(() => new Map());
+  }
+
+  /** The message that is `distance` after this one. Its seq is 0 if there is none. */
+  beside({ source, seq }: Address, distance: number): Address {
+    const line = this.sources[source]?.line;
+    return { source, seq: line?.seqAt(line.positionOf(seq) + distance) ?? 0 };
+  }
+
+  *load(addresses: readonly Address[]): Steps<void> {
+    const found = yield* waitForAll(
+      this.sources.map((one, at) => {
+        const wanted = addresses.filter(({ source, seq }) => source === at && seq > 0 && !this.#messages[at]?.has(seq));
+        return wanted.length > 0 ? one.read([...new Set(wanted.map(({ seq }) => seq))]) : [];
+      }),
+    );
+    for (const [source, messages] of found.entries())
+      for (const message of messages) this.#messages[source]?.set(message.seq, message);
+  }
+
+  /** None if it has not been loaded. */
+  sentences({ source, seq }: Address): readonly Candidate[] {
+    const [known, message] = [this.#read[source]?.get(seq), this.#messages[source]?.get(seq)];
+    if (known || !message) return known ?? [];
+    const all = sentencesOf(message).map((sentence, index) => ({ source, seq, message, sentence, index }));
+    this.#read[source]?.set(seq, all);
+    return all;
+  }
+
+  /** The message before it must have been loaded. */
+  speaker(candidate: Candidate): Speaker {
+    const { source, seq } = this.beside(candidate, -1);
+    return findSpeaker(candidate.message, candidate.sentence, this.#messages[source]?.get(seq));
+  }
+
+  /** The sentences of a message that have any of `wanted`, with those that they have. */
+  match(address: Address, wanted: TermWeights): Map<Candidate, Set<Term>> {
+    const [all, found] = [this.sentences(address), new Map<Candidate, Set<Term>>()];
+    let at = 0;
+    for (const [part, content] of all[0]?.message.parts.entries() ?? []) {
+      while ((all[at]?.sentence.part ?? part) < part) at++;
+      if (all[at]?.sentence.part !== part) continue;
+      visitWords(partText(content), (terms, start) => {
+        while (all[at + 1]?.sentence.part === part && (all[at + 1]?.sentence.start ?? 0) <= start) at++;
+        const candidate = all[at];
+        for (const term of terms)
+          if (candidate && wanted.has(term)) found.set(candidate, (found.get(candidate) ?? new Set<Term>()).add(term));
+      });
+    }
+    return found;
+  }
+}

@@ -1,0 +1,86 @@
+// Which sentences of the messages that matched are worth their room, and what each must not be quoted without.
+
+import type { Term } from "../search/index-terms.js";
+import type { Ranked, TermWeights } from "../search/rank.js";
+import { type Candidate, type Reader, weighMatch } from "./candidates.js";
+
+const T = (name: string, value: number): number => Number(process.env[name] ?? value);
+
+/** A sentence, with those that it needs. It is the first of `together`. */
+export interface Choice {
+  readonly together: readonly [Candidate, ...Candidate[]];
+  readonly score: number;
+}
+
+export interface Hit extends Ranked {
+  readonly matches: ReadonlyMap<Candidate, ReadonlySet<Term>>;
+}
+
+/** A sentence's score is this much its message's, and the rest its own. */
+const MESSAGE_SHARE = T("MS", 0.5);
+
+/** The share of its score that a sentence passes to the next one in its message, and to the one before. */
+const NEXT_SHARE = T("NS", 0.7);
+const PREVIOUS_SHARE = T("PS", 0.55);
+
+/** A worse sentence than this share of the best is noise. */
+const LEAST_SHARE = T("LS", 0.4);
+
+/** An answer that shares no word with the question is taken to be in this many of its first sentences. */
+const OPENING_SENTENCES = T("OS", 3);
+
+/** A shorter sentence, such as "Yes, the second one", means nothing alone. */
+const SHORT_CHARS = T("SC", 28);
+
+const LIST_ITEM = /^(?:[-*•+|]|\d{1,2}[.)]) /;
+const MAX_LIST_ITEMS = 30;
+
+/** The sentence that introduces the list that `candidate` is in. */
+function findLeadIn({ sentence, index }: Candidate, all: readonly Candidate[]): Candidate | undefined {
+  if (!LIST_ITEM.test(sentence.text)) return undefined;
+  return all.slice(Math.max(0, index - MAX_LIST_ITEMS), index).findLast((one) => /[:：]\**$/.test(one.sentence.text));
+}
+
+/** Never half of a pair: a question goes with the start of its answer, and a short answer with its question. */
+function findCompanions(candidate: Candidate, reader: Reader): Candidate[] {
+  const { sentence, index, message } = candidate;
+  const all = reader.sentences(candidate);
+  if (sentence.isQuestion) {
+    const next = reader.sentences(reader.beside(candidate, 1)).filter((one) => one.message.role !== message.role);
+    const end = next.findIndex((one) => one.sentence.text.length >= SHORT_CHARS);
+    return next.slice(0, Math.min(OPENING_SENTENCES, end < 0 ? next.length : end + 1));
+  }
+  const isShort = sentence.text.length < SHORT_CHARS;
+  const before = index > 0 ? all[index - 1] : reader.sentences(reader.beside(candidate, -1)).at(-1);
+  const isNeeded = isShort && before && (index > 0 || before.sentence.isQuestion);
+  return [findLeadIn(candidate, all) ?? [], isNeeded ? before : []].flat();
+}
+
+function scoreSentences(hit: Hit, reader: Reader, weights: TermWeights): Map<Candidate, number> {
+  const all = reader.sentences(hit);
+  const scores = new Map<Candidate, number>();
+  const offer = (candidate: Candidate | undefined, score: number): void => {
+    if (candidate && score > (scores.get(candidate) ?? 0)) scores.set(candidate, score);
+  };
+  for (const [candidate, terms] of hit.matches) {
+    const own = Math.min(1, weighMatch(terms, weights) / (hit.ownScore || 1));
+    const score =
+      hit.score * (MESSAGE_SHARE + (1 - MESSAGE_SHARE) * own) * (candidate.sentence.isQuestion ? T("QD", 0.7) : 1);
+    offer(candidate, score);
+    offer(all[candidate.index + 1], score * NEXT_SHARE);
+    offer(all[candidate.index - 1], score * PREVIOUS_SHARE);
+  }
+  const lent = hit.score * (hit.matches.size === 0 ? T("OL", 0.9) : T("OM", 0.5));
+  for (const candidate of all.slice(0, OPENING_SENTENCES)) offer(candidate, lent * 0.95 ** candidate.index);
+  return scores;
+}
+
+/** The best first. */
+export function listChoices(hits: readonly Hit[], reader: Reader, weights: TermWeights): Choice[] {
+  const scored = hits.flatMap((hit) => [...scoreSentences(hit, reader, weights)]).sort(([, a], [, b]) => b - a);
+  const least = LEAST_SHARE * (scored[0]?.[1] ?? 0);
+  return scored
+    .filter(([, score]) => score >= least)
+    .slice(0, 60)
+    .map(([candidate, score]) => ({ together: [candidate, ...findCompanions(candidate, reader)], score }));
+}

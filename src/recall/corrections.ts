@@ -1,0 +1,110 @@
+// Code cannot tell whether a later sentence contradicts an earlier one, only that it is about the same thing. So both are
+// quoted, in order, and the reader sees which came last.
+import { sum } from "../core/sum.js";
+import { cuesIn } from "../digest/notes/cues.js";
+import { indexTerms, isFragment, type Term } from "../search/index-terms.js";
+import { kindOfPosting, seqOfPosting } from "../search/postings.js";
+import { type Matches, rarestWeight, type TermWeights, weighTerms } from "../search/rank.js";
+import { type Address, type Candidate, type Reader, weighMatch } from "./candidates.js";
+import { type Steps, waitForAll } from "./steps.js";
+
+/** How much of a statement a later sentence must repeat, by weight: with a cue such as "actually", and with none. */
+const LEAST_SHARE = { cued: 0.15, plain: 0.55 };
+
+/** What they share must weigh this much, where 1 is a word that only one message has. */
+const LEAST_RARITY = { cued: 0.5, plain: 1.2 };
+
+/** "Sorry, make that Tuesday" shares no word with what it corrects, but is brief and is the speaker's next message. */
+const FOLLOWS_AT = [1, 2];
+const BRIEF_CHARS = 100;
+
+const MAX_TERMS = 64;
+const MAX_POSTINGS = 32;
+const MAX_READ_EACH = 3;
+const MAX_CORRECTIONS = 2;
+
+const isLater = (later: Address, earlier: Address): boolean =>
+  later.source !== earlier.source || later.seq > earlier.seq;
+
+/** The later messages of people that have most of `own`, the newest first among equals. */
+function findSimilar(
+  earlier: Candidate,
+  own: TermWeights,
+  terms: readonly Term[],
+  matches: readonly Matches[],
+  least: number,
+) {
+  const found = matches.flatMap(({ line, postings }, source) => {
+    const shared = new Map<number, number>();
+    for (const [term, weight] of own)
+      for (const posting of postings[terms.indexOf(term)] ?? []) {
+        const [seq, kind] = [seqOfPosting(posting), kindOfPosting(posting)];
+        if ((kind === "user" || kind === "assistant") && isLater({ source, seq }, earlier))
+          shared.set(seq, (shared.get(seq) ?? 0) + weight);
+      }
+    return [...shared].flatMap(([seq, weight]) =>
+      weight >= least && line.positionOf(seq) >= 0 ? { source, seq, weight } : [],
+    );
+  });
+  return found.sort((a, b) => b.weight - a.weight || b.seq - a.seq).slice(0, MAX_READ_EACH);
+}
+
+/** A cue may be a sentence of its own: "Scratch that. It is pier 9." */
+function withCue(candidate: Candidate, all: readonly Candidate[]): Candidate[] | undefined {
+  const hasCue = ({ sentence }: Candidate): boolean => cuesIn(sentence.text)("correction");
+  const [before, after] = [all[candidate.index - 1], all[candidate.index + 1]];
+  if (hasCue(candidate))
+    return after && candidate.sentence.text.length < BRIEF_CHARS / 2 ? [candidate, after] : [candidate];
+  return before && before.sentence.text.length < BRIEF_CHARS / 2 && hasCue(before) ? [before, candidate] : undefined;
+}
+
+function findFollowOn(earlier: Candidate, reader: Reader): Candidate[] {
+  return FOLLOWS_AT.flatMap((distance) => {
+    const all = reader.sentences(reader.beside(earlier, distance));
+    const [first] = all;
+    const maySay = first && (first.message.role === "user" || first.message.role === earlier.message.role);
+    return (maySay && first.sentence.text.length <= BRIEF_CHARS && withCue(first, all)) || [];
+  });
+}
+
+/** For each of `statements` that people made, the later sentences that may correct it. */
+export function* findCorrections(statements: readonly Candidate[], reader: Reader): Steps<Map<Candidate, Candidate[]>> {
+  const said = statements
+    .filter(({ message, sentence }) => message.role !== "tool" && !sentence.isQuestion)
+    .map((earlier) => ({ earlier, own: [...indexTerms(earlier.sentence.text)].filter((term) => !isFragment(term)) }));
+  const terms = [...new Set(said.flatMap(({ own }) => own))].slice(0, MAX_TERMS);
+  const found = yield* waitForAll(
+    reader.sources.map((source) => (terms.length > 0 ? source.find(terms, MAX_POSTINGS) : [])),
+  );
+  const matches = reader.sources.map(({ line }, at) => ({ line, postings: found[at] ?? [] }));
+  const [weights, rarest] = [weighTerms(terms, matches, MAX_POSTINGS), rarestWeight(matches)];
+
+  const searches = said.map(({ earlier, own: ownTerms }) => {
+    const own = new Map(ownTerms.map((term) => [term, weights.get(term) ?? 0]));
+    const whole = sum(own.values(), Number);
+    const least = (kind: "cued" | "plain"): number => Math.max(LEAST_SHARE[kind] * whole, LEAST_RARITY[kind] * rarest);
+    return { earlier, own, least, similar: findSimilar(earlier, own, terms, matches, least("cued")) };
+  });
+  yield* reader.load(
+    searches.flatMap(({ earlier, similar }) => [
+      ...similar,
+      ...FOLLOWS_AT.map((distance) => reader.beside(earlier, distance)),
+    ]),
+  );
+
+  return new Map(
+    searches.map(({ earlier, own, least, similar }) => {
+      const later = similar
+        .flatMap((address) => [...reader.match(address, own)])
+        .sort(([a], [b]) => a.seq - b.seq)
+        .flatMap(([candidate, shared]) => {
+          const [weight, { text, isQuestion }] = [weighMatch(shared, own), candidate.sentence];
+          if (weight < least("cued") || text === earlier.sentence.text) return [];
+          const isRestated = weight >= least("plain") && !isQuestion && candidate.message.role === earlier.message.role;
+          const group = withCue(candidate, reader.sentences(candidate)) ?? (isRestated ? [candidate] : undefined);
+          return group ? [group] : [];
+        });
+      return [earlier, [...findFollowOn(earlier, reader), ...later.slice(-MAX_CORRECTIONS).flat()]];
+    }),
+  );
+}

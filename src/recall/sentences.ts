@@ -1,0 +1,75 @@
+// A message as the sentences that recall chooses from. Unlike the digest's, each knows its place in the text, because a
+// thread records passages by reference, and lines of code and of a tool's output count too.
+import { isFromUser, isText, type Message, type Part, textOf } from "../core/message.js";
+import { oncePer } from "../core/once.js";
+import { isQuestion, SENTENCE_END } from "../digest/notes/sentences.js";
+import { userParts } from "../digest/user-text.js";
+import { partText } from "../search/message-text.js";
+import { commandInText } from "../tools/activity.js";
+
+/** `"shown"` stood in the user's role, but the user may not have written it: a paste, a file, a harness's note. */
+export const SPEAKERS = ["user", "assistant", "call", "tool", "shown"] as const;
+export type Speaker = (typeof SPEAKERS)[number];
+
+export interface Sentence {
+  /** The index of its part in the message, and its offsets in that part's text. */
+  readonly part: number;
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+  readonly isQuestion: boolean;
+}
+
+/** A longer sentence is split, between words where there are any. */
+const MAX_CHARS = 400;
+const PIECE = new RegExp(`\\S.{0,${MAX_CHARS - 1}}(?=\\s|$)|\\S.{0,${MAX_CHARS - 1}}`, "gsu");
+const BREAK = new RegExp(`\\n|${SENTENCE_END.source}`, "gu");
+
+function splitPart(whole: string, part: number, sentences: Sentence[]): void {
+  let from = 0;
+  const addUpTo = (to: number): void => {
+    for (const { 0: piece, index } of whole.slice(from, to).matchAll(PIECE)) {
+      const text = piece.trimEnd();
+      sentences.push({
+        part,
+        start: from + index,
+        end: from + index + text.length,
+        text,
+        isQuestion: isQuestion(text),
+      });
+    }
+    from = to;
+  };
+  for (const { index } of whole.matchAll(BREAK)) addUpTo(index);
+  addUpTo(whole.length);
+}
+
+/** Thinking is the model's own, and a provider's item means nothing apart from its reply. */
+const isQuotable = ({ type }: Part): boolean => type !== "reasoning";
+
+export function splitMessage({ role, parts }: Message): Sentence[] {
+  const sentences: Sentence[] = [];
+  if (role !== "system")
+    for (const [at, part] of parts.entries()) if (isQuotable(part)) splitPart(partText(part), at, sentences);
+  return sentences;
+}
+
+export const sentencesOf = oncePer(splitMessage);
+
+/** Whose words `sentence` is. `previous` tells whether a message in the user's role is the output of a command. */
+export function findSpeaker(message: Message, sentence: Sentence, previous: Message | undefined): Speaker {
+  const part = message.parts[sentence.part];
+  if (part?.type === "call") return "call";
+  if (!part || !isText(part)) return part?.type === "media" && message.role === "user" ? "shown" : "tool";
+  if (message.role === "assistant") return "assistant";
+  if (!isFromUser(message)) return "tool";
+  const command = previous?.role === "assistant" ? commandInText(textOf(previous.parts)) : undefined;
+  const typed = userParts(message, command).find((one) => one.part === part)?.typed;
+  return typed?.includes(sentence.text) && !isQuoted(part.text, sentence.start) ? "user" : "shown";
+}
+
+/** Whether `at` is inside a fence, or on a line that begins with `>`. */
+function isQuoted(text: string, at: number): boolean {
+  const fences = text.slice(0, at).match(/^ {0,12}(?:```|~~~|""")/gm)?.length ?? 0;
+  return fences % 2 === 1 || text[text.lastIndexOf("\n", at) + 1] === ">";
+}

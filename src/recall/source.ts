@@ -1,0 +1,23 @@
+import type { Message } from "../core/message.js";
+import type { Term } from "../search/index-terms.js";
+import type { Posting } from "../search/postings.js";
+import type { SeqLine } from "../search/seq-line.js";
+
+/** One history that passages may be recalled from. */
+export interface RecallSource {
+  /** The messages that are searched. */
+  readonly line: SeqLine;
+  /** The newest `limit` postings of each term, oldest first. */
+  find(terms: readonly Term[], limit: number): Posting[][] | Promise<Posting[][]>;
+  /** It leaves out any that cannot be read. */
+  read(seqs: readonly number[]): Message[] | Promise<Message[]>;
+}
+
+/** What a request shows already, and so need not recall. Seqs are those of its own history. */
+export interface Shown {
+  isWhole(seq: number): boolean;
+  /** Whether `text` of the message `seq` is in a clip of that message, or in an earlier block. */
+  hasInPlace(seq: number, text: string): boolean;
+  /** Whether the digest or an earlier block quotes `text`. */
+  quotes(text: string): boolean;
+}

@@ -1,0 +1,53 @@
+// What `fit` and threads share of automatic recall: what to search, what to leave out, and how much may be added.
+import type { PlanSettings } from "../compaction/settings.js";
+import type { PlanState } from "../compaction/state.js";
+import { textOf } from "../core/message.js";
+import { oneLine } from "../core/text.js";
+import { type RecallBlock, writeBlock } from "../recall/block.js";
+import type { Shown } from "../recall/source.js";
+import { messageText } from "../search/message-text.js";
+import { isFoldedIn } from "./neighbours.js";
+
+/** One block may take this share of the room. A small room gives it more, or it could hold no passage at all. */
+const BLOCK_SHARE = Number(process.env.BS ?? 0.06);
+const SMALL_ROOM = { share: 0.15, tokens: 160 };
+const MAX_BLOCK_TOKENS = 1200;
+
+/** A message without a reply is given a block only if it is among this many. */
+export const MAX_OPEN_ASKS = 3;
+
+/** The seq of the last message that a compaction has folded or cut, or 0. Recall searches up to there. */
+export function findHiddenEnd({ folded, slots, compactions }: PlanState, askSeq: number): number {
+  if (compactions === 0) return 0;
+  const pruned = slots.findLast(({ cuts, exchange }) => cuts.size > 0 && exchange.kind === "reply");
+  return Math.min(askSeq - 1, Math.max(folded.at(-1)?.to ?? 0, pruned?.exchange.messages.at(-1)?.seq ?? 0));
+}
+
+export function findShown({ folded, slots, digest, recalled }: PlanState): Shown {
+  const cut = new Map(
+    slots.flatMap((slot) => (slot.cuts.size > 0 ? slot.exchange.messages.map(({ seq }) => [seq, slot] as const) : [])),
+  );
+  const blocks = recalled.map(({ message }) => textOf(message.parts));
+  const quoted = [...blocks, textOf(digest?.parts ?? [])];
+  return {
+    isWhole: (seq) => !isFoldedIn(folded, seq) && !cut.has(seq),
+    hasInPlace: (seq, text) => cut.get(seq)?.messages.some((message) => messageText(message).includes(text)) === true,
+    quotes: (text) => quoted.some((one) => one.includes(oneLine(text))),
+  };
+}
+
+export interface BlockRoom {
+  /** For the passages. */
+  readonly maxTokens: number;
+  fits(block: RecallBlock): boolean;
+}
+
+/** `freeTokens` is what the request has left, where the block must not bring on a compaction. */
+export function findBlockRoom({ room, meter }: PlanSettings, freeTokens = room): BlockRoom {
+  const share = Math.max(room * BLOCK_SHARE, Math.min(room * SMALL_ROOM.share, SMALL_ROOM.tokens));
+  const most = Math.min(share, MAX_BLOCK_TOKENS, freeTokens);
+  return {
+    maxTokens: most - meter.message(writeBlock(0, []).message),
+    fits: ({ message }) => meter.message(message) <= most,
+  };
+}

@@ -1,0 +1,109 @@
+import { hasCode, ThreadfoldError } from "../core/errors.js";
+import type { SearchIndex } from "../indexes/search-index.js";
+import { Branch, currentBranch } from "../log/branch.js";
+import { isExpired, parseListedHead } from "../log/heads.js";
+import type { Log } from "../log/log.js";
+import type { Head } from "../log/records.js";
+import type { Store, StoreListing } from "../stores/store.js";
+import { storeKey, textOfKey } from "../stores/store-key.js";
+
+type Identity = Pick<Head, "id" | "life">;
+
+const LISTED_AT_ONCE = 200;
+
+/** Threads are read this many at a time, so that a large project does not use up a store's connections. */
+const READ_AT_ONCE = 8;
+
+/** Like `Promise.all(items.map(work))`, a few at a time. */
+export async function mapFew<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
+  const results: R[] = [];
+  for (let from = 0; from < items.length; from += READ_AT_ONCE)
+    results.push(...(await Promise.all(items.slice(from, from + READ_AT_ONCE).map(work))));
+  return results;
+}
+
+interface FinderParts {
+  readonly store: Store;
+  readonly index: SearchIndex;
+  /** The log through which this process reads the thread now. */
+  openLog(thread: Identity): Log;
+  onFailure(thread: string, error: ThreadfoldError): void;
+}
+
+/** What search and recall need of a memory: its indexes, and the threads of a project. */
+export class Finder {
+  readonly index: SearchIndex;
+  readonly #parts: FinderParts;
+  /** The last head that each log has checked for an erasure. While a list shows that one, it need not be read again. */
+  readonly #checked = new WeakMap<Log, Head>();
+
+  constructor(parts: FinderParts) {
+    this.index = parts.index;
+    this.#parts = parts;
+  }
+
+  /** The current branch of each thread of `project`, the last updated first. */
+  async listBranches(project: string, most = Number.POSITIVE_INFINITY): Promise<Branch[]> {
+    const found = new Map<string, Branch>();
+    for (let after: StoreListing | undefined; found.size < most; ) {
+      const page = await this.#parts.store.list({ project: storeKey(project), after, limit: LISTED_AT_ONCE });
+      const branches = await mapFew(page, (listing) =>
+        this.skipIfGone(textOfKey(listing.thread), () => this.#openListed(listing)),
+      );
+      for (const branch of branches) if (branch) found.set(branch.head.life, branch);
+      after = page[LISTED_AT_ONCE - 1];
+      if (!after) break;
+    }
+    return [...found.values()].slice(0, most);
+  }
+
+  /** `undefined` if the thread has gone. */
+  openBranch(thread: Identity): Promise<Branch | undefined> {
+    return this.skipIfGone(thread.id, () => this.#open(thread));
+  }
+
+  /** One thread that has just been deleted or erased from, or is damaged, must not fail the search of the others. */
+  async skipIfGone<T>(id: string, work: () => Promise<T>): Promise<T | undefined> {
+    try {
+      return await work();
+    } catch (error) {
+      if (hasCode(error, "not_found") || hasCode(error, "conflict")) return undefined;
+      if (!(error instanceof ThreadfoldError) || error.code === "store_unavailable") throw error;
+      this.#parts.onFailure(id, error);
+      return undefined;
+    }
+  }
+
+  async #openListed({ head: text, thread }: StoreListing): Promise<Branch | undefined> {
+    const listed = parseListedHead(text, textOfKey(thread));
+    if (isExpired(listed)) return undefined;
+    const log = this.#parts.openLog(listed);
+    const checked = this.#checked.get(log);
+    return checked?.revision === listed.revision ? new Branch(log, checked) : this.#open(listed);
+  }
+
+  async #open(thread: Identity): Promise<Branch> {
+    const read = () => currentBranch(this.#parts.openLog(thread));
+    // A log ends with its epoch, and the next one is new.
+    const branch = await read().catch((error) => (hasCode(error, "conflict") ? read() : Promise.reject(error)));
+    this.#checked.set(branch.log, branch.head);
+    return branch;
+  }
+}
+
+/** A phone call's thread is in a store of its own, and the rest of its project is in the memory that stores the call. */
+export interface Finders {
+  readonly own: Finder;
+  readonly others: Finder;
+}
+
+const findersByLog = new WeakMap<Log, Finders>();
+
+export const registerFinders = (log: Log, finders: Finders): void => void findersByLog.set(log, finders);
+
+/** Those of the memory that `branch` was read from. */
+export function findersFor({ log }: Branch): Finders {
+  const finders = findersByLog.get(log);
+  if (!finders) throw new Error(`The thread ${log.id} was not read through a session.`);
+  return finders;
+}
