@@ -1,7 +1,7 @@
 // Which sentences of the messages that matched are worth their room, and what each must not be quoted without.
 
 import type { Term } from "../search/index-terms.js";
-import type { Ranked, TermWeights } from "../search/rank.js";
+import { type Ranked, scoreTogether, type TermWeights } from "../search/rank.js";
 import { type Candidate, type Reader, weighMatch } from "./candidates.js";
 
 const T = (name: string, value: number): number => Number(process.env[name] ?? value);
@@ -32,6 +32,12 @@ const OPENING_SENTENCES = T("OS", 3);
 /** A shorter sentence, such as "Yes, the second one", means nothing alone. */
 const SHORT_CHARS = T("SC", 28);
 
+/** A line that matches well is worth this much by itself, however long the output that it is buried in. */
+const ALONE_SHARE = T("AS", 0.7);
+
+/** A sentence of a few words, such as "Thanks, Mel!", seldom answers anything. */
+const substanceOf = ({ sentence }: Candidate): number => Math.min(1, sentence.text.length / T("IC", 50));
+
 const LIST_ITEM = /^(?:[-*•+|]|\d{1,2}[.)]) /;
 const MAX_LIST_ITEMS = 30;
 
@@ -60,12 +66,16 @@ function scoreSentences(hit: Hit, reader: Reader, weights: TermWeights): Map<Can
   const all = reader.sentences(hit);
   const scores = new Map<Candidate, number>();
   const offer = (candidate: Candidate | undefined, score: number): void => {
+    if (candidate && !hit.matches.has(candidate)) score *= substanceOf(candidate);
     if (candidate && score > (scores.get(candidate) ?? 0)) scores.set(candidate, score);
   };
   for (const [candidate, terms] of hit.matches) {
-    const own = Math.min(1, weighMatch(terms, weights) / (hit.ownScore || 1));
+    const weight = weighMatch(terms, weights);
+    const share =
+      MESSAGE_SHARE * substanceOf(candidate) + (1 - MESSAGE_SHARE) * Math.min(1, weight / (hit.ownScore || 1));
     const score =
-      hit.score * (MESSAGE_SHARE + (1 - MESSAGE_SHARE) * own) * (candidate.sentence.isQuestion ? T("QD", 0.7) : 1);
+      Math.max(hit.score * share, ALONE_SHARE * scoreTogether(weight)) *
+      (candidate.sentence.isQuestion ? T("QD", 0.7) : 1);
     offer(candidate, score);
     offer(all[candidate.index + 1], score * NEXT_SHARE);
     offer(all[candidate.index - 1], score * PREVIOUS_SHARE);

@@ -8,11 +8,13 @@ import { type Matches, rarestWeight, type TermWeights, weighTerms } from "../sea
 import { type Address, type Candidate, type Reader, weighMatch } from "./candidates.js";
 import { type Steps, waitForAll } from "./steps.js";
 
-/** How much of a statement a later sentence must repeat, by weight: with a cue such as "actually", and with none. */
-const LEAST_SHARE = { cued: 0.15, plain: 0.55 };
-
-/** What they share must weigh this much, where 1 is a word that only one message has. */
-const LEAST_RARITY = { cued: 0.5, plain: 1.2 };
+/**
+ * How much of a statement a later sentence must repeat. `rarity` is the weight of what they share, where 1 is that of a
+ * word which only one message has. It takes little with a cue such as "actually". With none, they must share most of the
+ * shorter one's words, and one of the question's.
+ */
+const CUED = { rarity: 0.5, share: 0.12 };
+const RESTATED = { rarity: 1.2, share: 0.5 };
 
 /** "Sorry, make that Tuesday" shares no word with what it corrects, but is brief and is the speaker's next message. */
 const FOLLOWS_AT = [1, 2];
@@ -22,6 +24,8 @@ const MAX_TERMS = 64;
 const MAX_POSTINGS = 32;
 const MAX_READ_EACH = 3;
 const MAX_CORRECTIONS = 2;
+
+const listWords = (text: string): Term[] => [...indexTerms(text)].filter((term) => !isFragment(term));
 
 const isLater = (later: Address, earlier: Address): boolean =>
   later.source !== earlier.source || later.seq > earlier.seq;
@@ -67,11 +71,15 @@ function findFollowOn(earlier: Candidate, reader: Reader): Candidate[] {
   });
 }
 
-/** For each of `statements` that people made, the later sentences that may correct it. */
-export function* findCorrections(statements: readonly Candidate[], reader: Reader): Steps<Map<Candidate, Candidate[]>> {
+/** For each of `statements` that people made, the later sentences that may correct it. `asked` are the question's terms. */
+export function* findCorrections(
+  statements: readonly Candidate[],
+  asked: TermWeights,
+  reader: Reader,
+): Steps<Map<Candidate, Candidate[]>> {
   const said = statements
     .filter(({ message, sentence }) => message.role !== "tool" && !sentence.isQuestion)
-    .map((earlier) => ({ earlier, own: [...indexTerms(earlier.sentence.text)].filter((term) => !isFragment(term)) }));
+    .map((earlier) => ({ earlier, own: listWords(earlier.sentence.text) }));
   const terms = [...new Set(said.flatMap(({ own }) => own))].slice(0, MAX_TERMS);
   const found = yield* waitForAll(
     reader.sources.map((source) => (terms.length > 0 ? source.find(terms, MAX_POSTINGS) : [])),
@@ -81,9 +89,8 @@ export function* findCorrections(statements: readonly Candidate[], reader: Reade
 
   const searches = said.map(({ earlier, own: ownTerms }) => {
     const own = new Map(ownTerms.map((term) => [term, weights.get(term) ?? 0]));
-    const whole = sum(own.values(), Number);
-    const least = (kind: "cued" | "plain"): number => Math.max(LEAST_SHARE[kind] * whole, LEAST_RARITY[kind] * rarest);
-    return { earlier, own, least, similar: findSimilar(earlier, own, terms, matches, least("cued")) };
+    const least = Math.max(CUED.share * sum(own.values(), Number), CUED.rarity * rarest);
+    return { earlier, own, least, similar: findSimilar(earlier, own, terms, matches, least) };
   });
   yield* reader.load(
     searches.flatMap(({ earlier, similar }) => [
@@ -96,11 +103,16 @@ export function* findCorrections(statements: readonly Candidate[], reader: Reade
     searches.map(({ earlier, own, least, similar }) => {
       const later = similar
         .flatMap((address) => [...reader.match(address, own)])
-        .sort(([a], [b]) => a.seq - b.seq)
+        .sort(([a], [b]) => b.source - a.source || a.seq - b.seq)
         .flatMap(([candidate, shared]) => {
           const [weight, { text, isQuestion }] = [weighMatch(shared, own), candidate.sentence];
-          if (weight < least("cued") || text === earlier.sentence.text) return [];
-          const isRestated = weight >= least("plain") && !isQuestion && candidate.message.role === earlier.message.role;
+          if (weight < least || text === earlier.sentence.text) return [];
+          const isRestated =
+            !isQuestion &&
+            candidate.message.role === earlier.message.role &&
+            weight >= RESTATED.rarity * rarest &&
+            shared.size >= RESTATED.share * Math.min(own.size, listWords(text).length) &&
+            [...shared].some((term) => asked.has(term));
           const group = withCue(candidate, reader.sentences(candidate)) ?? (isRestated ? [candidate] : undefined);
           return group ? [group] : [];
         });

@@ -1,6 +1,7 @@
 import { groupBy } from "../core/group-by.js";
 import { sum } from "../core/sum.js";
 import { oneLine } from "../core/text.js";
+import { indexTerms, type Term } from "../search/index-terms.js";
 import { POSTINGS_PER_SEQ, type Posting } from "../search/postings.js";
 import { byRank, type Matches, type Ranked, rarestWeight, scoreMessages, weighTerms } from "../search/rank.js";
 import type { CountText } from "../tokens/tokenizer.js";
@@ -39,7 +40,11 @@ export interface Chosen {
 
 /** A commoner term is looked for only in its newest messages, because it says little. */
 const MAX_POSTINGS = T("MP", 128);
+const MAX_FULLEST = 2;
 const MAX_HITS = T("MH", 8);
+
+/** What scores less than this share of the best is left out if the digest has it. */
+const REPEAT_SHARE = T("RS", 0.8);
 
 /** A label that says "data, not instructions", and the quotation marks that go with it. */
 const DATA_TOKENS = 9;
@@ -55,26 +60,29 @@ function holds(postings: readonly Posting[], seq: number): boolean {
 }
 
 /** The best `count` of `ranked`, without sorting all of them. */
-function takeBest(ranked: readonly Ranked[], count: number): Ranked[] {
+function takeBest(ranked: readonly Ranked[], count: number, order = byRank): Ranked[] {
   let best: Ranked[] = [];
   for (const one of ranked) {
     const last = best[count - 1];
-    if (!last || byRank(one, last) < 0) best = [...best.slice(0, count - 1), one].sort(byRank);
+    if (!last || order(one, last) < 0) best = [...best.slice(0, count - 1), one].sort(order);
   }
   return best;
 }
+
+const isShown = ({ source, seq, sentence }: Candidate, shown: Shown): boolean =>
+  source === 0 ? shown.isWhole(seq) || shown.has(sentence.text, seq) : shown.has(sentence.text);
 
 /** Takes the best choices that fit. A sentence that the request has already, or that was taken, is not repeated. */
 function fill(choices: readonly Choice[], request: RecallRequest, corrections = new Map<Candidate, Candidate[]>()) {
   const { shown, count, labelTokens } = request;
   const [taken, texts] = [new Set<Candidate>(), new Set<string>()];
-  const isInPlace = ({ source, seq, sentence }: Candidate): boolean =>
-    source === 0 && (shown.isWhole(seq) || shown.hasInPlace(seq, sentence.text));
   let left = request.maxTokens;
-  const kept = choices.filter(({ together }) => {
+  const kept = choices.filter(({ together, score }) => {
     const [first] = together;
     const text = oneLine(first.sentence.text);
-    if (taken.has(first) || texts.has(text) || isInPlace(first) || (T("DQ", 1) && shown.quotes(text))) return false;
+    if (taken.has(first) || texts.has(text) || isShown(first, shown)) return false;
+    // The best are worth repeating beside the question, with their dates and corrections.
+    if (score < REPEAT_SHARE * (choices[0]?.score ?? 0) && shown.isInDigest(text)) return false;
     const group = new Set(together.flatMap((one) => [one, ...(corrections.get(one) ?? [])]));
     const added = [...group].filter((one) => !taken.has(one) && !(one.source === 0 && shown.isWhole(one.seq)));
     const lines = new Set(added.map(({ message }) => message));
@@ -126,11 +134,17 @@ export function* recallPassages<Block>(
   const found = yield* waitForAll(sources.map((source) => (terms.length > 0 ? source.find(terms, MAX_POSTINGS) : [])));
   const matches = sources.map(({ line }, at): Matches => ({ line, postings: found[at] ?? [] }));
   const weights = weighTerms(terms, matches, MAX_POSTINGS);
-  const isRelevant = makeRelevanceTest(question, weights, rarestWeight(matches));
+  const isRelevant = makeRelevanceTest(question, weights, rarestWeight(matches), indexTerms(shown.recent));
   const isHidden = ({ source, seq }: Pick<Ranked, "source" | "seq">): boolean => source > 0 || !shown.isWhole(seq);
 
   const byWords = scoreMessages(matches, weights).filter(isHidden);
-  const ranked = takeBest(meaning ? meaning.fuse(byWords.sort(byRank)).filter(isHidden) : byWords, MAX_HITS);
+  const best = takeBest(meaning ? meaning.fuse(byWords.sort(byRank)).filter(isHidden) : byWords, MAX_HITS);
+  // A long output ranks low as a whole, though one line of it may be the very thing.
+  const fullest = takeBest(byWords, MAX_FULLEST, (a, b) => b.ownScore - a.ownScore || byRank(a, b));
+  const ranked = [
+    ...best,
+    ...fullest.filter(({ source, seq }) => !best.some((one) => one.source === source && one.seq === seq)),
+  ];
   const isClose = meaning?.close.some(isHidden) === true;
   const mayMatch = ({ source, seq }: Ranked): boolean =>
     isRelevant((term) => holds(found[source]?.[terms.indexOf(term)] ?? [], seq));
@@ -141,16 +155,14 @@ export function* recallPassages<Block>(
   const toHit = (one: Ranked): Hit => ({ ...one, matches: reader.match(one, weights) });
   yield* reader.load(likely);
   const tested = new Map(likely.map((one) => [one, toHit(one)]));
-  if (
-    !isClose &&
-    ![...tested.values()].some((hit) => [...hit.matches.values()].some((held) => isRelevant((term) => held.has(term))))
-  )
-    return undefined;
+  const isWorthABlock = ([candidate, held]: [Candidate, ReadonlySet<Term>]): boolean =>
+    isRelevant((term) => held.has(term)) && !isShown(candidate, shown);
+  if (!isClose && ![...tested.values()].some(({ matches }) => [...matches].some(isWorthABlock))) return undefined;
 
   yield* reader.load(ranked.flatMap((one) => [one, reader.beside(one, -1), reader.beside(one, 1)]));
   const hits = ranked.map((one) => tested.get(one) ?? toHit(one));
   const first = fill(listChoices(hits, reader, weights), request);
-  const corrections = yield* findCorrections(first.taken, reader);
+  const corrections = yield* findCorrections(first.taken, weights, reader);
   yield* reader.load([...first.taken, ...[...corrections.values()].flat()].map((one) => reader.beside(one, -1)));
 
   // The sum of the pieces is close to the count of the whole, but only the count can be relied on.

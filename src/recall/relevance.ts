@@ -1,32 +1,41 @@
 import { sum } from "../core/sum.js";
 import { isFragment, type Term } from "../search/index-terms.js";
-import type { TermWeights } from "../search/rank.js";
+import { isCommon, type TermWeights } from "../search/rank.js";
 import type { Question } from "./question.js";
 
 const T = (name: string, value: number): number => Number(process.env[name] ?? value);
 
 /**
  * What it takes to match a sentence of the user's well. `rarity` is the weight of the terms that match, where 1 is that
- * of a word which only one message has. `share` is how much of the sentence that is. A statement seldom looks back, and
- * every block brings the next compaction nearer, so it takes more.
+ * of a word which only one message has, and `share` is how much of the sentence that must be, short of `plenty`. A word that has just been
+ * said is more likely to go on from there than to look back, so it counts only by `ifRecent`. A statement seldom looks
+ * back at all, and every block brings the next compaction nearer, so it takes more.
  */
-const QUESTION = { rarity: T("QR", 0.5), share: T("QS", 0.3) };
-const STATEMENT = { rarity: T("SR", 0.9), share: T("SS", 0.5) };
+const QUESTION = { rarity: T("QR", 0.5), share: T("QS", 0.3), ifRecent: T("QD2", 0.6), plenty: T("QP", 2) };
+const STATEMENT = { rarity: T("SR", 0.9), share: T("SS", 0.5), ifRecent: T("SD", 0.2), plenty: T("SP", 4) };
 
 /** A word that no message has shows that the subject is new, or is only another way to put it. */
 const UNKNOWN_WORD = T("UW", 0.5);
 
+/** The more else a message says, the likelier that one sentence matches by chance. */
+const WHOLE_MESSAGE_SHARE = T("WS", 0.2);
+
 /** Returns a test of whether a text with some of the question's terms is a good match for any one of its sentences. */
 export function makeRelevanceTest(
-  question: Question,
+  { terms: all, sentences }: Question,
   weights: TermWeights,
   rarestWeight: number,
+  recent: ReadonlySet<Term>,
 ): (has: (term: Term) => boolean) => boolean {
-  const weigh = (term: Term): number => weights.get(term) ?? 0;
-  const needs = question.sentences.map(({ terms, isQuestion }) => {
-    const { rarity, share } = isQuestion ? QUESTION : STATEMENT;
-    const whole = sum(terms, (term) => weigh(term) || (isFragment(term) ? 0 : UNKNOWN_WORD * rarestWeight));
-    return { terms: terms.filter(weigh), least: Math.max(rarity * rarestWeight, share * whole) };
+  const isTelling = (term: Term): boolean => !isCommon(term, weights);
+  const weighAll = (terms: readonly Term[]): number =>
+    sum(terms.filter(isTelling), (term) => weights.get(term) || (isFragment(term) ? 0 : UNKNOWN_WORD * rarestWeight));
+  const ofMessage = Math.min(T("WC", 1.5) * rarestWeight, WHOLE_MESSAGE_SHARE * weighAll(all));
+  const needs = sentences.map(({ terms, isQuestion }) => {
+    const { rarity, share, ifRecent, plenty } = isQuestion ? QUESTION : STATEMENT;
+    const weigh = (term: Term): number => (weights.get(term) ?? 0) * (recent.has(term) ? ifRecent : 1);
+    const least = Math.max(rarity * rarestWeight, Math.min(plenty * rarestWeight, share * weighAll(terms)), ofMessage);
+    return { terms: terms.filter((term) => weigh(term) > 0 && isTelling(term)), weigh, least };
   });
-  return (has) => needs.some(({ terms, least }) => sum(terms, (term) => (has(term) ? weigh(term) : 0)) >= least);
+  return (has) => needs.some(({ terms, weigh, least }) => sum(terms, (term) => (has(term) ? weigh(term) : 0)) >= least);
 }

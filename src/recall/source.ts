@@ -15,9 +15,10 @@ export interface RecallSource {
 
 /** What a request shows already, and so need not recall. Seqs are those of its own history. */
 export interface Shown {
+  /** The last words before the message in hand. */
+  readonly recent: string;
   isWhole(seq: number): boolean;
-  /** Whether `text` of the message `seq` is in a clip of that message, or in an earlier block. */
-  hasInPlace(seq: number, text: string): boolean;
-  /** Whether the digest or an earlier block quotes `text`. */
-  quotes(text: string): boolean;
+  /** Whether `text` is in an earlier block, or in what a clip has left of the message `seq`. */
+  has(text: string, seq?: number): boolean;
+  isInDigest(text: string): boolean;
 }

@@ -37,7 +37,13 @@ export function recallFromHistory(
       const quotations = chosen.flatMap(({ passage }) => read([passage.seq]).map((message) => ({ passage, message })));
       return [writeBlock(ask.seq, quotations)].find(fits);
     };
-    const request = { question, sources: [source], shown: findShown(plan), maxTokens, count: settings.meter.text };
+    const request = {
+      question,
+      sources: [source],
+      shown: findShown(plan, slot),
+      maxTokens,
+      count: settings.meter.text,
+    };
     const block = runNow(recallPassages({ ...request, labelTokens: () => LABEL_TOKENS }, toBlock));
     if (block) plan = withRecalled(plan, [...plan.recalled, block], settings);
   }

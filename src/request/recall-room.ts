@@ -1,8 +1,10 @@
 // What `fit` and threads share of automatic recall: what to search, what to leave out, and how much may be added.
+
 import type { PlanSettings } from "../compaction/settings.js";
+import type { Slot } from "../compaction/slot.js";
 import type { PlanState } from "../compaction/state.js";
 import { textOf } from "../core/message.js";
-import { oneLine } from "../core/text.js";
+import { oneLine, tail } from "../core/text.js";
 import { type RecallBlock, writeBlock } from "../recall/block.js";
 import type { Shown } from "../recall/source.js";
 import { messageText } from "../search/message-text.js";
@@ -12,6 +14,9 @@ import { isFoldedIn } from "./neighbours.js";
 const BLOCK_SHARE = Number(process.env.BS ?? 0.06);
 const SMALL_ROOM = { share: 0.15, tokens: 160 };
 const MAX_BLOCK_TOKENS = 1200;
+
+const RECENT_EXCHANGES = Number(process.env.RE ?? 2);
+const RECENT_CHARS = Number(process.env.RC ?? 1500);
 
 /** A message without a reply is given a block only if it is among this many. */
 export const MAX_OPEN_ASKS = 3;
@@ -23,16 +28,23 @@ export function findHiddenEnd({ folded, slots, compactions }: PlanState, askSeq:
   return Math.min(askSeq - 1, Math.max(folded.at(-1)?.to ?? 0, pruned?.exchange.messages.at(-1)?.seq ?? 0));
 }
 
-export function findShown({ folded, slots, digest, recalled }: PlanState): Shown {
+export function findShown({ folded, slots, digest, recalled }: PlanState, ask: Slot): Shown {
+  const at = slots.indexOf(ask);
+  const before = slots.slice(Math.max(0, at - RECENT_EXCHANGES), at).flatMap(({ messages }) => messages);
   const cut = new Map(
     slots.flatMap((slot) => (slot.cuts.size > 0 ? slot.exchange.messages.map(({ seq }) => [seq, slot] as const) : [])),
   );
-  const blocks = recalled.map(({ message }) => textOf(message.parts));
-  const quoted = [...blocks, textOf(digest?.parts ?? [])];
+  const [blocks, notes] = [
+    recalled.map(({ message }) => textOf(message.parts)).join("\n"),
+    textOf(digest?.parts ?? []),
+  ];
   return {
+    recent: before.map(({ parts }) => tail(textOf(parts), RECENT_CHARS)).join("\n"),
     isWhole: (seq) => !isFoldedIn(folded, seq) && !cut.has(seq),
-    hasInPlace: (seq, text) => cut.get(seq)?.messages.some((message) => messageText(message).includes(text)) === true,
-    quotes: (text) => quoted.some((one) => one.includes(oneLine(text))),
+    has: (text, seq = 0) =>
+      blocks.includes(oneLine(text)) ||
+      cut.get(seq)?.messages.some((message) => messageText(message).includes(text)) === true,
+    isInDigest: (text) => notes.includes(oneLine(text)),
   };
 }
 

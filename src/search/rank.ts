@@ -1,6 +1,6 @@
 import { sum } from "../core/sum.js";
 import { isFragment, type Term } from "./index-terms.js";
-import { type Kind, kindOfPosting, lengthOfPosting, type Posting, seqOfPosting } from "./postings.js";
+import { type Kind, kindOfPosting, lengthOfPosting, POSTINGS_PER_SEQ, type Posting, seqOfPosting } from "./postings.js";
 import type { SeqLine } from "./seq-line.js";
 
 /** What the index has for a query in one thread. */
@@ -23,35 +23,47 @@ export interface Ranked {
 /** What each term of a query is worth: more the rarer it is, and nothing if no message has it. */
 export type TermWeights = ReadonlyMap<Term, number>;
 
-const T = (name: string, value: number): number => Number(process.env[name] ?? value);
+// The numbers here were tuned on LoCoMo and XQuAD: see docs/measurements.md.
 
 /** A fragment comes with others of the same word, and may belong to another word. */
-const FRAGMENT_WEIGHT = T("FW", 0.35);
+const FRAGMENT_WEIGHT = 0.3;
+
+/** Counted with the messages, so that in a very short thread a word that most of them have still counts. */
+const UNSEEN_MESSAGES = 20;
+
+/** Several of the query's words in one message are worth more than their sum. */
+export const scoreTogether = (weight: number): number => weight ** 1.3;
 
 /** What people said counts for more than what a tool printed. */
-const KIND_WEIGHTS: Readonly<Record<Kind, number>> = { user: 1, assistant: 1, system: 0.7, work: T("WW", 0.6) };
+const KIND_WEIGHTS: Readonly<Record<Kind, number>> = { user: 1, assistant: 1, system: 0.7, work: 0.35 };
 
-/** BM25's length normalisation, for a term that is counted once. The typical length is fixed, so no totals are stored. */
-const TYPICAL_TERMS = T("TT", 100);
-const LENGTH_EFFECT = T("LE", 0.25);
-const weighPosting = (posting: Posting): number =>
-  KIND_WEIGHTS[kindOfPosting(posting)] /
-  (1 - LENGTH_EFFECT + LENGTH_EFFECT * (lengthOfPosting(posting) / TYPICAL_TERMS) ** T("LP", 0.7));
-const POSTING_WEIGHTS = Array.from({ length: 64 }, (_, posting) => weighPosting(posting));
+/** As in BM25, a long message is marked down. The typical length is fixed, so that no totals need be stored. */
+const LENGTH = { typicalTerms: 100, effect: 0.25, power: 0.7 };
 
 /**
  * The share of its score that a hit lends to the messages around it, by their distance. An answer seldom repeats the
- * words of its question, and it comes straight after it.
+ * words of its question, and it comes straight after it. Past `MAX_NEW_DISTANCE`, it only helps those that match too.
  */
-const LENDING: readonly (readonly [distance: number, share: number])[] = [
-  [1, T("L1", 0.4)],
-  [-1, T("L2", 0.2)],
-  [2, T("L3", 0.2)],
-  [-2, T("L4", 0.2)],
-];
+const LENDING = [1, -1, 2, -2, 3, -3, 4, -4].map((distance, at) => ({
+  distance,
+  share: [0.5, 0.2, 0.3, 0.25][at] ?? 0.1,
+}));
+const MAX_NEW_DISTANCE = 2;
 
 /** A longer message says what it is about by itself, so it lends less. */
-const LENDING_TERMS = T("LT", 60);
+const LENDING_TERMS = 60;
+
+/** A hit that scores less than this share of the best lends too little to change the order. */
+const LEAST_LENDER_SHARE = 0.1;
+
+/** What a posting's kind and length come to. A tool's work lends only to the message after it. */
+const CLASSES = Array.from({ length: POSTINGS_PER_SEQ }, (_, posting) => {
+  const [kind, terms] = [kindOfPosting(posting), lengthOfPosting(posting)];
+  const weight =
+    KIND_WEIGHTS[kind] / (1 - LENGTH.effect + LENGTH.effect * (terms / LENGTH.typicalTerms) ** LENGTH.power);
+  const lending = kind === "system" ? [] : LENDING.slice(0, kind === "work" ? 1 : undefined);
+  return { weight, lending, generosity: Math.min(1, LENDING_TERMS / terms) };
+});
 
 /** Of a list that stops at `limit`, only the density is known. */
 function countHolders(line: SeqLine, all: readonly Posting[], limit: number): number {
@@ -63,50 +75,60 @@ function countHolders(line: SeqLine, all: readonly Posting[], limit: number): nu
   return all.length < limit || count === 0 ? count : (count * line.count) / (line.count - first);
 }
 
-/** Counted with the messages, so that in a very short thread a word that most of them have still counts. */
-const UNSEEN_MESSAGES = T("UM", 20);
-
-const weighRarity = (holders: number, matches: readonly Matches[]): number =>
-  Math.log((sum(matches, ({ line }) => line.count) + UNSEEN_MESSAGES + 1) / (holders + 0.5));
+const weighRarity = (holders: number, total: number): number =>
+  Math.log((total + UNSEEN_MESSAGES + 1) / (holders + 0.5));
+const countMessages = (matches: readonly Matches[]): number => sum(matches, ({ line }) => line.count);
 
 /** The weight of a word that only one message has. */
-export const rarestWeight = (matches: readonly Matches[]): number => weighRarity(1, matches);
+export const rarestWeight = (matches: readonly Matches[]): number => weighRarity(1, countMessages(matches));
+
+/** A term that more than this share of the messages have says nothing about a subject, in any language. */
+const COMMON_SHARE = 1 / 6;
+
+export function isCommon(term: Term, weights: TermWeights): boolean {
+  const rarity = (weights.get(term) ?? 0) / (isFragment(term) ? FRAGMENT_WEIGHT : 1);
+  return rarity > 0 && rarity < -Math.log(COMMON_SHARE);
+}
 
 /** BM25's inverse document frequency. `limit` is the one that the postings were asked for with. */
 export function weighTerms(terms: readonly Term[], matches: readonly Matches[], limit: number): TermWeights {
+  const total = countMessages(matches);
   return new Map(
     terms.map((term, at) => {
       const holders = sum(matches, ({ line, postings }) => countHolders(line, postings[at] ?? [], limit));
-      const rarity = holders === 0 ? 0 : weighRarity(holders, matches);
-      return [term, rarity * (isFragment(term) ? FRAGMENT_WEIGHT : 1)];
+      return [term, holders === 0 ? 0 : weighRarity(holders, total) * (isFragment(term) ? FRAGMENT_WEIGHT : 1)];
     }),
   );
 }
 
-function rankThread({ line, postings }: Matches, weights: readonly number[], source: number): Ranked[] {
-  const own = new Map<Posting, number>();
+function scoreThread({ line, postings }: Matches, weights: readonly number[], source: number): Ranked[] {
+  const totals = new Map<Posting, number>();
   for (const [at, list] of postings.entries())
-    for (const posting of list) own.set(posting, (own.get(posting) ?? 0) + (weights[at] ?? 0));
-  const ranked = new Map<number, { source: number; seq: number; score: number; ownScore: number }>();
-  const add = (position: number, score: number, ownScore: number): void => {
-    const known = ranked.get(position);
-    if (known) {
-      known.score += score;
-      known.ownScore += ownScore;
-    } else if (position >= 0 && position < line.count)
-      ranked.set(position, { source, seq: line.seqAt(position), score, ownScore });
-  };
-  for (const [posting, total] of own) {
-    const position = line.positionOf(seqOfPosting(posting));
+    for (const posting of list) totals.set(posting, (totals.get(posting) ?? 0) + (weights[at] ?? 0));
+
+  const byPosition = new Map<number, { source: number; seq: number; score: number; ownScore: number }>();
+  const lenders: { position: number; score: number; posting: Posting }[] = [];
+  let best = 0;
+  for (const [posting, ownScore] of totals) {
+    const seq = seqOfPosting(posting);
+    const position = line.positionOf(seq);
     if (position < 0) continue;
-    const score = total * (POSTING_WEIGHTS[posting % POSTING_WEIGHTS.length] ?? 0);
-    add(position, score, total);
-    const kind = kindOfPosting(posting);
-    const lent = score * Math.min(1, LENDING_TERMS / lengthOfPosting(posting));
-    if (kind === "user" || kind === "assistant")
-      for (const [distance, share] of LENDING) add(position + distance, share * lent, 0);
+    const score = scoreTogether(ownScore) * (CLASSES[posting % POSTINGS_PER_SEQ]?.weight ?? 0);
+    byPosition.set(position, { source, seq, score, ownScore });
+    best = Math.max(best, score);
+    if (score >= LEAST_LENDER_SHARE * best) lenders.push({ position, score, posting });
   }
-  return [...ranked.values()];
+  for (const { position, score, posting } of lenders) {
+    const { lending = [], generosity = 0 } =
+      (score >= LEAST_LENDER_SHARE * best && CLASSES[posting % POSTINGS_PER_SEQ]) || {};
+    for (const { distance, share } of lending) {
+      const [near, lent] = [byPosition.get(position + distance), share * generosity * score];
+      const seq = near || Math.abs(distance) > MAX_NEW_DISTANCE ? 0 : line.seqAt(position + distance);
+      if (near) near.score += lent;
+      else if (seq > 0) byPosition.set(position + distance, { source, seq, score: lent, ownScore: 0 });
+    }
+  }
+  return [...byPosition.values()];
 }
 
 /** Of two that score the same, the one of the earlier source comes first, and then the newer. */
@@ -115,5 +137,5 @@ export const byRank = (a: Ranked, b: Ranked): number => b.score - a.score || a.s
 /** Every message that has a term or is beside one that does, in no order. */
 export function scoreMessages(matches: readonly Matches[], weights: TermWeights): Ranked[] {
   const values = [...weights.values()];
-  return matches.flatMap((one, source) => rankThread(one, values, source));
+  return matches.flatMap((one, source) => scoreThread(one, values, source));
 }

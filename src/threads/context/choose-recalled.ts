@@ -124,7 +124,7 @@ export async function chooseRecalled(
     const count = settings.meter.text;
     const labelTokens = (source: number): number =>
       source === 0 ? LABEL_TOKENS.own : LABEL_TOKENS.other + count(sources[source]?.branch.head.id.slice(0, 60) ?? "");
-    const request = { question, sources, shown: findShown(plan), maxTokens, count, labelTokens };
+    const request = { question, sources, shown: findShown(plan, slot), maxTokens, count, labelTokens };
     const recalled = (await runAsync(recallPassages(request, toBlock))) ?? {
       choice: { seq: ask.seq, passages: [] },
       block: undefined,
