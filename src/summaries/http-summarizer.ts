@@ -25,15 +25,16 @@ function isServerUrl(value: unknown): boolean {
   return url !== null && /^https?:$/.test(url.protocol) && url.username + url.password === "";
 }
 
-const OPTIONS = options({
+/** The options of every client of an OpenAI-compatible server. */
+export const SERVER_OPTIONS = {
   baseUrl: z.custom(isServerUrl, must("an http or https URL with no password in it")),
   model: model.unwrap(),
   apiKey: z
     .custom((key) => typeof key === "string" && /^[!-~]*$/.test(key.trim()), must("a string with no spaces"))
     .optional(),
-  window: tokens.optional(),
-  body: object,
-});
+};
+
+const OPTIONS = options({ ...SERVER_OPTIONS, window: tokens.optional(), body: object });
 
 const TEMPERATURE = 0.3;
 
@@ -45,7 +46,7 @@ const RETRIES = 3;
 const DEADLINE_MS = 600_000;
 
 /** A server's refusal. `recover`'s reader finds an overflow in its message. */
-class Refused extends Error {
+export class Refused extends Error {
   constructor(
     readonly status: number,
     text: string,
@@ -54,14 +55,37 @@ class Refused extends Error {
   }
 }
 
-async function post(url: URL, apiKey: string, json: JsonObject, signal: AbortSignal): Promise<JsonObject> {
+/** Its message holds nothing of the request. */
+export class Unreachable extends Error {}
+
+export interface Endpoint {
+  readonly url: URL;
+  readonly apiKey: string;
+  /** The field that every good answer has. */
+  readonly answerField: string;
+}
+
+/** `baseUrl` may end with `path` already. */
+export function makeEndpoint(
+  { baseUrl, apiKey = "" }: Pick<HttpSummarizerOptions, "baseUrl" | "apiKey">,
+  path: string,
+  answerField: string,
+): Endpoint {
+  const url = new URL(baseUrl);
+  url.pathname = `${url.pathname.replace(new RegExp(`/(${path}/?)?$`), "")}/${path}`;
+  return { url, apiKey: apiKey.trim(), answerField };
+}
+
+/** No error that it throws holds the key. */
+export async function post(endpoint: Endpoint, json: JsonObject, signal?: AbortSignal): Promise<JsonObject> {
+  const { url, apiKey, answerField } = endpoint;
   const { default: ky, HTTPError } = await import("ky");
   const withoutKey = (text: string): string => (apiKey ? text.replaceAll(apiKey, "***") : text);
   try {
     const text = await ky
       .post(url, {
         json,
-        signal: AbortSignal.any([signal, AbortSignal.timeout(DEADLINE_MS)]),
+        signal: AbortSignal.any([...(signal ? [signal] : []), AbortSignal.timeout(DEADLINE_MS)]),
         headers: apiKey ? { authorization: `Bearer ${apiKey}` } : {},
         redirect: "manual",
         timeout: false,
@@ -70,13 +94,13 @@ async function post(url: URL, apiKey: string, json: JsonObject, signal: AbortSig
       .text();
     const reply = objectOf(tryParseJson(text));
     // Gateways report some failures with a status of 200.
-    if (reply.choices) return reply;
+    if (reply[answerField]) return reply;
     throw new Refused(200, withoutKey(text));
   } catch (error) {
     // ky's own error holds the request, with its key, so it is not passed on as a cause.
     if (error instanceof HTTPError) throw new Refused(error.response.status, withoutKey(await error.response.text()));
     if (!(error instanceof TypeError)) throw error;
-    throw new Error(`${url.origin} could not be reached, or hung up (${messageOf(error.cause ?? error)})`);
+    throw new Unreachable(`${url.origin} could not be reached, or hung up (${messageOf(error.cause ?? error)})`);
   }
 }
 
@@ -111,9 +135,8 @@ function replyOf({ choices, usage }: JsonObject): SummaryReply {
  */
 export function httpSummarizer(given: HttpSummarizerOptions): Summarizer {
   checkOptions(given, OPTIONS, { showsValues: false });
-  const { baseUrl, model, window, apiKey = "" } = given;
-  const url = new URL(baseUrl);
-  url.pathname = `${url.pathname.replace(/\/(chat\/completions\/?)?$/, "")}/chat/completions`;
+  const { model, window } = given;
+  const endpoint = makeEndpoint(given, "chat/completions", "choices");
   const more = { ...given.body };
   let takesTemperature = true;
 
@@ -126,7 +149,7 @@ export function httpSummarizer(given: HttpSummarizerOptions): Summarizer {
     const sampling = takesTemperature ? { temperature: TEMPERATURE } : undefined;
     const json = { ...openaiChat.build({ ...EMPTY_ENVELOPE, model, maxOutputTokens }), messages, ...sampling, ...more };
     try {
-      return replyOf(await post(url, apiKey.trim(), json, signal));
+      return replyOf(await post(endpoint, json, signal));
     } catch (error) {
       const refusesTemperature =
         error instanceof Refused && [400, 422].includes(error.status) && /temperature/i.test(error.message);
