@@ -45,4 +45,6 @@ export {
   type Values,
 } from "./threads/index.js";
 export type { ToolKind } from "./tools/activity.js";
+export type { Embedder } from "./vectors/embedder.js";
+export { type HttpEmbedderOptions, httpEmbedder } from "./vectors/http-embedder.js";
 export type { Workspace } from "./workspace/workspace.js";

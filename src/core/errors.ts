@@ -13,6 +13,7 @@ export type ErrorCode =
   | "store_too_new"
   | "store_damaged"
   | "summary_failed"
+  | "embedding_failed"
   | "archive_failed";
 
 const BRAND = Symbol.for("threadfold.error");

@@ -24,6 +24,7 @@ const STATUSES: Readonly<Record<ErrorCode, number>> = {
   store_too_new: 500,
   store_damaged: 500,
   summary_failed: 500,
+  embedding_failed: 500,
   archive_failed: 500,
   store_unavailable: 503,
 };

@@ -1,3 +1,4 @@
+import type { Vectors } from "../vectors/vectors.js";
 import { hasCode, ThreadfoldError } from "../core/errors.js";
 import type { SearchIndex } from "../indexes/search-index.js";
 import { Branch, currentBranch } from "../log/branch.js";
@@ -25,6 +26,7 @@ export async function mapFew<T, R>(items: readonly T[], work: (item: T) => Promi
 interface FinderParts {
   readonly store: Store;
   readonly index: SearchIndex;
+  readonly vectors: Vectors;
   /** The log through which this process reads the thread now. */
   openLog(thread: Identity): Log;
   onFailure(thread: string, error: ThreadfoldError): void;
@@ -33,12 +35,14 @@ interface FinderParts {
 /** What search and recall need of a memory: its indexes, and the threads of a project. */
 export class Finder {
   readonly index: SearchIndex;
+  readonly vectors: Vectors;
   readonly #parts: FinderParts;
   /** The last head that each log has checked for an erasure. While a list shows that one, it need not be read again. */
   readonly #checked = new WeakMap<Log, Head>();
 
   constructor(parts: FinderParts) {
     this.index = parts.index;
+    this.vectors = parts.vectors;
     this.#parts = parts;
   }
 

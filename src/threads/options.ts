@@ -8,6 +8,7 @@ import { format, model, policy, tokens, toolNames } from "../fit/options.js";
 import type { Format } from "../formats/codec.js";
 import { STRATEGIES } from "../request/checkpoint-record.js";
 import type { Summarizer, SummaryOptions } from "../summaries/summarizer.js";
+import type { Embedder } from "../vectors/embedder.js";
 import type { Workspace } from "../workspace/workspace.js";
 import type { MemoryEvent } from "./events.js";
 
@@ -22,9 +23,11 @@ export interface MemoryOptions {
   /** With one, threads summarize in the background what they are about to fold. Default: none. */
   readonly summarizer?: Summarizer;
   readonly summary?: SummaryOptions;
+  /** With one, messages are embedded in the background, and are found by meaning as well as by words. Default: none. */
+  readonly embedder?: Embedder;
   /** Where summaries and archived turns are logged: a folder, or an object of your own. Default: nowhere. */
   readonly workspace?: string | Workspace;
-  /** Fires after each compaction and summary is stored, and for each failure of one. What it throws is ignored. */
+  /** Fires after each compaction and summary is stored, and for each failure in the background. What it throws is ignored. */
   readonly onEvent?: (event: MemoryEvent) => unknown;
 }
 
@@ -147,6 +150,9 @@ const isSummarizer = (value: unknown): boolean =>
   typeof value === "function" && z.object({ model, window: tokens.optional() }).safeParse({ ...value }).success;
 const summarizer = z.custom(isSummarizer, must("a function, such as httpSummarizer() gives")).optional();
 
+const isEmbedder = (value: unknown): boolean =>
+  typeof value === "function" && z.object({ model }).safeParse({ ...value }).success;
+
 const ROLES = ["system", "user", "assistant", "tool"] as const satisfies readonly Role[];
 
 const settings = {
@@ -169,6 +175,7 @@ export const SCHEMAS = {
       maxTokens: tokens.optional(),
       timeoutSeconds: z.number(must("a number of seconds, above zero and at most 600")).positive().max(600).optional(),
     }).optional(),
+    embedder: z.custom(isEmbedder, must("a function, such as httpEmbedder() gives")).optional(),
     workspace: z.custom(isWorkspace, must("a folder's path, or an object with an append method")).optional(),
     onEvent: z.custom((value) => typeof value === "function", must("a function")).optional(),
   }),

@@ -1,3 +1,4 @@
+import { Vectors } from "../vectors/vectors.js";
 import type { ThreadfoldError } from "../core/errors.js";
 import { SearchIndex } from "../indexes/search-index.js";
 import type { Derived } from "../log/derived.js";
@@ -26,7 +27,7 @@ export interface Services extends Pick<MemoryOptions, "policy" | "summarizer" | 
 /** `others` finds the other threads of a project, where those are not in `store`. */
 export function makeServices(
   store: Store,
-  { policy, summarizer, summary, workspace, onEvent }: MemoryOptions,
+  { policy, summarizer, summary, workspace, embedder, onEvent }: MemoryOptions,
   others?: Finder,
 ): Services {
   const tell = async (event: MemoryEvent) => onEvent?.(event);
@@ -34,8 +35,9 @@ export function makeServices(
   const emit: Services["emit"] = (event) => void tell(event).catch(() => {});
   const onFailure = (thread: string, error: ThreadfoldError): void => emit({ type: "failure", thread, error });
   const index = new SearchIndex(store, onFailure);
-  const derived = [index];
-  const finder = new Finder({ store, index, onFailure, openLog: (thread) => sessions.open(thread).log });
+  const vectors = new Vectors(store, embedder, onFailure);
+  const derived = [index, vectors];
+  const finder = new Finder({ store, index, vectors, onFailure, openLog: (thread) => sessions.open(thread).log });
   const sessions: Sessions = new Sessions(store, derived, { own: finder, others: others ?? finder });
   return {
     store,

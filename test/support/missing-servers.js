@@ -1,4 +1,4 @@
-import { CHROMIUM, HAS_OPENSSL, HAS_POSTGRES, HAS_REDIS } from "./servers.js";
+import { CHROMIUM, HAS_OPENSSL, HAS_POSTGRES, HAS_REDIS, PGVECTOR_BIN } from "./servers.js";
 
 /** Runs once around the whole suite, to say what was skipped. */
 export default function setUp() {
@@ -10,6 +10,13 @@ export default function setUp() {
   ].filter(Boolean);
   if (notes.length > 0 && process.env.THREADFOLD_NO_SKIPS)
     throw new Error(`No test may be skipped.\n${notes.join("\n")}`);
+  if (!PGVECTOR_BIN) {
+    // Debian 12 has no package of it, so it is required only where it has been named.
+    if (process.env.PGVECTOR_BIN) throw new Error("PGVECTOR_BIN is not the bin folder of a Postgres with pgvector.");
+    notes.push(
+      "The tests on pgvector need it: install it, or set PGVECTOR_BIN to the bin folder of a Postgres with it",
+    );
+  }
   return () => {
     for (const note of notes) console.warn(`Skipped. ${note}`);
   };

@@ -23,6 +23,15 @@ export const HAS_REDIS = folderWith("redis-server", "redis-cli") !== undefined;
 export const HAS_POSTGRES = folderWith("postgres", "initdb") !== undefined;
 export const HAS_OPENSSL = folderWith("openssl") !== undefined;
 
+function hasPgvector(folder) {
+  if (!["postgres", "initdb", "pg_config"].every((name) => existsSync(join(folder, name)))) return false;
+  const shared = execFileSync(join(folder, "pg_config"), ["--sharedir"], { encoding: "utf8" }).trim();
+  return existsSync(join(shared, "extension", "vector.control"));
+}
+
+/** The folder of the programs of a Postgres that has pgvector. It need not be the one that the other tests use. */
+export const PGVECTOR_BIN = (process.env.PGVECTOR_BIN ? [process.env.PGVECTOR_BIN] : FOLDERS).find(hasPgvector);
+
 export const CHROMIUM = process.env.CHROMIUM ?? (folderWith("chromium") && program("chromium"));
 
 export async function freePort() {
@@ -177,11 +186,11 @@ function postgresUser() {
   return { uid: idOf("-u"), gid: idOf("-g") };
 }
 
-export async function startPostgres() {
+export async function startPostgres(bin = folderWith("postgres", "initdb")) {
   const [folder, port, user] = [newFolder(), await freePort(), postgresUser()];
   if (user.uid) chownSync(folder, user.uid, user.gid);
   await run(
-    program("initdb", "postgres"),
+    join(bin, "initdb"),
     ["-D", "data", "-U", "tester", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync"],
     { cwd: folder, ...user },
   );
@@ -196,7 +205,7 @@ export async function startPostgres() {
       .finally(() => client.end());
   };
   const args = ["-D", "data", "-p", String(port), "-h", "127.0.0.1", "-k", ""];
-  const control = await server(folder, port, program("postgres", "initdb"), args, user, () => sql("SELECT 1"));
+  const control = await server(folder, port, join(bin, "postgres"), args, user, () => sql("SELECT 1"));
   return { ...control, sql, urlOf, url: urlOf("postgres") };
 }
 

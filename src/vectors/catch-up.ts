@@ -1,0 +1,145 @@
+import { randomBytes } from "node:crypto";
+import { setImmediate } from "node:timers/promises";
+import { hasCode, type ThreadfoldError } from "../core/errors.js";
+import { Branch } from "../log/branch.js";
+import { listAllRuns } from "../log/copy.js";
+import { type Log, PAGE_SIZE } from "../log/log.js";
+import { withText } from "../log/read-text.js";
+import { toMessage } from "../log/reading.js";
+import { type Head, LANES, newestSeq } from "../log/records.js";
+import { prepareMessage } from "./embedded-text.js";
+import { BATCH_SIZE, type EmbedderClient, embeddingFailed, ModelChange } from "./embedder-client.js";
+import { eraseVectors } from "./erase-vectors.js";
+import type { Pgvector } from "./pgvector.js";
+import { encodeVector } from "./vector.js";
+import {
+  type Entry,
+  isSettled,
+  listSeqs,
+  matchModel,
+  NO_VECTORS,
+  readEntries,
+  readState,
+  type StoredModel,
+  writeEntry,
+  writeState,
+} from "./vector-records.js";
+
+export interface CatchUpOptions {
+  readonly client: EmbedderClient;
+  readonly pgvector: Pgvector;
+  readonly signal: AbortSignal;
+  onRefusal(error: ThreadfoldError): void;
+}
+
+interface MessageText {
+  readonly seq: number;
+  readonly hash: string;
+  readonly text: string;
+}
+
+/** What was worked out for the messages from just past `after` to `through`. */
+interface Batch {
+  readonly after: number;
+  readonly through: number;
+  readonly entries: ReadonlyMap<number, Entry>;
+  readonly last: MessageText | undefined;
+}
+
+/** An embedder whose answers are random, or two processes with different models, would start again for ever. */
+const MAX_MODEL_CHANGES = 2;
+
+const HASHED = LANES.message.pick({ hash: true });
+
+/** A damaged message is left out, so that it cannot hold up the rest. */
+async function readTexts(log: Log, seqs: readonly number[]): Promise<MessageText[]> {
+  try {
+    const records = await withText(log, await log.read("message", seqs));
+    return records.map((one) => ({ seq: one.seq, hash: one.hash, text: prepareMessage(toMessage(one, log)) }));
+  } catch (error) {
+    if (!hasCode(error, "store_damaged")) throw error;
+    return seqs.length === 1 ? [] : (await Promise.all(seqs.map((seq) => readTexts(log, [seq])))).flat();
+  }
+}
+
+/** Embeds the first few messages of `page` that are not settled. */
+async function embedBatch(log: Log, model: StoredModel, page: readonly number[], options: CatchUpOptions) {
+  const known = await readEntries(log, model, page);
+  const due = page.filter((_, at) => !isSettled(known[at]));
+  const seqs = due.slice(0, BATCH_SIZE);
+  const messages = await readTexts(log, seqs);
+  const spoken = messages.filter(({ text }) => text !== "");
+  const texts = spoken.map(({ text }) => text);
+  const answers = await options.client.embedEach(texts, model, options.signal);
+
+  const entries = new Map<number, Entry>(seqs.map((seq) => [seq, {}]));
+  for (const [at, { seq }] of spoken.entries()) {
+    const answer = answers[at];
+    if (typeof answer === "string") {
+      entries.set(seq, { refusals: (known[page.indexOf(seq)]?.refusals ?? 0) + 1 });
+      options.onRefusal(embeddingFailed(`The embedder takes other texts, but failed on #${seq}: ${answer}`));
+    } else entries.set(seq, { vector: answer });
+  }
+  return { entries, through: (due.length > BATCH_SIZE ? seqs : page).at(-1) ?? 0, last: messages.at(-1) };
+}
+
+/** Stores nothing, and returns false, if the messages or the model may have changed since `head`. */
+function storeBatch(log: Log, head: Head, model: StoredModel, { after, through, entries, last }: Batch) {
+  return log.commit(async (draft) => {
+    const state = await readState(log);
+    if (draft.head.epoch !== head.epoch || state?.model?.id !== model.id) return false;
+    // A store that has lost writes gives their seqs to other messages.
+    if (through > newestSeq(draft.head)) return false;
+    if (last && (await log.cached([`message/${last.seq}`], HASHED))[0]?.hash !== last.hash) return false;
+
+    for (const [seq, entry] of entries) writeEntry(draft, model, seq, entry);
+    const [refused = through + 1] = [...entries].find(([, entry]) => !isSettled(entry)) ?? [];
+    const settled = state.settled >= after ? Math.max(state.settled, refused - 1) : state.settled;
+    if (entries.size > 0 || settled > state.settled)
+      writeState(draft, { ...state, settled, newest: Math.max(state.newest, through) });
+    return true;
+  });
+}
+
+/** Gives the thread to the embedder's model, unless it has that one already. */
+async function adoptModel(log: Log, { client, signal }: CatchUpOptions): Promise<void> {
+  const model = await client.identify(signal);
+  await log.commit(async (draft) => {
+    const state = await readState(log);
+    if (matchModel(state, model)) return;
+    const stored = { id: randomBytes(6).toString("base64url"), name: model.name, probe: encodeVector(model.probe) };
+    writeState(draft, { ...NO_VECTORS, epoch: state?.epoch ?? draft.head.epoch, model: stored });
+  });
+}
+
+/** Embeds each message of a thread, on any branch, that is not settled. It checks those after `doubtedAfter` again. */
+export async function catchUp(log: Log, doubtedAfter: number, options: CatchUpOptions): Promise<void> {
+  const { client, pgvector, signal } = options;
+  let cursor: number | undefined;
+  let modelChanges = 0;
+  // With a store and an embedder in this process, nothing else here would let a turn in.
+  for (; ; await setImmediate()) {
+    signal.throwIfAborted();
+    const head = await log.head();
+    if (newestSeq(head) === 0) return;
+    const state = await readState(log);
+    const model = matchModel(state, client.model);
+    if (state && state.epoch < head.epoch) {
+      await eraseVectors(log, head, pgvector);
+      cursor = undefined;
+    } else if (!state || !model) {
+      if (++modelChanges > MAX_MODEL_CHANGES)
+        throw embeddingFailed("The model keeps changing. Give every process an embedder of one and the same model");
+      await adoptModel(log, options);
+      cursor = undefined;
+    } else {
+      const after: number = cursor ?? Math.min(state.settled, doubtedAfter);
+      const page = listSeqs(await listAllRuns(new Branch(log, head)), after, PAGE_SIZE);
+      if (page.length === 0) return;
+      const batch = await embedBatch(log, model, page, options).catch((error) =>
+        error instanceof ModelChange ? undefined : Promise.reject(error),
+      );
+      cursor = batch && (await storeBatch(log, head, model, { after, ...batch })) ? batch.through : undefined;
+    }
+  }
+}

@@ -1,0 +1,168 @@
+import { setMaxListeners } from "node:events";
+import { hasCode, messageOf, ThreadfoldError } from "../core/errors.js";
+import type { Derived } from "../log/derived.js";
+import { type Growth, Log } from "../log/log.js";
+import type { Head, Run } from "../log/records.js";
+import type { SeqLine } from "../search/seq-line.js";
+import type { Store } from "../stores/store.js";
+import { catchUp } from "./catch-up.js";
+import { Closest, type Neighbour } from "./closest.js";
+import { copyToPgvector } from "./copy-to-pgvector.js";
+import { prepareText } from "./embedded-text.js";
+import type { Embedder } from "./embedder.js";
+import { EmbedderClient } from "./embedder-client.js";
+import { EmbeddingQueue, type Identity, type Job } from "./embedding-queue.js";
+import { eraseVectors } from "./erase-vectors.js";
+import { Pgvector } from "./pgvector.js";
+import { norm, type QueryVector } from "./vector.js";
+import { VectorCache } from "./vector-cache.js";
+import { matchModel, readState } from "./vector-records.js";
+
+export type { Neighbour, QueryVector };
+
+export interface NearestOptions {
+  /** The messages that may be found. */
+  readonly line: SeqLine;
+  readonly limit: number;
+  /** Starts no work, and so writes nothing. Default false. */
+  readonly isDryRun?: boolean;
+}
+
+/** The runs of `line` from just past `after` to `through`. */
+function listRuns(line: SeqLine, after: number, through: number): Run[] {
+  const runs: Run[] = [];
+  for (let position = 0; position < line.count; position++) {
+    const [seq, last] = [line.seqAt(position), runs.at(-1)];
+    if (seq <= after || seq > through) continue;
+    if (last?.[1] === seq - 1) last[1] = seq;
+    else runs.push([seq, seq]);
+  }
+  return runs;
+}
+
+/** The meaning of every message of one memory's threads, on all of their branches. */
+export class Vectors implements Derived {
+  readonly hasEmbedder: boolean;
+  readonly #store: Store;
+  readonly #onFailure: (thread: string, error: ThreadfoldError) => void;
+  readonly #pgvector: Pgvector;
+  readonly #cache = new VectorCache();
+  readonly #closing = new AbortController();
+  readonly #client: EmbedderClient | undefined;
+  readonly #queue: EmbeddingQueue | undefined;
+
+  constructor(
+    store: Store,
+    embedder: Embedder | undefined,
+    onFailure: (thread: string, error: ThreadfoldError) => void,
+  ) {
+    this.hasEmbedder = embedder !== undefined;
+    this.#store = store;
+    this.#onFailure = onFailure;
+    this.#pgvector = new Pgvector(store);
+    if (!embedder) return;
+    const client = new EmbedderClient(embedder);
+    this.#client = client;
+    this.#queue = new EmbeddingQueue(
+      (job, signal) => this.#embedThread(client, job, signal),
+      (thread, error) => this.#report(thread, error),
+    );
+    // Each query in flight listens, and Node warns of more than ten.
+    setMaxListeners(0, this.#closing.signal);
+  }
+
+  /**
+   * `undefined` if there is no embedder, or it failed or did not answer in `waitMs`. It never throws. After a miss, calls
+   * return `undefined` at once for a while, so that a dead embedder does not slow each turn.
+   */
+  async embedQuery(threadId: string, text: string, waitMs: number): Promise<QueryVector | undefined> {
+    try {
+      const prepared = this.#client && prepareText(text);
+      return prepared ? await this.#client?.embedQuery(prepared, waitMs, this.#closing.signal) : undefined;
+    } catch (error) {
+      this.#report(threadId, error);
+      return undefined;
+    }
+  }
+
+  /** Best first. It never waits for the embedder, and never throws. A thread that is behind is embedded in the background. */
+  async nearest(log: Log, head: Head, query: QueryVector, options: NearestOptions): Promise<Neighbour[]> {
+    try {
+      return await this.#findNearest(log, head, query, options);
+    } catch (error) {
+      this.#report(head.id, error);
+      return [];
+    }
+  }
+
+  follow(_log: Log, { head }: Growth): void {
+    this.#queue?.add(head);
+  }
+
+  async erase(log: Log, head: Head): Promise<void> {
+    this.#queue?.restart((id) => id === head.id);
+    if (await eraseVectors(log, head, this.#pgvector)) this.#queue?.add(head);
+  }
+
+  /** It also embeds what other processes wrote. If the embedder fails, it resolves after one try. */
+  async idle(thread: Identity): Promise<void> {
+    await this.#queue?.addAndWait(thread);
+  }
+
+  forget(isGone: (id: string) => boolean): void {
+    this.#queue?.restart(isGone);
+    this.#cache.forget(isGone);
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#queue?.close();
+  }
+
+  async #findNearest(log: Log, head: Head, query: QueryVector, options: NearestOptions): Promise<Neighbour[]> {
+    const { line, limit, isDryRun } = options;
+    const queue = isDryRun ? undefined : this.#queue;
+    if (line.count === 0) return [];
+    const state = await readState(log);
+    // In an earlier epoch, some vectors may still be those of erased messages.
+    const model = state?.epoch === head.epoch ? matchModel(state, query.model) : undefined;
+    if (!state || !model || state.settled < line.tip) queue?.add(head);
+    if (!state || !model || norm(query.vector) === 0) return [];
+
+    const closest = new Closest(query, limit);
+    let compared = 0;
+    try {
+      if (state.copied > 0 && (await this.#pgvector.isUsable())) {
+        if (await this.#pgvector.compare(head.id, model, listRuns(line, 0, state.copied), closest))
+          compared = state.copied;
+        else queue?.add(head, 0);
+      }
+    } catch (error) {
+      this.#report(head.id, error);
+    }
+    const runs = listRuns(line, compared, state.newest);
+    const unsettled = await this.#cache.compare(log, { model, epoch: state.epoch }, runs, closest);
+    if (unsettled !== undefined) queue?.add(head, unsettled - 1);
+    return closest.list();
+  }
+
+  async #embedThread(client: EmbedderClient, { thread, doubtedAfter }: Job, signal: AbortSignal): Promise<void> {
+    // It has a log of its own, because a session's ends with the epoch.
+    const log = new Log(this.#store, thread);
+    const pgvector = this.#pgvector;
+    const report = (error: unknown): void => this.#report(thread.id, error);
+    await catchUp(log, doubtedAfter, { client, pgvector, signal, onRefusal: report });
+    // The records answer without the copy, so a fault of it must not pause the embedding.
+    await copyToPgvector(log, pgvector, { model: client.model, doubtedAfter, signal }).catch((error) =>
+      signal.aborted ? Promise.reject(error) : report(error),
+    );
+  }
+
+  #report(thread: string, error: unknown): void {
+    if (this.#closing.signal.aborted || hasCode(error, "not_found")) return;
+    const isOurs = error instanceof ThreadfoldError && error.code === "embedding_failed";
+    // It has no cause, because that of a damaged record may quote it.
+    const message = `The thread's vectors could not be read or stored. ${messageOf(error)}`;
+    this.#onFailure(thread, isOurs ? error : new ThreadfoldError("embedding_failed", message));
+  }
+}
