@@ -53,7 +53,7 @@ export class EmbedderClient {
   async embedQuery(text: string, waitMs: number, signal: AbortSignal): Promise<QueryVector | undefined> {
     if (this.#queryPause.remainingMs > 0 && !(this.#missed.wasSlow && waitMs > this.#missed.waitMs)) return undefined;
     try {
-      const { model, vectors } = await this.#call([text], waitMs / 1000, signal);
+      const { model, vectors } = await this.#call([text], Math.min(waitMs / 1000, CALL_SECONDS), signal);
       return vectors[0] && { vector: vectors[0], model };
     } catch (error) {
       signal.throwIfAborted();
