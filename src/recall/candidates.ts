@@ -2,7 +2,7 @@ import type { Message } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import { type Term, visitWords } from "../search/index-terms.js";
 import { partText } from "../search/message-text.js";
-import type { Ranked, TermWeights } from "../search/rank.js";
+import type { Matches, Ranked, TermWeights } from "../search/rank.js";
 import { findSpeaker, type Sentence, type Speaker, sentencesOf } from "./sentences.js";
 import type { RecallSource } from "./source.js";
 import { type Steps, waitForAll } from "./steps.js";
@@ -23,25 +23,31 @@ export const weighMatch = (terms: Iterable<Term>, weights: TermWeights): number 
 
 /** The messages that one choice has read, each only once. */
 export class Reader {
-  readonly sources: readonly RecallSource[];
+  readonly #sources: readonly RecallSource[];
   readonly #read: Map<number, readonly Candidate[]>[];
   readonly #messages: Map<number, Message>[];
 
   constructor(sources: readonly RecallSource[]) {
-    this.sources = sources;
+    this.#sources = sources;
     this.#read = sources.map(() => new Map());
     this.#messages = sources.map(() => new Map());
   }
 
   /** The message that is `distance` after this one. Its seq is 0 if there is none. */
   beside({ source, seq }: Address, distance: number): Address {
-    const line = this.sources[source]?.line;
+    const line = this.#sources[source]?.line;
     return { source, seq: line?.seqAt(line.positionOf(seq) + distance) ?? 0 };
+  }
+
+  /** What each source has for `terms`. */
+  *find(terms: readonly Term[], limit: number): Steps<Matches[]> {
+    const found = yield* waitForAll(this.#sources.map((source) => (terms.length > 0 ? source.find(terms, limit) : [])));
+    return this.#sources.map(({ line }, at) => ({ line, postings: found[at] ?? [] }));
   }
 
   *load(addresses: readonly Address[]): Steps<void> {
     const found = yield* waitForAll(
-      this.sources.map((one, at) => {
+      this.#sources.map((one, at) => {
         const wanted = addresses.filter(({ source, seq }) => source === at && seq > 0 && !this.#messages[at]?.has(seq));
         return wanted.length > 0 ? one.read([...new Set(wanted.map(({ seq }) => seq))]) : [];
       }),

@@ -6,7 +6,7 @@ import { indexTerms, isFragment, type Term } from "../search/index-terms.js";
 import { kindOfPosting, seqOfPosting } from "../search/postings.js";
 import { type Matches, rarestWeight, type TermWeights, weighTerms } from "../search/rank.js";
 import { type Address, type Candidate, type Reader, weighMatch } from "./candidates.js";
-import { type Steps, waitForAll } from "./steps.js";
+import type { Steps } from "./steps.js";
 
 /**
  * How much of a statement a later sentence must repeat. `rarity` is the weight of what they share, where 1 is that of a
@@ -81,10 +81,7 @@ export function* findCorrections(
     .filter(({ message, sentence }) => message.role !== "tool" && !sentence.isQuestion)
     .map((earlier) => ({ earlier, own: listWords(earlier.sentence.text) }));
   const terms = [...new Set(said.flatMap(({ own }) => own))].slice(0, MAX_TERMS);
-  const found = yield* waitForAll(
-    reader.sources.map((source) => (terms.length > 0 ? source.find(terms, MAX_POSTINGS) : [])),
-  );
-  const matches = reader.sources.map(({ line }, at) => ({ line, postings: found[at] ?? [] }));
+  const matches = yield* reader.find(terms, MAX_POSTINGS);
   const [weights, rarest] = [weighTerms(terms, matches, MAX_POSTINGS), rarestWeight(matches)];
 
   const searches = said.map(({ earlier, own: ownTerms }) => {

@@ -1,12 +1,14 @@
-import type { Vectors } from "../vectors/vectors.js";
 import { hasCode, ThreadfoldError } from "../core/errors.js";
 import type { SearchIndex } from "../indexes/search-index.js";
 import { Branch, currentBranch } from "../log/branch.js";
 import { isExpired, parseListedHead } from "../log/heads.js";
 import type { Log } from "../log/log.js";
 import type { Head } from "../log/records.js";
+import type { MeaningHit } from "../search/fuse.js";
+import type { SeqLine } from "../search/seq-line.js";
 import type { Store, StoreListing } from "../stores/store.js";
 import { storeKey, textOfKey } from "../stores/store-key.js";
+import type { Vectors } from "../vectors/vectors.js";
 
 type Identity = Pick<Head, "id" | "life">;
 
@@ -21,6 +23,15 @@ export async function mapFew<T, R>(items: readonly T[], work: (item: T) => Promi
   for (let from = 0; from < items.length; from += READ_AT_ONCE)
     results.push(...(await Promise.all(items.slice(from, from + READ_AT_ONCE).map(work))));
   return results;
+}
+
+/** This many of the nearest messages are fused with those that words found. */
+const MAX_NEAREST = 100;
+
+/** Some of the messages of a branch. */
+export interface Searched {
+  readonly branch: Branch;
+  readonly line: SeqLine;
 }
 
 interface FinderParts {
@@ -59,6 +70,27 @@ export class Finder {
       if (!after) break;
     }
     return [...found.values()].slice(0, most);
+  }
+
+  /**
+   * The messages nearest in meaning to `text`, the best first. None if there is no embedder, or it has not answered in
+   * `waitMs`. `source` is the index of a message's thread in `searched`.
+   */
+  async findByMeaning(
+    text: string,
+    searched: readonly Searched[],
+    { waitMs, isDryRun }: { waitMs: number; isDryRun?: boolean },
+  ): Promise<MeaningHit[]> {
+    const { vectors } = this;
+    const first = searched.find(({ line }) => line.count > 0);
+    const query =
+      first && vectors.hasEmbedder ? await vectors.embedQuery(first.branch.head.id, text, waitMs) : undefined;
+    if (!query) return [];
+    const found = await mapFew(searched, ({ branch, line }) =>
+      vectors.nearest(branch.log, branch.head, query, { line, limit: MAX_NEAREST, isDryRun }),
+    );
+    const hits = found.flatMap((near, source) => near.map((one) => ({ ...one, source })));
+    return hits.sort((a, b) => b.closeness - a.closeness).slice(0, MAX_NEAREST);
   }
 
   /** `undefined` if the thread has gone. */

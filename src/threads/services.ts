@@ -1,9 +1,9 @@
-import { Vectors } from "../vectors/vectors.js";
 import type { ThreadfoldError } from "../core/errors.js";
 import { SearchIndex } from "../indexes/search-index.js";
 import type { Derived } from "../log/derived.js";
 import { copyField } from "../log/fields.js";
 import type { Store } from "../stores/store.js";
+import { Vectors } from "../vectors/vectors.js";
 import { folderWorkspace, type Workspace } from "../workspace/workspace.js";
 import type { MemoryEvent } from "./events.js";
 import { Finder } from "./finder.js";
@@ -35,6 +35,7 @@ export function makeServices(
   const emit: Services["emit"] = (event) => void tell(event).catch(() => {});
   const onFailure = (thread: string, error: ThreadfoldError): void => emit({ type: "failure", thread, error });
   const index = new SearchIndex(store, onFailure);
+  // It is there without an embedder too, because an erasure must remove the vectors that another process stored.
   const vectors = new Vectors(store, embedder, onFailure);
   const derived = [index, vectors];
   const finder = new Finder({ store, index, vectors, onFailure, openLog: (thread) => sessions.open(thread).log });

@@ -31,7 +31,7 @@ describe.each(Object.entries(WAYS))("automatic recall in %s", (_, send) => {
     const { request, report } = await send([...history, user(QUESTION)]);
     expect(request.messages.at(-1)).toEqual(user(QUESTION));
     expect(request.messages.at(-2).content).toMatch(
-      /\n#10 assistant[^:]*: … [^\n]*fine\. The ferry leaves from pier 14\. Bring/,
+      /\n#10 assistant[^:]*: … The ferry leaves from pier 14\. .*Tickets.* …\n/,
     );
     expect(recalledIn(report)).toMatchObject([{ handle: "#10", reason: "it may bear on #131" }]);
     const saved = report.changes.reduce((total, one) => total + one.tokensBefore - one.tokensAfter, 0);

@@ -67,7 +67,8 @@ export async function openAs(source, embedder, texts) {
 export async function openReader(source, embedder = standIn(), id = "t") {
   const failures = [];
   const store = await openStore(source);
-  const { vectors, sessions } = makeServices(store, { embedder, onEvent: ({ error }) => failures.push(error) });
+  const { finder, sessions } = makeServices(store, { embedder, onEvent: ({ error }) => failures.push(error) });
+  const { vectors } = finder;
   onTestFinished(() => vectors.close().then(() => store.close()));
   const nearest = async (text, options) => {
     const branch = await sessions.run(await readHead(store, id), ({ log }) => currentBranch(log));

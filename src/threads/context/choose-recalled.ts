@@ -20,6 +20,9 @@ import { type Recalled, rememberBlock } from "./recalled-blocks.js";
 /** Each is searched on every turn, so a project's older threads are left to `memory.search`. */
 const MAX_OTHER_THREADS = 200;
 
+/** After this, words alone answer, and the next turns do not wait at all. */
+const EMBEDDER_WAIT_MS = 250;
+
 /** A handle, a speaker and a date, and for another thread the words around its id. */
 const LABEL_TOKENS = { own: 13, other: 18 };
 
@@ -100,13 +103,14 @@ export async function chooseRecalled(
     .slice(-MAX_OPEN_ASKS)
     .filter(({ ask }) => !known.some(({ choice }) => choice.seq >= ask.seq));
   const others = asks.length > 0 ? await listOthers(choosing) : [];
+  const finders = findersFor(branch);
   const made: Recalled[] = [];
   let plan: PlanState = built.plan;
   for (const { slot, ask } of asks) {
     const question = readQuestion(ask, slot.answers);
     if (!question) continue;
     const line = new SeqLine(await branch.runs({ through: findHiddenEnd(plan, ask.seq) }));
-    const sources = [new BranchSource(branch, line, findersFor(branch).own, isDryRun ? "dry-run" : "turn"), ...others];
+    const sources = [new BranchSource(branch, line, finders.own, isDryRun ? "dry-run" : "turn"), ...others];
     const free =
       settings.room +
       built.history.fixedTokens -
@@ -124,7 +128,11 @@ export async function chooseRecalled(
     const count = settings.meter.text;
     const labelTokens = (source: number): number =>
       source === 0 ? LABEL_TOKENS.own : LABEL_TOKENS.other + count(sources[source]?.branch.head.id.slice(0, 60) ?? "");
-    const request = { question, sources, shown: findShown(plan, slot), maxTokens, count, labelTokens };
+    const byMeaning = await finders[others.length > 0 ? "others" : "own"].findByMeaning(question.text, sources, {
+      waitMs: EMBEDDER_WAIT_MS,
+      isDryRun,
+    });
+    const request = { question, byMeaning, sources, shown: findShown(plan, slot), maxTokens, count, labelTokens };
     const recalled = (await runAsync(recallPassages(request, toBlock))) ?? {
       choice: { seq: ask.seq, passages: [] },
       block: undefined,

@@ -14,6 +14,7 @@ import type { BuiltRequest, DueCompaction } from "../../request/build-request.js
 import { contextTooLarge } from "../../request/cannot-fit.js";
 import { makeCheckpoint, type PlannedHistory } from "../../request/checkpoint.js";
 import type { Checkpoint } from "../../request/checkpoint-record.js";
+import { findersFor } from "../finder.js";
 import type { BranchCache, ContextCache } from "./context-cache.js";
 import { bringBack, findLatePins } from "./pins.js";
 import { buildFromLog } from "./read-context.js";
@@ -138,7 +139,9 @@ export async function planRequest(
     }
     if (built.kind === "request") {
       if (!asked && (await recall.choose(built))) continue;
-      const choices = recall.listUnrecorded(settings.policy.recall !== "project");
+      const choices = recall.listUnrecorded(
+        settings.policy.recall !== "project" && !findersFor(branch).own.vectors.hasEmbedder,
+      );
       return { ...built, records, driftBefore, manual, choices, startCut: () => startCut(built) };
     }
     if (recall.yieldRoom()) continue;

@@ -7,6 +7,7 @@ import { listAllRuns } from "../../log/copy.js";
 import { PAGE_SIZE } from "../../log/log.js";
 import { withText } from "../../log/read-text.js";
 import { excerptOf } from "../../search/excerpt.js";
+import { fuse } from "../../search/fuse.js";
 import { indexTerms, type Term } from "../../search/index-terms.js";
 import { MemoryIndex } from "../../search/memory-index.js";
 import { messageText } from "../../search/message-text.js";
@@ -38,6 +39,7 @@ const DEFAULT_HITS = 10;
 /** A commoner term is looked for only in its newest messages, so that the work does not grow with the thread. */
 const MAX_POSTINGS = 1024;
 const MAX_TERMS = 1000;
+const EMBEDDER_WAIT_MS = 2000;
 
 /** Runs one thread's part of a search. It may return `undefined` in place of a fault. */
 type Attempt = <T>(branch: Branch, work: () => Promise<T>) => Promise<T | undefined>;
@@ -115,7 +117,9 @@ async function search(
   );
   const matches = found.map((one) => one ?? { line: new SeqLine([]), postings: [] });
   const weights = weighTerms(terms, matches, most);
-  const ranked = scoreMessages(matches, weights).sort(byRank);
+  const searched = branches.map((branch, at) => ({ branch, line: matches[at]?.line ?? new SeqLine([]) }));
+  const byMeaning = await finder.findByMeaning(query, searched, { waitMs: EMBEDDER_WAIT_MS });
+  const ranked = fuse(scoreMessages(matches, weights).sort(byRank), byMeaning);
 
   const hits = new Map<string, ProjectHit>();
   for (let [from, size] = [0, Math.min(limit, PAGE_SIZE)]; from < ranked.length && hits.size < limit; ) {

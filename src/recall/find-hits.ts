@@ -1,0 +1,102 @@
+import { fuse, type MeaningHit } from "../search/fuse.js";
+import { indexTerms, type Term } from "../search/index-terms.js";
+import { POSTINGS_PER_SEQ, type Posting } from "../search/postings.js";
+import {
+  byRank,
+  type Ranked,
+  rarestWeight,
+  scoreMessages,
+  scoreTogether,
+  type TermWeights,
+  weighTerms,
+} from "../search/rank.js";
+import type { Address, Candidate, Reader } from "./candidates.js";
+import type { Hit } from "./choose.js";
+import type { Question } from "./question.js";
+import { isCloseInMeaning, makeRelevanceTest } from "./relevance.js";
+import type { Shown } from "./source.js";
+import type { Steps } from "./steps.js";
+
+const T = (name: string, value: number): number => Number(process.env[name] ?? value);
+
+export interface HitsRequest {
+  readonly question: Question;
+  readonly shown: Shown;
+  /** What an embedder found, the best first. */
+  readonly byMeaning?: readonly MeaningHit[];
+}
+
+/** A commoner term is looked for only in its newest messages, because it says little. */
+const MAX_POSTINGS = T("MP", 128);
+const MAX_FULLEST = 2;
+const MAX_HITS = T("MH", 8);
+
+function holds(postings: readonly Posting[], seq: number): boolean {
+  let [low, high] = [0, postings.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((postings[middle] ?? 0) < seq * POSTINGS_PER_SEQ) low = middle + 1;
+    else high = middle;
+  }
+  return (postings[low] ?? Number.POSITIVE_INFINITY) < (seq + 1) * POSTINGS_PER_SEQ;
+}
+
+/** The best `count` of `ranked`, without sorting all of them. */
+function takeBest(ranked: readonly Ranked[], count: number, order = byRank): Ranked[] {
+  let best: Ranked[] = [];
+  for (const one of ranked) {
+    const last = best[count - 1];
+    if (!last || order(one, last) < 0) best = [...best.slice(0, count - 1), one].sort(order);
+  }
+  return best;
+}
+
+export const isShown = ({ source, seq, sentence }: Candidate, shown: Shown): boolean =>
+  source === 0 ? shown.isWhole(seq) || shown.has(sentence.text, seq) : shown.has(sentence.text);
+
+/** Fused scores come from ranks, so they are put back on the scale of words. */
+function withMeaning(byWords: Ranked[], byMeaning: readonly MeaningHit[], rarest: number): Ranked[] {
+  const fused = fuse(byWords.sort(byRank), byMeaning);
+  const scale = Math.max(byWords[0]?.score ?? 0, scoreTogether(rarest)) / (fused[0]?.score ?? 1);
+  return fused.map((one) => ({ ...one, score: one.score * scale }));
+}
+
+/** The best messages for a question, read with their neighbours. `undefined` unless one of them matches it well. */
+export function* findHits(
+  request: HitsRequest,
+  reader: Reader,
+): Steps<{ hits: Hit[]; weights: TermWeights } | undefined> {
+  const { question, shown } = request;
+  const { terms } = question;
+  const matches = yield* reader.find(terms, MAX_POSTINGS);
+  const [weights, rarest] = [weighTerms(terms, matches, MAX_POSTINGS), rarestWeight(matches)];
+  const isRelevant = makeRelevanceTest(question, weights, rarest, indexTerms(shown.recent));
+  const isHidden = ({ source, seq }: Address): boolean => source > 0 || !shown.isWhole(seq);
+  const byMeaning = request.byMeaning?.filter(isHidden) ?? [];
+  const isClose = isCloseInMeaning(question, byMeaning[0]?.closeness ?? 0);
+  // Most messages end here: no text could match them well, even if it had all of their terms.
+  if (!isClose && !isRelevant(() => true)) return undefined;
+
+  const byWords = scoreMessages(matches, weights).filter(isHidden);
+  const best = takeBest(byMeaning.length > 0 ? withMeaning(byWords, byMeaning, rarest) : byWords, MAX_HITS);
+  // A long output ranks low as a whole, though one line of it may be the very thing.
+  const fullest = takeBest(byWords, MAX_FULLEST, (a, b) => b.ownScore - a.ownScore || byRank(a, b));
+  const ranked = [
+    ...best,
+    ...fullest.filter(({ source, seq }) => !best.some((one) => one.source === source && one.seq === seq)),
+  ];
+
+  // A message is read only if the index shows that it has enough of the terms. Then one sentence must have them.
+  const likely = ranked.filter(({ source, seq }) =>
+    isRelevant((term) => holds(matches[source]?.postings[terms.indexOf(term)] ?? [], seq)),
+  );
+  const toHit = (one: Ranked): Hit => ({ ...one, matches: reader.match(one, weights) });
+  yield* reader.load(likely);
+  const tested = new Map(likely.map((one) => [one, toHit(one)]));
+  const isWorthABlock = ([candidate, held]: [Candidate, ReadonlySet<Term>]): boolean =>
+    isRelevant((term) => held.has(term)) && !isShown(candidate, shown);
+  if (!isClose && ![...tested.values()].some((hit) => [...hit.matches].some(isWorthABlock))) return undefined;
+
+  yield* reader.load(ranked.flatMap((one) => [one, reader.beside(one, -1), reader.beside(one, 1)]));
+  return { hits: ranked.map((one) => tested.get(one) ?? toHit(one)), weights };
+}
