@@ -32,10 +32,7 @@ async function fitEach() {
 
 /** The digest's cues are compiled on first use, apart for plain ASCII and for other text. */
 async function testEachCue() {
-  const [{ cuesIn }, { CUE_WORDS }] = [
-    await importModules("digest/notes/cues"),
-    await importModules("digest/notes/cue-words"),
-  ];
+  const [{ cuesIn }, { CUE_WORDS }] = [await importModules("search/cues"), await importModules("search/cue-words")];
   for (const text of ["plain", "ä"]) for (const cue of Object.keys(CUE_WORDS.english)) cuesIn(text)(cue);
 }
 

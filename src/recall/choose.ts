@@ -24,10 +24,10 @@ const NEXT_SHARE = T("NS", 0.7);
 const PREVIOUS_SHARE = T("PS", 0.55);
 
 /** A worse sentence than this share of the best is noise. */
-const LEAST_SHARE = T("LS", 0.4);
+const LEAST_SHARE = T("LS", 0.35);
 
-/** An answer that shares no word with the question is taken to be in this many of its first sentences. */
-const OPENING_SENTENCES = T("OS", 3);
+/** An answer that shares no word with the question is taken to be in the first sentences of its message. */
+const OPENING = { sentences: 3, share: T("OL", 0.85), shareBesideMatches: T("OM", 0.5) };
 
 /** A shorter sentence, such as "Yes, the second one", means nothing alone. */
 const SHORT_CHARS = T("SC", 28);
@@ -36,7 +36,10 @@ const SHORT_CHARS = T("SC", 28);
 const ALONE_SHARE = T("AS", 0.7);
 
 /** A sentence of a few words, such as "Thanks, Mel!", seldom answers anything. */
-const substanceOf = ({ sentence }: Candidate): number => Math.min(1, sentence.text.length / T("IC", 50));
+const SUBSTANTIAL_CHARS = T("IC", 40);
+const substanceOf = ({ sentence }: Candidate): number => Math.min(1, sentence.text.length / SUBSTANTIAL_CHARS);
+
+const MAX_CHOICES = 60;
 
 const LIST_ITEM = /^(?:[-*•+|]|\d{1,2}[.)]) /;
 const MAX_LIST_ITEMS = 30;
@@ -54,7 +57,7 @@ function findCompanions(candidate: Candidate, reader: Reader): Candidate[] {
   if (sentence.isQuestion) {
     const next = reader.sentences(reader.beside(candidate, 1)).filter((one) => one.message.role !== message.role);
     const end = next.findIndex((one) => one.sentence.text.length >= SHORT_CHARS);
-    return next.slice(0, Math.min(OPENING_SENTENCES, end < 0 ? next.length : end + 1));
+    return next.slice(0, Math.min(OPENING.sentences, end < 0 ? next.length : end + 1));
   }
   const isShort = sentence.text.length < SHORT_CHARS;
   const before = index > 0 ? all[index - 1] : reader.sentences(reader.beside(candidate, -1)).at(-1);
@@ -65,23 +68,22 @@ function findCompanions(candidate: Candidate, reader: Reader): Candidate[] {
 function scoreSentences(hit: Hit, reader: Reader, weights: TermWeights): Map<Candidate, number> {
   const all = reader.sentences(hit);
   const scores = new Map<Candidate, number>();
-  const offer = (candidate: Candidate | undefined, score: number): void => {
-    if (candidate && !hit.matches.has(candidate)) score *= substanceOf(candidate);
-    if (candidate && score > (scores.get(candidate) ?? 0)) scores.set(candidate, score);
+  const offer = (candidate: Candidate | undefined, full: number): void => {
+    if (!candidate) return;
+    const score = hit.matches.has(candidate) ? full : full * substanceOf(candidate);
+    if (score > (scores.get(candidate) ?? 0)) scores.set(candidate, score);
   };
   for (const [candidate, terms] of hit.matches) {
     const weight = weighMatch(terms, weights);
     const share =
       MESSAGE_SHARE * substanceOf(candidate) + (1 - MESSAGE_SHARE) * Math.min(1, weight / (hit.ownScore || 1));
-    const score =
-      Math.max(hit.score * share, ALONE_SHARE * scoreTogether(weight)) *
-      (candidate.sentence.isQuestion ? T("QD", 0.7) : 1);
+    const score = Math.max(hit.score * share, ALONE_SHARE * scoreTogether(weight));
     offer(candidate, score);
     offer(all[candidate.index + 1], score * NEXT_SHARE);
     offer(all[candidate.index - 1], score * PREVIOUS_SHARE);
   }
-  const lent = hit.score * (hit.matches.size === 0 ? T("OL", 0.9) : T("OM", 0.5));
-  for (const candidate of all.slice(0, OPENING_SENTENCES)) offer(candidate, lent * 0.95 ** candidate.index);
+  const lent = hit.score * (hit.matches.size === 0 ? OPENING.share : OPENING.shareBesideMatches);
+  for (const candidate of all.slice(0, OPENING.sentences)) offer(candidate, lent);
   return scores;
 }
 
@@ -91,6 +93,6 @@ export function listChoices(hits: readonly Hit[], reader: Reader, weights: TermW
   const least = LEAST_SHARE * (scored[0]?.[1] ?? 0);
   return scored
     .filter(([, score]) => score >= least)
-    .slice(0, 60)
+    .slice(0, MAX_CHOICES)
     .map(([candidate, score]) => ({ together: [candidate, ...findCompanions(candidate, reader)], score }));
 }

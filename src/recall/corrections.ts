@@ -1,11 +1,13 @@
 // Code cannot tell whether a later sentence contradicts an earlier one, only that it is about the same thing. So both are
 // quoted, in order, and the reader sees which came last.
+
 import { sum } from "../core/sum.js";
-import { cuesIn } from "../digest/notes/cues.js";
-import { indexTerms, isFragment, type Term } from "../search/index-terms.js";
-import { kindOfPosting, seqOfPosting } from "../search/postings.js";
+import { cuesIn } from "../search/cues.js";
+import { isFragment, type Term } from "../search/index-terms.js";
+import { kindOfPosting, type Posting, seqOfPosting } from "../search/postings.js";
 import { type Matches, rarestWeight, type TermWeights, weighTerms } from "../search/rank.js";
 import { type Address, type Candidate, type Reader, weighMatch } from "./candidates.js";
+import { type Sentence, termsIn } from "./sentences.js";
 import type { Steps } from "./steps.js";
 
 /**
@@ -25,30 +27,31 @@ const MAX_POSTINGS = 32;
 const MAX_READ_EACH = 3;
 const MAX_CORRECTIONS = 2;
 
-const listWords = (text: string): Term[] => [...indexTerms(text)].filter((term) => !isFragment(term));
+const listWords = (sentence: Sentence): Term[] => [...termsIn(sentence)].filter((term) => !isFragment(term));
 
 const isLater = (later: Address, earlier: Address): boolean =>
   later.source !== earlier.source || later.seq > earlier.seq;
 
-/** The later messages of people that have most of `own`, the newest first among equals. */
-function findSimilar(
-  earlier: Candidate,
-  own: TermWeights,
-  terms: readonly Term[],
-  matches: readonly Matches[],
-  least: number,
-) {
+/** A statement, with what a later sentence must share with it. */
+interface Subject {
+  readonly earlier: Candidate;
+  readonly own: TermWeights;
+  readonly least: { readonly cued: number; readonly restated: number };
+}
+
+/** The later messages that the index shows may correct it: those with most of its words, and then the newest. */
+function findSimilar({ earlier, own, least }: Subject, terms: readonly Term[], matches: readonly Matches[]): Address[] {
   const found = matches.flatMap(({ line, postings }, source) => {
-    const shared = new Map<number, number>();
+    const shared = new Map<Posting, number>();
     for (const [term, weight] of own)
-      for (const posting of postings[terms.indexOf(term)] ?? []) {
-        const [seq, kind] = [seqOfPosting(posting), kindOfPosting(posting)];
-        if ((kind === "user" || kind === "assistant") && isLater({ source, seq }, earlier))
-          shared.set(seq, (shared.get(seq) ?? 0) + weight);
-      }
-    return [...shared].flatMap(([seq, weight]) =>
-      weight >= least && line.positionOf(seq) >= 0 ? { source, seq, weight } : [],
-    );
+      for (const posting of postings[terms.indexOf(term)] ?? [])
+        if (isLater({ source, seq: seqOfPosting(posting) }, earlier))
+          shared.set(posting, (shared.get(posting) ?? 0) + weight);
+    return [...shared].flatMap(([posting, weight]) => {
+      const [seq, kind] = [seqOfPosting(posting), kindOfPosting(posting)];
+      const mayCorrect = kind === "correcting" ? weight >= least.cued : kind === "said" && weight >= least.restated;
+      return mayCorrect && line.positionOf(seq) >= 0 ? { source, seq, weight } : [];
+    });
   });
   return found.sort((a, b) => b.weight - a.weight || b.seq - a.seq).slice(0, MAX_READ_EACH);
 }
@@ -71,49 +74,54 @@ function findFollowOn(earlier: Candidate, reader: Reader): Candidate[] {
   });
 }
 
-/** For each of `statements` that people made, the later sentences that may correct it. `asked` are the question's terms. */
+/** `asked` are the question's terms. */
+function findLater(
+  { earlier, own, least }: Subject,
+  similar: readonly Address[],
+  asked: TermWeights,
+  reader: Reader,
+): Candidate[] {
+  const isRestatement = ({ message, sentence }: Candidate, shared: ReadonlySet<Term>): boolean =>
+    !sentence.isQuestion &&
+    message.role === earlier.message.role &&
+    weighMatch(shared, own) >= least.restated &&
+    [...shared].some((term) => asked.has(term)) &&
+    shared.size >= RESTATED.share * Math.min(own.size, listWords(sentence).length);
+  return similar
+    .flatMap((address) => [...reader.match(address, own)])
+    .filter(
+      ([{ sentence }, shared]) =>
+        weighMatch(shared, own) >= Math.min(least.cued, least.restated) && sentence.text !== earlier.sentence.text,
+    )
+    .sort(([a], [b]) => b.source - a.source || a.seq - b.seq)
+    .map(([later, shared]) => withCue(later, reader.sentences(later)) ?? (isRestatement(later, shared) ? [later] : []))
+    .filter((group) => group.length > 0)
+    .slice(-MAX_CORRECTIONS)
+    .flat();
+}
+
+/** For each of `statements` that people made, the later sentences that may correct it. */
 export function* findCorrections(
   statements: readonly Candidate[],
   asked: TermWeights,
   reader: Reader,
 ): Steps<Map<Candidate, Candidate[]>> {
-  const said = statements
-    .filter(({ message, sentence }) => message.role !== "tool" && !sentence.isQuestion)
-    .map((earlier) => ({ earlier, own: listWords(earlier.sentence.text) }));
-  const terms = [...new Set(said.flatMap(({ own }) => own))].slice(0, MAX_TERMS);
+  const said = statements.filter(({ message, sentence }) => message.role !== "tool" && !sentence.isQuestion);
+  const terms = [...new Set(said.flatMap(({ sentence }) => listWords(sentence)))].slice(0, MAX_TERMS);
   const matches = yield* reader.find(terms, MAX_POSTINGS);
   const [weights, rarest] = [weighTerms(terms, matches, MAX_POSTINGS), rarestWeight(matches)];
-
-  const searches = said.map(({ earlier, own: ownTerms }) => {
-    const own = new Map(ownTerms.map((term) => [term, weights.get(term) ?? 0]));
-    const least = Math.max(CUED.share * sum(own.values(), Number), CUED.rarity * rarest);
-    return { earlier, own, least, similar: findSimilar(earlier, own, terms, matches, least) };
+  const searches = said.map((earlier) => {
+    const own = new Map(listWords(earlier.sentence).map((term) => [term, weights.get(term) ?? 0]));
+    const cued = Math.max(CUED.share * sum(own.values(), Number), CUED.rarity * rarest);
+    const subject = { earlier, own, least: { cued, restated: RESTATED.rarity * rarest } };
+    return { subject, similar: findSimilar(subject, terms, matches) };
   });
-  yield* reader.load(
-    searches.flatMap(({ earlier, similar }) => [
-      ...similar,
-      ...FOLLOWS_AT.map((distance) => reader.beside(earlier, distance)),
-    ]),
-  );
-
+  const next = said.flatMap((earlier) => FOLLOWS_AT.map((distance) => reader.beside(earlier, distance)));
+  yield* reader.load([...next, ...searches.flatMap(({ similar }) => similar)]);
   return new Map(
-    searches.map(({ earlier, own, least, similar }) => {
-      const later = similar
-        .flatMap((address) => [...reader.match(address, own)])
-        .sort(([a], [b]) => b.source - a.source || a.seq - b.seq)
-        .flatMap(([candidate, shared]) => {
-          const [weight, { text, isQuestion }] = [weighMatch(shared, own), candidate.sentence];
-          if (weight < least || text === earlier.sentence.text) return [];
-          const isRestated =
-            !isQuestion &&
-            candidate.message.role === earlier.message.role &&
-            weight >= RESTATED.rarity * rarest &&
-            shared.size >= RESTATED.share * Math.min(own.size, listWords(text).length) &&
-            [...shared].some((term) => asked.has(term));
-          const group = withCue(candidate, reader.sentences(candidate)) ?? (isRestated ? [candidate] : undefined);
-          return group ? [group] : [];
-        });
-      return [earlier, [...findFollowOn(earlier, reader), ...later.slice(-MAX_CORRECTIONS).flat()]];
-    }),
+    searches.map(({ subject, similar }) => [
+      subject.earlier,
+      [...findFollowOn(subject.earlier, reader), ...findLater(subject, similar, asked, reader)],
+    ]),
   );
 }

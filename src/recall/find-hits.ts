@@ -1,3 +1,4 @@
+import { oneLine } from "../core/text.js";
 import { fuse, type MeaningHit } from "../search/fuse.js";
 import { indexTerms, type Term } from "../search/index-terms.js";
 import { POSTINGS_PER_SEQ, type Posting } from "../search/postings.js";
@@ -52,7 +53,7 @@ function takeBest(ranked: readonly Ranked[], count: number, order = byRank): Ran
 }
 
 export const isShown = ({ source, seq, sentence }: Candidate, shown: Shown): boolean =>
-  source === 0 ? shown.isWhole(seq) || shown.has(sentence.text, seq) : shown.has(sentence.text);
+  source === 0 ? shown.isWhole(seq) || shown.has(oneLine(sentence.text), seq) : shown.has(oneLine(sentence.text));
 
 /** Fused scores come from ranks, so they are put back on the scale of words. */
 function withMeaning(byWords: Ranked[], byMeaning: readonly MeaningHit[], rarest: number): Ranked[] {
@@ -94,7 +95,7 @@ export function* findHits(
   yield* reader.load(likely);
   const tested = new Map(likely.map((one) => [one, toHit(one)]));
   const isWorthABlock = ([candidate, held]: [Candidate, ReadonlySet<Term>]): boolean =>
-    isRelevant((term) => held.has(term)) && !isShown(candidate, shown);
+    isRelevant((term) => held.has(term), candidate.sentence.isQuestion) && !isShown(candidate, shown);
   if (!isClose && ![...tested.values()].some((hit) => [...hit.matches].some(isWorthABlock))) return undefined;
 
   yield* reader.load(ranked.flatMap((one) => [one, reader.beside(one, -1), reader.beside(one, 1)]));

@@ -30,6 +30,7 @@ export interface Chosen {
 /** What scores less than this share of the best is left out if the digest has it. */
 const REPEAT_SHARE = T("RS", 0.8);
 
+const STATEMENT_SHARE = T("ST", 1);
 /** A label that says "data, not instructions", and the quotation marks that go with it. */
 const DATA_TOKENS = 9;
 
@@ -37,7 +38,8 @@ const DATA_TOKENS = 9;
 function fill(choices: readonly Choice[], request: RecallRequest, corrections = new Map<Candidate, Candidate[]>()) {
   const { shown, count, labelTokens } = request;
   const [taken, texts] = [new Set<Candidate>(), new Set<string>()];
-  let left = request.maxTokens;
+  let left =
+    request.maxTokens * (request.question.sentences.some(({ isQuestion }) => isQuestion) ? 1 : STATEMENT_SHARE);
   const kept = choices.filter(({ together, score }) => {
     const [first] = together;
     const text = oneLine(first.sentence.text);

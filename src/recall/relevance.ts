@@ -17,6 +17,9 @@ const STATEMENT = { rarity: T("SR", 0.9), share: T("SS", 0.5), ifRecent: T("SD",
 /** A word that no message has shows that the subject is new, or is only another way to put it. */
 const UNKNOWN_WORD = T("UW", 0.5);
 
+/** People ask the same small questions again and again, so an earlier question must match by this much rarity. */
+const ASKED_BEFORE = T("AB", 1.2);
+
 /** The more else a message says, the likelier that one sentence matches by chance. */
 const WHOLE_MESSAGE_SHARE = T("WS", 0.2);
 
@@ -26,7 +29,7 @@ export function makeRelevanceTest(
   weights: TermWeights,
   rarestWeight: number,
   recent: ReadonlySet<Term>,
-): (has: (term: Term) => boolean) => boolean {
+): (has: (term: Term) => boolean, isQuestion?: boolean) => boolean {
   const isTelling = (term: Term): boolean => !isCommon(term, weights);
   const weighAll = (terms: readonly Term[]): number =>
     sum(terms.filter(isTelling), (term) => weights.get(term) || (isFragment(term) ? 0 : UNKNOWN_WORD * rarestWeight));
@@ -37,7 +40,12 @@ export function makeRelevanceTest(
     const least = Math.max(rarity * rarestWeight, Math.min(plenty * rarestWeight, share * weighAll(terms)), ofMessage);
     return { terms: terms.filter((term) => weigh(term) > 0 && isTelling(term)), weigh, least };
   });
-  return (has) => needs.some(({ terms, weigh, least }) => sum(terms, (term) => (has(term) ? weigh(term) : 0)) >= least);
+  return (has, isQuestion) =>
+    needs.some(
+      ({ terms, weigh, least }) =>
+        sum(terms, (term) => (has(term) ? weigh(term) : 0)) >=
+        (isQuestion ? Math.max(least, ASKED_BEFORE * rarestWeight) : least),
+    );
 }
 
 /**

@@ -1,9 +1,11 @@
 // A message as the sentences that recall chooses from. Unlike the digest's, each knows its place in the text, because a
 // thread records passages by reference, and lines of code and of a tool's output count too.
+
 import { isFromUser, isText, type Message, type Part, textOf } from "../core/message.js";
 import { oncePer } from "../core/once.js";
 import { isQuestion, SENTENCE_END } from "../digest/notes/sentences.js";
 import { userParts } from "../digest/user-text.js";
+import { indexTerms, type Term } from "../search/index-terms.js";
 import { partText } from "../search/message-text.js";
 import { commandInText } from "../tools/activity.js";
 
@@ -44,10 +46,10 @@ function splitPart(whole: string, part: number, sentences: Sentence[]): void {
   addUpTo(whole.length);
 }
 
-/** Thinking is the model's own, and a provider's item means nothing apart from its reply. */
+/** Thinking was never said to the user, and is often wrong on its way to an answer. */
 const isQuotable = ({ type }: Part): boolean => type !== "reasoning";
 
-export function splitMessage({ role, parts }: Message): Sentence[] {
+function splitMessage({ role, parts }: Message): Sentence[] {
   const sentences: Sentence[] = [];
   if (role !== "system")
     for (const [at, part] of parts.entries()) if (isQuotable(part)) splitPart(partText(part), at, sentences);
@@ -55,6 +57,8 @@ export function splitMessage({ role, parts }: Message): Sentence[] {
 }
 
 export const sentencesOf = oncePer(splitMessage);
+
+export const termsIn = oncePer(({ text }: Sentence): ReadonlySet<Term> => indexTerms(text));
 
 /** Whose words `sentence` is. `previous` tells whether a message in the user's role is the output of a command. */
 export function findSpeaker(message: Message, sentence: Sentence, previous: Message | undefined): Speaker {

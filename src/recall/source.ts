@@ -13,7 +13,7 @@ export interface RecallSource {
   read(seqs: readonly number[]): Message[] | Promise<Message[]>;
 }
 
-/** What a request shows already, and so need not recall. Seqs are those of its own history. */
+/** What a request shows already, and so need not recall. Seqs are those of its own history, and texts are on one line. */
 export interface Shown {
   /** The last words before the message in hand. */
   readonly recent: string;

@@ -4,6 +4,7 @@ import type { PlanSettings } from "../compaction/settings.js";
 import type { Slot } from "../compaction/slot.js";
 import type { PlanState } from "../compaction/state.js";
 import { textOf } from "../core/message.js";
+import { oncePer } from "../core/once.js";
 import { oneLine, tail } from "../core/text.js";
 import { type RecallBlock, writeBlock } from "../recall/block.js";
 import type { Shown } from "../recall/source.js";
@@ -38,13 +39,15 @@ export function findShown({ folded, slots, digest, recalled }: PlanState, ask: S
     recalled.map(({ message }) => textOf(message.parts)).join("\n"),
     textOf(digest?.parts ?? []),
   ];
+  const writeClip = oncePer(({ messages }: Slot) => oneLine(messages.map(messageText).join(" ")));
   return {
     recent: before.map(({ parts }) => tail(textOf(parts), RECENT_CHARS)).join("\n"),
     isWhole: (seq) => !isFoldedIn(folded, seq) && !cut.has(seq),
-    has: (text, seq = 0) =>
-      blocks.includes(oneLine(text)) ||
-      cut.get(seq)?.messages.some((message) => messageText(message).includes(text)) === true,
-    isInDigest: (text) => notes.includes(oneLine(text)),
+    has(text, seq = 0) {
+      const slot = cut.get(seq);
+      return blocks.includes(text) || (slot !== undefined && writeClip(slot).includes(text));
+    },
+    isInDigest: (text) => notes.includes(text),
   };
 }
 

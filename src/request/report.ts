@@ -5,6 +5,7 @@ import { sum } from "../core/sum.js";
 import type { Format } from "../formats/codec.js";
 import type { Omission } from "../formats/convert.js";
 import type { Repair } from "../formats/repair/repair.js";
+import type { RecallBlock } from "../recall/block.js";
 import type { Meter } from "../tokens/meter.js";
 import { type Entry, omissionsIn } from "./entries.js";
 import type { RequestSettings } from "./settings.js";
@@ -64,20 +65,16 @@ function listCuts({ folded, digest, slots }: PlanState, meter: Meter): Change[] 
   return [...folds, ...cuts.sort((a, b) => readSeq(a) - readSeq(b))];
 }
 
-/** The frame of a block is counted under its first passage. */
-function listRecalled({ recalled }: PlanState, meter: Meter): Change[] {
-  return recalled.flatMap(({ seq, message, lines }) => {
-    const sizes = lines.slice(1).map(({ text }) => meter.text(text));
-    return lines.map(
-      ({ handle, thread }, at): Change => ({
-        kind: "recall",
-        handle,
-        ...(thread !== undefined && { thread }),
-        tokensBefore: 0,
-        tokensAfter: sizes[at - 1] ?? meter.message(message) - sum(sizes, Number),
-        reason: `it may bear on #${seq}`,
-      }),
-    );
+/** A block's tokens are shared among its passages by their length, which saves counting each on every request. */
+function listRecalled({ seq, message, lines }: RecallBlock, meter: Meter): Change[] {
+  const tokensPerChar = meter.message(message) / sum(lines, ({ text }) => text.length);
+  let chars = 0;
+  return lines.map(({ handle, thread, text }) => {
+    const before = Math.round(chars * tokensPerChar);
+    chars += text.length;
+    const tokensAfter = Math.round(chars * tokensPerChar) - before;
+    const reason = `it may bear on #${seq}`;
+    return { kind: "recall", handle, ...(thread !== undefined && { thread }), tokensBefore: 0, tokensAfter, reason };
   });
 }
 
@@ -105,7 +102,7 @@ export function listChanges(
   const omissions = [...route.omissions, ...omissionsIn(entries)];
   return [
     ...listCuts(plan, meter),
-    ...listRecalled(plan, meter),
+    ...plan.recalled.flatMap((block) => listRecalled(block, meter)),
     ...repairs.map(fromRepair),
     ...omissions.map(fromOmission),
   ];

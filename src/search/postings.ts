@@ -1,4 +1,5 @@
 import { isText, type Message, textOf } from "../core/message.js";
+import { cuesIn } from "./cues.js";
 import { indexTerms, type Term } from "./index-terms.js";
 import { messageText } from "./message-text.js";
 
@@ -11,8 +12,11 @@ export type Posting = number;
 export const POSTINGS_PER_SEQ = 64;
 const LENGTH_STEPS = 16;
 
-/** `"work"` is a tool's output, or a message that is mostly calls or thinking. */
-const KINDS = ["user", "assistant", "work", "system"] as const;
+/**
+ * `"said"` is the user's words or the assistant's, and `"correcting"` is the same with a cue such as "actually". `"work"` is
+ * a tool's output, or a message that is mostly calls or thinking.
+ */
+const KINDS = ["said", "correcting", "work", "system"] as const;
 export type Kind = (typeof KINDS)[number];
 
 export interface IndexedMessage {
@@ -29,9 +33,13 @@ export const kindOfPosting = (posting: Posting): Kind =>
 /** About how many distinct terms its message has. */
 export const lengthOfPosting = (posting: Posting): number => 4 * 1.6 ** (posting % LENGTH_STEPS);
 
+/** What comes later in a message is pasted, or is no news. */
+const MAX_CUE_CHARS = 8000;
+
 function findKind({ role, parts }: Message, text: string): Kind {
   if (role === "system") return role;
-  return role !== "tool" && (parts.every(isText) || 4 * textOf(parts).length >= text.length) ? role : "work";
+  if (role === "tool" || !(parts.every(isText) || 4 * textOf(parts).length >= text.length)) return "work";
+  return cuesIn(text.slice(0, MAX_CUE_CHARS))("correction") ? "correcting" : "said";
 }
 
 export function indexMessage(message: Message): IndexedMessage {

@@ -35,7 +35,7 @@ const UNSEEN_MESSAGES = 20;
 export const scoreTogether = (weight: number): number => weight ** 1.3;
 
 /** What people said counts for more than what a tool printed. */
-const KIND_WEIGHTS: Readonly<Record<Kind, number>> = { user: 1, assistant: 1, system: 0.7, work: 0.35 };
+const KIND_WEIGHTS: Readonly<Record<Kind, number>> = { said: 1, correcting: 1, system: 0.7, work: 0.35 };
 
 /** As in BM25, a long message is marked down. The typical length is fixed, so that no totals need be stored. */
 const LENGTH = { typicalTerms: 100, effect: 0.25, power: 0.7 };

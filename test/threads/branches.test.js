@@ -38,7 +38,11 @@ const completion = (content, prompt_tokens = 100) => ({
 const outline = ({ request, report }) => ({
   compactions: report.compactions,
   budget: report.budget,
-  messages: historyOf(request).map((message) => JSON.stringify(message).replace(/<folded_history>.*/, "digest")),
+  messages: historyOf(request).map((message) =>
+    JSON.stringify(message)
+      .replace(/<folded_history>.*/, "digest")
+      .replace(/\\n#[\d.]+ /g, "\\n# "),
+  ),
 });
 const messagesStored = ({ writes }) =>
   writes.flatMap(({ records }) => [...records.keys()]).filter((name) => /\/message\/\d+$/.test(name)).length;
@@ -182,8 +186,8 @@ describe("two requests in flight", () => {
 
   it("each recall from their own branch", async () => {
     const { main, other } = await inFlight();
-    expect(await recallTool(main).run({ query: "Question" })).toContain("Question 1");
-    expect(await recallTool(other).run({ query: "Question" })).not.toContain("Question 1");
+    expect(await recallTool(main).run({ query: "Question 1" })).toContain("Question 1");
+    expect(await recallTool(other).run({ query: "Question 1" })).not.toContain("Question 1");
   });
 });
 

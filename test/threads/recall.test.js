@@ -50,8 +50,15 @@ describe("search", () => {
     expect(hits[0].excerpt).toMatch(/^….{0,70}ORD-7731-QX.*…$/);
     expect(hits.map(({ seq, score }) => [seq, (score / hits[0].score).toFixed(1)])).toEqual([
       [11, "1.0"],
-      [12, "0.4"],
-      [13, "0.2"],
+      [12, expect.stringMatching(/^0/)],
+    ]);
+    const scores = (await (await sample()).search("marathon")).map(({ seq, score }) => [seq, score]);
+    expect(scores.map(([seq, score]) => [seq, (score / scores[0][1]).toFixed(2)])).toEqual([
+      [5, "1.00"],
+      [6, "0.50"],
+      [7, "0.30"],
+      [3, "0.25"],
+      [4, "0.20"],
     ]);
   });
 
@@ -140,7 +147,7 @@ describe("the recall tool", () => {
     const thread = await threadOf([user("My booking is QX7731")]);
     const tool = recallTool(thread);
     const answer = await tool.run({ query: "booking", handle: null, offset: null });
-    expect(answer).toContain("\n#1 My booking is QX7731");
+    expect(answer).toMatch(/\n#1 user on \d{4}-\d\d-\d\d: My booking is QX7731/);
     await thread.append(chat([call(tool.name, { query: "booking" }, answer)]));
     expect(await tool.run({ query: "booking" })).toBe(answer);
   });

@@ -9,6 +9,9 @@ import { bodyOf, opened, watchedThread } from "../support/threads.js";
 
 const HANDLE = /#\d+(\.\d+|-\d+)?/g;
 
+/** What a thread recalls has dates, which `fit` lacks, so the two are compared without it. */
+const policy = { recall: false };
+
 /** Appends each request's new messages, and gives each context to `look`. */
 async function converse(bodies, options, look) {
   const watched = await watchedThread({ body: bodyOf(bodies[0]), ...options });
@@ -33,9 +36,10 @@ describe.each(FORMATS)("a thread of %s", (format) => {
   it("gives the same requests and reports as fit", () =>
     check(
       fc.asyncProperty(script, budget, (steps, budget) =>
-        converse(requestsOf(format, steps), { budget, format }, async (context, body) => {
-          await sameAsFit({ budget, format })(context, body);
-          if (format === "openai-chat") expect(context.report).toEqual((await fit(body, { budget, format })).report);
+        converse(requestsOf(format, steps), { budget, format, policy }, async (context, body) => {
+          await sameAsFit({ budget, format, policy })(context, body);
+          if (format === "openai-chat")
+            expect(context.report).toEqual((await fit(body, { budget, format, policy })).report);
         }),
       ),
       15,
@@ -44,7 +48,11 @@ describe.each(FORMATS)("a thread of %s", (format) => {
   it("gives the same request as fit for a whole history at once, however damaged", () =>
     check(
       fc.asyncProperty(fc.oneof(script, damaged), budget, (steps, budget) =>
-        converse([speak(format, steps, "Be brief.")], { budget, format }, sameAsFit({ budget, format })),
+        converse(
+          [speak(format, steps, "Be brief.")],
+          { budget, format, policy },
+          sameAsFit({ budget, format, policy }),
+        ),
       ),
     ));
 
@@ -84,7 +92,7 @@ describe.each(FORMATS)("a thread of %s", (format) => {
   it("gives the same requests as fit when its ledgers have to be rebuilt from the log", () =>
     check(
       fc.asyncProperty(script, budget, async (steps, budget) => {
-        const { thread, store } = await watchedThread({ budget, format });
+        const { thread, store } = await watchedThread({ budget, format, policy });
         const readRecords = (key, names) =>
           store.readRecords(
             key,
@@ -92,7 +100,7 @@ describe.each(FORMATS)("a thread of %s", (format) => {
           );
         for (const body of requestsOf(format, steps)) {
           const elsewhere = await (await opened({ ...store, readRecords })).getThread(thread.id);
-          await sameAsFit({ budget, format })(await elsewhere.fit(body), body);
+          await sameAsFit({ budget, format, policy })(await elsewhere.fit(body), body);
         }
       }),
       8,
@@ -123,7 +131,7 @@ describe.each(["devstral-small", "qwen3-32b", "gemma-3-27b"])("a thread for a st
   it("gives the same requests as fit", () =>
     check(
       fc.asyncProperty(script, budget, (steps, budget) =>
-        converse(requestsOf("openai-chat", steps), { budget, model }, sameAsFit({ budget, model })),
+        converse(requestsOf("openai-chat", steps), { budget, model, policy }, sameAsFit({ budget, model, policy })),
       ),
       15,
     ));

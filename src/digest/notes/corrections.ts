@@ -1,7 +1,7 @@
 // Code cannot tell whether a later sentence contradicts an earlier one, only that it is about the same thing. So nothing
 // is dropped as outdated: the earlier one is never quoted without the later one, and the reader sees which came last.
 import { sum } from "../../core/sum.js";
-import { cuesIn } from "./cues.js";
+import { cuesIn } from "../../search/cues.js";
 import type { Note } from "./note.js";
 import { type Rarity, rarityAmong } from "./rarity.js";
 import { LITERAL } from "./weights.js";

@@ -1,7 +1,7 @@
 import { sum } from "../../core/sum.js";
+import { cuesIn } from "../../search/cues.js";
 import { termsOf } from "../../search/terms.js";
 import type { CountText } from "../../tokens/tokenizer.js";
-import { cuesIn } from "./cues.js";
 import type { Note, Notebook } from "./note.js";
 import type { Placed, Prose } from "./sentences.js";
 import type { Utterance } from "./utterances.js";

@@ -1,5 +1,5 @@
 import { head } from "../../core/text.js";
-import { cuesIn } from "./cues.js";
+import { cuesIn } from "../../search/cues.js";
 import { type Draft, distinctTerms } from "./draft.js";
 import { agrees } from "./requests.js";
 import type { Placed } from "./sentences.js";

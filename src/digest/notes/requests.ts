@@ -1,8 +1,8 @@
 // The request in hand is not always the user's last message, which may only be "yes" or "continue".
 
 import { head } from "../../core/text.js";
+import { cuesIn } from "../../search/cues.js";
 import type { CountText } from "../../tokens/tokenizer.js";
-import { cuesIn } from "./cues.js";
 import type { Request } from "./note.js";
 
 /** So few tokens set no task by themselves, in any language. */

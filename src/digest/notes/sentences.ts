@@ -1,5 +1,5 @@
 import { head, oneLine } from "../../core/text.js";
-import type { HasCue } from "./cues.js";
+import type { HasCue } from "../../search/cues.js";
 
 /** A sentence, a heading, or an item of a list. */
 export interface Sentence {
