@@ -24,7 +24,12 @@ const OUTPUTS = {
   "docs/formats.md": [/^Be brief\.\n$/],
   "docs/frameworks.md": [REPLY, REPLY, REPLY],
   "docs/insight.md": [/^folded because the history took .* good\n$/s],
-  "docs/recall.md": [/^The refund id is RF-7731\.\n.*\n#1 /],
+  "docs/meaning.md": [/^#1 Our puppy/],
+  "docs/recall.md": [
+    /^<recalled_history>\n.*\n#2 assistant: There is a ferry every hour\. It leaves from pier 14, behind the fish market\.\n</,
+    /\nIn the thread "monday", #1 user on 2026-04-06: I am allergic to peanuts\.\n/,
+  ],
+  "docs/search.md": [/^The refund id is RF-7731\.\nsupport-42\n$/],
   "docs/snapshots.md": [/^Teal\.\n1 2\n$/],
   "docs/summaries.md": [/^7 - Days 1 to 7/],
   "docs/threads.md": [/order 7731/, REPLY],
