@@ -1,46 +1,124 @@
 import { LRUCache } from "lru-cache";
-import type { ThreadfoldError } from "../core/errors.js";
-import { Branch } from "../log/branch.js";
-import { listAllRuns } from "../log/copy.js";
+import { ThreadfoldError } from "../core/errors.js";
 import type { Derived } from "../log/derived.js";
-import type { Log } from "../log/log.js";
-import { withText } from "../log/read-text.js";
-import { toMessage } from "../log/reading.js";
-import type { Head } from "../log/records.js";
-import { MemoryIndex } from "../search/memory-index.js";
-import { indexMessage, type Posting, type PostingsQuery } from "../search/postings.js";
-import type { Store } from "../stores/store.js";
+import type { Growth, Log } from "../log/log.js";
+import { type Head, newestSeq } from "../log/records.js";
+import type { Posting } from "../search/postings.js";
+import { type NativeStore, POSTGRES, SQLITE } from "../stores/native.js";
+import { PostgresIndex } from "./postgres-index.js";
+import { SEGMENT_INDEX } from "./segment-index.js";
+import { SqliteIndex } from "./sqlite-index.js";
+import { type Index, MAX_DATABASE_SEQ } from "./stored-index.js";
+import { type IndexQuery, passesFlushPoint, ThreadIndex } from "./thread-index.js";
 
-export interface IndexQuery extends PostingsQuery {
-  /** `"search"` is a person's or a tool's, `"turn"` must be quick, and `"dry-run"` writes nothing to the store. */
-  readonly purpose: "search" | "turn" | "dry-run";
+export type { IndexQuery };
+
+/** A write of this size is looked at straight away, so that a short tail is never a slow one. */
+const LARGE_WRITE_CHARS = 16_384;
+
+/** For all threads together. One that has been let go reads its tail again when it is used. */
+const MAX_BYTES = 64 * 2 ** 20;
+const THREAD_BYTES = 4000;
+
+/** The background work on one thread. */
+interface Flush {
+  readonly id: string;
+  stopper: AbortController;
+  /** The newest write that it has not yet begun on. */
+  next: { readonly log: Log; readonly head: Head } | undefined;
+  done?: Promise<void>;
+}
+
+function chooseIndex(store: NativeStore): Index {
+  const [sqlite, postgres] = [store[SQLITE], store[POSTGRES]];
+  if (sqlite) return new SqliteIndex(sqlite);
+  return postgres ? new PostgresIndex(postgres) : SEGMENT_INDEX;
 }
 
 /** The words of every message of one memory's threads, on all of their branches. */
 export class SearchIndex implements Derived {
-  readonly #threads = new LRUCache<string, { log: Log; index: MemoryIndex; through: number }>({ max: 100 });
+  readonly #index: Index;
+  readonly #onFailure: (thread: string, error: ThreadfoldError) => void;
+  readonly #flushes = new Map<string, Flush>();
+  readonly #threads = new LRUCache<string, ThreadIndex>({
+    maxSize: MAX_BYTES,
+    // One whose index cannot be stored may be larger than all the room. Reading it again for each query would be worse.
+    sizeCalculation: ({ log, bytes }) => Math.min(MAX_BYTES / 2, THREAD_BYTES + log.chars + bytes),
+  });
 
-  constructor(_store: Store, _onFailure: (thread: string, error: ThreadfoldError) => void) {}
-
-  /** The postings of each term, oldest first. */
-  async find(log: Log, head: Head, query: IndexQuery): Promise<Posting[][]> {
-    const known = this.#threads.get(head.life);
-    const kept = known?.log === log ? known : { log, index: new MemoryIndex(), through: 0 };
-    this.#threads.set(head.life, kept);
-    const seqs: number[] = [];
-    for (const [from, to] of await listAllRuns(new Branch(log, head)))
-      for (let seq = Math.max(from, kept.through + 1); seq <= Math.min(to, query.through); seq++) seqs.push(seq);
-    for (const record of await withText(log, await log.read("message", seqs)))
-      if (record.seq > kept.through) {
-        kept.index.add(indexMessage(toMessage(record, log)));
-        kept.through = record.seq;
-      }
-    return kept.index.find(query);
+  constructor(store: NativeStore, onFailure: (thread: string, error: ThreadfoldError) => void) {
+    this.#index = chooseIndex(store);
+    this.#onFailure = onFailure;
   }
 
-  follow(): void {}
-  async erase(): Promise<void> {}
-  async idle(): Promise<void> {}
-  forget(): void {}
-  async close(): Promise<void> {}
+  /** The postings of each term, oldest first. */
+  find(log: Log, head: Head, query: IndexQuery): Promise<Posting[][]> {
+    return this.#withThread(log, head, (thread) => thread.find(head, query));
+  }
+
+  follow(log: Log, { head, after, chars }: Growth): void {
+    if (!passesFlushPoint(after, newestSeq(head)) && chars < LARGE_WRITE_CHARS) return;
+    const flush = this.#flushes.get(head.life) ?? { id: head.id, stopper: new AbortController(), next: undefined };
+    this.#flushes.set(head.life, flush);
+    flush.next = { log, head };
+    flush.done ??= this.#run(head.life, flush);
+  }
+
+  async erase(log: Log, head: Head): Promise<void> {
+    await this.#index.erase(log, head);
+    if (this.#chooseFor(head) !== this.#index) await SEGMENT_INDEX.erase(log, head);
+  }
+
+  async idle({ life }: Pick<Head, "life">): Promise<void> {
+    await this.#flushes.get(life)?.done;
+  }
+
+  forget(isGone: (id: string) => boolean): void {
+    for (const [life, { log }] of [...this.#threads]) if (isGone(log.id)) this.#threads.delete(life);
+    for (const flush of this.#flushes.values())
+      if (isGone(flush.id)) {
+        flush.stopper.abort();
+        [flush.stopper, flush.next] = [new AbortController(), undefined];
+      }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#flushes.values()].map(({ done }) => done));
+  }
+
+  async #run(life: string, flush: Flush): Promise<void> {
+    while (flush.next) {
+      const [{ log, head }, { signal }] = [flush.next, flush.stopper];
+      flush.next = undefined;
+      try {
+        await this.#withThread(log, head, (thread) => thread.flush(head, newestSeq(head), signal));
+      } catch (error) {
+        // A thread that has been deleted or erased meanwhile is no failure.
+        if (error instanceof ThreadfoldError && !["not_found", "conflict"].includes(error.code))
+          this.#onFailure(head.id, error);
+      }
+    }
+    this.#flushes.delete(life);
+  }
+
+  /** An imported snapshot can have any seqs, and only segments have room for all of them. */
+  #chooseFor(head: Head): Index {
+    return newestSeq(head) > MAX_DATABASE_SEQ ? SEGMENT_INDEX : this.#index;
+  }
+
+  async #withThread<T>(log: Log, head: Head, work: (thread: ThreadIndex) => Promise<T>): Promise<T> {
+    const [known, index] = [this.#threads.get(head.life), this.#chooseFor(head)];
+    const thread =
+      known?.log === log && known.epoch === head.epoch && known.index === index
+        ? known
+        : new ThreadIndex(log, head, index, (error) => this.#onFailure(log.id, error));
+    this.#threads.set(head.life, thread);
+    try {
+      return await work(thread);
+    } finally {
+      // It is weighed when it is set. One that has been forgotten meanwhile stays out.
+      if (this.#threads.peek(head.life) === thread && this.#threads.delete(head.life))
+        this.#threads.set(head.life, thread);
+    }
+  }
 }

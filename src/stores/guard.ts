@@ -20,6 +20,9 @@ export interface StoreName {
 
 class Silence extends Error {}
 
+/** Whether a call of a store failed by missing its deadline. */
+export const isSilence = (error: unknown): boolean => objectOf(error).cause instanceof Silence;
+
 function reasonOf(error: unknown): string {
   const inner = error instanceof AggregateError ? error.errors[0] : error;
   return messageOf(inner) || (inner instanceof Error ? inner.constructor.name : "no reason given");
@@ -79,7 +82,7 @@ export function guard(first: Store, name: StoreName, reopen?: () => Promise<Stor
         ms,
       );
     } catch (error) {
-      if (reopen && current === store && (!isOpen || objectOf(error).cause instanceof Silence)) {
+      if (reopen && current === store && (!isOpen || isSilence(error))) {
         current = undefined;
         // Its other calls may still be answered in time.
         setTimeout(() => close(store), DEADLINE_MS).unref();

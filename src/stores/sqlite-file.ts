@@ -6,18 +6,20 @@ import { objectOf } from "../core/json.js";
 import { loadPeer } from "../core/load-peer.js";
 import { checkFormatVersion, DEADLINE_MS, FORMAT_VERSION } from "./store.js";
 
-type Value = string | number | null;
+type Value = string | number | Uint8Array | null;
 type Row = Readonly<Record<string, unknown>>;
 
 /** What is used of `node:sqlite`. Node 20 lacks that module, and the optional package has the same API. */
 export interface Database {
   exec(sql: string): void;
-  prepare(sql: string): {
-    get(...values: Value[]): Row | undefined;
-    all(...values: Value[]): Row[];
-    run(...values: Value[]): { readonly changes: number | bigint };
-  };
+  prepare(sql: string): Statement;
   close(): void;
+}
+
+export interface Statement {
+  get(...values: Value[]): Row | undefined;
+  all(...values: Value[]): Row[];
+  run(...values: Value[]): { readonly changes: number | bigint };
 }
 
 interface Driver {
@@ -44,8 +46,11 @@ const SCHEMA = `
   PRAGMA user_version = ${FORMAT_VERSION};`;
 
 /** https://www.sqlite.org/rescode.html */
-const CODES = { busy: 5, corrupt: 11, full: 13, notADatabase: 26 };
+const CODES = { error: 1, busy: 5, corrupt: 11, full: 13, notADatabase: 26 };
 const codeOf = (error: unknown): number => Number(objectOf(error).errcode) % 256;
+
+/** Whether a statement failed because a table is missing or corrupt, and not because the file is busy or full. */
+export const isBrokenTable = (error: unknown): boolean => [CODES.error, CODES.corrupt].includes(codeOf(error));
 
 /** With no room for the index of its write-ahead log, SQLite says only "disk I/O error", and gives this code. */
 const IOERR_SHMSIZE = 4874;
@@ -79,8 +84,9 @@ export async function whenFree<T>(path: string, work: () => T): Promise<T> {
   }
 }
 
-export function transaction<T>(database: Database, work: () => T): T {
-  database.exec("BEGIN IMMEDIATE");
+/** One that only reads is `"DEFERRED"`, and holds up no writer. */
+export function transaction<T>(database: Database, work: () => T, mode: "IMMEDIATE" | "DEFERRED" = "IMMEDIATE"): T {
+  database.exec(`BEGIN ${mode}`);
   try {
     const result = work();
     database.exec("COMMIT");
@@ -139,11 +145,21 @@ function isSetUp(database: Database, path: string): boolean {
   return true;
 }
 
+function hasFts5({ DatabaseSync }: Driver): boolean {
+  const database = new DatabaseSync(":memory:");
+  try {
+    return database.prepare("SELECT 1 FROM pragma_module_list WHERE name = 'fts5'").get() !== undefined;
+  } finally {
+    database.close();
+  }
+}
+
 async function loadSqlite(): Promise<Driver> {
+  const loadPackage = () => loadPeer("This store", "@photostructure/sqlite", () => import("@photostructure/sqlite"));
   const builtIn: Driver | undefined = Object(process.getBuiltinModule("node:sqlite"));
-  return builtIn?.DatabaseSync
-    ? builtIn
-    : loadPeer("This store", "@photostructure/sqlite", () => import("@photostructure/sqlite"));
+  if (!builtIn?.DatabaseSync) return loadPackage();
+  // Before Node 22.16 it has no FTS5. It can still keep threads, so it is better than no driver.
+  return hasFts5(builtIn) ? builtIn : loadPackage().catch(() => builtIn);
 }
 
 /** Opens the file, and makes it and its folder if they are not there. */

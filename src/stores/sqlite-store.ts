@@ -2,6 +2,7 @@ import { stringOf } from "../core/json.js";
 import { type NativeStore, SQLITE } from "./native.js";
 import { PURGE, type PurgeableStore } from "./purge.js";
 import { openDatabase, purgeFiles, transaction, whenFree } from "./sqlite-file.js";
+import { despiteBrokenIndex } from "./sqlite-index-tables.js";
 
 const LIST = "SELECT id, list_order, head FROM threads WHERE (list_order, id) < (?, ?)";
 const IN_ORDER = "ORDER BY list_order DESC, id DESC LIMIT ?";
@@ -37,7 +38,8 @@ export async function openSqliteStore(path: string): Promise<PurgeableStore & Na
   };
   const run = <T>(work: () => T): Promise<T> => whenFree(path, work);
   /** The write-ahead log still holds what was deleted. If another process is reading it, it is emptied later. */
-  const purge = (changes: number | bigint): number => {
+  const remove = (name: "delete" | "deleteExpired", ...values: (string | number)[]): number => {
+    const { changes } = despiteBrokenIndex(database, () => sql(name).run(...values));
     if (changes > 0) database.exec("PRAGMA wal_checkpoint(TRUNCATE)");
     return Number(changes);
   };
@@ -61,11 +63,9 @@ export async function openSqliteStore(path: string): Promise<PurgeableStore & Na
           project === undefined ? sql("listAll").all(...mark, limit) : sql("listProject").all(...mark, project, limit);
         return rows.map((row) => ({ thread: String(row.id), order: Number(row.list_order), head: String(row.head) }));
       }),
-    delete: (thread) => run(() => purge(sql("delete").run(thread).changes) > 0),
+    delete: (thread) => run(() => remove("delete", thread) > 0),
     deleteExpired: (now, limit) =>
-      run(
-        () => sql("anyExpired").get(now) !== undefined && purge(sql("deleteExpired").run(now, limit).changes) === limit,
-      ),
+      run(() => sql("anyExpired").get(now) !== undefined && remove("deleteExpired", now, limit) === limit),
     readValue: (project, key) => run(() => textOf(sql("value").get(project, key)?.text)),
     writeValue: (project, key, text) =>
       run(() => {

@@ -1,0 +1,25 @@
+import { POSTINGS_PER_SEQ, type Posting, type PostingsQuery } from "../search/postings.js";
+
+/** How many of the sorted `postings` are of messages up to the seq `through`. */
+export function countThrough(postings: readonly Posting[], through: number): number {
+  const bound = (through + 1) * POSTINGS_PER_SEQ;
+  let [low, high] = [0, postings.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((postings[middle] ?? bound) < bound) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** A copy of those of the sorted `postings` that a query asks for. */
+export function takeNewest(postings: readonly Posting[], { through, limit }: Omit<PostingsQuery, "terms">): Posting[] {
+  const end = countThrough(postings, through);
+  return postings.slice(Math.max(0, end - limit), end);
+}
+
+/** The newest `limit` of both, where all of `newer` come after `older`. */
+export function joinNewest(older: Posting[], newer: readonly Posting[], limit: number): Posting[] {
+  if (newer.length === 0) return older;
+  return older.slice(Math.max(0, older.length + newer.length - limit)).concat(newer);
+}

@@ -1,0 +1,122 @@
+import { setImmediate } from "node:timers/promises";
+import { hasCode } from "../core/errors.js";
+import { Branch } from "../log/branch.js";
+import { listAllRuns } from "../log/copy.js";
+import type { Log } from "../log/log.js";
+import { withText } from "../log/read-text.js";
+import { toMessage } from "../log/reading.js";
+import type { Head, Run } from "../log/records.js";
+import { MemoryIndex } from "../search/memory-index.js";
+import {
+  type IndexedMessage,
+  indexMessage,
+  type Posting,
+  type PostingsQuery,
+  seqOfPosting,
+} from "../search/postings.js";
+import type { Batch } from "./stored-index.js";
+
+/** Messages that are indexed between two turns of the event loop. */
+const MESSAGES_AT_ONCE = 64;
+
+/** A batch is one write, and on SQLite it holds the event loop. It ends with the message that reaches either of these. */
+const BATCH_POSTINGS = 50_000;
+const BATCH_MESSAGES = 2048;
+
+/** What a posting takes in its message's list, and at most in a `MemoryIndex`. */
+const LISTED_BYTES = 8;
+const INVERTED_BYTES = 40;
+
+/** A damaged message is left out, so that the rest of its thread can still be searched. */
+async function indexMessages(log: Log, seqs: readonly number[]): Promise<IndexedMessage[]> {
+  try {
+    const records = await withText(log, await log.read("message", seqs));
+    return records.map((record) => indexMessage(toMessage(record, log)));
+  } catch (error) {
+    if (!hasCode(error, "store_damaged")) throw error;
+    const messages: IndexedMessage[] = [];
+    if (seqs.length > 1) for (const seq of seqs) messages.push(...(await indexMessages(log, [seq])));
+    return messages;
+  }
+}
+
+function listNextSeqs(runs: readonly Run[], after: number, through: number): number[] {
+  const seqs: number[] = [];
+  for (const [from, to] of runs)
+    for (let seq = Math.max(from, after + 1); seq <= Math.min(to, through); seq++)
+      if (seqs.push(seq) === MESSAGES_AT_ONCE) return seqs;
+  return seqs;
+}
+
+/** The messages after the seq `after`, on every branch, as far as this process has indexed them. */
+export class Tail {
+  readonly after: number;
+  through: number;
+  /** How many postings it has, over all terms. */
+  size = 0;
+  readonly #log: Log;
+  readonly #messages: IndexedMessage[] = [];
+  /** It has the first `#invertedCount` messages. A process that only appends never fills it. */
+  readonly #inverted = new MemoryIndex();
+  #invertedCount = 0;
+
+  constructor(log: Log, after: number) {
+    this.#log = log;
+    this.after = this.through = after;
+  }
+
+  /** Roughly what it holds. */
+  get bytes(): number {
+    return LISTED_BYTES * this.size + INVERTED_BYTES * this.#inverted.size;
+  }
+
+  /** The tail of an index that ends at `after`, with whatever this one has of it. This one stays as it is. */
+  from(after: number): Tail {
+    if (after === this.after) return this;
+    const rest = new Tail(this.#log, after);
+    if (after > this.after) rest.#append(this.#messages, this.through);
+    return rest;
+  }
+
+  async find(head: Head, query: PostingsQuery): Promise<Posting[][]> {
+    await this.#read(head, query.through, () => false);
+    for (const message of this.#messages.slice(this.#invertedCount)) this.#inverted.add(message);
+    this.#invertedCount = this.#messages.length;
+    return this.#inverted.find(query);
+  }
+
+  /** Its first messages, as many as make one write. It reads none after the seq `through`. */
+  async readBatch(head: Head, through: number): Promise<Batch> {
+    await this.#read(head, through, () => this.size >= BATCH_POSTINGS || this.#messages.length >= BATCH_MESSAGES);
+    const messages: IndexedMessage[] = [];
+    let size = 0;
+    for (const message of this.#messages) {
+      if (size >= BATCH_POSTINGS || messages.length >= BATCH_MESSAGES)
+        return { messages, through: seqOfPosting(message.posting) - 1 };
+      messages.push(message);
+      size += message.terms.length;
+    }
+    return { messages, through: this.through };
+  }
+
+  async #read(head: Head, through: number, isEnough: () => boolean): Promise<void> {
+    // Only a copied thread has gaps in its seqs.
+    const hasGaps = this.through < Math.min(through, head.copied?.through ?? 0);
+    const runs: Run[] = hasGaps ? await listAllRuns(new Branch(this.#log, head)) : [[1, through]];
+    while (this.through < through && !isEnough()) {
+      const seqs = listNextSeqs(runs, this.through, through);
+      this.#append(await indexMessages(this.#log, seqs), seqs[MESSAGES_AT_ONCE - 1] ?? through);
+      if (this.through < through) await setImmediate();
+    }
+  }
+
+  /** A query and a flush may both have read the same messages. */
+  #append(messages: readonly IndexedMessage[], through: number): void {
+    for (const message of messages)
+      if (seqOfPosting(message.posting) > this.through && message.terms.length > 0) {
+        this.#messages.push(message);
+        this.size += message.terms.length;
+      }
+    this.through = Math.max(this.through, through);
+  }
+}
