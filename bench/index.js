@@ -19,11 +19,30 @@ async function measure(work) {
   return { cpu: cpuNow() - cpu, wall: performance.now() - wall };
 }
 
-if (process.argv[2] === "--first-search") {
-  const memory = await openMemory(process.argv[3]);
-  const thread = await memory.getThread(process.argv[4]);
-  console.log(JSON.stringify(await measure(() => thread.search(QUERY))));
-  await memory.close();
+const MODULES = ["indexes/search-index", "log/log", "log/heads", "search/index-terms", "stores/open-store", "index"];
+
+async function importInternals(folder) {
+  const files = MODULES.map((name) => pathToFileURL(join(folder, `${name.split("/").at(-1)}.js`)));
+  return Object.assign({}, ...(await Promise.all(files.map((file) => import(file)))));
+}
+
+/** What a new process measures: a whole search, or the index's part of one, without the ranking and the excerpts. */
+const FIRST = {
+  async search(source, id) {
+    const thread = await (await openMemory(source)).getThread(id);
+    return measure(() => thread.search(QUERY));
+  },
+  async lookup(source, id, folder) {
+    const { SearchIndex, Log, readHead, indexTerms, openStore } = await importInternals(folder);
+    const store = await openStore(source);
+    const head = await readHead(store, id);
+    const query = { terms: [...indexTerms(QUERY)], through: Number(id), limit: 2048, purpose: "search" };
+    return measure(() => new SearchIndex(store, console.error).find(new Log(store, head), head, query));
+  },
+};
+
+if (process.argv[2] === "--first") {
+  console.log(JSON.stringify(await FIRST[process.argv[3]](...process.argv.slice(4))));
   process.exit();
 }
 
@@ -32,17 +51,16 @@ const { startPostgres, startRedis } = await import("../test/support/servers.js")
 const root = mkdtempSync(join(tmpdir(), "threadfold-"));
 
 /** The index is no part of the package's API, so it is built from the source, beside its dependencies. */
-async function loadInternals() {
+async function buildInternals() {
   const { build } = await import("vite");
   const outDir = mkdtempSync(fileURLToPath(new URL("../dist/bench-", import.meta.url)));
-  const modules = ["indexes/search-index", "log/log", "log/heads", "search/index-terms", "stores/open-store", "index"];
-  const input = modules.map((name) => fileURLToPath(new URL(`../src/${name}.ts`, import.meta.url)));
+  const input = MODULES.map((name) => fileURLToPath(new URL(`../src/${name}.ts`, import.meta.url)));
   await build({ configFile: false, logLevel: "error", build: { ssr: true, outDir, rollupOptions: { input } } });
   process.on("exit", () => rmSync(outDir, { recursive: true }));
-  const files = modules.map((name) => pathToFileURL(join(outDir, `${name.split("/").at(-1)}.js`)));
-  return Object.assign({}, ...(await Promise.all(files.map((file) => import(file)))));
+  return outDir;
 }
-const internals = await loadInternals();
+const built = await buildInternals();
+const internals = await importInternals(built);
 const { SearchIndex, Log, readHead, indexTerms, openStore } = internals;
 
 async function sqlite() {
@@ -132,16 +150,18 @@ async function measureAppends(memory) {
   return [costs.without, costs.with].map((cpus) => (median(cpus) / APPENDS).toFixed(2));
 }
 
-function reportFirstSearches(name, source) {
+function reportFirst(work, name, source) {
   const results = { [SHORT]: [], [LONG]: [] };
   const script = fileURLToPath(import.meta.url);
   for (let run = 0; run < RUNS; run++)
     for (const length of [SHORT, LONG])
-      results[length].push(JSON.parse(execFileSync(process.execPath, [script, "--first-search", source, `${length}`])));
+      results[length].push(
+        JSON.parse(execFileSync(process.execPath, [script, "--first", work, source, `${length}`, built])),
+      );
   const medians = (key) => [LONG, SHORT].map((length) => median(results[length].map((result) => result[key])));
   const [cpu, wall] = [medians("cpu"), medians("wall")];
-  const detail = `${cpu.map(Math.round).join(" and ")} ms of CPU, ${wall.map(Math.round).join(" and ")} ms in all`;
-  report(`${name}: a new process's first search of 50,000 messages, against 1,000`, cpu[0] / cpu[1], 2, detail);
+  const detail = `${cpu.map((ms) => ms.toFixed(1)).join(" and ")} ms of CPU, ${wall.map(Math.round).join(" and ")} ms in all`;
+  report(`${name}: a new process's first ${work} of 50,000 messages, against 1,000`, cpu[0] / cpu[1], 2, detail);
 }
 
 const [turns, writes] = [[], []];
@@ -153,7 +173,7 @@ for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys
     const [without, withIndex] = await measureAppends(memory);
     for (const length of [SHORT, LONG]) await fill(memory, String(length), length);
     const { total, indexed } = (await sizes?.()) ?? {};
-    if (sizes) reportFirstSearches(name, source);
+    if (sizes) for (const work of Object.keys(FIRST)) reportFirst(work, name, source);
     const { wall } = await measure(() => fill(memory, String(LONGEST), LONGEST));
     for (const length of [SHORT, LONGEST])
       turns.push({ Store: name, Messages: length, ...(await measureTurns(store, length)) });

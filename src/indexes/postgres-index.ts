@@ -9,7 +9,7 @@ import { DEADLINE_MS } from "../stores/store.js";
 import { storeKey } from "../stores/store-key.js";
 import { CREATE_TABLES, DROP_REMAINS, HAS_TABLES } from "./postgres-tables.js";
 import { type Batch, emptyIndex, type Index, invert, makeStamp, type StoredIndex } from "./stored-index.js";
-import { BLOCK_BYTES, hashTerms, isKey, makeKey } from "./term-keys.js";
+import { BLOCK_BYTES, isKey, makeHasher, makeKey } from "./term-keys.js";
 
 const STATE = `SELECT stamp, key, through,
     row_count = (SELECT count(*) FROM threadfold.search_postings WHERE number = state.number) AS whole
@@ -58,7 +58,7 @@ interface State {
 
 /** The terms of one thread share their first bits, so that they lie together in the GIN index. */
 function toBigints(key: string, terms: readonly Term[]): bigint[] {
-  const [hashes, prefix] = [hashTerms(key, terms), BigInt(Buffer.from(key, "hex").readInt16BE()) << 48n];
+  const [hashes, prefix] = [makeHasher(key)(terms), BigInt(Buffer.from(key, "hex").readInt16BE()) << 48n];
   return terms.map((_, at) => prefix | BigInt(hashes.readUIntBE(at * BLOCK_BYTES, HASH_BYTES)));
 }
 

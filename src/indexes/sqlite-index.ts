@@ -13,7 +13,7 @@ import {
 } from "../stores/sqlite-index-tables.js";
 import { storeKey } from "../stores/store-key.js";
 import { type Batch, emptyIndex, type Index, makeStamp, type StoredIndex } from "./stored-index.js";
-import { BLOCK_BYTES, hashTerms, isKey, makeKey } from "./term-keys.js";
+import { BLOCK_BYTES, isKey, makeHasher, makeKey, type TermHasher } from "./term-keys.js";
 
 const STATEMENTS = {
   state: `SELECT *, row_count = (SELECT count(*) FROM search_terms_docsize WHERE ${isRowOfThread("id", "number")}) AS whole
@@ -37,6 +37,7 @@ const STATEMENTS = {
 interface State {
   readonly number: number;
   readonly key: string;
+  readonly hash: TermHasher;
   readonly through: number;
 }
 
@@ -45,8 +46,8 @@ const TOKEN_BYTES = 8;
 const SPACE = 0x20;
 
 /** Each term as a token and a space. To FTS5, every byte with its top bit set is a letter, and none is an operator. */
-function writeTokens(key: string, terms: readonly Term[]): Uint8Array {
-  const [hashes, tokens] = [hashTerms(key, terms), new Uint8Array(terms.length * TOKEN_BYTES).fill(SPACE)];
+function writeTokens(hash: TermHasher, terms: readonly Term[]): Uint8Array {
+  const [hashes, tokens] = [hash(terms), Buffer.allocUnsafe(terms.length * TOKEN_BYTES).fill(SPACE)];
   for (let at = 0; at < terms.length; at++)
     for (let byte = 0; byte < TOKEN_BYTES - 1; byte++)
       tokens[at * TOKEN_BYTES + byte] = (hashes[at * BLOCK_BYTES + byte] ?? 0) | 0x80;
@@ -70,7 +71,12 @@ export class SqliteIndex implements Index {
     );
     const revision = row ? `${row.key}/${row.through}` : "";
     if (row?.stamp === makeStamp(head) && row.whole && isKey(row.key) && revision !== failed && !this.#isCorrupt)
-      return this.#at({ number: Number(row.number), key: row.key, through: Number(row.through) });
+      return this.#at({
+        number: Number(row.number),
+        key: row.key,
+        hash: makeHasher(row.key),
+        through: Number(row.through),
+      });
     return emptyIndex(revision, (batch) => this.#replace(head, revision, batch));
   }
 
@@ -99,9 +105,13 @@ export class SqliteIndex implements Index {
     };
   }
 
-  #find(database: Database, { number, key }: State, { terms, through, limit }: PostingsQuery): Posting[][] | undefined {
+  #find(
+    database: Database,
+    { number, key, hash }: State,
+    { terms, through, limit }: PostingsQuery,
+  ): Posting[][] | undefined {
     if (!this.#sql(database, "exists").get(number, key)) return undefined;
-    const [find, tokens] = [this.#sql(database, "find"), writeTokens(key, terms)];
+    const [find, tokens] = [this.#sql(database, "find"), writeTokens(hash, terms)];
     const last = (through + 1) * POSTINGS_PER_SEQ - 1;
     return terms.map((_, at) => {
       const token = tokens.subarray(at * TOKEN_BYTES, (at + 1) * TOKEN_BYTES);
@@ -111,12 +121,12 @@ export class SqliteIndex implements Index {
   }
 
   #add(database: Database, state: State, { messages, through }: Batch): StoredIndex | undefined {
-    const { number, key } = state;
+    const { number, key, hash } = state;
     if (!this.#sql(database, "advance").run(through, messages.length, number, key, state.through).changes)
       return undefined;
     const insert = this.#sql(database, "insert");
-    for (const { posting, terms } of messages) insert.run(number, posting, writeTokens(key, terms));
-    return this.#at({ number, key, through });
+    for (const { posting, terms } of messages) insert.run(number, posting, writeTokens(hash, terms));
+    return this.#at({ ...state, through });
   }
 
   #replace(head: Head, revision: string, batch: Batch): Promise<StoredIndex | undefined> {
@@ -124,7 +134,7 @@ export class SqliteIndex implements Index {
     const replace = (database: Database): StoredIndex | undefined => {
       this.#sql(database, "remove").run(thread, revision);
       const row = this.#sql(database, "create").get(makeStamp(head), key, thread, head.life, head.epoch);
-      return row && this.#add(database, { number: Number(row.number), key, through: 0 }, batch);
+      return row && this.#add(database, { number: Number(row.number), key, hash: makeHasher(key), through: 0 }, batch);
     };
     return this.#run((database) => {
       if (this.#isCorrupt || !hasIndexTables(database))

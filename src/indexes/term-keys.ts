@@ -9,9 +9,16 @@ export const makeKey = (): string => randomBytes(BLOCK_BYTES).toString("hex");
 
 export const isKey = (value: unknown): value is string => typeof value === "string" && /^[\da-f]{32}$/.test(value);
 
-/** A block of `BLOCK_BYTES` for each term. AES on single blocks serves as a keyed hash, and does them all in one call. */
-export function hashTerms(key: string, terms: readonly Term[]): Buffer {
-  const view = new DataView(new ArrayBuffer(terms.length * BLOCK_BYTES));
-  for (let at = 0; at < terms.length; at++) view.setInt32(at * BLOCK_BYTES, terms[at] ?? 0);
-  return createCipheriv("aes-128-ecb", Buffer.from(key, "hex"), null).update(view);
+/** Returns a block of `BLOCK_BYTES` for each term. */
+export type TermHasher = (terms: readonly Term[]) => Buffer;
+
+/** AES on single blocks serves as a keyed hash, and does any number of them in one call. */
+export function makeHasher(key: string): TermHasher {
+  const cipher = createCipheriv("aes-128-ecb", Buffer.from(key, "hex"), null);
+  return (terms) => {
+    // A buffer from the pool is several times cheaper than a new one.
+    const blocks = Buffer.allocUnsafe(terms.length * BLOCK_BYTES).fill(0);
+    for (let at = 0; at < terms.length; at++) blocks.writeInt32BE(terms[at] ?? 0, at * BLOCK_BYTES);
+    return cipher.update(blocks);
+  };
 }

@@ -5,7 +5,7 @@ import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { expect, it, onTestFinished } from "vitest";
-import { hashTerms } from "../../src/indexes/term-keys.ts";
+import { makeHasher } from "../../src/indexes/term-keys.ts";
 import { SQLITE } from "../../src/stores/native.ts";
 import { openDatabase } from "../../src/stores/sqlite-file.ts";
 import { describeStores } from "../support/each-store.js";
@@ -51,7 +51,7 @@ describeStores(only("SQLite"), (current) => {
     await other.idle();
     // FTS5 leaves out the start that a token shares with the one before it.
     const ends = termsOf("river own70x week3").map((term) =>
-      Buffer.from(hashTerms(key, [term]).map((byte) => byte | 0x80)).toString("latin1", 3, 7),
+      Buffer.from(makeHasher(key)([term]).map((byte) => byte | 0x80)).toString("latin1", 3, 7),
     );
     const findTraces = () => [key, ...ends].filter((trace) => filesIn(dirname(path())).includes(trace));
     expect(findTraces()).toEqual([key, ...ends]);
