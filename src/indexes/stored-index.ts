@@ -2,7 +2,7 @@
 import type { Log } from "../log/log.js";
 import type { Head } from "../log/records.js";
 import { INDEX_VERSION, type Term } from "../search/index-terms.js";
-import type { IndexedMessage, Posting, PostingsQuery } from "../search/postings.js";
+import { type IndexedMessage, POSTINGS_PER_SEQ, type Posting, type PostingsQuery } from "../search/postings.js";
 
 /** The messages that follow a stored index, up to the seq `through`, oldest first. */
 export interface Batch {
@@ -36,7 +36,7 @@ export interface Index {
 }
 
 /** The last seq whose postings fit in the 31 bits that SQLite and Postgres have for them. */
-export const MAX_DATABASE_SEQ = 2 ** 25 - 1;
+export const MAX_DATABASE_SEQ = Math.floor(2 ** 31 / POSTINGS_PER_SEQ) - 1;
 
 /** An index is used only under the stamp that it was made with. */
 export const makeStamp = ({ life, epoch }: Head): string => `${life}/${epoch}/${INDEX_VERSION}`;

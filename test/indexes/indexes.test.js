@@ -10,7 +10,7 @@ import { copyMessages } from "../../src/log/copy.ts";
 import { draftThread, writeDraft } from "../../src/log/draft.ts";
 import { readHead } from "../../src/log/heads.ts";
 import { Log } from "../../src/log/log.ts";
-import { seqOfPosting } from "../../src/search/postings.ts";
+import { POSTINGS_PER_SEQ, seqOfPosting } from "../../src/search/postings.ts";
 import { POSTGRES, SQLITE } from "../../src/stores/native.ts";
 import { describeStores } from "../support/each-store.js";
 import { putThreads, withRecord } from "../support/format-1.js";
@@ -300,7 +300,7 @@ describeStores(STORES, (current) => {
         SEGMENT_INDEX;
       const stored = await index.open(new Log(store, head), head);
       await end(started);
-      const adding = stored.add({ messages: [{ posting: 201 * 64, terms: [7] }], through: 201 });
+      const adding = stored.add({ messages: [{ posting: 201 * POSTINGS_PER_SEQ, terms: [7] }], through: 201 });
       expect([undefined, "not_found"]).toContain(await adding.catch(({ code }) => code));
       expect(await rows()).toEqual([]);
     });
