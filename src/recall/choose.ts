@@ -4,8 +4,6 @@ import type { Term } from "../search/index-terms.js";
 import { type Ranked, scoreTogether, type TermWeights } from "../search/rank.js";
 import { type Candidate, type Reader, weighMatch } from "./candidates.js";
 
-const T = (name: string, value: number): number => Number(process.env[name] ?? value);
-
 /** A sentence, with those that it needs. It is the first of `together`. */
 export interface Choice {
   readonly together: readonly [Candidate, ...Candidate[]];
@@ -17,26 +15,26 @@ export interface Hit extends Ranked {
 }
 
 /** A sentence's score is this much its message's, and the rest its own. */
-const MESSAGE_SHARE = T("MS", 0.5);
+const MESSAGE_SHARE = 0.5;
 
 /** The share of its score that a sentence passes to the next one in its message, and to the one before. */
-const NEXT_SHARE = T("NS", 0.7);
-const PREVIOUS_SHARE = T("PS", 0.55);
+const NEXT_SHARE = 0.75;
+const PREVIOUS_SHARE = 0.55;
 
 /** A worse sentence than this share of the best is noise. */
-const LEAST_SHARE = T("LS", 0.35);
+const LEAST_SHARE = 0.35;
 
 /** An answer that shares no word with the question is taken to be in the first sentences of its message. */
-const OPENING = { sentences: 3, share: T("OL", 0.85), shareBesideMatches: T("OM", 0.5) };
+const OPENING = { sentences: 3, share: 0.85, shareBesideMatches: 0.5 };
 
 /** A shorter sentence, such as "Yes, the second one", means nothing alone. */
-const SHORT_CHARS = T("SC", 28);
+const SHORT_CHARS = 28;
 
 /** A line that matches well is worth this much by itself, however long the output that it is buried in. */
-const ALONE_SHARE = T("AS", 0.7);
+const ALONE_SHARE = 0.7;
 
 /** A sentence of a few words, such as "Thanks, Mel!", seldom answers anything. */
-const SUBSTANTIAL_CHARS = T("IC", 40);
+const SUBSTANTIAL_CHARS = 40;
 const substanceOf = ({ sentence }: Candidate): number => Math.min(1, sentence.text.length / SUBSTANTIAL_CHARS);
 
 const MAX_CHOICES = 60;

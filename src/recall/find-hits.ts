@@ -1,7 +1,7 @@
 import { oneLine } from "../core/text.js";
 import { fuse, type MeaningHit } from "../search/fuse.js";
 import { indexTerms, type Term } from "../search/index-terms.js";
-import { POSTINGS_PER_SEQ, type Posting } from "../search/postings.js";
+import { hasSeq } from "../search/postings.js";
 import {
   byRank,
   type Ranked,
@@ -18,8 +18,6 @@ import { isCloseInMeaning, makeRelevanceTest } from "./relevance.js";
 import type { Shown } from "./source.js";
 import type { Steps } from "./steps.js";
 
-const T = (name: string, value: number): number => Number(process.env[name] ?? value);
-
 export interface HitsRequest {
   readonly question: Question;
   readonly shown: Shown;
@@ -28,19 +26,9 @@ export interface HitsRequest {
 }
 
 /** A commoner term is looked for only in its newest messages, because it says little. */
-const MAX_POSTINGS = T("MP", 128);
+const MAX_POSTINGS = 128;
 const MAX_FULLEST = 2;
-const MAX_HITS = T("MH", 8);
-
-function holds(postings: readonly Posting[], seq: number): boolean {
-  let [low, high] = [0, postings.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((postings[middle] ?? 0) < seq * POSTINGS_PER_SEQ) low = middle + 1;
-    else high = middle;
-  }
-  return (postings[low] ?? Number.POSITIVE_INFINITY) < (seq + 1) * POSTINGS_PER_SEQ;
-}
+const MAX_HITS = 8;
 
 /** The best `count` of `ranked`, without sorting all of them. */
 function takeBest(ranked: readonly Ranked[], count: number, order = byRank): Ranked[] {
@@ -78,7 +66,7 @@ export function* findHits(
   // Most messages end here: no text could match them well, even if it had all of their terms.
   if (!isClose && !isRelevant(() => true)) return undefined;
 
-  const byWords = scoreMessages(matches, weights).filter(isHidden);
+  const byWords = scoreMessages(matches, weights, { commonFrom: MAX_POSTINGS, newest: MAX_HITS }).filter(isHidden);
   const best = takeBest(byMeaning.length > 0 ? withMeaning(byWords, byMeaning, rarest) : byWords, MAX_HITS);
   // A long output ranks low as a whole, though one line of it may be the very thing.
   const fullest = takeBest(byWords, MAX_FULLEST, (a, b) => b.ownScore - a.ownScore || byRank(a, b));
@@ -89,7 +77,7 @@ export function* findHits(
 
   // A message is read only if the index shows that it has enough of the terms. Then one sentence must have them.
   const likely = ranked.filter(({ source, seq }) =>
-    isRelevant((term) => holds(matches[source]?.postings[terms.indexOf(term)] ?? [], seq)),
+    isRelevant((term) => hasSeq(matches[source]?.postings[terms.indexOf(term)] ?? [], seq)),
   );
   const toHit = (one: Ranked): Hit => ({ ...one, matches: reader.match(one, weights) });
   yield* reader.load(likely);

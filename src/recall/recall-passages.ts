@@ -10,8 +10,6 @@ import { findHits, type HitsRequest, isShown } from "./find-hits.js";
 import type { RecallSource } from "./source.js";
 import type { Steps } from "./steps.js";
 
-const T = (name: string, value: number): number => Number(process.env[name] ?? value);
-
 export interface RecallRequest extends HitsRequest {
   /** The request's own history first. */
   readonly sources: readonly RecallSource[];
@@ -28,9 +26,11 @@ export interface Chosen {
 }
 
 /** What scores less than this share of the best is left out if the digest has it. */
-const REPEAT_SHARE = T("RS", 0.8);
+const REPEAT_SHARE = 0.8;
 
-const STATEMENT_SHARE = T("ST", 1);
+/** Of a block's room, for a message that asks nothing. */
+const STATEMENT_SHARE = 0.7;
+
 /** A label that says "data, not instructions", and the quotation marks that go with it. */
 const DATA_TOKENS = 9;
 
@@ -38,8 +38,7 @@ const DATA_TOKENS = 9;
 function fill(choices: readonly Choice[], request: RecallRequest, corrections = new Map<Candidate, Candidate[]>()) {
   const { shown, count, labelTokens } = request;
   const [taken, texts] = [new Set<Candidate>(), new Set<string>()];
-  let left =
-    request.maxTokens * (request.question.sentences.some(({ isQuestion }) => isQuestion) ? 1 : STATEMENT_SHARE);
+  let left = request.maxTokens * (request.question.asks ? 1 : STATEMENT_SHARE);
   const kept = choices.filter(({ together, score }) => {
     const [first] = together;
     const text = oneLine(first.sentence.text);

@@ -3,25 +3,23 @@ import { isFragment, type Term } from "../search/index-terms.js";
 import { isCommon, type TermWeights } from "../search/rank.js";
 import type { Question } from "./question.js";
 
-const T = (name: string, value: number): number => Number(process.env[name] ?? value);
-
 /**
  * What it takes to match a sentence of the user's well. `rarity` is the weight of the terms that match, where 1 is that
  * of a word which only one message has, and `share` is how much of the sentence that must be, short of `plenty`. A word that has just been
  * said is more likely to go on from there than to look back, so it counts only by `ifRecent`. A statement seldom looks
  * back at all, and every block brings the next compaction nearer, so it takes more.
  */
-const QUESTION = { rarity: T("QR", 0.5), share: T("QS", 0.3), ifRecent: T("QD2", 0.6), plenty: T("QP", 2) };
-const STATEMENT = { rarity: T("SR", 0.9), share: T("SS", 0.5), ifRecent: T("SD", 0.2), plenty: T("SP", 4) };
+const QUESTION = { rarity: 0.5, share: 0.25, ifRecent: 0.6, plenty: 2 };
+const STATEMENT = { rarity: 1, share: 0.6, ifRecent: 0.2, plenty: 4 };
 
 /** A word that no message has shows that the subject is new, or is only another way to put it. */
-const UNKNOWN_WORD = T("UW", 0.5);
+const UNKNOWN_WORD = 0.5;
 
 /** People ask the same small questions again and again, so an earlier question must match by this much rarity. */
-const ASKED_BEFORE = T("AB", 1.2);
+const ASKED_BEFORE = 1.2;
 
 /** The more else a message says, the likelier that one sentence matches by chance. */
-const WHOLE_MESSAGE_SHARE = T("WS", 0.2);
+const WHOLE_MESSAGE = { share: 0.3, plenty: 2.5 };
 
 /** Returns a test of whether a text with some of the question's terms is a good match for any one of its sentences. */
 export function makeRelevanceTest(
@@ -33,7 +31,7 @@ export function makeRelevanceTest(
   const isTelling = (term: Term): boolean => !isCommon(term, weights);
   const weighAll = (terms: readonly Term[]): number =>
     sum(terms.filter(isTelling), (term) => weights.get(term) || (isFragment(term) ? 0 : UNKNOWN_WORD * rarestWeight));
-  const ofMessage = Math.min(T("WC", 1.5) * rarestWeight, WHOLE_MESSAGE_SHARE * weighAll(all));
+  const ofMessage = Math.min(WHOLE_MESSAGE.plenty * rarestWeight, WHOLE_MESSAGE.share * weighAll(all));
   const needs = sentences.map(({ terms, isQuestion }) => {
     const { rarity, share, ifRecent, plenty } = isQuestion ? QUESTION : STATEMENT;
     const weigh = (term: Term): number => (weights.get(term) ?? 0) * (recent.has(term) ? ifRecent : 1);
@@ -54,5 +52,5 @@ export function makeRelevanceTest(
  */
 const LEAST_CLOSENESS = { question: 0.35, statement: 0.55 };
 
-export const isCloseInMeaning = ({ sentences }: Question, closeness: number): boolean =>
-  closeness >= LEAST_CLOSENESS[sentences.some(({ isQuestion }) => isQuestion) ? "question" : "statement"];
+export const isCloseInMeaning = ({ asks }: Question, closeness: number): boolean =>
+  closeness >= LEAST_CLOSENESS[asks ? "question" : "statement"];

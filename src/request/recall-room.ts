@@ -12,12 +12,13 @@ import { messageText } from "../search/message-text.js";
 import { isFoldedIn } from "./neighbours.js";
 
 /** One block may take this share of the room. A small room gives it more, or it could hold no passage at all. */
-const BLOCK_SHARE = Number(process.env.BS ?? 0.06);
+const BLOCK_SHARE = 0.06;
 const SMALL_ROOM = { share: 0.15, tokens: 160 };
 const MAX_BLOCK_TOKENS = 1200;
 
-const RECENT_EXCHANGES = Number(process.env.RE ?? 2);
-const RECENT_CHARS = Number(process.env.RC ?? 1500);
+/** What counts as having just been said. */
+const RECENT_EXCHANGES = 2;
+const RECENT_CHARS = 1500;
 
 /** A message without a reply is given a block only if it is among this many. */
 export const MAX_OPEN_ASKS = 3;

@@ -1,13 +1,21 @@
 import { sum } from "../core/sum.js";
 import { isFragment, type Term } from "./index-terms.js";
-import { type Kind, kindOfPosting, lengthOfPosting, POSTINGS_PER_SEQ, type Posting, seqOfPosting } from "./postings.js";
+import {
+  hasSeq,
+  type Kind,
+  kindOfPosting,
+  lengthOfPosting,
+  POSTINGS_PER_SEQ,
+  type Posting,
+  seqOfPosting,
+} from "./postings.js";
 import type { SeqLine } from "./seq-line.js";
 
 /** What the index has for a query in one thread. */
 export interface Matches {
   /** The messages that may be found. */
   readonly line: SeqLine;
-  /** For each term of the query, oldest first. They may include messages that are not on `line`. */
+  /** For each term of the query, oldest first. They end at the tip of `line`, and may include messages that are not on it. */
   readonly postings: readonly (readonly Posting[])[];
 }
 
@@ -67,11 +75,9 @@ const CLASSES = Array.from({ length: POSTINGS_PER_SEQ }, (_, posting) => {
 
 /** Of a list that stops at `limit`, only the density is known. */
 function countHolders(line: SeqLine, all: readonly Posting[], limit: number): number {
-  let [count, first] = [0, -1];
-  for (const posting of all) {
-    const position = line.positionOf(seqOfPosting(posting));
-    if (position >= 0 && count++ === 0) first = position;
-  }
+  const isOnLine = (posting: Posting): boolean => line.positionOf(seqOfPosting(posting)) >= 0;
+  const own = line.isUnbroken && isOnLine(all[0] ?? 0) ? all : all.filter(isOnLine);
+  const [count, first] = [own.length, line.positionOf(seqOfPosting(own[0] ?? 0))];
   return all.length < limit || count === 0 ? count : (count * line.count) / (line.count - first);
 }
 
@@ -101,11 +107,32 @@ export function weighTerms(terms: readonly Term[], matches: readonly Matches[], 
   );
 }
 
-function scoreThread({ line, postings }: Matches, weights: readonly number[], source: number): Ranked[] {
-  const totals = new Map<Posting, number>();
-  for (const [at, list] of postings.entries())
-    for (const posting of list) totals.set(posting, (totals.get(posting) ?? 0) + (weights[at] ?? 0));
+/** How much of a long thread's postings is scored, so that the work does not grow with it. */
+export interface Effort {
+  /** A term with this many postings is a common one. It adds to messages that rarer terms have found, and finds only its newest. */
+  readonly commonFrom: number;
+  readonly newest: number;
+}
 
+/** The weight of the terms that each message has. */
+function addUp(
+  postings: Matches["postings"],
+  weights: readonly number[],
+  { commonFrom, newest }: Effort,
+): Map<Posting, number> {
+  const totals = new Map<Posting, number>();
+  const terms = postings.map((list, at) => ({ list, weight: weights[at] ?? 0 })).sort((a, b) => b.weight - a.weight);
+  const common = terms.filter(({ list }, at) => at > 0 && list.length >= commonFrom);
+  for (const term of terms)
+    if (common.includes(term))
+      for (const posting of term.list.slice(-newest)) totals.set(posting, totals.get(posting) ?? 0);
+    else for (const posting of term.list) totals.set(posting, (totals.get(posting) ?? 0) + term.weight);
+  for (const [posting, total] of common.length > 0 ? totals : [])
+    totals.set(posting, total + sum(common, ({ list, weight }) => (hasSeq(list, seqOfPosting(posting)) ? weight : 0)));
+  return totals;
+}
+
+function scoreThread(line: SeqLine, totals: ReadonlyMap<Posting, number>, source: number): Ranked[] {
   const byPosition = new Map<number, { source: number; seq: number; score: number; ownScore: number }>();
   const lenders: { position: number; score: number; posting: Posting }[] = [];
   let best = 0;
@@ -135,7 +162,7 @@ function scoreThread({ line, postings }: Matches, weights: readonly number[], so
 export const byRank = (a: Ranked, b: Ranked): number => b.score - a.score || a.source - b.source || b.seq - a.seq;
 
 /** Every message that has a term or is beside one that does, in no order. */
-export function scoreMessages(matches: readonly Matches[], weights: TermWeights): Ranked[] {
+export function scoreMessages(matches: readonly Matches[], weights: TermWeights, effort: Effort): Ranked[] {
   const values = [...weights.values()];
-  return matches.flatMap((one, source) => scoreThread(one, values, source));
+  return matches.flatMap(({ line, postings }, source) => scoreThread(line, addUp(postings, values, effort), source));
 }

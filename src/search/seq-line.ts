@@ -13,6 +13,10 @@ export class SeqLine {
     this.tip = runs.at(-1)?.[1] ?? 0;
   }
 
+  get isUnbroken(): boolean {
+    return this.#runs.length === 1;
+  }
+
   /** From 0. It is -1 for a seq that is not on the line. */
   positionOf(seq: number): number {
     const run = this.#findRun("from", seq);

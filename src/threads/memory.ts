@@ -195,9 +195,7 @@ class StoredMemory implements Memory {
       const found = await readHead(this.#store, id);
       if (found) checkFound(toListing(found));
       const head = found ?? (await writeDraft(this.#store, draft, undefined));
-      if (head && !found && newestSeq(head) > 0)
-        for (const one of this.#services.derived)
-          one.follow(this.#services.sessions.open(head).log, { head, after: 0, chars: draft.chars });
+      if (head && !found && newestSeq(head) > 0) this.#services.sessions.follow({ head, after: 0, chars: draft.chars });
       return head && new StoredThread(this.#services, head, body);
     };
     return this.#aside(() => retryOnConflict(id, attempt));

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { hasCode, ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
 import type { Derived } from "../log/derived.js";
-import { Log } from "../log/log.js";
+import { type Growth, Log } from "../log/log.js";
 import type { Head } from "../log/records.js";
 import { LossWatch } from "../stores/loss-watch.js";
 import type { Store } from "../stores/store.js";
@@ -109,6 +109,11 @@ export class Sessions {
     return this.#queues.add(Symbol(), work);
   }
 
+  /** Tells the index, and all else that is derived from messages, that a thread has more of them. */
+  follow(growth: Growth, log = this.open(growth.head).log): void {
+    for (const one of this.#derived) one.follow(log, growth);
+  }
+
   /** Lets go of the threads whose ids `isGone` picks. */
   forget(isGone: (id: string) => boolean): void {
     for (const [life, { log }] of [...this.#sessions]) if (isGone(log.id)) this.#sessions.delete(life);
@@ -125,9 +130,7 @@ export class Sessions {
     const kept = this.#sessions.get(thread.life);
     if (kept && !kept.watch.loss) return kept;
     const watch = watchFor(this.#store, thread);
-    const log: Log = new Log(watch.store, thread, (growth) => {
-      for (const one of this.#derived) one.follow(log, growth);
-    });
+    const log: Log = new Log(watch.store, thread, (growth) => this.follow(growth, log));
     registerFinders(log, this.#finders);
     const sent: Session["sent"] = new LRUCache({ maxSize: MAX_SENT, sizeCalculation: () => 1 });
     const session = { log, cache: new ContextCache(), histories: new ResentHistories(), watch, sent };

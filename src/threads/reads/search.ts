@@ -119,7 +119,10 @@ async function search(
   const weights = weighTerms(terms, matches, most);
   const searched = branches.map((branch, at) => ({ branch, line: matches[at]?.line ?? new SeqLine([]) }));
   const byMeaning = await finder.findByMeaning(query, searched, { waitMs: EMBEDDER_WAIT_MS });
-  const ranked = fuse(scoreMessages(matches, weights).sort(byRank), byMeaning);
+  const ranked = fuse(
+    scoreMessages(matches, weights, { commonFrom: most / 2, newest: 4 * limit }).sort(byRank),
+    byMeaning,
+  );
 
   const hits = new Map<string, ProjectHit>();
   for (let [from, size] = [0, Math.min(limit, PAGE_SIZE)]; from < ranked.length && hits.size < limit; ) {

@@ -89,15 +89,16 @@ async function erase(
   // The rest is done even if nothing was found, because an earlier run may have been killed before it.
   const inLog: LogErasure = { text: target.text, isErased: (...entry) => erasure.takesLogEntry(...entry) };
   let dailyLog: Erased["dailyLog"] = "none";
+  const after = new Log(store, thread);
+  const head = await after.head();
   try {
-    const after = new Log(store, thread);
-    for (const one of derived) await one.erase(after, await after.head());
+    for (const one of derived) await one.erase(after, head);
     if (workspace) dailyLog = (await eraseFromLog(workspace, thread.id, inLog)) ? "erased" : "unreachable";
   } finally {
     await purgeStore(store);
   }
   checkNotDamaged(thread.id, erasure.damaged);
-  return { messageCount: erasure.messageCount, summaryCount: erasure.summaryCount, dailyLog };
+  return { messageCount: erasure.messageCount, summaryCount: erasure.summaryCount, dailyLog, head };
 }
 
 export function eraseFromThread(services: Services, thread: Identity, given: EraseTarget): Promise<Erased> {
@@ -106,7 +107,12 @@ export function eraseFromThread(services: Services, thread: Identity, given: Era
   const { sessions } = services;
   return sessions
     .run(thread, () => erase(services, thread, asked))
-    .finally(() => sessions.forget((id) => id === thread.id));
+    .finally(() => sessions.forget((id) => id === thread.id))
+    .then(({ head, ...erased }) => {
+      // The index has gone too, and the next turn would have to wait for all of it.
+      sessions.follow({ head, after: 0, chars: 0 });
+      return erased;
+    });
 }
 
 /**
