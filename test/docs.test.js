@@ -26,7 +26,7 @@ const OUTPUTS = {
   "docs/insight.md": [/^folded because the history took .* good\n$/s],
   "docs/meaning.md": [/^#1 Our puppy/],
   "docs/recall.md": [
-    /^<recalled_history>\n.*\n#2 assistant: There is a ferry every hour\. It leaves from pier 14, behind the fish market\.\n</,
+    /^<recalled_history>\n.*\n#2 assistant: … It leaves from pier 14, behind the fish market\.\n</,
     /\nIn the thread "monday", #1 user on 2026-04-06: I am allergic to peanuts\.\n/,
   ],
   "docs/search.md": [/^The refund id is RF-7731\.\nsupport-42\n$/],

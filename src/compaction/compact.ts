@@ -25,9 +25,6 @@ const HEADROOM_SHARE = 0.1;
 /** Room that the digest leaves unused goes to more of the newest exchanges, if it is at least this share. */
 const SPARE_SHARE = 0.08;
 
-/** What was recalled for a larger budget gives way, if it would leave less than this share. */
-const LEAST_SHARE_BESIDE_BLOCKS = 0.75;
-
 /** A run ends only where something is kept, so that messages which were dropped or abandoned do not multiply them. */
 function withFolded(
   folded: readonly Folded[],
@@ -68,7 +65,7 @@ export function withSlots(state: PlanState, slots: readonly Slot[], settings: Pl
 /** Every compaction ends here, because any cut may have taken the copy that a stub points at. */
 export function finishCompaction(before: PlanState, after: PlanState, settings: PlanSettings): PlanState {
   const cut = withSlots({ ...after, recalled: [] }, withHonestStubs(after.slots, settings), settings);
-  const withBlocks = withRecalled(cut, listCurrentBlocks(before), settings);
+  const withBlocks = withRecalled(cut, listCurrentBlocks(before, settings), settings);
   return { ...(withBlocks.tokens <= settings.room ? withBlocks : cut), compactions: before.compactions + 1 };
 }
 
@@ -148,13 +145,14 @@ function cutToRoom(state: PlanState, isOver: boolean, settings: PlanSettings): P
  * One deep cut, so that the next is far off and the cache stays warm until then. Of what has been recalled, only `blocks`
  * stay, and only while the rest still fits.
  */
-export function compact(state: PlanState, settings: PlanSettings, blocks = listCurrentBlocks(state)): PlanState {
+export function compact(
+  state: PlanState,
+  settings: PlanSettings,
+  blocks = listCurrentBlocks(state, settings),
+): PlanState {
   const [bare, isOver] = [withRecalled(state, [], settings), state.tokens > settings.room];
   const room = settings.room - recalledTokens(blocks, settings);
-  const beside =
-    room < settings.room &&
-    room >= settings.room * LEAST_SHARE_BESIDE_BLOCKS &&
-    cutToRoom(bare, isOver, { ...settings, room });
+  const beside = blocks.length > 0 && cutToRoom(bare, isOver, { ...settings, room });
   if (beside && beside.tokens <= room) return finishCompaction(state, beside, settings);
   return finishCompaction(bare, cutToRoom(bare, isOver, settings), settings);
 }

@@ -7,6 +7,8 @@ import type { PlanSettings } from "./settings.js";
 import type { Slot } from "./slot.js";
 import type { PlanState } from "./state.js";
 
+const MAX_KEPT_SHARE = 0.25;
+
 /** The message that the user typed, if that is what `slot` holds. */
 export const findAsk = ({ exchange, answers }: Slot): Message | undefined =>
   exchange.kind === "user"
@@ -27,12 +29,13 @@ export function withRecalled(state: PlanState, blocks: readonly RecallBlock[], s
   return { ...state, recalled, tokens };
 }
 
-/** The blocks of the turn in progress, which a compaction leaves alone. */
-export function listCurrentBlocks({ slots, recalled }: PlanState): readonly RecallBlock[] {
+/** The blocks of the turn in progress, which a compaction leaves alone. Past their share of the room, the oldest give way. */
+export function listCurrentBlocks({ slots, recalled }: PlanState, settings: PlanSettings): readonly RecallBlock[] {
   if (recalled.length === 0) return recalled;
   const askAt = slots.findLastIndex(findAsk);
   const reply = slots.findLast(({ exchange }, at) => at < askAt && exchange.kind === "reply");
-  return recalled.filter(({ seq }) => seq > (reply?.messages[0]?.seq ?? 0));
+  const current = recalled.filter(({ seq }) => seq > (reply?.messages[0]?.seq ?? 0));
+  return current.filter((_, at) => recalledTokens(current.slice(at), settings) <= settings.room * MAX_KEPT_SHARE);
 }
 
 /** The slots after the last reply in which the user typed something. Only these may be given a block. */

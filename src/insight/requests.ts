@@ -32,16 +32,29 @@ export interface RequestHistory {
 /** Each of these is counted again, which takes about half a second. */
 const RECENT_MESSAGES = 3000;
 
+const listNewest = (newest: number): number[] =>
+  Array.from({ length: Math.min(newest, RECENT_MESSAGES) }, (_, at) => newest - at).reverse();
+
 async function usagesIn({ branch: { log, head } }: View): Promise<Map<number, Usage | undefined>> {
-  const newest = head.counts.usage ?? 0;
-  const numbers = Array.from({ length: Math.min(newest, RECENT_MESSAGES) }, (_, at) => newest - at).reverse();
+  const numbers = listNewest(head.counts.usage ?? 0);
   return new Map((await log.read("usage", numbers)).map(({ seq, usage }) => [seq, readUsage(usage)]));
+}
+
+/** The tokens that were recalled for each of the user's latest messages, by its seq. */
+async function recalledIn({ branch: { log, place }, planned }: View): Promise<Map<number, number>> {
+  const records = await log.read("recall", listNewest(place.recall ?? 0));
+  const { plan, history } = planned;
+  return new Map([
+    ...records.flatMap(({ choices }) => choices.map(({ seq, tokens }) => [seq, tokens] as const)),
+    ...plan.recalled.map(({ seq, message }) => [seq, history.settings.meter.message(message)] as const),
+  ]);
 }
 
 /** Our count of each request after `start`, which is the compaction that it begins from, if any. */
 async function countRequests(view: View, start: CompactionEntry | undefined, later: readonly CompactionEntry[]) {
   const { branch, planned } = view;
   const { fixedTokens, bodyTokens } = planned.history;
+  const recalled = await recalledIn(view);
   const waiting = later.toReversed();
   const counted: { seq: number; tokens: number; said: number; isCompacted: boolean }[] = [];
   let [tokens, said, isCompacted] = [start ? fixedTokens + start.tokensAfter : bodyTokens, 0, false];
@@ -58,6 +71,7 @@ async function countRequests(view: View, start: CompactionEntry | undefined, lat
       [tokens, isCompacted] = [fixedTokens + next.tokensAfter, true];
       waiting.pop();
     }
+    tokens += recalled.get(message.seq) ?? 0;
   }
   if (last?.role !== "assistant") endRequest();
   const uncutAtStart = tokensUncutIn(view) - said;

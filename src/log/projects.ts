@@ -10,7 +10,10 @@ export const proxyProject = (hash: string): string => `proxy-${hash.slice(0, 8)}
 
 /** Nobody chose to put these threads together, so they may be different people's. */
 const isAutomatic = (project: string): boolean =>
-  project === DEFAULT_PROJECT || project === DISCUSSIONS_PROJECT || /^proxy-[\da-f]{8}$/.test(project);
+  project.trim() === "" ||
+  project === DEFAULT_PROJECT ||
+  project === DISCUSSIONS_PROJECT ||
+  /^proxy-[\da-f]{8}$/.test(project);
 
 /** @throws {ThreadfoldError} `invalid_config` if the thread would recall from threads that may be other people's. */
 export function checkRecallScope({ project, settings }: Pick<Head, "project" | "settings">): void {

@@ -25,12 +25,26 @@ export function writeChoices(draft: Draft, choices: readonly RecallChoice[]): vo
 export const isIntact = ({ epoch }: PassageRecord, { erased = 0 }: Pick<MessageRecord, "erased">): boolean =>
   erased <= epoch;
 
+/** Those of `passages` that are not lost. One that was corrected goes with any later one, which may be its correction. */
+export function listSurviving(
+  passages: readonly PassageRecord[],
+  isLost: (passage: PassageRecord) => boolean,
+): PassageRecord[] {
+  const lastLost = passages.findLastIndex(isLost);
+  return passages.filter((passage, at) => !isLost(passage) && !(passage.isCorrected && at < lastLost));
+}
+
 /** `choices` as a copy of the branch with these `records` can use them: with no passage that is erased or another thread's. */
 export function copyChoices(choices: readonly RecallChoice[], records: readonly MessageRecord[]): RecallChoice[] {
   const bySeq = new Map(records.map((record) => [record.seq, record]));
-  const copy = (passage: PassageRecord): PassageRecord[] => {
+  const isLost = (passage: PassageRecord): boolean => {
     const record = bySeq.get(passage.seq);
-    return !passage.thread && record && isIntact(passage, record) ? [{ ...passage, epoch: 0 }] : [];
+    return passage.thread !== undefined || !record || !isIntact(passage, record);
   };
-  return choices.flatMap(({ seq, passages }) => (bySeq.has(seq) ? { seq, passages: passages.flatMap(copy) } : []));
+  return choices
+    .filter(({ seq }) => bySeq.has(seq))
+    .map((choice) => ({
+      ...choice,
+      passages: listSurviving(choice.passages, isLost).map((passage) => ({ ...passage, epoch: 0 })),
+    }));
 }

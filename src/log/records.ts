@@ -143,6 +143,7 @@ const PASSAGE = z.object({
   seq: NUMBER,
   part: whole,
   speaker: z.enum(SPEAKERS),
+  isCorrected: z.literal(true).optional(),
   spans: z.array(z.tuple([whole, whole]).readonly()).readonly(),
 });
 
@@ -210,7 +211,7 @@ export const LANES = {
   recall: z.object({
     previous: pointer,
     checkpoint: pointer,
-    choices: z.array(z.object({ seq: whole, passages: z.array(PASSAGE) })),
+    choices: z.array(z.object({ seq: whole, tokens: whole, passages: z.array(PASSAGE) })),
   }),
   snapshot: z.object({
     id: z.string(),

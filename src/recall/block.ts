@@ -14,6 +14,8 @@ export interface Passage {
   readonly seq: number;
   readonly part: number;
   readonly speaker: Speaker;
+  /** Present if a later passage of its block may correct it. */
+  readonly isCorrected?: true;
   /** The offsets at which each stretch starts and ends, in order. */
   readonly spans: readonly (readonly [number, number])[];
 }

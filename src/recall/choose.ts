@@ -12,6 +12,8 @@ export interface Choice {
 
 export interface Hit extends Ranked {
   readonly matches: ReadonlyMap<Candidate, ReadonlySet<Term>>;
+  /** It is the nearest in meaning, which does not say where in it the answer is. */
+  readonly isNearest: boolean;
 }
 
 /** A sentence's score is this much its message's, and the rest its own. */
@@ -81,7 +83,7 @@ function scoreSentences(hit: Hit, reader: Reader, weights: TermWeights): Map<Can
     offer(all[candidate.index - 1], score * PREVIOUS_SHARE);
   }
   const lent = hit.score * (hit.matches.size === 0 ? OPENING.share : OPENING.shareBesideMatches);
-  for (const candidate of all.slice(0, OPENING.sentences)) offer(candidate, lent);
+  for (const candidate of all.slice(0, hit.isNearest ? MAX_CHOICES / 3 : OPENING.sentences)) offer(candidate, lent);
   return scores;
 }
 

@@ -59,7 +59,7 @@ export function* findHits(
   const { terms } = question;
   const matches = yield* reader.find(terms, MAX_POSTINGS);
   const [weights, rarest] = [weighTerms(terms, matches, MAX_POSTINGS), rarestWeight(matches)];
-  const isRelevant = makeRelevanceTest(question, weights, rarest, indexTerms(shown.recent));
+  const isRelevant = makeRelevanceTest(question, { weights, rarestWeight: rarest, recent: indexTerms(shown.recent) });
   const isHidden = ({ source, seq }: Address): boolean => source > 0 || !shown.isWhole(seq);
   const byMeaning = request.byMeaning?.filter(isHidden) ?? [];
   const isClose = isCloseInMeaning(question, byMeaning[0]?.closeness ?? 0);
@@ -79,11 +79,15 @@ export function* findHits(
   const likely = ranked.filter(({ source, seq }) =>
     isRelevant((term) => hasSeq(matches[source]?.postings[terms.indexOf(term)] ?? [], seq)),
   );
-  const toHit = (one: Ranked): Hit => ({ ...one, matches: reader.match(one, weights) });
+  const toHit = (one: Ranked): Hit => ({
+    ...one,
+    matches: reader.match(one, weights),
+    isNearest: isClose && one.source === byMeaning[0]?.source && one.seq === byMeaning[0].seq,
+  });
   yield* reader.load(likely);
   const tested = new Map(likely.map((one) => [one, toHit(one)]));
   const isWorthABlock = ([candidate, held]: [Candidate, ReadonlySet<Term>]): boolean =>
-    isRelevant((term) => held.has(term), candidate.sentence.isQuestion) && !isShown(candidate, shown);
+    isRelevant((term) => held.has(term)) && !isShown(candidate, shown);
   if (!isClose && ![...tested.values()].some((hit) => [...hit.matches].some(isWorthABlock))) return undefined;
 
   yield* reader.load(ranked.flatMap((one) => [one, reader.beside(one, -1), reader.beside(one, 1)]));

@@ -28,17 +28,14 @@ export interface Chosen {
 /** What scores less than this share of the best is left out if the digest has it. */
 const REPEAT_SHARE = 0.8;
 
-/** Of a block's room, for a message that asks nothing. */
-const STATEMENT_SHARE = 0.7;
-
 /** A label that says "data, not instructions", and the quotation marks that go with it. */
 const DATA_TOKENS = 9;
 
 /** Takes the best choices that fit. A sentence that the request has already, or that was taken, is not repeated. */
-function fill(choices: readonly Choice[], request: RecallRequest, corrections = new Map<Candidate, Candidate[]>()) {
+function fill(choices: readonly Choice[], request: RecallRequest, corrections = new Map<Candidate, Set<Candidate>>()) {
   const { shown, count, labelTokens } = request;
   const [taken, texts] = [new Set<Candidate>(), new Set<string>()];
-  let left = request.maxTokens * (request.question.asks ? 1 : STATEMENT_SHARE);
+  let left = request.maxTokens;
   const kept = choices.filter(({ together, score }) => {
     const [first] = together;
     const text = oneLine(first.sentence.text);
@@ -62,10 +59,18 @@ function fill(choices: readonly Choice[], request: RecallRequest, corrections = 
 }
 
 /** Joins the sentences of one speaker in one part, and runs of neighbours into one span. */
-function toPassages(taken: readonly Candidate[], reader: Reader): Chosen[] {
+function toPassages(
+  taken: readonly Candidate[],
+  reader: Reader,
+  corrections: ReadonlyMap<Candidate, ReadonlySet<Candidate>>,
+): Chosen[] {
   const inOrder = taken
     .toSorted((a, b) => b.source - a.source || a.seq - b.seq || a.index - b.index)
-    .map((candidate) => ({ ...candidate, speaker: reader.speaker(candidate) }));
+    .map((candidate) => ({
+      ...candidate,
+      speaker: reader.speaker(candidate),
+      isCorrected: Boolean(corrections.get(candidate)?.size),
+    }));
   const groups = groupBy(
     inOrder,
     ({ source, seq, sentence, speaker }) => `${source} ${seq} ${sentence.part} ${speaker}`,
@@ -78,7 +83,13 @@ function toPassages(taken: readonly Candidate[], reader: Reader): Chosen[] {
     }
     return group.slice(0, 1).map(({ source, seq, sentence, speaker }) => ({
       source,
-      passage: { seq, part: sentence.part, speaker, spans },
+      passage: {
+        seq,
+        part: sentence.part,
+        speaker,
+        spans,
+        isCorrected: group.some((one) => one.isCorrected) || undefined,
+      },
     }));
   });
 }
@@ -97,12 +108,14 @@ export function* recallPassages<Block>(
   const { hits, weights } = found;
   const first = fill(listChoices(hits, reader, weights), request);
   const corrections = yield* findCorrections(first.taken, weights, reader);
-  yield* reader.load([...first.taken, ...[...corrections.values()].flat()].map((one) => reader.beside(one, -1)));
+  yield* reader.load(
+    [...first.taken, ...[...corrections.values()].flatMap((all) => [...all])].map((one) => reader.beside(one, -1)),
+  );
 
   // The sum of the pieces is close to the count of the whole, but only the count can be relied on.
   for (let choices = first.kept; choices.length > 0; ) {
     const { kept, taken } = fill(choices, request, corrections);
-    const block = taken.length > 0 ? toBlock(toPassages(taken, reader)) : undefined;
+    const block = taken.length > 0 ? toBlock(toPassages(taken, reader, corrections)) : undefined;
     if (block) return block;
     choices = kept.slice(0, -1);
   }

@@ -1,49 +1,76 @@
 import { sum } from "../core/sum.js";
 import { isFragment, type Term } from "../search/index-terms.js";
 import { isCommon, type TermWeights } from "../search/rank.js";
-import type { Question } from "./question.js";
+import type { Asking, Question } from "./question.js";
 
 /**
- * What it takes to match a sentence of the user's well. `rarity` is the weight of the terms that match, where 1 is that
- * of a word which only one message has, and `share` is how much of the sentence that must be, short of `plenty`. A word that has just been
- * said is more likely to go on from there than to look back, so it counts only by `ifRecent`. A statement seldom looks
- * back at all, and every block brings the next compaction nearer, so it takes more.
+ * What it takes to match a sentence of the user's well. Weights are counted in words that only one message has. The
+ * terms that match must weigh `rarity`, and must be `share` of the sentence unless they weigh `plenty`. A word that has
+ * just been said more likely goes on from there than looks back, so it counts only by `ifRecent`. A statement seldom
+ * looks back at all, and every block brings the next compaction nearer, so it takes more.
  */
 const QUESTION = { rarity: 0.5, share: 0.25, ifRecent: 0.6, plenty: 2 };
-const STATEMENT = { rarity: 1, share: 0.6, ifRecent: 0.2, plenty: 4 };
+const STATEMENT = { rarity: 0.95, share: 0.6, ifRecent: 0.2, plenty: 4 };
 
 /** A word that no message has shows that the subject is new, or is only another way to put it. */
 const UNKNOWN_WORD = 0.5;
 
-/** People ask the same small questions again and again, so an earlier question must match by this much rarity. */
-const ASKED_BEFORE = 1.2;
-
 /** The more else a message says, the likelier that one sentence matches by chance. */
 const WHOLE_MESSAGE = { share: 0.3, plenty: 2.5 };
 
+/**
+ * The more often a subject has come up, the commoner its words are, and in a small project they may be in every message.
+ * So a question is also matched by a text with this share of its words, however common, unless they have just been said.
+ */
+const MOST_WORDS = 0.65;
+
+type Has = (term: Term) => boolean;
+
+export interface Evidence {
+  readonly weights: TermWeights;
+  readonly rarestWeight: number;
+  /** The terms of what has just been said. */
+  readonly recent: ReadonlySet<Term>;
+}
+
+const weighAll = (terms: readonly Term[], { weights, rarestWeight }: Evidence): number =>
+  sum(terms, (term) =>
+    isCommon(term, weights) ? 0 : weights.get(term) || (isFragment(term) ? 0 : UNKNOWN_WORD * rarestWeight),
+  );
+
+function testByWeight({ terms, isQuestion }: Asking, floor: number, evidence: Evidence): (has: Has) => boolean {
+  const { weights, rarestWeight, recent } = evidence;
+  const { rarity, share, ifRecent, plenty } = isQuestion ? QUESTION : STATEMENT;
+  const least = Math.max(
+    rarity * rarestWeight,
+    Math.min(plenty * rarestWeight, share * weighAll(terms, evidence)),
+    floor,
+  );
+  const telling = terms.filter((term) => weights.get(term) && !isCommon(term, weights));
+  return (has) =>
+    sum(telling, (term) => (has(term) ? (weights.get(term) ?? 0) * (recent.has(term) ? ifRecent : 1) : 0)) >= least;
+}
+
+function testByWords({ terms, looksBack }: Asking, { weights, recent }: Evidence): (has: Has) => boolean {
+  const words = terms.filter((term) => !isFragment(term));
+  const known = words.filter((term) => weights.get(term));
+  const least = MOST_WORDS * (known.length + UNKNOWN_WORD * (words.length - known.length));
+  return (has) => {
+    const held = known.filter(has);
+    return held.length >= least && held.some((term) => looksBack || !recent.has(term));
+  };
+}
+
 /** Returns a test of whether a text with some of the question's terms is a good match for any one of its sentences. */
-export function makeRelevanceTest(
-  { terms: all, sentences }: Question,
-  weights: TermWeights,
-  rarestWeight: number,
-  recent: ReadonlySet<Term>,
-): (has: (term: Term) => boolean, isQuestion?: boolean) => boolean {
-  const isTelling = (term: Term): boolean => !isCommon(term, weights);
-  const weighAll = (terms: readonly Term[]): number =>
-    sum(terms.filter(isTelling), (term) => weights.get(term) || (isFragment(term) ? 0 : UNKNOWN_WORD * rarestWeight));
-  const ofMessage = Math.min(WHOLE_MESSAGE.plenty * rarestWeight, WHOLE_MESSAGE.share * weighAll(all));
-  const needs = sentences.map(({ terms, isQuestion }) => {
-    const { rarity, share, ifRecent, plenty } = isQuestion ? QUESTION : STATEMENT;
-    const weigh = (term: Term): number => (weights.get(term) ?? 0) * (recent.has(term) ? ifRecent : 1);
-    const least = Math.max(rarity * rarestWeight, Math.min(plenty * rarestWeight, share * weighAll(terms)), ofMessage);
-    return { terms: terms.filter((term) => weigh(term) > 0 && isTelling(term)), weigh, least };
+export function makeRelevanceTest({ terms, sentences }: Question, evidence: Evidence): (has: Has) => boolean {
+  const floor = Math.min(WHOLE_MESSAGE.plenty * evidence.rarestWeight, WHOLE_MESSAGE.share * weighAll(terms, evidence));
+  const tests = sentences.flatMap((sentence) => {
+    const isPointed = sentence.looksBack || (sentence.isQuestion && 2 * sentence.terms.length >= terms.length);
+    return isPointed
+      ? [testByWeight(sentence, 0, evidence), testByWords(sentence, evidence)]
+      : testByWeight(sentence, floor, evidence);
   });
-  return (has, isQuestion) =>
-    needs.some(
-      ({ terms, weigh, least }) =>
-        sum(terms, (term) => (has(term) ? weigh(term) : 0)) >=
-        (isQuestion ? Math.max(least, ASKED_BEFORE * rarestWeight) : least),
-    );
+  return (has) => tests.some((test) => test(has));
 }
 
 /**

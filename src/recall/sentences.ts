@@ -1,6 +1,7 @@
 // A message as the sentences that recall chooses from. Unlike the digest's, each knows its place in the text, because a
 // thread records passages by reference, and lines of code and of a tool's output count too.
 
+import { tryParseJson } from "../core/json.js";
 import { isFromUser, isText, type Message, type Part, textOf } from "../core/message.js";
 import { oncePer } from "../core/once.js";
 import { isQuestion, SENTENCE_END } from "../digest/notes/sentences.js";
@@ -72,8 +73,19 @@ export function findSpeaker(message: Message, sentence: Sentence, previous: Mess
   return typed?.includes(sentence.text) && !isQuoted(part.text, sentence.start) ? "user" : "shown";
 }
 
-/** Whether `at` is inside a fence, or on a line that begins with `>`. */
+const FENCE = /(?:^ {0,12}(`{3,}|~{3,}|""")[^`"]{0,200}|(`{3,})\w{0,20})$/;
+const FORWARDED = /^[- ]{0,40}(?:begin )?(?:forwarded|original) message/i;
+
+/** Whether `at` is in JSON, inside a fence, in a forwarded mail, or on a line that begins with `>`. */
 function isQuoted(text: string, at: number): boolean {
-  const fences = text.slice(0, at).match(/^ {0,12}(?:```|~~~|""")/gm)?.length ?? 0;
-  return fences % 2 === 1 || text[text.lastIndexOf("\n", at) + 1] === ">";
+  if (/^\s{0,20}[{[]/.test(text) && tryParseJson(text) !== undefined) return true;
+  const start = text.lastIndexOf("\n", at) + 1;
+  let fence: string | undefined;
+  for (const line of text.slice(0, start).split(/\r?\n/)) {
+    if (fence === undefined && FORWARDED.test(line)) return true;
+    const [, opening, marks = opening] = FENCE.exec(line.length > 300 ? `…${line.slice(-40)}` : line) ?? [];
+    if (fence === undefined) fence = marks;
+    else if (marks?.startsWith(fence)) fence = undefined;
+  }
+  return fence !== undefined || /^ {0,12}>/.test(text.slice(start, start + 13));
 }

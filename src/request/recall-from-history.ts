@@ -10,7 +10,7 @@ import { runNow } from "../recall/steps.js";
 import type { HistoryIndex } from "../search/history-index.js";
 import { SeqLine } from "../search/seq-line.js";
 import type { PreparedHistory } from "./prepare.js";
-import { findBlockRoom, findHiddenEnd, findShown, MAX_OPEN_ASKS } from "./recall-room.js";
+import { findBlockRoom, findHiddenEnd, findShown, MAX_BLOCKS_IN_TURN } from "./recall-room.js";
 
 /** A handle and a speaker. */
 const LABEL_TOKENS = 6;
@@ -24,9 +24,11 @@ export function recallFromHistory(
 ): PlanState {
   let plan = start;
   const read = (seqs: readonly number[]): Message[] => seqs.flatMap((seq) => entries[seq - 1]?.original ?? []);
-  for (const { slot, ask } of plan.compactions > 0 ? listOpenAsks(plan).slice(0, MAX_OPEN_ASKS) : []) {
-    const [through, question] = [findHiddenEnd(plan, ask.seq), readQuestion(ask, slot.answers)];
-    if (through === 0 || !question) continue;
+  for (const { slot, ask } of listOpenAsks(plan)) {
+    if (plan.recalled.length - start.recalled.length === MAX_BLOCKS_IN_TURN) break;
+    const through = findHiddenEnd(plan, ask.seq);
+    const question = through > 0 && readQuestion(ask, slot.answers);
+    if (!question) continue;
     const source: RecallSource = {
       line: new SeqLine([[1, through]]),
       find: (terms, limit) => index.find(entries, { terms, through, limit }),

@@ -1,5 +1,6 @@
 // What `fit` and threads share of automatic recall: what to search, what to leave out, and how much may be added.
 
+import { seqRange } from "../compaction/exchange.js";
 import type { PlanSettings } from "../compaction/settings.js";
 import type { Slot } from "../compaction/slot.js";
 import type { PlanState } from "../compaction/state.js";
@@ -20,14 +21,13 @@ const MAX_BLOCK_TOKENS = 1200;
 const RECENT_EXCHANGES = 2;
 const RECENT_CHARS = 1500;
 
-/** A message without a reply is given a block only if it is among this many. */
-export const MAX_OPEN_ASKS = 3;
+/** The most blocks for one run of the user's messages. */
+export const MAX_BLOCKS_IN_TURN = 3;
 
-/** The seq of the last message that a compaction has folded or cut, or 0. Recall searches up to there. */
-export function findHiddenEnd({ folded, slots, compactions }: PlanState, askSeq: number): number {
-  if (compactions === 0) return 0;
-  const pruned = slots.findLast(({ cuts, exchange }) => cuts.size > 0 && exchange.kind === "reply");
-  return Math.min(askSeq - 1, Math.max(folded.at(-1)?.to ?? 0, pruned?.exchange.messages.at(-1)?.seq ?? 0));
+/** The seq of the last message before `askSeq` that has been folded or cut, or 0. Recall searches up to there. */
+export function findHiddenEnd({ folded, slots }: PlanState, askSeq: number): number {
+  const cut = slots.findLast(({ cuts, exchange }) => cuts.size > 0 && seqRange(exchange).to < askSeq);
+  return Math.min(askSeq - 1, Math.max(folded.at(-1)?.to ?? 0, cut ? seqRange(cut.exchange).to : 0));
 }
 
 export function findShown({ folded, slots, digest, recalled }: PlanState, ask: Slot): Shown {

@@ -8,6 +8,9 @@ const EXCERPT_CHARS = 300;
 /** What is shown ahead of the first word that matched. */
 const LEAD_CHARS = 60;
 
+/** As a tool puts them before the lines of a file. Without them, its copies have the same excerpt. */
+const LINE_NUMBER = /^ {0,8}\d{1,7}(?:\t|→| ?\| )/gm;
+
 interface Match {
   readonly at: number;
   readonly terms: readonly Term[];
@@ -29,7 +32,8 @@ function findMatches(text: string, weights: TermWeights): Match[] {
 }
 
 /** One line from `text`, where the query's terms weigh most. With none, its start. */
-export function excerptOf(text: string, weights: TermWeights): string {
+export function excerptOf(numbered: string, weights: TermWeights): string {
+  const text = numbered.replace(LINE_NUMBER, "");
   if (text.length <= EXCERPT_CHARS) return oneLine(text);
   let best = { at: 0, weight: 0 };
   let near: Match[] = [];

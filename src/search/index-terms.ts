@@ -36,6 +36,11 @@ const OTHER_SCRIPT = /^(?:(?![\p{sc=Latin}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakan
 const VARIANTS: readonly (readonly [RegExp, string])[] = [
   [/[ßẞ]/g, "ss"],
   [/ı/g, "i"],
+  [/[łŁ]/g, "l"],
+  [/[øØ]/g, "o"],
+  [/[đĐ]/g, "d"],
+  [/[æÆ]/g, "ae"],
+  [/[œŒ]/g, "oe"],
   [/ς/g, "σ"],
   [/[\u0591-\u05bd\u064b-\u065f\u0670\u0640]/g, ""],
   [/[أإآٱ]/g, "ا"],
@@ -43,6 +48,10 @@ const VARIANTS: readonly (readonly [RegExp, string])[] = [
   [/ة/g, "ه"],
   [/(?<!\p{L})(?:[وبفك]?ال|لل)(?=\p{L}{2})/gu, ""],
 ];
+
+/** "Häuser" is too short to share a fragment with "Haus". */
+const UMLAUT_PLURAL = /^(\p{L}{0,3}[äöü]\p{L}{1,3}?)(?:ern|er|en|e)$/iu;
+
 const ASCII = /^[ -~]*$/;
 
 function readCompound(compound: string): Term[] {
@@ -51,6 +60,8 @@ function readCompound(compound: string): Term[] {
     : VARIANTS.reduce((text, [from, to]) => text.replace(from, to), compound);
   const words: string[] = [];
   addCompound(words, plain);
+  const singular = UMLAUT_PLURAL.exec(plain.normalize())?.[1];
+  if (singular) addCompound(words, singular);
   const terms = words.map(wordTerm);
   for (const word of words)
     if (LATIN.test(word)) {

@@ -40,10 +40,10 @@ const FRAGMENT_WEIGHT = 0.3;
 const UNSEEN_MESSAGES = 20;
 
 /** Several of the query's words in one message are worth more than their sum. */
-export const scoreTogether = (weight: number): number => weight ** 1.3;
+export const scoreTogether = (weight: number): number => weight ** 1.5;
 
 /** What people said counts for more than what a tool printed. */
-const KIND_WEIGHTS: Readonly<Record<Kind, number>> = { said: 1, correcting: 1, system: 0.7, work: 0.35 };
+const KIND_WEIGHTS: Readonly<Record<Kind, number>> = { said: 1, correcting: 1, system: 0.7, work: 0.55 };
 
 /** As in BM25, a long message is marked down. The typical length is fixed, so that no totals need be stored. */
 const LENGTH = { typicalTerms: 100, effect: 0.25, power: 0.7 };
@@ -151,7 +151,8 @@ function scoreThread(line: SeqLine, totals: ReadonlyMap<Posting, number>, source
     for (const { distance, share } of lending) {
       const [near, lent] = [byPosition.get(position + distance), share * generosity * score];
       const seq = near || Math.abs(distance) > MAX_NEW_DISTANCE ? 0 : line.seqAt(position + distance);
-      if (near) near.score += lent;
+      // A call and its result have the same words, which must not count twice.
+      if (near) near.score += near.ownScore > 0 && lending.length === 1 ? 0 : lent;
       else if (seq > 0) byPosition.set(position + distance, { source, seq, score: lent, ownScore: 0 });
     }
   }

@@ -72,8 +72,8 @@ function addDecisions(draft: Draft, document: Document): void {
     ]);
   }
   // An export never refers to another thread, and one that has been edited to do so must not read it.
-  const recalled = document.recalled?.map(({ seq, passages }) => ({
-    seq,
+  const recalled = document.recalled?.map(({ passages, ...choice }) => ({
+    ...choice,
     passages: passages.filter(({ thread }) => !thread),
   }));
   if (recalled) writeChoices(draft, recalled);

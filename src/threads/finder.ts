@@ -41,6 +41,8 @@ interface FinderParts {
   /** The log through which this process reads the thread now. */
   openLog(thread: Identity): Log;
   onFailure(thread: string, error: ThreadfoldError): void;
+  /** An outage is reported, and passed over like any other fault. Default false. */
+  readonly ignoresOutages?: boolean;
 }
 
 /** What search and recall need of a memory: its indexes, and the threads of a project. */
@@ -55,6 +57,11 @@ export class Finder {
     this.index = parts.index;
     this.vectors = parts.vectors;
     this.#parts = parts;
+  }
+
+  /** The same for a phone call, which goes on while its store is out. */
+  ignoringOutages(): Finder {
+    return new Finder({ ...this.#parts, ignoresOutages: true });
   }
 
   /** The current branch of each thread of `project`, the last updated first. */
@@ -104,7 +111,8 @@ export class Finder {
       return await work();
     } catch (error) {
       if (hasCode(error, "not_found") || hasCode(error, "conflict")) return undefined;
-      if (!(error instanceof ThreadfoldError) || error.code === "store_unavailable") throw error;
+      if (!(error instanceof ThreadfoldError) || (error.code === "store_unavailable" && !this.#parts.ignoresOutages))
+        throw error;
       this.#parts.onFailure(id, error);
       return undefined;
     }

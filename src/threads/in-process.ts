@@ -25,5 +25,5 @@ export async function createInProcess(id: string, copyOf?: Branch): Promise<Thre
   }
   const store = openMemoryStore();
   await writeDraft(store, draft, undefined);
-  return new StoredThread(makeServices(store, {}, copyOf && findersFor(copyOf).own), draft.head);
+  return new StoredThread(makeServices(store, {}, copyOf && findersFor(copyOf).own.ignoringOutages()), draft.head);
 }

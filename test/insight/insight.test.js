@@ -23,6 +23,7 @@ describe("inspect", () => {
         const request = speak(format, steps, "Be brief.");
         const { thread, seen } = await watchedThread({ budget, format, body: bodyOf(request) });
         await thread.append(historyOf(request));
+        await thread.idle();
         const writes = seen.writes.length;
         const { tokens, messages, compactions, toolOutputs } = await inspect(thread);
         await Promise.all([overview, forecast, findDuplicates, cleanUp].map((look) => look(thread)));

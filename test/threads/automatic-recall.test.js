@@ -207,12 +207,17 @@ describe("recall from a project", () => {
     expect(textIn(await memory.search("peanuts", { project: "erika" }))).toContain(ALLERGY);
   });
 
-  it("reaches a stored phone call", async () => {
-    const { memory } = await twoChats();
+  it("reaches a stored phone call, which goes on without it in an outage", async () => {
+    const { memory, store } = await twoChats();
     await memory.createThread({ id: "call", project: "erika", format: "openai-chat", policy: { recall: "project" } });
     const call = await startCall({ memory, id: "call" });
     call.addUserMessage(ASK.content);
     expect(textIn((await call.context()).request)).toContain(ALLERGY);
+    await call.end();
+    store.list = store.readHead = () => Promise.reject(new Error("The network is down."));
+    call.addAssistantMessage("Peanuts.");
+    call.addUserMessage("Anything else?");
+    expect((await call.context()).request.messages.at(-1)).toEqual(user("Anything else?"));
   });
 
   it.each([undefined, "default", "proxy-0a1b2c3d", "discussions"])("is refused in the project %s", async (project) => {

@@ -1,5 +1,4 @@
 // Automatic recall for a thread: it searches the stored index, and returns choices to record.
-
 import { listOpenAsks, withRecalled } from "../../compaction/recalled.js";
 import type { PlanState } from "../../compaction/state.js";
 import type { Branch } from "../../log/branch.js";
@@ -8,11 +7,11 @@ import { readQuestion } from "../../recall/question.js";
 import { type Chosen, recallPassages } from "../../recall/recall-passages.js";
 import { runAsync } from "../../recall/steps.js";
 import type { BuiltRequest } from "../../request/build-request.js";
-import { findBlockRoom, findHiddenEnd, findShown, MAX_OPEN_ASKS } from "../../request/recall-room.js";
+import { findBlockRoom, findHiddenEnd, findShown, MAX_BLOCKS_IN_TURN } from "../../request/recall-room.js";
 import { SeqLine } from "../../search/seq-line.js";
 import { findersFor } from "../finder.js";
 import { BranchSource } from "./branch-source.js";
-import { type Recalled, rememberBlock } from "./recalled-blocks.js";
+import { type Recalled, recallNothing, rememberBlock } from "./recalled-blocks.js";
 
 /** Each is searched on every turn, so a project's older threads are left to `memory.search`. */
 const MAX_OTHER_THREADS = 200;
@@ -34,7 +33,8 @@ async function listOthers({ branch, isDryRun }: Choosing): Promise<BranchSource[
   const finders = findersFor(branch);
   const { id, project, settings } = branch.head;
   if (settings.policy?.recall !== "project") return [];
-  const branches = await finders.others.listBranches(project, MAX_OTHER_THREADS + 1);
+  const branches =
+    (await finders.others.skipIfGone(id, () => finders.others.listBranches(project, MAX_OTHER_THREADS + 1))) ?? [];
   const toSource = async (other: Branch) => {
     const runs = other.head.id === id ? undefined : await finders.others.skipIfGone(other.head.id, () => other.runs());
     return runs?.length ? [new BranchSource(other, new SeqLine(runs), finders.others, isDryRun)] : [];
@@ -51,12 +51,13 @@ export async function chooseRecalled(
   const { branch, isDryRun, mustFit } = choosing;
   const { settings } = built.history;
   const { recall: scope } = settings.policy;
-  if (scope === false || (scope === "thread" && built.plan.compactions === 0)) return [];
+  if (scope === false || (scope === "thread" && findHiddenEnd(built.plan, branch.tip) === 0)) return [];
   const asks = listOpenAsks(built.plan)
-    .slice(-MAX_OPEN_ASKS)
+    .slice(-MAX_BLOCKS_IN_TURN)
     .filter(({ ask }) => !known.some(({ choice }) => choice.seq >= ask.seq));
   const others = asks.length > 0 ? await listOthers(choosing) : [];
   const finders = findersFor(branch);
+  const ceiling = built.plan.tokens + built.report.budget - Math.max(built.tokens, built.report.tokensAfter);
   const made: Recalled[] = [];
   let plan: PlanState = built.plan;
   for (const { slot, ask } of asks) {
@@ -64,18 +65,20 @@ export async function chooseRecalled(
     if (!question) continue;
     const line = new SeqLine(await branch.runs({ through: findHiddenEnd(plan, ask.seq) }));
     const sources = [new BranchSource(branch, line, finders.own, isDryRun), ...others];
-    const free =
-      settings.room +
-      built.history.fixedTokens -
-      Math.max(built.tokens, built.report.tokensAfter) -
-      (plan.tokens - built.plan.tokens);
-    const { maxTokens, fits } = findBlockRoom(settings, mustFit ? free : undefined);
+    const { maxTokens, fits } = findBlockRoom(settings, mustFit ? ceiling - plan.tokens : undefined);
     const toBlock = (chosen: readonly Chosen[]): Recalled | undefined => {
       const quotations = chosen.flatMap((one) => sources[one.source]?.quote(one) ?? []);
       if (others.length > 0) quotations.sort((a, b) => a.at - b.at);
       const block = writeBlock(ask.seq, quotations);
       return fits(block)
-        ? { choice: { seq: ask.seq, passages: quotations.map(({ passage }) => passage) }, block }
+        ? {
+            choice: {
+              seq: ask.seq,
+              tokens: settings.meter.message(block.message),
+              passages: quotations.map(({ passage }) => passage),
+            },
+            block,
+          }
         : undefined;
     };
     const count = settings.meter.text;
@@ -86,10 +89,7 @@ export async function chooseRecalled(
       isDryRun,
     });
     const request = { question, byMeaning, sources, shown: findShown(plan, slot), maxTokens, count, labelTokens };
-    const recalled = (await runAsync(recallPassages(request, toBlock))) ?? {
-      choice: { seq: ask.seq, passages: [] },
-      block: undefined,
-    };
+    const recalled = (await runAsync(recallPassages(request, toBlock))) ?? recallNothing(ask.seq);
     rememberBlock(recalled);
     made.push(recalled);
     if (recalled.block) plan = withRecalled(plan, [...plan.recalled, recalled.block], settings);

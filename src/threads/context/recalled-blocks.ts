@@ -2,7 +2,7 @@
 import { groupBy } from "../../core/group-by.js";
 import type { Branch } from "../../log/branch.js";
 import { withText } from "../../log/read-text.js";
-import { isIntact, type PassageRecord, type RecallChoice, readChoices } from "../../log/recalls.js";
+import { isIntact, listSurviving, type PassageRecord, type RecallChoice, readChoices } from "../../log/recalls.js";
 import { type Quotation, type RecallBlock, writeBlock } from "../../recall/block.js";
 import { type Finder, findersFor } from "../finder.js";
 import type { BranchCache } from "./context-cache.js";
@@ -55,10 +55,17 @@ async function resolve(
   );
   const quotations = new Map(found.flatMap((one) => [...(one ?? [])]));
   return choices.map((choice) => {
-    const left = choice.passages.flatMap((passage) => quotations.get(passage) ?? []);
+    const left = listSurviving(choice.passages, (passage) => !quotations.has(passage)).flatMap(
+      (passage) => quotations.get(passage) ?? [],
+    );
     return { choice, block: left.length > 0 ? writeBlock(choice.seq, left) : undefined };
   });
 }
+
+export const recallNothing = (seq: number): Recalled => ({
+  choice: { seq, tokens: 0, passages: [] },
+  block: undefined,
+});
 
 export function rememberBlock(recalled: Recalled): void {
   if (recalled.choice.passages.every(({ thread }) => !thread)) ownBlocks.set(recalled.choice, recalled);

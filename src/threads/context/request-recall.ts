@@ -3,7 +3,7 @@ import type { RecallChoice } from "../../log/recalls.js";
 import type { RecallBlock } from "../../recall/block.js";
 import type { BuiltRequest } from "../../request/build-request.js";
 import { type Choosing, chooseRecalled } from "./choose-recalled.js";
-import { listLosses, type Recalled } from "./recalled-blocks.js";
+import { listLosses, type Recalled, recallNothing } from "./recalled-blocks.js";
 
 /** What is recalled in one request while it is planned: what its branch has recorded, and what is chosen for a new turn. */
 export class RequestRecall {
@@ -41,7 +41,7 @@ export class RequestRecall {
   /** A new block may bring on one compaction, and never a second. Returns whether it had to give way. */
   yieldRoom(): boolean {
     if (!this.#hasCompactedAtEnd || !this.hasFreshBlock) return false;
-    this.#fresh = this.#fresh?.map(({ choice: { seq } }) => ({ choice: { seq, passages: [] }, block: undefined }));
+    this.#fresh = this.#fresh?.map(({ choice }) => recallNothing(choice.seq));
     return true;
   }
 

@@ -133,7 +133,7 @@ async function search(
     );
     const byPlace = new Map(read.flatMap((one) => one ?? []));
     for (const hit of page.flatMap((one) => byPlace.get(one) ?? [])) {
-      // Copies of a file differ in their line numbers, or somewhere else than where they match.
+      // Copies of a file may differ somewhere else than where they match.
       const key = JSON.stringify([hit.thread, hit.role, hit.excerpt]);
       if (!hits.has(key)) hits.set(key, hit);
     }

@@ -12,6 +12,7 @@ import { findHandle } from "../../log/find-handle.js";
 import { Log } from "../../log/log.js";
 import { findOtherPrompts } from "../../log/other-prompts.js";
 import { isSystemMessage } from "../../log/path-hash.js";
+import type { Head } from "../../log/records.js";
 import { purgeStore } from "../../stores/purge.js";
 import { eraseFromLog, type LogErasure } from "../../workspace/erase-from-log.js";
 import type { Workspace } from "../../workspace/workspace.js";
@@ -71,7 +72,7 @@ async function erase(
   { store, tasks, workspace, derived }: Services,
   thread: Identity,
   asked: EraseTarget,
-): Promise<Erased> {
+): Promise<Erased & { head: Head }> {
   // It has a log of its own, because the session's ends with the epoch.
   const log = new Log(store, thread);
   const current = await currentBranch(log);
