@@ -19,8 +19,9 @@ const messageAt = (at) => ({
   content: `${lines[at % lines.length].text} (${at})`,
 });
 
-/** The chat goes on as it was recorded, or each turn asks about its past. */
+/** The user speaks of something new, or the chat goes on as it was recorded, or each turn asks about its past. */
 const LOADS = {
+  "no match": (at) => ({ role: "user", content: `Please go on with item q${at}, and keep the answer short.` }),
   chat: messageAt,
   questions: (at) => ({ role: "user", content: questions[(at * 7) % questions.length] }),
 };

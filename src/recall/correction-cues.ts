@@ -3,11 +3,11 @@ import type { Candidate } from "./candidates.js";
 
 /** Of the cues, these do little else than correct. Others, such as "changed" and "forget", are common in any talk. */
 const STRONG_CUE =
-  /\b(?:actually|correction|scratch that|instead|i meant|no longer|make that|my mistake|i was wrong|after all)\b/i;
+  /(?:^|[,:;–—-] |\b(?:wait|oh|no|but|it[’']s|is) )actually\b|\bactually[,.]|\b(?:correction|scratch that|instead|i meant|no longer|make that|my mistake|i was wrong)\b/i;
 
 /** At the start of the next message, these correct too. */
 const OBJECTION =
-  /^(?:(?:oh|ah|um),? )?(?:(?:no|nope|not|wait|sorry|oops|typo|wrong|nein|moment|non|não|nee|nie|нет|لا|아니|hayır|không)(?!\p{L})|(?:that|this|it)(?:['’]s| is| was) (?:wrong|not|incorrect)|不对|不是|いや|違)/iu;
+  /^(?:(?:oh|ah|um),? )?(?:(?:no|nope|not|wait|sorry|oops|typo|wrong|nein|moment|non|não|nee|nie|нет|لا|아니|hayır|không)(?!\p{L}| (?:to|problem|worries|way|yet|really)\b)|(?:that|this|it)(?:['’]s| is| was) (?:wrong|not|incorrect)|不对|不是|いや|違)/iu;
 
 /** A message this short is about one thing, so all of it is quoted. */
 const BRIEF_MESSAGE_CHARS = 200;
@@ -15,11 +15,11 @@ const BRIEF_MESSAGE_CHARS = 200;
 /** A cue this short is only the start of the correction: "Scratch that. It is pier 9." */
 const BARE_CUE_CHARS = 50;
 
-const hasCue = ({ sentence }: Candidate): boolean => cuesIn(sentence.text)("correction");
-
 export const hasStrongCue = ({ sentence }: Candidate): boolean => STRONG_CUE.test(sentence.text);
 
-export const isBrief = (all: readonly Candidate[]): boolean =>
+const hasCue = (one: Candidate): boolean => hasStrongCue(one) || cuesIn(one.sentence.text)("correction");
+
+const isBrief = (all: readonly Candidate[]): boolean =>
   all.every(({ sentence }) => sentence.part === all[0]?.sentence.part && sentence.end <= BRIEF_MESSAGE_CHARS);
 
 /** The correction that `candidate` is part of, if it or a neighbour in its message `all` has a cue. */
@@ -37,5 +37,6 @@ export function findCuedOpening(all: readonly Candidate[], isNext: boolean): Can
   if (!first) return [];
   if (isNext && first.message.role === "user" && OBJECTION.test(first.sentence.text))
     return all.slice(0, isBrief(all) ? undefined : 2);
-  return isNext || (isBrief(all) && all.some(hasStrongCue)) ? findCuedAround(first, all) : [];
+  const isSure = isBrief(all) ? isNext || all.some(hasStrongCue) : isNext && all.slice(0, 2).some(hasStrongCue);
+  return isSure ? findCuedAround(first, all) : [];
 }

@@ -1,6 +1,3 @@
-// Code cannot tell whether a later sentence contradicts an earlier one, only that it is about the same thing. So both are
-// quoted, in order, and the reader sees which came last.
-import { sum } from "../core/sum.js";
 import { isFragment, type Term } from "../search/index-terms.js";
 import { kindOfPosting, type Posting, seqOfPosting } from "../search/postings.js";
 import { type Matches, rarestWeight, type TermWeights, weighTerms } from "../search/rank.js";
@@ -10,12 +7,13 @@ import { type Sentence, termsIn } from "./sentences.js";
 import type { Steps } from "./steps.js";
 
 /**
- * How much of a statement a later sentence must repeat. `rarity` is the weight of what they share, where 1 is that of a
- * word which only one message has. It takes little with a cue such as "actually". With none, they must share most of the
- * shorter one's words, and one of the question's.
+ * What a later sentence must share with a statement, counted in words that only one message has: little with a cue such
+ * as "actually", more with one such as "changed", and most with none.
  */
-const CUED = { rarity: 0.4, share: 0.12 };
-const RESTATED = { rarity: 1.2, share: 0.5 };
+const LEAST_RARITY = { cued: 0.45, weaklyCued: 0.8, restated: 1.2 };
+
+/** With no cue they must also share this much of the shorter one's words, or less if one of those was asked about. */
+const RESTATED_SHARE = { ifAsked: 0.5, otherwise: 0.8 };
 
 /** "Sorry, make that Tuesday" shares no word with what it corrects, but comes next, or is brief and comes soon. */
 const FOLLOWS = { next: 2, soon: 4, inMessage: 3 };
@@ -30,15 +28,20 @@ const MAX_CORRECTIONS = 3;
 
 const listWords = (sentence: Sentence): Term[] => [...termsIn(sentence)].filter((term) => !isFragment(term));
 
-/** A statement, with the weight that a later sentence must share with it. */
+/** A statement, with the weights of its words. */
 interface Subject {
   readonly earlier: Candidate;
   readonly own: TermWeights;
-  readonly least: { readonly cued: number; readonly restated: number };
+  /** The weight of a word that only one message has. */
+  readonly rarest: number;
 }
 
 /** The later messages that the index shows may correct it: those with most of its words, and then the newest. */
-function findSimilar({ earlier, own, least }: Subject, terms: readonly Term[], matches: readonly Matches[]): Address[] {
+function findSimilar(
+  { earlier, own, rarest }: Subject,
+  terms: readonly Term[],
+  matches: readonly Matches[],
+): Address[] {
   const found = matches.flatMap(({ line, postings }, source) => {
     // Which of two threads' messages came first shows only in their dates, which the block gives.
     const after = source === earlier.source ? earlier.seq : 0;
@@ -48,7 +51,10 @@ function findSimilar({ earlier, own, least }: Subject, terms: readonly Term[], m
         if (seqOfPosting(posting) > after) shared.set(posting, (shared.get(posting) ?? 0) + weight);
     return [...shared].flatMap(([posting, weight]) => {
       const [seq, kind] = [seqOfPosting(posting), kindOfPosting(posting)];
-      const mayCorrect = kind === "correcting" ? weight >= least.cued : kind === "said" && weight >= least.restated;
+      const mayCorrect =
+        kind === "correcting"
+          ? weight >= LEAST_RARITY.cued * rarest
+          : kind === "said" && weight >= LEAST_RARITY.restated * rarest;
       return mayCorrect && line.positionOf(seq) >= 0 ? { source, seq, weight } : [];
     });
   });
@@ -57,33 +63,34 @@ function findSimilar({ earlier, own, least }: Subject, terms: readonly Term[], m
 
 /** `asked` are the question's terms. */
 function findLater(
-  { earlier, own, least }: Subject,
+  { earlier, own, rarest }: Subject,
   similar: readonly Address[],
   asked: TermWeights,
   reader: Reader,
 ): Candidate[] {
+  const isAsked = (shared: ReadonlySet<Term>): boolean => [...shared].some((term) => asked.has(term));
   const isRestatement = ({ message, sentence }: Candidate, shared: ReadonlySet<Term>): boolean =>
     !sentence.isQuestion &&
     !earlier.sentence.isQuestion &&
     (message.role === "user" || message.role === earlier.message.role) &&
-    weighMatch(shared, own) >= least.restated &&
-    [...shared].some((term) => asked.has(term)) &&
-    shared.size >= RESTATED.share * Math.min(own.size, listWords(sentence).length);
+    weighMatch(shared, own) >= LEAST_RARITY.restated * rarest &&
+    shared.size >=
+      RESTATED_SHARE[isAsked(shared) ? "ifAsked" : "otherwise"] * Math.min(own.size, listWords(sentence).length);
   const groups = similar
     .flatMap((address) => [...reader.match(address, own)])
     .flatMap(([later, shared]) => {
-      if (
-        weighMatch(shared, own) < Math.min(least.cued, least.restated) ||
-        later.sentence.text === earlier.sentence.text
-      )
+      if (weighMatch(shared, own) < LEAST_RARITY.cued * rarest || later.sentence.text === earlier.sentence.text)
         return [];
       const [cued, isRestated] = [findCuedAround(later, reader.sentences(later)), isRestatement(later, shared)];
       const group = cued.length > 0 || !isRestated ? cued : [later];
-      return group.length > 0 ? { later, group, isSure: isRestated || group.some(hasStrongCue) } : [];
+      const isSure = (isRestated && isAsked(shared)) || group.some(hasStrongCue);
+      return isSure || (group.length > 0 && weighMatch(shared, own) >= LEAST_RARITY.weaklyCued * rarest)
+        ? { later, group, isSure }
+        : [];
     });
   return groups
     .sort((a, b) => Number(b.isSure) - Number(a.isSure) || a.later.source - b.later.source || b.later.seq - a.later.seq)
-    .filter(({ isSure }, at) => isSure || at === 0 || !groups[0]?.isSure)
+    .filter(({ isSure }, at) => isSure || at === 0)
     .slice(0, MAX_CORRECTIONS)
     .flatMap(({ group }) => group);
 }
@@ -118,8 +125,7 @@ export function* findCorrections(
   const [weights, rarest] = [weighTerms(terms, matches, MAX_POSTINGS), rarestWeight(matches)];
   const searches = statements.map((earlier) => {
     const own = new Map(listWords(earlier.sentence).map((term) => [term, weights.get(term) ?? 0]));
-    const cued = Math.max(CUED.share * sum(own.values(), Number), CUED.rarity * rarest);
-    const subject = { earlier, own, least: { cued, restated: RESTATED.rarity * rarest } };
+    const subject = { earlier, own, rarest };
     return { subject, similar: findSimilar(subject, terms, matches) };
   });
   yield* reader.load(searches.flatMap(({ similar }) => similar));

@@ -43,6 +43,8 @@ function takeBest(ranked: readonly Ranked[], count: number, order = byRank): Ran
 export const isShown = ({ source, seq, sentence }: Candidate, shown: Shown): boolean =>
   source === 0 ? shown.isWhole(seq) || shown.has(oneLine(sentence.text), seq) : shown.has(oneLine(sentence.text));
 
+const isSame = (a: Address, b: Address | undefined): boolean => a.source === b?.source && a.seq === b.seq;
+
 /** Fused scores come from ranks, so they are put back on the scale of words. */
 function withMeaning(byWords: Ranked[], byMeaning: readonly MeaningHit[], rarest: number): Ranked[] {
   const fused = fuse(byWords.sort(byRank), byMeaning);
@@ -70,10 +72,11 @@ export function* findHits(
   const best = takeBest(byMeaning.length > 0 ? withMeaning(byWords, byMeaning, rarest) : byWords, MAX_HITS);
   // A long output ranks low as a whole, though one line of it may be the very thing.
   const fullest = takeBest(byWords, MAX_FULLEST, (a, b) => b.ownScore - a.ownScore || byRank(a, b));
-  const ranked = [
-    ...best,
-    ...fullest.filter(({ source, seq }) => !best.some((one) => one.source === source && one.seq === seq)),
-  ];
+  // The first to say a thing must not be crowded out by all who have asked for it since.
+  const oldest = takeBest(byWords, 1, (a, b) => b.ownScore - a.ownScore || b.source - a.source || a.seq - b.seq);
+  const ranked = [...best, ...fullest, ...oldest].filter(
+    (one, at, all) => all.findIndex((other) => isSame(one, other)) === at,
+  );
 
   // A message is read only if the index shows that it has enough of the terms. Then one sentence must have them.
   const likely = ranked.filter(({ source, seq }) =>
@@ -82,7 +85,7 @@ export function* findHits(
   const toHit = (one: Ranked): Hit => ({
     ...one,
     matches: reader.match(one, weights),
-    isNearest: isClose && one.source === byMeaning[0]?.source && one.seq === byMeaning[0].seq,
+    isNearest: isClose && isSame(one, byMeaning[0]),
   });
   yield* reader.load(likely);
   const tested = new Map(likely.map((one) => [one, toHit(one)]));

@@ -8,6 +8,8 @@ import { indexTerms, type Term } from "../search/index-terms.js";
 export interface Asking {
   readonly terms: readonly Term[];
   readonly isQuestion: boolean;
+  /** It is a question, or a few words with no punctuation. */
+  readonly mayBeQuestion: boolean;
   /** It says so, as in "what did you say" or "remind me". */
   readonly looksBack: boolean;
 }
@@ -47,13 +49,13 @@ export function readQuestion(message: Message, answers: string | undefined): Que
   const isUnmarked = whole.length <= MAX_UNMARKED_CHARS && !/[.!。！।]/.test(whole);
   const sentences = splitProse(text)
     .sentences.map((sentence): Asking => {
-      const isAsked = sentence.isQuestion || isUnmarked || ASKS_UNMARKED.test(sentence.text);
+      const isAsked = sentence.isQuestion || ASKS_UNMARKED.test(sentence.text);
       const cue = LOOKS_BACK.exec(sentence.text)?.[0];
       // "This is my dog" and "Run it again" tell and order, but "You said…" looks back whatever it ends in.
-      const looksBack = cue !== undefined && (isAsked || !/my$|our$|^again/i.test(cue));
+      const looksBack = cue !== undefined && (isAsked || isUnmarked || !/my$|our$|^again/i.test(cue));
       const isQuestion = isAsked || looksBack;
       const terms = [...indexTerms(isQuestion ? sentence.text.replace(ASKING_WORDS, " ") : sentence.text)];
-      return { terms, isQuestion, looksBack };
+      return { terms, isQuestion, mayBeQuestion: isQuestion || (isUnmarked && /\s|[^ -~]/.test(whole)), looksBack };
     })
     .sort((a, b) => Number(b.isQuestion) - Number(a.isQuestion));
   const terms = [...new Set(sentences.flatMap((sentence) => sentence.terms))].slice(0, MAX_TERMS);

@@ -9,7 +9,8 @@ import type { Asking, Question } from "./question.js";
  * just been said more likely goes on from there than looks back, so it counts only by `ifRecent`. A statement seldom
  * looks back at all, and every block brings the next compaction nearer, so it takes more.
  */
-const QUESTION = { rarity: 0.5, share: 0.25, ifRecent: 0.6, plenty: 2 };
+const LOOKING_BACK = { rarity: 0.5, share: 0.25, ifRecent: 1, plenty: 1.5 };
+const QUESTION = { rarity: 0.5, share: 0.28, ifRecent: 0.6, plenty: 2 };
 const STATEMENT = { rarity: 0.95, share: 0.6, ifRecent: 0.2, plenty: 4 };
 
 /** A word that no message has shows that the subject is new, or is only another way to put it. */
@@ -38,9 +39,13 @@ const weighAll = (terms: readonly Term[], { weights, rarestWeight }: Evidence): 
     isCommon(term, weights) ? 0 : weights.get(term) || (isFragment(term) ? 0 : UNKNOWN_WORD * rarestWeight),
   );
 
-function testByWeight({ terms, isQuestion }: Asking, floor: number, evidence: Evidence): (has: Has) => boolean {
+function testByWeight(
+  { terms, isQuestion, looksBack }: Asking,
+  floor: number,
+  evidence: Evidence,
+): (has: Has) => boolean {
   const { weights, rarestWeight, recent } = evidence;
-  const { rarity, share, ifRecent, plenty } = isQuestion ? QUESTION : STATEMENT;
+  const { rarity, share, ifRecent, plenty } = looksBack ? LOOKING_BACK : isQuestion ? QUESTION : STATEMENT;
   const least = Math.max(
     rarity * rarestWeight,
     Math.min(plenty * rarestWeight, share * weighAll(terms, evidence)),
@@ -65,7 +70,7 @@ function testByWords({ terms, looksBack }: Asking, { weights, recent }: Evidence
 export function makeRelevanceTest({ terms, sentences }: Question, evidence: Evidence): (has: Has) => boolean {
   const floor = Math.min(WHOLE_MESSAGE.plenty * evidence.rarestWeight, WHOLE_MESSAGE.share * weighAll(terms, evidence));
   const tests = sentences.flatMap((sentence) => {
-    const isPointed = sentence.looksBack || (sentence.isQuestion && 2 * sentence.terms.length >= terms.length);
+    const isPointed = sentence.looksBack || (sentence.mayBeQuestion && 2 * sentence.terms.length >= terms.length);
     return isPointed
       ? [testByWeight(sentence, 0, evidence), testByWords(sentence, evidence)]
       : testByWeight(sentence, floor, evidence);

@@ -31,7 +31,7 @@ export const CUE_WORDS: Readonly<Record<string, CueWords>> = {
     reason:
       "because|since|so that|due to|caused by|cause|causes|reason|which means|that means|that's why|this is why|therefore|otherwise|to avoid|in order to|instead|rather than|turns out|turned out|ruled out|decided|recommend*|trade-off|tradeoff",
     correction:
-      "actually|instead|scratch that|scratch|never mind|no longer|anymore|any more|i meant|correction|i was wrong|i misread|not it|not the cause|red herring|back to|my mistake|changed my mind|on second thought*|forget|disregard|moved|changed|switch to|switched|switching|revert*|undo|cancel*|make that|after all",
+      "actually|instead|scratch that|scratch|never mind|no longer|anymore|any more|i meant|correction|i was wrong|i misread|not it|not the cause|red herring|back to|my mistake|changed my mind|on second thought*|forget|disregard|moved|changed|switch to|switched|switching|revert*|undo|cancel*|make that|after all|postponed|rescheduled",
     assent:
       "yes|yeah|yep|yup|ok|okay|sure|noted|understood|got it|will do|i will|i won't|of course|perfect|alright|no|nope|agreed|approved|lgtm|sounds good|go ahead|do it|do that|do this|let's do",
     resume:

@@ -18,6 +18,8 @@ describe("search", () => {
     ["Ich habe zwei Rechnungen bekommen.", "Rechnung"],
     ["Wir wohnen in der Hauptstraße.", "HAUPTSTRASSE"],
     ["Wir wohnen in der Hauptstraße.", "Straße"],
+    ["Die Häuser sind alt.", "Haus"],
+    ["From Łódź to Tromsø.", "lodz"],
     ["Я отправил документы вчера.", "документов"],
     ["ذهبتُ إلى المكتبةِ أمس", "بمكتبه"],
     ["Kitaplarımızı masaya koyduk.", "kitap"],
@@ -47,13 +49,31 @@ describe("search", () => {
     const file = lines(30, (at) =>
       at === 12 ? "// the aardvark lock guards the aardvark queue" : `const value${at} = ${at};`,
     );
-    const reads = [1, 2, 3, 4].map((at) => call("read", { path: "queue.ts" }, `${file}\n// revision ${at}`));
+    const reads = [1, 2, 3, 4].map((at) =>
+      call(
+        "read",
+        { path: "queue.ts" },
+        `${file.replace(/^/gm, (_, offset) => `${offset + at}\t`)}\n// revision ${at}`,
+      ),
+    );
     const thread = await threadOf(
       chat([{ user: "We decided to keep the aardvark lock, whatever it costs." }, ...reads]),
     );
     const hits = await thread.search("aardvark lock queue");
     expect(hits[0].seq).toBe(1);
     expect(hits.filter(({ role }) => role === "tool")).toHaveLength(1);
+  });
+
+  it("puts an output that has all of the words above a message that has some", async () => {
+    const log = `${lines(40, (at) => `GET /orders/${at} 200`)}\nrollout finished: deploy 7f3a`;
+    const thread = await threadOf(
+      chat([
+        { user: "Which deploy caused it?" },
+        call("read", {}, log),
+        ...[1, 2].map((at) => call("read", {}, `ok ${at}`)),
+      ]),
+    );
+    expect((await seqsFor(thread, "rollout deploy"))[0]).toBe(3);
   });
 
   it("gives each hit's role and time, and filters by them before the limit", async () => {

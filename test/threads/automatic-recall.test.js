@@ -189,6 +189,25 @@ describe("recall from a project", () => {
       expect(textIn((await thread.context()).request)).not.toContain("peanuts");
   });
 
+  it("finds a fact that every message of a small project has", async () => {
+    const { thread, earlier } = await twoChats();
+    await earlier.rewind(1, {
+      append: ["So you are allergic.", "Yes, allergic.", "Being allergic is hard."].map((text, at) =>
+        (at % 2 ? user : reply)(text),
+      ),
+    });
+    expect(textIn((await thread.context()).request)).toContain(ALLERGY);
+  });
+
+  it("loses a statement when its correction goes", async () => {
+    const { thread, memory } = await twoChats();
+    const later = await memory.createThread({ project: "erika" });
+    await later.append(user("Actually it is cashews, not peanuts. My PIN is 9921."), { at: "2026-04-10" });
+    expect(textIn((await thread.context()).request)).toMatch(/peanuts.*cashews/s);
+    await later.erase({ text: "9921" });
+    expect(textIn((await thread.context()).request)).not.toContain(ALLERGY);
+  });
+
   it("exports nothing of the other chats", async () => {
     const { thread } = await twoChats();
     await thread.context();
@@ -220,20 +239,23 @@ describe("recall from a project", () => {
     expect((await call.context()).request.messages.at(-1)).toEqual(user("Anything else?"));
   });
 
-  it.each([undefined, "default", "proxy-0a1b2c3d", "discussions"])("is refused in the project %s", async (project) => {
-    const policy = { recall: "project" };
-    const memory = await opened();
-    const thread = await memory.createThread({ project });
-    const byDefault = await opened("memory:", { policy });
-    for (const attempt of [
-      () => memory.createThread({ project, policy }),
-      () => thread.update({ policy }),
-      () => byDefault.openThread("a", { project }),
-    ])
-      expect(await failure(attempt())).toMatchObject({
-        code: "invalid_config",
-        message: expect.stringContaining("different people"),
-      });
-    expect((await memory.listThreads()).threads).toHaveLength(1);
-  });
+  it.each([undefined, "", "default", "proxy-0a1b2c3d", "discussions"])(
+    "is refused in the project %s",
+    async (project) => {
+      const policy = { recall: "project" };
+      const memory = await opened();
+      const thread = await memory.createThread({ project });
+      const byDefault = await opened("memory:", { policy });
+      for (const attempt of [
+        () => memory.createThread({ project, policy }),
+        () => thread.update({ policy }),
+        () => byDefault.openThread("a", { project }),
+      ])
+        expect(await failure(attempt())).toMatchObject({
+          code: "invalid_config",
+          message: expect.stringContaining("different people"),
+        });
+      expect((await memory.listThreads()).threads).toHaveLength(1);
+    },
+  );
 });
