@@ -10,14 +10,14 @@ import type { Asking, Question } from "./question.js";
  * looks back at all, and every block brings the next compaction nearer, so it takes more.
  */
 const LOOKING_BACK = { rarity: 0.5, share: 0.25, ifRecent: 1, plenty: 1.5 };
-const QUESTION = { rarity: 0.5, share: 0.28, ifRecent: 0.6, plenty: 2 };
-const STATEMENT = { rarity: 0.95, share: 0.6, ifRecent: 0.2, plenty: 4 };
+const QUESTION = { rarity: 0.5, share: 0.28, ifRecent: 0.6, plenty: 2.5 };
+const STATEMENT = { rarity: 0.95, share: 0.6, ifRecent: 0.2, plenty: 6 };
 
 /** A word that no message has shows that the subject is new, or is only another way to put it. */
 const UNKNOWN_WORD = 0.5;
 
 /** The more else a message says, the likelier that one sentence matches by chance. */
-const WHOLE_MESSAGE = { share: 0.3, plenty: 2.5 };
+const WHOLE_MESSAGE_SHARE = 0.3;
 
 /**
  * The more often a subject has come up, the commoner its words are, and in a small project they may be in every message.
@@ -48,8 +48,7 @@ function testByWeight(
   const { rarity, share, ifRecent, plenty } = looksBack ? LOOKING_BACK : isQuestion ? QUESTION : STATEMENT;
   const least = Math.max(
     rarity * rarestWeight,
-    Math.min(plenty * rarestWeight, share * weighAll(terms, evidence)),
-    floor,
+    Math.min(plenty * rarestWeight, Math.max(share * weighAll(terms, evidence), floor)),
   );
   const telling = terms.filter((term) => weights.get(term) && !isCommon(term, weights));
   return (has) =>
@@ -68,7 +67,7 @@ function testByWords({ terms, looksBack }: Asking, { weights, recent }: Evidence
 
 /** Returns a test of whether a text with some of the question's terms is a good match for any one of its sentences. */
 export function makeRelevanceTest({ terms, sentences }: Question, evidence: Evidence): (has: Has) => boolean {
-  const floor = Math.min(WHOLE_MESSAGE.plenty * evidence.rarestWeight, WHOLE_MESSAGE.share * weighAll(terms, evidence));
+  const floor = WHOLE_MESSAGE_SHARE * weighAll(terms, evidence);
   const tests = sentences.flatMap((sentence) => {
     const isPointed = sentence.looksBack || (sentence.mayBeQuestion && 2 * sentence.terms.length >= terms.length);
     return isPointed

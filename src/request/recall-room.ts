@@ -21,6 +21,8 @@ const MAX_BLOCK_TOKENS = 1200;
 const RECENT_EXCHANGES = 2;
 const RECENT_CHARS = 1500;
 
+const FRAME = writeBlock(0, []).message;
+
 /** The most blocks for one run of the user's messages. */
 export const MAX_BLOCKS_IN_TURN = 3;
 
@@ -63,7 +65,7 @@ export function findBlockRoom({ room, meter }: PlanSettings, freeTokens = room):
   const share = Math.max(room * BLOCK_SHARE, Math.min(room * SMALL_ROOM.share, SMALL_ROOM.tokens));
   const most = Math.min(share, MAX_BLOCK_TOKENS, freeTokens);
   return {
-    maxTokens: most - meter.message(writeBlock(0, []).message),
+    maxTokens: most - meter.message(FRAME),
     fits: ({ message }) => meter.message(message) <= most,
   };
 }
