@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fit, openMemory } from "../dist/index.js";
 import { cpuNow, sum, verdict } from "./measure.js";
+import { conversation } from "./workload.js";
 
 const [folder, lengths = "1000,100000"] = process.argv.slice(2);
 const BUDGET = 8000;
@@ -71,8 +72,45 @@ async function compare(sides, start, askAt) {
   return { off, on, share: blocks / (ROUNDS * TURNS) };
 }
 
+/** A turn of the generated coding session is one request, and nine of every ten follow a tool's result. */
+async function compareAgents(length) {
+  const messages = conversation(length + 20 * (WARM_UP + ROUNDS) * 2);
+  const memory = await openMemory(`sqlite:${scratch}/agent-${length}.db`);
+  const sides = [];
+  for (const recall of [false, "thread"]) {
+    const thread = await memory.createThread({ budget: 32_000, policy: { recall } });
+    await thread.append(messages.slice(0, length));
+    await Promise.all([thread.context(), thread.idle()]);
+    sides.push({ thread, cpu: 0 });
+  }
+  for (let round = 0; round < WARM_UP + ROUNDS; round++)
+    for (const side of sides) {
+      const before = cpuNow();
+      for (const message of messages.slice(length + 40 * round, length + 40 * (round + 1))) {
+        await side.thread.append(message);
+        if (message.role !== "assistant") await side.thread.context();
+      }
+      await side.thread.idle();
+      if (round >= WARM_UP) side.cpu += cpuNow() - before;
+    }
+  await memory.close();
+  const turns = messages
+    .slice(length + 40 * WARM_UP, length + 40 * (WARM_UP + ROUNDS))
+    .filter(({ role }) => role !== "assistant");
+  const [off, on] = sides.map(({ cpu }) => cpu / turns.length);
+  tell(`SQLite, ${length} messages, agent`, on, off);
+}
+
+function tell(label, on, off, more = "") {
+  verdict(
+    on / off <= TARGET,
+    `${label}: ${(on / off).toFixed(2)} (target 1.33); ${on.toFixed(2)} ms against ${off.toFixed(2)}${more}`,
+  );
+}
+
 const scratch = mkdtempSync(join(tmpdir(), "threadfold-"));
 for (const length of lengths.split(",").map(Number)) {
+  await compareAgents(length);
   const history = Array.from({ length }, (_, at) => messageAt(at));
   const ways = {
     "memory:": (recall) => openThread("memory:", history, recall),
@@ -84,11 +122,7 @@ for (const length of lengths.split(",").map(Number)) {
     const sides = [await open(false), await open("thread")];
     for (const [at, [load, askAt]] of Object.entries(LOADS).entries()) {
       const { off, on, share } = await compare(sides, length + at * 2 * TURNS * (WARM_UP + ROUNDS), askAt);
-      const times = `${on.toFixed(2)} ms against ${off.toFixed(2)}; ${Math.round(100 * share)}% of turns got a block`;
-      verdict(
-        on / off <= TARGET,
-        `${name}, ${length} messages, ${load}: ${(on / off).toFixed(2)} (target 1.33); ${times}`,
-      );
+      tell(`${name}, ${length} messages, ${load}`, on, off, `; ${Math.round(100 * share)}% of turns got a block`);
     }
     for (const { close } of sides) await close?.();
   }

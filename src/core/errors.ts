@@ -51,3 +51,8 @@ export function systemFault(error: unknown): string | undefined {
   const errno = error instanceof Error && "errno" in error ? error.errno : undefined;
   return typeof errno === "number" ? (getSystemErrorMap().get(errno)?.[1] ?? messageOf(error)) : undefined;
 }
+
+/** For a `catch` that can do without a damaged record. Any other error is thrown again. */
+export function ignoreDamage(error: unknown): undefined {
+  if (!hasCode(error, "store_damaged")) throw error;
+}

@@ -87,11 +87,10 @@ export class Branch {
   async indexFinder(): Promise<(seq: number) => number> {
     const starts: { from: number; to: number; index: number }[] = [];
     let index = this.count;
-    for await (const { runs } of this.log.runsBack(this.place.path))
-      for (const [from, to] of runs.toReversed()) {
-        index -= to - from + 1;
-        starts.push({ from, to, index });
-      }
+    for await (const [from, to] of this.runsBack()) {
+      index -= to - from + 1;
+      starts.push({ from, to, index });
+    }
     return (seq) => {
       const run = starts.find(({ from }) => from <= seq);
       return run && seq <= run.to ? run.index + seq - run.from : -1;

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { hasCode } from "../core/errors.js";
+import { ignoreDamage } from "../core/errors.js";
 import { Branch } from "./branch.js";
 import { copiedBranch } from "./copy.js";
 import { type Log, PAGE_SIZE } from "./log.js";
@@ -52,8 +52,4 @@ export class RecordScan {
       ...countFrom(Math.max(after, through) + 1, head.counts[lane] ?? 0),
     ];
   }
-}
-
-function ignoreDamage(error: unknown): undefined {
-  if (!hasCode(error, "store_damaged")) throw error;
 }

@@ -1,4 +1,4 @@
-import { hasCode } from "../core/errors.js";
+import { ignoreDamage } from "../core/errors.js";
 import type { Branch } from "./branch.js";
 import { type PathEnd, pathName } from "./path-hash.js";
 
@@ -22,9 +22,7 @@ function spread(low: number, high: number): number[] {
 async function preferCurrent(current: Branch, found: SharedPath, hash: string | undefined): Promise<SharedPath> {
   if (found.count === 0 || found.count > current.count || (await current.has(found.seq))) return found;
   const seq = (await current.seqs({}, found.count)).at(-1) ?? 0;
-  const record = await current.log
-    .readOne("message", seq)
-    .catch((error) => (hasCode(error, "store_damaged") ? undefined : Promise.reject(error)));
+  const record = await current.log.readOne("message", seq).catch(ignoreDamage);
   return record && record.hash === hash ? { ...found, seq } : found;
 }
 

@@ -19,14 +19,13 @@ export { fillIn, makeOutline, OUTLINES, type Outline } from "./outline.js";
 export { packLedger, unpackLedger } from "./packed-ledger.js";
 export { hashPaths, identityText } from "./path-hash.js";
 export { branchAt, cutPlace, restorePlace, rewindTo } from "./places.js";
-export { checkRecallScope, DEFAULT_PROJECT, DISCUSSIONS_PROJECT, proxyProject } from "./projects.js";
+export { DEFAULT_PROJECT, DISCUSSIONS_PROJECT, proxyProject } from "./projects.js";
 export { replacePrompts } from "./prompts.js";
 export { findCodec } from "./reading.js";
 export { copyChoices, readChoices, writeChoices } from "./recalls.js";
 export {
   type CheckpointRecord,
   EMPTY_PATH,
-  type Head,
   LANES,
   type MessageRecord,
   NUMBER,

@@ -1,5 +1,5 @@
 // The head holds the current place. Any other is saved when it is left, or is worked out from a branch that passes through it.
-import { hasCode } from "../core/errors.js";
+import { ignoreDamage } from "../core/errors.js";
 import { adoptSettings } from "./bodies.js";
 import { Branch } from "./branch.js";
 import { findSettingsAt, pickBranchSettings } from "./branch-settings.js";
@@ -79,9 +79,7 @@ async function cutPath({ log, place }: Branch, seq: number): Promise<Path> {
 /** What was saved just before the resent history that brought `seq`, if one did. */
 export async function readBeforeResend(log: Log, seq: number): Promise<SavedPlace | undefined> {
   // A rewind is the way past a damaged message.
-  const record = await log
-    .readOne("message", seq)
-    .catch((error) => (hasCode(error, "store_damaged") ? undefined : Promise.reject(error)));
+  const record = await log.readOne("message", seq).catch(ignoreDamage);
   return record?.resentAfter ? log.named(`place/${record.resentAfter}`, SAVED_PLACE) : undefined;
 }
 

@@ -1,4 +1,4 @@
-import type { Message } from "../core/message.js";
+import type { Message, Role } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import { type Term, visitWords } from "../search/index-terms.js";
 import { partText } from "../search/message-text.js";
@@ -54,6 +54,10 @@ export class Reader {
     );
     for (const [source, messages] of found.entries())
       for (const message of messages) this.#messages[source]?.set(message.seq, message);
+  }
+
+  role({ source, seq }: Address): Role | undefined {
+    return this.#messages[source]?.get(seq)?.role;
   }
 
   /** None if it has not been loaded. */

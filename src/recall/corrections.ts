@@ -105,10 +105,9 @@ function findFollowOn(earlier: Candidate, reader: Reader): Candidate[] {
     earlier.message.role === "tool" ? [] : own.slice(earlier.index + 1, earlier.index + 1 + FOLLOWS.inMessage);
   const cued = rest.find(hasStrongCue);
   const next = listNext(earlier, reader).flatMap((address, at) => {
-    const all = reader.sentences(address);
-    const role = all[0]?.message.role;
+    const role = reader.role(address);
     return role === "user" || (role === "assistant" && earlier.message.role === role)
-      ? findCuedOpening(all, at < FOLLOWS.next)
+      ? findCuedOpening(reader.sentences(address), at < FOLLOWS.next)
       : [];
   });
   return [...(cued ? findCuedAround(cued, own) : []), ...next];

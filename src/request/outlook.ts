@@ -20,16 +20,21 @@ export interface Outlook {
 
 /** Where a request is heading. Our count or the provider's can bring the next compaction, so it follows the sooner. */
 export function findOutlook(
-  { tokens: ours, report, plan: state, history: { settings: setting } }: BuiltRequest,
+  { tokens: ours, report, plan, history }: BuiltRequest,
   usage: ReportedUsage | undefined,
   { lookahead, safetyMargin }: Horizon,
 ): Outlook {
   const along = (tokens: number, sizes: readonly number[]): Outlook => {
     const [free, growthPerTurn] = [report.budget - tokens, growthOf(sizes)];
     const turnsLeft = growthPerTurn > 0 ? free / growthPerTurn : Number.POSITIVE_INFINITY;
-    return { tokens, growthPerTurn, turnsLeft, isNear: free - lookahead * growthPerTurn < safetyMargin * setting.room };
+    return {
+      tokens,
+      growthPerTurn,
+      turnsLeft,
+      isNear: free - lookahead * growthPerTurn < safetyMargin * history.settings.room,
+    };
   };
-  const sizes = finishedTurnSizes(state);
+  const sizes = finishedTurnSizes(plan);
   const byOurs = along(ours, sizes);
   if (report.tokensAfter === ours) return byOurs;
   const byTheirs = along(report.tokensAfter, usage?.rises ?? sizes);

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { originalsOf, readerOf } from "../../compaction/digest-input.js";
 import { addUntilDue } from "../../compaction/planner.js";
-import { hasCode } from "../../core/errors.js";
+import { ignoreDamage } from "../../core/errors.js";
 import { EMPTY_LEDGER, type Ledger, recordFolded } from "../../digest/ledger.js";
 import { readLedger } from "../../log/ledgers.js";
 import { replayCheckpoint, slotFinder } from "../../request/checkpoint.js";
@@ -27,11 +27,6 @@ async function replayFold(
   return recordFolded(ledger, readerOf({ ...state, ledger }, settings)(), originalsOf(gone, settings), settings);
 }
 
-/** A damaged record that was folded long ago costs the digest some notes. It must not stop every later compaction. */
-function ignoreDamage(error: unknown): undefined {
-  if (!hasCode(error, "store_damaged")) throw error;
-}
-
 /** The ledger as it stood after the branch's newest checkpoint: the last one that is stored, and all that was folded since. */
 export async function loadLedger(options: ResolvedOptions): Promise<Ledger> {
   const { log } = options.branch;
@@ -51,6 +46,7 @@ export async function loadLedger(options: ResolvedOptions): Promise<Ledger> {
   }
   for (const next of lacking.reverse()) {
     const checkpoint = await log.readOne("checkpoint", next);
+    // A damaged record that was folded long ago costs the digest some notes. It must not stop every later compaction.
     const ledger = await replayFold(options, known.ledger, known.checkpoint, checkpoint).catch(ignoreDamage);
     known = { checkpoint, ledger: ledger ?? known.ledger };
     await setImmediate();
