@@ -6,11 +6,11 @@ import { conversation } from "./workload.js";
 const RUNS = 3;
 let histories = 0;
 
-/** Each run's history opens with a message that no earlier one had, so that nothing remembered can help it. */
+/** Each run's history has a first user message that no earlier one had, so that nothing remembered can help it. */
 async function firstFitMs(length) {
   const [history, times] = [conversation(length), []];
   for (let run = 0; run <= RUNS; run++) {
-    const messages = [{ role: "system", content: `History ${histories++}.` }, ...history];
+    const messages = history.toSpliced(1, 0, { role: "user", content: `History ${histories++}.` });
     times.push(await time(() => fit({ messages }, { budget: 32_000 })));
   }
   return median(times.slice(1));

@@ -56,7 +56,7 @@ async function timeReplay(open, session, { budget, runs }, firstMs) {
   for (let run = 0; run < runs; run++) {
     if (run > 0) units.push(await timeUnit(session.messages));
     // An opening that no earlier history had, so that nothing remembered can help.
-    const messages = [{ role: "system", content: `History ${histories++}.` }, ...session.messages];
+    const messages = session.messages.toSpliced(1, 0, { role: "user", content: `History ${histories++}.` });
     times.push(await replay(open, { ...session, messages, stops: session.stops.map((at) => at + 1) }, budget));
   }
   return { ms: median(times), unitMs: median(units) };

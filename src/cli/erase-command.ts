@@ -41,7 +41,7 @@ export function addEraseCommand(program: Command): void {
         if ((handle === undefined) === (text === undefined) || command.args.length > 2)
           command.error("Give either a handle or a --text, and put a text that has spaces in quotes.");
         const target = handle ?? {
-          text: text === "-" ? (await readText(process.stdin)).replace(/[\r\n]+$/, "") : (text ?? ""),
+          text: text === "-" ? (await readText(process.stdin)).replace(/(?<![\r\n])[\r\n]+$/, "") : (text ?? ""),
         };
         const erase = async (thread: Thread): Promise<void> => {
           const erased = await thread.erase(target);

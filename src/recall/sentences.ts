@@ -73,7 +73,7 @@ export function findSpeaker(message: Message, sentence: Sentence, previous: Mess
   return typed?.includes(sentence.text) && !isQuoted(part.text, sentence.start) ? "user" : "shown";
 }
 
-const FENCE = /(?:^ {0,12}(`{3,}|~{3,}|""")[^`"]{0,200}|(`{3,})\w{0,20})$/;
+const FENCE = /(?:^ {0,12}(`{3,12}|~{3,12}|""")[^`"]{0,200}|(`{3,12})\w{0,20})$/;
 const FORWARDED = /^[- ]{0,40}(?:begin )?(?:forwarded|original) message/i;
 
 /** Whether `at` is in JSON, inside a fence, in a forwarded mail, or on a line that begins with `>`. */
@@ -83,7 +83,7 @@ function isQuoted(text: string, at: number): boolean {
   let fence: string | undefined;
   for (const line of text.slice(0, start).split(/\r?\n/)) {
     if (fence === undefined && FORWARDED.test(line)) return true;
-    const [, opening, marks = opening] = FENCE.exec(line.length > 300 ? `…${line.slice(-40)}` : line) ?? [];
+    const [, opening, marks = opening] = FENCE.exec(line) ?? [];
     if (fence === undefined) fence = marks;
     else if (marks?.startsWith(fence)) fence = undefined;
   }

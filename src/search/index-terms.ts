@@ -74,7 +74,7 @@ function readCompound(compound: string): Term[] {
 }
 
 const MAX_REMEMBERED_WORDS = 100_000;
-const MAX_REMEMBERED_WORD_CHARS = 40;
+const MAX_REMEMBERED_WORD_CHARS = 100;
 const remembered = new Map<string, readonly Term[]>();
 
 function termsOfCompound(compound: string): readonly Term[] {
@@ -89,14 +89,15 @@ function termsOfCompound(compound: string): readonly Term[] {
 
 /** Vietnamese writes each syllable apart, and its accents tell words apart. So they count as written, and in pairs. */
 const VIETNAMESE = /[ơưƠƯ\u1ea0-\u1ef9]/;
+const isVietnamese = (text: string): boolean => VIETNAMESE.test(text.slice(0, 1000).normalize());
 
 /** Calls `visit` with the terms of each word of `text`, and with where the word starts and ends. */
 export function visitWords(text: string, visit: (terms: readonly Term[], start: number, end: number) => void): void {
-  const isVietnamese = VIETNAMESE.test(text.slice(0, 1000).normalize());
+  const hasSyllables = isVietnamese(text);
   let previous = "";
   for (const { 0: compound, index } of text.matchAll(COMPOUND)) {
     let terms = termsOfCompound(compound);
-    if (isVietnamese) {
+    if (hasSyllables) {
       const syllable = compound.normalize().toLowerCase();
       terms = [...terms, wordTerm(`=${syllable}`), fragmentTerm(`${previous} ${syllable}`)];
       previous = syllable;
@@ -108,8 +109,11 @@ export function visitWords(text: string, visit: (terms: readonly Term[], start: 
 /** The distinct terms of a text, in the order in which they first come. */
 export function indexTerms(text: string): Set<Term> {
   const found = new Set<Term>();
-  visitWords(text, (terms) => {
+  const add = (terms: readonly Term[]): void => {
     for (const term of terms) found.add(term);
-  });
+  };
+  if (isVietnamese(text)) visitWords(text, add);
+  // Most words of a long text are repeats, and their places do not matter here.
+  else for (const compound of new Set(text.match(COMPOUND))) add(termsOfCompound(compound));
   return found;
 }

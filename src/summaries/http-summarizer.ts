@@ -72,7 +72,8 @@ export function makeEndpoint(
   answerField: string,
 ): Endpoint {
   const url = new URL(baseUrl);
-  url.pathname = `${url.pathname.replace(new RegExp(`/(${path}/?)?$`), "")}/${path}`;
+  const base = url.pathname.replace(/\/$/, "");
+  url.pathname = base.endsWith(`/${path}`) ? base : `${base}/${path}`;
   return { url, apiKey: apiKey.trim(), answerField };
 }
 
