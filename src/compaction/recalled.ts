@@ -10,7 +10,7 @@ import type { PlanState } from "./state.js";
 const MAX_KEPT_SHARE = 0.25;
 
 /** The message that the user typed, if that is what `slot` holds. */
-export const findAsk = ({ exchange, answers }: Slot): Message | undefined =>
+const findAsk = ({ exchange, answers }: Slot): Message | undefined =>
   exchange.kind === "user"
     ? exchange.messages.find((message) => isFromUser(message) && isTyped(message, answers))
     : undefined;

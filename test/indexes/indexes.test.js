@@ -15,7 +15,7 @@ import { POSTGRES, SQLITE } from "../../src/stores/native.ts";
 import { describeStores } from "../support/each-store.js";
 import { putThreads, withRecord } from "../support/format-1.js";
 import { STORES } from "../support/stores.js";
-import { scaled } from "../support/test-size.js";
+import { IS_UNIT_RUN, scaled } from "../support/test-size.js";
 import { opened, user } from "../support/threads.js";
 import { backEndOf, DAMAGES, expectStored, lines, newProcess, openedStore, overwrite, termsOf } from "./back-ends.js";
 
@@ -37,7 +37,7 @@ const STEP = fc.oneof(
   fc.record({ restart: reader }),
 );
 
-describeStores(STORES, (current) => {
+describeStores(IS_UNIT_RUN ? STORES.slice(0, 1) : STORES, (current) => {
   /** The thread "t", with an index that nothing is still writing. */
   async function start(messages = lines(200), options = {}) {
     const events = [];

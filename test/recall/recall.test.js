@@ -6,6 +6,7 @@ import { accepted } from "../support/provider.js";
 import { blocksIn, mention, recalledIn, smallTalk } from "../support/recalling.js";
 import { check } from "../support/scripts.js";
 import { call, FORMATS, historyOf } from "../support/speak.js";
+import { IS_UNIT_RUN } from "../support/test-size.js";
 import { lines } from "../support/texts.js";
 import { chat, newThread, reply, user } from "../support/threads.js";
 
@@ -19,7 +20,7 @@ const WAYS = {
   "a thread": async (messages, options) => (await newThread({ budget, ...options })).fit({ messages }),
 };
 
-describe.each(Object.entries(WAYS))("automatic recall in %s", (_, send) => {
+describe.each(Object.entries(WAYS).slice(IS_UNIT_RUN ? 1 : 0))("automatic recall in %s", (_, send) => {
   const ask = async (history, question, options) => (await send([...history, user(question)], options)).request;
   const blockFor = async (...given) => {
     const { content } = (await ask(...given)).messages.at(-2);
@@ -186,7 +187,7 @@ describe.each(Object.entries(WAYS))("automatic recall in %s", (_, send) => {
   });
 });
 
-describe.each(["fit", "a thread"])("a block in %s", (way) => {
+describe.each(IS_UNIT_RUN ? ["fit"] : ["fit", "a thread"])("a block in %s", (way) => {
   const open = async (options) => {
     const thread = await newThread(options);
     return way === "fit" ? (body) => fit(body, options) : (body) => thread.fit(body);
