@@ -1,0 +1,3 @@
+import { tryInstall } from "../support/try-install.js";
+
+export default ({ tarball, folder }) => tryInstall(tarball, folder);
