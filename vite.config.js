@@ -1,23 +1,38 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { defineConfig, normalizePath } from "vite";
 
-const { exports, bin } = JSON.parse(readFileSync(new URL("package.json", import.meta.url), "utf8"));
+const manifest = JSON.parse(readFileSync(new URL("package.json", import.meta.url), "utf8"));
+const { exports, imports, bin, dependencies, optionalDependencies, peerDependencies } = manifest;
+
+const inSource = (path) => normalizePath(join(import.meta.dirname, "src", path));
 
 /** Each script that package.json names, such as `insight/index`, is built from the source file of that name. */
-const entries = [...Object.values(exports).flatMap(Object.values), ...Object.values(bin)]
+const entries = [...Object.values({ ...exports, ...imports }).flatMap(Object.values), ...Object.values(bin)]
   .map((target) => /^(?:\.\/)?dist\/(.+)\.js$/.exec(target)?.[1])
   .filter((name) => name !== undefined);
 
 /** pi loads this one by its path. */
 const PI_EXTENSION = "run/agents/pi-extension";
 
-/** The PDF library, and all that it needs but `lru-cache`. */
-const PDF_PACKAGES = ["@libpdf/core", "pako", /^@(noble|scure)\//, "pkijs", "asn1js", "bytestreamjs", /^pv(ts)?utils/];
+/** Not every entry needs these, or can load them, so they stay out of their folders' chunks. */
+const APART = /\/(tokens\/pdf\/|formats\/endpoints\/|core\/(home|system-fault|zstd)\.ts)/;
 
-/** A folder's `pdf/` is loaded on use, so it stays out of the folder's chunk. */
-const isIn = (folder, path) =>
-  path.startsWith(normalizePath(join(import.meta.dirname, "src", folder, "/"))) && !path.includes("/tokens/pdf/");
+const isIn = (folder, path) => path.startsWith(inSource(`${folder}/`)) && !APART.test(path);
+
+const NAMES_BY_FILE = new Map(Object.keys(imports).map((name) => [inSource(`${name.slice(1)}.ts`), name]));
+
+/** A file that has a version for each runtime is imported by its name in `imports`, so that the user's tools choose one. */
+const byConditions = {
+  name: "by-conditions",
+  enforce: "pre",
+  resolveId(source, importer) {
+    if (!importer) return undefined;
+    const path = source.startsWith(".") ? normalizePath(join(dirname(importer), source)) : source;
+    const name = NAMES_BY_FILE.get(path.replace(/\.js$/, ".ts"));
+    return name && { id: name, external: true, moduleSideEffects: false };
+  },
+};
 
 /** On loading, pkijs sets a global that every copy of it shares, and so would undo a user's own. No signature is checked here. */
 const withoutCryptoEngine = {
@@ -28,14 +43,18 @@ const withoutCryptoEngine = {
 // The source is joined into a few files because Node takes longer to find a hundred modules than to run them.
 export default defineConfig({
   logLevel: "warn",
-  plugins: [withoutCryptoEngine],
-  // These are bundled because only a small part of each is used. Every other dependency stays outside.
-  ssr: { noExternal: ["gpt-tokenizer", ...PDF_PACKAGES] },
+  plugins: [byConditions, withoutCryptoEngine],
+  // Its other builds load node:diagnostics_channel.
+  resolve: { alias: { "lru-cache": join(import.meta.dirname, "node_modules/lru-cache/dist/esm/browser/index.js") } },
+  // What the source takes from devDependencies is bundled. Those packages are large, and only a part of each is used.
+  ssr: { noExternal: true, external: Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies }) },
   build: {
     ssr: true,
     target: "node20.19",
     license: { fileName: "LICENSES.md" },
     rolldownOptions: {
+      external: ["cloudflare:workers"],
+      transform: { inject: { Buffer: [inSource("platform/bytes.ts"), "Buffer"] } },
       input: Object.fromEntries([...entries, PI_EXTENSION].map((name) => [name, `src/${name}.ts`])),
       output: {
         chunkFileNames: "chunks/[name].js",

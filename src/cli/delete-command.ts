@@ -2,9 +2,10 @@ import type { Command } from "commander";
 import { ignoreDamage } from "../core/errors.js";
 import { plural, quoted } from "../core/text.js";
 import type { Memory } from "../threads/index.js";
-import { findThread, noSuchThread, withCopies } from "../threads/internal.js";
+import { findThread, noSuchThread } from "../threads/internal.js";
 import { flags } from "./flags.js";
 import { describeDailyLog } from "./print-result.js";
+import { withCopies } from "./session-copies.js";
 import { printJson, tell } from "./terminal.js";
 import { type StoreFlags, withMemory } from "./with-memory.js";
 

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { plural, quoted } from "../core/text.js";
 import type { Erased, Memory, Thread } from "../threads/index.js";
-import { withCopies } from "../threads/internal.js";
 import { readText } from "../transcripts/text.js";
 import { flags } from "./flags.js";
 import { describeDailyLog } from "./print-result.js";
+import { withCopies } from "./session-copies.js";
 import { printJson, tell, warn } from "./terminal.js";
 import { withBytes } from "./with-file.js";
 import { type StoreFlags, withThread } from "./with-memory.js";

@@ -1,5 +1,6 @@
 import { stat } from "node:fs/promises";
-import { systemFault, ThreadfoldError } from "../core/errors.js";
+import { ThreadfoldError } from "../core/errors.js";
+import { systemFault } from "../core/system-fault.js";
 import { formatCount } from "../core/text.js";
 import type { Format } from "../formats/codec.js";
 import { type OnBytes, readBytes } from "../transcripts/files/file-bytes.js";

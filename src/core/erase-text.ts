@@ -1,4 +1,4 @@
-import { isUtf8 } from "node:buffer";
+import { isUtf8 } from "../platform/bytes.js";
 import { findText, mergeRanges, type TextRange } from "./find-text.js";
 import { ExactNumber, isBytes, isList, isObject, type JsonObject, scalarText, tryParseJson } from "./json.js";
 import { toBuffer } from "./values.js";

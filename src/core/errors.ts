@@ -1,5 +1,3 @@
-import { getSystemErrorMap } from "node:util";
-
 /** What went wrong, for programs. Codes are stable; messages may be reworded. */
 export type ErrorCode =
   | "invalid_input"
@@ -45,12 +43,6 @@ export const hasCode = (error: unknown, code: ErrorCode): boolean =>
 /** Whether a request failed for want of a budget, or of one that can be met. */
 export const lacksBudget = (error: unknown): boolean =>
   hasCode(error, "invalid_config") || hasCode(error, "cannot_fit");
-
-/** What an error of the operating system says, without the path that Node adds. `undefined` for any other error. */
-export function systemFault(error: unknown): string | undefined {
-  const errno = error instanceof Error && "errno" in error ? error.errno : undefined;
-  return typeof errno === "number" ? (getSystemErrorMap().get(errno)?.[1] ?? messageOf(error)) : undefined;
-}
 
 /** For a `catch` that can do without a damaged record. Any other error is thrown again. */
 export function ignoreDamage(error: unknown): undefined {

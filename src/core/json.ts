@@ -1,5 +1,5 @@
-import { randomUUID } from "node:crypto";
 import { isSafeNumber, parse } from "lossless-json";
+import { randomText } from "../platform/crypto.js";
 import { MAX_DEPTH } from "./limits.js";
 
 export type JsonObject = { readonly [key: string]: unknown };
@@ -77,8 +77,11 @@ export function tryParseJson(text: string): unknown {
 /** Parses text that is known to be JSON, keeping the spelling of every number (`1.50`, `1e3`). */
 export const parseJsonAsWritten = (text: string): unknown => parseWith(text, (digits) => new ExactNumber(digits));
 
-/** Holds the place of a number that `JSON.stringify` cannot write. It is never sent, so no input can copy it. */
-const PLACEHOLDER = randomUUID();
+/**
+ * Holds the place of a number that `JSON.stringify` cannot write. It is never sent, so no input can copy it. It is drawn
+ * on first use, because a Cloudflare Worker may draw nothing while it loads.
+ */
+let placeholder: string | undefined;
 
 /**
  * `JSON.stringify` that writes an `ExactNumber` or a bigint as a number. lossless-json's writer would take any object
@@ -91,11 +94,12 @@ export function toJsonText(value: unknown, indent?: number): string {
     const given = this[key];
     if (!(given instanceof ExactNumber) && typeof given !== "bigint") return converted;
     numbers.push(scalarText(given));
-    return PLACEHOLDER;
+    placeholder ??= randomText(16, "hex");
+    return placeholder;
   }
   const text = JSON.stringify(value, holdPlace, indent) ?? "null";
   let at = 0;
-  return numbers.length === 0 ? text : text.replaceAll(`"${PLACEHOLDER}"`, () => numbers[at++] ?? "");
+  return numbers.length === 0 ? text : text.replaceAll(`"${placeholder}"`, () => numbers[at++] ?? "");
 }
 
 /** `object` with `change` applied to each object of its array at `key`, if it has one there. */

@@ -55,6 +55,16 @@ export function sameValue(a: unknown, b: unknown): boolean {
   return a.constructor === b.constructor && JSON.stringify(a) === JSON.stringify(b);
 }
 
+/** Deep equality in which the order of keys does not count. */
+export function isDeepEqual(a: unknown, b: unknown): boolean {
+  if (isList(a)) return isList(b) && a.length === b.length && a.every((item, at) => isDeepEqual(item, b[at]));
+  if (!isObject(a) || !isObject(b)) return Object.is(a, b) || sameValue(a, b);
+  const keys = Object.keys(a);
+  return (
+    keys.length === Object.keys(b).length && keys.every((key) => Object.hasOwn(b, key) && isDeepEqual(a[key], b[key]))
+  );
+}
+
 export function toBuffer(bytes: Uint8Array | ArrayBuffer): Buffer {
   return bytes instanceof Uint8Array ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length) : Buffer.from(bytes);
 }

@@ -1,4 +1,4 @@
-import { basename } from "node:path/posix";
+import { basename } from "../core/file-names.js";
 import { samePath } from "../tools/activity.js";
 import { choosePassages } from "./excerpts/choose-passages.js";
 import { type Passage, passagesOf } from "./excerpts/passages.js";

@@ -1,4 +1,4 @@
-import { stripVTControlCharacters } from "node:util";
+import stripAnsi from "strip-ansi";
 import { groupBy } from "../core/group-by.js";
 import { handleOf } from "../core/handles.js";
 import {
@@ -59,8 +59,7 @@ const OUTPUT_HEADER = /^(?:[A-Z][\w ]{2,24}: .*\n|Process .*\n){2,8}Output:\n/;
 const WRAPPER_LINE = /^(<returncode>\d+<\/returncode>|<\/?output>)$\n?/gm;
 const NUMBERED_LINE = /^ {0,8}\d{1,6}(?:\t|→|: ?(?!\d)|\| )/gm;
 
-const plain = (text: string): string =>
-  (text.includes("\u001b") ? stripVTControlCharacters(text) : text).replaceAll("\r", "");
+const plain = (text: string): string => (text.includes("\u001b") ? stripAnsi(text) : text).replaceAll("\r", "");
 
 /** An output without its colours, and without what the harness put around it. */
 export function cleanOutput(output: string): string {

@@ -4,10 +4,9 @@ import type { Derived } from "../log/derived.js";
 import type { Growth, Log } from "../log/log.js";
 import { type Head, newestSeq } from "../log/records.js";
 import type { Posting } from "../search/postings.js";
-import { type NativeStore, POSTGRES, SQLITE } from "../stores/native.js";
-import { PostgresIndex } from "./postgres-index.js";
+import type { NativeStore } from "../stores/native.js";
+import { findDatabaseIndex } from "./database-index.js";
 import { SEGMENT_INDEX } from "./segment-index.js";
-import { SqliteIndex } from "./sqlite-index.js";
 import { type Index, MAX_DATABASE_SEQ } from "./stored-index.js";
 import { type IndexQuery, passesFlushPoint, ThreadIndex } from "./thread-index.js";
 
@@ -29,12 +28,6 @@ interface Flush {
   done?: Promise<void>;
 }
 
-function chooseIndex(store: NativeStore): Index {
-  const [sqlite, postgres] = [store[SQLITE], store[POSTGRES]];
-  if (sqlite) return new SqliteIndex(sqlite);
-  return postgres ? new PostgresIndex(postgres) : SEGMENT_INDEX;
-}
-
 /** The words of every message of one memory's threads, on all of their branches. */
 export class SearchIndex implements Derived {
   readonly #index: Index;
@@ -47,7 +40,7 @@ export class SearchIndex implements Derived {
   });
 
   constructor(store: NativeStore, onFailure: (thread: string, error: ThreadfoldError) => void) {
-    this.#index = chooseIndex(store);
+    this.#index = findDatabaseIndex(store) ?? SEGMENT_INDEX;
     this.#onFailure = onFailure;
   }
 

@@ -1,12 +1,13 @@
 // An index in the thread's own records, for a store that has no engine for one. The record `index` lists the segments,
 // oldest first, and their pages follow one another in `index/0`, `index/1` and so on. Only the newest segments are ever
 // merged, so the result takes their place, and no record is left unused in the middle.
-import { crc32 } from "node:zlib";
+
 import * as z from "zod";
 import { tryParseJson } from "../core/json.js";
 import { sum } from "../core/sum.js";
 import type { Log } from "../log/log.js";
 import type { Head } from "../log/records.js";
+import { crc32 } from "../platform/zlib.js";
 import type { Term } from "../search/index-terms.js";
 import { takeNewest } from "../search/posting-lists.js";
 import type { Posting, PostingsQuery } from "../search/postings.js";

@@ -1,8 +1,8 @@
 // A segment has the postings of some consecutive messages. Its terms are spread over pages by their hashes, so a query
 // reads one page for each term. A page is a checksum, and then ` TERM!POSTINGS` for each of its terms.
-import { randomInt } from "node:crypto";
-import { setImmediate } from "node:timers/promises";
-import { crc32 } from "node:zlib";
+import { randomText } from "../platform/crypto.js";
+import { nextTurn } from "../platform/event-loop.js";
+import { crc32 } from "../platform/zlib.js";
 import type { Term } from "../search/index-terms.js";
 import type { Posting } from "../search/postings.js";
 
@@ -78,13 +78,13 @@ export async function writePages(
   lists: ReadonlyMap<Term, readonly Posting[]>,
   firstPage: number,
 ): Promise<{ seed: number; pages: string[] }> {
-  const seed = randomInt(2 ** 32);
+  const seed = Number.parseInt(randomText(4, "hex"), 16);
   const pageCount = Math.max(1, Math.ceil(estimateChars(lists) / PAGE_CHARS));
   const termsByPage = Array.from({ length: pageCount }, (): Term[] => []);
   for (const term of lists.keys()) termsByPage[choosePage(term, pageCount)]?.push(term);
   const pages: string[] = [];
   for (const [number, terms] of termsByPage.entries()) {
-    if ((number + 1) % PAGES_AT_ONCE === 0) await setImmediate();
+    if ((number + 1) % PAGES_AT_ONCE === 0) await nextTurn();
     const body = terms.map((term) => writeLabel(term) + writePostings(lists.get(term) ?? [])).join("");
     pages.push(makeChecksum(body, seed, firstPage + number) + body);
   }
@@ -100,7 +100,7 @@ export function readTerm(page: string, label: string, postings: Posting[]): void
 /** Adds all the postings of `pages` to the ends of `lists`. */
 export async function readPages(pages: readonly string[], lists: Map<Term, Posting[]>): Promise<void> {
   for (const [number, page] of pages.entries()) {
-    if ((number + 1) % PAGES_AT_ONCE === 0) await setImmediate();
+    if ((number + 1) % PAGES_AT_ONCE === 0) await nextTurn();
     for (let at = page.indexOf(" "); at >= 0; at = page.indexOf(" ", at + 1)) {
       const end = page.indexOf("!", at);
       const term = Number.parseInt(page.slice(at + 1, end), 36);

@@ -1,9 +1,9 @@
-import { setImmediate } from "node:timers/promises";
 import { Branch, listSeqs } from "../log/branch.js";
 import { listAllRuns } from "../log/copy.js";
 import type { Log } from "../log/log.js";
 import { readUndamaged } from "../log/read-text.js";
 import type { Head, Run } from "../log/records.js";
+import { nextTurn } from "../platform/event-loop.js";
 import { MemoryIndex } from "../search/memory-index.js";
 import {
   type IndexedMessage,
@@ -84,7 +84,7 @@ export class Tail {
       const seqs = listSeqs(runs, this.through, MESSAGES_AT_ONCE).filter((seq) => seq <= through);
       const messages = await readUndamaged(this.#log, seqs, indexMessage);
       this.#append(messages, seqs[MESSAGES_AT_ONCE - 1] ?? through);
-      if (this.through < through) await setImmediate();
+      if (this.through < through) await nextTurn();
     }
   }
 

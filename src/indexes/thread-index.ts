@@ -1,8 +1,8 @@
-import { setImmediate } from "node:timers/promises";
 import { messageOf, ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
 import type { Log } from "../log/log.js";
 import { type Head, newestSeq } from "../log/records.js";
+import { nextTurn } from "../platform/event-loop.js";
 import { joinNewest } from "../search/posting-lists.js";
 import type { Posting, PostingsQuery } from "../search/postings.js";
 import { isSilence } from "../stores/guard.js";
@@ -91,7 +91,7 @@ export class ThreadIndex {
     try {
       // Losing to another writer is no failure, as long as the index grows.
       for (let tries = 0, best = this.#stored.through; tries < MAX_TRIES; tries++) {
-        await setImmediate();
+        await nextTurn();
         if (signal?.aborted || (await this.#inTurn(() => this.#storeBatch(head, through)))) return;
         if (this.#stored.through > best) [tries, best] = [0, this.#stored.through];
       }

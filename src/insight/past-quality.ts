@@ -1,5 +1,5 @@
-import { setImmediate } from "node:timers/promises";
 import { cutPlace } from "../log/index.js";
+import { nextTurn } from "../platform/event-loop.js";
 import { examine, type Quality } from "./quality.js";
 import { type View, viewAt } from "./view.js";
 
@@ -25,7 +25,7 @@ export async function pastQuality({ branch, planned, due }: View): Promise<{ seq
     const { at: now } = await branch.log.readOne("message", seq);
     const { quality } = await examine({ ...(await viewAt(earlier)), now });
     samples.push({ seq, quality });
-    await setImmediate();
+    await nextTurn();
   }
   return samples;
 }

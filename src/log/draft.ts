@@ -1,5 +1,5 @@
-import { randomBytes, randomUUID } from "node:crypto";
 import { sum } from "../core/sum.js";
+import { randomText, randomUUID } from "../platform/crypto.js";
 import type { Store } from "../stores/store.js";
 import { storeKey } from "../stores/store-key.js";
 import { encode } from "./encoding.js";
@@ -24,7 +24,7 @@ function nextOrder(): number {
   return lastOrder;
 }
 
-export const makeSalt = (): string => randomBytes(16).toString("base64url");
+export const makeSalt = (): string => randomText(16, "base64url");
 
 /** One change to a thread, as it is being put together. It is stored whole or not at all. */
 export class Draft {
@@ -103,7 +103,7 @@ export function draftThread(id: string, project = DEFAULT_PROJECT, settings: Set
     formatVersion: THREAD_FORMAT,
     id,
     project,
-    life: randomBytes(9).toString("base64url"),
+    life: randomText(9, "base64url"),
     salt: makeSalt(),
     revision: "",
     version: 0,

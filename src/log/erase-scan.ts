@@ -1,5 +1,5 @@
-import { setImmediate } from "node:timers/promises";
 import { ignoreDamage } from "../core/errors.js";
+import { nextTurn } from "../platform/event-loop.js";
 import { Branch } from "./branch.js";
 import { copiedBranch } from "./copy.js";
 import { type Log, PAGE_SIZE } from "./log.js";
@@ -28,7 +28,7 @@ export class RecordScan {
     const numbers = await this.#listNew(head, lane);
     for (let from = 0; from < numbers.length; from += PAGE_SIZE) {
       // A long thread takes seconds, in which the process has other work too.
-      if (from > 0) await setImmediate();
+      if (from > 0) await nextTurn();
       const page = numbers.slice(from, from + PAGE_SIZE);
       const records = await this.#log.read(lane, page).catch(ignoreDamage);
       for (const [at, number] of page.entries())

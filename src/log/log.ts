@@ -1,4 +1,3 @@
-import { setTimeout } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import type * as z from "zod";
 import { ThreadfoldError } from "../core/errors.js";
@@ -6,6 +5,7 @@ import { tryParseJson } from "../core/json.js";
 import { sum } from "../core/sum.js";
 import { quoted } from "../core/text.js";
 import { measure } from "../core/values.js";
+import { sleep } from "../platform/event-loop.js";
 import type { Store } from "../stores/store.js";
 import { storeKey } from "../stores/store-key.js";
 import { Draft, writeDraft } from "./draft.js";
@@ -39,7 +39,7 @@ export async function retryOnConflict<T>(id: string, attempt: () => Promise<T | 
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     const result = await attempt();
     if (result !== undefined) return result;
-    if (tries > 0) await setTimeout(Math.random() * Math.min(2 ** tries, MAX_BACKOFF_MS));
+    if (tries > 0) await sleep(Math.random() * Math.min(2 ** tries, MAX_BACKOFF_MS));
   }
   throw new ThreadfoldError(
     "conflict",

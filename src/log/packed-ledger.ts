@@ -1,6 +1,5 @@
 // A ledger is written at every compaction, and has thousands of entries. As rows, its JSON is half the size.
 
-import { deflateSync, inflateSync } from "node:zlib";
 import * as z from "zod";
 import { MAX_CHARS } from "../core/limits.js";
 import type { Passage } from "../digest/excerpts/passages.js";
@@ -9,6 +8,7 @@ import { distinctTerms } from "../digest/notes/draft.js";
 import { FORCES, type Note } from "../digest/notes/note.js";
 import type { Name } from "../digest/sections/names.js";
 import { SOURCE_KINDS } from "../digest/sources.js";
+import { deflate, inflate } from "../platform/zlib.js";
 
 const [text, number, kind] = [z.string(), z.number(), z.enum(SOURCE_KINDS)];
 
@@ -156,11 +156,11 @@ export function packLedger(ledger: Ledger): string {
     names: names.map(toNameRow),
     notebook: { ...notebook, notes: notebook.notes.map(toNoteRow) },
   };
-  return deflateSync(JSON.stringify(packed), { level: 1 }).toString("base64");
+  return deflate(JSON.stringify(packed)).toString("base64");
 }
 
 /** Throws if `base64` is not what `packLedger` writes. */
 export function unpackLedger(base64: string): Ledger {
-  const json = inflateSync(Buffer.from(base64, "base64"), { maxOutputLength: MAX_CHARS }).toString();
+  const json = inflate(Buffer.from(base64, "base64"), MAX_CHARS);
   return PACKED.parse(JSON.parse(json));
 }

@@ -1,8 +1,9 @@
 // A resent history is matched by the hash of each path along it, so no message has to be read.
-import { hash } from "node:crypto";
+
 import type { JsonObject } from "../core/json.js";
 import type { Format } from "../formats/codec.js";
 import { identityOf } from "../formats/identity.js";
+import { sha256 } from "../platform/crypto.js";
 import { encode } from "./encoding.js";
 import { sendable } from "./incoming.js";
 import type { Erasures, Path } from "./records.js";
@@ -10,8 +11,7 @@ import type { Erasures, Path } from "./records.js";
 /** 96 bits, which no two histories share by chance. */
 const HASH_CHARS = 16;
 
-export const hashText = (salt: string, text: string): string =>
-  hash("sha256", salt + text, "base64url").slice(0, HASH_CHARS);
+export const hashText = (salt: string, text: string): string => sha256(salt + text, "base64url").slice(0, HASH_CHARS);
 
 export interface Hashable {
   readonly message: JsonObject;

@@ -2,8 +2,9 @@ import { constants } from "node:fs";
 import { open, realpath, stat } from "node:fs/promises";
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
-import { systemFault, ThreadfoldError } from "../core/errors.js";
+import { ThreadfoldError } from "../core/errors.js";
 import { redact } from "../core/redact.js";
+import { systemFault } from "../core/system-fault.js";
 import { abbreviate, quoted } from "../core/text.js";
 import { holdsSecrets } from "./secret-files.js";
 

@@ -1,9 +1,10 @@
 // Some models bind signed thinking to everything before it, and refuse it once any of that has changed.
-import { createHash } from "node:crypto";
+
 import * as z from "zod";
 import { isReasoning, type Message, mapParts, promptLength, textOf } from "../core/message.js";
 import { oncePer } from "../core/once.js";
 import { dropped, type Repair } from "../formats/repair/repair.js";
+import { sha256 } from "../platform/crypto.js";
 import type { Route } from "./route.js";
 
 /** Only the thinking after the seq `after` was produced under the request's start whose hash is `prefix`. */
@@ -46,7 +47,7 @@ export function bindThinking(
   const prompt = messages.slice(0, promptLength(messages)).map(({ parts }) => textOf(parts));
   const start = [route.destination.codec.format, system, tools, hostedTools, changes, ...prompt];
   // A tail is gone from the next request, so the thinking of the reply to this one cannot stay either.
-  const prefix = hasTail ? "" : createHash("sha256").update(JSON.stringify(start)).digest("base64url");
+  const prefix = hasTail ? "" : sha256(JSON.stringify(start), "base64url");
   const isIntact = !hasTail && (recorded ? prefix === recorded.prefix : changes.length === 0);
   const last = isIntact || !messages.some(hasThinking) ? 0 : (messages.at(-1)?.seq ?? 0);
   const after = Math.max(last, recorded?.after ?? 0);

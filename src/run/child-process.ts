@@ -1,11 +1,13 @@
 // Runs a program so that the terminal, the signals and the way it ends are its own.
+
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import { constants } from "node:os";
 import { isatty } from "node:tty";
 import spawn from "cross-spawn";
 import which from "which";
-import { messageOf, systemFault, ThreadfoldError } from "../core/errors.js";
+import { messageOf, ThreadfoldError } from "../core/errors.js";
+import { systemFault } from "../core/system-fault.js";
 import { quoted } from "../core/text.js";
 import type { Variables } from "./variables.js";
 

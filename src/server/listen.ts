@@ -2,7 +2,8 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { isIPv6 } from "node:net";
 import { promisify } from "node:util";
-import { messageOf, systemFault, ThreadfoldError } from "../core/errors.js";
+import { messageOf, ThreadfoldError } from "../core/errors.js";
+import { systemFault } from "../core/system-fault.js";
 
 const LOOPBACK = "127.0.0.1";
 

@@ -1,6 +1,6 @@
-import { isDeepStrictEqual } from "node:util";
 import { diffArrays } from "diff";
 import type { JsonObject } from "../core/json.js";
+import { isDeepEqual } from "../core/values.js";
 import { renderLine } from "../formats/render.js";
 import { type MessageState, standingsIn, unfoldedIn } from "../insight/states.js";
 import { type View, viewAt } from "../insight/view.js";
@@ -40,7 +40,7 @@ function fieldChanges(before: JsonObject = {}, after: JsonObject = {}, prefix = 
   const [was, is] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
   return [...new Set([...was.keys(), ...is.keys()])]
     .map((key) => ({ name: prefix + key, before: was.get(key), after: is.get(key) }))
-    .filter((change) => !isDeepStrictEqual(change.before, change.after));
+    .filter((change) => !isDeepEqual(change.before, change.after));
 }
 
 async function settingChanges(a: Branch, b: Branch): Promise<FieldChange[]> {
@@ -94,8 +94,7 @@ function align(before: readonly MessageRecord[], after: readonly MessageRecord[]
 }
 
 const isSame = (a: MessageRecord, b: MessageRecord): boolean =>
-  a === b ||
-  (identityText(a) === identityText(b) && a.pinned === b.pinned && isDeepStrictEqual(a.metadata, b.metadata));
+  a === b || (identityText(a) === identityText(b) && a.pinned === b.pinned && isDeepEqual(a.metadata, b.metadata));
 
 /** Every pair that may differ. Of the messages that both have, only those in either context are read. */
 async function pairsOf(a: View, b: View): Promise<Pair[]> {

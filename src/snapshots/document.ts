@@ -1,6 +1,5 @@
 // An exported snapshot. What a release has exported must import in every later one: see docs/snapshots.md.
 
-import { createHash } from "node:crypto";
 import * as z from "zod";
 import { messageOf, ThreadfoldError } from "../core/errors.js";
 import { isList, isObject, type JsonObject, listOf, objectOf, without, withoutUndefined } from "../core/json.js";
@@ -9,6 +8,7 @@ import { abbreviate, oneLine } from "../core/text.js";
 import { measure } from "../core/values.js";
 import { withoutCredentials } from "../formats/credentials.js";
 import { decode, encode, eraseCheckpoint, LANES, PLACE, SETTINGS } from "../log/index.js";
+import { sha256 } from "../platform/crypto.js";
 import { SNAPSHOT_KIND } from "../transcripts/plain-input.js";
 import { KEY_ORDER, listKeyOrder, withKeyOrder, withUsualKeyOrder } from "./key-order.js";
 
@@ -57,7 +57,7 @@ const eachRecord = (fields: JsonObject, change: (record: unknown) => unknown): J
   );
 
 /** Spacing, line ends and the spelling of escapes do not count. The order of keys does, so it is put back first. */
-const checksumOf = (fields: JsonObject): string => createHash("sha256").update(JSON.stringify(fields)).digest("hex");
+const checksumOf = (fields: JsonObject): string => sha256(JSON.stringify(fields), "hex");
 
 /** The records as JSON, with their own fields in the order of the schema. */
 const encodeRecords = (document: Document): JsonObject =>

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { hasCode, messageOf } from "../core/errors.js";
 import { checkOptions, name, options } from "../core/options.js";
 import { measure } from "../core/values.js";
@@ -14,6 +13,7 @@ import {
   writeBody,
   writeChoices,
 } from "../log/index.js";
+import { randomUUID } from "../platform/crypto.js";
 import type { Memory, Thread } from "../threads/index.js";
 import { addThread, checkImported } from "../threads/internal.js";
 import { type Document, damagedExport, readDocument, withCleanBody } from "./document.js";

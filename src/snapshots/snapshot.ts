@@ -1,9 +1,9 @@
-import { randomUUID } from "node:crypto";
 import { ThreadfoldError } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { checkOptions, name, object, options } from "../core/options.js";
 import { quoted } from "../core/text.js";
 import { checkText, copyField, type Draft, type Log, NUMBER, newestSeq, type SnapshotRecord } from "../log/index.js";
+import { randomUUID } from "../platform/crypto.js";
 import { storeKey } from "../stores/store-key.js";
 import type { AnyThread } from "../threads/index.js";
 import { accessThread } from "../threads/internal.js";

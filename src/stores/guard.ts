@@ -1,6 +1,7 @@
 import { messageOf, ThreadfoldError } from "../core/errors.js";
 import { objectOf } from "../core/json.js";
 import { sum } from "../core/sum.js";
+import { nextTurn, unref } from "../platform/event-loop.js";
 import { type NativeStore, POSTGRES, SQLITE } from "./native.js";
 import { PURGE, type PurgeableStore, purgeStore, SCRUB, scrubStore } from "./purge.js";
 import { DEADLINE_MS, type Store } from "./store.js";
@@ -41,7 +42,10 @@ export async function withDeadline<T>(name: StoreName, work: () => Promise<T>, m
   try {
     return await new Promise<T>((resolve, reject) => {
       // If this process was too busy to read the answer, it gets one more turn in which to do so.
-      timer = setTimeout(() => setImmediate(() => reject(new Silence(`no answer in ${Math.round(ms / 1000)} s`))), ms);
+      timer = setTimeout(
+        () => nextTurn().then(() => reject(new Silence(`no answer in ${Math.round(ms / 1000)} s`))),
+        ms,
+      );
       work().then(resolve, reject);
     });
   } catch (error) {
@@ -85,7 +89,7 @@ export function guard(first: Store, name: StoreName, reopen?: () => Promise<Stor
       if (reopen && current === store && (!isOpen || isSilence(error))) {
         current = undefined;
         // Its other calls may still be answered in time.
-        setTimeout(() => close(store), DEADLINE_MS).unref();
+        unref(setTimeout(() => close(store), DEADLINE_MS));
       }
       throw error;
     }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../platform/crypto.js";
 import type { Store } from "./store.js";
 
 interface Watched {
@@ -17,7 +17,7 @@ interface Witness {
   readonly hash: string;
 }
 
-const hashOf = (text: string): string => createHash("sha256").update(text).digest("base64");
+const hashOf = (text: string): string => sha256(text, "base64");
 
 /**
  * Notices when a store no longer holds what was seen of one thread, as after a failover or a restored backup. The lost

@@ -1,7 +1,7 @@
-import { unescape as percentDecode } from "node:querystring";
 import { ThreadfoldError } from "../core/errors.js";
-import { expandHome } from "../core/home.js";
 import { objectOf } from "../core/json.js";
+import { badAddress, type Opener } from "./address.js";
+import { loadDatabase } from "./databases.js";
 import { guard, type StoreName, withDeadline } from "./guard.js";
 import { openMemoryStore } from "./memory-store.js";
 import type { Opening, Store } from "./store.js";
@@ -19,51 +19,20 @@ const METHODS = [
   "close",
 ] as const satisfies readonly (keyof Store)[];
 
-/** It never repeats the address, because a password cannot be found in one that does not parse. */
-const badAddress = (fault: string): ThreadfoldError =>
-  new ThreadfoldError(
-    "invalid_config",
-    `The store's address ${fault}. Use memory:, sqlite:PATH, redis://HOST, rediss://HOST or postgres://HOST/DATABASE.`,
-  );
-
-function serverName(address: string): StoreName {
-  const url = URL.parse(address);
-  // An unescaped "/", "?" or "#" in a password ends the host early, which leaves the "@" after it.
-  if (!url || /@/.test(url.pathname + url.hash) || /^\?[^=]*@/.test(url.search))
-    throw badAddress("is not a URL (percent-encode any password in it)");
-  if (url.host === "" && !url.searchParams.has("host")) throw badAddress("names no host");
-  const secrets = [url.password, percentDecode(url.password), url.searchParams.get("password") ?? ""].filter(Boolean);
-  return { shown: `${url.protocol}//${url.host}${url.pathname}`, secrets, isRemote: true };
-}
-
-type Open = (opening: Opening) => Promise<Store>;
-
-/** Loads the driver too, so that the time which that takes on a busy machine is not held against the server. */
-async function findOpener(address: string): Promise<[StoreName, Open]> {
+async function findOpener(address: string): Promise<Opener> {
   const [, scheme = "", rest = ""] = /^([a-z]+):(.*)$/is.exec(address) ?? [];
-  const local = { shown: address, secrets: [] };
   switch (scheme.toLowerCase()) {
     case "memory":
       if (rest !== "") throw badAddress("has something after memory:");
-      return [local, async () => openMemoryStore()];
-    case "sqlite": {
-      const path = expandHome(rest.replace(/^\/\//, ""));
-      if (path === "") throw badAddress("names no file");
-      const { openSqliteStore } = await import("./sqlite-store.js");
-      return [local, ({ create }) => openSqliteStore(path, create)];
-    }
+      return [{ shown: address, secrets: [] }, async () => openMemoryStore()];
+    case "sqlite":
+      return loadDatabase("sqlite", address);
     case "redis":
-    case "rediss": {
-      const [name, { loadRedis, openRedisStore }] = [serverName(address), await import("./redis-store.js")];
-      await loadRedis();
-      return [name, (opening) => openRedisStore(address, opening)];
-    }
+    case "rediss":
+      return loadDatabase("redis", address);
     case "postgres":
-    case "postgresql": {
-      const [name, { loadPostgres, openPostgresStore }] = [serverName(address), await import("./postgres-store.js")];
-      await loadPostgres();
-      return [name, (opening) => openPostgresStore(address, opening)];
-    }
+    case "postgresql":
+      return loadDatabase("postgres", address);
     default:
       throw badAddress("does not begin with a known scheme");
   }

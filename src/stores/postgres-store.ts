@@ -1,7 +1,7 @@
 import { Socket } from "node:net";
 import { setTimeout } from "node:timers/promises";
 import type { Pool } from "pg";
-import { loadPeer } from "../core/load-peer.js";
+import { loadPostgres } from "./drivers.js";
 import { type NativeStore, POSTGRES } from "./native.js";
 import { checkFormatVersion, DEADLINE_MS, FORMAT_VERSION, noStore, type Opening } from "./store.js";
 
@@ -47,8 +47,6 @@ const UPDATE = writing(`UPDATE threadfold.threads SET revision = $2, list_order 
 
 /** How long the server has to say goodbye. */
 const CLOSE_MS = 1000;
-
-export const loadPostgres = () => loadPeer("This store", "pg", () => import("pg"));
 
 async function connect(url: string, { shown, create }: Opening): Promise<{ pool: Pool; close(): Promise<void> }> {
   const { default: pg } = await loadPostgres();

@@ -1,4 +1,4 @@
-import { loadPeer } from "../core/load-peer.js";
+import { loadRedis } from "./drivers.js";
 import { findRedisRisks } from "./redis-durability.js";
 import { DEADLINE_MS } from "./store.js";
 
@@ -12,8 +12,6 @@ export interface RedisConnection {
 }
 
 const RECONNECT_MS = 200;
-
-export const loadRedis = () => loadPeer("This store", "redis", () => import("redis"));
 
 /** Connects to `url`, and to the rest of its cluster if it is a node of one. */
 export async function connectRedis(url: string): Promise<RedisConnection> {

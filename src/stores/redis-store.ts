@@ -11,8 +11,6 @@ import {
   type StoreWrite,
 } from "./store.js";
 
-export { loadRedis } from "./redis-connection.js";
-
 const FORMAT_KEY = "threadfold:format";
 
 /** A thread is one hash, so all of it is written, renewed and expired together. Records have a slash in their names. */

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { ThreadfoldError } from "../core/errors.js";
 import { objectOf } from "../core/json.js";
-import { loadPeer } from "../core/load-peer.js";
+import { loadSqliteAddon } from "./drivers.js";
 import { checkFormatVersion, DEADLINE_MS, FORMAT_VERSION, noStore } from "./store.js";
 
 type Value = string | number | Uint8Array | null;
@@ -155,11 +155,10 @@ function hasFts5({ DatabaseSync }: Driver): boolean {
 }
 
 export async function loadSqlite(): Promise<Driver> {
-  const loadPackage = () => loadPeer("This store", "@photostructure/sqlite", () => import("@photostructure/sqlite"));
   const builtIn: Driver | undefined = Object(process.getBuiltinModule("node:sqlite"));
-  if (!builtIn?.DatabaseSync) return loadPackage();
+  if (!builtIn?.DatabaseSync) return loadSqliteAddon();
   // Before Node 22.16 it has no FTS5. It can still keep threads, so it is better than no driver.
-  return hasFts5(builtIn) ? builtIn : loadPackage().catch(() => builtIn);
+  return hasFts5(builtIn) ? builtIn : loadSqliteAddon().catch(() => builtIn);
 }
 
 /** For its owner alone. SQLite would let everyone read it, and gives its other files the mode of this one. */

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../platform/crypto.js";
 
 const MAX_CHARS = 200;
 
@@ -8,7 +8,7 @@ const escaped = (unit: string): string => `%${unit.charCodeAt(0).toString(16).pa
 export function storeKey(text: string): string {
   const key = text.length <= MAX_CHARS ? text.replace(/[^\w.-]/g, escaped) : "";
   if (key !== "" && key.length <= MAX_CHARS) return key;
-  return `~${createHash("sha256").update(text, "utf16le").digest("base64url")}`;
+  return `~${sha256(Buffer.from(text, "utf16le"), "base64url")}`;
 }
 
 /** The text that `key` was made from, for an error to name. One that was too long is known only by its hash. */

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import * as z from "zod";
 import { hasCode, ignoreUnavailable, ThreadfoldError } from "../core/errors.js";
 import { parseHandle } from "../core/handles.js";
@@ -9,7 +8,8 @@ import type { Head } from "../log/records.js";
 import type { Store } from "../stores/store.js";
 import { storeKey } from "../stores/store-key.js";
 import { eraseFromLog, type LogErasure, removeFromLog } from "../workspace/erase-from-log.js";
-import { folderWorkspace, resolveFolder, type Workspace } from "../workspace/workspace.js";
+import { findFolderWorkspace, folderWorkspace, resolveFolder } from "../workspace/folder-workspace.js";
+import type { Workspace } from "../workspace/workspace.js";
 
 /** Whether text was taken out of every daily log that has the thread. */
 export type LogOutcome = "none" | "erased" | "unreachable";
@@ -185,6 +185,6 @@ export class DailyLogs {
 
   #open(location: string): Workspace | undefined {
     if (location === this.#location) return this.workspace;
-    return existsSync(location) ? folderWorkspace(location) : undefined;
+    return findFolderWorkspace(location);
   }
 }

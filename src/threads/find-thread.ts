@@ -1,4 +1,3 @@
-import { isAbsolute } from "node:path";
 import { hasCode, ThreadfoldError } from "../core/errors.js";
 import { abbreviate, formatCount, oneLine, quoted } from "../core/text.js";
 import type { Memory } from "./memory.js";
@@ -25,7 +24,11 @@ async function* listPages(memory: Memory, project: string | undefined): AsyncGen
   } while (cursor);
 }
 
-async function listStartingWith(memory: Memory, start: string, project: string | undefined): Promise<ThreadListing[]> {
+export async function listStartingWith(
+  memory: Memory,
+  start: string,
+  project: string | undefined,
+): Promise<ThreadListing[]> {
   const found: ThreadListing[] = [];
   for await (const { threads } of listPages(memory, project))
     found.push(...threads.filter(({ id }) => id.startsWith(start)));
@@ -89,18 +92,4 @@ export async function findThread(
     ? `There is no thread ${quoted(given)}, but ${formatCount(found.length)} start with that. Give more of one:`
     : `There is no thread ${quoted(given)}. This cannot be undone, so if you mean this one, give its whole id:`;
   throw new ThreadfoldError("invalid_input", [message, ...lines].join("\n"));
-}
-
-/**
- * `thread`, and any other copy of its session that `given` names too. A session that went through `run` and was then
- * imported is there twice, in the project of its folder, as `ID@HASH` and `ID`.
- */
-export async function withCopies(memory: Memory, thread: Thread, given: string): Promise<Thread[]> {
-  const { project } = await thread.info();
-  // An app's project may have millions of threads, and is no folder.
-  if (thread.id !== given || !isAbsolute(project)) return [thread];
-  const others = await listStartingWith(memory, `${given}@`, project);
-  const copies = others.filter(({ id }) => /^@[\da-f]{32}$/.test(id.slice(given.length)));
-  const opened = await Promise.all(copies.map(({ id }) => memory.getThread(id)));
-  return [thread, ...opened.filter((one) => one !== undefined)];
 }

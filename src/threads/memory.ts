@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { ThreadfoldError } from "../core/errors.js";
 import { checkOptions } from "../core/options.js";
 import type { Draft } from "../log/draft.js";
@@ -6,6 +5,8 @@ import { checkText } from "../log/fields.js";
 import { readHead } from "../log/heads.js";
 import { DEFAULT_PROJECT } from "../log/projects.js";
 import { findTombstone, type Tombstone } from "../log/tombstones.js";
+import { randomUUID } from "../platform/crypto.js";
+import { unref } from "../platform/event-loop.js";
 import { openStore } from "../stores/open-store.js";
 import type { Store } from "../stores/store.js";
 import { type Deleted, type DeleteTarget, deleteTarget, sweep } from "./delete.js";
@@ -75,7 +76,7 @@ class StoredMemory implements Memory {
   constructor(services: Services) {
     this.#store = services.store;
     this.#services = services;
-    this.#sweeper = setInterval(() => this.#aside(() => sweep(services)), SWEEP_MS).unref();
+    this.#sweeper = unref(setInterval(() => this.#aside(() => sweep(services)), SWEEP_MS));
     servicesByMemory.set(this, services);
   }
 

@@ -1,8 +1,9 @@
 // The meter is synchronous and the PDF library is not. So whatever reads messages for a meter awaits `loadPageCounts` first.
-import { createHash } from "node:crypto";
+
 import { LRUCache } from "lru-cache";
 import type { MediaPart, Message, Part } from "../core/message.js";
 import { oncePer } from "../core/once.js";
+import { sha256 } from "../platform/crypto.js";
 
 /** Guesses for files whose length the request does not show. */
 const LINKED_PAGES = 3;
@@ -15,7 +16,7 @@ const MAX_PAGES_FROM_STREAMS = 100;
 const pagesByHash = new LRUCache<string, number>({ max: 10_000 });
 const pagesByPart = new WeakMap<MediaPart, number>();
 
-const hashFile = oncePer(({ data = "" }: MediaPart): string => createHash("sha256").update(data).digest("base64"));
+const hashFile = oncePer(({ data = "" }: MediaPart): string => sha256(data, "base64"));
 
 /** Errs high, from what can be seen of a file without parsing it. */
 function guessPages(file: Buffer): number {

@@ -1,6 +1,7 @@
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { messageOf, systemFault, ThreadfoldError } from "../core/errors.js";
+import { messageOf, ThreadfoldError } from "../core/errors.js";
+import { systemFault } from "../core/system-fault.js";
 import { decodeZstd } from "../core/zstd.js";
 import { CHUNK_BYTES, fileTooLarge, MAX_FILE_BYTES } from "./text.js";
 

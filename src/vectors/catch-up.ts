@@ -1,11 +1,11 @@
-import { randomBytes } from "node:crypto";
-import { setImmediate } from "node:timers/promises";
 import type { ThreadfoldError } from "../core/errors.js";
 import { Branch, listSeqs } from "../log/branch.js";
 import { listAllRuns } from "../log/copy.js";
 import { type Log, PAGE_SIZE } from "../log/log.js";
 import { readUndamaged } from "../log/read-text.js";
 import { type Head, LANES, newestSeq } from "../log/records.js";
+import { randomText } from "../platform/crypto.js";
+import { nextTurn } from "../platform/event-loop.js";
 import { prepareMessage } from "./embedded-text.js";
 import { BATCH_SIZE, type EmbedderClient, embeddingFailed, ModelChange } from "./embedder-client.js";
 import { eraseVectors } from "./erase-vectors.js";
@@ -98,7 +98,7 @@ async function adoptModel(log: Log, { client, signal }: CatchUpOptions): Promise
   await log.commit(async (draft) => {
     const state = await readState(log);
     if (matchModel(state, model)) return;
-    const stored = { id: randomBytes(6).toString("base64url"), name: model.name, probe: encodeVector(model.probe) };
+    const stored = { id: randomText(6, "base64url"), name: model.name, probe: encodeVector(model.probe) };
     writeState(draft, { ...NO_VECTORS, epoch: state?.epoch ?? draft.head.epoch, model: stored });
   });
 }
@@ -109,7 +109,7 @@ export async function catchUp(log: Log, doubtedAfter: number, options: CatchUpOp
   let cursor: number | undefined;
   let modelChanges = 0;
   // With a store and an embedder in this process, nothing else here would let a turn in.
-  for (; ; await setImmediate()) {
+  for (; ; await nextTurn()) {
     signal.throwIfAborted();
     const head = await log.head();
     if (newestSeq(head) === 0) return;

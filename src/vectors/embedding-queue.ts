@@ -1,5 +1,6 @@
 import { hasCode } from "../core/errors.js";
 import type { Identity } from "../log/records.js";
+import { nextTurn, unref } from "../platform/event-loop.js";
 import { BackOff } from "./back-off.js";
 
 export interface Job {
@@ -83,7 +84,7 @@ export class EmbeddingQueue {
     if (this.#isAboutToStart) return;
     this.#isAboutToStart = true;
     // The write that asked for this returns first.
-    setImmediate(() => {
+    void nextTurn().then(() => {
       this.#isAboutToStart = false;
       this.#start();
     });
@@ -103,7 +104,7 @@ export class EmbeddingQueue {
       this.#running.set(life, { thread: job.thread, controller, done });
     }
     clearTimeout(this.#timer);
-    if (pauseMs > 0 && this.#queued.size > 0) this.#timer = setTimeout(() => this.#start(), pauseMs).unref();
+    if (pauseMs > 0 && this.#queued.size > 0) this.#timer = unref(setTimeout(() => this.#start(), pauseMs));
   }
 
   async #run(job: Queued, signal: AbortSignal): Promise<void> {

@@ -1,8 +1,8 @@
-import { setMaxListeners } from "node:events";
 import { hasCode, messageOf, ThreadfoldError } from "../core/errors.js";
 import type { Derived } from "../log/derived.js";
 import { type Growth, Log } from "../log/log.js";
 import type { Head, Identity, Run } from "../log/records.js";
+import { allowManyListeners } from "../platform/event-loop.js";
 import type { SeqLine } from "../search/seq-line.js";
 import type { Store } from "../stores/store.js";
 import { catchUp } from "./catch-up.js";
@@ -67,8 +67,8 @@ export class Vectors implements Derived {
       (job, signal) => this.#embedThread(client, job, signal),
       (thread, error) => this.#report(thread, error),
     );
-    // Each query in flight listens, and Node warns of more than ten.
-    setMaxListeners(0, this.#closing.signal);
+    // Each query in flight listens.
+    allowManyListeners(this.#closing.signal);
   }
 
   /**

@@ -1,7 +1,7 @@
-import { setImmediate } from "node:timers/promises";
 import { ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
 import { Branch, type Draft, type Log } from "../log/index.js";
+import { nextTurn } from "../platform/event-loop.js";
 import type { Thread } from "../threads/index.js";
 import { accessThread } from "../threads/internal.js";
 import type { Change } from "./edits.js";
@@ -74,7 +74,7 @@ export class Outbox {
     };
     const round = accessThread(this.#thread).hold(async (log) => {
       // SQLite writes on this thread, so whatever the turn is doing goes first.
-      await setImmediate();
+      await nextTurn();
       leave();
       await this.#sendWaiting(log);
     });

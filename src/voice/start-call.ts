@@ -1,10 +1,10 @@
-import { randomUUID } from "node:crypto";
 import * as z from "zod";
 import { withoutUndefined } from "../core/json.js";
 import { anything, checkOptions, must, name, options, positive } from "../core/options.js";
 import { ttlSeconds } from "../core/time.js";
 import { tokens } from "../fit/options.js";
 import { Branch, changeSettings, type Draft, type Log, newestSeq, shareSettings } from "../log/index.js";
+import { randomUUID } from "../platform/crypto.js";
 import type { Memory, Thread } from "../threads/index.js";
 import { accessThread, createInProcess, expectMemory } from "../threads/internal.js";
 import { loadTokenizer } from "../tokens/tokenizer.js";

@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { withinSeconds } from "../core/deadline.js";
 import { messageOf, ThreadfoldError } from "../core/errors.js";
 import { REDACTED, redact } from "../core/redact.js";
 import { abbreviate, escaped } from "../core/text.js";
+import { sha256 } from "../platform/crypto.js";
 import type { Workspace } from "./workspace.js";
 
 export interface ArchivedTurn {
@@ -44,7 +44,7 @@ const code = (text: string): string => `\`${printable(abbreviate(redact(text), 3
 export function threadLabels(threadId: string): readonly [string, ...string[]] {
   const shown = code(threadId).toWellFormed();
   if (shown === `\`${threadId}\``) return [shown];
-  return [`${shown} (${createHash("sha256").update(threadId, "utf16le").digest("hex").slice(0, 12)})`, shown];
+  return [`${shown} (${sha256(Buffer.from(threadId, "utf16le"), "hex").slice(0, 12)})`, shown];
 }
 
 /** The ways in which `text` may be written inside a quotation. */

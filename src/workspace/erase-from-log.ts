@@ -1,10 +1,10 @@
-import { isUtf8 } from "node:buffer";
 import { withinSeconds } from "../core/deadline.js";
 import { ERASED, findErasable } from "../core/erase-text.js";
 import { messageOf, ThreadfoldError } from "../core/errors.js";
 import { parseHandle } from "../core/handles.js";
 import { REDACTED } from "../core/redact.js";
 import { toBuffer } from "../core/values.js";
+import { isUtf8 } from "../platform/bytes.js";
 import { LOG_FOLDER, spellingsInLog, threadLabels } from "./daily-log.js";
 import type { Workspace, WorkspaceEdit } from "./workspace.js";
 

@@ -1,9 +1,9 @@
 // Copies of a chat are compared turn by turn. Turns are matched by the ids of the user's messages, because a reply may
 // have one id on the server and another in the client.
 
-import { isDeepStrictEqual } from "node:util";
 import { ERASED } from "../../core/erase-text.js";
 import { type JsonObject, listOf, objectOf, scalarText } from "../../core/json.js";
+import { isDeepEqual } from "../../core/values.js";
 import { keepMarkers } from "../erased-items.js";
 import { isAppendedItem } from "./appended.js";
 
@@ -47,7 +47,7 @@ export function saySame(given: readonly JsonObject[], saved: readonly JsonObject
   const [now, before] = [listParts(given), listParts(saved)];
   return (
     now.length === before.length &&
-    before.every((part, at) => isErased(part) || isDeepStrictEqual(keepMarkers(now[at], part), part))
+    before.every((part, at) => isErased(part) || isDeepEqual(keepMarkers(now[at], part), part))
   );
 }
 

@@ -1,7 +1,8 @@
 // A client saves its whole copy of a chat, and that copy may be old.
-import { isDeepStrictEqual } from "node:util";
+
 import { ERASED } from "../../core/erase-text.js";
 import { isObject, type JsonObject, objectOf } from "../../core/json.js";
+import { isDeepEqual } from "../../core/values.js";
 import { encode } from "../../log/index.js";
 import type { StoredItem } from "../erased-items.js";
 import { isAppendedItem } from "./appended.js";
@@ -79,7 +80,7 @@ function mergeTurns(
       const keepsOwn =
         lacksReply || (isStale && !isRedone && (turn.key === OPENING || encode({ own }).includes(ERASED)));
       const next = keepsOwn ? own : bringsTurn && !isRedone ? keepMetadata(turn, own) : turn;
-      hasNews ||= fresh.length > 0 || !isDeepStrictEqual(next.items, own.items);
+      hasNews ||= fresh.length > 0 || !isDeepEqual(next.items, own.items);
       if (isRedone) merged = merged.filter((one, index) => index <= at || !isMissing(one));
       merged.splice(at, 1, ...fresh, next);
       fresh = [];

@@ -1,4 +1,4 @@
-import { basename } from "node:path/posix";
+import { basename } from "../../core/file-names.js";
 import { groupBy } from "../../core/group-by.js";
 import { head } from "../../core/text.js";
 import type { Meter } from "../../tokens/meter.js";

@@ -1,4 +1,4 @@
-import { extname } from "node:path";
+import { extname } from "../../core/file-names.js";
 import { isObject, type JsonObject, objectOf, tryParseJson, without, withoutUndefined } from "../../core/json.js";
 import {
   isCall,

@@ -1,15 +1,13 @@
-import { createHash } from "node:crypto";
 import { handleOf } from "../../core/handles.js";
 import { matchCalls } from "../../core/match-calls.js";
 import { type CallPart, edit, isCall, isResult, type Message, mapParts, type Part } from "../../core/message.js";
+import { sha256 } from "../../platform/crypto.js";
 import type { Rules } from "../rules.js";
 import { type Repair, repairAt } from "./repair.js";
 
 /** Nine letters and digits meet every provider's rule for call ids. The same seed always gives the same id. */
 const deriveId = (seed: string): string =>
-  createHash("sha256")
-    .update(seed)
-    .digest("base64")
+  sha256(seed, "base64")
     .replace(/[^a-z\d]/gi, "")
     .slice(0, 9);
 

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { messageOf, systemFault, ThreadfoldError } from "../../core/errors.js";
+import { messageOf, ThreadfoldError } from "../../core/errors.js";
 import { type JsonObject, objectOf } from "../../core/json.js";
+import { systemFault } from "../../core/system-fault.js";
 
 /**
  * Reads an agent's own file of settings. One that is not there is empty. A broken one is an error, because it may

@@ -1,8 +1,9 @@
 import { type Agent, request as httpRequest, type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
 import { request as httpsRequest } from "node:https";
 import type { Readable } from "node:stream";
-import { messageOf, systemFault } from "../../core/errors.js";
+import { messageOf } from "../../core/errors.js";
 import { objectOf } from "../../core/json.js";
+import { systemFault } from "../../core/system-fault.js";
 import { HttpError } from "../faults.js";
 
 /** These belong to one connection (RFC 9110, section 7.6.1), or are the proxy's own. */

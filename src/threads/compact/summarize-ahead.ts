@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import { seqRange } from "../../compaction/exchange.js";
 import { nextFoldEnd } from "../../compaction/growth.js";
 import { tokensOf } from "../../compaction/slot.js";
@@ -7,6 +6,7 @@ import { Branch } from "../../log/branch.js";
 import type { Log } from "../../log/log.js";
 import { changeAt, findBranchEnd, findRequestBranch } from "../../log/places.js";
 import { type Head, type Numbered, type SummaryRecord, tipAt } from "../../log/records.js";
+import { nextTurn } from "../../platform/event-loop.js";
 import { findOutlook, HORIZON } from "../../request/outlook.js";
 import type { Summarizer } from "../../summaries/summarizer.js";
 import type { ThreadRequest } from "../context/plan-request.js";
@@ -96,7 +96,7 @@ async function run(
 ): Promise<void> {
   const { log } = branch;
   // The request goes out first.
-  await setImmediate();
+  await nextTurn();
   const {
     plan: state,
     history: { settings: setting },

@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import { compact } from "../../compaction/compact.js";
 import { seqRange } from "../../compaction/exchange.js";
 import { rewriteDigest } from "../../compaction/on-demand.js";
@@ -10,6 +9,7 @@ import type { Compaction } from "../../log/ledgers.js";
 import { PAGE_SIZE } from "../../log/log.js";
 import type { RecallChoice } from "../../log/recalls.js";
 import type { MessageRecord } from "../../log/records.js";
+import { nextTurn } from "../../platform/event-loop.js";
 import type { BuiltRequest, DueCompaction } from "../../request/build-request.js";
 import { contextTooLarge } from "../../request/cannot-fit.js";
 import { makeCheckpoint, type PlannedHistory } from "../../request/checkpoint.js";
@@ -90,7 +90,7 @@ export async function planRequest(
     recall.followCompaction(after, checkpoint.through, isAtEnd);
     await onCompaction(last);
     // A backlog can take many seconds, and the memory store never gives the event loop a turn.
-    await setImmediate();
+    await nextTurn();
   };
 
   if (checkpoint?.erased) {

@@ -1,9 +1,9 @@
-import { setImmediate } from "node:timers/promises";
 import { originalsOf, readerOf } from "../../compaction/digest-input.js";
 import { addUntilDue } from "../../compaction/planner.js";
 import { ignoreDamage } from "../../core/errors.js";
 import { EMPTY_LEDGER, type Ledger, recordFolded } from "../../digest/ledger.js";
 import { readLedger } from "../../log/ledgers.js";
+import { nextTurn } from "../../platform/event-loop.js";
 import { replayCheckpoint, slotFinder } from "../../request/checkpoint.js";
 import type { Checkpoint } from "../../request/checkpoint-record.js";
 import { prepareMessages } from "./prepare-messages.js";
@@ -49,7 +49,7 @@ export async function loadLedger(options: ResolvedOptions): Promise<Ledger> {
     // A damaged record that was folded long ago costs the digest some notes. It must not stop every later compaction.
     const ledger = await replayFold(options, known.ledger, known.checkpoint, checkpoint).catch(ignoreDamage);
     known = { checkpoint, ledger: ledger ?? known.ledger };
-    await setImmediate();
+    await nextTurn();
   }
   return known.ledger;
 }

@@ -1,10 +1,10 @@
-import { randomUUID } from "node:crypto";
 import { checkOptions } from "../../core/options.js";
 import { addMessages } from "../../log/add-messages.js";
 import { addAgentCompactions, type ImportedCompaction } from "../../log/agent-compactions.js";
 import type { Draft } from "../../log/draft.js";
 import type { Incoming } from "../../log/incoming.js";
 import type { Head } from "../../log/records.js";
+import { randomUUID } from "../../platform/crypto.js";
 import { SCHEMAS, type ThreadOptions } from "../options.js";
 import { newThread } from "./create.js";
 

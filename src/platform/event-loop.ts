@@ -1,0 +1,13 @@
+import { setMaxListeners } from "node:events";
+import { setImmediate, setTimeout } from "node:timers/promises";
+
+/** Lets other work, and any I/O that is ready, go first. */
+export const nextTurn = (): Promise<void> => setImmediate();
+
+export const sleep = (ms: number): Promise<void> => setTimeout(ms);
+
+/** Keeps `timer` from holding the process open. */
+export const unref = (timer: NodeJS.Timeout): NodeJS.Timeout => timer.unref();
+
+/** Node warns of a leak when a signal has more than ten. */
+export const allowManyListeners = (signal: AbortSignal): void => setMaxListeners(0, signal);

@@ -1,0 +1,17 @@
+import { waitUntil } from "cloudflare:workers";
+import type * as node from "./keep-alive.js";
+
+/** Any length will do. It never has to fire. */
+const TICK_MS = 10_000;
+
+/**
+ * A Worker drops what a request has left running, and whoever waited for that would wait for ever. It also cancels, as
+ * hung, a request that waits only for the work of another. `waitUntil` prevents the first, and a timer the second.
+ * https://developers.cloudflare.com/changelog/2025-08-08-add-waituntil-cloudflare-workers
+ */
+export const keepAlive: typeof node.keepAlive = (work) => {
+  const timer = setInterval(() => {}, TICK_MS);
+  const stop = (): void => clearInterval(timer);
+  waitUntil(work.then(stop, stop));
+  return work;
+};
