@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { install, run } from "./commands.js";
 
-const MAX_MEGABYTES = 90;
+const MAX_MEGABYTES = 50;
 const STORE = ["--store", "sqlite:chat.db"];
 
 const PROGRAM = `

@@ -3,6 +3,7 @@ import { ThreadfoldError } from "../core/errors.js";
 import type { Derived } from "../log/derived.js";
 import type { Growth, Log } from "../log/log.js";
 import { type Head, newestSeq } from "../log/records.js";
+import { keepAlive } from "../platform/background.js";
 import type { Posting } from "../search/postings.js";
 import type { NativeStore } from "../stores/native.js";
 import { findDatabaseIndex } from "./database-index.js";
@@ -54,7 +55,7 @@ export class SearchIndex implements Derived {
     const flush = this.#flushes.get(head.life) ?? { id: head.id, stopper: new AbortController(), next: undefined };
     this.#flushes.set(head.life, flush);
     flush.next = { log, head };
-    flush.done ??= this.#run(head.life, flush);
+    flush.done ??= keepAlive(this.#run(head.life, flush));
   }
 
   async erase(log: Log, head: Head): Promise<void> {

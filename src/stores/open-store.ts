@@ -20,11 +20,10 @@ const METHODS = [
 ] as const satisfies readonly (keyof Store)[];
 
 async function findOpener(address: string): Promise<Opener> {
-  const [, scheme = "", rest = ""] = /^([a-z]+):(.*)$/is.exec(address) ?? [];
+  const [, scheme = ""] = /^([a-z]+):/i.exec(address) ?? [];
   switch (scheme.toLowerCase()) {
     case "memory":
-      if (rest !== "") throw badAddress("has something after memory:");
-      return [{ shown: address, secrets: [] }, async () => openMemoryStore()];
+      throw badAddress("has something after memory:");
     case "sqlite":
       return loadDatabase("sqlite", address);
     case "redis":
@@ -63,6 +62,8 @@ export async function openStore(
       );
     return guard(source, { shown: "that was given", secrets: [] });
   }
+  // It needs no deadline, and a Cloudflare Worker may set no timer while it loads.
+  if (source.trim().toLowerCase() === "memory:") return guard(openMemoryStore(), { shown: "memory:", secrets: [] });
   const [name, open] = await findOpener(source.trim());
   const opening = { shown: name.shown, create, warn };
   const reopen = name.isRemote ? () => openWithin(name, () => open({ ...opening, warn() {} })) : undefined;

@@ -5,8 +5,8 @@ import { checkText } from "../log/fields.js";
 import { readHead } from "../log/heads.js";
 import { DEFAULT_PROJECT } from "../log/projects.js";
 import { findTombstone, type Tombstone } from "../log/tombstones.js";
+import { keepAlive, type Repeating, repeat } from "../platform/background.js";
 import { randomUUID } from "../platform/crypto.js";
-import { unref } from "../platform/event-loop.js";
 import { openStore } from "../stores/open-store.js";
 import type { Store } from "../stores/store.js";
 import { type Deleted, type DeleteTarget, deleteTarget, sweep } from "./delete.js";
@@ -71,24 +71,26 @@ const servicesByMemory = new WeakMap<object, Services>();
 class StoredMemory implements Memory {
   readonly #store: Store;
   readonly #services: Services;
-  readonly #sweeper: NodeJS.Timeout;
+  readonly #sweeper: Repeating;
 
   constructor(services: Services) {
     this.#store = services.store;
     this.#services = services;
-    this.#sweeper = unref(setInterval(() => this.#aside(() => sweep(services)), SWEEP_MS));
+    this.#sweeper = repeat(() => this.#aside(() => sweep(services)), SWEEP_MS);
     servicesByMemory.set(this, services);
   }
 
   createThread<B>(options?: ThreadOptions<B>): Promise<Thread<B>>;
   async createThread(options: ThreadOptions<unknown> = {}): Promise<unknown> {
     checkOptions(options, SCHEMAS.thread);
+    this.#sweeper.catchUp();
     return storeNewThread(this.#services, newThread(options.id ?? randomUUID(), options, this.#services));
   }
 
   getThread<B>(id: string, options?: GetOptions): Promise<Thread<B> | undefined>;
   async getThread(id: string, options: GetOptions = {}): Promise<unknown> {
     checkOptions(options, SCHEMAS.get);
+    this.#sweeper.catchUp();
     const head = await this.#aside(() => readHead(this.#store, checkText(id, "The id")));
     if (!head) return this.#sweepLogs();
     return (options.project ?? head.project) === head.project ? new StoredThread(this.#services, head) : undefined;
@@ -97,6 +99,7 @@ class StoredMemory implements Memory {
   openThread<B>(id: string, options?: ThreadOptions<B>): Promise<Thread<B>>;
   async openThread(id: string, options: ThreadOptions<unknown> = {}): Promise<unknown> {
     checkOptions(options, SCHEMAS.thread);
+    this.#sweeper.catchUp();
     if ((options.id ?? id) !== id)
       throw new ThreadfoldError("invalid_config", "The option id differs from the first argument. Leave it out.");
     return openThread(this.#services, checkText(id, "The id"), options);
@@ -133,11 +136,11 @@ class StoredMemory implements Memory {
   }
 
   async close(): Promise<void> {
-    clearInterval(this.#sweeper);
+    this.#sweeper.stop();
     const aborted = this.#services.tasks.close();
-    await this.#services.sessions.drain();
-    await aborted;
-    await Promise.all(this.#services.derived.map((one) => one.close()));
+    await keepAlive(this.#services.sessions.drain());
+    await keepAlive(aborted);
+    await keepAlive(Promise.all(this.#services.derived.map((one) => one.close())));
     this.#services.sessions.forget(() => true);
     await this.#store.close();
   }

@@ -4,6 +4,7 @@ import { quoted } from "../core/text.js";
 import type { Derived } from "../log/derived.js";
 import { type Growth, Log } from "../log/log.js";
 import type { Identity, RequestStamp } from "../log/records.js";
+import { keepAlive } from "../platform/background.js";
 import { LossWatch } from "../stores/loss-watch.js";
 import type { Store } from "../stores/store.js";
 import { ContextCache } from "./context/context-cache.js";
@@ -57,7 +58,7 @@ class Queues {
     const leave = (): void => void (this.#last.get(key) === result && this.#last.delete(key));
     this.#last.set(key, result);
     result.then(leave, leave);
-    return result;
+    return keepAlive(result);
   }
 
   async drain(): Promise<void> {

@@ -11,6 +11,7 @@ import { pendingCalls } from "../log/last-reply.js";
 import { type BranchListing, listBranches } from "../log/list-branches.js";
 import type { Identity } from "../log/records.js";
 import { changeAfterRequest } from "../log/setups.js";
+import { keepAlive } from "../platform/background.js";
 import type { FitResult } from "../request/report.js";
 import { compactThread } from "./compact/compact.js";
 import type { CompactResult } from "./compact/strategies.js";
@@ -166,6 +167,6 @@ export class StoredThread implements Thread<unknown> {
     // A request that has been asked for may be about to start one.
     await this.#runner.run(async () => {}).catch(() => {});
     const { services, identity } = this.#runner;
-    await Promise.all([services.tasks, ...services.derived].map((one) => one.idle(identity)));
+    await keepAlive(Promise.all([services.tasks, ...services.derived].map((one) => one.idle(identity))));
   }
 }

@@ -1,4 +1,5 @@
 import type { Identity } from "../log/records.js";
+import { keepAlive } from "../platform/background.js";
 
 interface Task {
   readonly thread: Identity;
@@ -27,7 +28,7 @@ export class Tasks {
     const leave = (): boolean => this.#running.delete(task);
     const task = { thread, controller, done: result.then(leave, leave) };
     this.#running.add(task);
-    return result;
+    return keepAlive(result);
   }
 
   async idle(thread: Identity): Promise<void> {

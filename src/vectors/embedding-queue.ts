@@ -1,5 +1,6 @@
 import { hasCode } from "../core/errors.js";
 import type { Identity } from "../log/records.js";
+import { keepAlive } from "../platform/background.js";
 import { nextTurn, unref } from "../platform/event-loop.js";
 import { BackOff } from "./back-off.js";
 
@@ -84,10 +85,11 @@ export class EmbeddingQueue {
     if (this.#isAboutToStart) return;
     this.#isAboutToStart = true;
     // The write that asked for this returns first.
-    void nextTurn().then(() => {
+    const started = nextTurn().then(() => {
       this.#isAboutToStart = false;
       this.#start();
     });
+    void keepAlive(started);
   }
 
   #start(): void {
@@ -101,7 +103,7 @@ export class EmbeddingQueue {
         this.#running.delete(life);
         this.#start();
       });
-      this.#running.set(life, { thread: job.thread, controller, done });
+      this.#running.set(life, { thread: job.thread, controller, done: keepAlive(done) });
     }
     clearTimeout(this.#timer);
     if (pauseMs > 0 && this.#queued.size > 0) this.#timer = unref(setTimeout(() => this.#start(), pauseMs));

@@ -1,6 +1,7 @@
 import { ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
 import { Branch, type Draft, type Log } from "../log/index.js";
+import { keepAlive } from "../platform/background.js";
 import { nextTurn } from "../platform/event-loop.js";
 import type { Thread } from "../threads/index.js";
 import { accessThread } from "../threads/internal.js";
@@ -62,7 +63,7 @@ export class Outbox {
 
   /** Resolves once all that was added is stored. */
   async flush(): Promise<void> {
-    await this.#last;
+    await keepAlive(this.#last);
     if (this.#waiting.length > 0) await this.#queueRound();
   }
 

@@ -1,5 +1,5 @@
 import { waitUntil } from "cloudflare:workers";
-import type * as node from "./keep-alive.js";
+import type * as node from "./background.js";
 
 /** Any length will do. It never has to fire. */
 const TICK_MS = 10_000;
@@ -14,4 +14,18 @@ export const keepAlive: typeof node.keepAlive = (work) => {
   const stop = (): void => clearInterval(timer);
   waitUntil(work.then(stop, stop));
   return work;
+};
+
+export const repeat: typeof node.repeat = (work, ms) => {
+  let dueAt = Date.now() + ms;
+  return {
+    catchUp() {
+      if (Date.now() < dueAt) return;
+      dueAt = Date.now() + ms;
+      work();
+    },
+    stop() {
+      dueAt = Number.POSITIVE_INFINITY;
+    },
+  };
 };

@@ -1,0 +1,3 @@
+import { runSqliteThread } from "./sqlite-thread.js";
+
+runSqliteThread(`${crypto.randomUUID()}.db`).then(() => console.log("stored"));
