@@ -25,6 +25,8 @@ const step = (at) => [
 const body = (messages) => ({ model: "claude-fable-5-1", max_tokens: 1000, messages });
 const holding = (block) => body([{ role: "user", content: [block, { type: "text", text: "What is this?" }] }]);
 
+const textFile = (data) => ({ type: "document", source: { type: "text", media_type: "text/plain", data } });
+
 /** An agent's session with signed thinking. */
 export const SESSION = body([
   ...Array.from({ length: 80 }, (_, at) => step(at)).flat(),
@@ -36,6 +38,7 @@ export const SAMPLES = [
   { job: "countTokens", input: holding(pdfBlock(packedPdf(1))) },
   { job: "countTokens", input: holding(pdfBlock(packedPdf(9))) },
   { job: "countTokens", input: holding({ type: "image", source: IMAGE }) },
+  { job: "fit", input: holding(textFile("Two halves: \ud83e\ud83e")), options: { budget: 500, to: "openai-chat" } },
   // With no budget, the window comes from the catalog of models.
   { job: "fit", input: { model: "gpt-4o", messages: [{ role: "user", content: "Half an emoji: \ud83e" }] } },
   { job: "clip", input: LOG, options: { maxTokens: 200 } },

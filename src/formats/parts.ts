@@ -62,13 +62,20 @@ export function mediaAt(url: string | undefined, kind: MediaKind): MediaPart {
 }
 
 export function inlineText(text: string): MediaPart {
-  return { type: "media", kind: "document", mediaType: "text/plain", data: Buffer.from(text).toString("base64") };
+  return {
+    type: "media",
+    kind: "document",
+    mediaType: "text/plain",
+    data: Buffer.from(text.toWellFormed()).toString("base64"),
+  };
 }
 
 /** The content of a text file that is sent inline. */
 export function textOfMedia({ mediaType, data }: MediaPart): string | undefined {
   if (data === undefined || !mediaType?.startsWith("text/")) return undefined;
-  return data.includes(ERASED) ? ERASED : Buffer.from(data, "base64").toString();
+  return data.includes(ERASED)
+    ? ERASED
+    : new TextDecoder("utf-8", { ignoreBOM: true }).decode(Buffer.from(data, "base64"));
 }
 
 export const urlOf = ({ data, mediaType, url }: MediaPart): string | undefined =>

@@ -3,7 +3,7 @@ import { ThreadfoldError } from "../core/errors.js";
 import type { Derived } from "../log/derived.js";
 import type { Growth, Log } from "../log/log.js";
 import { type Head, newestSeq } from "../log/records.js";
-import { keepAlive } from "../platform/background.js";
+import { keepAlive, makeSharedController } from "../platform/background.js";
 import type { Posting } from "../search/postings.js";
 import type { NativeStore } from "../stores/native.js";
 import { findDatabaseIndex } from "./database-index.js";
@@ -52,7 +52,7 @@ export class SearchIndex implements Derived {
 
   follow(log: Log, { head, after, chars }: Growth): void {
     if (!passesFlushPoint(after, newestSeq(head)) && chars < LARGE_WRITE_CHARS) return;
-    const flush = this.#flushes.get(head.life) ?? { id: head.id, stopper: new AbortController(), next: undefined };
+    const flush = this.#flushes.get(head.life) ?? { id: head.id, stopper: makeSharedController(), next: undefined };
     this.#flushes.set(head.life, flush);
     flush.next = { log, head };
     flush.done ??= keepAlive(this.#run(head.life, flush));
@@ -72,7 +72,7 @@ export class SearchIndex implements Derived {
     for (const flush of this.#flushes.values())
       if (isGone(flush.id)) {
         flush.stopper.abort();
-        [flush.stopper, flush.next] = [new AbortController(), undefined];
+        [flush.stopper, flush.next] = [makeSharedController(), undefined];
       }
   }
 

@@ -14,3 +14,6 @@ export function repeat(work: () => void, ms: number): Repeating {
   const timer = unref(setInterval(work, ms));
   return { catchUp() {}, stop: () => clearInterval(timer) };
 }
+
+/** A controller that any caller may abort. */
+export const makeSharedController = (): AbortController => new AbortController();

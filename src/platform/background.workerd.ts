@@ -29,3 +29,22 @@ export const repeat: typeof node.repeat = (work, ms) => {
     },
   };
 };
+
+/** Older releases of workerd let only the request that made a controller abort it. A promise leads back into that request. */
+export const makeSharedController: typeof node.makeSharedController = () => {
+  const controller = new AbortController();
+  let relay: (reason: unknown) => void;
+  void new Promise((resolve) => {
+    relay = resolve;
+  }).then((reason) => controller.abort(reason));
+  return {
+    signal: controller.signal,
+    abort(reason) {
+      try {
+        controller.abort(reason);
+      } catch {
+        relay(reason);
+      }
+    },
+  };
+};

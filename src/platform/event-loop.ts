@@ -1,4 +1,3 @@
-import { setMaxListeners } from "node:events";
 import { setImmediate, setTimeout } from "node:timers/promises";
 
 /** Lets other work, and any I/O that is ready, go first. */
@@ -8,6 +7,3 @@ export const sleep = (ms: number): Promise<void> => setTimeout(ms);
 
 /** Keeps `timer` from holding the process open. */
 export const unref = (timer: NodeJS.Timeout): NodeJS.Timeout => timer.unref();
-
-/** Node warns of a leak when a signal has more than ten. */
-export const allowManyListeners = (signal: AbortSignal): void => setMaxListeners(0, signal);

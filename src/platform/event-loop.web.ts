@@ -5,5 +5,3 @@ export const sleep: typeof node.sleep = (ms) => new Promise((resolve) => setTime
 export const nextTurn: typeof node.nextTurn = () => sleep(0);
 
 export const unref: typeof node.unref = (timer) => timer;
-
-export const allowManyListeners: typeof node.allowManyListeners = () => {};

@@ -1,5 +1,5 @@
 import type { Identity } from "../log/records.js";
-import { keepAlive } from "../platform/background.js";
+import { keepAlive, makeSharedController } from "../platform/background.js";
 
 interface Task {
   readonly thread: Identity;
@@ -22,7 +22,7 @@ export class Tasks {
 
   /** Runs `work` after the thread's earlier tasks. */
   run<T>(thread: Identity, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const controller = new AbortController();
+    const controller = makeSharedController();
     if (this.#isClosed) controller.abort(new Error("the memory was closed"));
     const result = this.#settled(({ life }) => life === thread.life).then(() => work(controller.signal));
     const leave = (): boolean => this.#running.delete(task);

@@ -1,6 +1,6 @@
 import { hasCode } from "../core/errors.js";
 import type { Identity } from "../log/records.js";
-import { keepAlive } from "../platform/background.js";
+import { keepAlive, makeSharedController } from "../platform/background.js";
 import { nextTurn, unref } from "../platform/event-loop.js";
 import { BackOff } from "./back-off.js";
 
@@ -98,7 +98,7 @@ export class EmbeddingQueue {
       if (this.#running.size >= THREADS_AT_ONCE) break;
       if (this.#running.has(life) || (pauseMs > 0 && job.waiters.length === 0)) continue;
       this.#queued.delete(life);
-      const controller = new AbortController();
+      const controller = makeSharedController();
       const done = this.#run(job, controller.signal).then(() => {
         this.#running.delete(life);
         this.#start();

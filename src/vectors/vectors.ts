@@ -2,7 +2,7 @@ import { hasCode, messageOf, ThreadfoldError } from "../core/errors.js";
 import type { Derived } from "../log/derived.js";
 import { type Growth, Log } from "../log/log.js";
 import type { Head, Identity, Run } from "../log/records.js";
-import { allowManyListeners } from "../platform/event-loop.js";
+import { makeSharedController } from "../platform/background.js";
 import type { SeqLine } from "../search/seq-line.js";
 import type { Store } from "../stores/store.js";
 import { catchUp } from "./catch-up.js";
@@ -47,7 +47,9 @@ export class Vectors implements Derived {
   readonly #onFailure: (thread: string, error: ThreadfoldError) => void;
   readonly #pgvector: Pgvector;
   readonly #cache = new VectorCache();
-  readonly #closing = new AbortController();
+  /** One for each query in flight, because a Cloudflare Worker may make none while it loads. */
+  readonly #queries = new Set<AbortController>();
+  #isClosed = false;
   readonly #client: EmbedderClient | undefined;
   readonly #queue: EmbeddingQueue | undefined;
 
@@ -67,8 +69,6 @@ export class Vectors implements Derived {
       (job, signal) => this.#embedThread(client, job, signal),
       (thread, error) => this.#report(thread, error),
     );
-    // Each query in flight listens.
-    allowManyListeners(this.#closing.signal);
   }
 
   /**
@@ -76,12 +76,17 @@ export class Vectors implements Derived {
    * return `undefined` at once for a while, so that a dead embedder does not slow each turn.
    */
   async embedQuery(threadId: string, text: string, waitMs: number): Promise<QueryVector | undefined> {
+    const query = makeSharedController();
+    if (this.#isClosed) query.abort();
+    this.#queries.add(query);
     try {
       const prepared = this.#client && prepareText(text);
-      return prepared ? await this.#client?.embedQuery(prepared, waitMs, this.#closing.signal) : undefined;
+      return prepared ? await this.#client?.embedQuery(prepared, waitMs, query.signal) : undefined;
     } catch (error) {
       this.#report(threadId, error);
       return undefined;
+    } finally {
+      this.#queries.delete(query);
     }
   }
 
@@ -115,7 +120,8 @@ export class Vectors implements Derived {
   }
 
   async close(): Promise<void> {
-    this.#closing.abort();
+    this.#isClosed = true;
+    for (const query of this.#queries) query.abort();
     await this.#queue?.close();
   }
 
@@ -159,7 +165,7 @@ export class Vectors implements Derived {
   }
 
   #report(thread: string, error: unknown): void {
-    if (this.#closing.signal.aborted || hasCode(error, "not_found")) return;
+    if (this.#isClosed || hasCode(error, "not_found")) return;
     const isOurs = error instanceof ThreadfoldError && error.code === "embedding_failed";
     // It has no cause, because that of a damaged record may quote it.
     const message = `The thread's vectors could not be read or stored. ${messageOf(error)}`;

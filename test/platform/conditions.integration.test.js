@@ -1,8 +1,6 @@
 // A quick check of what the apps in .ci/apps/ try for real.
 import { readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { parse } from "acorn";
-import { full } from "acorn-walk";
 import { expect, it } from "vitest";
 import { ROOT } from "../support/command.js";
 
@@ -10,6 +8,7 @@ const { exports, imports } = JSON.parse(readFileSync(join(ROOT, "package.json"),
 
 const PORTABLE = [".", "./insight", "./snapshots", "./voice", "./continuation", "./ai-sdk"];
 const ALLOWED = ["@pydantic/genai-prices", "stemmer", "ai"];
+const NODE_GLOBALS = /\bsetImmediate\(|\.unref\(|(?<!-)\bprocess\.\w|\.toString\("base64url"\)/;
 
 const choose = (targets, conditions) =>
   join(ROOT, Object.entries(targets).find(([name]) => [...conditions, "import", "default"].includes(name))[1]);
@@ -19,17 +18,18 @@ function findNeeds(conditions) {
   const files = new Set(PORTABLE.map((subpath) => choose(exports[subpath], conditions)));
   const needs = new Map();
   for (const file of files) {
-    // It is two megabytes of words, and imports nothing.
-    if (file.endsWith("o200k_base.js")) continue;
-    full(parse(readFileSync(file, "utf8"), { ecmaVersion: "latest", sourceType: "module" }), (node) => {
-      const name = node.source?.value ?? "";
-      const [called, owner] = [node.callee?.name ?? node.callee?.property?.name, node.object?.name];
+    const code = readFileSync(file, "utf8");
+    for (const [, name] of code.matchAll(
+      /(?:^import |^(?:import|export) .* from |\bimport\()"([^"]+)"(?=;$|\)(?!\.[A-Z]))/gm,
+    )) {
       if (name.startsWith(".")) files.add(join(dirname(file), name));
       else if (name.startsWith("#")) files.add(choose(imports[name], conditions));
-      else if (name && !ALLOWED.includes(name)) needs.set(name, relative(ROOT, file));
-      else if (called === "setImmediate" || called === "unref") needs.set(called, relative(ROOT, file));
-      else if (owner === "process") needs.set(owner, relative(ROOT, file));
-    });
+      else if (!ALLOWED.includes(name)) needs.set(name, relative(ROOT, file));
+    }
+    for (const [, source] of code.matchAll(/^\/\/ (src\/\S+\.ts)$/gm)) {
+      const [use] = NODE_GLOBALS.exec(readFileSync(join(ROOT, source), "utf8")) ?? [];
+      if (use) needs.set(use, source);
+    }
   }
   return Object.fromEntries(needs);
 }
@@ -43,5 +43,7 @@ it("needs only waitUntil in workerd, even where a bundler also sets the conditio
 });
 
 it("uses Node's own crypto, and the drivers, on Node", () => {
-  expect(Object.keys(findNeeds(["node"]))).toEqual(expect.arrayContaining(["node:crypto", "node:zlib", "pg", "redis"]));
+  expect(Object.keys(findNeeds(["node"]))).toEqual(
+    expect.arrayContaining(["node:crypto", "node:zlib", "setImmediate(", "pg", "redis"]),
+  );
 });

@@ -35,7 +35,8 @@ it("draws random text of the same length and alphabet", () => {
 
 it("encodes and decodes alike", () => {
   const both = (work) => expect(work(webBytes)).toEqual(work(nodeBytes));
-  holds(TEXT, fc.constantFrom("utf8", "utf16le", "latin1"), (text, encoding) => {
+  holds(TEXT, fc.constantFrom("utf8", "utf16le", "latin1"), (given, encoding) => {
+    const text = encoding === "utf8" ? given.toWellFormed() : given;
     both(({ Buffer }) => [Buffer.from(text, encoding).toString("base64"), Buffer.byteLength(text, encoding)]);
   });
   holds(fc.uint8Array(), fc.constantFrom("base64", "base64url"), (bytes, encoding) => {
