@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
 import { dirname, join } from "node:path";
 import { defineConfig, normalizePath } from "vite";
 
@@ -34,6 +35,17 @@ const byConditions = {
   },
 };
 
+/** Rolldown's own `require` would put node:module into a chunk that every runtime loads. */
+const requireWhereUsed = {
+  name: "require-where-used",
+  intro({ moduleIds }) {
+    const modules = moduleIds.map((id) => this.getModuleInfo(id));
+    return modules.some((module) => module?.inputFormat === "cjs" && module.importedIds.some(isBuiltin))
+      ? 'import { createRequire as makeRequire } from "node:module";\nconst require = makeRequire(import.meta.url);'
+      : "";
+  },
+};
+
 /** On loading, pkijs sets a global that every copy of it shares, and so would undo a user's own. No signature is checked here. */
 const withoutCryptoEngine = {
   name: "without-crypto-engine",
@@ -43,7 +55,7 @@ const withoutCryptoEngine = {
 // The source is joined into a few files because Node takes longer to find a hundred modules than to run them.
 export default defineConfig({
   logLevel: "warn",
-  plugins: [byConditions, withoutCryptoEngine],
+  plugins: [byConditions, requireWhereUsed, withoutCryptoEngine],
   // Its other builds load node:diagnostics_channel.
   resolve: { alias: { "lru-cache": join(import.meta.dirname, "node_modules/lru-cache/dist/esm/browser/index.js") } },
   // What the source takes from devDependencies is bundled. Those packages are large, and only a part of each is used.
@@ -58,6 +70,7 @@ export default defineConfig({
       input: Object.fromEntries([...entries, PI_EXTENSION].map((name) => [name, `src/${name}.ts`])),
       output: {
         chunkFileNames: "chunks/[name].js",
+        polyfillRequire: false,
         // So that a stack trace names the folder. Every entry needs these, and none of them loads anything heavy.
         codeSplitting: {
           groups: ["core", "formats", "tokens", "clip", "tools", "digest", "compaction", "request", "fit"].map(

@@ -3,7 +3,7 @@ import { ThreadfoldError } from "../core/errors.js";
 import type { Derived } from "../log/derived.js";
 import type { Growth, Log } from "../log/log.js";
 import { type Head, newestSeq } from "../log/records.js";
-import { keepAlive, makeSharedController } from "../platform/background.js";
+import { keepAlive } from "../platform/background.js";
 import type { Posting } from "../search/postings.js";
 import type { NativeStore } from "../stores/native.js";
 import { findDatabaseIndex } from "./database-index.js";
@@ -23,7 +23,8 @@ const THREAD_BYTES = 4000;
 /** The background work on one thread. */
 interface Flush {
   readonly id: string;
-  stopper: AbortController;
+  /** No AbortController, because that belongs to one request of a Cloudflare Worker. */
+  stopper: { aborted: boolean };
   /** The newest write that it has not yet begun on. */
   next: { readonly log: Log; readonly head: Head } | undefined;
   done?: Promise<void>;
@@ -52,7 +53,7 @@ export class SearchIndex implements Derived {
 
   follow(log: Log, { head, after, chars }: Growth): void {
     if (!passesFlushPoint(after, newestSeq(head)) && chars < LARGE_WRITE_CHARS) return;
-    const flush = this.#flushes.get(head.life) ?? { id: head.id, stopper: makeSharedController(), next: undefined };
+    const flush = this.#flushes.get(head.life) ?? { id: head.id, stopper: { aborted: false }, next: undefined };
     this.#flushes.set(head.life, flush);
     flush.next = { log, head };
     flush.done ??= keepAlive(this.#run(head.life, flush));
@@ -71,8 +72,8 @@ export class SearchIndex implements Derived {
     for (const [life, { log }] of [...this.#threads]) if (isGone(log.id)) this.#threads.delete(life);
     for (const flush of this.#flushes.values())
       if (isGone(flush.id)) {
-        flush.stopper.abort();
-        [flush.stopper, flush.next] = [makeSharedController(), undefined];
+        flush.stopper.aborted = true;
+        [flush.stopper, flush.next] = [{ aborted: false }, undefined];
       }
   }
 
@@ -82,7 +83,7 @@ export class SearchIndex implements Derived {
 
   async #run(life: string, flush: Flush): Promise<void> {
     while (flush.next) {
-      const [{ log, head }, { signal }] = [flush.next, flush.stopper];
+      const [{ log, head }, signal] = [flush.next, flush.stopper];
       flush.next = undefined;
       try {
         await this.#withThread(log, head, (thread) => thread.flush(head, newestSeq(head), signal));

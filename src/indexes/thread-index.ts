@@ -87,7 +87,7 @@ export class ThreadIndex {
   }
 
   /** Stores the messages up to the seq `through`, but for a short tail. It throws only if the log itself fails. */
-  async flush(head: Head, through: number, signal?: AbortSignal): Promise<void> {
+  async flush(head: Head, through: number, signal?: Pick<AbortSignal, "aborted">): Promise<void> {
     try {
       // Losing to another writer is no failure, as long as the index grows.
       for (let tries = 0, best = this.#stored.through; tries < MAX_TRIES; tries++) {
