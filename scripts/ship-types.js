@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 
 const ROOT = join(import.meta.dirname, "..");
 const DIST = join(ROOT, "dist");
-const SPECIFIER = /(?<=^(?:import|export|\}).* from "|\bimport\(")[^"]+/gm;
+const SPECIFIER = /(?<=^(?:import|export|\}).* from ["']|\bimport\(["'])[^"']+/gm;
 
 const { exports, dependencies, peerDependencies } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
 
@@ -17,7 +17,7 @@ function findDeclaration(specifier, importer) {
   const script = specifier.startsWith(".")
     ? join(dirname(importer), specifier)
     : fileURLToPath(import.meta.resolve(specifier));
-  return script.replace(/(\.min)?\.js$/, ".d.ts");
+  return script.replace(/(\.min)?\.[jt]s$/, ".d.ts");
 }
 
 const shippedPath = (file) =>
