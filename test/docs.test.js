@@ -25,6 +25,7 @@ const OUTPUTS = {
   "docs/frameworks.md": [REPLY, REPLY, REPLY],
   "docs/insight.md": [/^folded because the history took .* good\n$/s, /^gpt-5 500\n$/],
   "docs/meaning.md": [/^#1 Our puppy/],
+  "docs/platforms.md": [/^$/],
   "docs/recall.md": [
     /^<recalled_history>\n.*\n#2 assistant: … It leaves from pier 14, behind the fish market\.\n</,
     /\nIn the thread "monday", #1 user on 2026-04-06: I am allergic to peanuts\.\n/,

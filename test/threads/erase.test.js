@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest";
 import { recallTool } from "../../src/index.ts";
 import { inspect } from "../../src/insight/index.ts";
 import { createSnapshot, exportSnapshot, importSnapshot, restoreSnapshot } from "../../src/snapshots/index.ts";
-import { folderWorkspace } from "../../src/workspace/workspace.ts";
+import { folderWorkspace } from "../../src/workspace/folder-workspace.ts";
 import { file, folder } from "../support/command.js";
 import { describeStores } from "../support/each-store.js";
 import { filesIn, SECRET, scrapsIn } from "../support/erasing.js";

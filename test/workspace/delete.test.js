@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, it, vi } from "vitest";
 import { openMemoryStore } from "../../src/stores/memory-store.ts";
-import { folderWorkspace } from "../../src/workspace/workspace.ts";
+import { folderWorkspace } from "../../src/workspace/folder-workspace.ts";
 import { folder } from "../support/command.js";
 import { failure } from "../support/fitting.js";
 import { opened, reply, user } from "../support/threads.js";

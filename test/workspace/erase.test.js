@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { logSummary, logTurns } from "../../src/workspace/daily-log.ts";
 import { eraseFromLog } from "../../src/workspace/erase-from-log.ts";
-import { folderWorkspace } from "../../src/workspace/workspace.ts";
+import { folderWorkspace } from "../../src/workspace/folder-workspace.ts";
 import { file, folder } from "../support/command.js";
 import { failure } from "../support/fitting.js";
 

@@ -93,7 +93,7 @@ describe("the daily log", () => {
     const workspace = folder();
     const script = `
       import { runnerImport } from "vite";
-      const { folderWorkspace } = (await runnerImport("./src/workspace/workspace.ts")).module;
+      const { folderWorkspace } = (await runnerImport("./src/workspace/folder-workspace.ts")).module;
       const [, root, letter] = process.argv;
       await Promise.all([1, 2, 3].map(() => folderWorkspace(root).append("daily/a.md", letter.repeat(2e6) + "\\n")));`;
     await Promise.all([..."abcd"].map((letter) => node(["--input-type=module", "-e", script, workspace, letter])));

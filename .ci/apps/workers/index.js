@@ -9,7 +9,7 @@ import { addPrograms, SAMPLES, SESSION } from "../../support/samples.js";
 import { slowStore } from "./slow-store.js";
 import { SUMMARY, withWorkerd } from "./workerd.js";
 
-/** The free plan's limit for a long time, and stricter than today's: https://developers.cloudflare.com/workers/platform/limits/ */
+/** The free plan's earlier limit, which is stricter than today's 64 MiB: https://developers.cloudflare.com/workers/platform/limits/ */
 const MAX_GZIPPED_BYTES = 3_000_000;
 
 const { messages, ...body } = SESSION;
