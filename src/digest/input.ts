@@ -28,4 +28,6 @@ export interface DigestSettings {
   /** The line that tells the model how to call the recall tool, if the request has it. */
   readonly recallHint?: string;
   readonly summary?: Summary;
+  /** Calls from before this position leave their actions and files, but no names or excerpts. Default 0. */
+  readonly quotesFrom?: number;
 }

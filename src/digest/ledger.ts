@@ -8,7 +8,7 @@ import { EMPTY_PROGRESS, type Progress, type Reading } from "./progress.js";
 import { type ActionLog, logActions } from "./sections/actions.js";
 import { type FileNote, noteFile } from "./sections/files.js";
 import { type Name, noteNames, rankNames } from "./sections/names.js";
-import { sourcesOf } from "./sources.js";
+import { fileSourcesOf, sourcesOf } from "./sources.js";
 
 /**
  * What is remembered about everything folded so far. Each digest is written from it afresh, so nothing decays by being
@@ -47,7 +47,7 @@ export function recordFolded(
   settings: DigestSettings,
 ): Ledger {
   if (gone.length === 0) return ledger;
-  const { room, policy } = settings;
+  const { room, policy, quotesFrom = 0 } = settings;
   const passages = [...ledger.passages];
   const names = new Map<string, Name>();
   for (const name of ledger.names) names.set(name.text, name);
@@ -55,6 +55,10 @@ export function recordFolded(
   let { passageCount, files } = ledger;
 
   for (const exchange of gone) {
+    if (exchange.outputs.length > 0 && exchange.position < quotesFrom) {
+      files = fileSourcesOf(exchange).reduce(noteFile, files);
+      continue;
+    }
     for (const source of sourcesOf(exchange, policy)) {
       const { write } = source;
       if (write?.path) {

@@ -210,6 +210,17 @@ export function sourcesOf(exchange: DigestExchange, policy: ToolPolicy): Source[
   );
 }
 
+/** Only the files that an exchange's calls read or wrote, without their text. */
+export const fileSourcesOf = ({ outputs, messages }: DigestExchange): Source[] =>
+  outputs.flatMap(({ handle, failed, activity, call, outerCall = call }): Source[] => {
+    const { kind, path, otherReads = [] } = activity;
+    if (failed) return [];
+    if (kind !== "write")
+      return (kind === "read" && path ? [...otherReads, path] : otherReads).map((one) => fileSource(handle, one));
+    const caller = outerCall && messages.find(({ parts }) => parts.includes(outerCall));
+    return activitySources(caller ? handleOf(caller, outerCall) : handle, "", activity);
+  });
+
 /** A shell command that was run. */
 export interface Run {
   /** Of the start of its exchange. */

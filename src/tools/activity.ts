@@ -222,4 +222,7 @@ export function commandInText(text: string): string | undefined {
 }
 
 /** Agents mix absolute and relative paths. */
-export const samePath = (a: string, b: string): boolean => a === b || a.endsWith(`/${b}`) || b.endsWith(`/${a}`);
+export function samePath(a: string, b: string): boolean {
+  if (a.length < b.length) return samePath(b, a);
+  return a.length === b.length ? a === b : a[a.length - b.length - 1] === "/" && a.endsWith(b);
+}
