@@ -10,8 +10,8 @@ import type { CheckpointRecord, Numbered } from "./records.js";
 
 const KEEP_EVERY = 32;
 
-export function ledgerName({ number, compactions, snapshots, branch }: Numbered<CheckpointRecord>): string {
-  if (compactions % KEEP_EVERY === 0) return `ledger/${number}`;
+export function ledgerName({ number, compactions, isSkim, snapshots, branch }: Numbered<CheckpointRecord>): string {
+  if (isSkim || compactions % KEEP_EVERY === 0) return `ledger/${number}`;
   return `ledger/${compactions % 2 === 0 ? "even" : "odd"}${snapshots ? `-${snapshots}` : ""}${branch ? `/${branch}` : ""}`;
 }
 

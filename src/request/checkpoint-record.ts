@@ -39,6 +39,8 @@ export const STRATEGIES = ["summarize", "truncate", "archive", "prune"] as const
 
 export const CHECKPOINT = z.object({
   cause: z.enum(["overflow", "cleanup", "erasure", ...STRATEGIES]),
+  /** Present if it stands for all of the compactions of one stretch of a long import. */
+  isSkim: z.literal(true).optional(),
   /** The last message that it decided about. */
   through: whole,
   /** The messages up to `through` that must be read to rebuild its context. */

@@ -2,6 +2,7 @@ import { compact } from "../../compaction/compact.js";
 import { seqRange } from "../../compaction/exchange.js";
 import { rewriteDigest } from "../../compaction/on-demand.js";
 import type { PlanSettings } from "../../compaction/settings.js";
+import { skim } from "../../compaction/skim.js";
 import type { PlanState } from "../../compaction/state.js";
 import { rangeHandle } from "../../core/handles.js";
 import { namedModel } from "../../formats/model-field.js";
@@ -21,6 +22,7 @@ import { buildFromLog } from "./read-context.js";
 import { loadLedger } from "./rebuild-ledger.js";
 import { loadRecalled } from "./recalled-blocks.js";
 import { RequestRecall } from "./request-recall.js";
+import { findSkimEnd, readStretch } from "./skim-backlog.js";
 import { findMeter, type ResolvedOptions } from "./thread-settings.js";
 
 export interface ThreadRequest extends BuiltRequest {
@@ -66,6 +68,7 @@ export async function planRequest(
   const recall = new RequestRecall(await loadRecalled(ofBranch, branch), { branch, isDryRun });
   let last: Required<Compaction> | undefined;
   let manual: ThreadRequest["manual"];
+  let hasTriedSkim = false;
   let [reach, driftBefore] = [ofBranch.messages.size + PAGE_SIZE, 0];
   /** The size of the request before each compaction at its end. */
   const sizes: number[] = [];
@@ -83,14 +86,31 @@ export async function planRequest(
     planned: PlannedHistory,
     after: PlanState,
     settings: PlanSettings,
+    isSkim?: true,
   ) => {
-    last = { checkpoint: makeCheckpoint(cause, planned, after, settings), ledger: after.ledger };
+    last = { checkpoint: { ...makeCheckpoint(cause, planned, after, settings), isSkim }, ledger: after.ledger };
     [checkpoint, edits] = [last.checkpoint, []];
     const isAtEnd = cause !== "erasure" && planned.added === planned.history.exchanges.length;
     recall.followCompaction(after, checkpoint.through, isAtEnd);
     await onCompaction(last);
     // A backlog can take many seconds, and the memory store never gives the event loop a turn.
     await nextTurn();
+  };
+
+  /** Returns whether it folded anything. */
+  const skimBacklog = async (room: number): Promise<boolean> => {
+    const [start, end] = [checkpoint, await findSkimEnd(branch, checkpoint, room)];
+    hasTriedSkim = true;
+    for (;;) {
+      const stretch = await readStretch(options, checkpoint, end);
+      if (!stretch) break;
+      const { before, settings } = await startCut(stretch);
+      const after = skim(before, settings);
+      // The planner will cut deeper, or say what cannot fit.
+      if (after.tokens > settings.room) break;
+      await record("overflow", stretch, after, settings, true);
+    }
+    return checkpoint !== start;
   };
 
   if (checkpoint?.erased) {
@@ -148,6 +168,7 @@ export async function planRequest(
       const hasLostPassages = recall.losses.length > 0;
       return { ...built, records, driftBefore, manual, choices, hasLostPassages, startCut: () => startCut(built) };
     }
+    if (!isAtEnd && !hasTriedSkim && (await skimBacklog(built.room))) continue;
     if (recall.yieldRoom()) continue;
     if (isAtEnd) checkProgress(built, sizes, settings.budget);
     const cut = await startCut(built, Math.max(1, built.room));

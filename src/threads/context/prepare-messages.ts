@@ -1,3 +1,4 @@
+import type { MessageRecord } from "../../log/records.js";
 import type { Checkpoint } from "../../request/checkpoint-record.js";
 import { type PreparedHistory, prepareHistory } from "../../request/prepare.js";
 import { resolveLinks } from "../../request/resolve-links.js";
@@ -6,14 +7,13 @@ import { loadPageCounts } from "../../tokens/document-pages.js";
 import { CachedMessage } from "./cached-message.js";
 import { findSettings, type ResolvedOptions } from "./thread-settings.js";
 
-/** Reads some messages whole, apart from any request and its cache, and makes them ready for the planner. */
-export async function prepareMessages(
+/** Makes some messages ready for the planner, apart from any request and its cache. */
+export async function prepareRecords(
   options: ResolvedOptions,
-  seqs: readonly number[],
+  records: readonly MessageRecord[],
   checkpoint?: Checkpoint,
 ): Promise<PreparedHistory> {
   const { branch } = options;
-  const records = await branch.read(seqs);
   const settings = await findSettings(options, records);
   const entries = records.map((record) =>
     new CachedMessage(record, undefined).toEntry(branch.log, settings.route.destination, ""),
@@ -22,3 +22,7 @@ export async function prepareMessages(
   const resolved = resolveLinks(entries, settings.route.envelope);
   return prepareHistory(resolved, { memo: EMPTY_MEMO, decisions: { checkpoint } }, settings);
 }
+
+/** The same for messages that it reads whole. */
+export const prepareMessages = async (options: ResolvedOptions, seqs: readonly number[], checkpoint?: Checkpoint) =>
+  prepareRecords(options, await options.branch.read(seqs), checkpoint);

@@ -1,5 +1,6 @@
 import { originalsOf, readerOf } from "../../compaction/digest-input.js";
 import { addUntilDue } from "../../compaction/planner.js";
+import { skim } from "../../compaction/skim.js";
 import { ignoreDamage } from "../../core/errors.js";
 import { EMPTY_LEDGER, type Ledger, recordFolded } from "../../digest/ledger.js";
 import { readLedger } from "../../log/ledgers.js";
@@ -21,9 +22,10 @@ async function replayFold(
   const endless = { ...history.settings, room: Number.POSITIVE_INFINITY };
   let { plan: state, added: next } = replayCheckpoint(previous, history);
   while (next < history.exchanges.length) ({ state, next } = addUntilDue(state, history.exchanges, next, endless));
+  const settings = { ...history.settings, room: checkpoint.room };
+  if (checkpoint.isSkim) return skim({ ...state, ledger }, settings).ledger;
   const findSlot = slotFinder(checkpoint.slots);
   const gone = state.slots.filter(({ exchange }) => !findSlot(exchange));
-  const settings = { ...history.settings, room: checkpoint.room };
   return recordFolded(ledger, readerOf({ ...state, ledger }, settings)(), originalsOf(gone, settings), settings);
 }
 
