@@ -95,8 +95,8 @@ async function* trailBack(branch: Branch): AsyncGenerator<CompactionEntry> {
 }
 
 /**
- * Oldest first. With `since`, only those that can have cut a later message, and the one before them. A checkpoint holds
- * a digest, so all of a long thread's take seconds to read.
+ * Oldest first. With `since`, only those that can have cut a later message, and the one before them. Each takes
+ * a call of the store, and a long thread has thousands.
  */
 export async function recordedTrail(branch: Branch, since = 0): Promise<CompactionEntry[]> {
   const entries: CompactionEntry[] = [];

@@ -19,13 +19,15 @@ export const eraseSummary = (record: SummaryRecord): SummaryRecord => ({
  * stays so.
  */
 export function eraseCheckpoint(record: CheckpointRecord, isErased: (seq: number) => boolean): CheckpointRecord {
-  const { digest, slots, erased } = record;
+  const { digest, storedDigest, slots, erased } = record;
+  const digestChars = storedDigest?.chars ?? digest?.text.length;
   const quotesErased = ({ kind, handle, form }: StoredCut): boolean =>
     kind === "clip" && form !== undefined && isErased(parseHandle(handle)?.from ?? 0);
   return {
     ...record,
     digest: undefined,
-    erased: digest ? { digestChars: digest.text.length } : erased,
+    storedDigest: undefined,
+    erased: digestChars === undefined ? erased : { digestChars },
     slots: slots.map((slot) => ({ ...slot, cuts: slot.cuts?.filter((cut) => !quotesErased(cut)) })),
   };
 }

@@ -1,10 +1,12 @@
 // An erasure overwrites records in place, all in one write, and raises the epoch so that every process drops its caches.
 import { eraseText } from "../core/erase-text.js";
+import { ignoreDamage } from "../core/errors.js";
 import { objectOf } from "../core/json.js";
 import { sameValue } from "../core/values.js";
 import { type AgentCompaction, eraseAgentSummary } from "./agent-compactions.js";
 import { hashField, listFieldsAndItems } from "./bodies.js";
 import { Branch } from "./branch.js";
+import { readDigest, type StoredDigest } from "./digests.js";
 import { Draft } from "./draft.js";
 import { encode } from "./encoding.js";
 import { eraseInContent } from "./erase-data.js";
@@ -12,7 +14,7 @@ import { eraseCheckpoint, eraseSummary } from "./erase-derived.js";
 import type { Erasable } from "./erase-messages.js";
 import { RecordScan } from "./erase-scan.js";
 import { TreeErasure } from "./erase-tree.js";
-import { ledgerName } from "./ledgers.js";
+import { listLedgerNames } from "./ledgers.js";
 import type { Log } from "./log.js";
 import { valueAt } from "./pieces.js";
 import type { CheckpointRecord, Erasures, Head, Lane, RecordOf, Settings, SummaryRecord } from "./records.js";
@@ -31,6 +33,10 @@ export class Erasure {
   readonly #agentSummaries = new Set<number>();
   /** The last seq of each summary that it removes, or that an earlier erasure did. */
   readonly #summaryEnds = new Set<number>();
+  /** The numbers of the digests that it removes. */
+  readonly #digests = new Set<number>();
+  /** Most likely the base of the next one. */
+  #lastDigest: StoredDigest | undefined;
   /** The numbers of the `field` records that it changes. */
   readonly #fields = new Set<number>();
   readonly #recognisedFields: Erasures["fields"] = {};
@@ -71,6 +77,8 @@ export class Erasure {
     await scan.visitNew(head, "message", (record) => this.#tree.eraseMessage(current, record));
     await scan.visitNew(head, "prompt", (record, number) => this.#tree.erasePrompt(record, number));
     await scan.visitNew(head, "summary", (record, number) => this.#eraseSummary(record, number));
+    await scan.visitNew(head, "digest", (record, number) => this.#checkDigest(record, number));
+    for (const name of scan.damaged) if (name.startsWith("digest/")) this.#eraseDigest(Number(name.split("/")[1]));
     await scan.visitNew(head, "checkpoint", (record, number) => this.#eraseCheckpoint(record, number));
     await scan.visitNew(head, "agentCompaction", (record, number) => this.#eraseAgentSummary(record, number));
     if (text === undefined) return;
@@ -122,9 +130,25 @@ export class Erasure {
     this.#overwrite("agentCompaction", number, eraseAgentSummary(record));
   }
 
+  /** One whose base goes must go too. So must a damaged one, because it cannot be searched. */
+  async #checkDigest({ through, bases, packed }: RecordOf<"digest">, number: number): Promise<void> {
+    if (!packed) return;
+    const isTouched = this.#tree.followsChange(through) || bases.some((base) => this.#digests.has(base));
+    const chain = [...bases, number];
+    const digest = isTouched ? undefined : await readDigest(this.#log, chain, this.#lastDigest).catch(ignoreDamage);
+    if (digest && !this.#holdsText(digest.text)) this.#lastDigest = digest;
+    else this.#eraseDigest(number);
+  }
+
+  #eraseDigest(number: number): void {
+    this.#digests.add(number);
+    this.#overwrite("digest", number, { through: 0, bases: [] });
+  }
+
   #eraseCheckpoint(record: CheckpointRecord, number: number): void {
-    if (!this.#tree.followsChange(record.through) && !this.#holdsText(record.digest?.text)) return;
-    this.#changes.records.set(ledgerName({ ...record, number }), "");
+    const losesDigest = record.storedDigest?.chain.some((one) => this.#digests.has(one));
+    if (!losesDigest && !this.#tree.followsChange(record.through) && !this.#holdsText(record.digest?.text)) return;
+    for (const name of listLedgerNames({ ...record, number })) this.#changes.records.set(name, "");
     this.#overwrite(
       "checkpoint",
       number,

@@ -1,4 +1,4 @@
-// A checkpoint holds a digest, so walking back through a long thread's takes seconds. They are numbered in the order
+// A long thread has thousands of checkpoints, and walking back takes a call of the store for each. They are numbered in the order
 // in which they were made, so on one branch they can be halved instead.
 import type { Branch } from "./branch.js";
 import { branchAt, findBranchEnd } from "./places.js";

@@ -231,6 +231,15 @@ export const LANES = {
     snapshots: whole.optional(),
     branch: pointer,
     ...CHECKPOINT.shape,
+    /** The `digest` records that give its digest's text. Only format 1 has that text here, in `digest`. */
+    storedDigest: z.object({ chain: z.array(NUMBER), chars: whole, canRecall: z.boolean() }).optional(),
+  }),
+  /** The digest of the checkpoint that ends at `through`, as its changes from the last of `bases`. See digests.ts. */
+  digest: z.object({
+    through: whole,
+    bases: z.array(NUMBER),
+    /** Absent once an erasure has taken it. */
+    packed: z.object({ copied: z.string(), added: z.string() }).optional(),
   }),
   /** A compaction that an agent made for itself, after the message `seq`. The token counts are its own. */
   agentCompaction: z.object({

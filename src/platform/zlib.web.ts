@@ -5,10 +5,12 @@ import type * as node from "./zlib.js";
 
 const encode = (text: string): Uint8Array => new TextEncoder().encode(text);
 
-export const deflate: typeof node.deflate = (text) => Buffer.from(compress(encode(text), { level: 1 }));
+export const deflate: typeof node.deflate = (text, { level = 1, dictionary } = {}) =>
+  Buffer.from(compress(encode(text), { level, ...(dictionary && { dictionary: encode(dictionary) }) }));
 
-export const inflate: typeof node.inflate = (bytes, maxBytes) => {
-  const [inflater, decoder] = [new Inflate(), new TextDecoder("utf-8", { ignoreBOM: true })];
+export const inflate: typeof node.inflate = (bytes, maxBytes, dictionary) => {
+  const inflater = new Inflate(dictionary ? { dictionary: encode(dictionary) } : {});
+  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
   let [text, length, isWhole] = ["", 0, false];
   inflater.onData = (chunk) => {
     length += chunk.byteLength;

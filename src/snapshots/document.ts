@@ -39,7 +39,7 @@ const DOCUMENT = z.object({
   recalled: LANES.recall.shape.choices.optional(),
   /** What the next digest is written from. It can be rebuilt, so one of another version is passed over. */
   ledger: z.object({ version: z.int(), packed: z.string() }).optional(),
-  compactions: z.array(LANES.checkpoint.omit({ previous: true, snapshots: true, branch: true })),
+  compactions: z.array(LANES.checkpoint.omit({ previous: true, snapshots: true, branch: true, storedDigest: true })),
 });
 
 export type Document = z.infer<typeof DOCUMENT>;

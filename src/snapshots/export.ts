@@ -8,6 +8,7 @@ import {
   readChoices,
   readLedger,
   type SnapshotRecord,
+  withDigests,
 } from "../log/index.js";
 import type { AnyThread } from "../threads/index.js";
 import { accessThread } from "../threads/internal.js";
@@ -26,8 +27,9 @@ async function makeDocument(branch: Branch, snapshot: SnapshotRecord): Promise<D
     }
     return found;
   }
-  const compactions = (await all(branch.checkpointsBack())).reverse();
-  const last = compactions.at(-1);
+  const checkpoints = (await all(branch.checkpointsBack())).reverse();
+  const compactions = await all(withDigests(log, checkpoints));
+  const last = checkpoints.at(-1);
   const ledger = last && (await readLedger(log, last));
   const messages = (await all(branch.pages())).flat();
   // An export does not say what was erased, so no thinking that was bound to the old text may be sent from it.

@@ -65,12 +65,12 @@ function addDecisions(draft: Draft, document: Document): void {
     const lost = needed.find((seq) => !seqs.has(seq));
     if (lost !== undefined) throw damagedExport(`${path} refers to the message #${lost}, which it does not have`);
   };
-  for (const [at, checkpoint] of compactions.entries()) {
-    checkHas([checkpoint.through, ...checkpoint.needs], `compactions[${at}]`);
-    addCompactions(draft, [
-      { checkpoint, ledger: at === compactions.length - 1 ? readExportedLedger(document) : undefined },
-    ]);
-  }
+  for (const [at, { through, needs }] of compactions.entries()) checkHas([through, ...needs], `compactions[${at}]`);
+  const findLedger = (at: number) => (at === compactions.length - 1 ? readExportedLedger(document) : undefined);
+  addCompactions(
+    draft,
+    compactions.map((checkpoint, at) => ({ checkpoint, ledger: findLedger(at) })),
+  );
   // An export never refers to another thread, and one that has been edited to do so must not read it.
   const recalled = document.recalled?.map(({ passages, ...choice }) => ({
     ...choice,

@@ -2,9 +2,9 @@ import { hasCode, messageOf, ThreadfoldError } from "../../core/errors.js";
 import { formatCount, quoted } from "../../core/text.js";
 import { changeBody } from "../../log/bodies.js";
 import type { Branch } from "../../log/branch.js";
+import { addCompactions, type Compaction } from "../../log/checkpoints.js";
 import type { Draft } from "../../log/draft.js";
 import { encode } from "../../log/encoding.js";
-import { addCompactions, type Compaction } from "../../log/ledgers.js";
 import { changeForRequest } from "../../log/places.js";
 import { writeChoices } from "../../log/recalls.js";
 import type { Place, RequestStamp } from "../../log/records.js";
@@ -76,19 +76,17 @@ export async function buildContext(
   let base = place.checkpoint;
 
   const save = async (compactions: readonly Required<Compaction>[], more?: (draft: Draft) => void): Promise<void> => {
-    let number = base;
+    let newest = ofBranch.checkpoint;
     await log.commit((draft) =>
       changeForRequest(log, draft, tip, () => {
         if (draft.place.checkpoint !== base || draft.place.recall !== place.recall) throw new Overtaken();
-        addCompactions(draft, compactions);
+        newest = addCompactions(draft, compactions, ofBranch.checkpoint);
         more?.(draft);
-        number = draft.place.checkpoint;
       }),
     );
-    base = number;
+    base = newest?.number;
     const last = compactions.at(-1);
-    if (last && number)
-      Object.assign(ofBranch, { checkpoint: { number, record: last.checkpoint }, lastCompaction: last });
+    if (last) Object.assign(ofBranch, { checkpoint: newest, lastCompaction: last });
     for (const { checkpoint } of compactions) options.onCompaction?.(checkpoint);
   };
 

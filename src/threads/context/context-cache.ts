@@ -1,6 +1,6 @@
 import { sum } from "../../core/sum.js";
 import type { Branch } from "../../log/branch.js";
-import type { Compaction } from "../../log/ledgers.js";
+import { type Compaction, type LoadedCheckpoint, withDigest } from "../../log/checkpoints.js";
 import type { RecallChoice } from "../../log/recalls.js";
 import type { Checkpoint } from "../../request/checkpoint-record.js";
 import { EMPTY_MEMO } from "../../request/state.js";
@@ -19,7 +19,7 @@ export class BranchCache {
   messages: ReadonlyMap<number, CachedMessage> = new Map();
   /** The size of its messages that have no pieces, and the others, which are counted once however many branches hold them. */
   size: { readonly smallChars: number; readonly large: readonly CachedMessage[] } = { smallChars: 0, large: [] };
-  checkpoint?: { readonly number: number; readonly record: Checkpoint };
+  checkpoint?: LoadedCheckpoint;
   /** The checkpoint with the pinned messages brought back. `key` names them, and the model that they were counted for. */
   pinned?: { readonly base: Checkpoint; readonly key: string; readonly record: Checkpoint };
   /** What has been recalled at the place that `key` names. */
@@ -75,7 +75,9 @@ export class ContextCache {
   async checkpoint({ log, place: { checkpoint: number } }: Branch): Promise<BranchCache["checkpoint"]> {
     if (number === undefined) return undefined;
     const known = this.#branches.find(({ checkpoint }) => checkpoint?.number === number)?.checkpoint;
-    return known ?? { number, record: await log.readOne("checkpoint", number) };
+    return (
+      known ?? withDigest(log, { ...(await log.readOne("checkpoint", number)), number }, this.#branches[0]?.checkpoint)
+    );
   }
 
   /** The messages `seqs` of `branch`. Those that it does not hold are read without their pieces. */

@@ -6,7 +6,7 @@ import { skim } from "../../compaction/skim.js";
 import type { PlanState } from "../../compaction/state.js";
 import { rangeHandle } from "../../core/handles.js";
 import { namedModel } from "../../formats/model-field.js";
-import type { Compaction } from "../../log/ledgers.js";
+import type { Compaction } from "../../log/checkpoints.js";
 import { PAGE_SIZE } from "../../log/log.js";
 import type { RecallChoice } from "../../log/recalls.js";
 import type { MessageRecord } from "../../log/records.js";
