@@ -32,6 +32,21 @@ describe("search", () => {
     expect((await seqsFor(await threadOf([...smallTalk(3), user(text), ...smallTalk(3)]), query))[0]).toBe(7);
   });
 
+  it.each([
+    ["on one line", (base64) => base64.repeat(2000)],
+    ["wrapped", (base64) => base64.replace(/.{64}/g, "$&\r\n")],
+  ])("finds nothing in a file of base64 %s, but finds the text around it", async (_, write) => {
+    const thread = await threadOf([user(`The permit: ${write("QmVy+gull+Z2Vu/w".repeat(200))} (signed)`)]);
+    expect(await seqsFor(thread, "gull")).toEqual([]);
+    expect([await seqsFor(thread, "permit"), await seqsFor(thread, "signed")]).toEqual([[1], [1]]);
+  });
+
+  it("does not take a long list of words or hashes for base64", async () => {
+    const hash = (at) => at.toString(16).padStart(64, "e");
+    const thread = await threadOf([user(`C++\n${lines(900, (at) => `lang${at}`)}`), user(`1+1: ${lines(90, hash)}`)]);
+    expect([(await seqsFor(thread, "lang450"))[0], (await seqsFor(thread, hash(45)))[0]]).toEqual([1, 2]);
+  });
+
   it("tells Vietnamese words apart by their accents and their neighbours", async () => {
     const texts = ["Học sinh đến sớm.", "Sinh học rất thú vị.", "Bạn tôi bán bàn."];
     const thread = await threadOf(texts.flatMap((text) => [user(text), ...smallTalk(3)]));
