@@ -48,15 +48,15 @@ export class SearchIndex implements Derived {
 
   /** The postings of each term, oldest first. */
   find(log: Log, head: Head, query: IndexQuery): Promise<Posting[][]> {
-    return this.#withThread(log, head, (thread) => thread.find(head, query));
+    return this.#withThread(log, head, async (thread) => {
+      const postings = await thread.find(head, query);
+      if (query.purpose !== "dry-run" && thread.hasLargeTail) this.#flushSoon(log, head);
+      return postings;
+    });
   }
 
   follow(log: Log, { head, after, chars }: Growth): void {
-    if (!passesFlushPoint(after, newestSeq(head)) && chars < LARGE_WRITE_CHARS) return;
-    const flush = this.#flushes.get(head.life) ?? { id: head.id, stopper: { aborted: false }, next: undefined };
-    this.#flushes.set(head.life, flush);
-    flush.next = { log, head };
-    flush.done ??= keepAlive(this.#run(head.life, flush));
+    if (passesFlushPoint(after, newestSeq(head)) || chars >= LARGE_WRITE_CHARS) this.#flushSoon(log, head);
   }
 
   async erase(log: Log, head: Head): Promise<void> {
@@ -79,6 +79,13 @@ export class SearchIndex implements Derived {
 
   async close(): Promise<void> {
     await Promise.all([...this.#flushes.values()].map(({ done }) => done));
+  }
+
+  #flushSoon(log: Log, head: Head): void {
+    const flush = this.#flushes.get(head.life) ?? { id: head.id, stopper: { aborted: false }, next: undefined };
+    this.#flushes.set(head.life, flush);
+    flush.next = { log, head };
+    flush.done ??= keepAlive(this.#run(head.life, flush));
   }
 
   async #run(life: string, flush: Flush): Promise<void> {

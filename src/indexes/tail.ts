@@ -1,3 +1,4 @@
+import { renderMessage } from "../formats/render.js";
 import { Branch, listSeqs } from "../log/branch.js";
 import { listAllRuns } from "../log/copy.js";
 import type { Log } from "../log/log.js";
@@ -21,6 +22,9 @@ const MESSAGES_AT_ONCE = 64;
 const BATCH_POSTINGS = 50_000;
 const BATCH_MESSAGES = 2048;
 
+/** A message with this much text is too slow for each new process to index again, however few its terms. */
+const LARGE_CHARS = 65_536;
+
 /** What a posting takes in its message's list, and at most in a `MemoryIndex`. */
 const LISTED_BYTES = 8;
 const INVERTED_BYTES = 40;
@@ -36,6 +40,7 @@ export class Tail {
   /** It has the first `#invertedCount` messages. A process that only appends never fills it. */
   readonly #inverted = new MemoryIndex();
   #invertedCount = 0;
+  #lastLargeSeq = 0;
 
   constructor(log: Log, after: number) {
     this.#log = log;
@@ -47,11 +52,16 @@ export class Tail {
     return LISTED_BYTES * this.size + INVERTED_BYTES * this.#inverted.size;
   }
 
+  get hasLargeMessage(): boolean {
+    return this.#lastLargeSeq > this.after;
+  }
+
   /** The tail of an index that ends at `after`, with whatever this one has of it. This one stays as it is. */
   from(after: number): Tail {
     if (after === this.after) return this;
     const rest = new Tail(this.#log, after);
     if (after > this.after) rest.#append(this.#messages, this.through);
+    rest.#lastLargeSeq = this.#lastLargeSeq;
     return rest;
   }
 
@@ -82,7 +92,11 @@ export class Tail {
     const runs: Run[] = hasGaps ? await listAllRuns(new Branch(this.#log, head)) : [[1, through]];
     while (this.through < through && !isEnough()) {
       const seqs = listSeqs(runs, this.through, MESSAGES_AT_ONCE).filter((seq) => seq <= through);
-      const messages = await readUndamaged(this.#log, seqs, indexMessage);
+      const messages = await readUndamaged(this.#log, seqs, (message, { seq, pieces }) => {
+        if (pieces && renderMessage(message).length >= LARGE_CHARS)
+          this.#lastLargeSeq = Math.max(this.#lastLargeSeq, seq);
+        return indexMessage(message);
+      });
       this.#append(messages, seqs[MESSAGES_AT_ONCE - 1] ?? through);
       if (this.through < through) await nextTurn();
     }

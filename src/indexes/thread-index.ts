@@ -67,6 +67,11 @@ export class ThreadIndex {
     return this.#tail.bytes + this.#cache.bytes;
   }
 
+  /** Whether it has indexed a large message that is not stored, as when its writer ended too soon. */
+  get hasLargeTail(): boolean {
+    return this.#tail.hasLargeMessage && !this.#isPaused();
+  }
+
   async find(head: Head, asked: IndexQuery): Promise<Posting[][]> {
     const query = { ...asked, through: Math.min(asked.through, newestSeq(head)) };
     if (query.terms.length === 0 || query.through <= 0) return query.terms.map(() => []);
@@ -126,7 +131,7 @@ export class ThreadIndex {
     const [stored, tail] = [this.#stored, this.#tail];
     if (stored.through >= through) return true;
     const batch = await tail.readBatch(head, through);
-    if (!passesFlushPoint(stored.through, through) && tail.size < FLUSH_POSTINGS) return true;
+    if (!passesFlushPoint(stored.through, through) && tail.size < FLUSH_POSTINGS && !tail.hasLargeMessage) return true;
     // This throws if the store has lost writes, whose messages may be in the batch.
     if ((await this.log.head()).epoch !== this.epoch) return true;
     const added = await stored.add(batch);

@@ -151,6 +151,25 @@ describeStores(IS_UNIT_RUN ? STORES.slice(0, 1) : STORES, (current) => {
     await expectStored(store);
   });
 
+  it("stores a large message that has few terms", async () => {
+    const { thread, store } = await start(lines(4));
+    await thread.append(user("river ".repeat(20_000)));
+    await thread.idle();
+    await expectStored(store);
+  });
+
+  it("stores a large message that its writer left, once a turn has had to index it", async () => {
+    leaveUnindexed();
+    const { store, rows } = await start([user("river ".repeat(20_000))]);
+    const process = await newProcess(store);
+    await process.expectRight({ purpose: "dry-run" });
+    await process.index.close();
+    expect(await rows()).toEqual([]);
+    await process.expectRight({ purpose: "turn" });
+    await process.index.close();
+    await expectStored(store);
+  });
+
   it("reads no image, and writes nothing for one", async () => {
     const url = `data:image/png;base64,${"iVBORw0KGgo".repeat(4000)}`;
     const content = [
