@@ -12,6 +12,9 @@ const WARM_UP_TURNS = 100;
 /** At 32,000 tokens, enough for about ten compactions. */
 const TIMED_MESSAGES = 600;
 
+/** The most that `@libsql/client` opens by default. */
+const MASTRA_CONNECTIONS = 20;
+
 /** Each gives `write`, which puts an exchange in the store's own terms and is not timed, and `turn`, which is. */
 const STORES = {
   async threadfold(path, { budget }) {
@@ -27,11 +30,14 @@ const STORES = {
   },
 
   // https://mastra.ai/docs/memory/message-history
-  async mastra(path, { lastMessages }) {
+  async mastra(path, { lastMessages, synchronous }) {
     const [{ Memory }, { LibSQLStore }] = await Promise.all([import("@mastra/memory"), import("@mastra/libsql")]);
     const storage = new LibSQLStore({ id: "bench", url: `file:${path}` });
     const memory = new Memory({ storage, ...(lastMessages && { options: { lastMessages } }) });
     await memory.createThread({ threadId: "thread", resourceId: "user" });
+    // It asks for NORMAL, and has no option for that. Each connection in its pool has a setting of its own.
+    const onEach = (sql) => Promise.all(Array.from({ length: MASTRA_CONNECTIONS }, () => storage.client.execute(sql)));
+    await onEach(`PRAGMA synchronous = ${synchronous}`);
     return {
       write: (exchange, position) => [toMastraMessage(exchange, position)],
       async turn(messages) {

@@ -18,8 +18,9 @@ export async function compareStoredTurns(budget) {
   const lastMessages = exchangesToFill(budget);
   const stores = [
     { name: `threadfold on SQLite, ${whole(budget)} tokens`, job: { store: "threadfold", budget } },
-    { name: "Mastra on LibSQL, its default lastMessages", job: { store: "mastra" } },
-    { name: `Mastra on LibSQL, enough for ${whole(budget)} tokens`, job: { store: "mastra", lastMessages } },
+    // threadfold's `synchronous` is always FULL.
+    { name: "Mastra on LibSQL, the same tokens and FULL", job: { store: "mastra", lastMessages, synchronous: "FULL" } },
+    { name: "Mastra on LibSQL, its default lastMessages and NORMAL", job: { store: "mastra", synchronous: "NORMAL" } },
   ];
   const runs = stores.map(() => []);
   // By turns, so that all meet the same load.
@@ -42,5 +43,5 @@ export async function compareStoredTurns(budget) {
   );
   const [ours, theirs] = results;
   for (const key of ["mean", "median"])
-    report(`A turn on SQLite, ${key} ms`, ours[key], Number(theirs[key].toFixed(2)), "the target is Mastra's default");
+    report(`A turn on SQLite, ${key} ms`, ours[key], Number(theirs[key].toFixed(2)), "the target is Mastra's, matched");
 }
