@@ -8,6 +8,8 @@ import { median, report, time } from "./measure.js";
 import { conversation } from "./workload.js";
 
 const RECORDED = 300;
+/** The long thread skims what follows. */
+const PLANNED = 1000;
 const folder = mkdtempSync(join(tmpdir(), "threadfold-"));
 const store = `sqlite:${folder}/threads.db`;
 
@@ -21,7 +23,9 @@ async function fill(size) {
     if (message.role === "assistant") await thread.context();
     await thread.append(message);
   }
-  await thread.append(messages.slice(2 * RECORDED));
+  await thread.append(messages.slice(2 * RECORDED, PLANNED));
+  await thread.context();
+  await thread.append(messages.slice(PLANNED));
   await thread.context();
   await memory.close();
   return messages.flatMap(({ role }, at) => (role === "assistant" ? at + 1 : []));
@@ -44,7 +48,7 @@ async function open(size, seqs, isReconstruction) {
 }
 
 const replies = await fill(1000);
-await fill(100_000);
+const longReplies = await fill(100_000);
 for (const [label, from, isReconstruction] of [
   ["A recorded request", RECORDED + 10, undefined],
   ["A reconstruction", 2 * RECORDED + 10, true],
@@ -58,4 +62,6 @@ for (const [label, from, isReconstruction] of [
     1.5,
   );
 }
+const skimmed = longReplies.filter((_, at) => at % 5000 === 2000);
+console.log(`     A reconstruction in the skimmed part: ${(await open(100_000, skimmed, true)).toFixed(0)} ms`);
 rmSync(folder, { recursive: true });

@@ -20,9 +20,8 @@ async function fill(folder, length) {
   const thread = await memory.createThread({ id: "t", budget: 32_000 });
   await thread.append(conversation(length - SHORT));
   await thread.append(ENDING.slice(1));
-  const ms = await time(() => thread.context());
+  await thread.context();
   await memory.close();
-  return ms;
 }
 
 async function measure(folder, searchesToo) {
@@ -58,9 +57,7 @@ else {
   const root = mkdtempSync(join(tmpdir(), "threadfold-"));
   const results = { [SHORT]: [], [LONG]: [] };
   await fill(join(root, String(SHORT)), SHORT);
-  console.log(
-    `     The first context after 100,000 messages at once: ${((await fill(join(root, String(LONG)), LONG)) / 1000).toFixed(0)} s`,
-  );
+  await fill(join(root, String(LONG)), LONG);
   for (let run = 0; run < RUNS; run++) {
     for (const length of [SHORT, LONG]) {
       const copy = join(root, "copy");
