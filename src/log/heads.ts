@@ -1,5 +1,6 @@
 import { ThreadfoldError } from "../core/errors.js";
 import { objectOf } from "../core/json.js";
+import { pace } from "../core/pace.js";
 import { quoted } from "../core/text.js";
 import { scrubStore } from "../stores/purge.js";
 import { checkFormatVersion, type Store, type StoreListing } from "../stores/store.js";
@@ -22,9 +23,23 @@ export const notFound = (id: string): ThreadfoldError =>
 
 export const isExpired = ({ expiresAt }: Head): boolean => expiresAt !== undefined && expiresAt <= Date.now();
 
-export async function deleteExpired(store: Store): Promise<void> {
-  for (const now = Date.now(); await store.deleteExpired(now, EXPIRED_AT_ONCE); );
+/** The sweep that each store is running. The key is its method, which the copies that are made for each thread share. */
+const sweeps = new WeakMap<Store["deleteExpired"], Promise<void>>();
+
+async function sweepExpired(store: Store): Promise<void> {
+  const pause = pace();
+  for (const now = Date.now(); await store.deleteExpired(now, EXPIRED_AT_ONCE); ) await pause();
   await scrubStore(store);
+}
+
+/** Callers share a sweep, or each would take its own slice of every turn of the event loop. */
+export async function deleteExpired(store: Store): Promise<void> {
+  const key = store.deleteExpired;
+  // One that has begun already misses what has expired since.
+  await sweeps.get(key);
+  const sweep = sweeps.get(key) ?? sweepExpired(store).finally(() => sweeps.delete(key));
+  sweeps.set(key, sweep);
+  await sweep;
 }
 
 /** A sweep that fails is made up for by the next, and a store that is full or read-only can still be read. */

@@ -4,6 +4,7 @@
 import * as z from "zod";
 import { ignoreDamage, ignoreNotFound } from "../core/errors.js";
 import { isText, textOf } from "../core/message.js";
+import { pace } from "../core/pace.js";
 import type { Store } from "../stores/store.js";
 import { Branch } from "./branch.js";
 import { readHead } from "./heads.js";
@@ -67,6 +68,7 @@ export async function findTombstone(store: Store, id: string): Promise<Tombstone
 
 export async function removeOldTombstones(store: Store): Promise<void> {
   const tombstones = tombstonesIn(store);
+  const pause = pace();
   for (const { key, value } of await tombstones.list())
-    if (value.until <= Date.now()) await tombstones.set(key, undefined);
+    if (value.until <= Date.now()) await tombstones.set(key, undefined).then(pause);
 }

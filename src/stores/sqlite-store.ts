@@ -19,12 +19,15 @@ const STATEMENTS = {
   listProject: `${LIST} AND project = ? ${IN_ORDER}`,
   delete: "DELETE FROM threads WHERE id = ?",
   anyExpired: "SELECT 1 FROM threads WHERE expires_at <= ?",
-  deleteExpired: "DELETE FROM threads WHERE id IN (SELECT id FROM threads WHERE expires_at <= ? LIMIT ?)",
+  deleteExpired: "DELETE FROM threads WHERE id = (SELECT id FROM threads WHERE expires_at <= ? LIMIT 1)",
   value: "SELECT text FROM project_values WHERE project = ? AND key = ?",
   putValue: "INSERT INTO project_values VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET text = excluded.text",
   deleteValue: "DELETE FROM project_values WHERE project = ? AND key = ?",
   values: "SELECT key, text FROM project_values WHERE project = ?",
 };
+
+/** SQLite works on the event loop, so a sweep stops after this long, however few threads it has removed. */
+const SWEEP_MS = 10;
 
 /** A damaged value may have any type. It is passed on as text, for its reader to refuse. */
 const textOf = (value: unknown): string | undefined => (value === undefined ? undefined : (stringOf(value) ?? ""));
@@ -39,11 +42,21 @@ export async function openSqliteStore(path: string, create: boolean): Promise<Pu
     return statement;
   };
   const run = <T>(work: () => T): Promise<T> => whenFree(path, work);
-  const remove = (name: "delete" | "deleteExpired" | "deleteValue", ...values: (string | number)[]): number => {
+  const remove = (name: "delete" | "deleteValue", ...values: (string | number)[]): number => {
     const { changes } = despiteBrokenIndex(database, () => sql(name).run(...values));
     if (changes > 0) scrubber.noteDeletion();
     return Number(changes);
   };
+
+  /** Returns whether there may be more. */
+  function removeExpired(now: number, limit: number): boolean {
+    const stopAt = performance.now() + SWEEP_MS;
+    for (let count = 0; count < limit && (count === 0 || performance.now() < stopAt); count++) {
+      if (sql("deleteExpired").run(now).changes === 0) return false;
+      scrubber.noteDeletion();
+    }
+    return true;
+  }
 
   return {
     readHead: (thread) => run(() => textOf(sql("head").get(thread)?.head)),
@@ -66,7 +79,11 @@ export async function openSqliteStore(path: string, create: boolean): Promise<Pu
       }),
     delete: (thread) => run(() => remove("delete", thread) > 0),
     deleteExpired: (now, limit) =>
-      run(() => sql("anyExpired").get(now) !== undefined && remove("deleteExpired", now, limit) === limit),
+      run(
+        () =>
+          sql("anyExpired").get(now) !== undefined &&
+          despiteBrokenIndex(database, () => transaction(database, () => removeExpired(now, limit))),
+      ),
     readValue: (project, key) => run(() => textOf(sql("value").get(project, key)?.text)),
     writeValue: (project, key, text) =>
       run(() => {

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { hasCode, ignoreUnavailable, ThreadfoldError } from "../core/errors.js";
 import { parseHandle } from "../core/handles.js";
+import { pace } from "../core/pace.js";
 import { readHead } from "../log/heads.js";
 import type { Log } from "../log/log.js";
 import { OwnValues } from "../log/own-values.js";
@@ -123,7 +124,9 @@ export class DailyLogs {
       if (!workspace) elsewhere.add(location);
       reached.push(workspace !== undefined && (await removeFromLog(workspace, ids)));
     }
+    const pause = pace();
     for (const logged of gone) {
+      await pause();
       const locations = logged.locations.filter((location) => elsewhere.has(location));
       const isDone = locations.length === 0 || Date.now() - (logged.checkAt ?? 0) > GIVE_UP_MS;
       if (isDone || locations.length < logged.locations.length)
@@ -136,7 +139,9 @@ export class DailyLogs {
   async sweep(): Promise<void> {
     this.#nextCheckAt = Number.POSITIVE_INFINITY;
     const gone: Logged[] = [];
+    const pause = pace();
     for (const { value: logged } of await this.#logged.list()) {
+      await pause();
       if (!isDue(logged)) this.#watch(logged);
       else if (await this.#isGone(logged).catch(() => false)) gone.push(logged);
     }

@@ -1,4 +1,5 @@
 import { ignoreUnavailable } from "../core/errors.js";
+import { pace } from "../core/pace.js";
 import { listChildIds } from "../log/children.js";
 import { deleteExpired, readListing } from "../log/heads.js";
 import { forgetImportedThread } from "../log/imported-sessions.js";
@@ -41,6 +42,7 @@ async function deletePages(
 ) {
   const gone = new Set<string>();
   const logged: Logged[] = [];
+  const pause = pace();
   try {
     for await (const page of pages)
       for (const stored of page) {
@@ -51,6 +53,7 @@ async function deletePages(
         if (head) await addTombstone(store, head).catch(ignoreUnavailable);
         if (head) await forgetImportedThread(store, head).catch(ignoreUnavailable);
         if (await store.delete(stored.thread)) gone.add(stored.thread);
+        await pause();
       }
   } finally {
     const isGone = (id: string): boolean => gone.has(storeKey(id));
@@ -87,8 +90,9 @@ async function deleteThread(services: Services, id: string, project: string | un
 async function deleteProject(services: Services, project: string) {
   const { store } = services;
   const deleted = await deletePages(services, listUntilEmpty(store, project), textOfKey);
+  const pause = pace();
   for (const key of (await store.listValues(storeKey(project))).keys())
-    await store.writeValue(storeKey(project), key, undefined);
+    await store.writeValue(storeKey(project), key, undefined).then(pause);
   return deleted;
 }
 
