@@ -5,7 +5,7 @@ import { type Head, newestSeq } from "../log/records.js";
 import { nextTurn } from "../platform/event-loop.js";
 import { joinNewest } from "../search/posting-lists.js";
 import type { Posting, PostingsQuery } from "../search/postings.js";
-import { isSilence } from "../stores/guard.js";
+import { isSilence } from "../stores/silence.js";
 import { emptyIndex, type Index, type StoredIndex } from "./stored-index.js";
 import { Tail } from "./tail.js";
 import { TermCache } from "./term-cache.js";

@@ -9,5 +9,6 @@ export const POSTGRES = Symbol("postgres");
 export interface NativeStore extends Store {
   /** Runs `work` once the file is free. */
   [SQLITE]?<T>(work: (database: Database) => T, ms?: number): Promise<T>;
+  /** The statement must be safe to run twice, because it is sent again if its connection breaks. */
   [POSTGRES]?(sql: string, values?: readonly unknown[], ms?: number): Promise<Record<string, unknown>[]>;
 }

@@ -66,6 +66,5 @@ export async function openStore(
   if (source.trim().toLowerCase() === "memory:") return guard(openMemoryStore(), { shown: "memory:", secrets: [] });
   const [name, open] = await findOpener(source.trim());
   const opening = { shown: name.shown, create, warn };
-  const reopen = name.isRemote ? () => openWithin(name, () => open({ ...opening, warn() {} })) : undefined;
-  return guard(await openWithin(name, () => open(opening)), name, reopen);
+  return guard(await openWithin(name, () => open(opening)), name);
 }

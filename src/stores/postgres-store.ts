@@ -1,9 +1,12 @@
-import { Socket } from "node:net";
-import { setTimeout } from "node:timers/promises";
-import type { Pool } from "pg";
+import { stringOf } from "../core/json.js";
+import { sum } from "../core/sum.js";
 import { loadPostgres } from "./drivers.js";
 import { type NativeStore, POSTGRES } from "./native.js";
-import { checkFormatVersion, DEADLINE_MS, FORMAT_VERSION, noStore, type Opening } from "./store.js";
+import { findPostgresRisks } from "./postgres-durability.js";
+import { BrokenConnection, PostgresPool, type Rows } from "./postgres-pool.js";
+import { runStatement } from "./postgres-query.js";
+import { deadlineFor } from "./silence.js";
+import { checkFormatVersion, FORMAT_VERSION, noStore, type Opening } from "./store.js";
 
 /** Any number that is ours alone. Two processes that start at once take turns on it. */
 const SETUP_LOCK = 0x54666c64;
@@ -45,47 +48,27 @@ const CREATE = writing(`INSERT INTO threadfold.threads (id, revision, list_order
 const UPDATE = writing(`UPDATE threadfold.threads SET revision = $2, list_order = $3, expires_at = $4, head = $5
   WHERE id = $1 AND revision = $6`);
 
-/** How long the server has to say goodbye. */
-const CLOSE_MS = 1000;
+const HAS_REVISION = "SELECT FROM threadfold.threads WHERE id = $1 AND revision = $2";
 
-async function connect(url: string, { shown, create }: Opening): Promise<{ pool: Pool; close(): Promise<void> }> {
-  const { default: pg } = await loadPostgres();
-  // The pool waits for ever on a server that has gone silent, so its sockets are ours to destroy.
-  const sockets = new Set<Socket>();
-  const stream = (): Socket => {
-    const socket: Socket = new Socket().once("close", () => sockets.delete(socket));
-    sockets.add(socket);
-    return socket;
-  };
-  const pool = new pg.Pool({ connectionString: url, connectionTimeoutMillis: DEADLINE_MS, keepAlive: true, stream });
-  // The pool drops an idle connection that breaks, and the next query opens another.
-  pool.on("error", () => {});
-  const close = async (): Promise<void> => {
-    await Promise.race([pool.end(), setTimeout(CLOSE_MS, undefined, { ref: false })]);
-    for (const socket of sockets) socket.destroy();
-  };
+export async function openPostgresStore(url: string, { shown, create, warn }: Opening): Promise<NativeStore> {
+  const pool = new PostgresPool((await loadPostgres()).default, url);
+  const query = (sql: string, ...values: unknown[]) => runStatement(pool, { sql, values });
   try {
-    if (create) await pool.query(SCHEMA);
-    else if ((await pool.query(FIND_STORE)).rowCount === 0) throw noStore(shown);
-    checkFormatVersion(
-      (await pool.query("SELECT version FROM threadfold.format")).rows[0]?.version,
-      "The Postgres store",
-    );
-    return { pool, close };
+    if (create) await query(SCHEMA);
+    else if ((await query(FIND_STORE)).length === 0) throw noStore(shown);
+    checkFormatVersion((await query("SELECT version FROM threadfold.format"))[0]?.version, "The Postgres store");
   } catch (error) {
-    await close();
+    await pool.close();
     throw error;
   }
-}
 
-export async function openPostgresStore(url: string, opening: Opening): Promise<NativeStore> {
-  const { pool, close } = await connect(url, opening);
-  const query = async (sql: string, ...values: unknown[]) =>
-    (await pool.query<Record<string, string>>(sql, values)).rows;
-  const byName = (rows: Record<string, string>[]) => new Map(rows.map(({ name = "", text = "" }) => [name, text]));
+  for (const risk of await findPostgresRisks(query)) warn(risk);
+
+  const byName = (rows: Rows) => new Map(rows.map(({ name, text }) => [String(name), String(text)]));
 
   return {
-    readHead: async (thread) => (await query("SELECT head FROM threadfold.threads WHERE id = $1", thread))[0]?.head,
+    readHead: async (thread) =>
+      stringOf((await query("SELECT head FROM threadfold.threads WHERE id = $1", thread))[0]?.head),
     async readRecords(thread, names) {
       const sql = "SELECT name, text FROM threadfold.records WHERE thread = $1 AND name = ANY($2)";
       const texts = byName(await query(sql, thread, names));
@@ -102,24 +85,38 @@ export async function openPostgresStore(url: string, opening: Opening): Promise<
         [...records.keys()],
         [...records.values()],
       ];
-      return (await query(expected === undefined ? CREATE : UPDATE, ...values)).length > 0;
+      const ms = deadlineFor(sum(records.values(), (text) => text.length));
+      const statement = { sql: expected === undefined ? CREATE : UPDATE, values, ms, isOnce: true };
+      const attempt = async () => (await runStatement(pool, statement)).length > 0;
+      try {
+        return await attempt();
+      } catch (error) {
+        if (!(error instanceof BrokenConnection)) throw error;
+        if ((await attempt()) || (await query(HAS_REVISION, thread, revision)).length > 0) return true;
+        // Another writer has come since, perhaps after this write. To answer false would have it made a second time.
+        throw error;
+      }
     },
     async list({ project, after, limit }) {
       const sql = `SELECT id, list_order, head FROM threadfold.threads
         WHERE (list_order, id) < ($1, $2) AND ($3::text IS NULL OR project = $3) ORDER BY list_order DESC, id DESC LIMIT $4`;
       const rows = await query(sql, after?.order ?? Number.MAX_SAFE_INTEGER, after?.thread ?? "", project, limit);
-      return rows.map(({ id = "", list_order, head = "" }) => ({ thread: id, order: Number(list_order), head }));
+      return rows.map((row) => ({ thread: String(row.id), order: Number(row.list_order), head: String(row.head) }));
     },
-    delete: async (thread) =>
-      (await query("DELETE FROM threadfold.threads WHERE id = $1 RETURNING id", thread)).length > 0,
+    async delete(thread) {
+      // A second try could take a new thread with the same id.
+      const sql = "DELETE FROM threadfold.threads WHERE id = $1 RETURNING id";
+      return (await runStatement(pool, { sql, values: [thread], isOnce: true })).length > 0;
+    },
     async deleteExpired(now, limit) {
       const sql = `DELETE FROM threadfold.threads WHERE id IN (
         SELECT id FROM threadfold.threads WHERE expires_at <= $1 LIMIT $2 FOR UPDATE SKIP LOCKED) RETURNING id`;
       return (await query(sql, now, limit)).length === limit;
     },
-    readValue: async (project, key) =>
-      (await query("SELECT text FROM threadfold.project_values WHERE project = $1 AND key = $2", project, key))[0]
-        ?.text,
+    async readValue(project, key) {
+      const sql = "SELECT text FROM threadfold.project_values WHERE project = $1 AND key = $2";
+      return stringOf((await query(sql, project, key))[0]?.text);
+    },
     async writeValue(project, key, text) {
       const put = `INSERT INTO threadfold.project_values VALUES ($1, $2, $3)
         ON CONFLICT (project, key) DO UPDATE SET text = excluded.text`;
@@ -129,7 +126,7 @@ export async function openPostgresStore(url: string, opening: Opening): Promise<
     },
     listValues: async (project) =>
       byName(await query("SELECT key AS name, text FROM threadfold.project_values WHERE project = $1", project)),
-    [POSTGRES]: (sql, values = []) => query(sql, ...values),
-    close,
+    [POSTGRES]: (sql, values, ms) => runStatement(pool, { sql, values, ms }),
+    close: () => pool.close(),
   };
 }

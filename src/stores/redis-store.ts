@@ -1,5 +1,5 @@
 import { listOf, stringOf } from "../core/json.js";
-import { connectRedis } from "./redis-connection.js";
+import { RedisConnection } from "./redis-connection.js";
 import {
   checkFormatVersion,
   FORMAT_VERSION,
@@ -26,11 +26,28 @@ const listKey = (project?: string): string =>
 const memberOf = (thread: string, project: string): string => `${thread} ${project}`;
 
 /** The first write is the only one that Redis may refuse for want of memory, so the script cannot stop halfway. */
-const WRITE = `
-  if (redis.call('HGET', KEYS[1], 'revision') or '') ~= ARGV[1] then return 0 end
-  for at = 3, #ARGV, 2 do redis.call('HSET', KEYS[1], ARGV[at], ARGV[at + 1]) end
-  if ARGV[2] == '' then redis.call('PERSIST', KEYS[1]) else redis.call('PEXPIRE', KEYS[1], ARGV[2]) end
+const writing = (check: string): string => `
+  local found = redis.call('HGET', KEYS[1], 'revision') or ''
+  ${check}
+  for at = 4, #ARGV, 2 do redis.call('HSET', KEYS[1], ARGV[at], ARGV[at + 1]) end
+  if ARGV[3] == '' then redis.call('PERSIST', KEYS[1]) else redis.call('PEXPIRE', KEYS[1], ARGV[3]) end
   return 1`;
+
+const WRITE = writing("if found ~= ARGV[1] then return 0 end");
+
+/** Another writer has come since the first try, perhaps after it was run. To answer no would have it made a second time. */
+const UNKNOWN =
+  "return redis.error_reply('ERR the connection was lost, and the change may or may not have been stored')";
+
+/** For a write that may have been run. If it was, it is made again, so that WAIT covers it on this connection. */
+const WRITE_AGAIN = writing(`if found ~= ARGV[1] and found ~= ARGV[2] then ${UNKNOWN} end`);
+
+/** For a deletion that may have been run. It must not take a new thread with the same id. */
+const DELETE_AGAIN = `
+  local found = redis.call('HGET', KEYS[1], 'revision')
+  if found and found ~= ARGV[1] then ${UNKNOWN} end
+  redis.call('UNLINK', KEYS[1])
+  return ARGV[1] ~= '' and 1 or 0`;
 
 const DELETE_IF_EXPIRED = `
   local expiresAt = tonumber(redis.call('HGET', KEYS[1], 'expiresAt') or '')
@@ -46,12 +63,21 @@ const UNINDEX = "for at = 1, 3 do redis.call('ZREM', KEYS[at], ARGV[1]) end";
 /** When the index entry of a thread that may never have been made is looked at again. */
 const RECHECK_MS = 60_000;
 
+const REPLICATED = { isReplicated: true };
+
+const evaluate = (source: string, keys: readonly string[], values: readonly string[]): string[] =>
+  ["EVAL", source, String(keys.length)].concat(keys, values);
+
 export async function openRedisStore(url: string, { shown, create, warn }: Opening): Promise<Store> {
-  const redis = await connectRedis(url);
+  const { redis, risks } = await RedisConnection.open(url, warn);
   const send = (name: string, key: string, ...values: readonly (string | number)[]) =>
     redis.send(key, [name, key, ...values.map(String)]);
-  const script = (source: string, keys: readonly [string, ...string[]], values: readonly string[]) =>
-    redis.send(keys[0], ["EVAL", source, String(keys.length), ...keys, ...values]);
+  const script = (
+    source: string,
+    keys: readonly [string, ...string[]],
+    values: readonly string[],
+    isReplicated = false,
+  ) => redis.send(keys[0], evaluate(source, keys, values), { isReplicated });
   try {
     const found = await send("GET", FORMAT_KEY);
     if (found !== null) checkFormatVersion(found, "The Redis store");
@@ -63,15 +89,20 @@ export async function openRedisStore(url: string, { shown, create, warn }: Openi
     throw error;
   }
 
-  for (const risk of redis.risks) warn(risk);
+  for (const risk of risks) warn(risk);
 
   const readFields = async (thread: string, names: readonly string[]) =>
     listOf(await redis.send(threadKey(thread), ["HMGET", threadKey(thread), ...names])).map(stringOf);
-  const index = (thread: string, { project, order, expiresAt }: Pick<StoreWrite, "project" | "order" | "expiresAt">) =>
+  const index = (
+    thread: string,
+    { project, order, expiresAt }: Pick<StoreWrite, "project" | "order" | "expiresAt">,
+    isReplicated = false,
+  ) =>
     script(
       INDEX,
       [listKey(), listKey(project), EXPIRY_KEY],
       [memberOf(thread, project), String(order), String(expiresAt ?? "")],
+      isReplicated,
     );
 
   /** Makes the index agree with the thread. After taking one out it looks again, in case it was just being made. */
@@ -99,7 +130,7 @@ export async function openRedisStore(url: string, { shown, create, warn }: Openi
     async write(thread, write) {
       const { expected, revision, head, records, project, order, expiresAt } = write;
       // In a cluster the index is on another node. It goes first too, so that a crash cannot leave a thread unlisted.
-      if (expected === undefined) await index(thread, { project, order: 0, expiresAt: Date.now() + RECHECK_MS });
+      if (expected === undefined) await index(thread, { project, order: 0, expiresAt: Date.now() + RECHECK_MS }, true);
       const fields = Object.entries({
         revision,
         head,
@@ -108,8 +139,9 @@ export async function openRedisStore(url: string, { shown, create, warn }: Openi
         expiresAt: String(expiresAt ?? ""),
       });
       const lifeMs = expiresAt === undefined ? "" : String(Math.max(1, expiresAt - Date.now()));
-      const isWritten =
-        (await script(WRITE, [threadKey(thread)], [expected ?? "", lifeMs, ...[...records, ...fields].flat()])) === 1;
+      const [key, values] = [threadKey(thread), [expected ?? "", revision, lifeMs, ...[...records, ...fields].flat()]];
+      const repeat = evaluate(WRITE_AGAIN, [key], values);
+      const isWritten = (await redis.send(key, evaluate(WRITE, [key], values), { ...REPLICATED, repeat })) === 1;
       // The write stands whatever happens here. An index that is behind only lists the thread too late, until its next write.
       if (isWritten) await index(thread, write).catch(() => {});
       return isWritten;
@@ -141,8 +173,9 @@ export async function openRedisStore(url: string, { shown, create, warn }: Openi
       return listings.slice(0, limit);
     },
     async delete(thread) {
-      const [project] = await readFields(thread, ["project"]);
-      const isDeleted = (await send("UNLINK", threadKey(thread))) === 1;
+      const [key, [project, revision = ""]] = [threadKey(thread), await readFields(thread, ["project", "revision"])];
+      const repeat = evaluate(DELETE_AGAIN, [key], [revision]);
+      const isDeleted = (await redis.send(key, ["UNLINK", key], { ...REPLICATED, repeat })) === 1;
       if (project !== undefined) await reconcile(thread, project);
       return isDeleted;
     },
@@ -158,7 +191,8 @@ export async function openRedisStore(url: string, { shown, create, warn }: Openi
     },
     readValue: async (project, key) => stringOf(await send("HGET", valuesKey(project), key)),
     async writeValue(project, key, text) {
-      await (text === undefined ? send("HDEL", valuesKey(project), key) : send("HSET", valuesKey(project), key, text));
+      const hash = valuesKey(project);
+      await redis.send(hash, text === undefined ? ["HDEL", hash, key] : ["HSET", hash, key, text], REPLICATED);
     },
     async listValues(project) {
       const flat = listOf(await send("HGETALL", valuesKey(project))).map(String);

@@ -7,17 +7,9 @@ import { openMemory } from "../../src/index.ts";
 import { folder, node, ROOT, threadfold } from "../support/command.js";
 import { describeStores } from "../support/each-store.js";
 import { failure } from "../support/fitting.js";
+import { startLink } from "../support/link.js";
 import { accepted } from "../support/provider.js";
-import {
-  certificate,
-  HAS_OPENSSL,
-  HAS_REDIS,
-  PASSWORD,
-  startCluster,
-  startProxy,
-  startRedis,
-  until,
-} from "../support/servers.js";
+import { certificate, HAS_OPENSSL, HAS_REDIS, PASSWORD, startCluster, startRedis, until } from "../support/servers.js";
 import { STORES } from "../support/stores.js";
 import { contentsOf, opened, user } from "../support/threads.js";
 
@@ -111,10 +103,8 @@ describeStores(
     // A cluster's nodes give their own addresses, so a proxy cannot stand before them.
     if (!store.isCluster)
       it("leaves connections that have gone silent for good, and opens new ones", async () => {
-        const url = new URL(store.source);
-        const proxy = await startProxy(Number(url.port));
-        url.port = proxy.port;
-        const memory = await openMemory(url.href);
+        const proxy = await startLink(store.server);
+        const memory = await openMemory(proxy.url);
         await memory.createThread({ id: "t" });
         proxy.silence();
         expectOutage(await failure(memory.getThread("t")));

@@ -1,4 +1,4 @@
-import { CHROMIUM, HAS_OPENSSL, HAS_POSTGRES, HAS_REDIS, PGVECTOR_BIN } from "./servers.js";
+import { CHROMIUM, HAS_OPENSSL, HAS_POSTGRES, HAS_REDIS, PGVECTOR_BIN, VALKEY_BIN } from "./servers.js";
 
 /** Runs once around the whole suite, to say what was skipped. */
 export default function setUp() {
@@ -16,6 +16,10 @@ export default function setUp() {
     notes.push(
       "The tests on pgvector need it: install it, or set PGVECTOR_BIN to the bin folder of a Postgres with it",
     );
+  }
+  if (!VALKEY_BIN) {
+    if (process.env.VALKEY_BIN) throw new Error("VALKEY_BIN is not a folder that has valkey-server.");
+    notes.push("The tests on Valkey need valkey-server: install it, or set VALKEY_BIN to its folder");
   }
   return () => {
     for (const note of notes) console.warn(`Skipped. ${note}`);

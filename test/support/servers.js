@@ -1,10 +1,10 @@
 // Real Redis and Postgres servers, each on a free loopback port with a folder of its own.
 import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
-import { connect, createServer } from "node:net";
+import { chownSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { promisify } from "node:util";
 
@@ -31,6 +31,11 @@ function hasPgvector(folder) {
 
 /** The folder of the programs of a Postgres that has pgvector. It need not be the one that the other tests use. */
 export const PGVECTOR_BIN = (process.env.PGVECTOR_BIN ? [process.env.PGVECTOR_BIN] : FOLDERS).find(hasPgvector);
+
+/** The folder of Valkey's programs. */
+export const VALKEY_BIN = (process.env.VALKEY_BIN ? [process.env.VALKEY_BIN] : FOLDERS).find((folder) =>
+  existsSync(join(folder, "valkey-server")),
+);
 
 export const CHROMIUM = process.env.CHROMIUM ?? (folderWith("chromium") && program("chromium"));
 
@@ -106,8 +111,9 @@ export async function certificate(folder) {
   return { cert, key };
 }
 
-/** `config` holds settings by their names in redis.conf. */
-export async function startRedis({ isClustered = false, tls, config } = {}) {
+/** `config` holds settings by their names in redis.conf. With `bin`, it is the Valkey in that folder. */
+export async function startRedis({ isClustered = false, tls, config, bin } = {}) {
+  const find = (name) => (bin ? join(bin, `valkey-${name}`) : program(`redis-${name}`, "redis-server", "redis-cli"));
   const [folder, port] = [newFolder(), await freePort()];
   const settings = {
     bind: "127.0.0.1",
@@ -136,12 +142,12 @@ export async function startRedis({ isClustered = false, tls, config } = {}) {
     "--no-auth-warning",
     ...(tls ? ["--tls", "--cacert", tls.cert] : []),
   ];
-  const cli = async (...args) => (await run(program("redis-cli", "redis-server"), [...login, ...args])).stdout.trim();
+  const cli = async (...args) => (await run(find("cli"), [...login, ...args])).stdout.trim();
   const args = Object.entries(settings).flatMap(([name, value]) => [`--${name}`, String(value)]);
   const isReady = async () => {
     if ((await cli("PING")) !== "PONG") throw new Error("Redis is still loading");
   };
-  const control = await server(folder, port, program("redis-server", "redis-cli"), args, {}, isReady);
+  const control = await server(folder, port, find("server"), args, {}, isReady);
   return {
     ...control,
     cli,
@@ -150,9 +156,9 @@ export async function startRedis({ isClustered = false, tls, config } = {}) {
   };
 }
 
-export async function startCluster({ tls } = {}) {
+export async function startCluster(options) {
   const nodes = [];
-  for (let at = 0; at < 3; at++) nodes.push(await startRedis({ isClustered: true, tls }));
+  for (let at = 0; at < 3; at++) nodes.push(await startRedis({ ...options, isClustered: true }));
   const slots = [0, 5461, 10_922, 16_384];
   for (const [at, node] of nodes.entries()) {
     await node.cli("CLUSTER", "ADDSLOTSRANGE", String(slots[at]), String(slots[at + 1] - 1));
@@ -187,14 +193,26 @@ function postgresUser() {
   return { uid: idOf("-u"), gid: idOf("-g") };
 }
 
-export async function startPostgres(bin = folderWith("postgres", "initdb")) {
+export const startPostgres = (bin = folderWith("postgres", "initdb")) =>
+  servePostgres(bin, "initdb", ["-A", "trust", "-E", "UTF8", "--locale=C"]);
+
+/** A copy of `primary` that follows it. */
+export const startStandby = ({ bin, port }) =>
+  servePostgres(dirname(realpathSync(join(bin, "postgres"))), "pg_basebackup", [
+    "-h",
+    "127.0.0.1",
+    "-p",
+    String(port),
+    "-R",
+    "-c",
+    "fast",
+  ]);
+
+/** `maker` is the program that makes its data. */
+async function servePostgres(bin, maker, flags) {
   const [folder, port, user] = [newFolder(), await freePort(), postgresUser()];
   if (user.uid) chownSync(folder, user.uid, user.gid);
-  await run(
-    join(bin, "initdb"),
-    ["-D", "data", "-U", "tester", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync"],
-    { cwd: folder, ...user },
-  );
+  await run(join(bin, maker), ["-D", "data", "-U", "tester", "--no-sync", ...flags], { cwd: folder, ...user });
   const urlOf = (database) => `postgres://tester:${CREDENTIALS}@127.0.0.1:${port}/${database}`;
   const { default: pg } = await import("pg");
   const sql = async (text, database = "postgres") => {
@@ -207,25 +225,6 @@ export async function startPostgres(bin = folderWith("postgres", "initdb")) {
   };
   const args = ["-D", "data", "-p", String(port), "-h", "127.0.0.1", "-k", ""];
   const control = await server(folder, port, join(bin, "postgres"), args, user, () => sql("SELECT 1"));
-  return { ...control, sql, urlOf, url: urlOf("postgres") };
-}
-
-/** Stands before the server on `port`. `silence` makes its open connections swallow all that they are sent. */
-export async function startProxy(port) {
-  const pairs = new Map();
-  const proxy = createServer((client) => {
-    const upstream = connect(port, "127.0.0.1").on("error", () => {});
-    pairs.set(client, upstream);
-    client.on("error", () => {}).on("close", () => pairs.delete(client) && upstream.destroy());
-    client.pipe(upstream).pipe(client);
-  });
-  await once(proxy.listen(0, "127.0.0.1"), "listening");
-  return {
-    port: proxy.address().port,
-    connections: () => pairs.size,
-    silence() {
-      for (const [client, upstream] of pairs) client.unpipe(upstream).resume();
-    },
-    close: () => proxy.close(),
-  };
+  const set = (name, value) => sql(`ALTER SYSTEM SET ${name} = '${value}'`).then(() => sql("SELECT pg_reload_conf()"));
+  return { ...control, bin, sql, set, urlOf, url: urlOf("postgres") };
 }
