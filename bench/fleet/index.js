@@ -1,44 +1,38 @@
-// Usage: node bench/fleet/index.js [redis] [postgres]
-// Turns a second from several processes on one server, printed as the two tables of docs/scale.md. It needs Linux.
+// Usage: node bench/fleet/index.js [THREADS] [redis] [postgres]
+// Several copies of `threadfold serve` on one store, while a copy is killed and the store fails over. It prints the tables
+// of docs/scale.md, and fails if an acknowledged message is lost or doubled, or if memory grows. It needs Linux and a build.
 import { cpus } from "node:os";
-import { measureRoutes, threadsUnderWay, weighThreads } from "./runs.js";
+import { sum, verdict } from "../measure.js";
+import { runFleet } from "./run.js";
 import { STORES } from "./stores.js";
-import { estimateTable, speedTable } from "./tables.js";
-import { withWorkers } from "./workers.js";
+import { estimateTable, runTable } from "./tables.js";
 
-const PROCESSES = [1, 2, 4];
+/** The threads themselves get longer, and a copy takes over some threads of the one that is killed. */
+const MAX_GROWTH = 1.25;
 
-async function measure({ name, start }) {
-  const server = await start();
-  // The server is detached, so it would outlive an interrupt.
-  const abandon = () => server.remove().then(() => process.exit(1));
-  process.once("SIGINT", abandon).once("SIGTERM", abandon);
-  try {
-    const [weight, threads] = await withWorkers(1, server.url, async ([worker]) => [
-      await weighThreads(worker, server),
-      await threadsUnderWay(worker),
-    ]);
-    const runs = [];
-    for (const count of PROCESSES) {
-      console.error(`${name}: ${count} of ${PROCESSES.join(", ")} processes`);
-      // They are new each time, so that they have neither the threads nor their token counts.
-      runs.push(await withWorkers(count, server.url, (workers) => measureRoutes(threads, workers, server)));
-    }
-    return { name, version: await server.version(), weight, runs };
-  } finally {
-    process.off("SIGINT", abandon).off("SIGTERM", abandon);
-    await server.remove();
-  }
+function judge({ name, audit, memory }) {
+  verdict(
+    audit.lost === 0 && audit.doubled === 0,
+    `${name}: ${audit.lost} messages lost, and ${audit.doubled} doubled`,
+  );
+  const growth = sum(memory.last, ({ heap }) => heap) / sum(memory.steady, ({ heap }) => heap);
+  verdict(
+    growth <= MAX_GROWTH,
+    `${name}: live memory ended at ${growth.toFixed(2)} times what it was before the faults`,
+  );
 }
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(STORES);
-if (names.every((name) => Object.hasOwn(STORES, name))) {
+const given = process.argv.slice(2);
+const threads = /^\d+$/.test(given[0]) ? Number(given.shift()) : 1000;
+const names = given.length > 0 ? given : Object.keys(STORES);
+if (threads >= 100 && names.every((name) => Object.hasOwn(STORES, name))) {
   const results = [];
-  for (const name of names) results.push(await measure(STORES[name]));
+  for (const name of names) results.push(await runFleet(STORES[name], threads));
   const versions = results.map(({ name, version }) => `${name} ${version}`).join(", ");
   console.log(`${cpus().length} cores (${cpus()[0].model}), Node ${process.versions.node}, ${versions}.`);
-  console.log(`\n${speedTable(results)}\n\n${estimateTable(results)}`);
+  console.log(`\n${runTable(results)}\n\n${estimateTable(results)}\n`);
+  results.forEach(judge);
 } else {
-  console.error(`Name any of ${Object.keys(STORES).join(", ")}.`);
+  console.error(`Give a number of threads, at least 100, and any of ${Object.keys(STORES).join(", ")}.`);
   process.exitCode = 2;
 }
