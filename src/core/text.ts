@@ -12,6 +12,9 @@ export function tail(text: string, chars: number): string {
   return text.slice(splitsPair(text, start) ? start + 1 : start);
 }
 
+/** A copy of `text`, for a cache. In V8 a slice keeps alive the whole string that it was cut from. */
+export const detach = (text: string): string => ` ${text}`.slice(1);
+
 export const abbreviate = (text: string, chars: number): string =>
   text.length > chars ? `${head(text, chars)}…` : text;
 

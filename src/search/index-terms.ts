@@ -1,6 +1,6 @@
 // What the index knows a text by. Terms are chosen here and handed on as numbers, so every back end finds the same
 // things in every language, and no text is an operator in a query.
-import { addCompound, COMPOUND } from "./terms.js";
+import { addCompound, COMPOUND, rememberWords } from "./terms.js";
 
 /** Raise it whenever a message would be indexed differently. Stored indexes are then rebuilt. */
 export const INDEX_VERSION = 1;
@@ -73,19 +73,7 @@ function readCompound(compound: string): Term[] {
   return terms;
 }
 
-const MAX_REMEMBERED_WORDS = 100_000;
-const MAX_REMEMBERED_WORD_CHARS = 100;
-const remembered = new Map<string, readonly Term[]>();
-
-function termsOfCompound(compound: string): readonly Term[] {
-  const known = remembered.get(compound);
-  if (known) return known;
-  const terms = readCompound(compound);
-  if (remembered.size >= MAX_REMEMBERED_WORDS) remembered.clear();
-  // The key is a copy, because a slice would keep its whole text alive.
-  if (compound.length <= MAX_REMEMBERED_WORD_CHARS) remembered.set([...compound].join(""), terms);
-  return terms;
-}
+const termsOfCompound = rememberWords(readCompound);
 
 /** Vietnamese writes each syllable apart, and its accents tell words apart. So they count as written, and in pairs. */
 const VIETNAMESE = /[ơưƠƯ\u1ea0-\u1ef9]/;

@@ -1,4 +1,5 @@
 import { stemmer } from "stemmer";
+import { detach } from "../core/text.js";
 
 /** English words that are in most texts and tell none apart. */
 const STOP_WORDS = new Set(
@@ -59,27 +60,30 @@ export function addCompound(terms: string[], compound: string): void {
   for (const piece of pieces) addPiece(terms, piece);
 }
 
-/** A remembered word keeps alive the whole text that it was cut from, so the limit is on those texts. */
-const MAX_REMEMBERED_CHARS = 2 * 2 ** 20;
-const remembered = new Map<string, string[]>();
-let rememberedChars = 0;
+const MAX_REMEMBERED_WORDS = 100_000;
 
-/** Most words have been seen before, and stemming them is most of the work. */
+/** Most words have been seen before, and reading them is most of the work. This remembers what `read` makes of each. */
+export function rememberWords<T>(read: (compound: string) => T): (compound: string) => T {
+  const remembered = new Map<string, T>();
+  return (compound) => {
+    const known = remembered.get(compound);
+    if (known) return known;
+    const copy = detach(compound);
+    const reading = read(copy);
+    if (remembered.size >= MAX_REMEMBERED_WORDS) remembered.clear();
+    if (copy.length <= MAX_WORD_CHARS) remembered.set(copy, reading);
+    return reading;
+  };
+}
+
+const termsOfCompound = rememberWords((compound) => {
+  const terms: string[] = [];
+  addCompound(terms, compound);
+  return terms;
+});
+
 export function termsOf(text: string): string[] {
   const terms: string[] = [];
-  for (const compound of text.match(COMPOUND) ?? []) {
-    let known = remembered.get(compound);
-    if (!known) {
-      known = [];
-      addCompound(known, compound);
-      remembered.set(compound, known);
-    }
-    for (const term of known) terms.push(term);
-  }
-  rememberedChars += text.length;
-  if (rememberedChars > MAX_REMEMBERED_CHARS) {
-    remembered.clear();
-    rememberedChars = 0;
-  }
+  for (const compound of text.match(COMPOUND) ?? []) for (const term of termsOfCompound(compound)) terms.push(term);
   return terms;
 }

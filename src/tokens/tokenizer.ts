@@ -1,3 +1,4 @@
+import { detach } from "../core/text.js";
 import { type CountText, cachingWords } from "./word-cache.js";
 
 export type { CountText };
@@ -28,7 +29,8 @@ let o200k: Promise<CountText> | undefined;
 /** OpenAI's o200k encoding. It takes about 0.2 s to load, so it is loaded on first use. */
 export function loadTokenizer(): Promise<CountText> {
   o200k ??= import("gpt-tokenizer/encoding/o200k_base").then(({ countTokens }) =>
-    cachingWords(slicing((text) => countTokens(text, AS_TEXT))),
+    // The encoder remembers pieces of what it is given.
+    cachingWords(slicing((text) => countTokens(detach(text), AS_TEXT))),
   );
   return o200k;
 }
