@@ -1,9 +1,8 @@
 import type { Message, Role } from "../core/message.js";
 import { sum } from "../core/sum.js";
-import { type Term, visitWords } from "../search/index-terms.js";
-import { partText } from "../search/message-text.js";
+import type { Term } from "../search/index-terms.js";
 import type { Matches, Ranked, TermWeights } from "../search/rank.js";
-import { findSpeaker, type Sentence, type Speaker, sentencesOf } from "./sentences.js";
+import { findSpeaker, type Sentence, type Speaker, sentencesOf, termsBySentence } from "./sentences.js";
 import type { RecallSource } from "./source.js";
 import { type Steps, waitForAll } from "./steps.js";
 
@@ -78,17 +77,13 @@ export class Reader {
   /** The sentences of a message that have any of `wanted`, with those that they have. */
   match(address: Address, wanted: TermWeights): Map<Candidate, Set<Term>> {
     const [all, found] = [this.sentences(address), new Map<Candidate, Set<Term>>()];
+    const { terms, ends } = all[0] ? termsBySentence(all[0].message) : { terms: [], ends: [] };
     let at = 0;
-    for (const [part, content] of all[0]?.message.parts.entries() ?? []) {
-      while ((all[at]?.sentence.part ?? part) < part) at++;
-      if (all[at]?.sentence.part !== part) continue;
-      visitWords(partText(content), (terms, start) => {
-        while (all[at + 1]?.sentence.part === part && (all[at + 1]?.sentence.start ?? 0) <= start) at++;
-        const candidate = all[at];
-        for (const term of terms)
-          if (candidate && wanted.has(term)) found.set(candidate, (found.get(candidate) ?? new Set<Term>()).add(term));
-      });
-    }
+    for (const candidate of all)
+      for (const end = ends[candidate.index] ?? 0; at < end; at++) {
+        const term = terms[at] ?? 0;
+        if (wanted.has(term)) found.set(candidate, (found.get(candidate) ?? new Set<Term>()).add(term));
+      }
     return found;
   }
 }

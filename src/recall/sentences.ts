@@ -6,7 +6,7 @@ import { isFromUser, isText, type Message, type Part, textOf } from "../core/mes
 import { oncePer } from "../core/once.js";
 import { isQuestion, SENTENCE_END } from "../digest/notes/sentences.js";
 import { userParts } from "../digest/user-text.js";
-import { indexTerms, type Term } from "../search/index-terms.js";
+import { indexTerms, type Term, visitWords } from "../search/index-terms.js";
 import { partText } from "../search/message-text.js";
 import { commandInText } from "../tools/activity.js";
 
@@ -60,6 +60,23 @@ function splitMessage({ role, parts }: Message): Sentence[] {
 export const sentencesOf = oncePer(splitMessage);
 
 export const termsIn = oncePer(({ text }: Sentence): ReadonlySet<Term> => indexTerms(text));
+
+/** All the terms of a message in order, and where those of each of its sentences end. A message that matches once does so again. */
+export const termsBySentence = oncePer((message: Message): { terms: Int32Array; ends: Int32Array } => {
+  const all = sentencesOf(message);
+  const terms: Term[] = [];
+  const ends = new Int32Array(all.length);
+  let at = 0;
+  for (const [part, content] of message.parts.entries()) {
+    while ((all[at]?.part ?? part) < part) at++;
+    if (all[at]?.part !== part) continue;
+    visitWords(partText(content), (found, start) => {
+      while (all[at + 1]?.part === part && (all[at + 1]?.start ?? 0) <= start) at++;
+      for (const term of found) ends[at] = terms.push(term);
+    });
+  }
+  return { terms: new Int32Array(terms), ends };
+});
 
 /** Whose words `sentence` is. `previous` tells whether a message in the user's role is the output of a command. */
 export function findSpeaker(message: Message, sentence: Sentence, previous: Message | undefined): Speaker {

@@ -1,3 +1,4 @@
+import { flatMap } from "../../core/flat-map.js";
 import { groupBy } from "../../core/group-by.js";
 import { oncePer } from "../../core/once.js";
 import type { Meter } from "../../tokens/meter.js";
@@ -15,10 +16,12 @@ function headingOf({ kind, handle, label, path }: Passage): string {
 }
 
 /** A passage is weighed for one digest after another, so what it costs and shows is worked out once. */
-const measure = oncePer((passage: Passage, meter: Meter) => {
-  const text = passage.lines.join("\n");
-  return { heading: headingOf(passage), tokens: meter.text(`${text}\n`) + 1, names: namesShown(text) };
-});
+const measure = oncePer((passage: Passage, meter: Meter) => ({
+  heading: headingOf(passage),
+  tokens: meter.text(`${passage.lines.join("\n")}\n`) + 1,
+}));
+
+const namesIn = oncePer(({ lines }: Passage) => namesShown(lines.join("\n")));
 
 export interface Excerpts {
   readonly section: Section;
@@ -59,6 +62,6 @@ export function chooseExcerpts(
   return {
     section: { title: "Excerpts", lines },
     tokens,
-    names: chosen.flatMap((passage) => measure(passage, meter).names),
+    names: flatMap(chosen, namesIn),
   };
 }
