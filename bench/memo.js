@@ -18,9 +18,9 @@ async function fitDistinct(from, to) {
 
 await fitDistinct(0, 1);
 const empty = heapMb();
-await fitDistinct(1, 150);
+await fitDistinct(1, 200);
 const full = heapMb() - empty;
-await fitDistinct(150, 450);
+await fitDistinct(200, 500);
 const later = heapMb() - empty;
-report("The memo after 450 conversations, in MB", later, 150, `${full.toFixed(1)} MB after 150`);
-report("Its growth from the 150th, in percent", (100 * (later - full)) / full, 10);
+report("The memo after 500 conversations, in MB", later, 230, `${full.toFixed(1)} MB after 200`);
+report("Its growth from the 200th, in percent", (100 * (later - full)) / full, 10);

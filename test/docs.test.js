@@ -20,7 +20,7 @@ const OUTPUTS = {
   "docs/counting.md": [/total: [1-9]/],
   "docs/discussions.md": [/^3 <discussion_history .*turn 2 of 5/],
   "docs/erasure.md": [/^Log in with \[erased\], and check my order\.\n\[erased\]\n$/],
-  "docs/fit.md": [REPLY, /^true .*the disk is full/s],
+  "docs/fit.md": [REPLY, /^true .*the disk is full/s, /^$/],
   "docs/formats.md": [/^Be brief\.\n$/, /^bedrock-converse\n$/],
   "docs/frameworks.md": [REPLY, REPLY, REPLY],
   "docs/insight.md": [/^folded because the history took .* good\n$/s, /^gpt-5 500\n$/],

@@ -1,14 +1,16 @@
-import { LRUCache } from "lru-cache";
+import { hashLine } from "../core/hash-line.js";
+import { textOf } from "../core/message.js";
+import { checkOptions } from "../core/options.js";
 import { sum } from "../core/sum.js";
 import { sameValue } from "../core/values.js";
-import { ENTRY_CHARS } from "../request/entries.js";
 import type { Route } from "../request/route.js";
 import { EMPTY_MEMO, type Memo } from "../request/state.js";
 import { loadPageCounts } from "../tokens/document-pages.js";
 import { loadMeter } from "../tokens/load-meter.js";
 import type { Meter } from "../tokens/meter.js";
-import type { CounterOptions } from "./options.js";
+import { type CounterOptions, MEMO_OPTIONS, type MemoOptions } from "./options.js";
 import { readHistory, type SizedEntry } from "./read-history.js";
+import { TurnCache } from "./turn-cache.js";
 
 /** The work done so far on one history. It only saves time: the result is the same without it. */
 export interface Conversation {
@@ -16,19 +18,42 @@ export interface Conversation {
   readonly counter: CounterOptions["counter"];
   readonly meter: Meter;
   readonly entries: readonly SizedEntry[];
+  readonly bytes: number;
   memo: Memo;
 }
 
-const MAX_CONVERSATIONS = 256;
+const DEFAULT_MEGABYTES = 200;
 
-/** About eight million tokens of history. A larger one is fitted afresh each time. */
-const MAX_CHARS = 32 * 2 ** 20;
+/** What a conversation holds, with its readings, index and plans. Fitted to the heap on chats and coding sessions, to within a fifth. */
+const BYTES = { perChar: 5, perMessage: 1200, perConversation: 50_000 };
 
-const conversations = new LRUCache<Conversation, true>({
-  max: MAX_CONVERSATIONS,
-  maxSize: MAX_CHARS,
-  sizeCalculation: (_, { entries }) => 1 + sum(entries, ({ chars }) => chars + ENTRY_CHARS),
-});
+const weigh = (entries: readonly SizedEntry[]): number =>
+  BYTES.perConversation + sum(entries, ({ chars }) => BYTES.perMessage + BYTES.perChar * chars);
+
+/** Conversations may open alike, but seldom for longer than this. */
+const OPENING_MESSAGES = 4;
+
+function hashOpening({ entries }: Conversation): number {
+  const start = entries.findIndex(({ original }) => original.role !== "system");
+  const texts = entries.slice(start, start + OPENING_MESSAGES).map(({ original }) => textOf(original.parts));
+  return hashLine(texts.join("\n"));
+}
+
+const makeCache = (megabytes: number) => new TurnCache(megabytes * 1e6, hashOpening);
+
+let conversations = makeCache(DEFAULT_MEGABYTES);
+
+/**
+ * Sets how much memory `fit` and `countTokens` may use, in this process, to remember recent histories. It forgets those
+ * that they have now. Their results never depend on it.
+ *
+ * @example
+ * configureMemo({ maxMegabytes: 1000 });
+ */
+export function configureMemo(options: MemoOptions): void {
+  checkOptions(options, MEMO_OPTIONS);
+  conversations = makeCache(options.maxMegabytes ?? DEFAULT_MEGABYTES);
+}
 
 /**
  * Messages are matched by value, never by identity, because callers edit them in place. The opening system messages are
@@ -48,7 +73,7 @@ export async function openConversation(route: Route, counter: CounterOptions["co
   const key = JSON.stringify([request.codec.format, destination.codec.format, destination.model, destination.rules]);
   let best: Conversation | undefined;
   let shared = 0;
-  for (const known of conversations.keys()) {
+  for (const known of conversations.items()) {
     const length =
       known.key === key && known.counter === counter && known.entries.length > shared
         ? sharedLength(known.entries, request.history)
@@ -59,13 +84,13 @@ export async function openConversation(route: Route, counter: CounterOptions["co
   const unchanged = (entry: SizedEntry, at: number) =>
     entry.original.role !== "system" || sameValue(entry.given, request.history[at]) ? entry : undefined;
   const entries = readHistory(route, best?.entries.slice(0, shared).map(unchanged));
-  await loadPageCounts(entries.map(({ original }) => original));
+  await loadPageCounts(entries.filter((entry, at) => entry !== best?.entries[at]).map(({ original }) => original));
   const meter = best?.meter ?? (await loadMeter(destination.model, destination.codec.format, counter));
   // Histories that share only their opening are different conversations. Otherwise this one succeeds the other.
   const succeeds =
     best !== undefined && shared > best.entries.length / 2 && (shared === best.entries.length || shared > 4);
-  if (best && succeeds) conversations.delete(best);
-  const conversation = { memo: EMPTY_MEMO, ...(succeeds && best), key, counter, meter, entries };
-  conversations.set(conversation, true);
+  const before = succeeds ? best : undefined;
+  const conversation = { key, counter, meter, entries, bytes: weigh(entries), memo: before?.memo ?? EMPTY_MEMO };
+  conversations.add(conversation, before);
   return conversation;
 }

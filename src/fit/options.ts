@@ -31,6 +31,12 @@ export interface ClipOptions extends CounterOptions {
   readonly maxTokens: number;
 }
 
+export interface MemoOptions {
+  /** About the most memory that it takes. A history takes some five times the size of its text. Default: 200. */
+  readonly maxMegabytes?: number;
+}
+
+export const megabytes = z.number(must("a number of megabytes, from 1 to 1,000,000")).min(1).max(1e6).optional();
 export const tokens = z.int(must("a whole number of tokens, above zero")).positive();
 export const format = z.enum(FORMATS, must(`one of: ${FORMATS.join(", ")}`)).optional();
 export const model = z.string(must("a model's name, of 1 to 500 characters")).min(1).max(500).optional();
@@ -60,6 +66,7 @@ const counting = {
   counter: z.custom((value) => typeof value === "function", must("a function from text to a number")).optional(),
 };
 
+export const MEMO_OPTIONS = options({ maxMegabytes: megabytes });
 export const COUNT_OPTIONS = options({ ...counting, format });
 export const CLIP_OPTIONS = options({ maxTokens: tokens, ...counting });
 export const FIT_OPTIONS = options({

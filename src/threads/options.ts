@@ -4,7 +4,7 @@ import { isObject, objectOf } from "../core/json.js";
 import type { Role } from "../core/message.js";
 import { anything, count, flag, must, name, object, options, positive } from "../core/options.js";
 import { A_TIME, isTime, type Time, time, ttlSeconds } from "../core/time.js";
-import { format, model, policy, tokens, toolNames } from "../fit/options.js";
+import { format, megabytes, model, policy, tokens, toolNames } from "../fit/options.js";
 import type { Format } from "../formats/codec.js";
 import { STRATEGIES } from "../request/checkpoint-record.js";
 import type { Summarizer, SummaryOptions } from "../summaries/summarizer.js";
@@ -24,6 +24,8 @@ export interface MemoryOptions {
   readonly ttlSeconds?: number;
   /** Whether to set the store up if it is not there. Otherwise that is `not_found`. Default true. */
   readonly create?: boolean;
+  /** About the most memory that the contexts of recent threads take. Any other is read again when it is used. Default: 200. */
+  readonly cacheMegabytes?: number;
   /** With one, threads summarize in the background what they are about to fold. Default: none. */
   readonly summarizer?: Summarizer;
   readonly summary?: SummaryOptions;
@@ -182,6 +184,7 @@ export const SCHEMAS = {
     policy,
     ttlSeconds,
     create: flag,
+    cacheMegabytes: megabytes,
     summarizer,
     summary: options({
       prompt: z.string(must("some text")).trim().min(1).optional(),

@@ -27,7 +27,7 @@ export interface Services extends Pick<MemoryOptions, "policy" | "ttlSeconds" | 
 /** `others` finds the other threads of a project, where those are not in `store`. */
 export function makeServices(
   store: Store,
-  { policy, ttlSeconds, summarizer, summary, workspace, embedder, onEvent }: MemoryOptions,
+  { policy, ttlSeconds, cacheMegabytes, summarizer, summary, workspace, embedder, onEvent }: MemoryOptions,
   others?: Finder,
 ): Services {
   const emit = makeEmitter(onEvent);
@@ -38,7 +38,8 @@ export function makeServices(
   const derived = [index, vectors];
   const finder = new Finder({ store, index, vectors, onFailure, openLog: (thread) => sessions.open(thread).log });
   const dailyLogs = new DailyLogs(store, workspace, onFailure);
-  const sessions: Sessions = new Sessions(store, derived, { own: finder, others: others ?? finder }, dailyLogs);
+  const finders = { own: finder, others: others ?? finder };
+  const sessions: Sessions = new Sessions(store, { derived, finders, dailyLogs, cacheMegabytes });
   return {
     store,
     finder,

@@ -28,7 +28,8 @@ export interface Session {
 }
 
 /** For the caches of all threads together. One that has been let go is read again when it is used. */
-const MAX_CACHE_CHARS = 96 * 2 ** 20;
+const DEFAULT_CACHE_MEGABYTES = 200;
+const BYTES_PER_CHAR = 2;
 const SESSION_CHARS = 4000;
 const MAX_SENT = 8;
 
@@ -66,6 +67,13 @@ class Queues {
   }
 }
 
+interface SessionsOptions {
+  readonly derived: readonly Derived[];
+  readonly finders: Finders;
+  readonly dailyLogs: DailyLogs;
+  readonly cacheMegabytes: number | undefined;
+}
+
 /** The threads of one `Memory` that this process has used lately. */
 export class Sessions {
   readonly #store: Store;
@@ -73,13 +81,18 @@ export class Sessions {
   readonly #finders: Finders;
   readonly #dailyLogs: DailyLogs;
   readonly #queues = new Queues();
-  readonly #sessions = new LRUCache<string, Session>({
-    maxSize: MAX_CACHE_CHARS,
-    sizeCalculation: ({ log, cache, histories }) =>
-      Math.min(MAX_CACHE_CHARS, SESSION_CHARS + log.chars + cache.chars + histories.chars),
-  });
+  readonly #sessions: LRUCache<string, Session>;
 
-  constructor(store: Store, derived: readonly Derived[], finders: Finders, dailyLogs: DailyLogs) {
+  constructor(
+    store: Store,
+    { derived, finders, dailyLogs, cacheMegabytes = DEFAULT_CACHE_MEGABYTES }: SessionsOptions,
+  ) {
+    const maxChars = Math.ceil((cacheMegabytes * 1e6) / BYTES_PER_CHAR);
+    this.#sessions = new LRUCache({
+      maxSize: maxChars,
+      sizeCalculation: ({ log, cache, histories }) =>
+        Math.min(maxChars, SESSION_CHARS + log.chars + cache.chars + histories.chars),
+    });
     this.#dailyLogs = dailyLogs;
     this.#finders = finders;
     this.#store = store;
