@@ -19,6 +19,17 @@ const PI_EXTENSION = "run/agents/pi-extension";
 /** Not every entry needs these, or can load them, so they stay out of their folders' chunks. */
 const APART = /\/(tokens\/pdf\/|formats\/endpoints\/|core\/(home|system-fault|zstd)\.ts)/;
 
+/** The adapters' entries for `require` are copied as they are. Each loads this script by its path. */
+const CHECK_PEERS = "adapters/check-peers";
+
+const requireEntries = {
+  name: "require-entries",
+  generateBundle() {
+    for (const fileName of Object.values(exports).flatMap(({ require }) => require?.replace("./dist/", "") ?? []))
+      this.emitFile({ type: "asset", fileName, source: readFileSync(join(import.meta.dirname, "src", fileName)) });
+  },
+};
+
 const isIn = (folder, path) => path.startsWith(inSource(`${folder}/`)) && !APART.test(path);
 
 const NAMES_BY_FILE = new Map(Object.keys(imports).map((name) => [inSource(`${name.slice(1)}.ts`), name]));
@@ -55,7 +66,7 @@ const withoutCryptoEngine = {
 // The source is joined into a few files because Node takes longer to find a hundred modules than to run them.
 export default defineConfig({
   logLevel: "warn",
-  plugins: [byConditions, requireWhereUsed, withoutCryptoEngine],
+  plugins: [byConditions, requireWhereUsed, withoutCryptoEngine, requireEntries],
   // Its other builds load node:diagnostics_channel.
   resolve: { alias: { "lru-cache": join(import.meta.dirname, "node_modules/lru-cache/dist/esm/browser/index.js") } },
   // What the source takes from devDependencies is bundled. Those packages are large, and only a part of each is used.
@@ -67,7 +78,7 @@ export default defineConfig({
     rolldownOptions: {
       external: ["cloudflare:workers"],
       transform: { inject: { Buffer: [inSource("platform/bytes.ts"), "Buffer"] } },
-      input: Object.fromEntries([...entries, PI_EXTENSION].map((name) => [name, `src/${name}.ts`])),
+      input: Object.fromEntries([...entries, PI_EXTENSION, CHECK_PEERS].map((name) => [name, `src/${name}.ts`])),
       output: {
         chunkFileNames: "chunks/[name].js",
         polyfillRequire: false,

@@ -1,5 +1,6 @@
 // A chat as the AI SDK's `useChat` holds it: `UIMessage`s, alone or in the body that it posts.
 import type { UIMessage } from "ai";
+import { checkPeers } from "../adapters/check-peers.js";
 import { isList, isObject, listOf, objectOf, without } from "../core/json.js";
 import { loadPeer } from "../core/load-peer.js";
 import { CODECS } from "../formats/codecs.js";
@@ -42,6 +43,7 @@ function expectUiMessage(value: unknown, at: number): UIMessage {
 
 /** Converts a chat with the SDK's own code, to the messages that its model would be sent. */
 export async function readUiMessages({ input, warnings }: Transcript): Promise<Transcript> {
+  checkPeers("ai-sdk", "A file of UIMessages");
   const { convertToModelMessages, safeValidateUIMessages } = await loadPeer(
     "A file of UIMessages",
     "ai",

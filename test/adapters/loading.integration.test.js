@@ -1,7 +1,32 @@
-import { cpSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { folder, node, ROOT } from "../support/command.js";
+
+/** A copy of the package in a project that has these versions of its peers, as empty packages, or `null` for none. */
+function projectWith(versions) {
+  const copy = folder();
+  for (const name of ["dist", "package.json"]) cpSync(join(ROOT, name), join(copy, name), { recursive: true });
+  mkdirSync(join(copy, "node_modules"));
+  for (const name of readdirSync(join(ROOT, "node_modules")))
+    if (!Object.keys(versions).some((peer) => peer.split("/")[0] === name))
+      symlinkSync(join(ROOT, "node_modules", name), join(copy, "node_modules", name));
+  for (const [name, version] of Object.entries(versions).filter(([, version]) => version)) {
+    mkdirSync(join(copy, "node_modules", name), { recursive: true });
+    writeFileSync(join(copy, "node_modules", name, "package.json"), JSON.stringify({ name, version, exports: {} }));
+  }
+  return copy;
+}
+
+/** The errors from loading `subpath` by import and by require, once the main entry has loaded. */
+async function errorsIn(cwd, subpath) {
+  const script = `(async () => {
+    await import("threadfold");
+    for (const load of [(name) => import(name), async (name) => require(name)])
+      await load("threadfold/${subpath}").catch(({ code, message }) => console.log(code, message.split("\\n")[0]));
+  })()`;
+  return (await node(["--input-type=commonjs", "-e", script], "", { cwd })).stdout.trim().split("\n");
+}
 
 describe.each([
   ["ai-sdk", "ai", "chatStore,contextMiddleware"],
@@ -15,13 +40,30 @@ describe.each([
   });
 
   it("names the package to install", async () => {
-    const copy = folder();
-    for (const name of ["dist", "package.json"]) cpSync(join(ROOT, name), join(copy, name), { recursive: true });
-    mkdirSync(join(copy, "node_modules"));
-    for (const name of readdirSync(join(ROOT, "node_modules")).filter((name) => !peer.startsWith(name)))
-      symlinkSync(join(ROOT, "node_modules", name), join(copy, "node_modules", name));
-    const script = `await import("threadfold"); await import("threadfold/${subpath}").catch((e) => console.log(e.code, e.message))`;
-    const { stdout } = await node(["--input-type=module", "-e", script], "", { cwd: copy });
-    expect(stdout).toMatch(new RegExp(`^invalid_config .* Run: npm install ${peer}\\n$`));
+    const [imported, required] = await errorsIn(projectWith({ [peer]: null }), subpath);
+    expect(imported).toMatch(new RegExp(`^invalid_config .* Run: npm install ${peer}$`));
+    expect(required).toContain(`Cannot find package '${peer}'`);
   });
+});
+
+it.each([
+  ["ai-sdk", { ai: "4.3.19" }, /with ai 4\.3\.19, .* needs ai 5\.0 to 7\.x\. Run: npm install ai@7$/],
+  ["ai-sdk", { ai: "8.0.0-beta.2" }, /with ai 8\.0\.0-beta\.2, .* Upgrade threadfold, or run: npm install ai@7$/],
+  ["langchain", { langchain: "1.5.9" }, /with langchain 1\.5\.9, .* needs langchain 1\.6 to 1\.x and /],
+  [
+    "langchain",
+    { langchain: null, "@langchain/core": "0.3.80" },
+    /0\.3\.80, .* install langchain@1 @langchain\/core@1$/,
+  ],
+  ["openai-agents", { "@openai/agents": "0.3.0" }, /with @openai\/agents 0\.3\.0, .* needs @openai\/agents 0\.20 to/],
+])("threadfold/%s says that it cannot work with %j", async (subpath, versions, message) => {
+  const [imported, required] = await errorsIn(projectWith(versions), subpath);
+  expect(imported).toMatch(/^invalid_config /);
+  expect(imported).toMatch(message);
+  expect(required).toBe(imported);
+});
+
+it.each(["5.0.0-beta.1", "7.9.0-canary.4", "0.0.0-1a2b3c"])("goes on to load ai %s", async (ai) => {
+  const [imported] = await errorsIn(projectWith({ ai }), "ai-sdk");
+  expect(imported).toContain("needs the package ai, which did not load");
 });
