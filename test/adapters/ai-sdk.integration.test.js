@@ -7,13 +7,13 @@ import {
   streamText,
   wrapLanguageModel,
 } from "ai";
-import { MockLanguageModelV4 } from "ai/test";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { chatStore, contextMiddleware } from "../../src/adapters/ai-sdk/index.ts";
 import { fit } from "../../src/index.ts";
 import { requestAt } from "../../src/insight/index.ts";
 import { createSnapshot, exportSnapshot, importSnapshot } from "../../src/snapshots/index.ts";
+import { AI_MAJOR, modelStep, scriptedModel } from "../support/ai-model.js";
 import { folder } from "../support/command.js";
 import { failure } from "../support/fitting.js";
 import { aiSdkModel, aiSdkTools } from "../support/frameworks.js";
@@ -28,16 +28,10 @@ const asJson = (value) => JSON.parse(JSON.stringify(value));
 
 /** What the provider's package is given for `options`. */
 async function promptFor(options, settings) {
-  const doGenerate = {
-    content: [{ type: "text", text: "{}" }],
-    finishReason: { unified: "stop" },
-    usage: { inputTokens: {}, outputTokens: {} },
-    warnings: [],
-  };
-  const mock = new MockLanguageModelV4({ doGenerate, supportedUrls: { "*/*": [/.*/] } });
+  const mock = scriptedModel(modelStep([{ type: "text", text: "{}" }]));
   const model = settings ? wrapLanguageModel({ model: mock, middleware: contextMiddleware(settings) }) : mock;
   await generateText({ ...options, model });
-  return mock.doGenerateCalls[0].prompt;
+  return mock.calls[0].prompt;
 }
 
 describe("contextMiddleware", () => {
@@ -59,6 +53,7 @@ describe("contextMiddleware", () => {
   });
 
   const image = new Uint8Array(Buffer.from(png(640, 480, 300), "base64"));
+  const unknown = AI_MAJOR < 7 ? { type: "text", text: "Noted." } : { type: "custom", kind: "acme.note" };
   const messages = [
     {
       role: "user",
@@ -68,15 +63,15 @@ describe("contextMiddleware", () => {
         { type: "file", mediaType: "image/png", data: new URL("https://example.com/a.png") },
       ],
     },
-    { role: "assistant", content: [{ type: "custom", kind: "acme.note", providerOptions: { acme: { n: 1 } } }] },
+    { role: "assistant", content: [{ ...unknown, providerOptions: { acme: { n: 1 } } }] },
     { role: "user", content: "And?" },
   ];
 
   it("passes on bytes, links and unknown parts as they are, and stores the bytes", async () => {
     const memory = await opened(`sqlite:${folder()}/chat.db`);
-    const plain = await promptFor({ instructions: "Be brief.", messages });
+    const plain = await promptFor({ system: "Be brief.", messages });
     for (const settings of [{}, { memory, thread: "t" }])
-      expect(await promptFor({ instructions: "Be brief.", messages }, { budget: 8000, ...settings })).toEqual(plain);
+      expect(await promptFor({ system: "Be brief.", messages }, { budget: 8000, ...settings })).toEqual(plain);
     const [{ message }] = await (await memory.getThread("t")).messages();
     expect(message.content[1].data.data).toEqual(image);
   });
@@ -84,9 +79,9 @@ describe("contextMiddleware", () => {
   it("does not store the history again when the system prompt changes", async () => {
     const memory = await opened();
     const history = [...messages, { role: "assistant", content: "{}" }, { role: "user", content: "More." }];
-    await promptFor({ instructions: "It is Monday.", messages }, { budget: 8000, memory, thread: "t" });
+    await promptFor({ system: "It is Monday.", messages }, { budget: 8000, memory, thread: "t" });
     const prompt = await promptFor(
-      { instructions: "It is Friday.", messages: history },
+      { system: "It is Friday.", messages: history },
       { budget: 8000, memory, thread: "t" },
     );
     expect(prompt[0].content).toBe("It is Friday.");
@@ -126,7 +121,7 @@ describe("contextMiddleware", () => {
     expect(await promptFor(options, { budget: 2000 })).toEqual(await promptFor(options));
   });
 
-  it("counts the schema of a structured output", async () => {
+  it.runIf(AI_MAJOR > 5)("counts the schema of a structured output", async () => {
     const output = Output.object({ schema: jsonSchema({ type: "object", description: prose(600) }) });
     expect((await failure(promptFor({ prompt: "Go.", output }, { budget: 400 }))).code).toBe("cannot_fit");
     const request = { output, maxOutputTokens: 100, messages: [{ role: "user", content: "Go." }] };
@@ -147,7 +142,7 @@ describe("contextMiddleware", () => {
   });
 });
 
-it.each([false, true])(
+it.runIf(AI_MAJOR > 5).each([false, true])(
   "passes on the approval of a provider's own call, beside a result that is clipped (thread: %s)",
   async (stores) => {
     const hosted = { type: "tool-call", toolCallId: "h", toolName: "mcp.edit", input: {}, providerExecuted: true };
@@ -268,11 +263,14 @@ describe("chatStore", () => {
     for (const call of [other.load("c"), other.save("c", [])]) expect((await failure(call)).code).toBe("not_found");
   });
 
-  it.each([
-    [[{ role: "user", content: "Hi." }], /messages\[0\].parts must be an array, as in a UIMessage/],
-    ["Hi.", /messages must be an array/],
-    [[{ id: "u", role: "user", parts: [{ type: "file", url: "nowhere" }] }], /cannot read the message "u"/],
-  ])("refuses %j, and keeps the chat", async (messages, message) => {
+  it.each(
+    [
+      [[{ role: "user", content: "Hi." }], /messages\[0\].parts must be an array, as in a UIMessage/],
+      ["Hi.", /messages must be an array/],
+      [[{ id: "u", role: "user", parts: [{ type: "file", url: "nowhere" }] }], /cannot read the message "u"/],
+      // Before version 7, the SDK takes any text that is no URL for base64.
+    ].slice(0, AI_MAJOR < 7 ? -1 : undefined),
+  )("refuses %j, and keeps the chat", async (messages, message) => {
     const chats = chatStore(await opened());
     await chats.save("c", [said("u", "user", "Hi.")]);
     expect(await failure(chats.save("c", messages))).toMatchObject({

@@ -3,6 +3,7 @@ import { convertToModelMessages, generateText } from "ai";
 import { describe, expect, it } from "vitest";
 import { chatStore, contextMiddleware } from "../../src/adapters/ai-sdk/index.ts";
 import { threadSession } from "../../src/adapters/openai-agents/index.ts";
+import { AI_MAJOR } from "../support/ai-model.js";
 import { SECRET, scrapsIn } from "../support/erasing.js";
 import { agentOn, aiSdkModel, langchainAgent, runner } from "../support/frameworks.js";
 import { modelServer } from "../support/model-server.js";
@@ -128,7 +129,10 @@ describe("a useChat app", () => {
 
   it("takes all of an output of which the model was sent only some", async () => {
     const { memory, thread, dump } = await setUp();
-    const toModelOutput = ({ output }) => ({ type: "text", value: `${output.rows.length} rows` });
+    const toModelOutput = (given) => ({
+      type: "text",
+      value: `${(AI_MAJOR > 5 ? given.output : given).rows.length} rows`,
+    });
     const chats = chatStore(memory, { tools: { query: { toModelOutput } } });
     const result = { toolCallId: "c1", state: "output-available", input: {}, output: { rows: [SECRET] } };
     const messages = [

@@ -10,6 +10,7 @@ import { z } from "zod";
 import { contextMiddleware as aiSdkMiddleware } from "../../src/adapters/ai-sdk/index.ts";
 import { contextMiddleware as langchainMiddleware } from "../../src/adapters/langchain/index.ts";
 import { fitModel, threadSession } from "../../src/adapters/openai-agents/index.ts";
+import { AI_MAJOR } from "./ai-model.js";
 import { readPage, TASK } from "./long-task.js";
 
 const PAGE = { name: "read_page", description: "Reads one page.", schema: z.object({ page: z.number() }) };
@@ -26,7 +27,7 @@ async function aiSdk({ server, api, streams, budget, memory, onText }) {
   let failure;
   const result = await (streams ? streamText : generateText)({
     model: aiSdkModel(server, middleware, api),
-    instructions: INSTRUCTIONS,
+    [AI_MAJOR < 7 ? "system" : "instructions"]: INSTRUCTIONS,
     prompt: TASK,
     tools: { ...aiSdkTools, ...middleware.tools },
     stopWhen: stepCountIs(200),
@@ -37,7 +38,8 @@ async function aiSdk({ server, api, streams, budget, memory, onText }) {
   });
   if (streams) for await (const text of result.textStream) onText?.(text);
   if (failure) throw failure;
-  const results = (await result.responseMessages).filter(({ role }) => role === "tool");
+  const messages = await (result.responseMessages ?? (await result.response).messages);
+  const results = messages.filter(({ role }) => role === "tool");
   return { text: await result.text, outputs: results.map(({ content }) => content[0].output.value) };
 }
 

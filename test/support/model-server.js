@@ -31,9 +31,9 @@ export async function listen(handle) {
  * the model's next step: `{ say }` or `{ call: { name, input } }`, with `hold` if a stream is to wait for that promise
  * before its last two events.
  */
-export async function modelServer(think, { window = 1_000_000 } = {}) {
+export async function modelServer(think, { window = 1_000_000, serve = listen } = {}) {
   const [requests, refused] = [[], []];
-  const origin = await listen(async (incoming, response) => {
+  const origin = await serve(async (incoming, response) => {
     const json = (status, value) =>
       response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(value));
     const [, format] = FORMATS.find(([path]) => path.test(incoming.url));

@@ -16,7 +16,7 @@ export const isHiddenItem = (item: JsonObject): boolean => isAppendedItem(item) 
 function toUIParts(part: Part): JsonObject[] {
   if (isText(part)) return [{ type: "text", text: part.text }];
   if (!isMedia(part)) return [];
-  const { kind, mediaType = kind, filename, data } = part;
+  const { kind, mediaType = `${kind}/*`, filename, data } = part;
   const url = data === undefined ? part.url : `data:${mediaType};base64,${data}`;
   return url === undefined ? [] : [withoutUndefined({ type: "file", mediaType, filename, url })];
 }

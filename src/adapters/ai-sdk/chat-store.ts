@@ -68,13 +68,16 @@ const ARGUMENTS = z.object({
 });
 
 async function toMessages(item: UIMessage, tools: ToolSet | undefined): Promise<JsonObject[]> {
-  const messages = await convertToModelMessages([item], { tools }).catch((cause) => {
+  try {
+    // Version 5 returns the messages, and later ones a promise.
+    const messages = await convertToModelMessages([item], { tools });
+    return messages
+      .map((message) => strictMessage(message))
+      .filter(({ role, content }) => role !== "tool" || listOf(content).length > 0);
+  } catch (cause) {
     const message = `The AI SDK cannot read the message ${quoted(String(item.id))} (${messageOf(cause)}). Correct it or leave it out.`;
     throw new ThreadfoldError("invalid_input", message, { cause });
-  });
-  return messages
-    .map((message) => strictMessage(message))
-    .filter(({ role, content }) => role !== "tool" || listOf(content).length > 0);
+  }
 }
 
 const uiMessages = (tools: ToolSet | undefined): ItemFormat => ({

@@ -69,7 +69,7 @@ export function contextMiddleware(options: ContextMiddlewareOptions = {}): Conte
         isSaved: mustStay(wrapping.params.prompt.filter(({ role }) => role === "user").length),
         amend: includeAppended,
       },
-      (fitted) => send(fittedParams(wrapping.params, fitted)),
+      (fitted) => send(fittedParams(wrapping, fitted)),
     );
   return {
     specificationVersion: "v4",

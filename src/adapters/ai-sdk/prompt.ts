@@ -1,9 +1,9 @@
 // The SDK hands a middleware its prompt: `ModelMessage`s in one strict spelling. This file goes between the two.
 import type { LanguageModelMiddleware } from "ai";
-import { type JsonObject, listOf, objectOf, withEach, withoutUndefined } from "../../core/json.js";
+import { type JsonObject, listOf, objectOf, withoutUndefined } from "../../core/json.js";
 import { listDeferring, withoutIgnoredDeferral } from "../../formats/ai-sdk/provider-options.js";
-import { mediaAt } from "../../formats/parts.js";
 import type { Fitted } from "../model-call.js";
+import { spellFilesFor, tagFiles } from "./files.js";
 
 export type Wrapping = Parameters<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>[0];
 export type Params = Wrapping["params"];
@@ -20,26 +20,13 @@ export function bodyOf({ model, params }: Pick<Wrapping, "model" | "params">): J
   return withoutUndefined({
     model: model.modelId,
     instructions: start > 0 ? prompt.slice(0, start) : undefined,
-    messages: prompt.slice(start),
+    messages: prompt.slice(start).map(tagFiles),
     allowSystemInMessages: true,
     tools: tools && Object.fromEntries(tools),
     toolChoice: toolChoice && (toolChoice.type === "tool" ? toolChoice : toolChoice.type),
     responseFormat,
     maxOutputTokens,
   });
-}
-
-/** A file as the prompt has it: tagged, with a data URL taken apart. */
-function strictFile(part: JsonObject): JsonObject {
-  const { url = part.data } = objectOf(part.data);
-  if (typeof url !== "string" && !(url instanceof URL)) return part;
-  const { data, mediaType } = mediaAt(String(url), "document");
-  if (data !== undefined) return { ...part, mediaType, data: { type: "data", data } };
-  if (url !== part.data) return part;
-  return {
-    ...part,
-    data: URL.canParse(String(url)) ? { type: "url", url: new URL(url) } : { type: "data", data: url },
-  };
 }
 
 /** The SDK drops empty text, and settles approvals itself. Those that it `passedOn` to the provider lose their flag. */
@@ -49,20 +36,21 @@ function isSent(part: JsonObject, passedOn: ReadonlySet<unknown> | undefined): b
   return type !== "tool-approval-request" && (type !== "text" || text !== "" || providerOptions != null);
 }
 
-/** `message` as the SDK would put it in a prompt. */
+/** `message` as version 7 of the SDK would put it in a prompt. */
 export function strictMessage(message: JsonObject, passedOn?: ReadonlySet<unknown>): JsonObject {
   const { role, content } = message;
   if (role === "system") return message;
   if (typeof content === "string") return { ...message, content: [{ type: "text", text: content }] };
-  const sent = { ...message, content: listOf(content).filter((part) => isSent(objectOf(part), passedOn)) };
-  return withEach(sent, "content", (part) => (/^(reasoning-)?file$/.test(String(part.type)) ? strictFile(part) : part));
+  return tagFiles({ ...message, content: listOf(content).filter((part) => isSent(objectOf(part), passedOn)) });
 }
 
-export function fittedParams(params: Params, fitted: Fitted): Params;
-export function fittedParams(params: Params, { body, history }: Fitted): object {
+export function fittedParams(wrapping: Wrapping, fitted: Fitted): Params;
+export function fittedParams({ model, params }: Wrapping, { body, history }: Fitted): object {
   const given = new Set<unknown>(params.prompt);
   const answers = params.prompt.flatMap(({ role, content }) => (role === "tool" ? content : []));
   const approvals = new Set(answers.map((part) => objectOf(part).approvalId));
-  const messages = history.map(({ message }) => (given.has(message) ? message : strictMessage(message, approvals)));
+  const messages = history.map(({ message }) =>
+    given.has(message) ? message : spellFilesFor(model.specificationVersion, strictMessage(message, approvals)),
+  );
   return { ...params, prompt: [...listOf(body.instructions), ...messages] };
 }

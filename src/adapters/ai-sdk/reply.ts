@@ -1,4 +1,5 @@
-import { type JsonObject, withoutUndefined } from "../../core/json.js";
+import { isObject, type JsonObject, withoutUndefined } from "../../core/json.js";
+import { readStepUsage, readUsage } from "../../formats/ai-sdk/usage.js";
 import type { Usage } from "../../formats/usage.js";
 import type { Called, FinalReply } from "../model-call.js";
 import { UNSAVED } from "../saved-items.js";
@@ -10,13 +11,22 @@ type StreamPart = Streamed["stream"] extends ReadableStream<infer Part> ? Part :
 type Content = Generated["content"][number];
 type Words = Extract<Content, { type: "text" | "reasoning" }>;
 
-const usageOf = ({ inputTokens, outputTokens }: Generated["usage"]): Partial<Usage> => ({
-  inputTokens: inputTokens.total,
-  cacheReadTokens: inputTokens.cacheRead,
-  cacheWriteTokens: inputTokens.cacheWrite,
-  outputTokens: outputTokens.total,
-  reasoningTokens: outputTokens.reasoning,
-});
+/** Version 5 has plain numbers, where later ones have a total and its parts. */
+function usageOf(step: Pick<Generated, "usage" | "providerMetadata">): Partial<Usage> | undefined {
+  const { inputTokens, outputTokens } = step.usage;
+  if (!isObject(inputTokens)) return readUsage(readStepUsage(step));
+  return {
+    inputTokens: inputTokens.total,
+    cacheReadTokens: inputTokens.cacheRead,
+    cacheWriteTokens: inputTokens.cacheWrite,
+    outputTokens: outputTokens.total,
+    reasoningTokens: outputTokens.reasoning,
+  };
+}
+
+/** In version 5 the reason is a string. */
+const isError = (reason: Generated["finishReason"] | string): boolean =>
+  (typeof reason === "string" ? reason : reason.unified) === "error";
 
 function partOf(content: Content): JsonObject[] {
   const { providerMetadata: providerOptions } = content;
@@ -36,7 +46,7 @@ function finalReply(content: readonly Content[]): FinalReply | undefined {
 
 export async function recordGenerated({ result, expectCall, finish }: Called<Generated>): Promise<Generated> {
   for (const one of result.content) if (one.type === "tool-call") expectCall(one.toolName, one.toolCallId);
-  await finish(usageOf(result.usage), finalReply(result.content));
+  await finish(usageOf(result), finalReply(result.content));
   return result;
 }
 
@@ -73,7 +83,7 @@ export function recordStreamed({ result, expectCall, finish, fail }: Called<Stre
       case "error":
         return fail(part.error);
       case "finish":
-        return finish(usageOf(part.usage), part.finishReason.unified === "error" ? undefined : finalReply(content));
+        return finish(usageOf(part), isError(part.finishReason) ? undefined : finalReply(content));
       default:
         return undefined;
     }

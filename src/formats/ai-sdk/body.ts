@@ -2,21 +2,19 @@ import { ThreadfoldError } from "../../core/errors.js";
 import {
   isObject,
   type JsonObject,
-  listOf,
   numberOf,
   objectOf,
   scalarText,
   stringOf,
   withoutUndefined,
 } from "../../core/json.js";
-import { type Message, textOf } from "../../core/message.js";
 import { measure } from "../../core/values.js";
 import type { Envelope, History, HostedTool, Tool } from "../codec.js";
 import { expectObject, otherFields } from "../expect.js";
 import { NO_PARAMETERS, readToolChoice } from "../tools.js";
 import { findOutputSchema } from "./output.js";
 import { continuesOnServer, listDeferring, readDeferral } from "./provider-options.js";
-import { write } from "./write.js";
+import { readSystemPrompt } from "./system-prompt.js";
 
 const KNOWN_FIELDS = [
   "model",
@@ -52,9 +50,6 @@ function toJsonSchema(schema: unknown, path: string): JsonObject | undefined {
   }
 }
 
-const promptKey = (body: JsonObject): string =>
-  body.instructions == null && body.system != null ? "system" : "instructions";
-
 /** The body's fields may be live objects, so they are not measured whole. What is counted of them must be. */
 function measured<T>(value: T, path: string): T {
   measure(value, path);
@@ -79,7 +74,7 @@ export function readEnvelope(body: JsonObject, chosenModel?: string): Envelope {
   }
   return {
     model,
-    system: listOf(body[promptKey(body)]).flatMap((item) => stringOf(item) ?? stringOf(objectOf(item).content) ?? []),
+    system: readSystemPrompt(body),
     tools,
     hostedTools,
     toolChoice: readToolChoice(body.toolChoice, objectOf(body.toolChoice).toolName),
@@ -107,17 +102,6 @@ export function build({ tools, toolChoice, maxOutputTokens }: Envelope): JsonObj
     maxOutputTokens,
     messages: [],
   });
-}
-
-export function withPrompt(body: JsonObject, prompt: readonly Message[]): JsonObject {
-  const key = promptKey(body);
-  const given = body[key];
-  if (given == null && !prompt.some((message) => message.raw?.providerOptions)) {
-    const parts = prompt.flatMap((message) => message.parts);
-    return { ...body, [key]: textOf(parts, "\n\n") };
-  }
-  const before = typeof given === "string" ? [{ role: "system", content: given }] : listOf(given);
-  return { ...body, [key]: [...before, ...prompt.flatMap(write)] };
 }
 
 /** The options that are data, beside those that are a string, a number or a flag. The rest are objects to call. */

@@ -1,27 +1,20 @@
-import { isList, type JsonObject, objectOf } from "../../core/json.js";
+import { isList, type JsonObject, listOf, objectOf } from "../../core/json.js";
 import type { Codec, Reply } from "../codec.js";
-import { reported, type Usage } from "../usage.js";
-import { atRest, build, fromRest, history, readEnvelope, withPrompt } from "./body.js";
+import { atRest, build, fromRest, history, readEnvelope } from "./body.js";
 import { read } from "./read.js";
 import { rules } from "./rules.js";
+import { allowPromptInHistory, withPrompt } from "./system-prompt.js";
+import { readStepUsage, readUsage } from "./usage.js";
 import { accepts, write } from "./write.js";
 
-/** It also reads a `Usage` of our own, which has the same names with no nesting. */
-function readUsage(raw: JsonObject): Usage | undefined {
-  if (typeof raw.inputTokens !== "number") return undefined;
-  const input = objectOf(raw.inputTokenDetails);
-  return {
-    inputTokens: raw.inputTokens,
-    cacheReadTokens: reported(input.cacheReadTokens ?? raw.cachedInputTokens ?? raw.cacheReadTokens),
-    cacheWriteTokens: reported(input.cacheWriteTokens ?? raw.cacheWriteTokens),
-    outputTokens: reported(raw.outputTokens),
-    reasoningTokens: reported(objectOf(raw.outputTokenDetails).reasoningTokens ?? raw.reasoningTokens),
-  };
-}
-
 /** A result's own `usage` adds up its steps. Only the last step's is the size of a request. */
-function readReply({ responseMessages, finalStep }: JsonObject): Reply | undefined {
-  return isList(responseMessages) ? { messages: responseMessages, usage: objectOf(finalStep).usage } : undefined;
+function readReply(result: JsonObject): Reply | undefined {
+  const { responseMessages, finalStep, steps } = result;
+  // Before version 7, the messages of all steps are in `response`.
+  const messages = responseMessages ?? (isList(steps) ? objectOf(result.response).messages : undefined);
+  if (!isList(messages)) return undefined;
+  const step = objectOf(finalStep ?? listOf(steps).at(-1));
+  return { messages, usage: step.usage ? readStepUsage(step) : undefined };
 }
 
 /** The Vercel AI SDK's `ModelMessage`, in the options of `generateText` and `streamText`. */
@@ -36,6 +29,7 @@ export const aiSdk: Codec = {
   withPrompt,
   accepts,
   rules,
+  completeBody: allowPromptInHistory,
   atRest,
   fromRest,
   readReply,

@@ -3,14 +3,17 @@ import { isObject, type JsonObject, objectOf } from "../../core/json.js";
 
 const formats = new WeakMap<object, unknown>();
 
+/** Version 5 has only the second name. */
+const outputOf = (body: JsonObject): unknown => body.output ?? body.experimental_output;
+
 /** Any other request is read before its caller can change it, with no wait. */
-export const hasOutput = (body: unknown): boolean => isObject(objectOf(body).output);
+export const hasOutput = (body: unknown): boolean => isObject(outputOf(objectOf(body)));
 
 /** Waits for the schema of the `output` in a body, if it has one, so that it can be counted. */
 export async function loadOutputSchema(body: unknown): Promise<void> {
-  const { output } = objectOf(body);
+  const output = outputOf(objectOf(body));
   if (isObject(output) && !formats.has(output)) formats.set(output, await output.responseFormat);
 }
 
-export const findOutputSchema = ({ responseFormat, output }: JsonObject): unknown =>
-  objectOf(responseFormat ?? formats.get(objectOf(output))).schema;
+export const findOutputSchema = (body: JsonObject): unknown =>
+  objectOf(body.responseFormat ?? formats.get(objectOf(outputOf(body)))).schema;

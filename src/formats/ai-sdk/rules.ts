@@ -4,6 +4,7 @@ import { rules as geminiRules } from "../gemini/rules.js";
 import { vendorOf } from "../model-names.js";
 import { rules as chatRules } from "../openai-chat/rules.js";
 import { BASE_RULES, type Rules } from "../rules.js";
+import { keepsPromptInHistory } from "./system-prompt.js";
 
 /** The SDK hands its messages to a provider, whose rules still apply. */
 function providerRules(target: Target): Rules {
@@ -21,9 +22,10 @@ export function rules(target: Target): Rules {
   const provider = providerRules(target);
   // A bare array does not show whether its caller allows system messages, so they are left where they are.
   const allowsSystem = !target.body || target.body.allowSystemInMessages === true;
+  const allowsPrompt = allowsSystem || (!target.converted && keepsPromptInHistory(target.body ?? {}));
   return {
     ...provider,
-    prompt: !allowsSystem ? "outside" : provider.prompt === "outside" ? "in-history" : provider.prompt,
+    prompt: !allowsPrompt ? "outside" : provider.prompt === "outside" ? "in-history" : provider.prompt,
     laterSystem: allowsSystem ? provider.laterSystem : "nowhere",
     // The SDK itself drops empty text, groups results and places their media.
     refusesBlankText: false,

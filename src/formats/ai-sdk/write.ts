@@ -36,7 +36,8 @@ const writePart: (part: Part) => JsonObject = unlessUnchanged((part) => {
     case "result":
       return { ...part.raw, type: "tool-result", toolCallId: part.id, toolName: part.name, output: writeOutput(part) };
     case "media": {
-      const { data, url, kind, mediaType = kind, filename } = part;
+      // A bare kind, such as "image", is a media type only from version 7 on.
+      const { data, url, kind, mediaType = `${kind}/*`, filename } = part;
       return withoutUndefined({ type: "file", mediaType, filename, data: data ?? url });
     }
     case "opaque":

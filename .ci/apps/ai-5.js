@@ -1,0 +1,3 @@
+import { tryAiSdk } from "../support/try-ai-sdk.js";
+
+export default (app) => tryAiSdk(app, 5, [6, 7]);
