@@ -1,4 +1,5 @@
 import { hasCode, ThreadfoldError } from "../core/errors.js";
+import { sharedMap } from "../core/shared-map.js";
 import type { SearchIndex } from "../indexes/search-index.js";
 import { Branch, currentBranch } from "../log/branch.js";
 import { listDescendants } from "../log/children.js";
@@ -147,7 +148,7 @@ export interface Finders {
   readonly others: Finder;
 }
 
-const findersByLog = new WeakMap<Log, Finders>();
+const findersByLog = sharedMap<Log, Finders>("finders");
 
 export const registerFinders = (log: Log, finders: Finders): void => void findersByLog.set(log, finders);
 

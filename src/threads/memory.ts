@@ -1,5 +1,6 @@
 import { ThreadfoldError } from "../core/errors.js";
 import { checkOptions } from "../core/options.js";
+import { sharedMap } from "../core/shared-map.js";
 import type { Draft } from "../log/draft.js";
 import { checkText } from "../log/fields.js";
 import { readHead } from "../log/heads.js";
@@ -66,7 +67,7 @@ export interface Memory {
 
 const SWEEP_MS = 60_000;
 
-const servicesByMemory = new WeakMap<object, Services>();
+const servicesByMemory = sharedMap<object, Services>("memories");
 
 class StoredMemory implements Memory {
   readonly #store: Store;
@@ -176,7 +177,9 @@ export function useStore<T>(memory: Memory, work: (store: Store) => Promise<T>):
   return sessions.aside(() => work(store));
 }
 
-export const expectMemory = (memory: unknown): Memory => (memory instanceof StoredMemory ? memory : refuseMemory());
+const isMemory = (value: unknown): value is Memory => servicesByMemory.has(Object(value));
+
+export const expectMemory = (memory: unknown): Memory => (isMemory(memory) ? memory : refuseMemory());
 
 export const findServices = (memory: Memory): Services => servicesByMemory.get(memory) ?? refuseMemory();
 

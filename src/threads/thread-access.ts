@@ -1,4 +1,5 @@
 import type { JsonObject } from "../core/json.js";
+import { sharedMap } from "../core/shared-map.js";
 import type { SourcedResult } from "../fit/fit.js";
 import type { Format } from "../formats/codec.js";
 import { unexpected } from "../formats/expect.js";
@@ -59,7 +60,7 @@ export interface ThreadAccess {
   beforeClose<T>(work: () => Promise<T>): Promise<T>;
 }
 
-const accesses = new WeakMap<object, ThreadAccess>();
+const accesses = sharedMap<object, ThreadAccess>("threads");
 
 export const registerAccess = (thread: object, access: ThreadAccess): void => void accesses.set(thread, access);
 

@@ -1,5 +1,6 @@
-import { cpSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { describe, expect, it } from "vitest";
 import { folder, node, ROOT } from "../support/command.js";
 
@@ -66,4 +67,20 @@ it.each([
 it.each(["5.0.0-beta.1", "7.9.0-canary.4", "0.0.0-1a2b3c"])("goes on to load ai %s", async (ai) => {
   const [imported] = await errorsIn(projectWith({ ai }), "ai-sdk");
   expect(imported).toContain("needs the package ai, which did not load");
+});
+
+it("takes a memory and its threads from another copy of the package, as Next.js makes", async () => {
+  const script = `
+    import { openMemory } from "${pathToFileURL(join(projectWith({}), "dist/index.js"))}";
+    import { chatStore } from "threadfold/ai-sdk";
+    import { inspect } from "threadfold/insight";
+    const memory = await openMemory();
+    await chatStore(memory).save("c", [{ id: "u", role: "user", parts: [{ type: "text", text: "Hi." }] }]);
+    await inspect(await memory.openThread("c", { budget: 1000 }));
+    const shared = Object.getOwnPropertySymbols(globalThis).map(({ description }) => description);
+    console.log(JSON.stringify([(await chatStore(memory).load("c"))[0].id, shared]));`;
+  const { stdout, stderr } = await node(["--input-type=module", "-e", script]);
+  expect(stderr).toBe("");
+  const { version } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+  expect(JSON.parse(stdout)).toEqual(["u", expect.arrayContaining([`threadfold@${version}/memories`])]);
 });
