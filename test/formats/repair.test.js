@@ -475,10 +475,11 @@ describe("ai-sdk", () => {
     );
   });
 
-  it("moves system messages to instructions unless they are allowed", async () => {
+  it("moves system messages to where each major reads them, unless they are allowed", async () => {
     const messages = [{ role: "system", content: "Be kind." }, approval[0]];
     expect((await fitted({ messages }, { format: "ai-sdk" })).request).toEqual({
       instructions: "Be kind.",
+      system: "Be kind.",
       messages: [approval[0]],
     });
     expect((await fitted({ messages, allowSystemInMessages: true })).request.messages).toEqual(messages);
