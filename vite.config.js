@@ -16,6 +16,9 @@ const entries = [...Object.values({ ...exports, ...imports }).flatMap(Object.val
 /** pi loads this one by its path. */
 const PI_EXTENSION = "run/agents/pi-extension";
 
+/** The proxy's worker threads load this one by its path. */
+const WORKER = "server/workers/worker";
+
 /** Not every entry needs these, or can load them, so they stay out of their folders' chunks. */
 const APART = /\/(tokens\/pdf\/|formats\/endpoints\/|core\/(home|system-fault|zstd)\.ts)/;
 
@@ -78,7 +81,7 @@ export default defineConfig({
     rolldownOptions: {
       external: ["cloudflare:workers"],
       transform: { inject: { Buffer: [inSource("platform/bytes.ts"), "Buffer"] } },
-      input: Object.fromEntries([...entries, PI_EXTENSION, CHECK_PEERS].map((name) => [name, `src/${name}.ts`])),
+      input: Object.fromEntries([...entries, PI_EXTENSION, WORKER, CHECK_PEERS].map((name) => [name, `src/${name}.ts`])),
       output: {
         chunkFileNames: "chunks/[name].js",
         polyfillRequire: false,

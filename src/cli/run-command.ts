@@ -4,12 +4,19 @@ import { formatCount } from "../core/text.js";
 import { FIT_OPTIONS } from "../fit/options.js";
 import type { Rates } from "../replay/prices.js";
 import { showBaseUrl } from "../run/base-url.js";
-import { USUAL_BUDGET } from "../run/budget.js";
 import { estimateSavings } from "../run/savings.js";
+import { CUT_TO, USUAL_BUDGET } from "../server/proxy/agent-budget.js";
+import { type News, passingNews } from "../server/workers/news.js";
 import { type MemoryOptions, openMemory, type ThreadOptions } from "../threads/index.js";
 import { describeRun } from "./describe-run.js";
 import { flags, within } from "./flags.js";
-import { makeSummarizer, namesSummarizer, type SummarizerFlags, summarizerOptions } from "./summarizer-flags.js";
+import {
+  makeSummarizer,
+  namesSummarizer,
+  readSummarizerFlags,
+  type SummarizerFlags,
+  summarizerOptions,
+} from "./summarizer-flags.js";
 import { tell, warn } from "./terminal.js";
 import { defaultStore } from "./with-memory.js";
 
@@ -46,9 +53,10 @@ async function run(command: string, args: readonly string[], given: Flags, progr
   const { budget, window, policy, ttlSeconds, maxBodyMb, prices } = given;
   checkOptions({ budget, window, policy }, FIT_OPTIONS);
   const summarizer = namesSummarizer(given) ? makeSummarizer(given) : undefined;
-  const [{ runAgent }, { checkCommand, endAs }] = await Promise.all([
+  const [{ runAgent }, { checkCommand, endAs }, { Fitters }] = await Promise.all([
     import("../run/run-agent.js"),
     import("../run/child-process.js"),
+    import("../server/workers/fitters.js"),
   ]);
   checkCommand(command);
 
@@ -57,20 +65,31 @@ async function run(command: string, args: readonly string[], given: Flags, progr
   // Closing aborts any summary, which is no fault.
   let isClosing = false;
   const hold = (message: string) => void (warnings.size < MAX_WARNINGS && warnings.add(message));
-  const onEvent: MemoryOptions["onEvent"] = (event) => {
-    if (event.type === "warning") hold(event.message);
-    if (event.type === "failure" && !isClosing) hold(event.error.message);
-  };
+  const onNews = (news: News) => news.type === "failure" && !isClosing && hold(news.message);
+  const onEvent: MemoryOptions["onEvent"] = (event) =>
+    event.type === "warning" ? hold(event.message) : passingNews(onNews)(event);
   const store = given.store ?? defaultStore(true);
   const memory = await openMemory(store, { create: true, summarizer, onEvent });
+  const fitters = await Fitters.start({
+    ...{ memory, store, onNews },
+    settings: {
+      budget,
+      window,
+      policy: { cutTo: CUT_TO, ...policy },
+      ttlSeconds,
+      maxBodyBytes: maxBodyMb * 2 ** 20,
+      isForAgent: true,
+    },
+    summarizer: summarizer && readSummarizerFlags(given),
+  });
   const { ending, calls, compactsAt } = await runAgent({
-    ...{ command, args, memory, store, budget, window, policy, ttlSeconds },
-    maxBodyBytes: maxBodyMb * 2 ** 20,
+    ...{ command, args, memory, store, fitters },
     warn: hold,
     onStart: (title, upstream) => tell(describeStart(given, title, upstream)),
-  }).finally(() => {
+  }).finally(async () => {
     isClosing = true;
-    return memory.close();
+    await fitters.close();
+    await memory.close();
   });
 
   endAs(ending);

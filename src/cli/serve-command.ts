@@ -4,15 +4,25 @@ import { checkOptions } from "../core/options.js";
 import { FIT_OPTIONS } from "../fit/options.js";
 import type { Addresses } from "../server/serve.js";
 import { createToken } from "../server/token.js";
-import type { ThreadOptions } from "../threads/index.js";
+import { type News, passingNews } from "../server/workers/news.js";
+import type { Memory, ThreadOptions } from "../threads/index.js";
 import { flags, within } from "./flags.js";
-import { makeSummarizer, namesSummarizer, type SummarizerFlags, summarizerOptions } from "./summarizer-flags.js";
+import {
+  makeSummarizer,
+  namesSummarizer,
+  readSummarizerFlags,
+  type SummarizerFlags,
+  summarizerOptions,
+} from "./summarizer-flags.js";
 import { stopSignal, tell } from "./terminal.js";
-import { withMemory } from "./with-memory.js";
+import { defaultStore, withMemory } from "./with-memory.js";
 
 interface Flags extends SummarizerFlags, Pick<ThreadOptions, "budget" | "window" | "policy" | "ttlSeconds"> {
   readonly upstream?: string;
   readonly maxBodyMb: number;
+  readonly workers?: number;
+  readonly maxQueue: number;
+  readonly maxQueueMb: number;
   readonly port: number;
   readonly host?: string;
   readonly token?: string;
@@ -24,7 +34,10 @@ It fits OpenAI's Chat Completions and Responses, Anthropic's Messages, Gemini
 and its Code Assist endpoint, Vertex's rawPredict, Ollama's /api/chat, and
 Bedrock's Converse and InvokeModel with a bearer key. A model that it does not
 know is forwarded until its first overflow, which sets its budget. Any model
-call that goes unfitted gets an x-threadfold-unfitted header, and one warning.`;
+call that goes unfitted gets an x-threadfold-unfitted header, and one warning.
+
+It answers /health while it runs, /ready while its store works, and /metrics
+for Prometheus.`;
 
 /** The text is not repeated, because it may hold a key. */
 function parseUpstream(text: string): URL {
@@ -37,36 +50,50 @@ function parseUpstream(text: string): URL {
 }
 
 async function run(given: Flags): Promise<void> {
-  const { upstream, maxBodyMb, port, host, store, budget, window, policy, ttlSeconds } = given;
+  const { maxBodyMb, workers, maxQueue, maxQueueMb, port, host, store, budget, window, policy, ttlSeconds } = given;
   checkOptions({ budget, window, policy }, FIT_OPTIONS);
   if (policy?.recall === "project")
     throw new ThreadfoldError(
       "invalid_config",
       'policy.recall is "project", but the proxy makes a project of each API key, which different people may share. Use "thread".',
     );
-  const proxy =
-    upstream === undefined
-      ? undefined
-      : { budget, window, policy, ttlSeconds, upstream: parseUpstream(upstream), maxBodyBytes: maxBodyMb * 2 ** 20 };
-  const { checkAddress, serve } = await import("../server/serve.js");
+  const upstream = given.upstream === undefined ? undefined : parseUpstream(given.upstream);
+  const [{ checkAddress, serve }, { Fitters }, { Metrics }] = await Promise.all([
+    import("../server/serve.js"),
+    import("../server/workers/fitters.js"),
+    import("../server/metrics.js"),
+  ]);
   const token = createToken(given.token);
   checkAddress(host, token);
-  const summarizer = proxy && namesSummarizer(given) ? makeSummarizer(given) : undefined;
+  const summarizer = upstream && namesSummarizer(given) ? makeSummarizer(given) : undefined;
+  const metrics = new Metrics();
   const warn = (message: string) => tell(`threadfold: ${message}`);
+  const onNews = (news: News): void => {
+    if (news.type === "compaction") metrics.countCompaction();
+    else {
+      metrics.countError(news.code);
+      warn(news.message);
+    }
+  };
   const onListening = ({ origin, link }: Addresses) => {
-    const fitting = proxy && `Fitting requests at ${origin} for ${proxy.upstream.href}`;
+    const fitting = upstream && `Fitting requests at ${origin} for ${upstream.href}`;
     const summarizing = summarizer && `Summarizing threads with ${given.summarizerModel}`;
     tell([fitting, summarizing, `Serving the page at ${link}`].filter(Boolean).join("\n"));
   };
-  await withMemory(
-    store,
-    (memory) => serve({ memory, store, proxy, host, port, token, stopped: stopSignal(), warn, onListening }),
-    {
-      create: proxy !== undefined,
-      summarizer,
-      onEvent: (event) => event.type === "failure" && warn(event.error.message),
-    },
-  );
+  const serveMemory = async (memory: Memory): Promise<void> => {
+    const fitters = await Fitters.start({
+      ...{ memory, metrics, onNews, workers, maxQueue },
+      maxQueueBytes: maxQueueMb * 2 ** 20,
+      store: store ?? defaultStore(true),
+      settings: { budget, window, policy, ttlSeconds, maxBodyBytes: maxBodyMb * 2 ** 20 },
+      summarizer: summarizer && readSummarizerFlags(given),
+    });
+    const [proxy, stopped] = [upstream && { upstream, fitters }, stopSignal()];
+    await serve({ memory, store, proxy, metrics, host, port, token, stopped, warn, onListening }).finally(() =>
+      fitters.close(),
+    );
+  };
+  await withMemory(store, serveMemory, { create: upstream !== undefined, summarizer, onEvent: passingNews(onNews) });
 }
 
 export function addServeCommand(program: Command): void {
@@ -79,6 +106,9 @@ export function addServeCommand(program: Command): void {
     .addOption(flags.policy())
     .addOption(flags.ttl("a thread", "the thread's own, or never"))
     .option("--max-body-mb <megabytes>", "the largest request to fit", within(1, 256), 64)
+    .option("--workers <count>", "threads that fit large requests (default: one a core, from 2 to 4)", within(1, 64))
+    .option("--max-queue <requests>", "large requests that may wait; more get a 503", within(1, 100_000), 256)
+    .option("--max-queue-mb <megabytes>", "the most that their bodies may add up to", within(1, 100_000), 256)
     .option("--port <port>", "0 takes a free one", within(0, 65_535), 7878)
     .option("--host <address>", "any but loopback needs --token (default: 127.0.0.1)")
     .addOption(

@@ -1,6 +1,6 @@
 import { Option } from "commander";
 import { ThreadfoldError } from "../core/errors.js";
-import { httpSummarizer } from "../summaries/http-summarizer.js";
+import { type HttpSummarizerOptions, httpSummarizer } from "../summaries/http-summarizer.js";
 import type { Summarizer } from "../summaries/summarizer.js";
 import { parseSize } from "./flags.js";
 
@@ -25,12 +25,13 @@ export const summarizerOptions = {
 export const namesSummarizer = ({ summarizerUrl, summarizerModel }: SummarizerFlags): boolean =>
   (summarizerUrl ?? summarizerModel) !== undefined;
 
-export function makeSummarizer({
+export function readSummarizerFlags({
   summarizerUrl: baseUrl,
   summarizerModel: model,
   summarizerWindow: window,
-}: SummarizerFlags): Summarizer {
-  if (baseUrl && model)
-    return httpSummarizer({ baseUrl, model, window, apiKey: process.env.THREADFOLD_SUMMARIZER_KEY });
+}: SummarizerFlags): HttpSummarizerOptions {
+  if (baseUrl && model) return { baseUrl, model, window, apiKey: process.env.THREADFOLD_SUMMARIZER_KEY };
   throw new ThreadfoldError("invalid_config", "A summary needs both --summarizer-url and --summarizer-model.");
 }
+
+export const makeSummarizer = (flags: SummarizerFlags): Summarizer => httpSummarizer(readSummarizerFlags(flags));

@@ -5,6 +5,7 @@ import { createProxy, type ProxyOptions, type Visit } from "../server/proxy/prox
 import type { Owner } from "../server/proxy/thread-id.js";
 import { serve } from "../server/serve.js";
 import { createToken, isToken, type Token } from "../server/token.js";
+import type { Memory } from "../threads/index.js";
 import { parseBaseUrl } from "./base-url.js";
 import { SECRET_HEADER, UPSTREAM_HEADER } from "./headers.js";
 import { findHttpProxy } from "./http-proxy.js";
@@ -26,6 +27,7 @@ export interface Gateway {
 }
 
 export interface GatewayOptions extends Omit<ProxyOptions, "upstream" | "owner" | "agent"> {
+  readonly memory: Memory;
   readonly owner: Omit<Owner, "secret">;
 }
 

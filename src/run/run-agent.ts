@@ -2,19 +2,16 @@ import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { expandHome } from "../core/home.js";
-import type { ProxyOptions } from "../server/proxy/proxy.js";
-import type { FinishedCall } from "../server/proxy/report-call.js";
+import { builtFile } from "../server/built-file.js";
+import type { FinishedCall } from "../server/proxy/proxy.js";
 import type { Agent, RecallServer } from "./agents/agent.js";
 import { findAgent } from "./agents/find-agent.js";
-import { CUT_TO, chooseRunBudget } from "./budget.js";
-import { builtFile } from "./built-file.js";
 import { type Ending, runChild } from "./child-process.js";
-import { withGateway } from "./gateway.js";
+import { type GatewayOptions, withGateway } from "./gateway.js";
 import { bypassHttpProxy } from "./http-proxy.js";
 import { type Call, toCall } from "./savings.js";
 
-export interface RunOptions
-  extends Pick<ProxyOptions, "memory" | "budget" | "window" | "policy" | "ttlSeconds" | "maxBodyBytes" | "warn"> {
+export interface RunOptions extends Pick<GatewayOptions, "memory" | "fitters" | "warn"> {
   readonly command: string;
   readonly args: readonly string[];
   /** The address at which `memory` was opened. */
@@ -47,9 +44,7 @@ export async function runAgent({ command, args, store, onStart, ...fitting }: Ru
   const calls: Call[] = [];
   const options = {
     ...fitting,
-    policy: { cutTo: CUT_TO, ...fitting.policy },
     owner: { project: folder, thread: nameThread(name) },
-    chooseBudget: chooseRunBudget,
     onCall: (call: FinishedCall) => void calls.push(toCall(call)),
   };
   const ending = await withGateway(options, async (gateway) => {

@@ -4,7 +4,7 @@ import { sum } from "../core/sum.js";
 import type { Usage } from "../formats/usage.js";
 import { pricingOf, type Rates } from "../replay/prices.js";
 import type { Report } from "../request/report.js";
-import type { FinishedCall } from "../server/proxy/report-call.js";
+import type { FinishedCall } from "../server/proxy/proxy.js";
 import { knowsWindow } from "../tokens/knows-window.js";
 import { defaultBudget } from "../tokens/models.js";
 

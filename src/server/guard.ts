@@ -29,8 +29,15 @@ export function checkCaller({ host = "", origin }: IncomingHttpHeaders, token: T
 const wrongToken = (remedy: string): HttpError =>
   new HttpError(401, "wrong_token", `This server needs its token. ${remedy}`);
 
+export const METRICS_PATH = "/metrics";
+
 /** A token that the user gave guards every route. A generated one guards only the page's data. */
 export function checkToken(headers: IncomingHttpHeaders, { pathname, searchParams }: URL, token: Token): void {
+  if (pathname === METRICS_PATH) {
+    // Prometheus sends a secret in `Authorization`.
+    if (token.isGenerated || hasToken(headers, searchParams, token)) return;
+    throw wrongToken(`Send it as a bearer token, or in the ${TOKEN_HEADER} header.`);
+  }
   if (!isPagePath(pathname)) {
     // Here `Authorization` and the query are the provider's.
     if (token.isGenerated || isToken(headers[TOKEN_HEADER], token)) return;

@@ -1,14 +1,25 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { getRequestListener } from "@hono/node-server";
+import { LRUCache } from "lru-cache";
 import { ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
 import { dialectOf } from "../formats/endpoints/index.js";
 import { faultOf, HttpError } from "./faults.js";
-import { checkCaller, checkToken, isLoopback } from "./guard.js";
+import { checkCaller, checkToken, isLoopback, METRICS_PATH } from "./guard.js";
 import { type Listening, listen } from "./listen.js";
+import type { Metrics } from "./metrics.js";
 import { isPagePath, type PageOptions, pageApp } from "./page/app.js";
 import { createProxy, type ProxyOptions, type Visit } from "./proxy/proxy.js";
+import { createReadinessCheck } from "./readiness.js";
 import { createToken, isToken, linkWithToken, type Token, withoutToken } from "./token.js";
+
+/** Long enough for a queue to move, and short enough that a client's two or three retries do not feel like a hang. */
+const RETRY_AFTER_SECONDS = 2;
+
+const REPEAT_AFTER_MS = 10_000;
+
+/** Nginx's status for a request whose client went before it was answered. */
+const HUNG_UP = 499;
 
 export interface Addresses {
   readonly origin: string;
@@ -20,9 +31,11 @@ export interface Addresses {
 
 export interface ServeOptions extends Omit<Listening, "onListening">, Omit<PageOptions, "isProxy"> {
   /** Without it, there is only the page. */
-  readonly proxy?: Omit<ProxyOptions, "memory" | "warn"> | ((visit: Visit) => Promise<void>);
+  readonly proxy?: Omit<ProxyOptions, "metrics" | "warn"> | ((visit: Visit) => Promise<void>);
   /** Guards every route. Default: a generated one, which guards only the page's data. */
   readonly token?: Token;
+  /** With them, it also serves `/metrics` and `/ready`. */
+  readonly metrics?: Metrics;
   onListening(addresses: Addresses): void;
 }
 
@@ -43,6 +56,16 @@ function sendJson(response: ServerResponse, status: number, body: unknown): void
   response.writeHead(status, { ...headers, "content-length": bytes.length }).end(bytes);
 }
 
+/** An overload or an outage fails many requests in the same words, which are worth saying only now and then. */
+function withoutRepeats(warn: (message: string) => void): (message: string) => void {
+  const said = new LRUCache<string, true>({ max: 100, ttl: REPEAT_AFTER_MS });
+  return (message) => {
+    if (said.has(message)) return;
+    said.set(message, true);
+    warn(message);
+  };
+}
+
 export function checkAddress(host: string | undefined, token: Token): void {
   if (host === undefined || isLoopback(host) || !token.isGenerated) return;
   throw new ThreadfoldError(
@@ -53,22 +76,40 @@ export function checkAddress(host: string | undefined, token: Token): void {
 
 /** Serves the page and the proxy until `stopped` resolves. */
 export function serve(options: ServeOptions): Promise<void> {
-  const { memory, token = createToken(), warn } = options;
+  const { memory, metrics, token = createToken(), warn } = options;
   const ticket = createToken();
   let isTicketUsed = false;
   const app = pageApp({ ...options, isProxy: options.proxy !== undefined });
   const page = getRequestListener(app.fetch, { overrideGlobalObjects: false });
-  const proxy = typeof options.proxy === "object" ? createProxy({ ...options.proxy, memory, warn }) : options.proxy;
+  const proxy = typeof options.proxy === "object" ? createProxy({ ...options.proxy, metrics, warn }) : options.proxy;
+  const warnOfFault = withoutRepeats(warn);
+  const checkStore = createReadinessCheck(memory, { mustWrite: proxy !== undefined });
+
+  /** The answer needs no token, so the store's address and the reason go only to the log. */
+  const answerReadiness = (response: ServerResponse): Promise<void> =>
+    checkStore().then(
+      () => sendJson(response, 200, { status: "ok" }),
+      (error) => {
+        const { code, message } = faultOf(error);
+        warnOfFault(`Not ready. ${message}`);
+        sendJson(response, 503, { status: code });
+      },
+    );
 
   const route = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     checkCaller(request.headers, token);
     const target = targetOf(request);
     if (target.pathname === "/health") return sendJson(response, 200, { status: "ok" });
+    if (metrics && target.pathname === "/ready") return answerReadiness(response);
     if (!isTicketUsed && isToken(target.searchParams.get("ticket"), ticket)) {
       isTicketUsed = true;
       return void response.writeHead(303, { location: linkWithToken("/", token) }).end();
     }
     checkToken(request.headers, target, token);
+    if (metrics && target.pathname === METRICS_PATH) {
+      const text = await metrics.read();
+      return void response.writeHead(200, { "content-type": metrics.contentType }).end(text);
+    }
     if (isPagePath(target.pathname)) return page(request, response);
     // Codex takes this status, and no other, as the word to use HTTP instead.
     if (proxy && request.headers.upgrade?.toLowerCase() === "websocket")
@@ -82,12 +123,21 @@ export function serve(options: ServeOptions): Promise<void> {
   };
 
   const handle = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
+    const [path = ""] = (request.url ?? "").split("?");
+    if (!["/health", "/ready", METRICS_PATH].includes(path))
+      response.once("close", () =>
+        metrics?.countRequest(
+          isPagePath(path) ? "page" : "proxy",
+          response.headersSent ? response.statusCode : HUNG_UP,
+        ),
+      );
     await route(request, response).catch((error) => {
       // A client that has gone is nobody's fault, and one with half a reply must not take it for a whole one.
       if (response.destroyed || response.headersSent) return response.destroy();
       const fault = faultOf(error);
-      const [path = ""] = (request.url ?? "").split("?");
-      if (fault.status >= 500) warn(fault.message);
+      metrics?.countError(fault.code);
+      if (fault.status >= 500) warnOfFault(fault.message);
+      if (fault.status === 503) response.setHeader("retry-after", RETRY_AFTER_SECONDS);
       // A generated token is no password to type, so the page says where its link is instead.
       if (fault.status === 401 && isPagePath(path) && !token.isGenerated)
         response.setHeader("www-authenticate", 'Basic realm="threadfold"');

@@ -102,9 +102,12 @@ export class ThreadRunner implements ThreadAccess {
   ): Promise<SentRequest> {
     const resent = this.services.sessions.histories(this.identity).read(request, format);
     const settings = readSettings(update, this.services);
-    const { id, moment, findIndex, erasedSeqs, ...result } = await this.request((session) =>
-      storeResent(session, resent, { ...options, settings }),
-    );
+    const { id, moment, findIndex, erasedSeqs, ...result } = await this.request(async (session) => {
+      options.checkWanted?.();
+      const stored = await storeResent(session, resent, { ...options, settings });
+      options.checkWanted?.();
+      return stored;
+    });
     const toPosition = (source: number): number => findIndex(source) + 1;
     const [sources, erased] = [result.sources.map(toPosition), erasedSeqs.map(toPosition)];
     return { ...result, sources, erased, ...this.#followUp({ ...id, ...moment }) };

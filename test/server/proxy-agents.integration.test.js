@@ -1,9 +1,8 @@
-import { describe, expect, it, onTestFinished } from "vitest";
-import { openMemory, recallTool } from "../../src/index.ts";
+import { describe, expect, it } from "vitest";
+import { recallTool } from "../../src/index.ts";
 import { requestAt } from "../../src/insight/index.ts";
-import { createProxy } from "../../src/server/proxy/proxy.ts";
 import { createToken } from "../../src/server/token.ts";
-import { listen } from "../support/model-server.js";
+import { proxyHere } from "../support/proxy-here.js";
 import { answerJson, proxyBefore, recordingUpstream } from "../support/proxying.js";
 import { send } from "../support/serving.js";
 import { chatter, prose } from "../support/texts.js";
@@ -19,12 +18,9 @@ const codex = (session, agent = session) => ({ "session-id": session, "thread-id
 
 async function proxying(options, respond) {
   const { origin, seen } = await recordingUpstream(respond);
-  const memory = await openMemory("memory:");
-  onTestFinished(() => memory.close());
   const warnings = [];
   const warn = (message) => warnings.push(message);
-  const proxy = createProxy({ upstream: new URL(origin), maxBodyBytes: 1e7, memory, warn, ...options });
-  const url = await listen((request, response) => proxy({ request, response, target: new URL(request.url, origin) }));
+  const { url, memory } = await proxyHere(origin, { warn, ...options });
   const ask = (base, headers, messages = [user("Hello.")], more = {}) =>
     send(url, base + CHAT, {
       body: { model: "gpt-4.1", messages, ...more },

@@ -1,9 +1,9 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { countTokens, openMemory } from "../../src/index.ts";
-import { createProxy } from "../../src/server/proxy/proxy.ts";
+import { countTokens } from "../../src/index.ts";
 import { CLIENTS } from "../support/clients.js";
 import { reader } from "../support/long-task.js";
-import { listen, modelServer } from "../support/model-server.js";
+import { modelServer } from "../support/model-server.js";
+import { proxyHere } from "../support/proxy-here.js";
 import { answerEvents, answerJson, proxyBefore, recordingUpstream } from "../support/proxying.js";
 import { send, serving } from "../support/serving.js";
 import { chatter, digestIn, prose } from "../support/texts.js";
@@ -25,10 +25,7 @@ async function limited(wording, fail = refuse, takes = (tokens) => tokens <= LIM
     const { total } = await countTokens(json());
     return takes(total, json()) ? answerJson(response, {}) : fail(response, wording(total));
   });
-  const memory = await openMemory("memory:");
-  onTestFinished(() => memory.close());
-  const proxy = createProxy({ upstream: new URL(origin), maxBodyBytes: 1e7, memory, budget: 50_000, warn() {} });
-  const url = await listen((request, response) => proxy({ request, response, target: new URL(request.url, origin) }));
+  const { url } = await proxyHere(origin, { budget: 50_000 });
   /** How many calls the upstream got for this one, and the size of the last. */
   const ask = async (body, headers) => {
     const before = seen.length;

@@ -1,7 +1,5 @@
-import { describe, expect, it, onTestFinished } from "vitest";
-import { openMemory } from "../../src/index.ts";
-import { createProxy } from "../../src/server/proxy/proxy.ts";
-import { listen } from "../support/model-server.js";
+import { describe, expect, it } from "vitest";
+import { proxyHere } from "../support/proxy-here.js";
 import { recordingUpstream } from "../support/proxying.js";
 import { send } from "../support/serving.js";
 import { prose } from "../support/texts.js";
@@ -11,10 +9,7 @@ const HISTORY = chat(Array.from({ length: 39 }, (_, at) => ({ [at % 2 ? "say" : 
 
 async function proxying() {
   const { origin, seen } = await recordingUpstream();
-  const memory = await openMemory("memory:");
-  onTestFinished(() => memory.close());
-  const proxy = createProxy({ upstream: new URL(origin), maxBodyBytes: 1e7, memory, budget: 3000, warn() {} });
-  const url = await listen((request, response) => proxy({ request, response, target: new URL(request.url, origin) }));
+  const { url, memory } = await proxyHere(origin, { budget: 3000 });
   /** Gives the messages that went upstream. */
   const ask = async (messages, { headers, fields } = {}) => {
     const body = { model: "gpt-4.1", messages, ...fields };

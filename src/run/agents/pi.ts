@@ -1,4 +1,4 @@
-import { builtFile } from "../built-file.js";
+import { builtFile } from "../../server/built-file.js";
 import { type Agent, SERVER_NAME } from "./agent.js";
 import type { PiRun } from "./pi-extension.js";
 

@@ -23,14 +23,15 @@ export interface Taken {
   readonly isWhole: boolean;
 }
 
-/** Reads until the end, or until more than `maxBytes` have come. The rest can still be read. */
-export async function take(chunks: Readable, maxBytes: number): Promise<Taken> {
+/** Reads until the end, or until more than `maxBytes` have come. The rest can still be read. `onGrowth` may throw. */
+export async function take(chunks: Readable, maxBytes: number, onGrowth?: (bytes: number) => void): Promise<Taken> {
   const taken: Buffer[] = [];
   let size = 0;
   for await (const chunk of chunks.iterator({ destroyOnReturn: false })) {
     taken.push(chunk);
     size += chunk.length;
     if (size > maxBytes) break;
+    onGrowth?.(size);
   }
   return { bytes: Buffer.concat(taken), isWhole: size <= maxBytes };
 }

@@ -5,17 +5,24 @@ import { openRequest, readMessage } from "../../formats/request.js";
 import type { Memory } from "../../threads/index.js";
 import { knowsWindow } from "../../tokens/knows-window.js";
 import { defaultBudget } from "../../tokens/models.js";
+import { chooseAgentBudget } from "./agent-budget.js";
 import type { Attempt, Settings } from "./attempt.js";
-import type { Caller, LearnedBudgets } from "./learned-budgets.js";
+import { checkClient, type HangUpFlag } from "./hang-up.js";
+import { type Caller, findLearnedBudget, type LearnedBudgets } from "./learned-budgets.js";
 import { statelessAttempt } from "./stateless-attempt.js";
 import { threadAttempt } from "./thread-attempt.js";
 import type { Addressed } from "./thread-id.js";
 
-export interface Fitting extends Omit<Settings, "model"> {
-  readonly memory: Memory;
+/** How a server fits. It is plain data, which each worker gets a copy of. */
+export interface FitSettings extends Omit<Settings, "model"> {
+  readonly maxBodyBytes: number;
+  /** With no `budget`, a call gets one that suits a coding agent. Default: the thread's own, or from the model. */
+  readonly isForAgent?: boolean;
+}
+
+export interface Fitting extends FitSettings {
   readonly learned: LearnedBudgets;
-  /** Gives a call its budget, when there is no `budget`. Default: the thread's own, or from the model. */
-  chooseBudget?(call: ModelCall, envelope: Envelope, window: number | undefined): Promise<number>;
+  findMemory(): Promise<Memory>;
 }
 
 /** A side call that has no reply in it, such as a check of a command's safety, is no history. So it is neither cut nor stored. */
@@ -25,10 +32,11 @@ function standsAlone({ request, format }: ModelCall): boolean {
 }
 
 /** A server cuts a history that is over the window which its call set, and says nothing. So no flag may go above that. */
-async function findSettings(call: ModelCall, envelope: Envelope, fitting: Fitting): Promise<Settings> {
+async function findSettings(call: ModelCall, envelope: Envelope, fitting: Partial<FitSettings>): Promise<Settings> {
   const { policy, ttlSeconds } = fitting;
   const { maxOutputTokens } = envelope;
-  const budget = fitting.budget ?? (await fitting.chooseBudget?.(call, envelope, fitting.window));
+  const budget =
+    fitting.budget ?? (fitting.isForAgent ? await chooseAgentBudget(call, envelope, fitting.window) : undefined);
   const given = { budget, window: fitting.window, policy, ttlSeconds, model: call.model };
   if (call.window === undefined) return given;
   const window = Math.min(call.window, fitting.window ?? call.window);
@@ -40,26 +48,32 @@ async function findSettings(call: ModelCall, envelope: Envelope, fitting: Fittin
 export async function firstAttempt(
   call: ModelCall,
   envelope: Envelope,
-  { thread, ...caller }: Addressed & Caller,
+  { thread, hangUp, ...caller }: Addressed & Caller & { readonly hangUp: HangUpFlag },
   fitting: Fitting,
 ): Promise<Attempt & Pick<Addressed, "thread">> {
   // An agent asks for one token to check its quota or a model, or to keep the cache warm.
   const isSideCall = thread?.isSideCall || (thread?.isAgents && envelope.maxOutputTokens === 1);
   const isApart = isSideCall && standsAlone(call);
-  const { memory, learned } = fitting;
-  const settings = await findSettings(call, envelope, isApart ? { memory, learned, window: fitting.window } : fitting);
+  const settings = await findSettings(call, envelope, isApart ? { window: fitting.window } : fitting);
   const { budget, window, policy, ttlSeconds } = settings;
   if (thread && !isApart) {
     const { id, project, parent, isAgents } = thread;
+    const memory = await fitting.findMemory();
     // A subagent may be the first to call, as when a session is resumed after its thread has expired.
     if (parent) await memory.openThread(parent, { project, ttlSeconds });
     const opened = await memory.openThread(id, { project, parent, ttlSeconds });
-    return { ...(await threadAttempt(call, { ...settings, clientRestarts: isAgents, isSideCall }, opened)), thread };
+    const resending = { clientRestarts: isAgents, isSideCall, checkWanted: () => checkClient(hangUp) };
+    return { ...(await threadAttempt(call, { ...settings, ...resending }, opened)), thread };
   }
   const { maxOutputTokens } = envelope;
   const model = call.model ?? envelope.model;
   const sources = { model, window, maxOutputTokens };
   const fullBudget = budget ?? ((await knowsWindow(sources)) ? await defaultBudget(sources) : NO_BUDGET);
-  const limits = { fullBudget, maxOutputTokens, learned: learned.find(call, model, caller) };
+  const limits = {
+    fullBudget,
+    maxOutputTokens,
+    hangUp,
+    learned: findLearnedBudget(fitting.learned, call, model, caller),
+  };
   return statelessAttempt(call.request, { format: call.format, policy, model: call.model }, limits);
 }

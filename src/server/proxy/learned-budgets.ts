@@ -11,11 +11,12 @@ const MAX_ENTRIES = 10_000;
 
 /** What is known of one model's limit, for one kind of caller. */
 export interface LearnedBudget {
-  get(): number | undefined;
+  get(): Promise<number | undefined>;
   set(budget: number): void;
 }
 
 export interface Caller {
+  readonly upstream: string;
   readonly path: string;
   readonly credentials: readonly string[];
   readonly headers: IncomingHttpHeaders;
@@ -29,23 +30,38 @@ function listBetas({ request }: ModelCall, headers: IncomingHttpHeaders): string
   return [...new Set(betas.map((beta) => beta.trim()))].sort();
 }
 
-/** The budgets that overflows have taught the proxy, for requests with no thread. Credentials are kept only as a hash. */
-export class LearnedBudgets {
-  readonly #entries = new LRUCache<string, { budget: number; expiresAt: number }>({ max: MAX_ENTRIES });
+/** The budgets that overflows have taught a process, for requests with no thread. Its workers ask the main thread. */
+export interface LearnedBudgets {
+  getBudget(key: string): Promise<number | undefined>;
+  setBudget(key: string, budget: number): void;
+}
 
-  /** `model` is `undefined` where a call names none, as for Azure's deployments. Its path then stands for it. */
-  find(call: ModelCall, model: string | undefined, { path, credentials, headers }: Caller): LearnedBudget {
-    const scope = [model ?? path, call.window, credentials, listBetas(call, headers)];
-    return this.#at(createHash("sha256").update(toJsonText(scope)).digest("base64"));
-  }
+export function createLearnedBudgets(): LearnedBudgets {
+  const entries = new LRUCache<string, { budget: number; expiresAt: number }>({ max: MAX_ENTRIES });
+  return {
+    async getBudget(key) {
+      const entry = entries.get(key);
+      return entry && Date.now() < entry.expiresAt ? entry.budget : undefined;
+    },
+    setBudget: (key, budget) => void entries.set(key, { budget, expiresAt: Date.now() + LIFETIME_MS }),
+  };
+}
 
-  #at(key: string): LearnedBudget {
-    return {
-      get: () => {
-        const entry = this.#entries.get(key);
-        return entry && Date.now() < entry.expiresAt ? entry.budget : undefined;
-      },
-      set: (budget) => void this.#entries.set(key, { budget, expiresAt: Date.now() + LIFETIME_MS }),
-    };
-  }
+const budgetAt = (budgets: LearnedBudgets, key: string): LearnedBudget => ({
+  get: () => budgets.getBudget(key),
+  set: (budget) => budgets.setBudget(key, budget),
+});
+
+/**
+ * `model` is `undefined` where a call names none, as for Azure's deployments. Its path then stands for it. Credentials
+ * are kept only as a hash.
+ */
+export function findLearnedBudget(
+  budgets: LearnedBudgets,
+  call: ModelCall,
+  model: string | undefined,
+  { upstream, path, credentials, headers }: Caller,
+): LearnedBudget {
+  const scope = [upstream, model ?? path, call.window, credentials, listBetas(call, headers)];
+  return budgetAt(budgets, createHash("sha256").update(toJsonText(scope)).digest("base64"));
 }

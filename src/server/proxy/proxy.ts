@@ -1,37 +1,45 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
-import { messageOf } from "../../core/errors.js";
 import { NO_BUDGET } from "../../core/limits.js";
-import type { UsageReader } from "../../formats/endpoints/endpoint.js";
-import type { Report } from "../../request/report.js";
-import type { Attempt } from "./attempt.js";
+import type { Usage } from "../../formats/usage.js";
+import type { Metrics } from "../metrics.js";
+import type { Fitters, Opened } from "../workers/fitters.js";
 import { credentialsIn } from "./credentials.js";
 import { readable } from "./encodings.js";
-import { type Fitting, firstAttempt } from "./first-attempt.js";
-import { LearnedBudgets } from "./learned-budgets.js";
-import { readModelCall } from "./read-model-call.js";
-import { type FinishedCall, reportingTo } from "./report-call.js";
+import type { Fitted } from "./fitter.js";
+import { createHangUpFlag } from "./hang-up.js";
+import type { OpenCall } from "./open-call.js";
+import { ruleOut } from "./read-model-call.js";
 import { sendFitted } from "./send-fitted.js";
 import { createThrashingNotifier } from "./thrashing-notice.js";
-import { addressOf, type Owner } from "./thread-id.js";
+import { addressOf, type Owner, type ThreadAddress } from "./thread-id.js";
 import { createUnfittedNotifier, UNFITTED_HEADER, type Unfitted } from "./unfitted.js";
 import { callUpstream, passedOn, type UpstreamCall } from "./upstream.js";
-import { watchReply } from "./watch-reply.js";
 
-export interface ProxyOptions extends Omit<Fitting, "learned"> {
+export interface FinishedCall extends Pick<Fitted, "report"> {
+  /** Absent if the call was not stored. */
+  readonly thread?: ThreadAddress;
+  /** The same for each turn of one conversation, and no more than a good guess. */
+  readonly conversation?: string;
+  readonly usage?: Usage;
+}
+
+export interface ProxyOptions {
   readonly upstream: URL;
-  readonly maxBodyBytes: number;
+  /** Several proxies may share them. */
+  readonly fitters: Fitters;
   readonly owner?: Owner;
   readonly agent?: UpstreamCall["agent"];
+  readonly metrics?: Metrics;
   /** Is told of each fitted call that the upstream took, when its reply has ended. */
   onCall?(call: FinishedCall): void;
   warn(message: string): void;
 }
 
 /** The options, with what the proxy keeps between requests. */
-interface RunningProxy extends ProxyOptions, Fitting {
+interface RunningProxy extends ProxyOptions {
   notify(unfitted: Unfitted): void;
-  notifyOfThrashing(report: Report): void;
+  notifyOfThrashing(report: Fitted["report"]): void;
 }
 
 export interface Visit {
@@ -46,7 +54,8 @@ interface Answer {
   /** What has been read of the reply already. */
   readonly taken?: Buffer;
   readonly ownHeaders?: OutgoingHttpHeaders;
-  readonly watch?: { readonly usageIn: UsageReader } & Pick<Attempt, "assemble" | "record">;
+  /** Present if the upstream took a fitted call. */
+  readonly accepted?: FinishedCall & { readonly call: OpenCall };
 }
 
 /** Passes on the status and headers at once, and then the bytes as they come. */
@@ -70,10 +79,35 @@ function signalHangUp({ request, response }: Visit): AbortSignal {
   return hangUp.signal;
 }
 
+async function forward(upstream: UpstreamCall, unfitted: Unfitted | undefined, proxy: RunningProxy): Promise<Answer> {
+  if (unfitted) proxy.notify(unfitted);
+  return { reply: await callUpstream(upstream), ownHeaders: unfitted && { [UNFITTED_HEADER]: unfitted.reason } };
+}
+
+async function send(upstream: UpstreamCall, { call, first, ...about }: Opened, proxy: RunningProxy): Promise<Answer> {
+  if (!first.report) return forward({ ...upstream, body: first.body }, first.unfitted, proxy);
+  if (first.report.budget === NO_BUDGET) proxy.notify({ reason: "unknown-model", subject: first.report.model });
+  proxy.notifyOfThrashing(first.report);
+  const encodings = readable(upstream.headers["accept-encoding"]?.toString());
+  const headers = { ...upstream.headers, "accept-encoding": encodings };
+  const { reply, report, taken } = await sendFitted({ ...upstream, headers }, call, first);
+  const ownHeaders = {
+    "x-threadfold-tokens-before": report.tokensBefore,
+    "x-threadfold-tokens-after": report.tokensAfter,
+    ...(report.budget === NO_BUDGET && { [UNFITTED_HEADER]: "unknown-model" }),
+  };
+  const accepted = {
+    call,
+    report,
+    conversation: about.conversation,
+    thread: first.isStored ? about.thread : undefined,
+  };
+  return { reply, taken, ownHeaders, accepted: (reply.statusCode ?? 0) < 300 ? accepted : undefined };
+}
+
 /** A request's body is let go of when this returns, before its reply is relayed, which may take minutes. */
 async function askUpstream({ request, target }: Visit, signal: AbortSignal, proxy: RunningProxy): Promise<Answer> {
-  const address = addressOf(target, request.headers, proxy.owner);
-  const { path } = address;
+  const { path, thread } = addressOf(target, request.headers, proxy.owner);
   const { method, headers } = request;
   const upstream: UpstreamCall = {
     upstream: proxy.upstream,
@@ -84,53 +118,60 @@ async function askUpstream({ request, target }: Visit, signal: AbortSignal, prox
     body: request,
     signal,
   };
-  const read = await readModelCall(request, { path, query: target.searchParams, maxBytes: proxy.maxBodyBytes });
-  if (!read.call) {
-    const { bytes, unfitted } = read;
-    if (unfitted) proxy.notify(unfitted);
+  const ruledOut = ruleOut(request, path, target.searchParams);
+  if (ruledOut) {
     // Node frames no body of a GET or a DELETE unless it is told to.
-    const framing = headers["transfer-encoding"] && !bytes ? { "transfer-encoding": "chunked" } : {};
-    const asGiven = { ...upstream, body: bytes ?? request, headers: { ...upstream.headers, ...framing } };
-    return { reply: await callUpstream(asGiven), ownHeaders: unfitted && { [UNFITTED_HEADER]: unfitted.reason } };
+    const framing = headers["transfer-encoding"] ? { "transfer-encoding": "chunked" } : {};
+    return forward({ ...upstream, headers: { ...upstream.headers, ...framing } }, ruledOut.unfitted, proxy);
   }
 
-  const caller = { ...address, headers, credentials: credentialsIn(headers, target.searchParams) };
-  const first = await firstAttempt(read.call, read.envelope, caller, proxy);
-  if (first.report.budget === NO_BUDGET) proxy.notify({ reason: "unknown-model", subject: first.report.model });
-  proxy.notifyOfThrashing(first.report);
-  const accepted = { ...upstream.headers, "accept-encoding": readable(headers["accept-encoding"]) };
-  const { reply, attempt: sent, taken } = await sendFitted({ ...upstream, headers: accepted }, read, first);
-  const attempt = proxy.onCall ? reportingTo(proxy.onCall, sent, first.thread) : sent;
-  const { budget, tokensBefore, tokensAfter } = attempt.report;
-  const ownHeaders = {
-    "x-threadfold-tokens-before": tokensBefore,
-    "x-threadfold-tokens-after": tokensAfter,
-    ...(budget === NO_BUDGET && { [UNFITTED_HEADER]: "unknown-model" }),
-  };
-  const watch = { usageIn: read.call.usageIn, assemble: attempt.assemble, record: attempt.record };
-  return { reply, taken, ownHeaders, watch: (reply.statusCode ?? 0) < 300 ? watch : undefined };
+  const credentials = credentialsIn(headers, target.searchParams);
+  const caller = { upstream: proxy.upstream.href, path, headers, credentials };
+  const opened = await proxy.fitters.open(request, { ...caller, thread, hangUp: createHangUpFlag(signal) });
+  let answer: Answer | undefined;
+  try {
+    answer = await send(upstream, opened, proxy);
+    return answer;
+  } finally {
+    if (!answer?.accepted) void opened.call.finish();
+  }
+}
+
+async function finish({ call, ...finished }: NonNullable<Answer["accepted"]>, proxy: RunningProxy): Promise<void> {
+  const { usage, fault } = await call.finish();
+  if (fault !== undefined && finished.thread) {
+    // The client has its answer, and its next request brings the history again.
+    proxy.warn(`A reply was not stored. ${fault}`);
+    proxy.metrics?.countError("reply_not_stored");
+  }
+  proxy.onCall?.({ ...finished, usage });
+  proxy.metrics?.countCall(finished);
 }
 
 async function handle(visit: Visit, proxy: RunningProxy): Promise<void> {
   const answer = await askUpstream(visit, signalHangUp(visit), proxy);
-  const { reply, watch } = answer;
-  const watcher = watch && watchReply(watch.usageIn, reply.headers, watch.assemble);
+  const { reply, accepted } = answer;
   const relayed = relay(answer, visit.response);
-  if (watcher) reply.on("data", watcher.see);
-  await relayed.finally(async () => {
-    // The client has its answer, and its next request brings the history again.
-    const warn = (error: unknown) => proxy.warn(`A reply was not stored. ${messageOf(error)}`);
-    if (watcher) await watch.record(await watcher.end()).catch(warn);
-  });
-  visit.response.end();
+  accepted?.call.watch(reply);
+  try {
+    await relayed;
+    // Only a reply that is to be stored is worth a wait for its worker, which may be busy.
+    if (!accepted?.thread) visit.response.end();
+  } finally {
+    if (accepted) await finish(accepted, proxy);
+  }
+  if (accepted?.thread) visit.response.end();
 }
 
 /** Returns a handler that fits a request which holds a conversation, and forwards any other as it is. */
 export function createProxy(options: ProxyOptions): (visit: Visit) => Promise<void> {
+  const warnOnce = createUnfittedNotifier(options.warn);
   const proxy = {
     ...options,
-    learned: new LearnedBudgets(),
-    notify: createUnfittedNotifier(options.warn),
+    notify(unfitted: Unfitted) {
+      warnOnce(unfitted);
+      options.metrics?.countUnfitted(unfitted.reason);
+    },
     notifyOfThrashing: createThrashingNotifier(options.warn),
   };
   return (visit) => handle(visit, proxy);

@@ -24,10 +24,14 @@ function parse(bytes: Buffer): unknown {
   }
 }
 
-/** The body as it came, compressed or not. */
-export async function readBytes(request: IncomingMessage, maxBytes: number): Promise<Buffer> {
+/** The body as it came, compressed or not. `onGrowth` is told how much of it has come so far. */
+export async function readBytes(
+  request: IncomingMessage,
+  maxBytes: number,
+  onGrowth: (bytes: number) => void,
+): Promise<Buffer> {
   if (Number(request.headers["content-length"]) > maxBytes) throw tooLarge(maxBytes);
-  const { bytes, isWhole } = await take(request, maxBytes);
+  const { bytes, isWhole } = await take(request, maxBytes, onGrowth);
   if (!isWhole) throw tooLarge(maxBytes);
   return bytes;
 }

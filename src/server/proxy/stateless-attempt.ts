@@ -4,6 +4,7 @@ import type { FitOptions } from "../../fit/options.js";
 import { budgetsAfter, SHRINK, unlessTooLarge } from "../../fit/shrink.js";
 import { type Refusal, readRefusal } from "../../formats/provider-errors.js";
 import type { Attempt } from "./attempt.js";
+import { checkClient, type HangUpFlag } from "./hang-up.js";
 import type { LearnedBudget } from "./learned-budgets.js";
 
 type Overflow = Refusal & { kind: "overflow" };
@@ -14,6 +15,7 @@ export interface Limits {
   readonly fullBudget: number;
   readonly maxOutputTokens: number | undefined;
   readonly learned: LearnedBudget;
+  readonly hangUp: HangUpFlag;
 }
 
 /**
@@ -54,6 +56,7 @@ async function attemptWith(
   limits: Limits,
   retry?: { readonly teaches: boolean },
 ): Promise<Attempt> {
+  checkClient(limits.hangUp);
   const result = await fit(body, options);
   const { budget, tokensAfter } = result.report;
   const shrink = async (error: unknown): Promise<Attempt | undefined> => {
@@ -75,7 +78,7 @@ async function attemptWith(
 export async function statelessAttempt(body: JsonObject, options: FitOptions, limits: Limits): Promise<Attempt> {
   const { fullBudget, learned } = limits;
   const attemptAt = (budget: number) => attemptWith(body, { ...options, budget }, limits);
-  const budget = learned.get() ?? fullBudget;
+  const budget = (await learned.get()) ?? fullBudget;
   const smaller = budget < fullBudget ? await unlessTooLarge(() => attemptAt(budget)) : undefined;
   return smaller ?? attemptAt(fullBudget);
 }

@@ -5,7 +5,9 @@ import type { Report } from "../../request/report.js";
 const WORTH_REPEATING = 1.5;
 
 /** Returns a function that warns when a request's budget is too small for the cache to pay. */
-export function createThrashingNotifier(warn: (message: string) => void): (report: Report) => void {
+export function createThrashingNotifier(
+  warn: (message: string) => void,
+): (report: Pick<Report, "budget" | "suggestedBudget">) => void {
   let advised = 0;
   return ({ budget, suggestedBudget = 0 }) => {
     if (suggestedBudget <= advised * WORTH_REPEATING) return;

@@ -10,13 +10,14 @@ import { pickStoredFields } from "./stored-fields.js";
 /** The thread takes the settings that the server was given, and keeps its own for those that were left out. */
 export async function threadAttempt(
   call: ModelCall,
-  settings: Settings & Pick<ResendOptions, "clientRestarts" | "isSideCall">,
+  settings: Settings & Pick<ResendOptions, "clientRestarts" | "isSideCall" | "checkWanted">,
   thread: Thread,
   isRetry = false,
 ): Promise<Attempt> {
   const { window, policy, model = null, ttlSeconds, clientRestarts } = settings;
   // A window only sets the default budget, so a budget from an earlier run would override it.
   const budget = settings.budget ?? (window === undefined ? undefined : null);
+  settings.checkWanted?.();
   const sent = await accessThread(thread).resend(call.request, {
     format: call.format,
     storable: pickStoredFields,
@@ -25,6 +26,7 @@ export async function threadAttempt(
     isRetry,
     isSideCall: settings.isSideCall,
     clientRestarts,
+    checkWanted: settings.checkWanted,
   });
   const { request, report, recover, undoRecovery } = sent;
   return {

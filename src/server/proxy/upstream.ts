@@ -1,6 +1,14 @@
-import { type Agent, request as httpRequest, type IncomingMessage, type OutgoingHttpHeaders } from "node:http";
-import { request as httpsRequest } from "node:https";
+import { once } from "node:events";
+import {
+  Agent,
+  type ClientRequest,
+  request as httpRequest,
+  type IncomingMessage,
+  type OutgoingHttpHeaders,
+} from "node:http";
+import { Agent as HttpsAgent, request as httpsRequest } from "node:https";
 import type { Readable } from "node:stream";
+import { setImmediate } from "node:timers/promises";
 import { messageOf } from "../../core/errors.js";
 import { objectOf } from "../../core/json.js";
 import { systemFault } from "../../core/system-fault.js";
@@ -25,26 +33,70 @@ export interface UpstreamCall {
   /** With its query. It goes after the upstream's own path. */
   readonly path: string;
   readonly headers: OutgoingHttpHeaders;
-  readonly body: Buffer | Readable;
+  readonly body: Uint8Array | Readable;
   readonly signal: AbortSignal;
-  /** Makes the connection. Default: a direct one. */
+  /** Makes a new connection for each call. Default: a direct one. */
   readonly agent?: Agent;
+}
+
+/**
+ * A request that crosses the upstream's closing of an idle connection may have been processed, for all that can be seen
+ * here. So the proxy closes first. Node's own 5 seconds are just when many servers do, and some wait only 2.
+ */
+const KEPT_ALIVE = { keepAlive: true, timeout: 1500 };
+const AGENTS = { http: new Agent(KEPT_ALIVE), https: new HttpsAgent(KEPT_ALIVE) };
+
+/** Lets the event loop read its sockets. One turn may be past that point already. */
+async function poll(): Promise<void> {
+  await setImmediate();
+  await setImmediate();
+}
+
+/** Resolves with the reply when its headers have come, or with the reason why none will. */
+const awaitReply = (call: ClientRequest): Promise<IncomingMessage | Error> =>
+  new Promise((resolve) => {
+    call.on("response", resolve);
+    call.on("error", resolve);
+    call.on("close", () => resolve(new Error("it closed the connection")));
+  });
+
+const write = (call: ClientRequest, bytes: Uint8Array): Promise<unknown> =>
+  new Promise((resolve) => call.write(bytes, resolve));
+
+/**
+ * Sends the request, unless its connection is an old one that turns out to be closed. That is looked for while the last
+ * byte is held back, or all of a body that cannot be sent again, so the upstream cannot have had a whole request.
+ */
+async function sendUnlessClosed(call: ClientRequest, body: UpstreamCall["body"], reply: Promise<unknown>) {
+  const isBytes = body instanceof Uint8Array;
+  const sentEarly = isBytes && call.reusedSocket ? Math.max(0, body.length - 1) : 0;
+  if (call.reusedSocket) {
+    const begun = isBytes && sentEarly > 0 ? write(call, body.subarray(0, sentEarly)) : once(call, "socket");
+    if ((await Promise.race([reply, begun.then(poll, poll)])) instanceof Error) return false;
+  }
+  if (isBytes) call.end(body.subarray(sentEarly));
+  else body.pipe(call);
+  return true;
 }
 
 /**
  * Resolves when the reply's headers have come. `fetch` would decompress the reply, add headers of its own, and give
  * up on a model that thinks for five minutes.
  */
-export async function callUpstream({ upstream, path, body, ...options }: UpstreamCall): Promise<IncomingMessage> {
-  const send = upstream.protocol === "https:" ? httpsRequest : httpRequest;
-  const call = send(upstream, { ...options, path: upstream.pathname.replace(/\/$/, "") + path });
-  if (Buffer.isBuffer(body)) call.end(body);
-  else body.pipe(call);
-  return new Promise((resolve, reject) => {
-    call.on("response", resolve);
-    call.on("error", (error) => reject(unreachable(upstream, error)));
-    call.on("close", () => reject(unreachable(upstream, "it closed the connection")));
-  });
+export async function callUpstream({ upstream, path, body, agent, ...given }: UpstreamCall): Promise<IncomingMessage> {
+  const [send, kept] = upstream.protocol === "https:" ? [httpsRequest, AGENTS.https] : [httpRequest, AGENTS.http];
+  const headers = { ...given.headers, ...(body instanceof Uint8Array && { "content-length": body.length }) };
+  const options = { ...given, headers, path: upstream.pathname.replace(/\/$/, "") + path };
+  // The second try is on a new connection, so there is no third.
+  for (let through: Agent | false = agent ?? kept; ; through = agent ?? false) {
+    given.signal.throwIfAborted();
+    const call = send(upstream, { ...options, agent: through });
+    const reply = awaitReply(call);
+    if (!(await sendUnlessClosed(call, body, reply))) continue;
+    const outcome = await reply;
+    if (outcome instanceof Error) throw unreachable(upstream, outcome);
+    return outcome;
+  }
 }
 
 export function unreachable({ origin }: URL, error: unknown): HttpError {

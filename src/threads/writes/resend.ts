@@ -54,6 +54,8 @@ export interface ResendOptions {
   /** Its client compacts for itself, so the histories that it sent before stay part of the conversation. */
   readonly clientRestarts?: boolean;
   readonly fallbackBudget?: RequestOptions["fallbackBudget"];
+  /** Is called before the history is stored, and before it is fitted. It throws if nobody waits for the result. */
+  checkWanted?(): void;
 }
 
 /** A request that could be of several formats is of its branch's, if it can be. */

@@ -1,11 +1,11 @@
-// The budget for a user who gives none.
-import { objectOf } from "../core/json.js";
-import { countTokens } from "../fit/count-tokens.js";
-import type { Envelope } from "../formats/codec.js";
-import { CODECS } from "../formats/codecs.js";
-import type { ModelCall } from "../formats/endpoints/endpoint.js";
-import { knowsWindow } from "../tokens/knows-window.js";
-import { defaultBudget } from "../tokens/models.js";
+// The budget for a user of `threadfold run` who gives none.
+import { objectOf } from "../../core/json.js";
+import { countTokens } from "../../fit/count-tokens.js";
+import type { Envelope } from "../../formats/codec.js";
+import { CODECS } from "../../formats/codecs.js";
+import type { ModelCall } from "../../formats/endpoints/endpoint.js";
+import { knowsWindow } from "../../tokens/knows-window.js";
+import { defaultBudget } from "../../tokens/models.js";
 
 /** About 65,000 tokens beside an agent's prompt. docs/coding-agents.md has what recorded sessions cost with that room. */
 export const USUAL_BUDGET = 80_000;
@@ -28,7 +28,7 @@ async function countPromptAndTools({ request, format, model }: ModelCall): Promi
 }
 
 /** The usual budget, but more beside a large prompt, and never more than the model takes. */
-export async function chooseRunBudget(call: ModelCall, envelope: Envelope, window?: number): Promise<number> {
+export async function chooseAgentBudget(call: ModelCall, envelope: Envelope, window?: number): Promise<number> {
   const wanted = Math.max(USUAL_BUDGET, Math.ceil(((await countPromptAndTools(call)) + LEAST_ROOM) / STEP) * STEP);
   const limits = { model: call.model ?? envelope.model, window, maxOutputTokens: envelope.maxOutputTokens };
   return (await knowsWindow(limits)) ? Math.min(wanted, await defaultBudget(limits)) : wanted;
