@@ -5,8 +5,7 @@ import { fileURLToPath } from "node:url";
 
 const COMMAND = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 
-/** Lets the parent ask what the server holds. */
-const WEIGHER = `data:text/javascript,process.on("message", () => { gc(); gc(); process.send(process.memoryUsage()); })`;
+const WEIGHER = new URL("weigher.js", import.meta.url).href;
 
 /** Runs `threadfold serve` in a process of its own. */
 export async function startServer(flags) {
@@ -22,8 +21,8 @@ export async function startServer(flags) {
       (await fetch(`${origin}/_threadfold/api/${route}?${new URLSearchParams(query)}`, { headers })).json(),
     async megabytes() {
       child.send("weigh");
-      const [{ heapUsed, external }] = await once(child, "message");
-      return (heapUsed + external) / 1e6;
+      const [bytes] = await once(child, "message");
+      return bytes / 1e6;
     },
     stop: () => child.kill("SIGKILL") && once(child, "exit"),
   };

@@ -40,8 +40,10 @@ it("serves every route and header that it has released", async () => {
   const { origin } = await recordingUpstream();
   const { url } = await serving(["--upstream", origin, "--budget", "8k", "--token", "secret"]);
   const token = { "x-threadfold-token": "secret" };
-  const pages = [await send(url, "/health"), await send(url, "/", { headers: token })];
-  expect(pages.map(({ status }) => status)).toEqual([200, 200]);
+  const pages = await Promise.all(
+    ["/health", "/ready", "/metrics", "/"].map((path) => send(url, path, { headers: token })),
+  );
+  expect(pages.map(({ status }) => status)).toEqual([200, 200, 200, 200]);
 
   for (const [at, [path, format, wrap = (body) => body]] of FITTED_ROUTES.entries())
     for (const [prefix, more] of [[""], [`/threads/path-${at}`], ["", { "x-threadfold-thread": `header-${at}` }]]) {

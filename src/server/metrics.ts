@@ -85,7 +85,7 @@ export class Metrics {
     this.#saved.inc(Math.max(0, tokensBefore - tokensAfter));
     // A thread announces its compactions. With none, a report gives only how many there have been since the start.
     if (thread || conversation === undefined || compactions === 0) return;
-    if (compactions > (this.#lastCompactions.get(conversation) ?? 0)) this.countCompaction();
+    this.#compactions.inc(Math.max(0, compactions - (this.#lastCompactions.get(conversation) ?? 0)));
     this.#lastCompactions.set(conversation, compactions);
   }
 

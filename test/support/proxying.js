@@ -14,9 +14,9 @@ export async function recordingUpstream(respond = (response) => response.end("{}
 }
 
 /** `threadfold serve` with these flags, before such an upstream. */
-export async function proxyBefore(respond, flags = []) {
+export async function proxyBefore(respond, flags = [], env = {}) {
   const { origin, seen } = await recordingUpstream(respond);
-  const server = await serving(["--upstream", origin, ...flags]);
+  const server = await serving(["--upstream", origin, ...flags], env);
   /** The newest request of the only thread, as the page has it. */
   const lastUsage = async () => {
     const [{ id }] = (await server.api("threads")).threads;

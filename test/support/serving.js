@@ -34,7 +34,12 @@ export async function serving(flags = [], env = {}) {
   const token = searchParams.get("token");
   const api = async (route, query) =>
     (await fetch(`${url}/_threadfold/api/${route}?${new URLSearchParams({ ...query, token })}`)).json();
-  return { ...server, url, link, token, api };
+  /** The value of each series, by its name and labels as they are written. */
+  const metrics = async () => {
+    const lines = (await (await fetch(`${url}/metrics`)).text()).matchAll(/^(\w\S*) (\S+)$/gm);
+    return Object.fromEntries([...lines].map(([, series, value]) => [series, Number(value)]));
+  };
+  return { ...server, url, link, token, api, metrics };
 }
 
 /** Sends exactly these headers and bytes, and gives the reply as soon as its headers have come. */

@@ -16,6 +16,7 @@ const LONG_BYTES = 2 ** 20;
 const MAX_CONVERSATIONS = 20_000;
 
 interface Work {
+  readonly conversation: string;
   readonly bytes: number;
   readonly since: number;
 }
@@ -47,19 +48,21 @@ export class Placement {
       const seen = isRunning && home?.worker === worker ? Math.min(home.bytes, bytes) : 0;
       const own = bytes - seen * (1 - SEEN_SHARE);
       const isBarred = worker === 0 && own > LONG_BYTES;
-      const cost = isBarred ? Number.MAX_VALUE : own + findBacklog(pending, now) + (isRunning ? 0 : START_BYTES);
+      // A client that gave up and asks again needs the work on its first try done, wherever it goes.
+      const others = [...pending].filter((work) => work.conversation !== conversation || work.bytes > seen);
+      const cost = isBarred ? Number.MAX_VALUE : own + findBacklog(others, now) + (isRunning ? 0 : START_BYTES);
       return { worker, pending, own, cost };
     });
     const { worker, pending, own } = choices.reduce((best, choice) => (choice.cost < best.cost ? choice : best));
     this.#homes.set(conversation, { worker, bytes });
-    const work = { bytes: own, since: now };
+    const work = { conversation, bytes: own, since: now };
     pending.add(work);
     return { worker, done: () => void pending.delete(work) };
   }
 }
 
 /** Work may take longer than its size suggests, as after an edit. It is then expected to take as long again. */
-function findBacklog(pending: ReadonlySet<Work>, now: number): number {
+function findBacklog(pending: readonly Work[], now: number): number {
   let [bytes, since] = [0, now];
   for (const work of pending) [bytes, since] = [bytes + work.bytes, Math.min(since, work.since)];
   return Math.max(bytes, (now - since) * BYTES_PER_MS);
