@@ -55,7 +55,7 @@ describeStores(STORES, (store) => {
       threadfold_compactions_total: expect.toSatisfy((count) => count > 0),
     });
     await until(async () =>
-      expect((await server.api("threads")).threads).toMatchObject([{ messages: messages.length + 1 }]),
+      expect((await server.api("threads")).threads).toMatchObject([{ messageCount: messages.length + 1 }]),
     );
     server.child.kill("SIGTERM");
     expect([await server.exited, server.notices().filter((line) => !line.includes("warning"))]).toEqual([0, []]);
@@ -174,7 +174,7 @@ describe("the queue", () => {
     server.unlock();
     await untilMetrics(server, { threadfold_queue_requests: 0, threadfold_queue_bytes: 0 });
     const { threads } = await server.api("threads");
-    expect(threads.filter(({ id, messages }) => id.startsWith("gone") && messages > 0)).toEqual([]);
+    expect(threads.filter(({ id, messageCount }) => id.startsWith("gone") && messageCount !== 0)).toEqual([]);
     expect([server.seen.length, server.notices()]).toEqual([1, []]);
   });
 
