@@ -23,6 +23,7 @@ interface Flags extends SummarizerFlags, Pick<ThreadOptions, "budget" | "window"
   readonly workers?: number;
   readonly maxQueue: number;
   readonly maxQueueMb: number;
+  readonly cacheMb?: number;
   readonly port: number;
   readonly host?: string;
   readonly token?: string;
@@ -50,7 +51,20 @@ function parseUpstream(text: string): URL {
 }
 
 async function run(given: Flags): Promise<void> {
-  const { maxBodyMb, workers, maxQueue, maxQueueMb, port, host, store, budget, window, policy, ttlSeconds } = given;
+  const {
+    maxBodyMb,
+    workers,
+    maxQueue,
+    maxQueueMb,
+    cacheMb: cacheMegabytes,
+    port,
+    host,
+    store,
+    budget,
+    window,
+    policy,
+    ttlSeconds,
+  } = given;
   checkOptions({ budget, window, policy }, FIT_OPTIONS);
   if (policy?.recall === "project")
     throw new ThreadfoldError(
@@ -85,7 +99,7 @@ async function run(given: Flags): Promise<void> {
       ...{ memory, metrics, onNews, workers, maxQueue },
       maxQueueBytes: maxQueueMb * 2 ** 20,
       store: store ?? defaultStore(true),
-      settings: { budget, window, policy, ttlSeconds, maxBodyBytes: maxBodyMb * 2 ** 20 },
+      settings: { budget, window, policy, ttlSeconds, cacheMegabytes, maxBodyBytes: maxBodyMb * 2 ** 20 },
       summarizer: summarizer && readSummarizerFlags(given),
     });
     const [proxy, stopped] = [upstream && { upstream, fitters }, stopSignal()];
@@ -93,7 +107,12 @@ async function run(given: Flags): Promise<void> {
       fitters.close(),
     );
   };
-  await withMemory(store, serveMemory, { create: upstream !== undefined, summarizer, onEvent: passingNews(onNews) });
+  await withMemory(store, serveMemory, {
+    create: upstream !== undefined,
+    cacheMegabytes,
+    summarizer,
+    onEvent: passingNews(onNews),
+  });
 }
 
 export function addServeCommand(program: Command): void {
@@ -109,6 +128,11 @@ export function addServeCommand(program: Command): void {
     .option("--workers <count>", "threads that fit large requests (default: one a core, from 2 to 4)", within(1, 64))
     .option("--max-queue <requests>", "large requests that may wait; more get a 503", within(1, 100_000), 256)
     .option("--max-queue-mb <megabytes>", "the most that their bodies may add up to", within(1, 100_000), 256)
+    .option(
+      "--cache-mb <megabytes>",
+      "each worker's cache of histories, and of threads (default: 200)",
+      within(1, 100_000),
+    )
     .option("--port <port>", "0 takes a free one", within(0, 65_535), 7878)
     .option("--host <address>", "any but loopback needs --token (default: 127.0.0.1)")
     .addOption(

@@ -16,6 +16,8 @@ import type { Addressed } from "./thread-id.js";
 /** How a server fits. It is plain data, which each worker gets a copy of. */
 export interface FitSettings extends Omit<Settings, "model"> {
   readonly maxBodyBytes: number;
+  /** For the memo of `fit`, and as much again for the contexts of threads. Default: their own. */
+  readonly cacheMegabytes?: number;
   /** With no `budget`, a call gets one that suits a coding agent. Default: the thread's own, or from the model. */
   readonly isForAgent?: boolean;
 }

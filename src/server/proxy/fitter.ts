@@ -1,6 +1,7 @@
 // The costly steps of a model call. They take and return plain data, so that they run the same on any thread.
 import type { IncomingHttpHeaders } from "node:http";
 import { messageOf } from "../../core/errors.js";
+import { configureMemo } from "../../fit/memo.js";
 import type { Format } from "../../formats/codec.js";
 import { CODECS } from "../../formats/codecs.js";
 import type { Usage } from "../../formats/usage.js";
@@ -85,6 +86,7 @@ export class LocalFitter implements Fitter {
 
   constructor(fitting: Fitting) {
     this.#fitting = fitting;
+    configureMemo({ maxMegabytes: fitting.cacheMegabytes });
   }
 
   async open(id: number, { body, ...job }: Job): Promise<Fitted | Passing> {

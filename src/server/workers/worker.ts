@@ -14,7 +14,11 @@ let memory: Promise<Memory> | undefined;
 function start({ settings, summarizer, ...ports }: WorkerSetup): void {
   const host = connect<Host>(ports.host);
   const store = typeof ports.store === "string" ? ports.store : connect<Store>(ports.store);
-  const options = { summarizer: summarizer && httpSummarizer(summarizer), onEvent: passingNews(host.tell) };
+  const options = {
+    cacheMegabytes: settings.cacheMegabytes,
+    summarizer: summarizer && httpSummarizer(summarizer),
+    onEvent: passingNews(host.tell),
+  };
   // It is opened on use, and again after a failure, so that requests with no thread work while the store is down.
   const findMemory = (): Promise<Memory> =>
     (memory ??= openMemory(store, options).catch((error) => {
