@@ -81,7 +81,9 @@ export default defineConfig({
     rolldownOptions: {
       external: ["cloudflare:workers"],
       transform: { inject: { Buffer: [inSource("platform/bytes.ts"), "Buffer"] } },
-      input: Object.fromEntries([...entries, PI_EXTENSION, WORKER, CHECK_PEERS].map((name) => [name, `src/${name}.ts`])),
+      input: Object.fromEntries(
+        [...entries, PI_EXTENSION, WORKER, CHECK_PEERS].map((name) => [name, `src/${name}.ts`]),
+      ),
       output: {
         chunkFileNames: "chunks/[name].js",
         polyfillRequire: false,

@@ -3,6 +3,7 @@ import { textOf } from "../core/message.js";
 import { checkOptions } from "../core/options.js";
 import { sum } from "../core/sum.js";
 import { sameValue } from "../core/values.js";
+import { CACHE_SHARE } from "../platform/cache-share.js";
 import type { Route } from "../request/route.js";
 import { EMPTY_MEMO, type Memo } from "../request/state.js";
 import { loadPageCounts } from "../tokens/document-pages.js";
@@ -22,7 +23,7 @@ export interface Conversation {
   memo: Memo;
 }
 
-const DEFAULT_MEGABYTES = 200;
+const DEFAULT_MEGABYTES = 200 * CACHE_SHARE;
 
 /** What a conversation holds, with its readings, index and plans. Fitted to the heap on chats and coding sessions, to within a fifth. */
 const BYTES = { perChar: 5, perMessage: 1200, perConversation: 50_000 };

@@ -4,6 +4,7 @@ import type { Derived } from "../log/derived.js";
 import type { Growth, Log } from "../log/log.js";
 import { type Head, newestSeq } from "../log/records.js";
 import { keepAlive } from "../platform/background.js";
+import { CACHE_SHARE } from "../platform/cache-share.js";
 import type { Posting } from "../search/postings.js";
 import type { NativeStore } from "../stores/native.js";
 import { findDatabaseIndex } from "./database-index.js";
@@ -17,7 +18,7 @@ export type { IndexQuery };
 const LARGE_WRITE_CHARS = 16_384;
 
 /** For all threads together. One that has been let go reads its tail again when it is used. */
-const MAX_BYTES = 64 * 2 ** 20;
+const MAX_BYTES = 64 * 2 ** 20 * CACHE_SHARE;
 const THREAD_BYTES = 4000;
 
 /** The background work on one thread. */

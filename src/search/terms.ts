@@ -1,5 +1,6 @@
 import { stemmer } from "stemmer";
 import { detach } from "../core/text.js";
+import { CACHE_SHARE } from "../platform/cache-share.js";
 
 /** English words that are in most texts and tell none apart. */
 const STOP_WORDS = new Set(
@@ -60,7 +61,7 @@ export function addCompound(terms: string[], compound: string): void {
   for (const piece of pieces) addPiece(terms, piece);
 }
 
-const MAX_REMEMBERED_WORDS = 100_000;
+const MAX_REMEMBERED_WORDS = 100_000 * CACHE_SHARE;
 
 /** Most words have been seen before, and reading them is most of the work. This remembers what `read` makes of each. */
 export function rememberWords<T>(read: (compound: string) => T): (compound: string) => T {

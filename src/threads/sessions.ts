@@ -5,6 +5,7 @@ import type { Derived } from "../log/derived.js";
 import { type Growth, Log } from "../log/log.js";
 import type { Identity, RequestStamp } from "../log/records.js";
 import { keepAlive } from "../platform/background.js";
+import { CACHE_SHARE } from "../platform/cache-share.js";
 import { LossWatch } from "../stores/loss-watch.js";
 import type { Store } from "../stores/store.js";
 import { ContextCache } from "./context/context-cache.js";
@@ -28,7 +29,7 @@ export interface Session {
 }
 
 /** For the caches of all threads together. One that has been let go is read again when it is used. */
-const DEFAULT_CACHE_MEGABYTES = 200;
+const DEFAULT_CACHE_MEGABYTES = 200 * CACHE_SHARE;
 const BYTES_PER_CHAR = 2;
 const SESSION_CHARS = 4000;
 const MAX_SENT = 8;

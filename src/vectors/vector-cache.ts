@@ -1,12 +1,13 @@
 import { LRUCache } from "lru-cache";
 import { type Log, PAGE_SIZE } from "../log/log.js";
 import type { Run } from "../log/records.js";
+import { CACHE_SHARE } from "../platform/cache-share.js";
 import type { Closest } from "./closest.js";
 import { dot, norm } from "./vector.js";
 import { isSettled, readEntries, type StoredModel } from "./vector-records.js";
 
 /** For all threads together. It holds about 330,000 vectors of 384 dimensions, or 85,000 of 1,536. */
-const MAX_BYTES = 128 * 2 ** 20;
+const MAX_BYTES = 128 * 2 ** 20 * CACHE_SHARE;
 
 /** Small, because a thread of two messages takes a whole block. */
 const BLOCK_SIZE = 64;

@@ -67,7 +67,11 @@ describe("a file of UIMessages", () => {
     const fitted = async (stdin) => (await json(["fit", "-", "--budget", "4k"], stdin)).request;
     expect(await fitted(text)).toEqual(messages);
     expect(await fitted(jsonLines(CHAT))).toEqual(messages);
-    expect(await fitted(posted)).toEqual({ instructions: "Be brief.", messages: messages.slice(1) });
+    expect(await fitted(posted)).toEqual({
+      instructions: "Be brief.",
+      system: "Be brief.",
+      messages: messages.slice(1),
+    });
     expect(await json(["count", "-"], text)).toEqual(await countTokens(messages));
     expect(await json(["check", "-"], text)).toEqual({ violations: [] });
   });
