@@ -10,6 +10,9 @@ const LOOPBACK = "127.0.0.1";
 /** Container platforms kill a process half a minute after they ask it to stop. */
 const DRAIN_MS = 25_000;
 
+/** Longer than a load balancer's usual minute, so that the caller closes an idle connection first and no request crosses that. */
+const KEEP_ALIVE_MS = 75_000;
+
 export interface Listening {
   /** Default: loopback. */
   readonly host?: string;
@@ -27,7 +30,7 @@ export async function listen(
   let unanswered = 0;
   // Node does not count a connection that has sent nothing as idle.
   const hangUpIfDone = () => (unanswered === 0 ? server.closeAllConnections() : server.closeIdleConnections());
-  const server = createServer((request, response) => {
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
     unanswered++;
     response.once("close", () => {
       unanswered--;

@@ -6,6 +6,9 @@ import { describe, expect, it } from "vitest";
 import { callUpstream } from "../../src/server/proxy/upstream.ts";
 import { listen } from "../support/model-server.js";
 
+const callAt = async (origin, body, signal = new AbortController().signal) =>
+  text(await callUpstream({ upstream: new URL(origin), method: "POST", path: "/", headers: {}, body, signal }));
+
 /** An upstream with two connections that have been used and are idle. `whole` has each later body that it got all of. */
 async function withIdleConnections({ onHeaders = () => {}, onBody = () => {} } = {}) {
   const [sockets, whole] = [new Set(), []];
@@ -20,8 +23,7 @@ async function withIdleConnections({ onHeaders = () => {}, onBody = () => {} } =
     if (isWarm) onBody(request.socket);
     response.end("ok");
   });
-  const call = async (body, signal = new AbortController().signal) =>
-    text(await callUpstream({ upstream: new URL(origin), method: "POST", path: "/", headers: {}, body, signal }));
+  const call = (...args) => callAt(origin, ...args);
   await Promise.all([call(Buffer.from("a")), call(Buffer.from("b"))]);
   await setImmediate();
   isWarm = true;
@@ -68,11 +70,21 @@ it("does not send a request again for a client that has gone", async () => {
   expect(whole).toEqual([]);
 });
 
-it("closes an idle connection before the upstream does", async () => {
+it("closes an idle connection before the upstream does, but not one that waits for a slow reply", async () => {
+  let answer;
+  const origin = await listen((_, response) => answer(response));
+  const waiting = new Promise((resolve) => {
+    answer = resolve;
+  });
+  const slow = callAt(origin, Buffer.from("hello"));
+  const response = await waiting;
+
   const { sockets } = await withIdleConnections();
   // A socket that its own side closes gets no "end".
   const closers = [...sockets].map((socket) =>
     Promise.race([once(socket, "end").then(() => "proxy"), once(socket, "close").then(() => "upstream")]),
   );
   expect(await Promise.all(closers)).toEqual(["proxy", "proxy"]);
+  response.end("late");
+  expect(await slow).toBe("late");
 });
