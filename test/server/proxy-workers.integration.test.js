@@ -47,7 +47,7 @@ describeStores(STORES, (store) => {
     const server = await proxyBefore(answerWith("Noted."), ["--budget", "8k", "--store", address]);
     await send(server.url, `/threads/work${CHAT}`, { body: SMALL });
     expect(await server.metrics()).toMatchObject({ threadfold_workers: 0 });
-    const messages = [...SMALL.messages, reply("Noted."), ...LARGE.messages];
+    const messages = [...SMALL.messages, reply("Noted."), ...turn(399).messages];
     const { headers } = await send(server.url, `/threads/work${CHAT}`, { body: { ...LARGE, messages } });
     expect(Number(headers["x-threadfold-tokens-after"])).toBeLessThanOrEqual(8000);
     await untilMetrics(server, {

@@ -79,8 +79,7 @@ export class Fitters {
   /** Close them before their memory. */
   static async start(options: FittersOptions): Promise<Fitters> {
     const { memory, store } = options;
-    const lend = () => useStore(memory, async (own) => ({ ...own, close: async () => {} }));
-    return new Fitters(options, IN_PROCESS_STORE.test(store) ? await lend() : store);
+    return new Fitters(options, IN_PROCESS_STORE.test(store) ? await useStore(memory, async (own) => own) : store);
   }
 
   /** Reads a request's body, and fits it. */

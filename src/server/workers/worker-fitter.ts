@@ -8,6 +8,7 @@ import { builtFile } from "../built-file.js";
 import { HttpError } from "../faults.js";
 import type { ErrorAnswer, Finished, Fitted, Fitter, Job, Passing } from "../proxy/fitter.js";
 import { connect, type Host, listMovable, type Outcome, type Task, type WorkerSetup } from "./messages.js";
+import { lendStore } from "./shared-store.js";
 
 export interface WorkerOptions extends Pick<WorkerSetup, "settings" | "summarizer"> {
   readonly host: Host;
@@ -43,7 +44,7 @@ export class WorkerFitter implements Fitter {
     this.#onDeath = onDeath;
     this.#pool.on("error", (error) => this.#die(error));
     const host = openPort(given.host);
-    const store = typeof given.store === "string" ? given.store : openPort(given.store);
+    const store = typeof given.store === "string" ? given.store : openPort(lendStore(given.store));
     const setup: WorkerSetup = { settings, summarizer, host, store };
     this.#run("start", [setup], typeof store === "string" ? [host] : [host, store]).catch((error) => this.#die(error));
   }

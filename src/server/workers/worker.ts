@@ -1,19 +1,19 @@
 // The entry of a worker thread. It has its own caches, and its own connection to the store.
 import { kTransferable, kValue, Tinypool } from "tinypool";
-import type { Store } from "../../stores/store.js";
 import { httpSummarizer } from "../../summaries/http-summarizer.js";
 import { type Memory, openMemory } from "../../threads/index.js";
 import { faultOf } from "../faults.js";
 import { type Fitted, LocalFitter, type Passing } from "../proxy/fitter.js";
 import { connect, type Host, listMovable, type Outcome, type Task, type WorkerSetup } from "./messages.js";
 import { passingNews } from "./news.js";
+import { borrowStore, type LentStore } from "./shared-store.js";
 
 let fitter: LocalFitter | undefined;
 let memory: Promise<Memory> | undefined;
 
 function start({ settings, summarizer, ...ports }: WorkerSetup): void {
   const host = connect<Host>(ports.host);
-  const store = typeof ports.store === "string" ? ports.store : connect<Store>(ports.store);
+  const store = typeof ports.store === "string" ? ports.store : borrowStore(connect<LentStore>(ports.store));
   const options = {
     cacheMegabytes: settings.cacheMegabytes,
     summarizer: summarizer && httpSummarizer(summarizer),
