@@ -65,10 +65,10 @@ function isFull(error: unknown): boolean {
  * Runs `work`, trying again while another process holds the lock. SQLite's own wait would block the event loop, and
  * it backs off so far that one writer among several can starve.
  */
-export async function whenFree<T>(path: string, work: () => T): Promise<T> {
+export async function whenFree<T>(path: string, work: () => T | Promise<T>): Promise<T> {
   for (const giveUpAt = performance.now() + DEADLINE_MS * 0.8; ; await setTimeout(1 + Math.random() * 4)) {
     try {
-      return work();
+      return await work();
     } catch (cause) {
       if (codeOf(cause) === CODES.corrupt)
         throw new ThreadfoldError("store_damaged", `${path} is damaged. Restore it from a backup.`, { cause });

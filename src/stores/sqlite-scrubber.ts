@@ -1,4 +1,5 @@
 import { type Database, emptyLog } from "./sqlite-file.js";
+import { rewriteFile } from "./sqlite-rewrite.js";
 
 /** How soon to look again while another connection is in the way, or a rewrite is not due yet. */
 const RETRY_MS = 250;
@@ -13,11 +14,11 @@ const MAX_REWRITE_BYTES = 128 * 2 ** 20;
 const PAUSE_FACTOR = 100;
 const BURST_MS = 500;
 
-function attempt(work: () => void): void {
+function tryEmptyLog(database: Database): void {
   try {
-    work();
+    emptyLog(database);
   } catch {
-    // The file is busy or the disk is full. The deletion stands, and this is tried again.
+    // The file is busy, and this is tried again.
   }
 }
 
@@ -29,9 +30,13 @@ export class Scrubber {
   readonly #database: Database;
   #isLogDirty = false;
   #isFileDirty = false;
+  /** One that comes during a rewrite may need another. */
+  #deletions = 0;
+  #isStopped = false;
+  #running = Promise.resolve();
   #nextRewriteAt = Number.NEGATIVE_INFINITY;
   #retry: NodeJS.Timeout | undefined;
-  readonly #idle = setInterval(() => attempt(() => emptyLog(this.#database)), IDLE_MS).unref();
+  readonly #idle = setInterval(() => tryEmptyLog(this.#database), IDLE_MS).unref();
 
   constructor(database: Database) {
     this.#database = database;
@@ -39,40 +44,50 @@ export class Scrubber {
 
   noteDeletion(): void {
     this.#isLogDirty = this.#isFileDirty = true;
+    this.#deletions++;
   }
 
-  /** Does what can be done without waiting. The rest follows in the background. */
-  scrub(): void {
-    clearTimeout(this.#retry);
-    attempt(() => this.#clear(performance.now() >= this.#nextRewriteAt));
-    if (this.#isLogDirty || this.#isFileDirty) this.#retry = setTimeout(() => this.scrub(), RETRY_MS).unref();
+  /** Does what can be done without waiting for another connection. The rest follows in the background. */
+  scrub(): Promise<void> {
+    this.#running = this.#running.then(async () => {
+      if (this.#isStopped) return;
+      clearTimeout(this.#retry);
+      // If the file is busy or the disk is full, the deletion stands, and this is tried again.
+      await this.#clear(performance.now() >= this.#nextRewriteAt).catch(() => {});
+      if (this.#isLogDirty || this.#isFileDirty) this.#retry = setTimeout(() => this.scrub(), RETRY_MS).unref();
+    });
+    return this.#running;
   }
 
-  /** Does all that is left. It throws if the file is busy. */
-  finish(): void {
-    this.#clear(true);
-  }
-
-  stop(): void {
-    clearTimeout(this.#retry);
+  /** Ends the work in the background. */
+  async stop(): Promise<void> {
+    this.#isStopped = true;
     clearInterval(this.#idle);
+    await this.#running;
+    clearTimeout(this.#retry);
   }
 
-  #clear(mayRewrite: boolean): void {
+  /** Does all that is left, once it has been stopped. It throws if the file is busy. */
+  finish(): Promise<void> {
+    return this.#clear(true);
+  }
+
+  async #clear(mayRewrite: boolean): Promise<void> {
     // This goes first, because a rewrite beside a reader would only put the whole file in the log.
     if (this.#isLogDirty) emptyLog(this.#database);
     this.#isLogDirty = false;
     if (!this.#isFileDirty || !mayRewrite) return;
-    if (this.#usedBytes() <= MAX_REWRITE_BYTES) this.#rewrite();
-    this.#isFileDirty = false;
+    const [bytes, deletions] = [this.#usedBytes(), this.#deletions];
+    if (bytes <= MAX_REWRITE_BYTES) await this.#rewrite(bytes);
+    this.#isFileDirty = this.#deletions > deletions;
     this.#isLogDirty = true;
-    this.#clear(false);
+    await this.#clear(false);
   }
 
-  #rewrite(): void {
+  async #rewrite(bytes: number): Promise<void> {
     const start = performance.now();
     try {
-      this.#database.exec("VACUUM");
+      await rewriteFile(this.#database, bytes);
     } finally {
       const pause = (performance.now() - start) * PAUSE_FACTOR;
       this.#nextRewriteAt = Math.max(this.#nextRewriteAt, start - BURST_MS * PAUSE_FACTOR) + pause;

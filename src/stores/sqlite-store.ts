@@ -41,7 +41,7 @@ export async function openSqliteStore(path: string, create: boolean): Promise<Pu
     prepared.set(name, statement);
     return statement;
   };
-  const run = <T>(work: () => T): Promise<T> => whenFree(path, work);
+  const run = <T>(work: () => T | Promise<T>): Promise<T> => whenFree(path, work);
   const remove = (name: "delete" | "deleteValue", ...values: (string | number)[]): number => {
     const { changes } = despiteBrokenIndex(database, () => sql(name).run(...values));
     if (changes > 0) scrubber.noteDeletion();
@@ -101,9 +101,9 @@ export async function openSqliteStore(path: string, create: boolean): Promise<Pu
       ),
     [SQLITE]: (work) => run(() => work(database)),
     [PURGE]: () => purgeFiles(database, path),
-    [SCRUB]: async () => scrubber.scrub(),
+    [SCRUB]: () => scrubber.scrub(),
     async close() {
-      scrubber.stop();
+      await scrubber.stop();
       try {
         await run(() => scrubber.finish());
         // The optional package holds the file open until its statements are collected, so it would leave this undone.
