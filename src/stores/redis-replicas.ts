@@ -15,6 +15,10 @@ const LEFT_OUT_MS = 15_000;
 const PROBE = ["WAIT", "1000", "100"];
 const REPROBE_MS = 5000;
 
+/** Redis's own words for a server that is busy or changing its role. A proxy that has no WAIT may use any others. */
+const REFUSED_FOR_NOW =
+  /^(UNBLOCKED|LOADING|BUSY|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|READONLY|ERR WAIT cannot be used with)\b/;
+
 /** What is known on one connection. The next may lead to another server. */
 interface State {
   /** The most replicas that have been seen. It never falls, because one that has left may have been promoted. */
@@ -99,7 +103,7 @@ export class Replicas {
     try {
       return Number(await socket.send(command));
     } catch (error) {
-      const isForGood = error instanceof RedisRefusal && /^(ERR|NOPERM) (?!.*replica)/.test(error.message);
+      const isForGood = error instanceof RedisRefusal && !REFUSED_FOR_NOW.test(error.message);
       if (!isForGood) throw error;
       this.#mayWait = false;
       return 0;

@@ -98,6 +98,15 @@ for (const [name, bin, isInstalled] of [
       });
     });
 
+    it("takes writes from a user who may not WAIT, whose name is in the refusal", async () => {
+      const server = await started(startRedis({ bin }));
+      await server.cli(...RESTRICTED.with(2, "app-replica-2"), "-wait");
+      const url = Object.assign(new URL(asApp(server.url)), { username: "app-replica-2" }).href;
+      const thread = await (await opened(url)).createThread();
+      await thread.append(user("stored"));
+      expect(await contentsOf(thread)).toEqual(["stored"]);
+    });
+
     it("follows a thread while its slot moves to another node, and after", async () => {
       const { url, nodes } = await started(startCluster({ bin }));
       const thread = await (await opened(url)).createThread({ id: "t" });
