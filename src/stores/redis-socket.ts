@@ -11,13 +11,16 @@ type Driver = typeof import("redis");
 /** The package hides its socket, and Node announces each new one here. Without it, only whole replies are signs of life. */
 const NEW_SOCKETS = "net.client.socket";
 
+/** As the package has it without TLS. The system's default is two hours, and a load balancer forgets an idle connection in minutes. */
+const KEEP_ALIVE = { keepAlive: true, keepAliveInitialDelay: 30_000 };
+
 /** Whether Redis answered with an error, and the connection did not fail. */
 export class RedisRefusal extends Error {}
 
 /** Node 20 does not announce a TLS socket, so the one under it is made here. */
 function tlsOptions(url: URL) {
   const host = url.hostname.replace(/^\[|\]$/g, "");
-  const socket = connect({ host, port: Number(url.port || 6379), noDelay: true, keepAlive: true });
+  const socket = connect({ host, port: Number(url.port || 6379), noDelay: true, ...KEEP_ALIVE });
   return { tls: true as const, socket: socket.on("error", () => {}), servername: isIP(host) ? undefined : host };
 }
 
@@ -57,6 +60,10 @@ export class RedisSocket {
       this.#client.on("error", (error) => this.close(this.#explain(error)));
       const connecting = this.#client.connect();
       this.ready = this.#track(connecting, 0);
+    } catch (error) {
+      // The package refuses some addresses, and the socket under TLS is open by then.
+      Object(this.#socket).destroy?.();
+      throw error;
     } finally {
       unsubscribe(NEW_SOCKETS, keepSocket);
     }

@@ -1,5 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { createInterface } from "node:readline";
 import { inspect } from "node:util";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
@@ -140,6 +142,33 @@ describe.skipIf(!HAS_REDIS)("Redis", () => {
     await server.stop();
     // The first call may still have found the old connection.
     await until(async () => expect((await failure(memory.getThread("t"))).message).toContain("ECONNREFUSED"));
+  });
+
+  it("lets the process end when the package refuses an address with TLS", async () => {
+    const server = await startRedis();
+    onTestFinished(server.remove);
+    const program = `import { openMemory } from "./dist/index.js";
+      await openMemory("rediss://127.0.0.1:${server.port}/chats").catch(({ code }) => console.log(code));`;
+    expect(await node(["--input-type=module", "-e", program])).toMatchObject({
+      code: 0,
+      stdout: "store_unavailable\n",
+    });
+  });
+
+  it.skipIf(process.platform !== "linux")("probes a connection with TLS after under a minute of quiet", async () => {
+    const server = createServer().listen(0, "127.0.0.1");
+    onTestFinished(() => server.close());
+    await once(server, "listening");
+    const opening = failure(openMemory(`rediss://127.0.0.1:${server.address().port}`));
+    const [socket] = await once(server, "connection");
+    await once(socket, "data");
+    // The timer 02 is that of keep-alive, and its time is in hundredths of a second.
+    const port = socket.remotePort.toString(16).padStart(4, "0");
+    const row = new RegExp(`: 0100007F:${port} \\S+ 01 \\S+ 02:(\\w+)`, "i");
+    const [, time] = await until(() => row.exec(readFileSync("/proc/net/tcp", "utf8")).slice());
+    socket.destroy();
+    await opening;
+    expect(Number.parseInt(time, 16)).toBeLessThan(6000);
   });
 
   it.skipIf(!HAS_OPENSSL).each([
