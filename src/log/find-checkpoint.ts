@@ -1,5 +1,5 @@
-// A long thread has thousands of checkpoints, and walking back takes a call of the store for each. They are numbered in the order
-// in which they were made, so on one branch they can be halved instead.
+// A long thread has thousands of checkpoints, and walking back takes a call of the store for each. They are numbered
+// in the order in which they were made, so on one branch they can be halved instead.
 import type { Branch } from "./branch.js";
 import { branchAt, findBranchEnd } from "./places.js";
 import type { CheckpointRecord, Numbered } from "./records.js";

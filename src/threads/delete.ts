@@ -35,6 +35,12 @@ async function* listUntilEmpty(store: Store, project: string): AsyncGenerator<re
   }
 }
 
+/** Whether another thread has taken the id since `head` was read. That one may be in another project. */
+async function isReplaced(store: Store, thread: string, head: Head): Promise<boolean> {
+  const now = readListing({ thread, head: (await store.readHead(thread)) ?? "" }).head;
+  return now !== undefined && now.life !== head.life;
+}
+
 async function deletePages(
   { store, dailyLogs, tasks, sessions }: Services,
   pages: AsyncIterable<readonly Stored[]> | readonly (readonly Stored[])[],
@@ -48,6 +54,7 @@ async function deletePages(
       for (const stored of page) {
         // A damaged thread goes too.
         const { head } = readListing(stored);
+        if (head && (await isReplaced(store, stored.thread, head))) continue;
         logged.push(...(await dailyLogs.markDeleted(head?.id ?? findId(stored.thread))));
         // A full store refuses this, and deleting is the way to make room.
         if (head) await addTombstone(store, head).catch(ignoreUnavailable);

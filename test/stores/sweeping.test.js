@@ -49,3 +49,22 @@ describe("the event loop", () => {
     expect(mostInOneTurn(turns)).toBeLessThanOrEqual(2);
   });
 });
+
+it("spares a thread of another project that takes an id while a project is being deleted", async () => {
+  const store = openMemoryStore();
+  let meanwhile;
+  const remove = async (thread) => {
+    const work = meanwhile;
+    meanwhile = undefined;
+    await work?.();
+    return store.delete(thread);
+  };
+  const [memory, other] = [await opened({ ...store, delete: remove }), await opened({ ...store })];
+  for (const id of ["first", "second"]) await memory.createThread({ id, project: "old" });
+  meanwhile = async () => {
+    await other.delete({ thread: "first" });
+    await other.createThread({ id: "first", project: "new" });
+  };
+  expect(await memory.delete({ project: "old" })).toEqual({ threads: 1 });
+  expect((await other.listThreads({ project: "new" })).threads).toMatchObject([{ id: "first" }]);
+});
