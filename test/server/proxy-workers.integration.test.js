@@ -127,6 +127,28 @@ describe("a worker", () => {
     expect((await contentsOf(thread)).at(-1)).toBe(`${words.join("")}End.`);
   });
 
+  it("does not hold up the next request on a connection while it stores a reply of a known length", async () => {
+    const path = join(folder(), "threads.db");
+    const text = JSON.stringify({ choices: [{ message: reply("Noted."), finish_reason: "stop" }] });
+    let database;
+    const server = await proxyBefore(
+      async (response) => {
+        if (server.seen.length === 1) await until(() => database.exec("BEGIN IMMEDIATE"));
+        response.writeHead(200, { "content-type": "application/json", "content-length": text.length }).end(text);
+      },
+      ["--budget", "8k", "--store", `sqlite:${path}`],
+    );
+    database = await openDatabase(path);
+    onTestFinished(() => database.close());
+    await send(server.url, `/threads/work${CHAT}`, { body: LARGE });
+    expect((await send(server.url, CHAT, { body: SMALL })).status).toBe(200);
+    database.exec("ROLLBACK");
+    server.child.kill("SIGTERM");
+    expect([await server.exited, server.notices()]).toEqual([0, []]);
+    const { threads } = await (await opened(`sqlite:${path}`)).listThreads();
+    expect(threads).toMatchObject([{ messageCount: LARGE.messages.length + 1 }]);
+  });
+
   it("is replaced when it runs out of memory", async () => {
     const store = `sqlite:${join(folder(), "threads.db")}`;
     const flags = ["--budget", "8k", "--workers", "1", "--store", store];

@@ -153,14 +153,16 @@ async function handle(visit: Visit, proxy: RunningProxy): Promise<void> {
   const { reply, accepted } = answer;
   const relayed = relay(answer, visit.response);
   accepted?.call.watch(reply);
+  // Only a reply that is to be stored is worth a wait for its worker, which may be busy. A client that was given the length
+  // would not wait for the end, and the next request on its connection would.
+  const endsWhenStored = accepted?.thread !== undefined && reply.headers["content-length"] === undefined;
   try {
     await relayed;
-    // Only a reply that is to be stored is worth a wait for its worker, which may be busy.
-    if (!accepted?.thread) visit.response.end();
+    if (!endsWhenStored) visit.response.end();
   } finally {
     if (accepted) await finish(accepted, proxy);
   }
-  if (accepted?.thread) visit.response.end();
+  if (endsWhenStored) visit.response.end();
 }
 
 /** Returns a handler that fits a request which holds a conversation, and forwards any other as it is. */
