@@ -62,6 +62,16 @@ it.each([
     expect(() => reader.inflate(damaged, length)).toThrow();
 });
 
+it("shares a dictionary with Node, and refuses a wrong one", () => {
+  holds(TEXT, TEXT, fc.boolean(), (text, words, isFromNode) => {
+    const [writer, reader] = isFromNode ? [nodeZlib, webZlib] : [webZlib, nodeZlib];
+    const dictionary = `the start ${words}`;
+    const bytes = writer.deflate(text, { level: 6, dictionary });
+    expect(reader.inflate(bytes, 1000, dictionary)).toBe(text.toWellFormed());
+    for (const wrong of [undefined, "another"]) expect(() => reader.inflate(bytes, 1000, wrong)).toThrow();
+  });
+});
+
 it("splits a file's name as Node does", () => {
   holds(madeOf("a", ".", "/", "\\"), (path) => {
     expect([basename(path), extname(path)]).toEqual([posix.basename(path), posix.extname(path)]);
