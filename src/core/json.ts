@@ -4,9 +4,20 @@ import { MAX_DEPTH } from "./limits.js";
 
 export type JsonObject = { readonly [key: string]: unknown };
 
+const EXACT = Symbol.for("threadfold.exact-number");
+
 /** A JSON number kept as it was written, because a double would round it. */
 export class ExactNumber {
   constructor(readonly text: string) {}
+
+  get [EXACT](): true {
+    return true;
+  }
+
+  /** Makes `instanceof` hold for one from a memory that another copy of the package opened. */
+  static [Symbol.hasInstance](value: unknown): boolean {
+    return typeof value === "object" && value !== null && EXACT in value;
+  }
 
   /** Under a plain `JSON.stringify`, such as an SDK's, it is a number from Node 21 on, and a string before that. */
   toJSON(): unknown {

@@ -69,6 +69,9 @@ const SWEEP_MS = 60_000;
 
 const servicesByMemory = sharedMap<object, Services>("memories");
 
+/** A memory's threads run the code of the copy that opened it. Another copy would not know its store's private methods. */
+const storersByMemory = sharedMap<object, typeof storeNewThread>("storers");
+
 class StoredMemory implements Memory {
   readonly #store: Store;
   readonly #services: Services;
@@ -79,6 +82,7 @@ class StoredMemory implements Memory {
     this.#services = services;
     this.#sweeper = repeat(() => this.#aside(() => sweep(services)), SWEEP_MS);
     servicesByMemory.set(this, services);
+    storersByMemory.set(this, storeNewThread);
   }
 
   createThread<B>(options?: ThreadOptions<B>): Promise<Thread<B>>;
@@ -162,7 +166,7 @@ export function addThread(memory: Memory, draft: Draft): Promise<Thread<unknown>
   const [services, { settings }] = [findServices(memory), draft.head];
   draft.set({ settings: { ...settings, ttlSeconds: settings.ttlSeconds ?? services.ttlSeconds } });
   draft.renewExpiry();
-  return storeNewThread(services, { draft });
+  return (storersByMemory.get(memory) ?? refuseMemory())(services, { draft });
 }
 
 /** What is left of a thread with this id that was deleted lately. */

@@ -84,3 +84,27 @@ it("takes a memory and its threads from another copy of the package, as Next.js 
   const { version } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
   expect(JSON.parse(stdout)).toEqual(["u", expect.arrayContaining([`threadfold@${version}/memories`])]);
 });
+
+it("keeps long numbers, and erases from the files, in a thread that another copy imported", async () => {
+  const place = folder();
+  const script = `
+    import { readdirSync, readFileSync } from "node:fs";
+    import { openMemory } from "${pathToFileURL(join(projectWith({}), "dist/index.js"))}";
+    import { createSnapshot, exportSnapshot, importSnapshot } from "threadfold/snapshots";
+    const place = ${JSON.stringify(place)};
+    const first = await (await openMemory()).createThread({ budget: 1000, format: "anthropic" });
+    const call = { id: "a", type: "function", function: { name: "find", arguments: '{"id":98765432109876543210}' } };
+    const asked = [{ role: "user", content: "My code is walrus-4417." }, { role: "assistant", tool_calls: [call] }];
+    await first.append([...asked, { role: "tool", tool_call_id: "a", content: "Found." }], { format: "openai-chat" });
+    const source = await (await openMemory()).createThread({ budget: 1000, format: "anthropic" });
+    await source.append((await first.context()).request.messages);
+    const document = await exportSnapshot(source, (await createSnapshot(source)).id);
+    const thread = await importSnapshot(await openMemory("sqlite:" + place + "/threads.db"), document);
+    const { id } = (await thread.context()).request.messages[1].content[0].input;
+    await thread.erase({ text: "walrus-4417" });
+    const leaks = readdirSync(place).filter((name) => readFileSync(place + "/" + name).includes("walrus-4417"));
+    console.log(JSON.stringify({ digits: id.text, leaks }));`;
+  const { stdout, stderr } = await node(["--no-warnings", "--input-type=module", "-e", script]);
+  expect(stderr).toBe("");
+  expect(JSON.parse(stdout)).toEqual({ digits: "98765432109876543210", leaks: [] });
+});
