@@ -24,7 +24,7 @@ export type { Log } from "./log.js";
 export { upgradeThinking } from "./migrate/index.js";
 export { fillIn, makeOutline, OUTLINES, type Outline, readOutlines } from "./outline.js";
 export { packLedger, unpackLedger } from "./packed-ledger.js";
-export { hashPaths, hashText, identityText } from "./path-hash.js";
+export { hashPaths, hashText, identityText, isSystemMessage } from "./path-hash.js";
 export { branchAt, cutPlace, findBranchEnd, findRequestBranch, restorePlace, rewindTo } from "./places.js";
 export { DEFAULT_PROJECT, DISCUSSIONS_PROJECT, proxyProject } from "./projects.js";
 export { recogniseErasedPrompt, replacePrompts } from "./prompts.js";

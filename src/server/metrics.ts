@@ -12,7 +12,8 @@ interface CountedCall {
   readonly report: Pick<Report, "format" | "tokensBefore" | "tokensAfter" | "compactions">;
   /** Present if the call was stored. */
   readonly thread?: unknown;
-  readonly conversation?: string;
+  /** Names the conversation of a call that was not, once it has been cut. */
+  readonly opening?: string;
 }
 
 interface Load {
@@ -41,8 +42,8 @@ export class Metrics {
     buckets: FIT_SECONDS,
     registers: [this.#registry],
   });
-  /** How often each conversation with no thread had been cut at its last call. */
-  readonly #lastCompactions = new LRUCache<string, number>({ max: MAX_CONVERSATIONS });
+  /** How often each conversation with no thread has been cut. Those that open alike count as one, and never twice. */
+  readonly #mostCompactions = new LRUCache<string, number>({ max: MAX_CONVERSATIONS });
 
   constructor() {
     this.#gauge("process_resident_memory_bytes", "Resident memory, with the workers'.", process.memoryUsage.rss);
@@ -78,15 +79,16 @@ export class Metrics {
     this.#compactions.inc();
   }
 
-  countCall({ report, thread, conversation }: CountedCall): void {
+  countCall({ report, thread, opening }: CountedCall): void {
     const { format, tokensBefore, tokensAfter, compactions } = report;
     this.#calls.inc({ format, stored: String(thread !== undefined) });
     this.#received.inc(tokensBefore);
     this.#saved.inc(Math.max(0, tokensBefore - tokensAfter));
     // A thread announces its compactions. With none, a report gives only how many there have been since the start.
-    if (thread || conversation === undefined || compactions === 0) return;
-    this.#compactions.inc(Math.max(0, compactions - (this.#lastCompactions.get(conversation) ?? 0)));
-    this.#lastCompactions.set(conversation, compactions);
+    if (opening === undefined) return;
+    const counted = this.#mostCompactions.get(opening) ?? 0;
+    this.#compactions.inc(Math.max(0, compactions - counted));
+    this.#mostCompactions.set(opening, Math.max(compactions, counted));
   }
 
   timeFit(size: "small" | "large", seconds: number): void {

@@ -1,4 +1,6 @@
+import { gzipSync } from "node:zlib";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { fit } from "../../src/index.ts";
 import { proxyBefore } from "../support/proxying.js";
 import { freePort, HAS_REDIS, startRedis, until } from "../support/servers.js";
 import { send } from "../support/serving.js";
@@ -30,6 +32,22 @@ describe("/metrics", () => {
         threadfold_tokens_saved_total: before - after,
         threadfold_compactions_total: cuts,
         threadfold_queue_requests: 0,
+      }),
+    );
+  });
+
+  it("counts each cut once where one caller's compressed conversations take turns", async () => {
+    const { url, metrics } = await proxyBefore(undefined, ["--budget", "2000"]);
+    const history = chat(chatter(60));
+    const bodies = [history.slice(0, 79), history.slice(90, 119)].map((messages) => ({ model: "gpt-4.1", messages }));
+    const reports = await Promise.all(bodies.map(async (body) => (await fit(body, { budget: 2000 })).report));
+    for (const body of [...bodies, ...bodies])
+      await send(url, CHAT, { body: gzipSync(JSON.stringify(body)), headers: { "content-encoding": "gzip" } });
+    expect(reports[1].compactions).toBeGreaterThan(0);
+    await until(async () =>
+      expect(await metrics()).toMatchObject({
+        'threadfold_fitted_calls_total{format="openai-chat",stored="false"}': 4,
+        threadfold_compactions_total: reports[0].compactions + reports[1].compactions,
       }),
     );
   });

@@ -4,6 +4,7 @@ import { countTokens } from "../../fit/count-tokens.js";
 import type { Envelope } from "../../formats/codec.js";
 import { CODECS } from "../../formats/codecs.js";
 import type { ModelCall } from "../../formats/endpoints/endpoint.js";
+import { isSystemMessage } from "../../log/index.js";
 import { knowsWindow } from "../../tokens/knows-window.js";
 import { defaultBudget } from "../../tokens/models.js";
 
@@ -23,7 +24,7 @@ const STEP = 20_000;
 async function countPromptAndTools({ request, format, model }: ModelCall): Promise<number> {
   const { key, messages } = CODECS[format].history(request);
   const history: readonly unknown[] = Array.isArray(messages) ? messages : [];
-  const end = history.findIndex((message) => !/^(system|developer)$/.test(String(objectOf(message).role)));
+  const end = history.findIndex((message) => !isSystemMessage(objectOf(message)));
   return (await countTokens({ ...request, [key]: history.slice(0, Math.max(0, end)) }, { format, model })).total;
 }
 

@@ -10,6 +10,7 @@ import type { Attempt } from "./attempt.js";
 import { type Fitting, firstAttempt } from "./first-attempt.js";
 import { checkClient, type HangUpFlag } from "./hang-up.js";
 import type { Caller } from "./learned-budgets.js";
+import { hashOpening } from "./opening.js";
 import { readModelCall } from "./read-model-call.js";
 import type { ThreadAddress } from "./thread-id.js";
 import type { Unfitted } from "./unfitted.js";
@@ -38,6 +39,8 @@ export interface Fitted {
   readonly isAsGiven: boolean;
   readonly report: Omit<Report, "changes">;
   readonly isStored: boolean;
+  /** Present once a conversation with no thread has been cut. It is the same for each of its turns. */
+  readonly opening?: string;
 }
 
 export interface Finished {
@@ -97,7 +100,11 @@ export class LocalFitter implements Fitter {
     if (!read.call) return { body, unfitted: read.unfitted };
     checkClient(hangUp);
     const { thread, ...attempt } = await firstAttempt(read.call, read.envelope, job, this.#fitting);
-    return this.#write(id, { received: { call: read.call, bytes }, attempt, isStored: thread !== undefined, hangUp });
+    const isStored = thread !== undefined;
+    const fitted = this.#write(id, { received: { call: read.call, bytes }, attempt, isStored, hangUp });
+    return isStored || fitted.report.compactions === 0
+      ? fitted
+      : { ...fitted, opening: hashOpening(read.call, job.credentials) };
   }
 
   async shrink(id: number, refusal: ErrorAnswer): Promise<Fitted | undefined> {

@@ -16,11 +16,9 @@ import { addressOf, type Owner, type ThreadAddress } from "./thread-id.js";
 import { createUnfittedNotifier, UNFITTED_HEADER, type Unfitted } from "./unfitted.js";
 import { callUpstream, passedOn, type UpstreamCall } from "./upstream.js";
 
-export interface FinishedCall extends Pick<Fitted, "report"> {
+export interface FinishedCall extends Pick<Fitted, "report" | "opening"> {
   /** Absent if the call was not stored. */
   readonly thread?: ThreadAddress;
-  /** The same for each turn of one conversation, and no more than a good guess. */
-  readonly conversation?: string;
   readonly usage?: Usage;
 }
 
@@ -84,7 +82,7 @@ async function forward(upstream: UpstreamCall, unfitted: Unfitted | undefined, p
   return { reply: await callUpstream(upstream), ownHeaders: unfitted && { [UNFITTED_HEADER]: unfitted.reason } };
 }
 
-async function send(upstream: UpstreamCall, { call, first, ...about }: Opened, proxy: RunningProxy): Promise<Answer> {
+async function send(upstream: UpstreamCall, { call, first, thread }: Opened, proxy: RunningProxy): Promise<Answer> {
   if (!first.report) return forward({ ...upstream, body: first.body }, first.unfitted, proxy);
   if (first.report.budget === NO_BUDGET) proxy.notify({ reason: "unknown-model", subject: first.report.model });
   proxy.notifyOfThrashing(first.report);
@@ -96,12 +94,7 @@ async function send(upstream: UpstreamCall, { call, first, ...about }: Opened, p
     "x-threadfold-tokens-after": report.tokensAfter,
     ...(report.budget === NO_BUDGET && { [UNFITTED_HEADER]: "unknown-model" }),
   };
-  const accepted = {
-    call,
-    report,
-    conversation: about.conversation,
-    thread: first.isStored ? about.thread : undefined,
-  };
+  const accepted = { call, report, opening: first.opening, thread: first.isStored ? thread : undefined };
   return { reply, taken, ownHeaders, accepted: (reply.statusCode ?? 0) < 300 ? accepted : undefined };
 }
 

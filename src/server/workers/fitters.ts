@@ -45,7 +45,6 @@ export interface FittersOptions extends Pick<WorkerOptions, "settings" | "summar
 export interface Opened extends Pick<Job, "thread"> {
   readonly call: OpenCall;
   readonly first: Fitted | Passing;
-  readonly conversation: string;
 }
 
 /** A small body that cannot be decompressed is small too: the fitter will say what is wrong with it. */
@@ -90,11 +89,12 @@ export class Fitters {
         if (bytes > SMALL_BYTES) place.grow(bytes);
       });
       const job = { ...about, body };
-      const [conversation, encoding] = [findConversationKey(job), about.headers["content-encoding"]];
-      if (await isSmall(body, encoding)) return await this.#openAt(this.#local, job, conversation);
+      const encoding = about.headers["content-encoding"];
+      if (await isSmall(body, encoding)) return await this.#openAt(this.#local, job);
       place.join();
-      const { worker, done } = this.#placement.place(conversation, body.length * (encoding ? COMPRESSION_RATIO : 1));
-      return await this.#openAt(this.#findWorker(worker), job, conversation).finally(done);
+      const bytes = body.length * (encoding ? COMPRESSION_RATIO : 1);
+      const { worker, done } = this.#placement.place(findConversationKey(job), bytes);
+      return await this.#openAt(this.#findWorker(worker), job).finally(done);
     } finally {
       place.leave();
     }
@@ -105,11 +105,11 @@ export class Fitters {
     await Promise.all([...this.#workers.values()].map((worker) => worker.close()));
   }
 
-  async #openAt(fitter: Fitter, job: Job, conversation: string): Promise<Opened> {
+  async #openAt(fitter: Fitter, job: Job): Promise<Opened> {
     const [call, start] = [new OpenCall(fitter), performance.now()];
     const first = await call.open(job);
     this.#options.metrics?.timeFit(fitter === this.#local ? "small" : "large", (performance.now() - start) / 1000);
-    return { call, first, conversation, thread: job.thread };
+    return { call, first, thread: job.thread };
   }
 
   #findWorker(at: number): WorkerFitter {
