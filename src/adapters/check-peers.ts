@@ -1,6 +1,6 @@
 // package.json takes any version of each framework, so that the package installs in every project. This is the real check.
 import { ThreadfoldError } from "../core/errors.js";
-import { objectOf, stringOf } from "../core/json.js";
+import { findVersion } from "../platform/packages.js";
 
 interface Peer {
   readonly name: string;
@@ -18,24 +18,6 @@ const PEERS = {
   ],
   "openai-agents": [{ name: "@openai/agents", from: [0, 20], lastMajor: 0 }],
 } as const satisfies Record<string, readonly Peer[]>;
-
-/**
- * Reads the manifest as a file, because not every package exports it, and an old one may not load at all. Returns
- * `undefined` if there is none, as in a bundle. Node's modules are not imported, so that bundlers leave this alone.
- */
-function findVersion(name: string): string | undefined {
-  try {
-    const { existsSync, readFileSync } = process.getBuiltinModule("node:fs");
-    const folders = process
-      .getBuiltinModule("node:module")
-      .createRequire(import.meta.url)
-      .resolve.paths(name);
-    const manifest = folders?.map((folder) => `${folder}/${name}/package.json`).find((path) => existsSync(path));
-    return manifest && stringOf(objectOf(JSON.parse(readFileSync(manifest, "utf8"))).version);
-  } catch {
-    return undefined;
-  }
-}
 
 /** A prerelease counts as its release. A snapshot, such as `0.0.0-abc`, does not say what it is, so it is let through. */
 function judge(version: string | undefined, { from, lastMajor }: Peer): "old" | "new" | "works" {

@@ -1,0 +1,18 @@
+/**
+ * Reads the manifest as a file, because not every package exports it, and an old one may not load at all. Returns
+ * `undefined` if there is none, as in a bundle. Node's modules are not imported, so that bundlers leave this alone.
+ */
+export function findVersion(name: string): string | undefined {
+  try {
+    const { existsSync, readFileSync } = process.getBuiltinModule("node:fs");
+    const folders = process
+      .getBuiltinModule("node:module")
+      .createRequire(import.meta.url)
+      .resolve.paths(name);
+    const manifest = folders?.map((folder) => `${folder}/${name}/package.json`).find((path) => existsSync(path));
+    const version: unknown = manifest && JSON.parse(readFileSync(manifest, "utf8")).version;
+    return typeof version === "string" ? version : undefined;
+  } catch {
+    return undefined;
+  }
+}
