@@ -3,7 +3,7 @@
 import { addCompound, COMPOUND, rememberWords } from "./terms.js";
 
 /** Raise it whenever a message would be indexed differently. Stored indexes are then rebuilt. */
-export const INDEX_VERSION = 1;
+export const INDEX_VERSION = 2;
 
 /**
  * A 32-bit hash, never 0. An odd one stands for a whole word, and an even one for a fragment of a word, which finds its
