@@ -18,7 +18,7 @@ export function printSpeed(replays, firsts, firstLength) {
       "Its faults": firsts.get(contender).requests[0].faults.join(", ") || "none",
     })),
   );
-  report("A thread's turns in memory, compactions included, in units", unitsOf(replays.get(THREAD)), 4);
-  report("Stateless fit, call by call, in units", unitsOf(replays.get(FIT)), 8);
+  report("A thread's turns in memory, compactions included, in units", unitsOf(replays.get(THREAD)), 5);
+  report("Stateless fit, call by call, in units", unitsOf(replays.get(FIT)), 6);
   report(`A first fit of ${whole(firstLength)} messages, in units`, unitsOf(firsts.get(FIT)), 5);
 }
