@@ -103,7 +103,7 @@ async function measureStreams() {
   const detail = (from, to) => `${from.toFixed(1)} MB, then ${to.toFixed(1)}`;
   report(
     "Memory after 200 MB has streamed, less the replies that threads will store, times that before",
-    (last.after - ((STREAMS / 2) * EVENTS * event.length) / 2 ** 20) / last.before,
+    (last.after - ((STREAMS / 2) * EVENTS * event.length) / 1e6) / last.before,
     1.2,
     detail(last.before, last.after),
   );
