@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { expect, it } from "vitest";
 import { ROOT } from "./support/command.js";
@@ -26,6 +26,12 @@ const IMPORTS = FILES.flatMap((from) =>
 
 it("lists every folder of the source in the manual", () => {
   expect([...ROWS.keys()].sort()).toEqual([...new Set(FILES.map(folderOf))].sort());
+});
+
+it.each(["docs/architecture.md", "docs/internals.md", "CONTRIBUTING.md"])("%s names only paths that exist", (page) => {
+  const paths = read(page).match(/(?<=`)[\w.-]+\/[\w./-]+(?=`)/g);
+  const exists = (path) => ["", "src"].some((base) => existsSync(join(ROOT, base, path)));
+  expect(paths.filter((path) => !path.startsWith("dist/") && !exists(path))).toEqual([]);
 });
 
 it("names each folder of tests for a folder of the source", () => {
