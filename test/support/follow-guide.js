@@ -49,9 +49,9 @@ function start(home, script) {
  * runs each command, and checks the output that the guide shows for it.
  */
 export async function openGuide(name, { baseURL }) {
-  const home = folder();
+  const [home, port] = [folder(), await freePort()];
   const page = readPage(`docs/guides/${name}.md`)
-    .replace(/\b(?:3000|7878)\b/g, await freePort())
+    .replace(/\b(?:3000|7878)\b/g, port)
     .replaceAll("https://api.openai.com/v1", baseURL)
     .replaceAll("sk-…", "test");
   const blocks = readBlocks(page);
@@ -90,5 +90,5 @@ export async function openGuide(name, { baseURL }) {
   const shown = (words) =>
     outputPattern(`…${blocks.find(({ language, code }) => language === "text" && code.includes(words)).code}…`);
 
-  return { home, run, follow, shown, settings: commands[0].code, origin: /http:\S+?:(?!11434)\d+/.exec(page)?.[0] };
+  return { home, run, follow, shown, settings: commands[0].code, origin: `http://127.0.0.1:${port}` };
 }
