@@ -7,24 +7,24 @@ import { plainShortener, type Shortener } from "./plain.js";
 
 export type ContentType = "json" | "stack trace" | "log" | "text";
 
-export interface Clipping {
+export interface ClipSettings {
   readonly maxTokens: number;
   readonly count: CountText;
   /** Named in the marker, so that the original can be asked for. */
   readonly handle?: string;
-  /** It is never taken for a log or a trace: a file that happens to mention errors is not a log. */
+  /** Whether to skip the detection of logs and stack traces. A source file that mentions errors is not a log. */
   readonly isPlain?: boolean;
-  /** How much of the start of plain text stays, whatever the limit. */
+  /** How many characters at the start of plain text are kept, whatever the limit. */
   readonly keepChars?: number;
 }
 
 const SAMPLE_CHARS = 2000;
 const MAX_TRIES = 12;
 
-/** A result within this share of the limit is not worth another try. */
+/** A result that uses this share of the limit is close enough to stop trying. */
 const CLOSE_ENOUGH = 0.9;
 
-function shortenerFor(text: string, { handle, isPlain, keepChars }: Clipping): [ContentType, Shortener] {
+function chooseShortener(text: string, { handle, isPlain, keepChars }: ClipSettings): [ContentType, Shortener] {
   if (keepChars === undefined && /^\s*[[{]/.test(text) && tryParseJson(text) !== undefined)
     return ["json", jsonShortener(text, handle)];
   const lines = isPlain ? [] : text.split("\n");
@@ -35,12 +35,13 @@ function shortenerFor(text: string, { handle, isPlain, keepChars }: Clipping): [
 }
 
 /**
- * Tier 1: shortens `text` by its content type. It cuts by length and counts only what is left, so the cost follows the
- * limit and not the text. Where even the marker is over the limit, the result is the shortest form that there is.
+ * Shortens `text` in a way that suits its content type. It cuts by length and counts only the result, so the work
+ * depends on the limit and not on the text. If even the marker is over the limit, it returns the shortest form that
+ * there is.
  */
-export function clipText(text: string, options: Clipping): { text: string; type: ContentType } {
+export function clipText(text: string, options: ClipSettings): { text: string; type: ContentType } {
   const { maxTokens, count } = options;
-  const [type, shorten] = shortenerFor(text, options);
+  const [type, shorten] = chooseShortener(text, options);
   const sample = head(text, SAMPLE_CHARS);
   let chars = Math.min(text.length, (maxTokens * sample.length) / Math.max(1, count(sample)));
   let best: { text: string; tokens: number } | undefined;
@@ -49,7 +50,7 @@ export function clipText(text: string, options: Clipping): { text: string; type:
     const tokens = count(shortened);
     if (tokens <= maxTokens && tokens >= (best?.tokens ?? 0)) best = { text: shortened, tokens };
     if (best && (tries >= 3 || best.tokens >= CLOSE_ENOUGH * maxTokens)) break;
-    // Each miss aims a little lower, so that uneven text cannot keep the search going.
+    // Each retry aims a little lower, so that uneven text cannot keep the search going.
     chars = Math.min(text.length, (chars * maxTokens * 0.97 ** (tries * tries)) / Math.max(1, tokens));
   }
   return { text: best?.text ?? shorten(0), type };

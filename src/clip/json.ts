@@ -4,11 +4,11 @@ import { sum } from "../core/sum.js";
 import { isLog, listingShortener, logShortener } from "./lines.js";
 import { marker, plainShortener, type Shortener } from "./plain.js";
 import { findStandouts } from "./standouts.js";
-import { waterLevel } from "./water-level.js";
+import { findSizeCap } from "./water-level.js";
 
 const MARKER_CHARS = 40;
 
-/** An object keeps every key if each value can have this much. Below that, only its first and last stay. */
+/** An object keeps every key if each value can have this many characters. Otherwise some of its fields are dropped. */
 const MIN_VALUE_CHARS = 60;
 
 interface Member {
@@ -17,13 +17,16 @@ interface Member {
   readonly value: unknown;
 }
 
-function membersOf(value: unknown): Member[] | undefined {
+function listMembers(value: unknown): Member[] | undefined {
   if (isList(value)) return value.map((item) => ({ prefix: "", value: item }));
   if (!isObject(value)) return undefined;
   return Object.entries(value).map(([key, item]) => ({ prefix: `${JSON.stringify(key)}:`, value: item }));
 }
 
-/** Keeps JSON valid, with its first and last items, those that stand out, and its numbers as they were written. */
+/**
+ * Shortens JSON and keeps it valid. It keeps the first and last items, those that stand out, and numbers as they were
+ * written.
+ */
 export function jsonShortener(text: string, handle: string | undefined): Shortener {
   const root = parseJsonAsWritten(text);
   const sizes = new Map<unknown, number>();
@@ -31,7 +34,7 @@ export function jsonShortener(text: string, handle: string | undefined): Shorten
   const sizeOf = (value: unknown): number => {
     if (typeof value === "string") return value.length + 2;
     if (!isList(value) && !isObject(value)) return toJsonText(value).length;
-    const size = sizes.get(value) ?? 2 + sum(membersOf(value) ?? [], memberSize);
+    const size = sizes.get(value) ?? 2 + sum(listMembers(value) ?? [], memberSize);
     sizes.set(value, size);
     return size;
   };
@@ -46,7 +49,10 @@ export function jsonShortener(text: string, handle: string | undefined): Shorten
     findStandouts(Object.values(container).map((item) => toJsonText(item))),
   );
 
-  /** The indexes of as many members as fit: the two ends, those that stand out, and then more from each end in turn. */
+  /**
+   * The indexes of as many members as fit: the first and last, those that stand out, and then more from each end in
+   * turn.
+   */
   const choose = (members: readonly Member[], standouts: readonly number[], chars: number): number[] => {
     const chosen = new Set<number>();
     let used = MARKER_CHARS;
@@ -69,7 +75,7 @@ export function jsonShortener(text: string, handle: string | undefined): Shorten
   const shorten = (value: unknown, chars: number): string => {
     if (sizeOf(value) <= Math.max(chars, MARKER_CHARS)) return toJsonText(value);
     if (typeof value === "string") return shortenString(value, chars);
-    const members = membersOf(value);
+    const members = listMembers(value);
     if (!members) return toJsonText(value);
 
     const keepsAll =
@@ -79,7 +85,7 @@ export function jsonShortener(text: string, handle: string | undefined): Shorten
     const gapsBefore = [...chosen, members.length].map((at, index) => at - (chosen[index - 1] ?? -1) - 1);
     const kept = chosen.flatMap((at) => members[at] ?? []);
     const pieces = kept.map((member) => ({ size: memberSize(member), floor: 0 }));
-    const level = waterLevel(pieces, chars - gapsBefore.filter(Boolean).length * MARKER_CHARS);
+    const level = findSizeCap(pieces, chars - gapsBefore.filter(Boolean).length * MARKER_CHARS);
     let gaps = 0;
     const inner = gapsBefore
       .flatMap((missing, index) => {

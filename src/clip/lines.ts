@@ -2,9 +2,9 @@ import { sum } from "../core/sum.js";
 import { head, tail } from "../core/text.js";
 import { marker, type Shortener } from "./plain.js";
 import { findStandouts } from "./standouts.js";
-import { type Piece, waterLevel } from "./water-level.js";
+import { findSizeCap, type Piece } from "./water-level.js";
 
-/** Only this much of a line is tested, or kept before other lines have their turn. */
+/** Only this much of a line is tested against patterns. A longer line keeps more only if there is space left over. */
 const MAX_LINE_CHARS = 400;
 const GAP_CHARS = 25;
 const MIN_LINES = 6;
@@ -22,31 +22,38 @@ const WARNING = /\b(warn(ing)?|deprecated)\b/i;
 const SURE_WARNING = /\bWARN(ING)?\b|\b[Ww]arn(ing)?:/;
 
 const matches = (pattern: RegExp) => (line: string) => pattern.test(head(line, MAX_LINE_CHARS));
-const shareOf = (lines: readonly string[], pattern: RegExp): number =>
+const shareMatching = (lines: readonly string[], pattern: RegExp): number =>
   lines.filter(matches(pattern)).length / lines.length;
 
 export const isErrorLine = matches(SURE_ERROR);
 export const isWarningLine = matches(SURE_WARNING);
 export const mayBeErrorLine = matches(LIKELY_ERROR);
 
-/** Python and Go print two lines for each frame, and only one of them looks like it. */
+/**
+ * The threshold is low because Python and Go print two lines for each frame, and only one of them looks like a frame.
+ */
 export const isStackTrace = (lines: readonly string[]): boolean =>
-  lines.length >= MIN_LINES && shareOf(lines, FRAME) >= 0.3;
+  lines.length >= MIN_LINES && shareMatching(lines, FRAME) >= 0.3;
 
 export function isLog(lines: readonly string[]): boolean {
   if (lines.length < MIN_LINES) return false;
-  return lines.some(isErrorLine) || lines.some(isWarningLine) || shareOf(lines, LOG_LINE) >= 0.3;
+  return lines.some(isErrorLine) || lines.some(isWarningLine) || shareMatching(lines, LOG_LINE) >= 0.3;
 }
 
-/** Line numbers in the order in which to keep them, until this share of the length is used. */
+/**
+ * One pass of choosing lines: their indexes in order of preference, and the share of the total length at which to stop.
+ */
 type Pass = readonly [order: Iterable<number>, share: number];
 
 function* backward(lines: readonly string[]): Generator<number> {
   for (let at = lines.length - 1; at >= 0; at--) yield at;
 }
 
-/** The matching lines from both ends inwards, with one of each wording ahead of those that differ only in numbers. */
-function finding(
+/**
+ * The matching lines, from both ends inwards. A line that differs from an earlier match only in its numbers is a
+ * repeat.
+ */
+function findMatchingLines(
   lines: readonly string[],
   isMatch: (line: string) => boolean,
 ): { distinct: number[]; repeats: number[] } {
@@ -87,7 +94,7 @@ function keepLines(
   }
   // Long lines share whatever is left.
   const pieces = [...kept.values()];
-  const lineChars = Math.max(least, waterLevel(pieces, chars - used + sum(pieces, ({ floor }) => floor)));
+  const lineChars = Math.max(least, findSizeCap(pieces, chars - used + sum(pieces, ({ floor }) => floor)));
   const shortened: string[] = [];
   let next = 0;
   let source = handle;
@@ -105,9 +112,9 @@ function keepLines(
 
 /** Keeps a log's end, its errors and warnings with the lines that explain them, whatever else stands out, and its start. */
 export function logShortener(lines: readonly string[], handle: string | undefined): Shortener {
-  const errors = finding(lines, isErrorLine);
-  const warnings = finding(lines, matches(WARNING));
-  const suspects = finding(lines, mayBeErrorLine);
+  const errors = findMatchingLines(lines, isErrorLine);
+  const warnings = findMatchingLines(lines, matches(WARNING));
+  const suspects = findMatchingLines(lines, mayBeErrorLine);
   const standouts = findStandouts(lines);
   const explanations = errors.distinct.flatMap((at) => [at + 1, at + 2, at + 3]);
   const last = lines.findLastIndex((line) => line.trim() !== "");
@@ -132,7 +139,7 @@ export function logShortener(lines: readonly string[], handle: string | undefine
 
 /** Keeps both ends of a trace, because languages differ on which end has the error, and the causes between them. */
 export function stackShortener(lines: readonly string[], handle: string | undefined): Shortener {
-  const causes = finding(lines, matches(CAUSE)).distinct.flatMap((at) => [at, at + 1]);
+  const causes = findMatchingLines(lines, matches(CAUSE)).distinct.flatMap((at) => [at, at + 1]);
   const ends = [0, lines.findLastIndex((line) => line.trim() !== "")];
   return (chars) => {
     const passes: Pass[] = [
@@ -145,7 +152,7 @@ export function stackShortener(lines: readonly string[], handle: string | undefi
   };
 }
 
-/** For an indented field, as in YAML, the line that says whose it is. */
+/** For an indented field, as in YAML, the line that starts its record. */
 function recordStart(lines: readonly string[], at: number): number[] {
   const indentOf = (line = ""): number => line.search(/\S|$/);
   const from = Math.max(0, at - MAX_RECORD_LINES);
@@ -153,10 +160,13 @@ function recordStart(lines: readonly string[], at: number): number[] {
   return start < 0 ? [] : [from + start];
 }
 
-/** Keeps the lines that break the pattern of a listing or a table, and then both ends. `undefined` if none does. */
+/**
+ * Keeps the lines that break the pattern of a listing or a table, and then both ends. Returns `undefined` if no line
+ * does.
+ */
 export function listingShortener(lines: readonly string[], handle: string | undefined): Shortener | undefined {
   const standouts = findStandouts(lines);
-  // A table's head and its total are kept anyway.
+  // A table's header and total stand out, but they are at the ends, which are kept anyway.
   if (standouts.every((at) => at < END_LINES || at >= lines.length - END_LINES)) return undefined;
   const ends = [0, lines.findLastIndex((line) => line.trim() !== "")];
   return (chars) => {

@@ -1,6 +1,6 @@
 import { head, plural, tail } from "../core/text.js";
 
-/** Gives a form of one text that is about `chars` long, with a marker for what is missing. */
+/** Returns a version of one text that is about `chars` long, with a marker for what is missing. */
 export type Shortener = (chars: number) => string;
 
 export const marker = (count: number, noun: string, handle?: string): string =>
@@ -9,11 +9,11 @@ export const marker = (count: number, noun: string, handle?: string): string =>
 const MARKER_CHARS = 40;
 const HEAD_SHARE = 0.65;
 
-/** A cut moves to the nearest line break if that gives up no more than this share of what it keeps. */
+/** A cut moves to the nearest line break if that loses no more than this share of the kept text. */
 const SNAP_SHARE = 0.2;
 
 export function plainShortener(text: string, handle?: string, keepChars = 0): Shortener {
-  // Counted in code points, which takes up to twice as many units.
+  // `keepChars` counts code points, each of which can take two UTF-16 units.
   const kept = [...head(text, 2 * keepChars)].slice(0, keepChars).join("").length;
   return (chars) => {
     const available = Math.max(0, chars - MARKER_CHARS);

@@ -12,17 +12,21 @@ const ENTRY_CHARS = 400;
 /** A word is part of the pattern if this share of the entries has it. */
 const USUAL_SHARE = 0.1;
 
-/** An entry stands out if no more than this share have its shape, or at most two. */
+/** An entry stands out if its shape is shared by no more than this share of the entries, or by at most two. */
 const RARE_SHARE = 0.01;
 
-/** Where more than this share would stand out, as in prose or code, there is no pattern to stand out from. */
+/**
+ * If more than this share of the entries would stand out, as in prose or code, there is no pattern to stand out from.
+ */
 const MAX_SHARE = 0.1;
 
 /** A word with no digit in it, a number, a minus sign, or a symbol such as ✗. Some scripts put no space around a word. */
 const WORD =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]{1,30}|(?<![a-zA-Z\d_-])(?:[\p{L}_]{1,40}(?![\p{L}\p{N}_])|-(?=\d)|\d{1,20}(?!\w)|\p{So})/gu;
 
-/** Most numbers differ from entry to entry. One that this share has is a code, such as 200. */
+/**
+ * Most numbers differ from entry to entry. A number that this share of the entries has is a status code, such as 200.
+ */
 const CODE_SHARE = 0.8;
 
 const isNumber = (word: string): boolean => word.charCodeAt(0) >= 48 && word.charCodeAt(0) <= 57;
@@ -40,7 +44,7 @@ function countEach(values: Iterable<string>): Map<string, number> {
   return counts;
 }
 
-/** A quick look, which rules out most prose and code: no word comes back in a third of their lines. */
+/** A quick test that rules out most prose and code, in which no word appears in a third of the lines. */
 function isVaried(entries: readonly string[]): boolean {
   const step = entries.length / MIN_ENTRIES;
   const probes = Array.from({ length: MIN_ENTRIES }, (_, at) => new Set(wordsIn(entries[Math.floor(at * step)] ?? "")));
@@ -48,7 +52,7 @@ function isVaried(entries: readonly string[]): boolean {
   return counts.size > MIN_ENTRIES && Math.max(...counts.values()) < MIN_ENTRIES / 3;
 }
 
-/** The indexes of the shapes that few others share. `undefined` if there are too many for them to stand out. */
+/** The indexes of the entries with a rare shape. `undefined` if there are too many of them to stand out. */
 function rareAmong(shapes: readonly string[]): number[] | undefined {
   const counts = countEach(shapes);
   const most = Math.max(2, RARE_SHARE * shapes.length);
@@ -63,7 +67,7 @@ function rareAmong(shapes: readonly string[]): number[] | undefined {
 export function findStandouts(entries: readonly string[]): number[] {
   if (entries.length < MIN_ENTRIES || isVaried(entries)) return [];
   const step = Math.ceil(entries.length / SAMPLE_SIZE);
-  // The offset varies, so that a pattern which repeats every few entries is seen whole.
+  // The offset varies, so that the sample covers a pattern that repeats every few entries.
   const sample = entries.filter((_, at) => at % step === Math.floor(at / step) % step).map(wordsIn);
   const counts = countEach(sample.flatMap((words) => [...new Set(words)]));
   const isUsual = (word: string): boolean =>

@@ -6,8 +6,11 @@ export interface Piece {
   readonly floor: number;
 }
 
-/** The highest cap that brings the pieces within `total`, so that the largest are cut first. Zero if none does. */
-export function waterLevel(pieces: readonly Piece[], total: number): number {
+/**
+ * The highest cap on each piece's size that brings the sum within `total`, so that the largest are cut first. Zero if
+ * no cap does.
+ */
+export function findSizeCap(pieces: readonly Piece[], total: number): number {
   const fits = (level: number): boolean =>
     sum(pieces, ({ size, floor }) => Math.min(size, Math.max(level, floor))) <= total;
   let low = 0;

@@ -27,17 +27,20 @@ export interface PartLimit {
   readonly keepChars?: number;
 }
 
-/** Text keeps at least this much beside its result's images, or the images go. */
+/** A result's images are dropped if they would leave its text less than this many tokens. */
 const MIN_TEXT_TOKENS = 100;
 
-/** A shorter string in an opaque part may be an id, a title or a link. */
+/** A shorter string in an opaque part is never clipped, because it may be an id, a title or a link. */
 const MIN_OPAQUE_CHARS = 200;
 
 export const placeholder = (part: Content, handle: string): Content =>
   textPart(`[${part.type === "media" ? part.kind : "content"} removed from ${handle}]`);
 
-/** A result that is a list of tool references or search results keeps the first that fit. It can hold no note beside them. */
-function firstFound(result: ResultPart, { maxTokens, meter }: PartLimit): Content[] {
+/**
+ * For a result that is a list of tool references or search results, the leading items that fit. Such a list cannot
+ * contain a note.
+ */
+function takeLeadingItems(result: ResultPart, { maxTokens, meter }: PartLimit): Content[] {
   if (!result.content.every(({ type, provides }) => type === "opaque" && provides?.length)) return [];
   let left = maxTokens - meter.part({ ...result, content: [] });
   return result.content.filter((part) => {
@@ -48,21 +51,21 @@ function firstFound(result: ResultPart, { maxTokens, meter }: PartLimit): Conten
 
 function clipResult(result: ResultPart, limit: PartLimit): [Part, string] {
   const { maxTokens, handle, meter, isPlain } = limit;
-  const found = firstFound(result, limit);
+  const found = takeLeadingItems(result, limit);
   if (found.length > 0)
     return [edit(result, { content: found }), `the first ${found.length} of ${result.content.length}`];
   const text = textOf(result.content);
   const files = result.content.filter((part) => !isText(part));
-  const frame = meter.part({ ...result, content: [textPart("")] });
+  const overheadTokens = meter.part({ ...result, content: [textPart("")] });
   const textTokens = meter.part(result) - meter.part({ ...result, content: files });
-  const keepsFiles = sum(files, meter.part) + frame + Math.min(textTokens, MIN_TEXT_TOKENS) <= maxTokens;
+  const keepsFiles = sum(files, meter.part) + overheadTokens + Math.min(textTokens, MIN_TEXT_TOKENS) <= maxTokens;
   const others = keepsFiles ? files : files.slice(0, 1).map((part) => placeholder(part, handle));
-  const available = maxTokens - frame - sum(others, meter.part);
+  const available = maxTokens - overheadTokens - sum(others, meter.part);
   const clipped =
     textTokens <= available
       ? { text, type: "media" }
       : clipText(text, { maxTokens: available, count: meter.text, handle, isPlain });
-  // The last block is where a cache marker sits.
+  // Reuse the last text block, because it may carry a cache marker.
   const block = result.content.findLast(isText);
   return [
     edit(result, { content: [...(block && text ? [edit(block, { text: clipped.text })] : []), ...others] }),
@@ -70,7 +73,10 @@ function clipResult(result: ResultPart, limit: PartLimit): [Part, string] {
   ];
 }
 
-/** Replaces long values whole. A model that sees the head of an argument and a marker copies both into its next call. */
+/**
+ * Replaces each long value entirely. A model that sees the start of an argument and a marker copies both into its next
+ * call.
+ */
 function clipArguments(call: CallPart, { maxTokens, handle, meter }: PartLimit): Part {
   const input = tryParseJson(call.arguments);
   const note = (chars: number) => `[${formatCount(chars)} characters removed from ${handle}]`;
@@ -90,11 +96,11 @@ function clipArguments(call: CallPart, { maxTokens, handle, meter }: PartLimit):
   return edit(call, { arguments: toJsonText({ input: note(call.arguments.length) }) });
 }
 
-/** An id, a link or base64, which would be no use in part. */
+/** Matches an id, a link or base64, which is useless once clipped. */
 const UNBROKEN = /^[\w+/=.,:;%&?#~-]*$/;
 
 /** Encrypted items cannot be clipped, so a list of them keeps as many as fit, and at least one. */
-function firstSealed(items: readonly unknown[], maxTokens: number, meter: Meter): readonly unknown[] {
+function trimEncryptedItems(items: readonly unknown[], maxTokens: number, meter: Meter): readonly unknown[] {
   let left = maxTokens;
   return items.filter((item, at) => {
     if (!Object.keys(objectOf(item)).some(isSealedField)) return true;
@@ -106,7 +112,7 @@ function firstSealed(items: readonly unknown[], maxTokens: number, meter: Meter)
 /** Clips the long texts in a part whose shape only its provider knows, and leaves the shape alone. */
 function clipOpaque(part: OpaquePart, { maxTokens, handle, meter }: PartLimit): Part {
   const capped = (value: unknown, tokens: number): unknown => {
-    if (isList(value)) return firstSealed(value, tokens, meter).map((item) => capped(item, tokens));
+    if (isList(value)) return trimEncryptedItems(value, tokens, meter).map((item) => capped(item, tokens));
     if (isObject(value))
       return Object.fromEntries(
         Object.entries(value).map(([key, inner]) => [key, isSealedField(key) ? inner : capped(inner, tokens)]),
@@ -121,15 +127,18 @@ function clipOpaque(part: OpaquePart, { maxTokens, handle, meter }: PartLimit): 
   for (let tokens = maxTokens * 0.9; ; tokens /= 2) {
     const shorter = withJson(part, objectOf(capped(part.raw, Math.floor(tokens))));
     if (meter.part(shorter) <= maxTokens) return shorter;
-    if (tokens < 20) return stubOf(part) ?? shorter;
+    if (tokens < 20) return smallestForm(part) ?? shorter;
   }
 }
 
-/** The least that an opaque part can be cut to, where its format has such a form. */
-export const stubOf = (part: Part): Part | undefined =>
+/** The smallest valid form of an opaque part, if its format defines one. */
+export const smallestForm = (part: Part): Part | undefined =>
   part.type === "opaque" && part.stub ? withJson(part, part.stub) : undefined;
 
-/** A signed part is whole or absent, and so is one that only its provider can write, or that its code is waiting for. */
+/**
+ * Three kinds of part cannot be clipped: a signed part, an opaque part that is not editable, and a part that a running
+ * program needs.
+ */
 export function isClippable(part: Part): boolean {
   if (findProgram(part)) return false;
   if (part.type !== "opaque") return part.signature === undefined;

@@ -1,11 +1,11 @@
 import { type DigestLimits, writeDigest } from "../digest/digest.js";
 import { recordFolded, withCalls } from "../digest/ledger.js";
 import type { Reading } from "../digest/progress.js";
-import { originalsOf, readerOf, shownOf } from "./digest-input.js";
+import { originalsOf, readerOf, toShownExchanges } from "./digest-input.js";
 import { loggedIn } from "./exchange.js";
 import { chooseKept, isPinned, type Kept, keepNewest, withNeedsMet } from "./keep.js";
-import { evictMedia, limitPassed, loadOf } from "./media-limits.js";
-import { prune, withHonestStubs } from "./prune.js";
+import { evictMedia, limitPassed, measureLoad } from "./media-limits.js";
+import { prune, rewordStaleStubs } from "./prune.js";
 import { listCurrentBlocks, recalledTokens, withRecalled } from "./recalled.js";
 import { hidesCalls } from "./rules-and-skills.js";
 import type { PlanSettings } from "./settings.js";
@@ -14,19 +14,22 @@ import { clipOutputs } from "./squeeze.js";
 import type { Folded, PlanState } from "./state.js";
 import { findDeeperCut } from "./thrashing.js";
 
-/** An older output is oversized above this share. */
+/** An older output is oversized if it takes more than this share of the room. */
 const OVERSIZED_SHARE = 0.25;
 
 /** The digest gets this share of the target even when a large newest exchange already fills it. */
 const DIGEST_SHARE_OF_TARGET = 0.4;
 
-/** But it leaves this share of the room for the next turn, while there is more than that to share. */
+/** The digest leaves this share of the room free for the next turn, as long as more than that is left. */
 const HEADROOM_SHARE = 0.1;
 
-/** Room that the digest leaves unused goes to more of the newest exchanges, if it is at least this share. */
+/** If the digest leaves at least this share of the room unused, more of the newest exchanges are kept. */
 const SPARE_SHARE = 0.08;
 
-/** A run ends only where something is kept, so that messages which were dropped or abandoned do not multiply them. */
+/**
+ * Adds the `gone` slots to the folded ranges. Two ranges are merged unless a kept message lies between them, so gaps
+ * from dropped or abandoned messages don't create extra ranges.
+ */
 function withFolded(
   folded: readonly Folded[],
   gone: readonly Slot[],
@@ -49,7 +52,7 @@ function withFolded(
 export const digestTokens = ({ digest }: PlanState, { meter }: PlanSettings): number =>
   digest ? meter.message(digest) : 0;
 
-/** What the digest may take beside `keptTokens` of other context. */
+/** The tokens that the digest may take when the rest of the context takes `keptTokens`. */
 export function digestRoom(keptTokens: number, { room, policy }: PlanSettings): number {
   const target = room * policy.cutTo;
   const left = room - keptTokens;
@@ -58,19 +61,19 @@ export function digestRoom(keptTokens: number, { room, policy }: PlanSettings): 
 }
 
 export function withSlots(state: PlanState, slots: readonly Slot[], settings: PlanSettings): PlanState {
-  const load = loadOf(slots, settings);
+  const load = measureLoad(slots, settings);
   const tokens = tokensOf(slots) + digestTokens(state, settings) + recalledTokens(state.recalled, settings);
   return { ...state, slots, load, tokens };
 }
 
-/** Every compaction ends here, because any cut may have taken the copy that a stub points at. */
+/** Every compaction must end here, because any cut may have removed the output that a "duplicate of" stub points to. */
 export function finishCompaction(before: PlanState, after: PlanState, settings: PlanSettings): PlanState {
-  const cut = withSlots({ ...after, recalled: [] }, withHonestStubs(after.slots, settings), settings);
+  const cut = withSlots({ ...after, recalled: [] }, rewordStaleStubs(after.slots, settings), settings);
   const withBlocks = withRecalled(cut, listCurrentBlocks(before, settings), settings);
   return { ...(withBlocks.tokens <= settings.room ? withBlocks : cut), compactions: before.compactions + 1 };
 }
 
-/** Tier 3: takes out everything that is not kept, and writes a new digest in the room that is left. */
+/** Folds every slot that is not kept, and writes a new digest in the room that is left. */
 export function fold(
   state: PlanState,
   chosen: Kept,
@@ -83,7 +86,8 @@ export function fold(
   const gone = state.slots.filter((slot) => !kept.has(slot));
   const folded = withFolded(state.folded, gone, slots, settings);
   const ledger = recordFolded(state.ledger, reading, originalsOf(gone, settings), settings);
-  // The stored ledger gets these calls only when their exchange is folded, so that it never has them twice.
+  // The digest lists calls that were cut from kept slots. The stored ledger gets them only when their exchange is
+  // folded, so that it never has them twice.
   const listed = withCalls(ledger, originalsOf(slots.filter(hidesCalls), settings), settings);
   const used = tokensOf(slots);
   const limits = { maxTokens: digestRoom(used, settings), hardMaxTokens: settings.room - used, ...asked };
@@ -91,10 +95,16 @@ export function fold(
   const digest =
     from === undefined || to === undefined
       ? undefined
-      : writeDigest({ ledger: listed, from, to, reading, visible: shownOf(slots, settings), ...limits }, settings);
+      : writeDigest(
+          { ledger: listed, from, to, reading, visible: toShownExchanges(slots, settings), ...limits },
+          settings,
+        );
   return withSlots({ ...state, folded, ledger, digest }, slots, settings);
 }
 
+/**
+ * Cuts in three stages, and stops at the first that frees enough: prune old outputs, clip oversized ones, then fold.
+ */
 function cutTokens(state: PlanState, settings: PlanSettings): PlanState {
   const { room, policy } = settings;
   const target = room * policy.cutTo;
@@ -102,30 +112,31 @@ function cutTokens(state: PlanState, settings: PlanSettings): PlanState {
   const kept = chooseKept(state.slots, read, settings);
   const keptForms = new Set(kept.values());
   const mayCut = (slot: Slot): boolean => !keptForms.has(slot);
-  // Folding is not worth it where the digest would take all that it frees.
+  // A fold is not worth making if the digest would take all the tokens that it frees.
   const enough =
     Math.min(room, tokensOf(keptForms) + digestRoom(tokensOf(keptForms), settings)) - digestTokens(state, settings);
 
   const slots = state.slots.map((slot) => {
     const form = kept.get(slot) ?? slot;
-    // Only a fold may take out the calls beside a rules file, because only a fold writes the digest that lists them.
+    // Only a fold may remove the calls next to a rules file, because only a fold writes the digest that lists them.
     return hidesCalls(form) && !hidesCalls(slot) ? slot : form;
   });
   const pruned = policy.prune ? prune(slots, mayCut, settings) : slots;
   if (tokensOf(pruned) <= enough) return withSlots(state, pruned, settings);
   const oversized = Math.floor(room * OVERSIZED_SHARE);
   const reason = "an old output takes over a quarter of the room";
-  const thinned = pruned.map((slot) => (mayCut(slot) ? clipOutputs(slot, oversized, reason, settings) : slot));
-  if (tokensOf(thinned) <= enough) return withSlots(state, thinned, settings);
+  const clipped = pruned.map((slot) => (mayCut(slot) ? clipOutputs(slot, oversized, reason, settings) : slot));
+  if (tokensOf(clipped) <= enough) return withSlots(state, clipped, settings);
 
   const folded = fold(state, kept, read(), settings);
   if (target - folded.tokens < room * SPARE_SHARE) return folded;
-  const thinnedForms = new Map(state.slots.map((slot, at) => [slot, thinned[at]]));
+  const clippedForms = new Map(state.slots.map((slot, at) => [slot, clipped[at]]));
   const keptCount = kept.size;
-  keepNewest(state.slots, kept, target - folded.tokens, (slot) => thinnedForms.get(slot) ?? slot);
+  keepNewest(state.slots, kept, target - folded.tokens, (slot) => clippedForms.get(slot) ?? slot);
   return kept.size > keptCount ? fold(state, kept, read(), settings) : folded;
 }
 
+/** Cuts to the policy's target, or deeper if the next compaction would otherwise follow at once. */
 function cutEnough(state: PlanState, settings: PlanSettings): PlanState {
   const cut = cutTokens(state, settings);
   const deeper = findDeeperCut(cut, settings);
@@ -133,17 +144,18 @@ function cutEnough(state: PlanState, settings: PlanSettings): PlanState {
   return deep && deep.tokens < cut.tokens ? deep : cut;
 }
 
+/** Cuts for tokens if `isOver`, and then until the provider's limits on images and files are met. */
 function cutToRoom(state: PlanState, isOver: boolean, settings: PlanSettings): PlanState {
-  const evicted = (from: PlanState): PlanState =>
+  const evict = (from: PlanState): PlanState =>
     withSlots(
       from,
       evictMedia(from.slots, from.tokens, (slot) => !isPinned(slot, settings.policy), settings),
       settings,
     );
-  let cut = evicted(isOver ? cutEnough(state, settings) : state);
-  // An image inside a provider's own item cannot be taken out of it, so its exchange must be folded.
+  let cut = evict(isOver ? cutEnough(state, settings) : state);
+  // An image inside a provider's own item cannot be removed from the item, so its exchange must be folded.
   while (limitPassed(cut.load, cut.tokens, settings)) {
-    const smaller = evicted(cutTokens(cut, { ...settings, room: cut.tokens - 1 }));
+    const smaller = evict(cutTokens(cut, { ...settings, room: cut.tokens - 1 }));
     if (smaller.slots.length >= cut.slots.length) break;
     cut = smaller;
   }
@@ -151,17 +163,17 @@ function cutToRoom(state: PlanState, isOver: boolean, settings: PlanSettings): P
 }
 
 /**
- * One deep cut, so that the next is far off and the cache stays warm until then. Of what has been recalled, only `blocks`
- * stay, and only while the rest still fits.
+ * Makes one deep cut, so that the next compaction is far off and the cache stays warm until then. Of the recalled
+ * blocks, only `blocks` stay, and only if everything else still fits.
  */
 export function compact(
   state: PlanState,
   settings: PlanSettings,
   blocks = listCurrentBlocks(state, settings),
 ): PlanState {
-  const [bare, isOver] = [withRecalled(state, [], settings), state.tokens > settings.room];
+  const [withoutBlocks, isOver] = [withRecalled(state, [], settings), state.tokens > settings.room];
   const room = settings.room - recalledTokens(blocks, settings);
-  const beside = blocks.length > 0 && cutToRoom(bare, isOver, { ...settings, room });
-  if (beside && beside.tokens <= room) return finishCompaction(state, beside, settings);
-  return finishCompaction(bare, cutToRoom(bare, isOver, settings), settings);
+  const cutForBlocks = blocks.length > 0 && cutToRoom(withoutBlocks, isOver, { ...settings, room });
+  if (cutForBlocks && cutForBlocks.tokens <= room) return finishCompaction(state, cutForBlocks, settings);
+  return finishCompaction(withoutBlocks, cutToRoom(withoutBlocks, isOver, settings), settings);
 }

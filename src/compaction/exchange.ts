@@ -1,10 +1,10 @@
 import { continuesReply, findProgram, isFromUser, isResult, isText, type Message } from "../core/message.js";
 
-/** The unit that is cut, because providers refuse a result without its call and reasoning without its reply. */
+/** The unit that is cut, because providers reject a result without its call, and reasoning without its reply. */
 export interface Exchange {
   readonly kind: "instruction" | "user" | "reply";
   readonly messages: readonly Message[];
-  /** Other messages stand between a call and its result, as OpenAI's Responses API allows. */
+  /** Whether other messages come between a call and its result, as OpenAI's Responses API allows. */
   readonly isInterrupted?: boolean;
 }
 
@@ -13,7 +13,9 @@ function kindOf({ role, from }: Message): Exchange["kind"] {
   return role === "user" && from !== "tool" ? "user" : "reply";
 }
 
-/** `open` has the ids of the programs that the exchange starts, or is a step of. */
+/**
+ * Whether `message` belongs to the exchange. `open` has the ids of the programs that the exchange starts or continues.
+ */
 function continues({ kind, messages: exchange }: Exchange, open: ReadonlySet<string>, message: Message): boolean {
   const [last, first] = [exchange.at(-1), message.parts[0]];
   if (last?.from === "threadfold") return true;
@@ -21,12 +23,15 @@ function continues({ kind, messages: exchange }: Exchange, open: ReadonlySet<str
   if (message.from === "tool" || (first?.type === "result" && first.standsAlone)) return kind === "reply";
   if (message.role === "tool" || message.parts.some(isResult)) return true;
   if (last && continuesReply(message, last) && (exchange.length > 1 || !last.parts.every(isText))) return true;
-  // A program's further steps take no room. Any other reply starts an exchange, even one that finishes what this one
-  // began: a request was made before it, and a loop of such replies would otherwise leave nowhere to cut.
+  // A program's later steps take no room, so they stay in this exchange. Any other reply starts a new exchange, even if
+  // it finishes a call that this one began. A request was made before that reply, and a loop of such replies would
+  // otherwise leave nowhere to cut.
   return open.size > 0 && message.parts.every((part) => open.has(findProgram(part)?.id ?? ""));
 }
 
-/** Groups a repaired history. A filler that repair added goes with the message after it. */
+/**
+ * Groups a repaired history into exchanges. A filler message that repair added is grouped with the message after it.
+ */
 export function toExchanges(messages: readonly Message[]): Exchange[] {
   type Draft = { kind: Exchange["kind"]; messages: Message[]; isInterrupted?: boolean };
   const exchanges: Draft[] = [];
@@ -57,11 +62,16 @@ export function toExchanges(messages: readonly Message[]): Exchange[] {
   return exchanges;
 }
 
-/** Whether a request was made between the two: `next` is a reply, and not just more of one. */
+/**
+ * Whether a request was made between the two exchanges: `next` is a new reply, and not the rest of the previous one.
+ */
 export const startsReply = (next: Exchange, previous: Exchange): boolean =>
   next.kind === "reply" && previous.messages.at(-1)?.role !== "assistant";
 
-/** Some formats let the user speak in the message that carries results, so a reply's exchange can hold their words. */
+/**
+ * Some formats let the user speak in the message that carries tool results, so even a reply's exchange can have user
+ * text.
+ */
 export const hasUserWords = ({ messages }: Exchange): boolean => messages.some(isFromUser);
 
 export function seqRange({ messages }: Exchange): { from: number; to: number } {
@@ -71,5 +81,5 @@ export function seqRange({ messages }: Exchange): { from: number; to: number } {
   });
 }
 
-/** Its messages without the fillers that repair added. */
+/** The exchange's messages, without the fillers that repair added. */
 export const loggedIn = ({ messages }: Exchange): Message[] => messages.filter(({ from }) => from !== "threadfold");

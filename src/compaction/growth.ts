@@ -14,14 +14,17 @@ function opensTurn({ exchange }: Slot, before: readonly Slot[]): boolean {
   return !previous || exchange.kind === "user" || (previous.kind === "reply" && startsReply(exchange, previous));
 }
 
-/** The sizes of the latest turns, once `slot` has come after the slots `before`. */
+/** The sizes of the latest turns after `slot` is added to the slots `before`. */
 export function turnSizesWith(sizes: readonly number[], slot: Slot, before: readonly Slot[]): number[] {
   return opensTurn(slot, before)
     ? [...sizes.slice(-RECENT_TURNS), slot.tokens]
     : [...sizes.slice(0, -1), (sizes.at(-1) ?? 0) + slot.tokens];
 }
 
-/** A turn that still waits for its reply would pull the mean down, so it counts only if it is the first. */
+/**
+ * The sizes of the latest finished turns. An unanswered turn would lower the mean, so it counts only if it is the only
+ * turn.
+ */
 export function finishedTurnSizes({ slots, turnSizes }: PlanState): readonly number[] {
   const isWaiting = newestIn(slots)?.exchange.kind === "user" && turnSizes.length > 1;
   return isWaiting ? turnSizes.slice(0, -1) : turnSizes.slice(-RECENT_TURNS);
@@ -29,14 +32,14 @@ export function finishedTurnSizes({ slots, turnSizes }: PlanState): readonly num
 
 const meanOf = (sizes: readonly number[]): number => (sizes.length === 0 ? 0 : sum(sizes, Number) / sizes.length);
 
-/** What one more turn is likely to add: the mean of `sizes`, oldest first, and half of any upward trend among them. */
+/** Predicts the tokens that the next turn adds: the mean of `sizes` (oldest first), plus half of any upward trend. */
 export function growthOf(sizes: readonly number[]): number {
   const half = sizes.length >> 1;
   const trend = half === 0 ? 0 : meanOf(sizes.slice(-half)) - meanOf(sizes.slice(0, half));
   return Math.max(0, meanOf(sizes) + Math.max(0, trend) / 2);
 }
 
-/** About the last message that will be folded when the room has filled, of those that there are now. 0 for none. */
+/** Predicts the seq of the last existing message that the next compaction will fold. Returns 0 if it will fold none. */
 export function nextFoldEnd({ slots, tokens }: PlanState, { room, policy }: PlanSettings): number {
   let recent = room * policy.recentShare - (room - tokens);
   const end = slots.findLast((slot, at) => {

@@ -8,21 +8,23 @@ const RECENCY_POINTS = 35;
 const ERROR_POINTS = 25;
 const SIZE_POINTS = 10;
 
-/** An output of this share of the room earns nothing for being small. */
+/** An output that takes this share of the room, or more, gets no points for being small. */
 const LARGE_SHARE = 0.05;
 
-/** Only a passing command, a search or an edit's echo can score under this. */
+/**
+ * An output that scores below this may be pruned. Only a successful command, a search or an edit's confirmation can.
+ */
 export const LOW_IMPORTANCE = 30;
 
-export interface Standing {
+export interface OutputMeasures {
   readonly tokens: number;
-  /** How many tokens have been said since. */
+  /** The tokens added to the conversation since the output. */
   readonly ageTokens: number;
   readonly room: number;
 }
 
 /** How likely an output is to be needed again, from 0 to 100. */
-export function importanceOf({ activity, failed }: Output, { tokens, ageTokens, room }: Standing): number {
+export function importanceOf({ activity, failed }: Output, { tokens, ageTokens, room }: OutputMeasures): number {
   const recency = Math.max(0, 1 - ageTokens / room);
   const smallness = Math.max(0, 1 - tokens / (room * LARGE_SHARE));
   return Math.round(
@@ -30,5 +32,8 @@ export function importanceOf({ activity, failed }: Output, { tokens, ageTokens, 
   );
 }
 
-/** On the same scale, for what is not a tool's output. The user's words outrank every output but a failure. */
+/**
+ * Importance on the same scale for anything that is not a tool output. User text outranks every output except a
+ * failure.
+ */
 export const ROLE_IMPORTANCE: Readonly<Record<Role, number>> = { system: 100, user: 80, assistant: 50, tool: 30 };

@@ -5,33 +5,37 @@ import { hasUserWords } from "./exchange.js";
 import { withHarnessNotes } from "./harness-notes.js";
 import { formsNeededBy, keepLoaders, keepWithNeeded, onlyWithdraws } from "./needed.js";
 import type { FullPolicy } from "./policy.js";
-import { rulesAndSkills, rulesTokensIn, rulesWithin } from "./rules-and-skills.js";
+import { findRulesAndSkills, fitRulesAndSkills, rulesTokensIn } from "./rules-and-skills.js";
 import type { PlanSettings } from "./settings.js";
 import { type Slot, tokensOf } from "./slot.js";
 import { onlyUserWords, squeeze } from "./squeeze.js";
 
 export { withNeedsMet } from "./needed.js";
 
-/** The latest user message keeps this share once it is no longer the newest exchange. */
-const ASK_SHARE = 0.25;
+/** The share of the room that the latest user message may keep once it is no longer the newest exchange. */
+const USER_MESSAGE_SHARE = 0.25;
 
 /** System and developer messages from mid-history stay until they take this share. Then the oldest are folded. */
 const INSTRUCTIONS_SHARE = 0.5;
+/** The share of the room for system messages that repeat a newer one with different numbers. */
 const REPEATS_SHARE = 0.1;
 
-/** Protection, and a newest exchange that must be clipped anyway, stop here, so that the next turn fits too. */
+/**
+ * Protected slots, and a newest exchange that must be clipped anyway, fill the room only to this share, so the next
+ * turn fits too.
+ */
 const CEILING_SHARE = 0.9;
 
 /** A newest exchange that must be clipped leaves up to this share for what came before it. */
 const HISTORY_SHARE = 0.3;
 
-/** The user's instructions and the request in hand never need more of the digest than this share of the room. */
+/** The most that is reserved in the digest for the user's instructions and current request, as a share of the room. */
 const ESSENTIAL_DIGEST_SHARE = 0.4;
 
-/** Room for a digest that is only its handle. */
+/** The tokens of the smallest digest, which gives only the range that was folded. */
 const LEAST_DIGEST_TOKENS = 60;
 
-/** The slots that stay, each with the form in which it stays. */
+/** Maps each slot that stays to its form: the slot itself, or a copy with more cuts. */
 export type Kept = Map<Slot, Slot>;
 
 export function isPinned({ exchange }: Pick<Slot, "exchange">, { pinned }: FullPolicy): boolean {
@@ -43,20 +47,24 @@ const isInstruction = ({ exchange }: Slot): boolean => exchange.kind === "instru
 /** The newest exchange, not counting system messages after it. */
 export const newestIn = (slots: readonly Slot[]): Slot | undefined => slots.findLast((slot) => !isInstruction(slot));
 
-/** Where that is, and 0 if there are only system messages. */
+/** The index of the newest exchange, or 0 if there are only system messages. */
 const newestIndex = (slots: readonly Slot[]): number =>
   Math.max(
     0,
     slots.findLastIndex((slot) => !isInstruction(slot)),
   );
 
-export const anchorIn = (slots: readonly Slot[]): Slot | undefined =>
+/** The last slot with a provider's own compaction block, which must be sent for as long as the conversation goes on. */
+export const findAnchorSlot = (slots: readonly Slot[]): Slot | undefined =>
   slots.findLast(({ messages }) => messages.some(({ parts }) => parts.some(isAnchor)));
 
 export const lastUserWordsIn = (slots: readonly Slot[]): Slot | undefined =>
   slots.findLast(({ exchange }) => hasUserWords(exchange));
 
-/** The lines of an opaque system message that sets the effort, and of those that say what kind of message it is. */
+/**
+ * In an opaque system message, these match the line that sets the reasoning effort, and the lines that only give its
+ * type.
+ */
 const EFFORT_LINE = /^(reasoning_?)?effort: /im;
 const FRAME_LINE = /^(role|type|id): |^content: $/;
 
@@ -70,11 +78,11 @@ function setsOnlyEffort({ exchange }: Slot): boolean {
 }
 
 /**
- * One copy of each instruction, newest first. Those that differ from a newer one only in their numbers are repeats:
- * a harness that tells the time on every turn must not crowd out a rule that was given once. Each message that sets
- * the effort replaces the one before.
+ * Lists one copy of each system message, newest first. One that differs from a newer message only in its numbers is a
+ * repeat, so that a harness that gives the time on every turn cannot crowd out a rule that was given once. Of the
+ * messages that set the reasoning effort, only the last is listed.
  */
-function instructionsIn(slots: readonly Slot[]): { distinct: Slot[]; repeats: Slot[] } {
+function listSystemSlots(slots: readonly Slot[]): { distinct: Slot[]; repeats: Slot[] } {
   const found: { distinct: Slot[]; repeats: Slot[] } = { distinct: [], repeats: [] };
   const seen = new Set<unknown>();
   const effort = slots.findLast(setsOnlyEffort);
@@ -89,12 +97,13 @@ function instructionsIn(slots: readonly Slot[]): { distinct: Slot[]; repeats: Sl
 }
 
 function keepInstructions(slots: readonly Slot[], kept: Kept, spareTokens: number, settings: PlanSettings): void {
-  const { distinct, repeats } = instructionsIn(slots.filter((slot) => !kept.has(slot)));
+  const { distinct, repeats } = listSystemSlots(slots.filter((slot) => !kept.has(slot)));
   let left = Math.min(settings.room * INSTRUCTIONS_SHARE, spareTokens);
-  const keepThoseThatFit = (candidates: readonly Slot[], formOf = (slot: Slot) => slot): void => {
+  const keepThoseThatFit = (candidates: readonly Slot[], toForm = (slot: Slot) => slot): void => {
     for (const slot of candidates) {
-      const form = kept.has(slot) ? undefined : formOf(slot);
-      // A removal stays with the definition of its tool, and is no reason to keep that.
+      const form = kept.has(slot) ? undefined : toForm(slot);
+      // A message that only removes a tool is kept if the tool's definition is, but is no reason to keep the
+      // definition.
       if (form && !onlyWithdraws(slot, slots)) left -= keepWithNeeded([slot, form], slots, kept, left, settings);
     }
   };
@@ -110,19 +119,19 @@ function keepInstructions(slots: readonly Slot[], kept: Kept, spareTokens: numbe
 function keepRulesAndSkills(slots: readonly Slot[], kept: Kept, spareTokens: number, settings: PlanSettings): void {
   const newest = newestIn(slots);
   const isOpen = (slot: Slot): boolean => slot !== newest && !kept.has(slot);
-  const forms = [...rulesAndSkills(slots, settings)].filter(([slot]) => isOpen(slot));
-  const rules = rulesWithin(new Map(forms), spareTokens, settings);
+  const forms = [...findRulesAndSkills(slots, settings)].filter(([slot]) => isOpen(slot));
+  const rules = fitRulesAndSkills(new Map(forms), spareTokens, settings);
   const left = spareTokens - tokensOf(rules.values());
   for (const [slot, form] of withHarnessNotes(slots.filter(isOpen), rules, left, settings)) kept.set(slot, form);
 }
 
-/** The latest user message, and any later words of theirs that came with a call's results. */
-function asksIn(slots: readonly Slot[]): Slot[] {
+/** The slots with the latest user message, and with any later user text that came along with tool results. */
+function findLatestUserSlots(slots: readonly Slot[]): Slot[] {
   const asks = [lastUserWordsIn(slots), slots.findLast(({ exchange }) => exchange.kind === "user")];
   return asks.filter((ask) => ask !== undefined);
 }
 
-function squeezeAsk(ask: Slot, maxTokens: number, settings: PlanSettings): Slot {
+function squeezeUserMessage(ask: Slot, maxTokens: number, settings: PlanSettings): Slot {
   const reason = "the latest user message takes over a quarter of the room";
   const squeezed = squeeze(ask, maxTokens, reason, settings);
   if (squeezed.tokens <= maxTokens || ask.exchange.kind === "user") return squeezed;
@@ -130,10 +139,11 @@ function squeezeAsk(ask: Slot, maxTokens: number, settings: PlanSettings): Slot 
 }
 
 /**
- * What the promise of fitting keeps: pinned messages, the latest user message and the newest exchange. With `"least"`
- * the user's message is cut as far as it may be, and instructions give way, so that the newest exchange has the rest.
+ * Keeps what every request must have: pinned messages, the latest user message and the newest exchange. With `"least"`,
+ * the user's message is cut as far as allowed and older system messages are dropped, so that the newest exchange gets
+ * the rest.
  */
-function essentials(
+function keepEssentials(
   slots: readonly Slot[],
   amount: "fair" | "least",
   digestTokens: () => number,
@@ -141,7 +151,7 @@ function essentials(
 ): Kept {
   const { room, policy } = settings;
   const newestAt = newestIndex(slots);
-  const anchor = anchorIn(slots);
+  const anchor = findAnchorSlot(slots);
   const whole = slots.filter(
     (slot, at) => isPinned(slot, policy) || at > newestAt || (slot === anchor && at < newestAt),
   );
@@ -153,15 +163,18 @@ function essentials(
 
   for (const [slot, form] of formsNeededBy([newest, ...whole], slots, settings))
     kept.set(slot, squeeze(form, spare(), "it stays only because a later message needs it", settings));
-  for (const ask of asksIn(slots))
+  for (const ask of findLatestUserSlots(slots))
     if (ask !== newest && !kept.has(ask))
-      kept.set(ask, squeezeAsk(ask, Math.min(room * ASK_SHARE + rulesTokensIn(ask, settings), spare()), settings));
+      kept.set(
+        ask,
+        squeezeUserMessage(ask, Math.min(room * USER_MESSAGE_SHARE + rulesTokensIn(ask, settings), spare()), settings),
+      );
   keepInstructions(slots, kept, spare(), settings);
   keepRulesAndSkills(slots, kept, spare(), settings);
   if (kept.has(newest)) return kept;
 
   const older = tokensOf(slots.filter((slot) => slot !== newest && !kept.has(slot)));
-  // However large an output or a pasted file is, it gives way to the user's instructions.
+  // The user's instructions in the digest have priority over a large output or pasted file.
   const isCrowded = newest.tokens > left() - room * ESSENTIAL_DIGEST_SHARE;
   const reserve = isCrowded && amount === "fair" ? Math.min(digestTokens(), left() / 2) : 0;
   const fitsWhole = newest.tokens + Math.max(reserve, Math.min(older, LEAST_DIGEST_TOKENS)) <= left();
@@ -172,17 +185,19 @@ function essentials(
 }
 
 /** Keeps slots from the newest back, with no gap, while they add no more than `tokens`. */
-export function keepNewest(slots: readonly Slot[], kept: Kept, tokens: number, formOf = (slot: Slot) => slot): void {
+export function keepNewest(slots: readonly Slot[], kept: Kept, tokens: number, toForm = (slot: Slot) => slot): void {
   let left = tokens;
   for (const slot of slots.toReversed()) {
     if (kept.has(slot)) continue;
-    left -= formOf(slot).tokens;
+    left -= toForm(slot).tokens;
     if (left < 0) return;
-    kept.set(slot, formOf(slot));
+    kept.set(slot, toForm(slot));
   }
 }
 
-/** Keeps the effort that was in force where the newest slots begin, so that their turns read as they did. */
+/**
+ * Keeps the reasoning effort that applied just before the newest kept slots, so that those turns keep their setting.
+ */
 function keepLastFoldedEffort(slots: readonly Slot[], kept: Kept, spareTokens: number): void {
   const end = slots.findLastIndex((slot) => !kept.has(slot)) + 1;
   const effort = slots.slice(0, end).findLast(setsOnlyEffort);
@@ -209,7 +224,7 @@ function keepProtected(slots: readonly Slot[], kept: Kept, settings: PlanSetting
       left -= keepWithNeeded([slot, slot], slots, kept, left, settings);
 }
 
-/** What the caller has put beyond a compaction's reach: by pinning it, by the policy, or as instructions. */
+/** The slots that a compaction must leave alone: those that are pinned, protected by the policy, or instructions. */
 export function protectedIn(slots: readonly Slot[], settings: PlanSettings): Set<Slot> {
   const kept: Kept = new Map(slots.filter((slot) => isPinned(slot, settings.policy)).map((slot) => [slot, slot]));
   keepInstructions(slots, kept, settings.room, settings);
@@ -218,19 +233,24 @@ export function protectedIn(slots: readonly Slot[], settings: PlanSettings): Set
   return new Set(kept.keys());
 }
 
-/** What the digest needs for the user's instructions and the request in hand. */
+/** The tokens that the digest needs for the user's instructions and current request. */
 function digestReserve(slots: readonly Slot[], reading: Reading, settings: PlanSettings): number {
   const newest = slots.slice(newestIndex(slots));
-  const seqs = [...newest, ...asksIn(slots)].flatMap(({ exchange }) => exchange.messages.map(({ seq }) => seq));
+  const seqs = [...newest, ...findLatestUserSlots(slots)].flatMap(({ exchange }) =>
+    exchange.messages.map(({ seq }) => seq),
+  );
   return essentialTokens(reading, new Set(seqs), settings);
 }
 
-/** What a compaction leaves alone, in order of priority: the essentials, the most recent, loaded tools, and the protected. */
+/**
+ * Chooses the slots that stay. In order of priority: the essentials, the most recent, those that loaded tools, and the
+ * protected.
+ */
 export function chooseKept(slots: readonly Slot[], read: () => Reading, settings: PlanSettings): Kept {
   const { room, policy } = settings;
   const digestTokens = (): number => digestReserve(slots, read(), settings);
-  const generous = essentials(slots, "fair", digestTokens, settings);
-  const kept = tokensOf(generous.values()) <= room ? generous : essentials(slots, "least", digestTokens, settings);
+  const generous = keepEssentials(slots, "fair", digestTokens, settings);
+  const kept = tokensOf(generous.values()) <= room ? generous : keepEssentials(slots, "least", digestTokens, settings);
   const newest = tokensOf(slots.slice(newestIndex(slots)));
   const recent = Math.max(room * policy.recentShare - newest, (room * policy.recentShare) / 4);
   const left = room - tokensOf(kept.values());

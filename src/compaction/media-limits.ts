@@ -6,8 +6,8 @@ import { isClippable, placeholder } from "./clip-part.js";
 import type { PlanSettings } from "./settings.js";
 import { type Cut, type Slot, shown, withCuts } from "./slot.js";
 
-/** What a context weighs in the limits that are not tokens. */
-export interface Load {
+/** How much a context counts against the provider's limits on images, documents and bytes. */
+export interface MediaLoad {
   readonly images: number;
   readonly largeImages: number;
   readonly documents: number;
@@ -16,15 +16,18 @@ export interface Load {
 
 type Limited = Pick<PlanSettings, "limits">;
 
-export const NO_LOAD: Load = { images: 0, largeImages: 0, documents: 0, bytes: 0 };
+export const NO_LOAD: MediaLoad = { images: 0, largeImages: 0, documents: 0, bytes: 0 };
 
-/** Text is weighed by its tokens, at a rate that covers JSON's escapes and scripts of three bytes a letter. */
+/**
+ * The size of text is estimated from its tokens. This rate allows for JSON escapes and for scripts with three bytes a
+ * letter.
+ */
 const TEXT_BYTES_PER_TOKEN = 6;
 
-/** Evicting breaks the cache, so it goes down to this share of a limit and is not needed again soon. */
+/** Removing files breaks the cache, so enough are removed to get down to this share of a limit. */
 const EVICT_TO = 0.6;
 
-function adjusted(load: Load, files: readonly MediaPart[], sign: 1 | -1, { limits }: Limited): Load {
+function adjustLoad(load: MediaLoad, files: readonly MediaPart[], sign: 1 | -1, { limits }: Limited): MediaLoad {
   let { images, largeImages, documents, bytes } = load;
   for (const file of files) {
     if (file.kind === "image") images += sign;
@@ -35,16 +38,16 @@ function adjusted(load: Load, files: readonly MediaPart[], sign: 1 | -1, { limit
   return { images, largeImages, documents, bytes };
 }
 
-export function addLoad(load: Load, slot: Pick<Slot, "messages">, settings: Limited): Load {
+export function addLoad(load: MediaLoad, slot: Pick<Slot, "messages">, settings: Limited): MediaLoad {
   const files = flatMap(slot.messages, ({ parts }) => flatMap(parts, mediaIn));
-  return files.length === 0 ? load : adjusted(load, files, 1, settings);
+  return files.length === 0 ? load : adjustLoad(load, files, 1, settings);
 }
 
-export const loadOf = (slots: readonly Slot[], settings: PlanSettings): Load =>
+export const measureLoad = (slots: readonly Slot[], settings: PlanSettings): MediaLoad =>
   slots.reduce((load, slot) => addLoad(load, slot, settings), NO_LOAD);
 
-/** The limit that `load` is over, in words. `share` lowers every limit. */
-export function limitPassed(load: Load, tokens: number, { limits }: Limited, share = 1): string | undefined {
+/** Describes the limit that `load` exceeds, if any. Every limit is first multiplied by `share`. */
+export function limitPassed(load: MediaLoad, tokens: number, { limits }: Limited, share = 1): string | undefined {
   const { maxBytes, maxImages, maxDocuments, largeImages } = limits;
   if (maxDocuments && load.documents > maxDocuments * share)
     return `the provider takes at most ${maxDocuments} documents`;
@@ -61,14 +64,17 @@ function withoutMedia(part: Part, handle: string): Part {
   return isResult(part) ? edit(part, { content: part.content.map(replace) }) : replace(part);
 }
 
-/** Replaces the oldest images and files with placeholders, leaving the text around them. The newest go only if they must. */
+/**
+ * Replaces the oldest images and files with placeholders, and keeps the text around them. The newest exchange loses
+ * files only if it must.
+ */
 export function evictMedia(
   slots: readonly Slot[],
   tokens: number,
   mayCut: (slot: Slot) => boolean,
   settings: PlanSettings,
 ): readonly Slot[] {
-  let load = loadOf(slots, settings);
+  let load = measureLoad(slots, settings);
   const reason = limitPassed(load, tokens, settings);
   if (!reason) return slots;
   return slots.map((slot, at) => {
@@ -85,7 +91,7 @@ export function evictMedia(
           continue;
         const handle = handleOf(message, part);
         cuts.set(part, { kind: "prune", handle, reason, replacement: withoutMedia(current, handle) });
-        load = adjusted(load, files, -1, settings);
+        load = adjustLoad(load, files, -1, settings);
       }
     }
     return withCuts(slot, cuts, settings.meter);

@@ -1,4 +1,5 @@
-// What must stay because something else does. A citation keeps nothing: repair removes it when its source has gone.
+// Finds the exchanges that must stay because a kept one depends on them. A citation is not a dependency: if its source
+// is gone, repair removes the citation.
 import { isSource, type LinkKind, linkKey } from "../core/links.js";
 import { findProgram, loadedBy, type Part, provisionsOf } from "../core/message.js";
 import { oncePer } from "../core/once.js";
@@ -7,22 +8,24 @@ import type { PlanSettings } from "./settings.js";
 import { type Slot, shown, tokensOf, withoutParts } from "./slot.js";
 import { clipOutputs } from "./squeeze.js";
 
-/** Exchanges that loaded a tool stay within this share, even when no call to it does. */
+/** The share of the room for exchanges that loaded a tool which no kept exchange calls. */
 const LOADED_TOOLS_SHARE = 0.2;
 
-/** The other outputs of the reply that loaded a tool keep this much each. */
+/** In a reply that loaded a tool, each of the other outputs is clipped to this many tokens. */
 const SIBLING_TOKENS = 100;
 
 const partsIn = ({ messages }: Slot): Part[] => messages.flatMap(({ parts }) => parts);
 
-/** `part`, which is in `later`, refers to something in `earlier`. Kept alone, `earlier` would look unfinished. */
+/**
+ * `part`, which is in `later`, refers to something in `earlier`. If only `earlier` were kept, it would look unfinished.
+ */
 interface Dependency {
   readonly earlier: Slot;
   readonly later: Slot;
   readonly part: Part;
   /**
-   * A `"step"` cannot be sent without `earlier`. An `"answer"` can, because repair then removes it or its reference.
-   * A `"mention"` is of an unknown type, so repair leaves it.
+   * A `"step"` cannot be sent without `earlier`. An `"answer"` can, because repair then removes it or its reference. A
+   * `"mention"` is a part of an unknown type, which repair leaves alone.
    */
   readonly kind: "step" | "answer" | "mention";
 }
@@ -43,7 +46,10 @@ function referencesIn(part: Part): { key: string; kind: Dependency["kind"] }[] {
 const refersBack = (part: Part): boolean =>
   part.needs !== undefined || (part.type === "opaque" && part.mayAnswer !== undefined);
 
-/** The dependencies that each slot is an end of. A program is replayed, so each step depends on the one before. */
+/**
+ * Maps each slot to the dependencies that it is on either end of. A program is replayed, so each step depends on the
+ * previous one.
+ */
 const findDependencies = oncePer((slots: readonly Slot[]): Map<Slot, Dependency[]> => {
   const found = new Map<Slot, Dependency[]>();
   if (!slots.some(({ messages }) => messages.some(({ parts }) => parts.some(refersBack)))) return found;
@@ -63,8 +69,9 @@ const findDependencies = oncePer((slots: readonly Slot[]): Map<Slot, Dependency[
 });
 
 /**
- * `roots` and all that they need, each with the parts that are needed of it where that is not all. A loop is a chain of
- * replies that each finish one call and start the next, so the search stops at the first link on either side.
+ * Collects `roots` and the slots that they need. Each maps to the parts of it that are needed, or to `undefined` if all
+ * are. An agent's loop can be a chain of replies that each finish one call and start the next. So the search follows
+ * only one link of such a chain in each direction.
  */
 function collectNeeded(
   roots: readonly Slot[],
@@ -91,29 +98,32 @@ function collectNeeded(
 const isAwaited = (slot: Slot, dependencies: ReadonlyMap<Slot, readonly Dependency[]>): boolean =>
   dependencies.get(slot)?.some(({ earlier }) => earlier === slot) === true;
 
-/** The last reply is needed too if a program may still be running in it. */
+/** Adds the last reply to `roots` if a program may still be running in it. */
 function withRunning(roots: readonly Slot[], slots: readonly Slot[]): readonly Slot[] {
   const reply = slots.findLast(({ exchange }) => exchange.kind === "reply");
   const last = reply?.messages.at(-1)?.parts.at(-1);
   return reply && last && findProgram(last) ? [...roots, reply] : roots;
 }
 
-/** All that `roots` need, for a caller that keeps slots whole. */
+/** The slots that `roots` need, for a caller that keeps slots whole. */
 export const neededBy = (roots: readonly Slot[], slots: readonly Slot[]): Slot[] =>
   [...collectNeeded(withRunning(roots, slots), slots, false).keys()].filter((slot) => !roots.includes(slot));
 
-function onlyParts(slot: Slot, parts: readonly Part[], { meter }: PlanSettings): Slot {
+function keepOnlyAnswers(slot: Slot, parts: readonly Part[], { meter }: PlanSettings): Slot {
   const isLeftOut = (part: Part): boolean => !parts.some((kept) => kept === shown(slot, part));
   return withoutParts(slot, isLeftOut, "only its answer to a call that stays is kept", meter);
 }
 
-/** All that `roots` need, each in the form in which it must stay. */
+/** The slots that `roots` need, each mapped to the smallest form in which it can stay. */
 export function formsNeededBy(roots: readonly Slot[], slots: readonly Slot[], settings: PlanSettings): Map<Slot, Slot> {
   const needed = [...collectNeeded(withRunning(roots, slots), slots, true)].filter(([slot]) => !roots.includes(slot));
-  return new Map(needed.map(([slot, parts]) => [slot, parts ? onlyParts(slot, parts, settings) : slot]));
+  return new Map(needed.map(([slot, parts]) => [slot, parts ? keepOnlyAnswers(slot, parts, settings) : slot]));
 }
 
-/** `kept` without the slots that cannot be sent apart from one that is not kept. What must stay has its needs kept already. */
+/**
+ * Removes from `kept` each slot that cannot be sent without a slot that is not kept. The essential slots are safe,
+ * because what they need has already been kept.
+ */
 export function withNeedsMet(slots: readonly Slot[], kept: ReadonlyMap<Slot, Slot>): Map<Slot, Slot> {
   const forms = slots.map((slot) => kept.get(slot) ?? slot);
   const dependencies = findDependencies(forms);
@@ -134,7 +144,9 @@ export function onlyWithdraws(slot: Slot, slots: readonly Slot[]): boolean {
   return dependencies !== undefined && partsIn(slot).every(withdraws);
 }
 
-/** Keeps `slot` as `form`, with all that it needs, if that adds no more than `tokens`. Returns what it added. */
+/**
+ * Keeps `slot` as `form`, with everything that it needs, if that adds no more than `tokens`. Returns the tokens added.
+ */
 export function keepWithNeeded(
   [slot, form]: readonly [Slot, Slot],
   slots: readonly Slot[],
@@ -150,7 +162,9 @@ export function keepWithNeeded(
   return added;
 }
 
-/** The slots that last loaded each deferred tool, with the slots that call those tools. The latest in use come first. */
+/**
+ * Maps the slot that last loaded each deferred tool to the slots that call the tool. The most recently used come first.
+ */
 export function findLoaders(slots: readonly Slot[]): Map<Slot, Slot[]> {
   const loaders = new Map<string, Slot>();
   for (const slot of slots) for (const { id } of partsIn(slot).flatMap(loadedBy)) loaders.set(id, slot);

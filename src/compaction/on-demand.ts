@@ -1,4 +1,5 @@
-// The compactions that a caller asks for, whether or not the context overflows. Each gives the same state if it cuts nothing.
+// Compactions that a caller asks for, whether or not the context overflows. Each returns the same state if it cuts
+// nothing.
 
 import type { Part } from "../core/message.js";
 import { sum } from "../core/sum.js";
@@ -6,27 +7,30 @@ import { summaryTokens } from "../digest/sections/summary.js";
 import { digestRoom, digestTokens, finishCompaction, fold } from "./compact.js";
 import { readerOf } from "./digest-input.js";
 import { seqRange } from "./exchange.js";
-import { anchorIn, isPinned, lastUserWordsIn, newestIn } from "./keep.js";
+import { findAnchorSlot, isPinned, lastUserWordsIn, newestIn } from "./keep.js";
 import { findLoaders, neededBy } from "./needed.js";
 import { prune } from "./prune.js";
-import { rulesAndSkills } from "./rules-and-skills.js";
+import { findRulesAndSkills } from "./rules-and-skills.js";
 import type { PlanSettings } from "./settings.js";
 import type { PruneReason } from "./slot.js";
 import { type Cut, type Slot, shown, tokensOf } from "./slot.js";
 import type { PlanState } from "./state.js";
 
-/** The caller wants a smaller request, so the digest gains only this share of what is folded, however much room there is. */
+/**
+ * The caller wants a smaller request, so however much room there is, the digest grows by only this share of what is
+ * folded.
+ */
 const DIGEST_SHARE_OF_FOLDED = 0.25;
 
 const isAfter = ({ exchange }: Slot, seq: number): boolean => seqRange(exchange).from > seq;
 
-/** All but instructions and what the promise of fitting keeps. */
+/** The slots that may be folded: all except instructions and what every request must have. */
 export function foldableIn({ slots }: PlanState, settings: PlanSettings): Slot[] {
   const stay = [
     newestIn(slots),
     lastUserWordsIn(slots),
-    anchorIn(slots),
-    ...rulesAndSkills(slots, settings).keys(),
+    findAnchorSlot(slots),
+    ...findRulesAndSkills(slots, settings).keys(),
     ...findLoaders(slots).keys(),
     ...slots.filter((slot) => isPinned(slot, settings.policy)),
   ].filter((slot) => slot !== undefined);
@@ -34,7 +38,7 @@ export function foldableIn({ slots }: PlanState, settings: PlanSettings): Slot[]
   return slots.filter((slot) => slot.exchange.kind !== "instruction" && !essential.has(slot));
 }
 
-/** Folds those that `mayGo`. For a new summary, the digest is written again even if all of that is folded already. */
+/** Folds the slots that pass `mayGo`. With a new summary, the digest is rewritten even if nothing more is folded. */
 export function foldWhere(
   state: PlanState,
   mayGo: (slot: Slot) => boolean,
@@ -46,16 +50,16 @@ export function foldWhere(
   const kept = slots.filter((slot) => !gone.has(slot));
   if (kept.length === slots.length && !(hasNewSummary && state.folded.length > 0)) return state;
 
-  const [keptTokens, oldDigest, ofSummary] = [tokensOf(kept), digestTokens(state, settings), summaryTokens(settings)];
+  const [keptTokens, oldDigest, summarySize] = [tokensOf(kept), digestTokens(state, settings), summaryTokens(settings)];
   const freed = tokensOf(slots) - keptTokens;
   const wanted = Math.max(
     oldDigest,
-    Math.min(digestRoom(keptTokens, settings), oldDigest + freed * DIGEST_SHARE_OF_FOLDED + ofSummary),
+    Math.min(digestRoom(keptTokens, settings), oldDigest + freed * DIGEST_SHARE_OF_FOLDED + summarySize),
   );
   const limits = {
     maxTokens: Math.floor(wanted),
-    maxSummaryTokens: ofSummary,
-    uselessTokens: oldDigest + Math.max(freed, 2 * ofSummary),
+    maxSummaryTokens: summarySize,
+    uselessTokens: oldDigest + Math.max(freed, 2 * summarySize),
   };
   const folded = fold(state, new Map(kept.map((slot) => [slot, slot])), readerOf(state, settings)(), settings, limits);
   return finishCompaction(state, folded, settings);
@@ -68,11 +72,14 @@ export function rewriteDigest(state: PlanState, maxTokens: number, settings: Pla
   return finishCompaction(state, fold(state, kept, readerOf(state, settings)(), settings, limits), settings);
 }
 
-/** Folds what began at or before `seq`. */
+/** Folds the exchanges that began at or before `seq`. */
 export const foldThrough = (state: PlanState, seq: number, settings: PlanSettings, hasNewSummary: boolean): PlanState =>
   foldWhere(state, (slot) => !isAfter(slot, seq), settings, hasNewSummary);
 
-/** Tier 2 alone, on the slots that `mayGo`. Age and size are judged against the context as it is, not the room. */
+/**
+ * Prunes the slots that pass `mayGo`, and folds nothing. Age and size are judged against the context's size, not the
+ * room.
+ */
 export function pruneWhere(
   state: PlanState,
   mayGo: (slot: Slot) => boolean,
@@ -86,17 +93,17 @@ export function pruneWhere(
   return finishCompaction(state, { ...state, slots }, settings);
 }
 
-/** Prunes what began at or before `seq`. */
+/** Prunes the exchanges that began at or before `seq`. */
 export const pruneThrough = (state: PlanState, seq: number, settings: PlanSettings): PlanState =>
   pruneWhere(state, (slot) => !isAfter(slot, seq), settings);
 
-/** One output that gave way to a stub, and the tokens that this freed. */
+/** An output that was replaced by a stub, and the tokens that this freed. */
 export interface Pruned {
   readonly cut: Cut;
   readonly tokens: number;
 }
 
-/** What `pruneWhere` did to `before`, by the result that it did it to. */
+/** The cuts that `pruneWhere` added to `before`, keyed by the result that was pruned. */
 export function prunedBetween(before: PlanState, after: PlanState, { meter }: PlanSettings): Map<Part, Pruned> {
   const tokensOfPart = (part: Part | undefined): number => (part ? meter.part(part) : 0);
   const pruned = new Map<Part, Pruned>();
@@ -120,9 +127,9 @@ export function savingsOf(
   settings: PlanSettings,
 ): Record<"duplicates" | "unimportant", Saving> {
   const pruned = [...prunedBetween(before, after, settings).values()];
-  const savingOf = (isUnimportant: boolean): Saving => {
+  const totalSaving = (isUnimportant: boolean): Saving => {
     const found = pruned.filter(({ cut }) => (cut.ground === "unimportant") === isUnimportant);
     return { outputs: found.length, tokens: sum(found, ({ tokens }) => tokens) };
   };
-  return { duplicates: savingOf(false), unimportant: savingOf(true) };
+  return { duplicates: totalSaving(false), unimportant: totalSaving(true) };
 }

@@ -9,16 +9,19 @@ import { type Cut, type Slot, tokensOf, toSlot, withCuts } from "./slot.js";
 import { clipOutputs } from "./squeeze.js";
 import type { PlanState } from "./state.js";
 
-/** What stands before an exchange in the history. */
-interface Before {
+/** The previous exchange, and the tokens in the conversation up to its end. */
+interface Previous {
   readonly exchange?: Exchange;
   readonly position: number;
 }
 
-/** Puts an exchange in the context, with any cuts that were `recorded` for it earlier. */
+/**
+ * Makes the slot for an exchange. It applies any `recorded` cuts, and clips outputs that are over
+ * `maxToolOutputTokens`.
+ */
 export function admit(
   exchange: Exchange,
-  previous: Before,
+  previous: Previous,
   settings: PlanSettings,
   recorded: Slot["cuts"] = new Map(),
 ): Slot {
@@ -34,7 +37,7 @@ export function admit(
   if (slot.tokens <= policy.maxToolOutputTokens || isPinned(slot, policy)) return slot;
   const { cuts } = clipOutputs(slot, policy.maxToolOutputTokens, "over maxToolOutputTokens", settings);
   if (cuts.size === recorded.size) return slot;
-  // In the order of the parts, so that the report is the same whichever of them had been recorded.
+  // Order the cuts by part, so that the report is the same whichever of them had been recorded.
   const ordered = exchange.messages
     .flatMap(({ parts }) => parts)
     .flatMap((part): [Part, Cut][] => {
@@ -50,11 +53,13 @@ export const overflows = ({ tokens, load }: PlanState, settings: PlanSettings): 
 interface Hooks {
   /** The cuts that were recorded for an exchange when it arrived. */
   findClips?(exchange: Exchange): Slot["cuts"] | undefined;
-  /** Adds what is recalled for a request. It must not keep the state's slots, which will grow. */
+  /**
+   * Adds recalled passages for a request. It must not keep a reference to `state.slots`, which is appended to later.
+   */
   recall?(state: PlanState): PlanState;
 }
 
-export interface Progress {
+export interface AddResult {
   readonly state: PlanState;
   /** The index of the first exchange that was not added. */
   readonly next: number;
@@ -62,8 +67,8 @@ export interface Progress {
 }
 
 /**
- * Adds `exchanges`, from the one at `from`, until a compaction is due. That is decided once before each reply and once
- * at the end: the points at which requests were made.
+ * Adds `exchanges`, from index `from`, until a compaction is due. This is checked once before each reply and once at
+ * the end, because those are the points at which requests were made.
  */
 export function addUntilDue(
   start: PlanState,
@@ -71,7 +76,7 @@ export function addUntilDue(
   from: number,
   settings: PlanSettings,
   { findClips, recall }: Hooks = {},
-): Progress {
+): AddResult {
   const slots = [...start.slots];
   let state: PlanState = { ...start, slots };
   let pinnedTokens = tokensOf(slots.filter((slot) => isPinned(slot, settings.policy)));
@@ -82,7 +87,7 @@ export function addUntilDue(
     slots.push(slot);
     state = { ...state, turnSizes, tokens: state.tokens + slot.tokens, load: addLoad(state.load, slot, settings) };
     const next = exchanges[at + 1];
-    // Once what is pinned is over the room, no compaction can help.
+    // If the pinned messages alone are over the room, no compaction can help.
     if ((next && !startsReply(next, exchange)) || pinnedTokens > settings.room) continue;
     if (recall && !overflows(state, settings)) state = recall(state);
     if (overflows(state, settings)) return { state, next: at + 1, isDue: true };

@@ -1,32 +1,54 @@
 import type { ToolKind } from "../tools/activity.js";
 
-/** How a request that is too large gets cut. Every share is a share of the room: the budget less the prompt and tools. */
+/**
+ * Controls how a request that is too large gets cut. Every share is a fraction of the room, which is the budget minus
+ * the system prompt and tools.
+ */
 export interface Policy {
-  /** A compaction cuts to this share. Lower is cheaper, because the cache breaks less often. Default 0.66. */
+  /**
+   * The share of the room that a compaction cuts the history down to. A lower value is cheaper, because the prompt
+   * cache breaks less often. Default: `0.66`.
+   */
   readonly cutTo?: number;
-  /** The newest messages that fit in this share stay word for word. Default 0.2. */
+  /** The share of the room in which the newest messages are kept word for word. Default: `0.2`. */
   readonly recentShare?: number;
-  /** This many of the latest turns stay word for word too, while they fit. Default 0. */
+  /** How many of the latest turns are also kept word for word, as long as they fit. Default: `0`. */
   readonly protectTurns?: number;
-  /** The outputs of these tools stay word for word, while they fit. Default none. */
+  /** The names of tools whose outputs are kept word for word, as long as they fit. Default: none. */
   readonly protectedTools?: readonly string[];
-  /** The seqs (positions from 1) of messages that are never cut, with the rest of their exchanges. Default none. */
+  /**
+   * The seqs (message numbers, from 1) of messages that are never cut. The rest of their exchanges stay too. Default:
+   * none.
+   */
   readonly pinned?: readonly number[];
-  /** Clips each longer tool output as it arrives, even when the request fits. Default off. */
+  /** Clips any tool output to this many tokens as soon as it arrives, even if the request fits. Default: no limit. */
   readonly maxToolOutputTokens?: number;
-  /** Whether duplicate, superseded and unimportant outputs may give way to stubs. Default true. */
+  /**
+   * Whether a compaction may replace duplicate, superseded and unimportant tool outputs with short stubs. Default:
+   * `true`.
+   */
   readonly prune?: boolean;
-  /** Whether the digest quotes what the assistant wrote, read and looked up. Default true. */
+  /** Whether the digest includes excerpts of what the assistant wrote, read and looked up. Default: `true`. */
   readonly excerpts?: boolean;
-  /** What each tool does, by name, where the shape of its arguments would mislead. Default none. */
+  /**
+   * What each named tool does, such as `{ fetch_order: "lookup" }`. Use it where the kind is guessed wrongly from the
+   * tool's arguments. Default: every kind is guessed.
+   */
   readonly toolKinds?: Readonly<Record<string, ToolKind>>;
-  /** Places Anthropic's cache markers, or Converse's cache points, in a request of those formats. Default false. */
+  /**
+   * Whether to add cache markers to Anthropic requests, and cache points to Bedrock Converse requests. Default:
+   * `false`.
+   */
   readonly cacheMarkers?: boolean;
-  /** Whether a thread whose memory has a summarizer summarizes ahead of need. Default true. */
+  /**
+   * Whether a thread writes summaries in the background, before a compaction needs them. It applies only if the memory
+   * has a summarizer. Default: `true`.
+   */
   readonly summarize?: boolean;
   /**
-   * Where to look for passages that bear on the user's message: in what has been folded of this conversation, in the
-   * other threads of its project too, or nowhere. Default `"thread"`.
+   * Where automatic recall looks for passages that match the user's message. `"thread"` searches what was cut from this
+   * conversation, `"project"` also searches the project's other threads, and `false` turns recall off. Default:
+   * `"thread"`.
    */
   readonly recall?: "thread" | "project" | false;
 }

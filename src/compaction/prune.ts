@@ -5,10 +5,10 @@ import { importanceOf, LOW_IMPORTANCE } from "./importance.js";
 import type { PlanSettings } from "./settings.js";
 import { type Cut, outputsOf, type PruneReason, type Slot, shown, withCuts } from "./slot.js";
 
-/** A stub has a cost of its own, so an output must be this many times its size to be worth replacing. */
+/** A stub takes tokens too, so an output is replaced only if it is at least this many times the size of its stub. */
 const MIN_SAVING = 3;
 
-/** For each file read, the later output that makes it out of date: the same read again, or a rewrite of the file. */
+/** Maps each outdated file read to the reason: the same read was made again later, or the file was rewritten. */
 function findSuperseded(outputs: readonly Output[], isWhole: (output: Output) => boolean): Map<Output, string> {
   const superseded = new Map<Output, string>();
   const reads = new Map<string, Output>();
@@ -31,7 +31,10 @@ function findSuperseded(outputs: readonly Output[], isWhole: (output: Output) =>
 const stubFor = (result: ResultPart, handle: string, reason: string): Part =>
   edit(result, { content: [textPart(`[Output ${handle} pruned: ${reason}]`)] });
 
-/** Tier 2: stubs the duplicate, superseded and unimportant outputs of the slots that `mayCut` allows, as far as `isWanted`. */
+/**
+ * Replaces duplicate, superseded and unimportant outputs with stubs. `mayCut` chooses the slots, and `isWanted` the
+ * reasons.
+ */
 export function prune(
   slots: readonly Slot[],
   mayCut: (slot: Slot) => boolean,
@@ -73,7 +76,7 @@ export function prune(
       const why = reasonToPrune(output, slot);
       if (!why || !isWanted(why.ground)) continue;
       const replacement = stubFor(result, handle, why.reason);
-      // A stub whose copy has since been cut is pointed at the one that is left.
+      // If the copy that a stub points to has since been cut, rewrite the stub to point to the copy that is left.
       const isStale =
         why.ground !== "unimportant" &&
         slot.cuts.get(result)?.kind === "prune" &&
@@ -85,13 +88,17 @@ export function prune(
   });
 }
 
-/** The handle of the output that a stub says has its content. */
-const COPY = /(?:duplicate of|same read at) (#[\d.]+)$/;
+/** Captures the handle of the output that a stub points to. */
+const COPY_HANDLE = /(?:duplicate of|same read at) (#[\d.]+)$/;
 
-/** Rewords each stub whose copy is no longer whole in `slots`, so that the model does not look there for it. */
-export function withHonestStubs(slots: readonly Slot[], { policy, meter }: PlanSettings): readonly Slot[] {
-  const copyOf = ({ kind, reason }: Cut): string | undefined => (kind === "prune" ? COPY.exec(reason)?.[1] : undefined);
-  if (!slots.some(({ cuts }) => [...cuts.values()].some(copyOf))) return slots;
+/**
+ * Rewords each stub that points to an output which is no longer whole in `slots`, so that the model does not look for
+ * it.
+ */
+export function rewordStaleStubs(slots: readonly Slot[], { policy, meter }: PlanSettings): readonly Slot[] {
+  const findCopyHandle = ({ kind, reason }: Cut): string | undefined =>
+    kind === "prune" ? COPY_HANDLE.exec(reason)?.[1] : undefined;
+  if (!slots.some(({ cuts }) => [...cuts.values()].some(findCopyHandle))) return slots;
   const whole = new Set(
     slots.flatMap((slot) =>
       outputsOf(slot, policy).flatMap(({ result, handle }) => (slot.cuts.has(result) ? [] : handle)),
@@ -100,7 +107,7 @@ export function withHonestStubs(slots: readonly Slot[], { policy, meter }: PlanS
   return slots.map((slot) => {
     const cuts = new Map<Part, Cut>();
     for (const [part, cut] of slot.cuts) {
-      const copy = copyOf(cut);
+      const copy = findCopyHandle(cut);
       if (copy === undefined || whole.has(copy) || part.type !== "result") continue;
       const reason = "no whole copy is left";
       cuts.set(part, { ...cut, reason, replacement: stubFor(part, cut.handle, reason) });

@@ -7,10 +7,11 @@ import type { PlanSettings } from "./settings.js";
 import type { Slot } from "./slot.js";
 import type { PlanState } from "./state.js";
 
+/** The share of the room that recalled blocks may keep through a compaction. */
 const MAX_KEPT_SHARE = 0.25;
 
-/** The message that the user typed, if that is what `slot` holds. */
-const findAsk = ({ exchange, answers }: Slot): Message | undefined =>
+/** The message that the user typed, if `slot` has one. */
+const findTypedMessage = ({ exchange, answers }: Slot): Message | undefined =>
   exchange.kind === "user"
     ? exchange.messages.find((message) => isFromUser(message) && isTyped(message, answers))
     : undefined;
@@ -18,7 +19,9 @@ const findAsk = ({ exchange, answers }: Slot): Message | undefined =>
 export const recalledTokens = (blocks: readonly RecallBlock[], { meter }: PlanSettings): number =>
   sum(blocks, ({ message }) => meter.message(message));
 
-/** `state` with those of `blocks` whose message it has, in place of its own. */
+/**
+ * Replaces the recalled blocks of `state` with `blocks`, dropping any whose user message is no longer in the context.
+ */
 export function withRecalled(state: PlanState, blocks: readonly RecallBlock[], settings: PlanSettings): PlanState {
   if (blocks.length + state.recalled.length === 0) return state;
   const seqs = new Set(
@@ -29,19 +32,22 @@ export function withRecalled(state: PlanState, blocks: readonly RecallBlock[], s
   return { ...state, recalled, tokens };
 }
 
-/** The blocks of the turn in progress, which a compaction leaves alone. Past their share of the room, the oldest give way. */
+/**
+ * The blocks of the current turn, which a compaction keeps. If they exceed their share of the room, the oldest are
+ * dropped.
+ */
 export function listCurrentBlocks({ slots, recalled }: PlanState, settings: PlanSettings): readonly RecallBlock[] {
   if (recalled.length === 0) return recalled;
-  const askAt = slots.findLastIndex(findAsk);
-  const reply = slots.findLast(({ exchange }, at) => at < askAt && exchange.kind === "reply");
+  const typedAt = slots.findLastIndex(findTypedMessage);
+  const reply = slots.findLast(({ exchange }, at) => at < typedAt && exchange.kind === "reply");
   const current = recalled.filter(({ seq }) => seq > (reply?.messages[0]?.seq ?? 0));
   return current.filter((_, at) => recalledTokens(current.slice(at), settings) <= settings.room * MAX_KEPT_SHARE);
 }
 
-/** The slots after the last reply in which the user typed something. Only these may be given a block. */
+/** The messages that the user typed after the last reply, with their slots. Only these may get a recalled block. */
 export function listOpenAsks({ slots }: PlanState): { readonly slot: Slot; readonly ask: Message }[] {
   return slots.slice(slots.findLastIndex(({ exchange }) => exchange.kind === "reply") + 1).flatMap((slot) => {
-    const ask = findAsk(slot);
+    const ask = findTypedMessage(slot);
     return ask ? { slot, ask } : [];
   });
 }

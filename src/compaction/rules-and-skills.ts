@@ -11,10 +11,10 @@ import { clipOutputs, squeeze } from "./squeeze.js";
 /** Rules files and skills together stay whole within this share. */
 const RULES_SHARE = 0.3;
 
-/** A clip with less than this says nothing. */
+/** A clip with fewer tokens than this is not worth keeping. */
 const MIN_CLIP_TOKENS = 100;
 
-/** The other outputs of the reply that loaded a skill keep this much each. */
+/** In a reply that loaded a skill, each of the other outputs is clipped to this many tokens. */
 const SIBLING_TOKENS = 100;
 
 /** The parts of a slot that are rules files, each with its key. */
@@ -24,7 +24,7 @@ const rulesIn = ({ exchange, answers }: Slot): [Part, string][] =>
     .flatMap((message) => userParts(message, answers))
     .flatMap(({ part, rulesKey }) => (rulesKey === undefined ? [] : [[part, rulesKey]]));
 
-/** What the rules files in `slot` may take beside the rest of it. */
+/** The extra tokens that `slot` may take for its rules files. */
 export function rulesTokensIn(slot: Slot, { meter, room }: PlanSettings): number {
   return Math.min(
     room * RULES_SHARE,
@@ -32,20 +32,26 @@ export function rulesTokensIn(slot: Slot, { meter, room }: PlanSettings): number
   );
 }
 
-/** A request that came with a rules file is long done, and would look new without what was done about it. */
-export function onlyParts(slot: Slot, kept: readonly Part[], { meter }: PlanSettings): Slot {
+/**
+ * Cuts `slot` down to the parts `kept`. The request that came with a rules file was answered long ago, and would look
+ * new if it were kept without its answer.
+ */
+export function keepOnlyInstructions(slot: Slot, kept: readonly Part[], { meter }: PlanSettings): Slot {
   const isLeftOut = (part: Part): boolean => !kept.includes(part) && shown(slot, part) !== undefined;
   return withoutParts(slot, isLeftOut, "only the instructions in it stay", meter);
 }
 
-/** Whether `slot` stays for its rules file, without the calls and results that came with it. */
+/** Whether `slot` is kept only for its rules file, with its calls and results removed. */
 export function hidesCalls(slot: Slot): boolean {
   const results = [...slot.cuts.keys()].filter(isResult);
   return results.length > 0 && !slot.messages.some(({ parts }) => parts.some(isResult)) && rulesIn(slot).length > 0;
 }
 
-/** The slots with the newest copy of each rules file and then of each skill, newest first, and the form in which each stays. */
-export function rulesAndSkills(slots: readonly Slot[], settings: PlanSettings): Map<Slot, Slot> {
+/**
+ * Finds the slots with the newest copy of each rules file and skill, and maps each to the form in which it stays. Rules
+ * files come before skills, and each group is newest first.
+ */
+export function findRulesAndSkills(slots: readonly Slot[], settings: PlanSettings): Map<Slot, Slot> {
   const forms = new Map<Slot, Slot>();
   const newestFirst = slots.toReversed();
   const seen = new Set<string>();
@@ -56,7 +62,7 @@ export function rulesAndSkills(slots: readonly Slot[], settings: PlanSettings): 
       seen.add(key);
       newest.push(part);
     }
-    if (newest.length > 0) forms.set(slot, onlyParts(slot, newest, settings));
+    if (newest.length > 0) forms.set(slot, keepOnlyInstructions(slot, newest, settings));
   }
   const copies = new Map<string, Output>();
   for (const slot of newestFirst)
@@ -70,10 +76,10 @@ export function rulesAndSkills(slots: readonly Slot[], settings: PlanSettings): 
 }
 
 /**
- * Those of them that fit in `maxTokens`. Rules files come first, so that no tool's result can push one out. One that is
- * too large is clipped, unless it is a skill and a newer skill has been kept.
+ * Keeps as many of `forms` as fit in `maxTokens`. Rules files come first, so that a tool's result can never push one
+ * out. One that is too large is clipped, unless it is a skill and a newer skill has been kept.
  */
-export function rulesWithin(
+export function fitRulesAndSkills(
   forms: ReadonlyMap<Slot, Slot>,
   maxTokens: number,
   settings: PlanSettings,
@@ -95,7 +101,7 @@ export function rulesWithin(
   const skills = [...forms].filter(([slot]) => rulesIn(slot).length === 0);
   for (const [at, [slot, form]] of skills.entries()) {
     keep(slot, form);
-    // What is newer than the first that does not fit may be only a notice that it was loaded before.
+    // A very small newer entry may be only a notice that the skill was already loaded, so it does not prevent a clip.
     if (skills.slice(0, at).every(([, newer]) => newer.tokens < MIN_CLIP_TOKENS)) clip(slot, form);
   }
   return kept;

@@ -8,6 +8,6 @@ export interface PlanSettings extends DigestSettings {
   readonly limits: Pick<Rules, "maxBytes" | "maxImages" | "maxDocuments" | "largeImages">;
 }
 
-/** With the same meter and limits, a plan that was made under one settings holds for any other with the same key. */
+/** A plan can be reused under any settings with the same key, provided that the meter and limits are the same. */
 export const planKey = ({ room, policy, recallHint }: PlanSettings): string =>
   JSON.stringify([room, policy, recallHint]);

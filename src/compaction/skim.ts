@@ -1,5 +1,5 @@
-// A long import never had its compactions, so its older part is folded in large stretches. All that was said there is read
-// as usual, and so are the calls. What is passed over is the text of old outputs, which no digest would quote by now.
+// A long import has had no compactions, so its older part is folded in large batches. Messages and calls are read as
+// usual. Only the text of old outputs is skipped, because no digest would still quote it.
 import { isText, type Part, textOf } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import type { DigestExchange } from "../digest/input.js";
@@ -12,16 +12,19 @@ import { chooseKept } from "./keep.js";
 import type { PlanSettings } from "./settings.js";
 import type { PlanState } from "./state.js";
 
-/** One call or output in this many is counted. It is prime, so that it does not keep step with an agent's loop. */
+/**
+ * One call or output in this many is counted exactly. The number is prime, so the sample does not fall in step with an
+ * agent's loop.
+ */
 const SAMPLE_EVERY = 37;
 
-/** The length of a call, or of an output that is only text. Any other part has none. */
+/** The length of a call's arguments, or of an output that is only text. Returns 0 for any other part. */
 function workChars(part: Part): number {
   if (part.type === "call") return part.signature ? 0 : part.arguments.length;
   return part.type === "result" && part.content.every(isText) ? textOf(part.content).length : 0;
 }
 
-/** Gives `meter` a count for each call and output of `exchanges`, from its length and the counts of a sample. */
+/** Tells `meter` an estimated count for each call and output in `exchanges`, from its length and a counted sample. */
 export function estimateWork(exchanges: readonly Exchange[], meter: Meter): void {
   const work = exchanges.flatMap(({ messages }) => messages.flatMap(({ parts }) => parts)).filter(workChars);
   const sample = work.filter((_, at) => at % SAMPLE_EVERY === 0);
@@ -29,7 +32,10 @@ export function estimateWork(exchanges: readonly Exchange[], meter: Meter): void
   for (const part of work) meter.remember(part, Math.ceil(workChars(part) * tokensPerChar));
 }
 
-/** Reads half a room of talk at a time, as compactions would, so that a correction is set against the notes that were kept. */
+/**
+ * Reads half a room of text at a time, as a series of compactions would, so that a correction is compared with the
+ * notes that were kept.
+ */
 function readInSteps(start: Progress, context: readonly DigestExchange[], settings: PlanSettings): Reading {
   let [progress, spokenTokens] = [start, 0];
   for (const [at, { messages }] of context.entries()) {
@@ -40,11 +46,11 @@ function readInSteps(start: Progress, context: readonly DigestExchange[], settin
   return readContext(progress, context, settings);
 }
 
-/** One compaction of a context that is many rooms long. */
+/** Compacts, in one step, a context that is many times larger than the room. */
 export function skim(state: PlanState, settings: PlanSettings): PlanState {
   const reading = readInSteps(state.ledger, originalsOf(state.slots, settings), settings);
   const kept = chooseKept(state.slots, () => reading, settings);
-  // What is passed over may have rewritten the files that these quote.
+  // The skipped outputs may have rewritten the files that these passages quote.
   const ledger = { ...state.ledger, passages: [] };
   const folded = fold({ ...state, ledger }, kept, reading, { ...settings, quotesFrom: reading.now - settings.room });
   return finishCompaction({ ...state, recalled: [] }, folded, settings);

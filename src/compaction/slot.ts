@@ -8,7 +8,7 @@ import { type Exchange, seqRange } from "./exchange.js";
 
 export const PRUNE_REASONS = ["duplicate", "superseded", "unimportant"] as const;
 
-/** Why an output may give way to a stub. */
+/** Why an output may be replaced by a stub. */
 export type PruneReason = (typeof PRUNE_REASONS)[number];
 
 /** What was done to one part, and why. */
@@ -16,22 +16,22 @@ export interface Cut {
   readonly kind: "clip" | "prune";
   readonly handle: string;
   readonly reason: string;
-  /** Present where an output gave way to a stub. */
+  /** Why the output was pruned. Present only if it was replaced by a stub. */
   readonly ground?: PruneReason;
-  /** `undefined` takes the part out. */
+  /** What is sent instead, or `undefined` if the part is removed. */
   readonly replacement: Part | undefined;
 }
 
-/** An exchange as it stands in the context. */
+/** An exchange in the context, with the cuts that have been made in it. */
 export interface Slot {
   readonly exchange: Exchange;
-  /** By the exchange's original parts, so that a second cut starts from the whole text again. */
+  /** Keyed by the exchange's original parts, so that a second cut starts from the whole text again. */
   readonly cuts: ReadonlyMap<Part, Cut>;
   readonly messages: readonly Message[];
   readonly tokens: number;
-  /** How many tokens had been said by its end. Age is measured in these. */
+  /** The tokens in the conversation up to the end of this exchange. Age is measured in these tokens. */
   readonly position: number;
-  /** The command that the reply before it wrote out, for agents that get their outputs back as user messages. */
+  /** The command that the previous reply wrote in its text, for agents that get their outputs back as user messages. */
   readonly answers?: string;
 }
 
@@ -63,7 +63,7 @@ export function withCuts(slot: Slot, added: ReadonlyMap<Part, Cut>, meter: Meter
   return { ...cut, messages, tokens: sum(messages, meter.message) };
 }
 
-/** `slot` without the parts that `isLeftOut` picks, under one cut. */
+/** Removes the parts that `isLeftOut` picks from `slot`, and records that as a single cut. */
 export function withoutParts(
   slot: Slot,
   isLeftOut: (part: Part, message: Message) => boolean,

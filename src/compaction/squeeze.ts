@@ -1,4 +1,4 @@
-import { waterLevel } from "../clip/water-level.js";
+import { findSizeCap } from "../clip/water-level.js";
 import { handleOf, rangeHandle } from "../core/handles.js";
 import { matchCalls } from "../core/match-calls.js";
 import {
@@ -18,30 +18,31 @@ import {
 import { sum } from "../core/sum.js";
 import { head, plural } from "../core/text.js";
 import type { Output } from "../tools/outputs.js";
-import { clipPart, isClippable, stubOf } from "./clip-part.js";
+import { clipPart, isClippable, smallestForm } from "./clip-part.js";
 import { seqRange } from "./exchange.js";
 import type { PlanSettings } from "./settings.js";
 import { type Cut, outputsOf, type Slot, shown, withCuts, withoutParts } from "./slot.js";
 
-/** The user's message is never cut below this. */
+/** A user's text is never clipped to fewer characters than this. */
 const USER_KEEP_CHARS = 200;
 
-/** What a part costs when it is only a marker, beside its framing. */
+/** The tokens of a part that is clipped down to its marker, not counting the part's own overhead. */
 const MARKER_TOKENS = 24;
 
 /** Outputs are clipped to this before anything that the user or the model wrote is touched. */
 const USEFUL_OUTPUT_TOKENS = 200;
 
-interface Item {
+interface SizedPart {
   readonly part: Part;
   readonly handle: string;
   readonly size: number;
+  /** The fewest tokens that the part can be clipped to. */
   readonly floor: number;
   readonly isUsers: boolean;
   readonly keepChars?: number;
 }
 
-function itemsOf(slot: Slot, { meter }: PlanSettings): Item[] {
+function sizeParts(slot: Slot, { meter }: PlanSettings): SizedPart[] {
   const marker = Math.max(MARKER_TOKENS, meter.text("\n[… 1,000,000 characters clipped from #1000.1]\n"));
   return slot.exchange.messages.flatMap((message) =>
     message.parts.flatMap((part) => {
@@ -54,7 +55,7 @@ function itemsOf(slot: Slot, { meter }: PlanSettings): Item[] {
         : isResult(part)
           ? { ...part, content: [] }
           : textPart(isText(part) ? head(part.text, keepChars ?? 0) : "");
-      const stub = stubOf(part);
+      const stub = smallestForm(part);
       const floor =
         isClippable(part) && size > marker
           ? Math.min(size, stub ? meter.part(stub) : meter.part(least) + marker)
@@ -64,17 +65,20 @@ function itemsOf(slot: Slot, { meter }: PlanSettings): Item[] {
   );
 }
 
-/** What can be taken out together: a call with its results and its own reasoning item, or one of a user's many parts. */
-function unitsOf({ exchange }: Slot, items: readonly Item[]): Item[][] {
+/**
+ * Groups the parts that can be removed together: a call with its results and its reasoning item, or a single part of a
+ * user message.
+ */
+function groupRemovable({ exchange }: Slot, items: readonly SizedPart[]): SizedPart[][] {
   const owners = new Map<Part, Part>(matchCalls(exchange.messages));
   for (const [at, { parts }] of exchange.messages.entries()) {
     const [only, next] = [parts.length === 1 ? parts[0] : undefined, exchange.messages[at + 1]?.parts[0]];
     if (only && isReasoning(only) && next && isCall(next)) owners.set(only, next);
   }
   const needed = new Set(items.flatMap(({ part }) => (part.needs ?? []).map(({ id }) => id)));
-  // A request is usually in the user's first words or their last.
+  // The user's request is usually in their first text or their last, so those two stay.
   const words = items.filter(({ keepChars }) => keepChars !== undefined);
-  const units = new Map<Part, Item[]>();
+  const units = new Map<Part, SizedPart[]>();
   for (const item of items) {
     const key = owners.get(item.part) ?? item.part;
     const mayGo = isCall(key)
@@ -85,16 +89,20 @@ function unitsOf({ exchange }: Slot, items: readonly Item[]): Item[][] {
   return [...units.values()];
 }
 
-/** Takes out the middle of an exchange that has too many parts for each to keep even a marker. */
-function shed(slot: Slot, items: readonly Item[], maxTokens: number): { cuts: Map<Part, Cut>; note?: string } {
+/** Removes the middle of an exchange that has so many parts that they would not fit even as markers. */
+function removeMiddle(
+  slot: Slot,
+  items: readonly SizedPart[],
+  maxTokens: number,
+): { cuts: Map<Part, Cut>; note?: string } {
   const cuts = new Map<Part, Cut>();
-  const floorOf = (unit: readonly Item[]): number => sum(unit, (item) => item.floor);
-  if (floorOf(items) <= maxTokens) return { cuts };
-  // The first call carries Gemini's signature, and the last result ends the request.
-  const middle = unitsOf(slot, items).slice(1, -1);
-  let spare = maxTokens / 2 - (floorOf(items) - sum(middle, floorOf));
+  const sumFloors = (unit: readonly SizedPart[]): number => sum(unit, (item) => item.floor);
+  if (sumFloors(items) <= maxTokens) return { cuts };
+  // Keep the first call, which carries Gemini's signature, and the last result, which ends the request.
+  const middle = groupRemovable(slot, items).slice(1, -1);
+  let spare = maxTokens / 2 - (sumFloors(items) - sum(middle, sumFloors));
   const firstGone = middle.findIndex((unit) => {
-    spare -= floorOf(unit);
+    spare -= sumFloors(unit);
     return spare < 0;
   });
   const gone = firstGone < 0 ? [] : middle.slice(firstGone);
@@ -120,24 +128,24 @@ function withNote(part: Part, note: string): Part {
 export function squeeze(slot: Slot, maxTokens: number, reason: string, settings: PlanSettings): Slot {
   if (slot.tokens <= maxTokens) return slot;
   const { meter, policy } = settings;
-  const all = itemsOf(slot, settings);
-  const { cuts, note } = shed(slot, all, maxTokens);
+  const all = sizeParts(slot, settings);
+  const { cuts, note } = removeMiddle(slot, all, maxTokens);
   const items = all.filter(({ part }) => !cuts.has(part));
   const unclipped = slot.tokens - sum(all, (item) => item.size);
   const available = maxTokens - unclipped - (note ? meter.text(note) + 2 : 0);
 
   const outputs = new Map<Part, Output>(outputsOf(slot, policy).map((output) => [output.result, output]));
-  const gentle = items.map((item) => {
-    const yieldsFirst = isResult(item.part)
+  const outputsOnly = items.map((item) => {
+    const isClippedFirst = isResult(item.part)
       ? !outputs.get(item.part)?.isProtected
       : item.part.type === "opaque" && !item.isUsers;
     return {
       ...item,
-      floor: yieldsFirst ? Math.min(item.size, Math.max(item.floor, USEFUL_OUTPUT_TOKENS)) : item.size,
+      floor: isClippedFirst ? Math.min(item.size, Math.max(item.floor, USEFUL_OUTPUT_TOKENS)) : item.size,
     };
   });
-  const pieces = sum(gentle, (item) => item.floor) <= available ? gentle : items;
-  const level = waterLevel(pieces, available);
+  const pieces = sum(outputsOnly, (item) => item.floor) <= available ? outputsOnly : items;
+  const level = findSizeCap(pieces, available);
   for (const { part, handle, size, floor, keepChars } of pieces) {
     if (size <= Math.max(level, floor)) continue;
     const isPlain = outputs.get(part)?.activity.kind === "read";
@@ -145,18 +153,18 @@ export function squeeze(slot: Slot, maxTokens: number, reason: string, settings:
     if (cut.replacement && meter.part(cut.replacement) < size) cuts.set(part, cut);
   }
 
-  const bearer =
+  const noteCarrier =
     note &&
     (items.findLast(({ part }) => isResult(part) && isClippable(part)) ??
       items.find(({ keepChars }) => keepChars) ??
       items.findLast(({ part }) => isMedia(part)));
-  if (bearer) {
-    const current = cuts.get(bearer.part)?.replacement ?? shown(slot, bearer.part) ?? bearer.part;
-    cuts.set(bearer.part, {
+  if (noteCarrier) {
+    const current = cuts.get(noteCarrier.part)?.replacement ?? shown(slot, noteCarrier.part) ?? noteCarrier.part;
+    cuts.set(noteCarrier.part, {
       kind: "clip",
-      handle: bearer.handle,
+      handle: noteCarrier.handle,
       reason,
-      ...cuts.get(bearer.part),
+      ...cuts.get(noteCarrier.part),
       replacement: withNote(current, note),
     });
   }
@@ -177,7 +185,7 @@ export function clipOutputs(slot: Slot, maxTokens: number, reason: string, { met
   return withCuts(slot, cuts, meter);
 }
 
-/** Leaves only what the user said in an exchange where they spoke beside a call's results. */
+/** Keeps only the user's own text, in an exchange where it came along with tool results. */
 export function onlyUserWords(slot: Slot, { meter }: PlanSettings): Slot {
   const isLeftOut = (part: Part, message: Message): boolean => !isFromUser(message) || isResult(part);
   return withoutParts(slot, isLeftOut, "only the user's words in it fit", meter);

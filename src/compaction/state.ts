@@ -2,30 +2,30 @@ import { flatMap } from "../core/flat-map.js";
 import { isAnchor, type Message } from "../core/message.js";
 import { EMPTY_LEDGER, type Ledger } from "../digest/ledger.js";
 import type { RecallBlock } from "../recall/block.js";
-import { type Load, NO_LOAD } from "./media-limits.js";
+import { type MediaLoad, NO_LOAD } from "./media-limits.js";
 import type { Slot } from "./slot.js";
 
-/** A run of messages that is out of the context. */
+/** A range of messages that has been folded, with its tokens. */
 export interface Folded {
   readonly from: number;
   readonly to: number;
   readonly tokens: number;
 }
 
-/** What the planner has decided about a history so far. It is never changed, only succeeded. */
+/** What the planner has decided about a history so far. It is immutable: each step returns a new state. */
 export interface PlanState {
   readonly slots: readonly Slot[];
   readonly folded: readonly Folded[];
   readonly ledger: Ledger;
-  /** Absent until something is folded, and when there is no room even for its handle. */
+  /** Absent until something is folded, or if there is no room for even the smallest digest. */
   readonly digest?: Message;
-  /** What has been recalled since the last compaction, or in the turn of that, oldest first. */
+  /** The blocks recalled since the last compaction, or during its turn, oldest first. */
   readonly recalled: readonly RecallBlock[];
-  /** Of the slots, the digest and what is recalled. */
+  /** The total tokens of the slots, the digest and the recalled blocks. */
   readonly tokens: number;
-  readonly load: Load;
+  readonly load: MediaLoad;
   readonly compactions: number;
-  /** The tokens that each of the latest turns brought, oldest first, whatever has been cut since. */
+  /** The tokens that each of the latest turns added, oldest first. Later cuts don't change them. */
   readonly turnSizes: readonly number[];
 }
 
@@ -41,8 +41,9 @@ export const INITIAL_STATE: PlanState = {
 };
 
 /**
- * The messages to send after the system prompt. The digest comes first, so that the last word in the user's role is
- * the user's own. A provider ignores what stands before its own compaction block, so the digest follows a kept one.
+ * The messages to send after the system prompt. The digest comes first, so that the last user message is really the
+ * user's. But a provider ignores everything before its own compaction block, so if such a block is kept, the digest
+ * goes after it.
  */
 export function contextOf({ slots, digest, folded, recalled }: PlanState): Message[] {
   const messages = flatMap(slots, (slot) => slot.messages);

@@ -1,28 +1,37 @@
-// With little room, each compaction is soon followed by the next, and every one of them breaks the cache.
+// Thrashing: with little room, each compaction is soon followed by the next, and every one of them breaks the cache.
 import { sum } from "../core/sum.js";
 import { DEFAULT_CUT_TO } from "./policy.js";
 import type { PlanSettings } from "./settings.js";
 import type { PlanState } from "./state.js";
 
-/** A budget at which a compaction leaves room for fewer turns than this is too small. */
+/** A budget is too small if a compaction leaves room for fewer turns than this. */
 const MIN_TURNS = 3;
 
-/** A deeper cut takes from the digest, so it is made only if the next compaction would be about to follow. */
+/** A deeper cut shrinks the digest, so it is made only if fewer turns than this would fit after an ordinary cut. */
 const THRASHING_TURNS = 1.5;
 
-/** A deeper cut aims at room for this many, but leaves this share of the room for the digest and the newest exchange. */
+/** A deeper cut aims to leave room for this many turns. */
 const WANTED_TURNS = 4;
+/** A deeper cut still keeps this share of the room, for the digest and the newest exchange. */
 const DEEPEST_CUT = 0.3;
 
-/** Well clear of thrashing. A larger budget has fewer cuts still, but each of its requests costs more. */
+/**
+ * A suggested budget has room for this many turns. A larger budget would compact even less, but each request would cost
+ * more.
+ */
 const COMFORTABLE_TURNS = 2 * MIN_TURNS;
 
-/** The median of the latest turns, so that one large output is not taken for the rule. It is 0 until there are a few. */
+/**
+ * The median size of the latest turns, which one large output cannot skew. It is 0 until there have been four turns.
+ */
 function typicalTurn({ turnSizes }: PlanState): number {
   return turnSizes.length < 4 ? 0 : (turnSizes.toSorted((a, b) => a - b)[(turnSizes.length - 1) >> 1] ?? 0);
 }
 
-/** The settings for a deeper cut, if `cut` would be thrashing. A caller who has asked for shallow cuts gets them. */
+/**
+ * Returns the settings for a deeper cut if `cut` would thrash, unless the caller has raised `cutTo` to ask for shallow
+ * cuts.
+ */
 export function findDeeperCut(cut: PlanState, settings: PlanSettings): PlanSettings | undefined {
   const [{ room, policy }, turn] = [settings, typicalTurn(cut)];
   if (cut.compactions === 0 || policy.cutTo > DEFAULT_CUT_TO || room - cut.tokens >= THRASHING_TURNS * turn)
@@ -31,7 +40,7 @@ export function findDeeperCut(cut: PlanState, settings: PlanSettings): PlanSetti
   return cutTo < policy.cutTo ? { ...settings, policy: { ...policy, cutTo } } : undefined;
 }
 
-/** The room in which compactions would be rare enough, if ordinary ones leave too little in this one. */
+/** If compactions come too often in this room, returns a room in which they would be rare enough. */
 export function findComfortableRoom(state: PlanState, { room, policy }: PlanSettings): number | undefined {
   const freed = 1 - Math.min(policy.cutTo, DEFAULT_CUT_TO);
   if (state.compactions < 2 || room * freed >= MIN_TURNS * typicalTurn(state)) return undefined;

@@ -3,14 +3,17 @@ import { findText, mergeRanges, type TextRange } from "./find-text.js";
 import { ExactNumber, isBytes, isList, isObject, type JsonObject, scalarText, tryParseJson } from "./json.js";
 import { toBuffer } from "./values.js";
 
-/** What stands in the place of erased content. */
+/** The marker that replaces erased content. */
 export const ERASED = "[erased]";
 
 function splitsMarker(source: string, at: number): boolean {
   return source.slice(Math.max(0, at - ERASED.length + 1), at + ERASED.length - 1).includes(ERASED);
 }
 
-/** The ranges of `source` that hold one of `texts`, in order. Markers are left out, so that erasing is idempotent. */
+/**
+ * The ranges of `source` that match one of `texts`, in order. Existing markers are skipped, so that erasing is
+ * idempotent.
+ */
 export function findErasable(source: string, texts: readonly string[]): TextRange[] {
   const isErasable = ({ start, end }: TextRange): boolean =>
     !splitsMarker(source, start) && !splitsMarker(source, end) && source.slice(start, end) !== ERASED;
@@ -19,7 +22,7 @@ export function findErasable(source: string, texts: readonly string[]): TextRang
 
 function eraseInProse(source: string, text: string): string {
   let result = source;
-  // A marker and its neighbours can form a new occurrence, if the text itself holds a marker.
+  // Repeat, because if the text itself contains a marker, a new marker and its neighbours can form a new occurrence.
   for (let ranges = findErasable(result, [text]); ranges.length > 0; ranges = findErasable(result, [text])) {
     const kept = ranges.map(({ start }, at) => result.slice(ranges[at - 1]?.end ?? 0, start));
     result = [...kept, result.slice(ranges.at(-1)?.end)].join(ERASED);
@@ -27,7 +30,10 @@ function eraseInProse(source: string, text: string): string {
   return result;
 }
 
-/** The strings and numbers of valid JSON. One pattern for a whole string would run V8 out of stack on a long one. */
+/**
+ * Finds the strings and numbers in valid JSON. A single pattern for a whole string would overflow V8's stack on a long
+ * one.
+ */
 function* findScalars(json: string): Generator<TextRange> {
   let start: number | undefined;
   for (const { 0: token, index } of json.matchAll(/\\.|"|-?\d[\d.eE+-]*/g)) {
@@ -64,7 +70,7 @@ function eraseInJson(json: string, text: string): string {
 }
 
 function eraseInString(source: string, text: string): string {
-  // Without a backslash, JSON hides nothing from one search of the whole string.
+  // With no backslash there are no JSON escapes, so one search of the whole string finds everything.
   if (!source.includes("\\") && findErasable(source, [text]).length === 0) return source;
   const isJson = /^\s*["[{]/.test(source) && tryParseJson(source) !== undefined;
   return isJson ? eraseInJson(source, text) : eraseInProse(source, text);
@@ -99,7 +105,7 @@ export function eraseInFile(bytes: Buffer, text: string): Buffer {
 
 /**
  * Replaces each occurrence of `text` in the strings, keys, numbers, URLs and UTF-8 bytes of `value` with the marker. A
- * number or a URL that held it becomes a string. Whatever holds none is returned as the same object.
+ * number or URL that contained it becomes a string. Anything without an occurrence is returned as the same object.
  */
 export function eraseText(value: string, text: string): string;
 export function eraseText(value: JsonObject, text: string): JsonObject;

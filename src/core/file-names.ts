@@ -1,7 +1,7 @@
 /** The last part of a path that has forward slashes. */
 export const basename = (path: string): string => path.split("/").findLast((part) => part !== "") ?? "";
 
-/** With its dot. The dot that starts a name, as in `.env`, begins no extension. */
+/** The extension, with its dot. A leading dot, as in `.env`, does not start an extension. */
 export function extname(path: string): string {
   const name = basename(path);
   const dot = name.lastIndexOf(".");

@@ -1,11 +1,11 @@
-/** A range of UTF-16 units. `end` is not part of it. */
+/** A range of UTF-16 units. `end` is exclusive. */
 export interface TextRange {
   readonly start: number;
   readonly end: number;
 }
 
 interface Encoding {
-  /** A global pattern for the spelling of one character. */
+  /** A global pattern that matches one escaped character. */
   readonly escapes: RegExp;
   decode(spelling: string): string;
   appliesTo(source: string): boolean;
@@ -22,7 +22,7 @@ const ENCODINGS: readonly Encoding[] = [
     decode: (spelling) => Buffer.from(spelling.replaceAll("%", ""), "hex").toString(),
     appliesTo: (source) => source.includes("%"),
   },
-  // A plus stands for a space only in a URL's query.
+  // A plus means a space only in a URL's query.
   { escapes: /\+/g, decode: () => " ", appliesTo: (source) => /[?&][\w.-]{1,100}=/.test(source) },
 ];
 

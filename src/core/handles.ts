@@ -1,20 +1,20 @@
 import type { Message, Part } from "./message.js";
 
-/** `#42` for a message, or `#42.2` for one of its several parts. */
+/** `#42` for a message, or `#42.2` for one part of a message that has several. */
 export const handleOf = (message: Message, part?: Part): string => part?.handle ?? `#${message.seq}`;
 
 export const partHandle = (seq: number, index: number): string => `#${seq}.${index + 1}`;
 
 export const rangeHandle = (from: number, to: number): string => (from === to ? `#${from}` : `#${from}-${to}`);
 
-/** The messages that a handle names, and the index of a part if it names one. */
+/** The range of seqs that a handle names, and the index of a part if it names one. */
 export interface Span {
   readonly from: number;
   readonly to: number;
   readonly partIndex?: number;
 }
 
-/** Models and shells drop the `#`, or repeat it after the dash. */
+/** Accepts a missing `#`, or a second one after the dash, because models and shells produce both. */
 const HANDLE = /^#?([1-9]\d{0,14})(?:\.([1-9]\d{0,8})|[-–]#?([1-9]\d{0,14}))?$/;
 
 export function parseHandle(handle: string): Span | undefined {

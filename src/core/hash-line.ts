@@ -1,5 +1,5 @@
 /**
- * FNV-1a, cut to the 30 bits that V8 keeps unboxed. Sets of these are several times quicker than sets of lines. Use it
+ * FNV-1a, cut to the 30 bits that V8 keeps unboxed. Sets of these are several times faster than sets of lines. Use it
  * only where a rare collision costs a little quality, and never correctness.
  */
 export function hashLine(line: string): number {

@@ -14,18 +14,18 @@ export class ExactNumber {
     return true;
   }
 
-  /** Makes `instanceof` hold for one from a memory that another copy of the package opened. */
+  /** Makes `instanceof` work for numbers from a memory that another copy of the package opened. */
   static [Symbol.hasInstance](value: unknown): boolean {
     return typeof value === "object" && value !== null && EXACT in value;
   }
 
-  /** Under a plain `JSON.stringify`, such as an SDK's, it is a number from Node 21 on, and a string before that. */
+  /** A plain `JSON.stringify`, such as an SDK's, writes it as a number from Node 21 on, and as a string before that. */
   toJSON(): unknown {
     return Reflect.get(JSON, "rawJSON")?.(this.text) ?? this.text;
   }
 }
 
-/** Whether `value` has fields to walk: not an array, bytes, a URL, a date or a number. */
+/** Whether `value` is an object with fields, and not an array, bytes, a URL, a date or an `ExactNumber`. */
 export function isObject(value: unknown): value is JsonObject {
   if (typeof value !== "object" || value === null || Array.isArray(value)) return false;
   if (Object.getPrototypeOf(value) === Object.prototype) return true;
@@ -41,11 +41,14 @@ export const stringOf = (value: unknown): string | undefined => (typeof value ==
 export const numberOf = (value: unknown): number | undefined => (typeof value === "number" ? value : undefined);
 export const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
 
-/** For a field that should be a word. `String` would throw on an object with a `toString` field, or a very deep array. */
+/**
+ * Converts a scalar to text, and anything else to "". `String` would throw on an object with a `toString` field, or a
+ * very deep array.
+ */
 export const scalarText = (value: unknown): string =>
   value instanceof ExactNumber ? value.text : Object(value) === value ? "" : String(value);
 
-/** An array as it is, a single value as a list of one, and nothing as an empty list. */
+/** Returns an array as it is, a single value as a list of one, and null or undefined as an empty list. */
 export const listOf = (value: unknown): readonly unknown[] => (isList(value) ? value : value == null ? [] : [value]);
 
 export function without(object: JsonObject | undefined, ...keys: readonly string[]): JsonObject {
@@ -56,7 +59,9 @@ export function withoutUndefined(object: JsonObject): JsonObject {
   return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined));
 }
 
-/** A double holds 15 digits exactly. The exact parser is five times slower, so only longer numbers get it. */
+/**
+ * A double holds 15 digits exactly. The exact parser is five times slower, so it is used only if a number is longer.
+ */
 const LONG_NUMBER = /(?:^|[:,[])\s{0,1000}-?[\d.]{16}/;
 
 function isTooDeep(value: unknown, depth = 0): boolean {
@@ -68,7 +73,7 @@ function parseWith(text: string, parseNumber: (digits: string) => unknown): unkn
   return parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue });
 }
 
-/** `JSON.parse` that does not round long numbers. Throws a `SyntaxError` as it does. */
+/** Like `JSON.parse`, including its `SyntaxError`, but it does not round long numbers. */
 export function parseJson(text: string): unknown {
   const value: unknown = JSON.parse(text);
   if (!LONG_NUMBER.test(text) || isTooDeep(value)) return value;
@@ -85,18 +90,18 @@ export function tryParseJson(text: string): unknown {
   }
 }
 
-/** Parses text that is known to be JSON, keeping the spelling of every number (`1.50`, `1e3`). */
+/** Parses text that is known to be JSON, keeping every number as it was written (`1.50`, `1e3`). */
 export const parseJsonAsWritten = (text: string): unknown => parseWith(text, (digits) => new ExactNumber(digits));
 
 /**
- * Holds the place of a number that `JSON.stringify` cannot write. It is never sent, so no input can copy it. It is drawn
- * on first use, because a Cloudflare Worker may draw nothing while it loads.
+ * A random stand-in for a number that `JSON.stringify` cannot write. It is never sent, so no input can imitate it. It
+ * is generated on first use, because a Cloudflare Worker may not generate random values while it loads.
  */
 let placeholder: string | undefined;
 
 /**
- * `JSON.stringify` that writes an `ExactNumber` or a bigint as a number. lossless-json's writer would take any object
- * with an `isLosslessNumber` field for a number, and lose it.
+ * Like `JSON.stringify`, but it writes an `ExactNumber` or a bigint as a number. lossless-json's writer is not used,
+ * because it mistakes any object with an `isLosslessNumber` field for a number.
  */
 export function toJsonText(value: unknown, indent?: number): string {
   if (typeof value === "string" || typeof value === "number") return JSON.stringify(value);
@@ -113,7 +118,7 @@ export function toJsonText(value: unknown, indent?: number): string {
   return numbers.length === 0 ? text : text.replaceAll(`"${placeholder}"`, () => numbers[at++] ?? "");
 }
 
-/** `object` with `change` applied to each object of its array at `key`, if it has one there. */
+/** Applies `change` to each object in the array `object[key]`. Returns `object` itself if there is no such array. */
 export function withEach(object: JsonObject, key: string, change: (item: JsonObject) => JsonObject): JsonObject {
   const items = object[key];
   return isList(items) ? { ...object, [key]: items.map((item) => (isObject(item) ? change(item) : item)) } : object;

@@ -6,10 +6,13 @@ export const MAX_MESSAGES = 500_000;
 /** Characters in one history or text: about 60 million tokens, and half of the longest string that Node can hold. */
 export const MAX_CHARS = 256 * 2 ** 20;
 
-/** Characters in an id, a key or metadata, which are written again with every message. */
+/** The most characters in an id, a key or metadata. These are written again with every message. */
 export const MAX_FIELD_CHARS = 2 ** 20;
 
-/** Levels of nesting. Real schemas and arguments stay under 30; the limit keeps every walk clear of the stack's end. */
+/**
+ * The most levels of nesting. Real schemas and arguments stay under 30, and this limit keeps recursion from overflowing
+ * the stack.
+ */
 export const MAX_DEPTH = 200;
 
 export function tooDeep(path: string): ThreadfoldError {
@@ -23,5 +26,5 @@ export function tooLong(what: string): ThreadfoldError {
   return new ThreadfoldError("too_large", `${what} is over the limit of ${MAX_CHARS / 2 ** 20} MB. Split it up.`);
 }
 
-/** A budget above what any history within the limits can hold. */
+/** A budget that is larger than any history within the limits, so that nothing is cut. */
 export const NO_BUDGET = 2 ** 40;

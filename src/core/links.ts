@@ -1,13 +1,13 @@
-// "This part needs that one." A format says what each part provides and needs. The planner keeps what is needed
-// (`compaction/needed.ts`), and repair deals with a need that is not met (`formats/repair/repair-links.ts`).
+// Links say that one part needs another. A format says what each part provides and needs. The planner keeps what is
+// needed (`compaction/needed.ts`), and repair deals with any need that is not met (`formats/repair/repair-links.ts`).
 import type { JsonObject } from "./json.js";
 
 /** What a citation can point at. The last two are cited by their position in the request. */
 export const SOURCE_KINDS = ["web page", "document", "search result"] as const;
 
 /**
- * A `"call"` is what a result answers, and a `"program"` is code on the provider's side that makes calls. A `"tool"` is
- * one that is loaded, and a `"definition"` is of a tool that only the history declares.
+ * A `"call"` is what a result answers. A `"program"` is code that runs on the provider's side and makes calls. A
+ * `"tool"` is a deferred tool that has been loaded. A `"definition"` defines a tool that only the history declares.
  */
 export type LinkKind = "call" | "approval" | "program" | "tool" | "definition" | (typeof SOURCE_KINDS)[number];
 
@@ -25,7 +25,10 @@ export interface ToolDefinition {
 }
 
 export interface Provision extends Link {
-  /** The deferred tool that the provider writes out here, or `"inline"` if the part holds the definition itself. */
+  /**
+   * The deferred tool whose definition the provider inserts here, or `"inline"` if the part contains the definition
+   * itself.
+   */
   readonly loads?: ToolDefinition | "inline";
 }
 
@@ -33,23 +36,29 @@ export interface Provision extends Link {
 export type Field = readonly (string | number)[];
 
 export interface Need extends Link {
-  /** Where the reference is, so that repair can remove it alone. Without this, repair drops an opaque part whole. */
+  /**
+   * Where the reference is, so that repair can remove just the reference. Without this, repair drops the whole opaque
+   * part.
+   */
   readonly field?: Field;
-  /** The provider is not known to refuse a request that comes without it. The planner still keeps it. */
+  /**
+   * Whether the provider is thought to accept a request in which this need is not met. The planner still keeps what is
+   * needed.
+   */
   readonly mayBeMissing?: boolean;
-  /** The part only takes back what it needs, so the two may as well go together. */
+  /** Whether the part only cancels the thing that it needs, so that both can be dropped together. */
   readonly withdraws?: boolean;
-  /** Of a source that is cited by position: its index among those of its kind, and words that it must hold. */
+  /** For a source that is cited by position: its index among sources of its kind, and text that it must contain. */
   readonly position?: { readonly index: number; readonly quote: string };
 }
 
-/** The id of a provision that may have any id, because the real one cannot be seen. */
+/** A wildcard id, for a provision whose real id cannot be seen. */
 export const ANY_ID = "*";
 
-/** In place of an answer's type, for a reference that could be any call. */
+/** A wildcard for `mayBeCallFor`, for a reference that could be a call of any type. */
 export const ANY_CALL = "*";
 
 export const isSource = ({ kind }: Link): boolean => SOURCE_KINDS.some((one) => one === kind);
 
-/** A program is a call too, and they share their ids. */
+/** A program is also a call, so the two kinds share one key. */
 export const linkKey = ({ kind, id }: Link): string => `${kind === "program" ? "call" : kind} ${id}`;

@@ -6,7 +6,7 @@ export function missingPeer(user: string, name: string, cause: unknown): Threadf
   return new ThreadfoldError("invalid_config", message, { cause });
 }
 
-/** Frameworks are optional, so each is loaded only by the `user` that needs it. */
+/** Loads an optional peer dependency. `user` names the feature that needs it, for the error message. */
 export async function loadPeer<T>(user: string, name: string, load: () => Promise<T>): Promise<T> {
   try {
     return await load();

@@ -7,8 +7,8 @@ interface Queue {
 }
 
 /**
- * The call that each result answers. Ids repeat in real histories and some formats have none, so a result takes the
- * first unanswered call with its id, or else its name, in the latest reply that made one.
+ * Maps each result to the call that it answers. Ids repeat in real histories, and some formats have none. So a result
+ * takes the first unanswered call with its id (or else its name), in the latest reply that made such a call.
  */
 export function matchCalls(messages: readonly Message[]): Map<ResultPart, CallPart> {
   const matches = new Map<ResultPart, CallPart>();

@@ -1,11 +1,11 @@
 import type { JsonObject } from "./json.js";
 import type { Need, Provision } from "./links.js";
 
-/** A message is `"tool"` when it holds results and nothing that the user said, whatever its format calls it. */
+/** A message's role is `"tool"` if it has results and nothing that the user said, whatever its format calls it. */
 export type Role = "system" | "user" | "assistant" | "tool";
 
 interface Sourced {
-  /** The provider's JSON that this was read from. It is sent as it is unless `edited`, and then it is patched. */
+  /** The provider's JSON that this was read from. It is sent unchanged, or patched if `edited` is set. */
   readonly raw?: JsonObject;
   readonly edited?: true;
 }
@@ -13,20 +13,20 @@ interface Sourced {
 interface PartBase extends Sourced {
   /** `#42.2`, set when the message has several parts. */
   readonly handle?: string;
-  /** Present when the provider verifies this part, which may then be dropped whole but never edited. */
+  /** Present if the provider verifies this part. Such a part may be dropped whole, but never edited. */
   readonly signature?: string;
-  /** What later parts may need of it, beside its id. */
+  /** What it provides to later parts, apart from its id. */
   readonly provides?: readonly Provision[];
-  /** What it needs of earlier parts. */
+  /** What it needs from earlier parts. */
   readonly needs?: readonly Need[];
-  /** It stands for the history before it, as a provider's own compaction does. */
+  /** Whether it is an anchor: a block that replaces the history before it, such as a provider's own compaction. */
   readonly anchor?: boolean;
 }
 
 export interface TextPart extends PartBase {
   readonly type: "text";
   readonly text: string;
-  /** It is the text of an attached file, and not the speaker's own words. */
+  /** Whether it is the text of an attached file, and not the speaker's own words. */
   readonly isAttachment?: boolean;
 }
 
@@ -42,9 +42,9 @@ export interface CallPart extends PartBase {
   readonly name: string;
   /** JSON text. */
   readonly arguments: string;
-  /** The tool takes plain text, which `arguments` holds as `{"input": text}`. */
+  /** Whether the tool takes plain text, which `arguments` wraps as `{"input": text}`. */
   readonly freeform?: boolean;
-  /** The result may come in a later request, or never. */
+  /** Whether the result may come in a later request, or never. */
   readonly async?: boolean;
 }
 
@@ -55,15 +55,17 @@ export interface ResultPart extends PartBase {
   readonly content: readonly Content[];
   readonly isError: boolean;
   readonly freeform?: boolean;
-  /** More results for the same call will follow. */
+  /** Whether more results for the same call will follow. */
   readonly running?: boolean;
-  /** It answers no call, as the output of a scheduled task does. */
+  /** Whether it answers no call, like the output of a scheduled task. */
   readonly standsAlone?: boolean;
 }
 
 export type MediaKind = "image" | "audio" | "video" | "document";
 
-/** With neither `data` nor `url`, it names a file that only its provider can open. */
+/**
+ * An image, a recording or a document. With neither `data` nor `url`, it names a file that only its provider can open.
+ */
 export interface MediaPart extends PartBase {
   readonly type: "media";
   readonly kind: MediaKind;
@@ -75,28 +77,33 @@ export interface MediaPart extends PartBase {
   readonly detail?: string;
 }
 
-/** Whatever only its own provider understands. It is counted and carried as it is. */
+/** A part that only its own provider understands. It is counted, and passed through unchanged. */
 export interface OpaquePart extends PartBase {
   readonly type: "opaque";
   readonly label: string;
   /** Its readable fields, for counting. */
   readonly text: string;
   readonly media: readonly MediaPart[];
-  /** Its provider does not verify its texts, so the long ones may be clipped like any output. */
+  /** Whether its long texts may be clipped like any output, because its provider does not verify them. */
   readonly editable?: boolean;
   /** A valid form with no content, for when clipping is not enough. */
   readonly stub?: JsonObject;
-  /** What a later part may refer to. */
+  /** The id by which a later part may refer to it. */
   readonly id?: string;
-  /** The ids that a part of unknown type mentions. It may be the answer to a call with any of them. */
+  /** For a part of unknown type, the ids that it mentions. It may be the answer to a call with any of those ids. */
   readonly mayAnswer?: readonly string[];
-  /** The provider refuses it if the conversation moves on and nothing has referred to its `id`. */
+  /** Whether the provider rejects it if the conversation continues with nothing that refers to its `id`. */
   readonly awaitsAnswer?: boolean;
-  /** It refers to an item on the provider's server, which may be the call that an item of this type answers, or `ANY_CALL`. */
+  /**
+   * Present if it refers to an item on the provider's server that may be a call. The value is the type of item that
+   * would answer that call, or `ANY_CALL`.
+   */
   readonly mayBeCallFor?: string;
-  /** It refers to an item on the provider's server, which may be the result of a call earlier in its turn. */
+  /** Whether it refers to an item on the provider's server that may be the result of a call earlier in its turn. */
   readonly mayBeResult?: boolean;
-  /** It is a system message that only changes settings, such as the effort. It may stand anywhere. */
+  /**
+   * Whether it is a system message that only changes settings, such as the reasoning effort. It is allowed anywhere.
+   */
   readonly isSetting?: boolean;
 }
 
@@ -104,17 +111,17 @@ export type Content = TextPart | MediaPart | OpaquePart;
 
 export type Part = Content | ReasoningPart | CallPart | ResultPart;
 
-/** The neutral reading of one message. */
+/** One message, in a form that is the same for every wire format. */
 export interface Message extends Sourced {
-  /** Its position from 1. A message that threadfold adds takes the seq of the one that it was added for. */
+  /** Its position, from 1. A message that threadfold adds takes the seq of the message that it was added for. */
   readonly seq: number;
   readonly role: Role;
   readonly parts: readonly Part[];
   /** The speaker's name, where the format has one. */
   readonly name?: string;
-  /** Straight after another assistant message, it is more of the same reply. */
+  /** Whether it continues the same reply when it directly follows another assistant message. */
   readonly joins?: boolean;
-  /** Whose words these are, when a message goes under the user's or the assistant's role for want of a better one. */
+  /** The real author, when a message is sent in the user's or assistant's role because the format has no better one. */
   readonly from?: "system" | "tool" | "threadfold";
 }
 
@@ -139,7 +146,7 @@ export const isReasoning = (part: Part): part is ReasoningPart => part.type === 
 export const isAnchor = (part: Part): boolean => part.anchor === true;
 export const isSetting = ({ parts }: Message): boolean => parts[0]?.type === "opaque" && parts[0].isSetting === true;
 
-/** All that later parts may need of `part`. */
+/** Everything that `part` provides to later parts, including its id. */
 export function provisionsOf(part: Part): readonly Provision[] {
   const id = part.type === "call" || part.type === "opaque" ? part.id : undefined;
   return id ? [{ kind: "call", id }, ...(part.provides ?? [])] : (part.provides ?? []);
@@ -151,7 +158,10 @@ export function loadedBy(part: Part): readonly Provision[] {
   return part.type === "result" ? [...own, ...part.content.flatMap(loadedBy)] : own;
 }
 
-/** The program that made this call, or waits for this result. The model sees neither, so they take no room. */
+/**
+ * The provider-side program that made this call or awaits this result. The model sees neither part, so they take no
+ * room.
+ */
 export const findProgram = ({ needs }: Part): Need | undefined => needs?.find(({ kind }) => kind === "program");
 
 export function textOf(parts: readonly Part[], separator = "\n"): string {
@@ -169,7 +179,7 @@ export function mediaIn(part: Part): readonly MediaPart[] {
 
 export const isFromUser = (message: Message): boolean => message.role === "user" && message.from === undefined;
 
-/** Words that the user adds beside a call's results are part of the turn in which it was made. */
+/** User text that comes along with tool results does not start a turn. It belongs to the turn that made the calls. */
 export const startsTurn = (message: Message): boolean => isFromUser(message) && !message.parts.some(isResult);
 
 export function continuesReply(message: Message, previous: Message | undefined): boolean {

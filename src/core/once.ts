@@ -1,4 +1,7 @@
-/** Remembers `compute`'s result for as long as its first argument lives. Any others must not vary for the same first. */
+/**
+ * Caches `compute`'s result for as long as its first argument lives. Any other arguments must always be the same for
+ * that first one.
+ */
 export function oncePer<K extends object, Rest extends unknown[], V>(
   compute: (key: K, ...rest: Rest) => V,
 ): (key: K, ...rest: Rest) => V {

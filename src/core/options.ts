@@ -6,7 +6,7 @@ import { abbreviate } from "./text.js";
 
 export const must = (what: string) => ({ error: `must be ${what}` });
 
-/** An object of options, in which a misspelt name is an error. */
+/** The schema of an options object, in which an unknown or misspelled name is an error. */
 export function options<Shape extends z.ZodRawShape>(shape: Shape) {
   const known = `Known options: ${Object.keys(shape).join(", ")}`;
   return z.strictObject(shape, { error: ({ code }) => (code === "unrecognized_keys" ? known : "must be an object") });
@@ -19,15 +19,15 @@ export const object = z.custom(isObject, must("an object")).optional();
 export const name = z.string(must("a string")).max(MAX_FIELD_CHARS, must("at most a million characters")).optional();
 export const anything = z.unknown().optional();
 
-interface Checking {
-  /** False where a value may be a secret. */
+interface CheckSettings {
+  /** Whether the message quotes the wrong value. Pass false if a value may be a secret. Defaults to true. */
   readonly showsValues?: boolean;
   readonly code?: "invalid_config" | "invalid_input";
 }
 
 /** Throws `invalid_config`, naming the first option that is wrong, and its value. */
-export function checkOptions(given: unknown, schema: z.ZodType, how: Checking = {}): void {
-  const { showsValues = true, code = "invalid_config" } = how;
+export function checkOptions(given: unknown, schema: z.ZodType, settings: CheckSettings = {}): void {
+  const { showsValues = true, code = "invalid_config" } = settings;
   const { error } = schema.safeParse(given, { reportInput: showsValues });
   const issue = error?.issues.find(({ code }) => code === "unrecognized_keys") ?? error?.issues[0];
   if (!issue) return;

@@ -3,11 +3,11 @@ export const REDACTED = "[redacted]";
 const anyOf = (...patterns: readonly RegExp[]): string => `(?:${patterns.map(({ source }) => source).join("|")})`;
 
 /**
- * Secrets that can be told by their shape. Each pattern has a fixed start, so that the search stays linear. Throughout
- * this file `x{20}x*` stands for `x{20,}`, on which V8 runs out of stack after a few million characters.
+ * Secrets that can be recognised by their shape. Each pattern has a fixed start, so that the search stays linear. This
+ * file writes `x{20}x*` instead of `x{20,}`, on which V8 runs out of stack after a few million characters.
  */
 const SHAPES = new RegExp(
-  // Inside JSON, the letter of an escaped line break stands before the start of a line.
+  // Inside JSON, a secret at the start of a line follows the letter of an escaped line break.
   anyOf(/(?<![\w-])/, /(?<=\\[nrt])/) +
     anyOf(
       // OpenAI, Anthropic and those who copy them; Groq, xAI, Perplexity, NVIDIA, Replicate and Hugging Face; Stripe.
@@ -31,9 +31,9 @@ const KEY_LINES =
   /(?:(?:[\s\d→|:]|\\[nrt]){1,40}(?:(?:Proc-Type|DEK-Info): [\w,-]+|[A-Za-z0-9+/=]{16}[A-Za-z0-9+/=]*)){0,5000}/;
 const PRIVATE_KEY = new RegExp(KEY_START + anyOf(KEY_TO_END, KEY_LINES), "g");
 
-/** Places that hold nothing but a secret. The first group of each is what stands before it. */
-const PLACES = [
-  // A password that was not percent-encoded may hold an "@" or a "/" itself. Digits and a slash are a port.
+/** Positions in which any value is a secret. The first group of each pattern is the text before the secret. */
+const SECRET_POSITIONS = [
+  // A password that was not percent-encoded may itself contain "@" or "/". Digits followed by a slash are a port.
   /(:\/\/[^\s:/@"']{0,100}:)(?!\d{1,5}\/)[^\s"']{1,300}(?=@)/g,
   /(:\/\/)[\w-]{16,300}(?=@)/g,
   /(Bearer +(?=[\w.~+/=-]{0,300}\d)|Authorization\W{1,6}(?:Basic|Token|Bearer) +)[\w.~+/=-]{8}[\w.~+/=-]*/gi,
@@ -51,7 +51,7 @@ const NAME = anyOf(
   /token|credentials?/,
 );
 
-/** With whatever closes the name, a type, and Markdown's stars. */
+/** An assignment operator, with any closing quote before it, a type annotation, and Markdown's stars. */
 const EQUALS = /(?:\\?["'`*\]]){0,3}[ \t]{0,20}(?:: ?(?:str|string) ?=|:=|=>|[:=](?!=))\*{0,2}[ \t]{0,20}/.source;
 const VALUE = anyOf(
   /b?"""[^"\n]{1,8000}|b?\\"(?:(?!\\")[^\n]){1,8000}(?=\\")|b?"(?:[^"\\\n]|\\.){1,8000}(?=")/,
@@ -60,17 +60,17 @@ const VALUE = anyOf(
 const LINE_BREAK = /(?:\r?\n|(?:\\r)?\\n)(?:[ \t]|\\t){0,40}/.source;
 const LEADS = [
   NAME + EQUALS,
-  // In a sentence, only what is quoted or has a digit or a sign in it.
+  // In a sentence, a value counts only if it is quoted, or contains a digit or a symbol.
   `${NAME} is:? (?=\\S{0,40}[\\d"'\`!@#$%])`,
   `--[a-z-]{0,20}${NAME} (?!-)|aws_secret_access_key `,
-  // On the next line, where a formatter or YAML puts a long value; and in an attribute of XML.
+  // A value on the next line, where a formatter or YAML puts a long one; and a value in an XML attribute.
   String.raw`${NAME}(?:: [|>][+-]?${LINE_BREAK}|(?::| =)${LINE_BREAK}(?=\\?["'])|\\?" value=)`,
   // SQL, XML, PHP's define, and Kubernetes.
   `(?:password|identified by) (?=')|<${NAME}>|_${NAME}', ?(?=')|name: \\w{0,60}${NAME}(?:\\s|\\\\n){1,40}value: `,
 ];
 const ASSIGNMENT = new RegExp(`(${LEADS.join("|")})(${VALUE})`, "gi");
 
-/** The name of a variable of the environment may go on after the telling word, and its value may hold any sign. */
+/** An environment variable. Its name may continue after the keyword, and its value may contain any symbol. */
 const VARIABLE = new RegExp(
   String.raw`((?<![A-Z0-9_])(?=[A-Z0-9_]{0,60}(?:PASSWORD|SECRET|_KEY|TOKEN)(?![A-Z]))(?:[A-Z0-9_]{3,80}(?:=| = |: )|(?<=ENV )[A-Z0-9_]{3,80} ))((?=[^"'])[^\s"'\\]{3}[^\s"'\\]*|${VALUE})`,
   "g",
@@ -90,14 +90,20 @@ const NOT_A_SECRET = new RegExp(
 function redactValue(whole: string, lead: string, value: string): string {
   const [quote = ""] = /^b?(?:"""|\\?["'`])/.exec(value) ?? [];
   const isCode = quote === "" ? NOT_A_SECRET.test(value) : /^\$\{?[A-Z_]+\}?$/.test(value.slice(quote.length));
-  // These words also count text and name a parser's pieces or a table's column, so a short value of one is no secret.
+  // Words such as "token" also have everyday meanings in code, so a short value of one is not a secret.
   const isWord = !/pass|pwd|secret|api|identified/i.test(lead) && value.length - quote.length < 8;
   return isCode || isWord ? whole : lead + quote + REDACTED;
 }
 
-/** Replaces the keys, tokens and passwords that can be recognised. It cannot know one that has neither a shape nor a name. */
+/**
+ * Replaces the keys, tokens and passwords that it can recognise. It misses a secret with no known shape and no telling
+ * name.
+ */
 export function redact(text: string): string {
-  const shapeless = text.replace(PRIVATE_KEY, REDACTED).replace(SHAPES, REDACTED);
-  const placeless = PLACES.reduce((rest, place) => rest.replace(place, `$1${REDACTED}`), shapeless);
-  return placeless.replace(VARIABLE, redactValue).replace(ASSIGNMENT, redactValue);
+  const withoutShapes = text.replace(PRIVATE_KEY, REDACTED).replace(SHAPES, REDACTED);
+  const withoutPositions = SECRET_POSITIONS.reduce(
+    (rest, place) => rest.replace(place, `$1${REDACTED}`),
+    withoutShapes,
+  );
+  return withoutPositions.replace(VARIABLE, redactValue).replace(ASSIGNMENT, redactValue);
 }

@@ -1,4 +1,7 @@
-/** The version in package.json. Copies of different versions share nothing, because their internals may differ. */
+/**
+ * The version in package.json, which a test keeps equal to this. Different versions share nothing, because their
+ * internals may differ.
+ */
 const VERSION = "0.1.0";
 
 /**

@@ -4,6 +4,6 @@ export function sum<T>(items: Iterable<T>, amountOf: (item: T) => number): numbe
   return total;
 }
 
-/** `part` of `whole`, to three places. `ifNone` stands for a share of nothing. */
+/** `part / whole`, rounded to three places, or `ifNone` if `whole` is 0. */
 export const shareOf = (part: number, whole: number, ifNone = 0): number =>
   whole === 0 ? ifNone : Math.round((1000 * part) / whole) / 1000;

@@ -1,10 +1,12 @@
-/** Gives a function that keeps quoted text from opening or closing any of `tags`, and leaves the rest of it alone. */
+/**
+ * Returns a function that escapes anything in a text that would open or close one of `tags`, and leaves the rest alone.
+ */
 export function defusing(...tags: readonly string[]): (text: string) => string {
   const forged = new RegExp(`<(?=[\\s/\\p{Cf}]{0,200}(?:${tags.join("|")}))`, "giu");
   return (text) => text.replace(forged, "&lt;");
 }
 
-/** An opening tag on one line, whatever its values hold. A value that is `undefined` is left out. */
+/** Writes an opening tag on one line, whatever its values contain. A value that is `undefined` is left out. */
 export function openingTag(tag: string, attributes: Readonly<Record<string, string | number | undefined>>): string {
   const written = Object.entries(attributes).flatMap(([name, value]) =>
     value === undefined

@@ -12,13 +12,13 @@ export function tail(text: string, chars: number): string {
   return text.slice(splitsPair(text, start) ? start + 1 : start);
 }
 
-/** A copy of `text`, for a cache. In V8 a slice keeps alive the whole string that it was cut from. */
+/** Copies `text` for a cache. In V8, a slice keeps alive the whole string that it was cut from. */
 export const detach = (text: string): string => ` ${text}`.slice(1);
 
 export const abbreviate = (text: string, chars: number): string =>
   text.length > chars ? `${head(text, chars)}…` : text;
 
-/** U+0085 ends a line too, though `\s` leaves it out. */
+/** Collapses all whitespace to single spaces, including the line break U+0085, which `\s` does not match. */
 export const oneLine = (text: string): string => text.replace(/[\s\u0085]+/g, " ").trim();
 
 export const formatCount = (count: number): string => String(Math.round(count)).replace(/\B(?=(\d{3}){1,7}$)/g, ",");
@@ -29,7 +29,7 @@ export const percent = (part: number, whole = 1): string => `${whole === 0 ? 0 :
 
 export const plural = (count: number, noun: string): string => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-/** A user's text, as an error message shows it. */
+/** Shortens and quotes a user's text for an error message. */
 export const quoted = (text: string): string => JSON.stringify(abbreviate(text, 80));
 
 /** Writes each match of `unsafe`, a global pattern for single characters, as its JSON escape. */

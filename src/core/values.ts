@@ -2,12 +2,15 @@ import { ThreadfoldError } from "./errors.js";
 import { isBytes, isList, isObject } from "./json.js";
 import { MAX_CHARS, MAX_DEPTH, tooDeep, tooLong } from "./limits.js";
 
-/** What a field or an item weighs beside its text, so that a huge structure of empty values meets the limit too. */
+/**
+ * The size charged for each field or item on top of its text, so that a huge structure of empty values hits the limit
+ * too.
+ */
 const NODE_CHARS = 16;
 
 /**
- * The size of `value` in characters. Throws `too_large` as soon as it passes `maxChars` or the limit on nesting, toward
- * which the first `ownLevels` do not count.
+ * The size of `value` in characters. Throws `too_large` as soon as it exceeds `maxChars` or the limit on nesting. The
+ * first `ownLevels` levels don't count toward that limit.
  */
 export function measure(value: unknown, path: string, maxChars = MAX_CHARS, ownLevels = 0): number {
   let chars = 0;
@@ -69,7 +72,7 @@ export function toBuffer(bytes: Uint8Array | ArrayBuffer): Buffer {
   return bytes instanceof Uint8Array ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length) : Buffer.from(bytes);
 }
 
-/** `value` with every lone surrogate replaced by U+FFFD. Whatever holds none is returned as the same object. */
+/** `value` with every lone surrogate replaced by U+FFFD. Anything without one is returned as the same object. */
 export function wellFormed(value: unknown): unknown {
   if (typeof value === "string") return value.toWellFormed();
   if (isList(value)) {

@@ -4,7 +4,10 @@ const FRAME_MAGIC = 0xfd2fb528;
 const MAX_BLOCK_BYTES = 128 * 1024;
 const [RLE_BLOCK, COMPRESSED_BLOCK] = [1, 2];
 
-/** The most that whole frames can hold, by their blocks' headers (RFC 8878, section 3.1). Throws if one is cut short. */
+/**
+ * The most bytes that the frames can decode to, from their block headers (RFC 8878, section 3.1). Throws if a frame is
+ * truncated.
+ */
 function findMaxSize(bytes: Buffer): number {
   let [at, size] = [0, 0];
   while (at < bytes.length) {
@@ -32,7 +35,7 @@ function findMaxSize(bytes: Buffer): number {
   return size;
 }
 
-/** `undefined` if the result would be over `maxBytes`. It throws if the bytes are not zstd. */
+/** Returns `undefined` if the result would be over `maxBytes`. Throws if the bytes are not zstd. */
 export async function decodeZstd(bytes: Buffer, maxBytes: number): Promise<Buffer | undefined> {
   let maxSize: number;
   try {
@@ -44,7 +47,8 @@ export async function decodeZstd(bytes: Buffer, maxBytes: number): Promise<Buffe
   const { ZSTDDecoder } = await import("zstddec");
   const decoder = new ZSTDDecoder();
   await decoder.init();
-  // It never writes more than it is given room for. It returns nothing both when that is too little and for damaged data.
+  // The decoder never writes more than the size that it is given. It returns nothing both if that is too small and if
+  // the data is damaged.
   const decoded = decoder.decode(bytes, Math.min(maxSize, maxBytes));
   if (decoded.length > 0) return Buffer.from(decoded.buffer, decoded.byteOffset, decoded.length);
   if (maxSize > maxBytes) return undefined;

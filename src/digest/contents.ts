@@ -1,25 +1,25 @@
-// Shares out a digest's tokens among its sections, in the order of what is worst to lose.
+// Divides a digest's tokens among its sections, starting with what would be worst to lose.
 
 import type { Section } from "./frame.js";
 import type { DigestSettings, Summary } from "./input.js";
 import type { Ledger } from "./ledger.js";
 import type { Notebook } from "./notes/note.js";
-import { inHand } from "./notes/requests.js";
+import { splitCurrentRequest } from "./notes/requests.js";
 import type { Selection } from "./notes/selection.js";
 import type { Reading } from "./progress.js";
-import { actionsSection, byPriority, inBrief } from "./sections/actions.js";
+import { actionsSection, shortenAction, sortActions } from "./sections/actions.js";
 import { eventsSection } from "./sections/events.js";
 import { chooseExcerpts } from "./sections/excerpts.js";
 import { fileLines, filesSections } from "./sections/files.js";
 import { instructionsSection } from "./sections/instructions.js";
-import { chooseNames, namesShown } from "./sections/names.js";
+import { chooseNames, findNames } from "./sections/names.js";
 import { OPEN_WORK_TITLE, openWorkLines } from "./sections/open-work.js";
 import { notCoveredBy, summarySection } from "./sections/summary.js";
 import type { View } from "./view.js";
 
-/** The most of the room that each part takes before the others have had their turn. */
+/** The largest share of the room that each section takes on the first pass. */
 const SHARES = {
-  inHand: 0.1,
+  currentRequest: 0.1,
   standing: 0.2,
   open: 0.04,
   actions: 0.04,
@@ -27,44 +27,52 @@ const SHARES = {
   names: 0.07,
 };
 
-/** In a small room, such as a phone call's, a share would hold next to nothing. */
+/**
+ * In a small room, such as a phone call's, a share alone would be too small to use, so each section gets at least this.
+ */
 const MIN_SECTION_TOKENS = 150;
 const SMALL_ROOM_TOKENS = 3000;
 const tokensFor = (share: number, room: number): number => Math.max(MIN_SECTION_TOKENS, room * share);
 
-/** A few sentences, in case the latest task is a nudge that was not recognised. */
+/**
+ * The space for a few sentences of earlier requests, in case the latest one is an unrecognised nudge such as "go on".
+ */
 const EARLIER_TASKS = { tokens: 200, share: 0.06 };
 
-/** Where even the essentials do not fit, the instructions leave some tokens for the request in hand. */
+/**
+ * If even the essentials don't fit, the instructions take only this share, to leave some tokens for the current
+ * request.
+ */
 const STANDING_SHARE = 0.7;
 
 /**
- * Events take this share of what the instructions, open work and actions leave, and then whatever the rest do not want.
- * In a small room the newest exchanges show little code, so an agent needs more of it from the digest.
+ * The share that events take of what is left after instructions, open work and actions. They later get any tokens that
+ * no other section uses. The share is lower in a small room, where the newest exchanges show little code and an agent
+ * needs more excerpts.
  */
 const eventsShare = (room: number): number => Math.min(0.5, Math.max(0.3, room / 48_000));
 
 /** Names take at most this share of what events and files leave. Excerpts get the rest. */
 const NAMES_SHARE = 0.4;
 
-/** About ten paths stay whole at a budget of 32,000. */
+/** How many file paths are written in full: about ten at a budget of 32,000. */
 const WHOLE_PATHS_PER_TOKEN = 1 / 3000;
 
-/** The titles of the sections that are chosen after the essentials. */
+/** The tokens for the titles of the sections that are chosen after the essentials. */
 const TITLE_TOKENS = 30;
 
-/** What to hold back from the excerpts for each name, where there are few. */
+/** The tokens to hold back from the excerpts for each name, when there are few names. */
 const TOKENS_PER_NAME = 10;
 
 /** Everything that one digest is chosen from. */
-export interface Material extends Reading {
+export interface DigestMaterial extends Reading {
   readonly ledger: Ledger;
   readonly view: View;
 }
 
 /**
- * Takes the user's instructions, the request in hand and the first request. Returns their tokens. Only the instructions
- * may take the `summaryTokens` too.
+ * Selects the essentials: the user's instructions, the current request and the first request. Returns their tokens.
+ * Only the instructions may also use the `summaryTokens`.
  */
 export function takeEssentials(
   selection: Selection,
@@ -78,8 +86,8 @@ export function takeEssentials(
   const left = (): number => maxTokens - summaryTokens - spent;
   const opening = selection.withIds(notebook.opening);
   spent += selection.take(opening.slice(0, 1), left() / 2);
-  const { current, earlier } = inHand(notebook.requests);
-  spent += selection.take(selection.withIds(current), Math.min(room * SHARES.inHand, left()));
+  const { current, earlier } = splitCurrentRequest(notebook.requests);
+  spent += selection.take(selection.withIds(current), Math.min(room * SHARES.currentRequest, left()));
   spent += selection.take(standing, Math.min(forStanding - standingTokens, left()));
   spent += selection.take(
     selection.withIds(earlier),
@@ -94,19 +102,19 @@ export const noteSections = (selection: Selection, { waiting }: Notebook, summar
   eventsSection(selection.notes, waiting),
 ];
 
-/** Adds to the essentials in `selection`, within `maxTokens` more. */
+/** Chooses all the sections. It adds at most `maxTokens` to the essentials that are already in `selection`. */
 export function chooseSections(
-  { ledger, notebook, ranked, work, view, now }: Material,
+  { ledger, notebook, ranked, work, view, now }: DigestMaterial,
   selection: Selection,
   summary: Summary | undefined,
   maxTokens: number,
   { room, meter }: DigestSettings,
 ): Section[] {
   let left = maxTokens - TITLE_TOKENS;
-  const takeLines = <T>(items: readonly T[], share: number, lineOf: (item: T) => string): T[] => {
+  const takeLines = <T>(items: readonly T[], share: number, toLine: (item: T) => string): T[] => {
     const floor = left - Math.min(tokensFor(share, room), left / 2);
     return items.filter((item) => {
-      const cost = left > floor ? meter.text(lineOf(item)) + 1 : 1;
+      const cost = left > floor ? meter.text(toLine(item)) + 1 : 1;
       if (left - cost < floor) return false;
       left -= cost;
       return true;
@@ -114,7 +122,7 @@ export function chooseSections(
   };
   const open = takeLines(openWorkLines(work, view.seqs, now), SHARES.open, String);
   const actions = takeLines(
-    byPriority(ledger.actions).map((action) => (room < SMALL_ROOM_TOKENS ? inBrief(action) : action)),
+    sortActions(ledger.actions).map((action) => (room < SMALL_ROOM_TOKENS ? shortenAction(action) : action)),
     SHARES.actions,
     ({ line }) => line,
   );
@@ -144,7 +152,7 @@ export function chooseSections(
   const shown = new Set([
     ...view.names,
     ...excerpts.names,
-    ...namesShown([...said, ...files.map(({ line }) => line)].join(" ")),
+    ...findNames([...said, ...files.map(({ line }) => line)].join(" ")),
   ]);
   const names = chooseNames(ledger.names, shown, Math.min(left, tokensFor(SHARES.names, room)), meter);
   return [

@@ -1,30 +1,30 @@
 import { rangeHandle } from "../core/handles.js";
 import { type Message, textPart } from "../core/message.js";
 import { chooseSections, noteSections, takeEssentials } from "./contents.js";
-import { renderDigest, renderHandle } from "./frame.js";
+import { renderDigest, renderMinimalDigest } from "./frame.js";
 import type { DigestSettings } from "./input.js";
 import type { Ledger } from "./ledger.js";
 import { Selection } from "./notes/selection.js";
 import type { Reading } from "./progress.js";
 import { withRecallHint } from "./recall-hint.js";
 import { summarySection, summaryTokens, summaryWithin } from "./sections/summary.js";
-import { type ShownExchange, viewOf } from "./view.js";
+import { buildView, type ShownExchange } from "./view.js";
 
-/** What a compaction that was asked for sets for itself. */
+/** Limits on a digest's size. A compaction that the caller asked for sets its own. */
 export interface DigestLimits {
   readonly maxTokens: number;
-  /** Default: most of `maxTokens`. */
+  /** Defaults to `SUMMARY_SHARE` of `maxTokens`. */
   readonly maxSummaryTokens?: number;
-  /** A digest of this size would save nothing, so even the essentials give way. */
+  /** A digest of this size would save nothing, so even the essentials are cut to stay below it. */
   readonly uselessTokens?: number;
 }
 
 export interface DigestRequest extends DigestLimits {
   readonly ledger: Ledger;
-  /** The first message that is folded, and the last. */
+  /** The seqs of the first and last folded messages. */
   readonly from: number;
   readonly to: number;
-  /** Of the whole context before this fold. */
+  /** The reading of the whole context before this fold. */
   readonly reading: Reading;
   /** What stays in the context, and so need not be repeated. */
   readonly visible: readonly ShownExchange[];
@@ -32,17 +32,21 @@ export interface DigestRequest extends DigestLimits {
   readonly hardMaxTokens: number;
 }
 
-/** A summary gives no names or code to copy, so it leaves part of the digest for those. */
+/**
+ * The share of the digest that a summary may take. A summary has no names or code to copy, so the rest is left for
+ * those.
+ */
 const SUMMARY_SHARE = 0.6;
 
-/** The preamble and the titles of the essentials; and the shortest recall hint, which has room even where there is none. */
+/** The tokens for the preamble and the titles of the essential sections. */
 const FRAME_TOKENS = 80;
+/** The tokens of the shortest recall hint. They are reserved even if the request has no recall tool. */
 const HINT_TOKENS = 30;
 
-/** The sum of the pieces is close to the count of the whole, but only the count can be relied on. */
+/** Adding up the pieces only approximates the count of the whole digest, so estimates get this margin. */
 const ESTIMATE_MARGIN = 1.1;
 
-/** A digest that is this far over its share is not worth writing again. */
+/** A digest may exceed its limit by this factor before it is written again, smaller. */
 const OVERRUN = 1.05;
 
 export const digestMessage = (seq: number, text: string): Message => ({
@@ -52,7 +56,9 @@ export const digestMessage = (seq: number, text: string): Message => ({
   parts: [textPart(text)],
 });
 
-/** What a digest needs for the user's instructions and the request in hand, if only the messages `keptSeqs` stay. */
+/**
+ * The tokens that a digest needs for the user's instructions and current request, if only the messages `keptSeqs` stay.
+ */
 export function essentialTokens(reading: Reading, keptSeqs: ReadonlySet<number>, settings: DigestSettings): number {
   const { room, meter, recallHint = "" } = settings;
   const selection = new Selection(reading.notebook.notes, ({ seq }) => keptSeqs.has(seq));
@@ -61,13 +67,13 @@ export function essentialTokens(reading: Reading, keptSeqs: ReadonlySet<number>,
   return tokens === 0 ? 0 : Math.ceil(ESTIMATE_MARGIN * tokens) + frameTokens;
 }
 
-/** The message that stands for everything folded, within its tokens. `undefined` if not even its handle fits. */
+/** Writes the digest as a message. Returns `undefined` if there is no room even to say which messages were folded. */
 export function writeDigest(request: DigestRequest, settings: DigestSettings): Message | undefined {
   const { ledger, from, to, reading, maxTokens, hardMaxTokens, uselessTokens = Number.POSITIVE_INFINITY } = request;
   const { meter, room, recallHint } = settings;
   const handle = rangeHandle(from, to);
   const toMessage = (text: string): Message => digestMessage(from, withRecallHint(text, recallHint));
-  const material = { ...reading, ledger, view: viewOf(request.visible, settings) };
+  const material = { ...reading, ledger, view: buildView(request.visible, settings) };
   const usefulTokens = Math.min(hardMaxTokens, uselessTokens - 1);
   const maxSummaryTokens = Math.min(
     request.maxSummaryTokens ?? maxTokens * SUMMARY_SHARE,
@@ -89,7 +95,7 @@ export function writeDigest(request: DigestRequest, settings: DigestSettings): M
     if (meter.message(digest) <= Math.min(usefulTokens, OVERRUN * Math.max(maxTokens, used))) return digest;
   }
   const summary = summaryWithin(maxSummaryTokens, settings);
-  return [...(summary ? [renderDigest(handle, [summarySection(summary)])] : []), renderHandle(handle)]
+  return [...(summary ? [renderDigest(handle, [summarySection(summary)])] : []), renderMinimalDigest(handle)]
     .map(toMessage)
     .find((digest) => meter.message(digest) <= hardMaxTokens);
 }

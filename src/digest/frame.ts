@@ -6,8 +6,9 @@ export const DIGEST_TAG = "folded_history";
 const defuse = defusing(DIGEST_TAG);
 const wrap = (body: string): string => `<${DIGEST_TAG}>\n${defuse(body)}\n</${DIGEST_TAG}>`.toWellFormed();
 
-/** The smallest digest that there is. */
-export const renderHandle = (handle: string): string => wrap(`Earlier messages (${handle}) were folded to save room.`);
+/** The smallest possible digest, which says only which messages were folded. */
+export const renderMinimalDigest = (handle: string): string =>
+  wrap(`Earlier messages (${handle}) were folded to save room.`);
 
 export interface Section {
   readonly title: string;
@@ -24,18 +25,21 @@ export function renderDigest(handle: string, sections: readonly Section[]): stri
   return wrap([preamble, ...written].join("\n\n"));
 }
 
-/** A fence longer than any run of backticks inside it, so that quoted text cannot pass for the digest's own. */
+/**
+ * Wraps `text` in a fence that is longer than any run of backticks in it, so that it cannot be mistaken for the
+ * digest's own text.
+ */
 export function fenced(text: string): string {
   const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = "`".repeat(longest + 1);
   return `${fence}\n${text}\n${fence}`;
 }
 
-/** The start of `text` on one line, so that it cannot begin a line of the digest. */
+/** The start of `text` with no line breaks, so that quoted text cannot begin a new line of the digest. */
 export const shortLine = (text: string, chars: number): string => abbreviate(oneLine(head(text, 8 * chars)), chars);
 
-/** The same in quotation marks which it cannot close, for what a tool returned. */
+/** Like `shortLine`, but quoted and escaped, for text that a tool returned. */
 export const toolQuote = (text: string, chars: number): string => JSON.stringify(shortLine(text, chars));
 
-/** A name that came with a message or a call, on one line and unable to end its label. */
+/** Makes a speaker's, tool's or file's name safe for a label, by removing line breaks and punctuation. */
 export const safeName = (name: string): string => abbreviate(oneLine(name.replace(/[^\p{L}\p{N}_. -]/gu, " ")), 60);

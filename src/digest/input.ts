@@ -7,13 +7,13 @@ export interface DigestExchange {
   readonly kind: "instruction" | "user" | "reply";
   readonly messages: readonly Message[];
   readonly outputs: readonly Output[];
-  /** How many tokens had been said by its end. Age is measured in these. */
+  /** The tokens in the conversation up to the end of this exchange. Age is measured in these tokens. */
   readonly position: number;
-  /** The command that the reply before it wrote out, for agents that get their outputs back as user messages. */
+  /** The command that the previous reply wrote in its text, for agents that get their outputs back as user messages. */
   readonly answers?: string;
 }
 
-/** A model's summary of the messages up to some point. It joins each digest that is written from then on. */
+/** A model's summary of the messages up to some point. It is included in every digest that is written afterwards. */
 export interface Summary {
   readonly handle: string;
   readonly text: string;
@@ -21,13 +21,13 @@ export interface Summary {
 
 /** Everything that a digest depends on, besides the history. */
 export interface DigestSettings {
-  /** The budget less the system prompt and tools. */
+  /** The budget minus the system prompt and tools. */
   readonly room: number;
   readonly policy: ToolPolicy & { readonly excerpts: boolean };
   readonly meter: Meter;
   /** The line that tells the model how to call the recall tool, if the request has it. */
   readonly recallHint?: string;
   readonly summary?: Summary;
-  /** Calls from before this position leave their actions and files, but no names or excerpts. Default 0. */
+  /** Calls before this position contribute their actions and files, but no names or excerpts. Defaults to 0. */
   readonly quotesFrom?: number;
 }

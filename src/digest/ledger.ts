@@ -1,28 +1,28 @@
 import { basename } from "../core/file-names.js";
 import { samePath } from "../tools/activity.js";
 import { choosePassages } from "./excerpts/choose-passages.js";
-import { type Passage, passagesOf } from "./excerpts/passages.js";
+import { type Passage, splitPassages } from "./excerpts/passages.js";
 import { type Rewrite, toRewrite, withoutStale } from "./excerpts/stale.js";
 import type { DigestExchange, DigestSettings } from "./input.js";
 import { EMPTY_PROGRESS, type Progress, type Reading } from "./progress.js";
 import { type ActionLog, logActions } from "./sections/actions.js";
 import { type FileNote, noteFile } from "./sections/files.js";
 import { type Name, noteNames, rankNames } from "./sections/names.js";
-import { fileSourcesOf, sourcesOf } from "./sources.js";
+import { listFileSources, listSources } from "./sources.js";
 
 /**
- * What is remembered about everything folded so far. Each digest is written from it afresh, so nothing decays by being
- * summarised twice. Its size follows the room, never the length of the history.
+ * What is remembered about everything folded so far. Each digest is written afresh from the ledger, so nothing is
+ * degraded by being summarized twice. Its size depends on the room, and never on the length of the history.
  */
 export interface Ledger extends Progress, ActionLog {
   readonly passages: readonly Passage[];
   readonly passageCount: number;
   readonly names: readonly Name[];
-  /** The most recently used last. */
+  /** Ordered by last use, with the most recent last. */
   readonly files: readonly FileNote[];
 }
 
-/** Threads keep ledgers as a cache. Raise this when their shape changes, and the old ones are rebuilt from the log. */
+/** Threads store ledgers as a cache. Raise this when their shape changes, so that old ones are rebuilt from the log. */
 export const LEDGER_VERSION = 3;
 
 export const EMPTY_LEDGER: Ledger = {
@@ -35,11 +35,16 @@ export const EMPTY_LEDGER: Ledger = {
   files: [],
 };
 
-/** The ledger holds more than one digest can, because what is worth quoting depends on what else is visible. */
+/**
+ * The ledger keeps this many rooms of passages. That is more than a digest can quote, because what is worth quoting
+ * depends on what else is visible.
+ */
 const EXCERPT_ROOMS = 1;
 const NAMES_PER_ROOM_TOKEN = 0.1;
 
-/** Adds the exchanges that are `gone` to the ledger. The reading is of the whole context from which they go. */
+/**
+ * Adds the exchanges that are `gone` to the ledger. The reading must cover the whole context that they are folded from.
+ */
 export function recordFolded(
   ledger: Ledger,
   { settled, now }: Reading,
@@ -56,16 +61,16 @@ export function recordFolded(
 
   for (const exchange of gone) {
     if (exchange.outputs.length > 0 && exchange.position < quotesFrom) {
-      files = fileSourcesOf(exchange).reduce(noteFile, files);
+      files = listFileSources(exchange).reduce(noteFile, files);
       continue;
     }
-    for (const source of sourcesOf(exchange, policy)) {
+    for (const source of listSources(exchange, policy)) {
       const { write } = source;
       if (write?.path) {
         const name = basename(write.path);
         rewrites.set(name, [...(rewrites.get(name) ?? []), toRewrite(write, passageCount)]);
       }
-      const found = policy.excerpts ? passagesOf(source, exchange.position, passageCount) : [];
+      const found = policy.excerpts ? splitPassages(source, exchange.position, passageCount) : [];
       for (const passage of found) passages.push(passage);
       passageCount += found.length + 1;
       noteNames(names, source, exchange.position);
@@ -87,11 +92,14 @@ export function recordFolded(
   };
 }
 
-/** Adds the actions and files of `exchanges`, which may be older than what the ledger has, so its later changes stand. */
+/**
+ * Adds the actions and files of `exchanges`. They may be older than the ledger's, so a file that the ledger lists as
+ * changed is left as it is.
+ */
 export function withCalls(ledger: Ledger, exchanges: readonly DigestExchange[], { policy }: DigestSettings): Ledger {
   if (exchanges.length === 0) return ledger;
   const files = exchanges
-    .flatMap((exchange) => sourcesOf(exchange, policy))
+    .flatMap((exchange) => listSources(exchange, policy))
     .filter(({ path }) => path && !ledger.files.some((file) => file.isChanged && samePath(file.path, path)))
     .reduce(noteFile, ledger.files);
   return { ...ledger, ...logActions(ledger, exchanges), files };

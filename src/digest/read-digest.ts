@@ -1,7 +1,10 @@
-// Reads a digest back, to find what it says of one message.
+// Parses a written digest, to find what it says about one message.
 import { covers } from "../core/handles.js";
 
-/** A line, with any fenced block below it. Whatever is quoted is on one line or inside a fence, so it starts no entry. */
+/**
+ * Matches a line and any fenced block below it. Quoted text is always on one line or inside a fence, so it never starts
+ * an entry.
+ */
 const ENTRY = /^(?:## (?<title>.*)|(?<handle>#\d\S*).*)(?:\n(?<fence>`{3,})\n(?<block>[\s\S]*?)\n\k<fence>$)?/gm;
 
 interface Mention {

@@ -36,7 +36,7 @@ export const SOURCE_KINDS = [
 ] as const;
 export type SourceKind = (typeof SOURCE_KINDS)[number];
 
-/** One piece of text in an exchange, sorted by who made it and why. */
+/** One piece of text in an exchange, classified by who wrote it and why. */
 export interface Source {
   readonly kind: SourceKind;
   readonly handle: string;
@@ -45,13 +45,13 @@ export interface Source {
   readonly text: string;
   readonly path?: string;
   readonly write?: Write;
-  /** Its names matter, but quoting it would not help. */
+  /** Whether only its names matter, because quoting it would not help. */
   readonly isDoneWith?: boolean;
 }
 
 const LABEL_CHARS = 80;
 
-/** The list of actions shows this much of each argument. */
+/** How many characters of each argument the list of actions shows. */
 export const VALUE_CHARS = 60;
 
 /** The lines that a harness puts ahead of a command's output, and the notes that it puts after a file. */
@@ -61,7 +61,7 @@ const NUMBERED_LINE = /^ {0,8}\d{1,6}(?:\t|→|: ?(?!\d)|\| )/gm;
 
 const plain = (text: string): string => (text.includes("\u001b") ? stripAnsi(text) : text).replaceAll("\r", "");
 
-/** An output without its colours, and without what the harness put around it. */
+/** Removes colour codes from an output, and whatever the harness put around it. */
 export function cleanOutput(output: string): string {
   const text = plain(output);
   const note = text.lastIndexOf("<system-reminder>");
@@ -69,8 +69,8 @@ export function cleanOutput(output: string): string {
   return body.replace(OUTPUT_HEADER, "").replace(WRAPPER_LINE, "");
 }
 
-/** A command, or a tool with what it was asked about. */
-function labelOf(name: string, { command, notes }: Activity): string {
+/** The command, or the tool's name with its short arguments. */
+function writeLabel(name: string, { command, notes }: Activity): string {
   const label =
     command === undefined
       ? [name, ...notes.filter((note) => note.length < LABEL_CHARS / 2)].join(" ")
@@ -81,7 +81,7 @@ function labelOf(name: string, { command, notes }: Activity): string {
 function outputSource(handle: string, name: string, output: string, activity: Activity, failed: boolean): Source {
   const { kind, path } = activity;
   const text = cleanOutput(output);
-  const label = labelOf(name, activity);
+  const label = writeLabel(name, activity);
   if (!failed && (kind === "read" || kind === "write")) {
     const isEcho = kind === "write";
     const lines = isEcho
@@ -98,7 +98,8 @@ function outputSource(handle: string, name: string, output: string, activity: Ac
       text: lines.replace(NUMBERED_LINE, ""),
     };
   }
-  // Free text from a tool, such as a web page, could hold anything. A record has a shape, so it may be quoted.
+  // Free text from a tool, such as a web page, could contain anything. A JSON record is structured, so it may be
+  // quoted.
   const isRecord = kind === "lookup" && !failed && /^[\s[]{0,40}[{"]/.test(text);
   return { kind: isRecord ? "record" : "output", handle, label, text };
 }
@@ -114,12 +115,12 @@ function activitySources(handle: string, name: string, activity: Activity): Sour
       text: plain(write.written),
       write,
     }));
-  // A search, a read or a commit is done with. A build or a test is run again, word for word.
+  // A search, a read or a commit won't be repeated. A build or a test will be run again, word for word.
   const isDoneWith = activity.kind === "search" || activity.kind === "read" || /^git /.test(bareCommand(command ?? ""));
   if (command !== undefined || isDoneWith) {
     const text = plain(command ?? notes.join("\n"));
     return [
-      { kind: "command", handle, label: command === undefined ? name : labelOf(name, activity), text, isDoneWith },
+      { kind: "command", handle, label: command === undefined ? name : writeLabel(name, activity), text, isDoneWith },
     ];
   }
   return [
@@ -147,7 +148,7 @@ function textSources(handle: string, text: string, speaker: "user" | "assistant"
 function userSources(message: Message, part: TextPart, { answers }: DigestExchange): Source[] {
   const { typed, rulesKey } = userParts(message, answers).find((one) => one.part === part) ?? {};
   const [handle, text] = [handleOf(message, part), part.text];
-  // A rules file is folded once a newer copy has replaced it.
+  // A rules file is folded only after a newer copy has replaced it, so there is nothing in it to quote.
   if (rulesKey !== undefined) return [];
   if (typed) return textSources(handle, plain(text), "user");
   const activity = shellActivity(answers ?? "");
@@ -155,7 +156,7 @@ function userSources(message: Message, part: TextPart, { answers }: DigestExchan
   return [answers === undefined ? { ...source, label: "note" } : source];
 }
 
-/** A file that was read along with others. Which of the text is its own cannot be told. */
+/** A file that was read along with others. It has no text, because the output cannot be split among the files. */
 const fileSource = (handle: string, path: string): Source => ({ kind: "read", handle, label: path, path, text: "" });
 
 const resultSources = ({ handle, call, text, activity, failed }: Output): Source[] => [
@@ -165,7 +166,7 @@ const resultSources = ({ handle, call, text, activity, failed }: Output): Source
 
 function callSources(handle: string, call: CallPart, activity: Activity, failed: boolean): Source[] {
   const { kind, notes } = activity;
-  // Other sections have these, in their latest state.
+  // Other sections show the latest state of to-do lists and questions.
   if (kind === "lookup" && (isTodoCall(call) || questionsIn(call).length > 0))
     return [{ kind: "prose", handle, label: call.name, text: notes.filter((note) => note.includes(" ")).join("\n") }];
   if (kind === "lookup" && isKnownAction(call) && notes.every((note) => note.length <= VALUE_CHARS))
@@ -173,7 +174,10 @@ function callSources(handle: string, call: CallPart, activity: Activity, failed:
   return kind === "write" && failed ? [] : activitySources(handle, call.name, activity);
 }
 
-/** Its result is opaque too, so the files that it read are taken from the call. */
+/**
+ * The sources of a call to a provider's built-in tool. Its result is opaque, so the files that it read come from the
+ * call.
+ */
 function builtInSources(handle: string, call: CallPart, policy: ToolPolicy): Source[] {
   const activity = activityOf(call, policy.toolKinds);
   const { kind, path, otherReads = [] } = activity;
@@ -182,7 +186,7 @@ function builtInSources(handle: string, call: CallPart, policy: ToolPolicy): Sou
 }
 
 /** The texts of an exchange, in order. */
-export function sourcesOf(exchange: DigestExchange, policy: ToolPolicy): Source[] {
+export function listSources(exchange: DigestExchange, policy: ToolPolicy): Source[] {
   const { outputs, messages } = exchange;
   const byResult = groupBy(outputs, ({ result }): Part => result);
   const byCall = groupBy(outputs, ({ call, outerCall }) => outerCall ?? call);
@@ -211,7 +215,7 @@ export function sourcesOf(exchange: DigestExchange, policy: ToolPolicy): Source[
 }
 
 /** Only the files that an exchange's calls read or wrote, without their text. */
-export const fileSourcesOf = ({ outputs, messages }: DigestExchange): Source[] =>
+export const listFileSources = ({ outputs, messages }: DigestExchange): Source[] =>
   outputs.flatMap(({ handle, failed, activity, call, outerCall = call }): Source[] => {
     const { kind, path, otherReads = [] } = activity;
     if (failed) return [];
@@ -223,14 +227,14 @@ export const fileSourcesOf = ({ outputs, messages }: DigestExchange): Source[] =
 
 /** A shell command that was run. */
 export interface Run {
-  /** Of the start of its exchange. */
+  /** The first seq of its exchange. */
   readonly seq: number;
-  /** Of its output. */
+  /** The handle of its output. */
   readonly handle: string;
   readonly command: string;
   readonly text: string;
   readonly failed: boolean;
-  /** It is a tool's call, which only stands for a command. */
+  /** Whether it is really a tool call that is being treated as a command. */
   readonly isAction?: boolean;
 }
 

@@ -1,4 +1,5 @@
-// The digest reads a script as the calls that it made, and does not read what the recall tool brought back.
+// Splits a script into the calls that it made, and skips what the recall tool returned, before the digest reads an
+// exchange.
 import { objectOf, scalarText, tryParseJson } from "../core/json.js";
 import { type CallPart, isText, textOf } from "../core/message.js";
 import { isRecallCall, withoutRecallAnswers } from "../search/recall-answer.js";
@@ -10,7 +11,7 @@ import { looksFailed, type Output, type ToolPolicy } from "../tools/outputs.js";
 const SCRIPT_HEADER = /^Script (.{1,60})\nWall time.{1,40}\nOutput:\n{0,2}/;
 const SCRIPT_ERROR = /^Script error:\n/m;
 
-/** A command's result that a script printed whole, in the words that Codex uses outside a script. */
+/** Rewrites a command's result that a script printed as JSON into the form that Codex uses outside a script. */
 function asPlainOutput(text: string): string {
   const { output, exit_code, session_id } = objectOf(/^\{\s{0,9}"/.test(text) && tryParseJson(text));
   if (typeof output !== "string" || (exit_code ?? session_id) === undefined) return text;
@@ -21,46 +22,52 @@ function asPlainOutput(text: string): string {
   return `Result: printed\nProcess ${status}\nOutput:\n${output}`;
 }
 
-interface Made {
+interface ScriptCall {
   readonly call: CallPart;
   readonly activity: Activity;
 }
 
 interface Step {
-  /** Absent for a text that may be any of several calls'. */
+  /** Absent for a text that could have come from any of several calls. */
   readonly call?: CallPart;
   readonly activity: Activity;
   readonly text: string;
   readonly isStopped?: boolean;
 }
 
-/** With a text for each call, they are taken to be in the same order. Otherwise it cannot be told whose a text is. */
-function shareOut(made: readonly Made[], texts: readonly string[]): Step[] {
-  if (texts.length === made.length) return made.map((step, at) => ({ ...step, text: texts[at] ?? "" }));
+/**
+ * Matches what a script printed to its calls. With one text per call, they are assumed to be in order. Otherwise the
+ * texts are joined.
+ */
+function matchOutputs(scriptCalls: readonly ScriptCall[], texts: readonly string[]): Step[] {
+  if (texts.length === scriptCalls.length) return scriptCalls.map((step, at) => ({ ...step, text: texts[at] ?? "" }));
   const text = texts.join("\n");
-  const printing = made.filter(({ activity }) => activity.kind !== "write");
+  const printing = scriptCalls.filter(({ activity }) => activity.kind !== "write");
   const commands = printing.filter(({ activity }) => activity.kind === "command");
-  // Commands are then judged as one, like the steps of a shell's line.
+  // The commands are then judged together, like the steps of one shell line.
   const owners = commands.length > 0 ? commands : printing;
   const activity = joinActivities(owners.map((step) => step.activity));
   if (owners.length !== 1 && commands.length === 0)
-    return [...made.map((step) => ({ ...step, text: "" })), { activity: { ...activity, otherReads: [] }, text }];
-  return made.flatMap((step) => {
+    return [...scriptCalls.map((step) => ({ ...step, text: "" })), { activity: { ...activity, otherReads: [] }, text }];
+  return scriptCalls.flatMap((step) => {
     if (step === owners.at(-1)) return { ...step, activity, text };
     return owners.includes(step) ? [] : { ...step, text: "" };
   });
 }
 
 /** A script stops at the call that threw: the one that its error names, or else the first that printed nothing. */
-function untilError(made: readonly Made[], texts: readonly string[], error: string): Step[] {
-  const named = made.map(({ call }, at) => (error.includes(call.name) ? at : -1)).filter((at) => at >= 0);
+function matchUntilError(scriptCalls: readonly ScriptCall[], texts: readonly string[], error: string): Step[] {
+  const named = scriptCalls.map(({ call }, at) => (error.includes(call.name) ? at : -1)).filter((at) => at >= 0);
   const at = named.find((one) => one >= texts.length) ?? named.at(-1) ?? texts.length;
-  const thrower = made[at];
-  return [...shareOut(made.slice(0, at), texts), ...(thrower ? [{ ...thrower, text: error, isStopped: true }] : [])];
+  const thrower = scriptCalls[at];
+  return [
+    ...matchOutputs(scriptCalls.slice(0, at), texts),
+    ...(thrower ? [{ ...thrower, text: error, isStopped: true }] : []),
+  ];
 }
 
 function splitScript(output: Output, calls: readonly CallPart[], { toolKinds }: ToolPolicy): Output[] {
-  const made = calls
+  const scriptCalls = calls
     .filter((call) => !isRecallCall(call))
     .map((call) => ({ call, activity: activityOf(call, toolKinds) }));
   const [first = "", ...rest] = withoutRecallAnswers(output.result)
@@ -70,17 +77,20 @@ function splitScript(output: Output, calls: readonly CallPart[], { toolKinds }: 
   const texts = [...(first === header ? [] : [first.slice(header.length)]), ...rest];
   const [printed = "", error] = status === "failed" ? (texts.pop() ?? "").split(SCRIPT_ERROR, 2) : [];
   const outputs = [...texts, ...(printed === "" ? [] : [printed])].map(asPlainOutput);
-  // Its cell's id is how a later call waits for it.
+  // Keep the status, because it has the cell id with which a later call waits for the script.
   if (status.startsWith("running")) outputs.splice(0, outputs.length, `Process ${status}\n${outputs.join("\n")}`);
-  const steps = error === undefined ? shareOut(made, outputs) : untilError(made, outputs, error);
+  const steps = error === undefined ? matchOutputs(scriptCalls, outputs) : matchUntilError(scriptCalls, outputs, error);
   return steps.map(({ call, activity, text, isStopped }) => {
     const failed = output.result.isError || isStopped === true || looksFailed(text, activity);
     return { ...output, call, outerCall: output.call, activity, text, failed };
   });
 }
 
-/** An output for each call that was made, less those of the recall tool, which only repeat the history. */
-export function stepsIn(outputs: readonly Output[], policy: ToolPolicy): Output[] {
+/**
+ * Returns one output for each call that was really made. Calls of the recall tool are left out, since they only repeat
+ * the history.
+ */
+export function expandScripts(outputs: readonly Output[], policy: ToolPolicy): Output[] {
   return outputs.flatMap((output) => {
     const { call, result } = output;
     if (call && isRecallCall(call)) return [];

@@ -1,16 +1,16 @@
 /** A block in tags, or the text between two such blocks. */
 export interface Block {
   readonly tag?: string;
-  /** With its tags. */
+  /** The block's text, including its tags. */
   readonly text: string;
-  /** It may be only part of what an earlier block quotes, because that block's closing tag comes more than once. */
+  /** Whether this may really be inside an earlier block, because that block's closing tag appears more than once. */
   readonly isDoubtful: boolean;
 }
 
 /** A harness wraps its notes in a few blocks at most. */
 const MAX_BLOCKS = 30;
 
-/** In the middle of a line, a shorter block is markup that the writer is talking about. */
+/** A shorter block in the middle of a line is markup that the writer is talking about. */
 const MIN_INLINE_CHARS = 60;
 
 /** Splits a text at its outermost tags. */
@@ -28,7 +28,7 @@ export function splitBlocks(text: string): Block[] {
     isDoubtful ||= text.includes(closing, end);
     from = opening.lastIndex = end;
   }
-  // Whatever a harness quotes, it closes. So what follows the very last closing tag is not quoted.
+  // A harness closes whatever it quotes, so the text after the very last closing tag is not quoted.
   const rest = text.slice(from);
   const tail = isDoubtful ? rest.indexOf(">", rest.includes("</") ? rest.lastIndexOf("</") : rest.length) + 1 : 0;
   blocks.push({ text: rest.slice(0, tail), isDoubtful }, { text: rest.slice(tail), isDoubtful: false });

@@ -1,5 +1,5 @@
-// A harness has no role of its own, so its notes, the files that it reads and even the outputs of commands arrive in the
-// user's role. This tells them from what the user typed.
+// A harness (the program that runs an agent) has no role of its own. So its notes, the files that it reads and even the
+// outputs of commands arrive in the user's role. This module separates them from what the user typed.
 import { isText, type Message, type TextPart } from "../core/message.js";
 import { oncePer } from "../core/once.js";
 import { head } from "../core/text.js";
@@ -7,21 +7,21 @@ import { shellActivity } from "../tools/activity.js";
 import { rulesFileKey } from "./rules-files.js";
 import { splitBlocks } from "./tagged-text.js";
 
-/** Whose words a text part in the user's role holds. */
+/** A text part in the user's role, split by who wrote it. */
 export interface UserPart {
   readonly part: TextPart;
-  /** What the user typed. A line that is only `>` marks where something else stood. */
+  /** What the user typed. A line with only `>` marks where other text was removed. */
   readonly typed: string;
-  /** What the user may have typed, or may only be showing: a document, say. It is never taken for their instructions. */
+  /** Text that the user may have pasted, such as a document. It is never treated as their instructions. */
   readonly pasted: string;
-  /** Present if it is a rules file. */
+  /** Present if the part is a rules file. */
   readonly rulesKey?: string;
 }
 
 /** The tags in which some harnesses put what the user typed. */
 const TYPED_TAG = /^(?:user[_-]?(?:query|message|request|input|prompt)|task|feedback|command-args)$/i;
 
-/** How a harness begins its own text when it uses no tag. The parts after such a line are its too. */
+/** How a harness begins its own text when it uses no tag. The parts that follow such a line are also the harness's. */
 const FROM_HARNESS = new RegExp(
   `^(?:${[
     /(?:observation|call id|exit ?code|stdout|stderr|\w{1,20} hook \w{1,20})\b[^\n:]{0,20}:/,
@@ -34,7 +34,7 @@ const FROM_HARNESS = new RegExp(
   "i",
 );
 
-/** These come as a part of their own, beside the user's words. */
+/** Notices that a harness sends as a separate part, next to the user's words. */
 const NOTICE = /^(?:caveat: the messages below|\[request interrupted)/i;
 
 /** Cline reports the user's answers as results. */
@@ -50,7 +50,7 @@ const CLOSING_WORDS = /\n(?:\n[^\n]{1,300}[?？]|(?:question|query|user|task): [
 function splitPaste(text: string): Pick<UserPart, "typed" | "pasted"> {
   const lead = INTRODUCES_PASTE.exec(head(text, 4000));
   const start = lead ? lead.index + lead[0].length : text.length;
-  // A fence or a tag says by itself where the paste ends.
+  // A fence or a tag already marks where the paste ends.
   if (/^\s{0,10}(?:```|"""|>|$)/.test(text.slice(start, start + 20))) return { typed: text, pasted: "" };
   const end = CLOSING_WORDS.exec(text.slice(Math.max(start, text.length - 1100)))?.[0] ?? "";
   return { typed: `${text.slice(0, start)}\n>${end}`, pasted: text.slice(start, text.length - end.length) };
@@ -68,7 +68,7 @@ function readText(text: string): Omit<UserPart, "part"> {
       ? splitBlocks(innerText(text)).map((inner) => (inner.tag || inner.isDoubtful ? ">" : inner.text))
       : ">";
   });
-  // The harness's notes before the user's words and after them are not a cut in those.
+  // The harness's notes before and after the user's words leave no gap in those words, so they get no `>` marker.
   const [first, last] = [pieces.findIndex((piece) => piece !== ">"), pieces.findLastIndex((piece) => piece !== ">")];
   const words = pieces.slice(first, last + 1).join("\n");
   const { typed, pasted } = splitPaste(words.trim());
@@ -98,13 +98,16 @@ const readParts = oncePer(({ parts }: Message): UserPart[] => {
   });
 });
 
-/** In a chat, a reply may end in a command too, and then the user answers in a line or two. */
+/**
+ * Whether `parts` are the output of `command`. In a chat, a reply may also end with a command, but then the user
+ * answers in a line or two.
+ */
 function isOutput(command: string, parts: readonly UserPart[]): boolean {
   const showsText = shellActivity(command).kind !== "command" || /\b(?:curl|wget)\b/.test(command);
   return showsText || parts.some(({ part }) => part.text.trim().split("\n", 3).length > 2 || part.text.startsWith("<"));
 }
 
-/** The text parts of a message in the user's role. `answers` is the command with which the reply before it ended. */
+/** The text parts of a message in the user's role. `answers` is the command with which the previous reply ended. */
 export function userParts(message: Message, answers?: string): readonly UserPart[] {
   const parts = readParts(message);
   return answers !== undefined && isOutput(answers, parts)

@@ -14,11 +14,21 @@ export const FORMATS = [
   "bedrock-converse",
 ] as const;
 
-/** A wire format: the shape of one API's request body. */
+/**
+ * The shape of a request body, named for its API:
+ *
+ * - `"openai-chat"`: OpenAI's Chat Completions and compatible servers. This is the default if the input could be
+ * several.
+ * - `"openai-responses"`: OpenAI's Responses API.
+ * - `"anthropic"`: Anthropic's Messages API.
+ * - `"gemini"`: Gemini's `generateContent`.
+ * - `"ai-sdk"`: the options of the Vercel AI SDK's `generateText` and `streamText`.
+ * - `"bedrock-converse"`: Amazon Bedrock's Converse API.
+ */
 export type Format = (typeof FORMATS)[number];
 
 export interface Tool extends ToolDefinition {
-  /** What the model does not see of it until a search loads it. */
+  /** How much of the tool is hidden from the model until a tool search loads it. */
   readonly deferred?: "all" | "schema";
 }
 
@@ -31,10 +41,10 @@ export interface HostedTool {
 
 export type ToolChoice = "auto" | "none" | "required" | { readonly name: string };
 
-/** The neutral reading of everything in a request but its history. */
+/** Everything in a request except its history, in a form that is the same for every format. */
 export interface Envelope {
   readonly model?: string;
-  /** The system prompt, where it stands outside the history. */
+  /** The system prompt, if it is outside the history. */
   readonly system: readonly string[];
   readonly tools: readonly Tool[];
   readonly hostedTools: readonly HostedTool[];
@@ -43,26 +53,29 @@ export interface Envelope {
   readonly toolChoice?: ToolChoice;
   readonly outputSchema?: unknown;
   readonly maxOutputTokens?: number;
-  /** The request turns thinking on, or sets how much. */
+  /** Whether the request turns thinking on, or sets how much. */
   readonly thinks?: boolean;
-  /** The history is on the provider's server, and the body holds only what is new. */
+  /** Whether the history is on the provider's server, so that the body has only what is new. */
   readonly continuesServerState?: boolean;
-  /** A token resumes the reply at the end of the history. It is good only for the request that was made before that. */
+  /**
+   * Whether a token resumes the reply at the end of the history. The token is valid only if the rest of the request is
+   * unchanged.
+   */
   readonly resumesReply?: boolean;
-  /** The names of the fields that have no neutral reading. */
+  /** The names of the body's other fields, which cannot be converted to another format. */
   readonly otherFields: readonly string[];
 }
 
 export const EMPTY_ENVELOPE: Envelope = { system: [], tools: [], hostedTools: [], otherFields: [] };
 
 export interface History {
-  /** The field that holds it. */
+  /** The field of the body that holds the history. */
   readonly key: string;
-  /** A shorthand such as a bare string is spelt out as messages. Anything but an array is bad input. */
+  /** The messages, with any shorthand such as a bare string expanded. Anything but an array is bad input. */
   readonly messages: unknown;
 }
 
-export type Reading = Omit<Message, "seq" | "raw">;
+export type ParsedMessage = Omit<Message, "seq" | "raw">;
 
 /** What a provider's SDK returns for one call. */
 export interface Reply {
@@ -75,13 +88,13 @@ export interface Target {
   readonly model: string | undefined;
   /** `undefined` when the caller gave a bare array of messages. */
   readonly body: JsonObject | undefined;
-  /** The history, or some of it, was written for another format. */
+  /** Whether the history, or some of it, was written for another format. */
   readonly converted: boolean;
 }
 
 /**
- * Whether a request stays in its format and names another vendor's model. One that is converted, or names no model,
- * gets all the rules of the format's own provider.
+ * Whether a request stays in its format but names another vendor's model. A request that is converted, or names no
+ * model, gets all the rules of the format's own provider.
  */
 export const isForOtherVendor = ({ model, converted }: Target, isOwn: (model: string) => boolean): boolean =>
   !converted && model !== undefined && !isOwn(model);
@@ -90,37 +103,45 @@ export const isForOtherVendor = ({ model, converted }: Target, isOwn: (model: st
 export interface Codec {
   readonly format: Format;
   history(body: JsonObject): History;
-  /** `model` is the one that the caller chose in place of the body's. It can decide which tools are deferred. */
+  /** `model` is the caller's override of the body's model. It can affect which tools are deferred. */
   readEnvelope(body: JsonObject, model?: string): Envelope;
-  /** The fields in which an SDK takes live objects, such as a client. They are never sent as they are, so never walked. */
+  /**
+   * The fields in which an SDK takes live objects, such as a client. They are not sent as JSON, so they are never
+   * traversed.
+   */
   liveFields?(body: JsonObject): readonly string[];
-  /** Throws `invalid_input`, naming a place under `path`. */
-  read(raw: JsonObject, path: string): Reading;
-  /** Patches the `raw` JSON of an edited message, or builds it from the parts where there is none. */
+  /** Reads one message. Throws `invalid_input`, naming the faulty field under `path`. */
+  read(raw: JsonObject, path: string): ParsedMessage;
+  /** Patches the `raw` JSON of an edited message, or builds the JSON from its parts if there is none. */
   write(message: Message): JsonObject[];
-  /** A body with an empty history and no system prompt, for a change of format. */
+  /** Builds a body with an empty history and no system prompt, for converting a request to this format. */
   build(envelope: Envelope): JsonObject;
-  /** Adds to the system prompt. Absent where the prompt is only ever part of the history. */
+  /** Adds to the system prompt. Absent if this format keeps the prompt only in the history. */
   withPrompt?(body: JsonObject, prompt: readonly Message[]): JsonObject;
   /** Whether `write` can express `media` from another format. */
   accepts(media: MediaPart, role: Role): boolean;
   rules(target: Target): Rules;
-  /** Mends the faults that only this format can have. It runs after planning, so it adds few tokens if any. */
+  /** Repairs the faults that only this format can have. It runs after planning, so it must add few tokens, if any. */
   repair?(messages: readonly Message[], target: Target, repairs: Repair[]): readonly Message[];
-  /** Adds to the body what `messages` cannot be sent without. It runs before planning, so that this is counted. */
+  /** Adds to the body anything that `messages` require. It runs before planning, so that the addition is counted. */
   completeBody?(body: JsonObject, messages: readonly Message[], target: Target, repairs: Repair[]): JsonObject;
-  /** Mends the written body, for rules that span its prompt, tools and history. */
+  /** Repairs the written body, for rules that span its prompt, tools and history. */
   repairBody?(body: JsonObject, target: Target, repairs: Repair[]): JsonObject;
-  /** Marks the end of the prompt and of the messages at `ends` for caching, where the provider needs to be told. */
+  /** Adds cache markers after the prompt and after the messages at `ends`. Absent if the provider needs none. */
   markCache?(body: JsonObject, ends: readonly number[], model: string | undefined): JsonObject;
-  /** The body as plain data with no credentials, where it can hold more than that. */
+  /**
+   * The body as plain data that can be stored, with no live objects or credentials. Absent if it is always plain data.
+   */
   atRest?(body: JsonObject): JsonObject;
-  /** Makes what `atRest` gave fit for the SDK again. */
+  /** The reverse of `atRest`: turns a stored body back into one that the SDK accepts. */
   fromRest?(body: JsonObject): JsonObject;
-  /** `undefined` if `raw` is not a whole reply in this format. */
+  /** Returns `undefined` if `raw` is not a whole reply in this format. */
   readReply(raw: JsonObject): Reply | undefined;
-  /** A message without the fields that a reply has and a request may not. Threads store hashes of it, as of `identityOf`. */
+  /**
+   * Removes the fields that a reply has but a request may not. Threads store hashes of the result, so it must stay
+   * stable, like `identityOf`.
+   */
   sendable?(raw: JsonObject): JsonObject;
-  /** `undefined` if `raw` is not this format's usage. */
+  /** Returns `undefined` if `raw` is not this format's usage. */
   readUsage(raw: JsonObject): Usage | undefined;
 }

@@ -13,12 +13,12 @@ export const CODECS: Readonly<Record<Format, Codec>> = {
   "openai-responses": openaiResponses,
   anthropic,
   gemini,
-  // It is asked before the AI SDK, which would take its usage for its own.
+  // This must come before the AI SDK, which would mistake Converse's usage for its own.
   "bedrock-converse": bedrockConverse,
   "ai-sdk": aiSdk,
 };
 
-/** What shows no format is read as the commonest. */
+/** The codec for `format`. It defaults to Chat Completions, which is the most common. */
 export const codecFor = (format: Format | undefined): Codec => CODECS[format ?? "openai-chat"];
 
 /** Reads the usage object of any provider's reply. `undefined` if `raw` is not one. */
@@ -28,7 +28,7 @@ export function readUsage(raw: unknown): Usage | undefined {
     .find((usage) => usage !== undefined);
 }
 
-/** Takes any provider's whole reply apart. `undefined` if `raw` is not one. */
+/** Splits any provider's whole reply into its messages and usage. `undefined` if `raw` is not a reply. */
 export function readReply(raw: unknown): (Reply & { readonly format: Format }) | undefined {
   for (const codec of Object.values(CODECS)) {
     const reply = codec.readReply(objectOf(raw));

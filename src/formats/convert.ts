@@ -18,7 +18,10 @@ function omission({ format }: Codec, handle: string, what: string, part?: Part):
   return { handle, reason: `${what} cannot cross to ${format}`, part };
 }
 
-/** Cuts `message` loose from its provider's JSON, so that `target` builds it from the neutral reading alone. */
+/**
+ * Drops `message`'s provider JSON and whatever `target` cannot express, so that `target` writes it from its parts
+ * alone.
+ */
 export function convertMessage(message: Message, target: Codec, omissions: Omission[]): Message {
   const omit = (handle: string, what: string, part?: Part): void => {
     omissions.push(omission(target, handle, what, part));
@@ -61,14 +64,17 @@ export function convertMessage(message: Message, target: Codec, omissions: Omiss
 /** An ARN, or an id such as `amazon.nova-pro-v1:0`, which may have a region in front. */
 const BEDROCK_MODEL = /^(arn:aws|[a-z][a-z\d-]{0,30}\.[a-z])/;
 
-/** OpenAI's formats and the AI SDK reach any vendor's models through gateways. The others serve their own. */
+/**
+ * Whether the format's API can serve `model`. OpenAI's formats and the AI SDK reach any vendor through gateways. The
+ * others serve only their own.
+ */
 export function serves({ format }: Codec, model: string | undefined): boolean {
   if (format === "anthropic") return vendorOf(model) === "anthropic";
   if (format === "bedrock-converse") return BEDROCK_MODEL.test(model ?? "");
   return format !== "gemini" || vendorOf(model) === "google";
 }
 
-/** What `target` can take of `envelope`. `model` replaces the envelope's own. */
+/** The parts of `envelope` that `target` can express. `model` replaces the envelope's own. */
 export function convertEnvelope(
   envelope: Envelope,
   target: Codec,

@@ -1,5 +1,5 @@
-// A body may carry credentials for others: an MCP server's token, a tool's headers, a gateway's key. They are sent with
-// the request, and never stored or exported.
+// A body may carry credentials for third parties: an MCP server's token, a tool's headers, a gateway's key. They are
+// sent with the request, and never stored or exported.
 import { isList, isObject, type JsonObject } from "../core/json.js";
 import { sameValue } from "../core/values.js";
 
@@ -9,7 +9,7 @@ const SECRET_NAME =
 const MODEL_TOKEN = /(stop|eos|bos|pad|unk|start|end|special|continuation|resume|page)token$/;
 const SECRET_PARAMETER = /^(key|code|sig)$|signature$/;
 
-/** What the model reads. A `password` there is the name of a tool's parameter, and not a password. */
+/** Fields that the model reads. A `password` inside one is the name of a tool's parameter, and not a secret. */
 const FOR_THE_MODEL =
   /^(system(instruction)?|instructions|inputexamples|(prompt)?variables|prediction|guidedjson)$|schema$/;
 
@@ -46,7 +46,10 @@ function clean(value: unknown): unknown {
   return isObject(value) ? cleanFields(value) : value;
 }
 
-/** `body` without the fields whose names say that they hold a credential, and without any in a URL. It is `body` itself if it has none. */
+/**
+ * `body` without the fields whose names suggest a credential, and without credentials in URLs. Returns `body` itself if
+ * it has none.
+ */
 export function withoutCredentials(body: JsonObject): JsonObject {
   const cleaned = cleanFields(body);
   return sameValue(cleaned, body) ? body : cleaned;

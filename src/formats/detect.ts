@@ -19,7 +19,7 @@ const CONVERSE_BLOCK =
 
 const CONVERSE_FIELD = /^(modelId|(inference|guardrail|output|performance)Config|additionalModel\w+|promptVariables)$/;
 
-/** DashScope's blocks have no `type` either. Its body has a `model`, which Converse's has not. */
+/** DashScope's blocks have no `type` either. But its body has a `model` field, and Converse's does not. */
 const DASHSCOPE_BLOCK = /^(text|image|video|audio)$/;
 
 function isConverseContent(content: unknown, namesModel = false): boolean {
@@ -35,7 +35,7 @@ function hasConverseFields(body: JsonObject): boolean {
   return Object.keys(body).some((key) => CONVERSE_FIELD.test(key));
 }
 
-function signOfPart(part: JsonObject): Format | undefined {
+function formatOfPart(part: JsonObject): Format | undefined {
   if (part.providerOptions) return "ai-sdk";
   switch (part.type) {
     case "text":
@@ -45,14 +45,14 @@ function signOfPart(part: JsonObject): Format | undefined {
     case "file":
       return part.file ? "openai-chat" : "ai-sdk";
     case "thinking":
-      // Mistral has parts of this type too, which hold a list.
+      // Mistral has parts of this type too, but their `thinking` is a list.
       return typeof part.thinking === "string" ? "anthropic" : undefined;
     default:
       return PART_SIGNS.find(([type]) => type.test(scalarText(part.type)))?.[1];
   }
 }
 
-function signOfMessage(message: JsonObject, namesModel = false): Format | undefined {
+function formatOfMessage(message: JsonObject, namesModel = false): Format | undefined {
   if (message.tool_calls || message.tool_call_id || message.role === "function") return "openai-chat";
   if (message.providerOptions) return "ai-sdk";
   if (message.output_config || message.clear_at) return "anthropic";
@@ -60,30 +60,35 @@ function signOfMessage(message: JsonObject, namesModel = false): Format | undefi
   if (message.parts && message.content === undefined && !objectOf(listOf(message.parts)[0]).type) return "gemini";
   if (!message.role && ITEM_TYPE.test(scalarText(message.type))) return "openai-responses";
   if (isConverseContent(message.content, namesModel)) return "bedrock-converse";
-  return isList(message.content) ? firstSign(message.content, signOfPart) : undefined;
+  return isList(message.content) ? findFormat(message.content, formatOfPart) : undefined;
 }
 
-function firstSign(
+function findFormat(
   items: readonly unknown[],
-  signOfItem: (item: JsonObject) => Format | undefined,
+  formatOfItem: (item: JsonObject) => Format | undefined,
 ): Format | undefined {
   for (const item of items) {
-    const sign = signOfItem(objectOf(item));
+    const sign = formatOfItem(objectOf(item));
     if (sign) return sign;
   }
   return undefined;
 }
 
-function signOfSettings(body: JsonObject): Format | undefined {
+function formatOfSettings(body: JsonObject): Format | undefined {
   if (isObject(body.tools) || isObject(body.model)) return "ai-sdk";
   if (typeof body.system === "string" && !("max_tokens" in body) && stringOf(body.model)?.includes("/"))
     return "ai-sdk";
   if (["instructions", "maxOutputTokens", "providerOptions", "allowSystemInMessages"].some((key) => key in body))
     return "ai-sdk";
-  return firstSign(listOf(body.tools), (tool) => (tool.function ? "openai-chat" : tool.name ? "anthropic" : undefined));
+  return findFormat(listOf(body.tools), (tool) =>
+    tool.function ? "openai-chat" : tool.name ? "anthropic" : undefined,
+  );
 }
 
-/** Claude is also served through Chat Completions, so its name settles only a body that could go to Anthropic as it is. */
+/**
+ * Claude is also served through Chat Completions, so its name decides the format only if the body is valid for
+ * Anthropic as it is.
+ */
 function looksAnthropic(body: JsonObject): boolean {
   if (body.system != null) return true;
   const hasChatPrompt = listOf(body.messages).some((message) =>
@@ -99,14 +104,14 @@ const FIELD_SIGNS: readonly (readonly [RegExp, Format])[] = [
   [/^(max_completion_tokens|response_format|stream_options|reasoning_effort)$/, "openai-chat"],
 ];
 
-function signOfTool({ type, name, functionDeclarations, function_declarations }: JsonObject): Format | undefined {
+function formatOfTool({ type, name, functionDeclarations, function_declarations }: JsonObject): Format | undefined {
   if (functionDeclarations ?? function_declarations) return "gemini";
   return type === "function" && name ? "openai-responses" : undefined;
 }
 
-function signOfBody(body: JsonObject): Format | undefined {
+function formatOfBody(body: JsonObject): Format | undefined {
   if (hasConverseFields(body)) {
-    const sign = firstSign(listOf(body.messages), signOfMessage);
+    const sign = findFormat(listOf(body.messages), formatOfMessage);
     if (sign === undefined || sign === "bedrock-converse") return "bedrock-converse";
   }
   if (body.messages === undefined) {
@@ -114,21 +119,21 @@ function signOfBody(body: JsonObject): Format | undefined {
     if (["input", "previous_response_id", "conversation"].some((key) => key in body)) return "openai-responses";
     if (body.prompt != null) return isObject(body.prompt) ? "openai-responses" : "ai-sdk";
     const hasField = ([name]: readonly [RegExp, Format]) => Object.keys(body).some((key) => name.test(key));
-    const sign = firstSign(listOf(body.tools), signOfTool) ?? FIELD_SIGNS.find(hasField)?.[1];
+    const sign = findFormat(listOf(body.tools), formatOfTool) ?? FIELD_SIGNS.find(hasField)?.[1];
     if (sign) return sign;
   }
   const namesModel = body.model !== undefined && body.modelId === undefined;
   // With no history beside it, `instructions` may be OpenAI's.
   const sign =
-    signOfSettings(body.messages ? body : without(body, "instructions")) ??
-    firstSign(listOf(body.messages), (message) => signOfMessage(message, namesModel));
+    formatOfSettings(body.messages ? body : without(body, "instructions")) ??
+    findFormat(listOf(body.messages), (message) => formatOfMessage(message, namesModel));
   if (sign && sign !== "gemini" && sign !== "openai-responses") return sign;
   return body.anthropic_version || (body.system != null && "max_tokens" in body) ? "anthropic" : undefined;
 }
 
-/** The one format that a body or an array of messages can be. `undefined` where it could be several. */
+/** The format that a body or an array of messages must be in. `undefined` if it could be several. */
 export const signOf = (input: JsonObject | readonly unknown[]): Format | undefined =>
-  isList(input) ? firstSign(input, signOfMessage) : signOfBody(input);
+  isList(input) ? findFormat(input, formatOfMessage) : formatOfBody(input);
 
 /** The format of a body or a bare array of messages. Input that could be several is `"openai-chat"`. */
 export function detectFormat(input: JsonObject | readonly unknown[]): Format {

@@ -58,7 +58,7 @@ export function otherFields(body: JsonObject, known: readonly string[]): string[
   return Object.keys(body).filter((key) => body[key] != null && !known.includes(key));
 }
 
-/** A message whose words are in some other field would go uncounted, and the provider would refuse it. */
+/** Throws if a message's text is in some other field, where it would go uncounted and the provider would reject it. */
 export function expectContent(raw: JsonObject, path: string): void {
   const isElsewhere = raw.parts !== undefined || raw.text !== undefined;
   if (raw.content !== undefined || !(isElsewhere || raw.role === "user")) return;

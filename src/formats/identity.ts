@@ -1,7 +1,7 @@
 import { isList, isObject, type JsonObject } from "../core/json.js";
 import { isCachePoint } from "./bedrock-converse/cache-points.js";
 
-/** Clients move these to the end of each request. */
+/** The fields that hold cache markers. Clients move these to the end of each request. */
 export const CACHE_MARKERS = ["cache_control", "prompt_cache_breakpoint"];
 
 export const listIdentityKeys = (message: JsonObject): string[] =>
@@ -14,7 +14,7 @@ function contentIdentity(content: unknown): unknown {
   const blocks = content
     .filter((block) => !isCachePoint(block))
     .map((block) => (isObject(block) ? identityOf(block) : block));
-  // Only a block takes a marker, so a client spells a string as one while it is marked.
+  // Only a block can have a marker, so a client writes a string as a single block for as long as it is marked.
   const [only, second] = blocks;
   return second === undefined && isObject(only) && only.type === "text" && Object.keys(only).length === 2
     ? only.text
@@ -22,8 +22,8 @@ function contentIdentity(content: unknown): unknown {
 }
 
 /**
- * What makes a resent message the same message: all of it but its cache markers and the order of its own fields.
- * Threads store hashes of this, so a change here would make stored histories differ from their resent selves.
+ * What makes a resent message the same message: everything but its cache markers and the order of its own fields.
+ * Threads store hashes of this, so changing it would stop stored histories from matching when they are resent.
  */
 export function identityOf(message: JsonObject): JsonObject {
   return Object.fromEntries(

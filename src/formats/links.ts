@@ -3,7 +3,7 @@ import { isList, isObject, type JsonObject, listOf, numberOf, objectOf, stringOf
 import type { Field, Need, Provision } from "../core/links.js";
 import type { OpaquePart } from "../core/message.js";
 
-/** The fields for a part. Most parts have no links, and repair and the planner pass over those quickly. */
+/** The link fields for a part. Empty lists are left out, so that repair and the planner can skip most parts quickly. */
 export const withLinks = (needs: readonly Need[], provides: readonly Provision[] = []) => ({
   ...(needs.length > 0 && { needs }),
   ...(provides.length > 0 && { provides }),
@@ -42,7 +42,7 @@ export function citeByPosition(
   return [{ kind, id: titleOf(title), field, position: { index, quote } }];
 }
 
-/** The sources of Anthropic's `owner.citations`. */
+/** The sources that Anthropic's `owner.citations` refers to. */
 export function readCitations(owner: JsonObject, path: Field = []): Need[] {
   return (isList(owner.citations) ? owner.citations : []).map(objectOf).flatMap((citation, at): Need[] => {
     const field = [...path, "citations", at];
@@ -62,7 +62,10 @@ const titleOf = (title: unknown): string => stringOf(title) ?? "";
 const nameOfTool = (tool: JsonObject): string | undefined =>
   stringOf(tool.mcp_server_name ?? tool.server_name ?? tool.name);
 
-/** The tool that one of Anthropic's blocks adds or removes by name. It may be among the request's own instead. */
+/**
+ * The tool that one of Anthropic's blocks adds or removes by name. The request's own tools may define it, rather than
+ * the history.
+ */
 export function readToolChange({ type, tool }: JsonObject): Need[] {
   const id = type === "tool_addition" || type === "tool_removal" ? nameOfTool(objectOf(tool)) : undefined;
   return id === undefined ? [] : [{ kind: "definition", id, mayBeMissing: true, withdraws: type === "tool_removal" }];

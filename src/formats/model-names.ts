@@ -30,7 +30,7 @@ export function bedrockId(model: string): string | undefined {
 /** `4`, `4.5` or `4-5`, but not a date or a size: `4-20250514` and `4-32k` are both 4. */
 const VERSION = /(?<![\d.])(\d{1,2})(?:\.(\d{1,2})|-(\d|1\d)(?![\da-z]))?(?![\db])/;
 
-/** The first version in `text`, as a number that sorts rightly: 5.10 comes after 5.9, though xAI's 4.20 is 4.2. */
+/** The first version in `text`, as a number that sorts correctly: 5.10 comes after 5.9, though xAI's 4.20 is 4.2. */
 export function readVersion(text: string): number | undefined {
   const [, major, dotted, dashed] = VERSION.exec(text) ?? [];
   const minor = dotted ?? dashed ?? "0";

@@ -1,4 +1,4 @@
-// How hosts say that a request is too long. docs/overflows.md gives the source of each wording.
+// How providers say that a request is too long. docs/overflows.md gives the source of each wording.
 
 /** Narrow on purpose: "too long" or "exceeds the limit" alone also describes an id, a file or a list of tools. */
 const OVERFLOW = [
@@ -20,8 +20,8 @@ const OVERFLOW = [
 ];
 
 /**
- * The first match applies. vLLM's "at least N input tokens" is worked out from the limit, and LM Studio's "tokens to
- * keep" are only a part of the prompt, so no pattern takes either for a count.
+ * The first match applies. No pattern matches vLLM's "at least N input tokens", which is derived from the limit, or LM
+ * Studio's "tokens to keep", which is only part of the prompt.
  */
 const INPUT_TOKENS = [
   /(\d{1,15}) (?:in the messages|tokens from the input messages|`inputs` tokens)/,

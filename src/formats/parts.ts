@@ -22,12 +22,12 @@ import {
 } from "../core/message.js";
 import { toBuffer, wellFormed } from "../core/values.js";
 
-/** Makes a writer that leaves a part exactly as it came unless it was edited. */
+/** Wraps a writer so that a part that was not edited is written exactly as it came. */
 export function unlessUnchanged<P extends Part>(write: (part: P) => JsonObject): (part: P) => JsonObject {
   return (part) => (part.raw && !part.edited ? part.raw : write(part));
 }
 
-/** A string where the parts are bare text, as they are when they came from one; otherwise an array. */
+/** Writes a string if the parts are plain text that came from one, and otherwise an array. */
 export function writeContent<P extends Part>(
   parts: readonly P[],
   write: (part: P) => JsonObject,
@@ -35,7 +35,7 @@ export function writeContent<P extends Part>(
   return parts.every((part) => part.type === "text" && !part.raw) ? textOf(parts, "\n\n") : parts.map(write);
 }
 
-/** The role of a turn on the user's side, in formats that send results in such turns. */
+/** The role of a user-side message, in formats that send tool results in such messages. */
 export const userSideRole = (parts: readonly Part[]): Role =>
   parts.length > 0 && parts.every(isResult) ? "tool" : "user";
 
@@ -96,7 +96,7 @@ export const isSealedField = (key: string): boolean => /^encrypted|signature$|^f
 /** The first bytes of a PNG, JPEG, GIF, WebP or PDF file, in base64. */
 const BASE64_FILE = /^(iVBORw0KGg|\/9j\/|R0lGOD|UklGR|(JVBERi0))[A-Za-z0-9+/]{64}/;
 
-/** Reads a part of unknown shape just far enough to price it: its words, its files and its encrypted fields. */
+/** Reads a part of unknown shape just well enough to count it: its text, its files and its encrypted fields. */
 export function opaquePart(raw: JsonObject, label = stringOf(raw.type) ?? "unknown"): OpaquePart {
   const words: string[] = [];
   const media: MediaPart[] = [];
@@ -119,10 +119,13 @@ export function opaquePart(raw: JsonObject, label = stringOf(raw.type) ?? "unkno
   return { type: "opaque", label, text: words.join("\n"), media, signature: sealed || undefined, raw };
 }
 
-/** All of a system message that has no content, and only changes settings. */
+/** The single part of a system message that has no content, and only changes settings. */
 export const settingsPart = (raw: JsonObject): OpaquePart => ({ ...opaquePart(raw, "settings"), isSetting: true });
 
-/** `part` with shorter JSON, which is priced anew. It no longer provides the tools and pages that were cut from it. */
+/**
+ * `part` with shorter JSON, which is read again for counting. It no longer provides the tools and pages that were cut
+ * from it.
+ */
 export function withJson(part: OpaquePart, raw: JsonObject): OpaquePart {
   const { text, media, signature } = opaquePart(raw);
   const provides = part.provides?.filter(

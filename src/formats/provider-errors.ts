@@ -29,7 +29,10 @@ const MAX_NESTING = 6;
 const MAX_ITEMS = 10;
 const MAX_WORDING_CHARS = 4000;
 
-/** What an error says, wherever an SDK, a gateway or the provider put it. Never the request that it may echo. */
+/**
+ * The text of an error, wherever an SDK, a gateway or the provider put it. It leaves out any request that the error
+ * echoes.
+ */
 function wordingOf(error: unknown, depth = 0): string[] {
   if (typeof error === "string") return [head(error, MAX_WORDING_CHARS)];
   if (typeof error !== "object" || depth > MAX_NESTING) return [];
@@ -57,8 +60,8 @@ export function stoppedAtWindow(reply: JsonObject, depth = 0): boolean {
 }
 
 /**
- * Reads an SDK's exception, an error body, a message or a whole reply. Rate limits go first, because some speak of too
- * many tokens.
+ * Classifies an SDK's exception, an error body, a message or a whole reply. Rate limits are checked first, because some
+ * mention too many tokens.
  */
 export function readRefusal(error: unknown): Refusal {
   if (stoppedAtWindow(objectOf(error))) return { kind: "overflow" };

@@ -4,7 +4,7 @@ import type { Message, Part } from "../core/message.js";
 import { abbreviate, head, oneLine } from "../core/text.js";
 import { textOfMedia } from "./parts.js";
 
-/** A part as text, whole. A file that is not text is only named. */
+/** A part as text, in full. A file that is not text is only named. */
 export function renderPart(part: Part): string {
   switch (part.type) {
     case "text":
@@ -32,7 +32,7 @@ const KINDS: Readonly<Record<Part["type"], string>> = {
   opaque: "item",
 };
 
-/** A message of one part is that part's text and no more. Several parts are each under their handle. */
+/** A message as text. If it has several parts, each is headed by its handle. */
 export function renderMessage(message: Message): string {
   const [only, second] = message.parts;
   if (!second) return only ? renderPart(only) : "";

@@ -10,7 +10,7 @@ import { CODECS } from "./codecs.js";
 import { detectFormat } from "./detect.js";
 import { expectObject, unexpected } from "./expect.js";
 
-/** A caller's input, taken apart but not yet read. */
+/** A caller's input, split into body and history but not yet parsed. */
 export interface Request {
   readonly codec: Codec;
   /** `undefined` for a bare array of messages. */
@@ -44,7 +44,10 @@ export function openRequest(input: unknown, format: Format | undefined): Request
   return { codec, body, historyKey: key, history: [...history] };
 }
 
-/** The fields of `body` but its history and live objects. They are checked against the limits, as `readEnvelope` needs. */
+/**
+ * The fields of `body`, except its history and live objects. They are checked against the size limits, which
+ * `readEnvelope` relies on.
+ */
 export function measuredFields(codec: Codec, body: JsonObject): JsonObject {
   const fields = without(body, codec.history(body).key, ...(codec.liveFields?.(body) ?? []));
   for (const [key, value] of Object.entries(fields)) measure(value, key);

@@ -1,34 +1,38 @@
-/** What a provider refuses, as plain data. docs/formats.md states each rule in words, with its source. */
+/** What a provider accepts, as plain data. docs/formats.md states each rule in words, with its source. */
 export interface Rules {
   /** Whether system messages may open the history, and whether there may be several. */
   readonly prompt: "in-history" | "one-message" | "outside";
-  /** Where a system message may stand once the conversation has begun. */
+  /** Where a system message is allowed once the conversation has begun. */
   readonly laterSystem: "anywhere" | "after-user" | "before-reply" | "nowhere";
+  /** What the conversation may start with. */
   readonly opening: "anything" | "no-call" | "user";
   readonly refusesFinalReply: boolean;
   /** User and assistant must take turns, not counting calls and results. */
   readonly alternates: boolean;
-  /** Neighbours on one side share a message, and results are on the user's. `"preferred"` leaves the caller's own apart. */
+  /**
+   * Whether consecutive messages from one side must be joined, with results on the user's side. `"preferred"` leaves
+   * the caller's own adjacent messages separate.
+   */
   readonly takesTurns?: "preferred" | "required";
-  /** The provider holds a prompt that the model can answer by itself. */
+  /** Whether the provider stores a prompt that the model can answer with no history. */
   readonly allowsEmptyHistory?: boolean;
   readonly refusesBlankText: boolean;
   readonly refusesBlankReply: boolean;
   /** A reply needs something besides reasoning. */
   readonly refusesBareReasoning: boolean;
-  /** Two replies in a row are joined by the provider, which breaks their signatures. */
+  /** Whether the provider joins two replies in a row, which breaks their signatures. */
   readonly refusesJoinedReasoning: boolean;
   /** Signed reasoning is valid only while everything before it is unchanged. */
   readonly bindsReasoning: boolean;
   readonly needsObjectArguments: boolean;
-  /** A result may stand anywhere after its call. */
+  /** Whether a result may come anywhere after its call. */
   readonly allowsLateResults: boolean;
   readonly allowsResultMedia: boolean;
   /** Whether the results of one reply share a message. `"preferred"` joins only those that threadfold wrote. */
   readonly resultsTogether: "no" | "preferred" | "required";
   /** A turn of calls must be followed by its results, and not by more of the same reply. */
   readonly refusesSplitCalls?: boolean;
-  /** The start of the history is on the server, and may hold the calls that its first results answer. */
+  /** Whether the start of the history is on the server, where it may have the calls that the first results answer. */
   readonly followsStoredHistory?: boolean;
   /** A regular expression that call ids must match. */
   readonly idPattern?: string;
@@ -60,5 +64,5 @@ export const BASE_RULES: Rules = {
   needsUniqueIds: true,
 };
 
-/** For a server that only copies a format, and whose own rules are not known. */
+/** The rules for a server that only imitates a format, and whose own rules are not known. */
 export const FEWEST_RULES: Rules = { ...BASE_RULES, refusesBareReasoning: false, needsUniqueIds: false };

@@ -1,16 +1,21 @@
-// What `identityOf` leaves out of a message, so that it can be written again as its client once sent it. It holds no content.
+// A message's spelling is what `identityOf` leaves out: the order of its fields and its cache markers. With it, the
+// message can be written again exactly as its client sent it. A spelling contains none of the message's content.
 import { isList, isObject, type JsonObject, objectOf } from "../core/json.js";
 import { isCachePoint } from "./bedrock-converse/cache-points.js";
 import { CACHE_MARKERS, identityOf, listIdentityKeys } from "./identity.js";
 
 export interface Spelling {
-  /** Its fields in order: each is an index among those of its identity, or a cache marker with its value. */
+  /**
+   * The fields in order. Each is an index among the fields of the message's identity, or a cache marker with its value.
+   */
   readonly fields: readonly (number | readonly [name: string, value: unknown])[];
-  /** Present if its content is a list. A block that is no object has `null`. */
+  /** Present if the content is a list. A block that is not an object has `null`. */
   readonly blocks?: readonly (Spelling | { readonly cachePoint: unknown } | null)[];
 }
 
-/** With `keepsMarkers` false, it is the spelling of the same message once its client has moved the markers on. */
+/**
+ * With `keepsMarkers` false, returns the spelling that the message will have once its client has moved the markers on.
+ */
 export function spellingOf(message: JsonObject, keepsMarkers = true): Spelling {
   const keys = listIdentityKeys(message);
   const fields = Object.entries(message).flatMap(([key, value]): Spelling["fields"] => {
@@ -33,7 +38,7 @@ function respellContent(content: unknown, blocks: NonNullable<Spelling["blocks"]
   });
 }
 
-/** `message` in the spelling of another that has the same identity. */
+/** Rewrites `message` with the spelling of another message that has the same identity. */
 export function respell(message: JsonObject, { fields, blocks }: Spelling): JsonObject {
   const identity = identityOf(message);
   const entries = listIdentityKeys(identity).map((key) => {

@@ -1,18 +1,23 @@
 import { numberOf } from "../core/json.js";
 import { sum } from "../core/sum.js";
 
-/** What one model call used, in the same terms for every provider. */
+/**
+ * The tokens that one model call used, with the same meaning for every provider. A figure that is not reported is 0.
+ */
 export interface Usage {
-  /** The whole prompt, cache reads and writes included. */
+  /** The tokens of the whole prompt, including those read from the cache and written to it. */
   readonly inputTokens: number;
+  /** How many of `inputTokens` were read from the provider's prompt cache. */
   readonly cacheReadTokens: number;
+  /** How many of `inputTokens` were written to the provider's prompt cache. */
   readonly cacheWriteTokens: number;
-  /** The whole reply, reasoning included. */
+  /** The tokens of the whole reply, including reasoning. */
   readonly outputTokens: number;
+  /** How many of `outputTokens` were reasoning. */
   readonly reasoningTokens: number;
 }
 
-/** Providers leave out a figure, or send `null`, where it is zero. */
+/** Reads a usage figure. Providers leave a figure out, or send `null`, when it is zero. */
 export const reported = (value: unknown): number => numberOf(value) ?? 0;
 
 export function totalOf(usages: readonly Usage[]): Usage {

@@ -1,12 +1,15 @@
 import { unref } from "./event-loop.js";
 
 export interface Repeating {
-  /** Is called on each use, for a runtime in which no timer outlasts a request. */
+  /** Call this on each use. It runs the work if it is due, in a runtime where timers don't outlast a request. */
   catchUp(): void;
   stop(): void;
 }
 
-/** Returns `work`, which may go on after its caller has returned, or wait for another caller's. Here that needs nothing. */
+/**
+ * Marks `work` that may outlive its caller, or wait for another caller's work. Only Cloudflare Workers need anything
+ * done.
+ */
 export const keepAlive = <T>(work: Promise<T>): Promise<T> => work;
 
 /** Calls `work` every `ms`, without holding the process open. */

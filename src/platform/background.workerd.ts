@@ -1,13 +1,13 @@
 import { waitUntil } from "cloudflare:workers";
 import type * as node from "./background.js";
 
-/** Any length will do. It never has to fire. */
+/** The length doesn't matter, because the timer only has to exist. */
 const TICK_MS = 10_000;
 
 /**
- * A Worker drops what a request has left running, and whoever waited for that would wait for ever. It also cancels, as
- * hung, a request that waits only for the work of another. `waitUntil` prevents the first, and a timer the second.
- * https://developers.cloudflare.com/changelog/2025-08-08-add-waituntil-cloudflare-workers
+ * A Worker drops any work that a request leaves running, so anything waiting for that work would wait for ever. It also
+ * cancels, as hung, a request that is only waiting for another request's work. `waitUntil` prevents the first, and a
+ * timer prevents the second. https://developers.cloudflare.com/changelog/2025-08-08-add-waituntil-cloudflare-workers
  */
 export const keepAlive: typeof node.keepAlive = (work) => {
   const timer = setInterval(() => {}, TICK_MS);
@@ -30,7 +30,10 @@ export const repeat: typeof node.repeat = (work, ms) => {
   };
 };
 
-/** Older releases of workerd let only the request that made a controller abort it. A promise leads back into that request. */
+/**
+ * Older releases of workerd let only the request that made a controller abort it. So a promise relays the abort to that
+ * request.
+ */
 export const makeSharedController: typeof node.makeSharedController = () => {
   const controller = new AbortController();
   let relay: (reason: unknown) => void;

@@ -1,2 +1,2 @@
-// The build makes each use of the global `Buffer` an import from here.
+// The build turns each use of the global `Buffer` into an import from here.
 export { Buffer, isUtf8 } from "node:buffer";

@@ -1,2 +1,2 @@
-/** How much of its usual size each of a process's caches takes by default. */
+/** Scales the default size of every in-process cache. */
 export const CACHE_SHARE: number = 1;

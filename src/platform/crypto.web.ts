@@ -1,4 +1,4 @@
-// The web's own digest is asynchronous, and planning is not.
+// Web Crypto's digest is asynchronous and planning is not, so this uses a JavaScript implementation.
 import { sha256 as digest } from "@noble/hashes/sha2.js";
 import { Buffer } from "./bytes.web.js";
 import type * as node from "./crypto.js";

@@ -1,6 +1,6 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
 
-/** Lets other work, and any I/O that is ready, go first. */
+/** Yields to the event loop, so that other work and any ready I/O can run. */
 export const nextTurn = (): Promise<void> => setImmediate();
 
 export const sleep = (ms: number): Promise<void> => setTimeout(ms);

@@ -1,6 +1,7 @@
 /**
- * Reads the manifest as a file, because not every package exports it, and an old one may not load at all. Returns
- * `undefined` if there is none, as in a bundle. Node's modules are not imported, so that bundlers leave this alone.
+ * The installed version of a package, or `undefined` if it has no package.json, as in a bundle. That is read as a file,
+ * because not every package exports it, and an old package may not load at all. Node's modules are not imported, so
+ * that bundlers leave this alone.
  */
 export function findVersion(name: string): string | undefined {
   try {

@@ -1,4 +1,4 @@
-// The web's own compression works only on streams.
+// The web's own compression API works only on streams, so this uses pako.
 import CRC32 from "crc-32";
 import { deflate as compress, Inflate } from "pako";
 import type * as node from "./zlib.js";

@@ -2,25 +2,25 @@ import type { Message, Role } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import type { Term } from "../search/index-terms.js";
 import type { Matches, Ranked, TermWeights } from "../search/rank.js";
-import { findSpeaker, type Sentence, type Speaker, sentencesOf, termsBySentence } from "./sentences.js";
+import { findSpeaker, listSentences, type Sentence, type Speaker, termsBySentence } from "./sentences.js";
 import type { RecallSource } from "./source.js";
 import { type Steps, waitForAll } from "./steps.js";
 
-/** Where a message is. `source` is 0 for the request's own history. */
+/** Locates a message. `source` is 0 for the request's own history. */
 export type Address = Pick<Ranked, "source" | "seq">;
 
-/** A sentence of a message that has been read. There is one object for each. */
+/** A sentence of a loaded message. There is exactly one object for each, so candidates can be compared by identity. */
 export interface Candidate extends Address {
   readonly message: Message;
   readonly sentence: Sentence;
-  /** Its place among the message's sentences. */
+  /** Its index among the message's sentences. */
   readonly index: number;
 }
 
 export const weighMatch = (terms: Iterable<Term>, weights: TermWeights): number =>
   sum(terms, (term) => weights.get(term) ?? 0);
 
-/** The messages that one choice has read, each only once. */
+/** Reads messages from the sources for one recall, and caches them so that each is read only once. */
 export class Reader {
   readonly #sources: readonly RecallSource[];
   readonly #read: Map<number, readonly Candidate[]>[];
@@ -32,13 +32,13 @@ export class Reader {
     this.#messages = sources.map(() => new Map());
   }
 
-  /** The message that is `distance` after this one. Its seq is 0 if there is none. */
+  /** The address of the message that is `distance` after this one. Its seq is 0 if there is none. */
   beside({ source, seq }: Address, distance: number): Address {
     const line = this.#sources[source]?.line;
     return { source, seq: line?.seqAt(line.positionOf(seq) + distance) ?? 0 };
   }
 
-  /** What each source has for `terms`. */
+  /** The postings that each source has for `terms`. */
   *find(terms: readonly Term[], limit: number): Steps<Matches[]> {
     const found = yield* waitForAll(this.#sources.map((source) => (terms.length > 0 ? source.find(terms, limit) : [])));
     return this.#sources.map(({ line }, at) => ({ line, postings: found[at] ?? [] }));
@@ -59,22 +59,22 @@ export class Reader {
     return this.#messages[source]?.get(seq)?.role;
   }
 
-  /** None if it has not been loaded. */
+  /** The sentences of a message, or none if it has not been loaded. */
   sentences({ source, seq }: Address): readonly Candidate[] {
     const [known, message] = [this.#read[source]?.get(seq), this.#messages[source]?.get(seq)];
     if (known || !message) return known ?? [];
-    const all = sentencesOf(message).map((sentence, index) => ({ source, seq, message, sentence, index }));
+    const all = listSentences(message).map((sentence, index) => ({ source, seq, message, sentence, index }));
     this.#read[source]?.set(seq, all);
     return all;
   }
 
-  /** The message before it must have been loaded. */
+  /** Who wrote `candidate`. The previous message must have been loaded. */
   speaker(candidate: Candidate): Speaker {
     const { source, seq } = this.beside(candidate, -1);
     return findSpeaker(candidate.message, candidate.sentence, this.#messages[source]?.get(seq));
   }
 
-  /** The sentences of a message that have any of `wanted`, with those that they have. */
+  /** Maps each sentence of a message that has any `wanted` term to the wanted terms that it has. */
   match(address: Address, wanted: TermWeights): Map<Candidate, Set<Term>> {
     const [all, found] = [this.sentences(address), new Map<Candidate, Set<Term>>()];
     const { terms, ends } = all[0] ? termsBySentence(all[0].message) : { terms: [], ends: [] };

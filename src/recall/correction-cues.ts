@@ -1,11 +1,14 @@
 import { cuesIn } from "../search/cues.js";
 import type { Candidate } from "./candidates.js";
 
-/** Of the cues, these do little else than correct. Others, such as "changed" and "forget", are common in any talk. */
+/**
+ * Cue words that almost always mark a correction. Others, such as "changed" and "forget", are common in any
+ * conversation.
+ */
 const STRONG_CUE =
   /(?:^|[,:;–—-] |\b(?:wait|oh|no|but|it[’']s|is) )actually\b|\bactually[,.]|\b(?:correction|scratch that|instead|i meant|no longer|make that|my mistake|i was wrong)\b/i;
 
-/** At the start of the next message, these correct too. */
+/** Words that mark a correction only at the start of the very next message. */
 const OBJECTION =
   /^(?:(?:oh|ah|um),? )?(?:(?:no|nope|not|wait|sorry|oops|typo|wrong|nein|moment|non|não|nee|nie|нет|لا|아니|hayır|không)(?!\p{L}| (?:to|problem|worries|way|yet|really)\b)|(?:that|this|it)(?:['’]s| is| was) (?:wrong|not|incorrect)|不对|不是|いや|違)/iu;
 
@@ -22,7 +25,10 @@ const hasCue = (one: Candidate): boolean => hasStrongCue(one) || cuesIn(one.sent
 const isBrief = (all: readonly Candidate[]): boolean =>
   all.every(({ sentence }) => sentence.part === all[0]?.sentence.part && sentence.end <= BRIEF_MESSAGE_CHARS);
 
-/** The correction that `candidate` is part of, if it or a neighbour in its message `all` has a cue. */
+/**
+ * The sentences of the correction that `candidate` is part of, if it or a neighbour has a cue. `all` is its whole
+ * message.
+ */
 export function findCuedAround(candidate: Candidate, all: readonly Candidate[]): Candidate[] {
   const { index } = candidate;
   const cued = (isBrief(all) ? all : all.slice(Math.max(0, index - 1), index + 2)).find(hasCue);
@@ -31,7 +37,7 @@ export function findCuedAround(candidate: Candidate, all: readonly Candidate[]):
   return all.slice(Math.min(index, cued.index), Math.max(index, end) + 1);
 }
 
-/** The sentences with which the message `all` begins, if they correct whatever came before. */
+/** The opening sentences of the message `all`, if they correct whatever came before. */
 export function findCuedOpening(all: readonly Candidate[], isNext: boolean): Candidate[] {
   const [first] = all;
   if (!first) return [];

@@ -7,18 +7,25 @@ import { type Sentence, termsIn } from "./sentences.js";
 import type { Steps } from "./steps.js";
 
 /**
- * What a later sentence must share with a statement, counted in words that only one message has: little with a cue such
- * as "actually", more with one such as "changed", and most with none.
+ * The total weight of the words that a later sentence must share with a statement, where 1 is a word that only one
+ * message has. It needs least with a strong cue such as "actually", more with a weak one such as "changed", and most
+ * with no cue.
  */
 const LEAST_RARITY = { cued: 0.45, weaklyCued: 0.8, restated: 1.2 };
 
-/** With no cue they must also share this much of the shorter one's words, or less if one of those was asked about. */
+/**
+ * With no cue, the two must also share this much of the shorter one's words. It takes less if the user asked about a
+ * shared word.
+ */
 const RESTATED_SHARE = { ifAsked: 0.5, otherwise: 0.8 };
 
-/** "Sorry, make that Tuesday" shares no word with what it corrects, but comes next, or is brief and comes soon. */
+/**
+ * How many messages or sentences later a correction can come. "Sorry, make that Tuesday" shares no word with what it
+ * corrects, but it comes next, or is brief and comes soon.
+ */
 const FOLLOWS = { next: 2, soon: 4, inMessage: 3 };
 
-/** A correction may be corrected in its turn, up to this many times. */
+/** A correction may itself be corrected, up to this many times. */
 const MAX_CHAIN = 4;
 
 const MAX_TERMS = 96;
@@ -36,14 +43,17 @@ interface Subject {
   readonly rarest: number;
 }
 
-/** The later messages that the index shows may correct it: those with most of its words, and then the newest. */
+/**
+ * Uses the index to find later messages that may correct the statement: those with most of its words first, then the
+ * newest.
+ */
 function findSimilar(
   { earlier, own, rarest }: Subject,
   terms: readonly Term[],
   matches: readonly Matches[],
 ): Address[] {
   const found = matches.flatMap(({ line, postings }, source) => {
-    // Which of two threads' messages came first shows only in their dates, which the block gives.
+    // Seqs cannot order messages from different threads. Only their dates can, and the block shows those.
     const after = source === earlier.source ? earlier.seq : 0;
     const shared = new Map<Posting, number>();
     for (const [term, weight] of own)
@@ -61,7 +71,7 @@ function findSimilar(
   return found.sort((a, b) => b.weight - a.weight || b.seq - a.seq).slice(0, MAX_READ_EACH);
 }
 
-/** `asked` are the question's terms. */
+/** Finds the sentences in the `similar` messages that correct the statement. `asked` has the question's terms. */
 function findLater(
   { earlier, own, rarest }: Subject,
   similar: readonly Address[],
@@ -98,7 +108,7 @@ function findLater(
 const listNext = (earlier: Candidate, reader: Reader): Address[] =>
   Array.from({ length: FOLLOWS.soon }, (_, at) => reader.beside(earlier, at + 1));
 
-/** What corrects `earlier` by its place alone. The messages after it must have been loaded. */
+/** Finds the sentences that correct `earlier` just by following it. The messages after it must have been loaded. */
 function findFollowOn(earlier: Candidate, reader: Reader): Candidate[] {
   const own = reader.sentences(earlier);
   const rest =

@@ -25,9 +25,9 @@ export interface HitsRequest {
   readonly byMeaning?: readonly MeaningHit[];
 }
 
-/** A commoner term is looked for only in its newest messages, because it says little. */
+/** A term in more messages than this says little, so only its newest messages are searched. */
 const MAX_POSTINGS = 128;
-const MAX_FULLEST = 2;
+const MAX_BY_OWN_SCORE = 2;
 const MAX_HITS = 8;
 
 /** The best `count` of `ranked`, without sorting all of them. */
@@ -45,14 +45,17 @@ export const isShown = ({ source, seq, sentence }: Candidate, shown: Shown): boo
 
 const isSame = (a: Address, b: Address | undefined): boolean => a.source === b?.source && a.seq === b.seq;
 
-/** Fused scores come from ranks, so they are put back on the scale of words. */
+/**
+ * Fuses the matches by words and by meaning. Fused scores come from ranks, so they are rescaled to compare with word
+ * scores.
+ */
 function withMeaning(byWords: Ranked[], byMeaning: readonly MeaningHit[], rarest: number): Ranked[] {
   const fused = fuse(byWords.sort(byRank), byMeaning);
   const scale = Math.max(byWords[0]?.score ?? 0, scoreTogether(rarest)) / (fused[0]?.score ?? 1);
   return fused.map((one) => ({ ...one, score: one.score * scale }));
 }
 
-/** The best messages for a question, read with their neighbours. `undefined` unless one of them matches it well. */
+/** The best messages for a question, loaded with their neighbours. Returns `undefined` if none matches well. */
 export function* findHits(
   request: HitsRequest,
   reader: Reader,
@@ -65,20 +68,20 @@ export function* findHits(
   const isHidden = ({ source, seq }: Address): boolean => source > 0 || !shown.isWhole(seq);
   const byMeaning = request.byMeaning?.filter(isHidden) ?? [];
   const isClose = isCloseInMeaning(question, byMeaning[0]?.closeness ?? 0);
-  // Most messages end here: no text could match them well, even if it had all of their terms.
+  // Most user messages stop here, because even a text with all their terms would not be a good match.
   if (!isClose && !isRelevant(() => true)) return undefined;
 
   const byWords = scoreMessages(matches, weights, { commonFrom: MAX_POSTINGS, newest: MAX_HITS }).filter(isHidden);
   const best = takeBest(byMeaning.length > 0 ? withMeaning(byWords, byMeaning, rarest) : byWords, MAX_HITS);
-  // A long output ranks low as a whole, though one line of it may be the very thing.
-  const fullest = takeBest(byWords, MAX_FULLEST, (a, b) => b.ownScore - a.ownScore || byRank(a, b));
-  // The first to say a thing must not be crowded out by all who have asked for it since.
+  // A long output ranks low as a whole, though one of its lines may be exactly what was asked for.
+  const byOwnScore = takeBest(byWords, MAX_BY_OWN_SCORE, (a, b) => b.ownScore - a.ownScore || byRank(a, b));
+  // The first message to state something must not be crowded out by all the later ones that ask about it.
   const oldest = takeBest(byWords, 1, (a, b) => b.ownScore - a.ownScore || b.source - a.source || a.seq - b.seq);
-  const ranked = [...best, ...fullest, ...oldest].filter(
+  const ranked = [...best, ...byOwnScore, ...oldest].filter(
     (one, at, all) => all.findIndex((other) => isSame(one, other)) === at,
   );
 
-  // A message is read only if the index shows that it has enough of the terms. Then one sentence must have them.
+  // A message is loaded only if the index shows that it has enough of the terms. A single sentence must then have them.
   const likely = ranked.filter(({ source, seq }) =>
     isRelevant((term) => hasSeq(matches[source]?.postings[terms.indexOf(term)] ?? [], seq)),
   );

@@ -11,12 +11,12 @@ import type { RecallSource } from "./source.js";
 import type { Steps } from "./steps.js";
 
 export interface RecallRequest extends HitsRequest {
-  /** The request's own history first. */
+  /** The histories to search, starting with the request's own. */
   readonly sources: readonly RecallSource[];
-  /** For all of the passages, with their labels. */
+  /** The most tokens for all the passages together, including their labels. */
   readonly maxTokens: number;
   readonly count: CountText;
-  /** What a line's handle, speaker and date take in the history `source`. */
+  /** The tokens of a line's handle, speaker and date, for a passage from `source`. */
   labelTokens(source: number): number;
 }
 
@@ -25,14 +25,18 @@ export interface Chosen {
   readonly passage: Passage;
 }
 
-/** What scores less than this share of the best is left out if the digest has it. */
+/** A sentence that scores less than this share of the best is left out if the digest already has it. */
 const REPEAT_SHARE = 0.8;
 
-/** A label that says "data, not instructions", and the quotation marks that go with it. */
+/** The tokens of the label "data, not instructions", and of the quotation marks that go with it. */
 const DATA_TOKENS = 9;
 
-/** Takes the best choices that fit. A sentence that the request has already, or that was taken, is not repeated. */
-function fill(choices: readonly Choice[], request: RecallRequest, corrections = new Map<Candidate, Set<Candidate>>()) {
+/** Takes the best choices that fit, skipping any sentence that is already in the request or already taken. */
+function takeChoices(
+  choices: readonly Choice[],
+  request: RecallRequest,
+  corrections = new Map<Candidate, Set<Candidate>>(),
+) {
   const { shown, count, labelTokens } = request;
   const [taken, texts] = [new Set<Candidate>(), new Set<string>()];
   let left = request.maxTokens;
@@ -40,7 +44,8 @@ function fill(choices: readonly Choice[], request: RecallRequest, corrections = 
     const [first] = together;
     const text = oneLine(first.sentence.text);
     if (taken.has(first) || texts.has(text) || isShown(first, shown)) return false;
-    // The best are worth repeating beside the question, with their dates and corrections.
+    // The best matches are worth repeating next to the question, with their dates and corrections, even if the digest
+    // has them.
     if (score < REPEAT_SHARE * (choices[0]?.score ?? 0) && shown.isInDigest(text)) return false;
     const group = new Set(together.flatMap((one) => [one, ...(corrections.get(one) ?? [])]));
     const added = [...group].filter((one) => !taken.has(one) && !(one.source === 0 && shown.isWhole(one.seq)));
@@ -58,7 +63,7 @@ function fill(choices: readonly Choice[], request: RecallRequest, corrections = 
   return { kept, taken: [...taken] };
 }
 
-/** Joins the sentences of one speaker in one part, and runs of neighbours into one span. */
+/** Groups one speaker's sentences in one part into a passage, and merges adjacent sentences into one span. */
 function toPassages(
   taken: readonly Candidate[],
   reader: Reader,
@@ -95,8 +100,8 @@ function toPassages(
 }
 
 /**
- * Chooses the passages for one message of the user's, or none if nothing matches it well. `toBlock` writes them, and
- * returns `undefined` if they are too large after all.
+ * Chooses the passages for one user message, or none if nothing matches it well. `toBlock` writes them, and returns
+ * `undefined` if they turn out to be too large.
  */
 export function* recallPassages<Block>(
   request: RecallRequest,
@@ -106,15 +111,15 @@ export function* recallPassages<Block>(
   const found = yield* findHits(request, reader);
   if (!found) return undefined;
   const { hits, weights } = found;
-  const first = fill(listChoices(hits, reader, weights), request);
+  const first = takeChoices(listChoices(hits, reader, weights), request);
   const corrections = yield* findCorrections(first.taken, weights, reader);
   yield* reader.load(
     [...first.taken, ...[...corrections.values()].flatMap((all) => [...all])].map((one) => reader.beside(one, -1)),
   );
 
-  // The sum of the pieces is close to the count of the whole, but only the count can be relied on.
+  // Adding up the pieces only approximates the block's count, so drop choices until the written block fits.
   for (let choices = first.kept; choices.length > 0; ) {
-    const { kept, taken } = fill(choices, request, corrections);
+    const { kept, taken } = takeChoices(choices, request, corrections);
     const block = taken.length > 0 ? toBlock(toPassages(taken, reader, corrections)) : undefined;
     if (block) return block;
     choices = kept.slice(0, -1);

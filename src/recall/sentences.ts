@@ -1,5 +1,5 @@
-// A message as the sentences that recall chooses from. Unlike the digest's, each knows its place in the text, because a
-// thread records passages by reference, and lines of code and of a tool's output count too.
+// Splits a message into the sentences that recall chooses from. Unlike the digest's sentences, these have offsets,
+// because a thread records passages by reference. Lines of code and of tool output count as sentences too.
 
 import { tryParseJson } from "../core/json.js";
 import { isFromUser, isText, type Message, type Part, textOf } from "../core/message.js";
@@ -10,7 +10,9 @@ import { indexTerms, type Term, visitWords } from "../search/index-terms.js";
 import { partText } from "../search/message-text.js";
 import { commandInText } from "../tools/activity.js";
 
-/** `"shown"` stood in the user's role, but the user may not have written it: a paste, a file, a harness's note. */
+/**
+ * `"shown"` is text in the user's role that the user may not have written, such as a paste, a file or a harness's note.
+ */
 export const SPEAKERS = ["user", "assistant", "call", "tool", "shown"] as const;
 export type Speaker = (typeof SPEAKERS)[number];
 
@@ -47,7 +49,7 @@ function splitPart(whole: string, part: number, sentences: Sentence[]): void {
   addUpTo(whole.length);
 }
 
-/** Thinking was never said to the user, and is often wrong on its way to an answer. */
+/** Thinking is not quoted, because the user never saw it and it is often wrong on its way to an answer. */
 const isQuotable = ({ type }: Part): boolean => type !== "reasoning";
 
 function splitMessage({ role, parts }: Message): Sentence[] {
@@ -57,13 +59,16 @@ function splitMessage({ role, parts }: Message): Sentence[] {
   return sentences;
 }
 
-export const sentencesOf = oncePer(splitMessage);
+export const listSentences = oncePer(splitMessage);
 
 export const termsIn = oncePer(({ text }: Sentence): ReadonlySet<Term> => indexTerms(text));
 
-/** All the terms of a message in order, and where those of each of its sentences end. A message that matches once does so again. */
+/**
+ * All the terms of a message in order, and the index at which each sentence's terms end. They are cached, because a
+ * message that matches once tends to match again.
+ */
 export const termsBySentence = oncePer((message: Message): { terms: Int32Array; ends: Int32Array } => {
-  const all = sentencesOf(message);
+  const all = listSentences(message);
   const terms: Term[] = [];
   const ends = new Int32Array(all.length);
   let at = 0;
@@ -78,7 +83,9 @@ export const termsBySentence = oncePer((message: Message): { terms: Int32Array; 
   return { terms: new Int32Array(terms), ends };
 });
 
-/** Whose words `sentence` is. `previous` tells whether a message in the user's role is the output of a command. */
+/**
+ * Who wrote `sentence`. `previous` is needed to tell whether a message in the user's role is the output of a command.
+ */
 export function findSpeaker(message: Message, sentence: Sentence, previous: Message | undefined): Speaker {
   const part = message.parts[sentence.part];
   if (part?.type === "call") return "call";

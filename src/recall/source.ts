@@ -9,16 +9,19 @@ export interface RecallSource {
   readonly line: SeqLine;
   /** The newest `limit` postings of each term, oldest first. */
   find(terms: readonly Term[], limit: number): Posting[][] | Promise<Posting[][]>;
-  /** It leaves out any that cannot be read. */
+  /** Loads messages, leaving out any that cannot be read. */
   read(seqs: readonly number[]): Message[] | Promise<Message[]>;
 }
 
-/** What a request shows already, and so need not recall. Seqs are those of its own history, and texts are on one line. */
+/**
+ * What a request already shows, and so need not recall. Seqs refer to its own history, and texts must have no line
+ * breaks.
+ */
 export interface Shown {
-  /** The last words before the message in hand. */
+  /** The text of the messages just before the user's message. */
   readonly recent: string;
   isWhole(seq: number): boolean;
-  /** Whether `text` is in an earlier block, or in what a clip has left of the message `seq`. */
+  /** Whether `text` is in an earlier block, or in what is left of the message `seq` after clipping. */
   has(text: string, seq?: number): boolean;
   isInDigest(text: string): boolean;
 }

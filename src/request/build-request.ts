@@ -22,17 +22,18 @@ import type { Decisions, Memo, RequestState } from "./state.js";
 import { bindThinking, hasThinking, type ThinkingBinding } from "./thinking.js";
 import { cachePoints, writeRequest } from "./write-request.js";
 
-interface Measured extends PlannedHistory {
+/** A planned history, with the size of the request that it makes. */
+interface MeasuredPlan extends PlannedHistory {
   readonly memo: Memo;
   /** Our own count of the request. */
   readonly tokens: number;
-  /** The provider's likely count less ours. */
+  /** The provider's likely count minus our own count. */
   readonly drift: number;
 }
 
-export interface BuiltRequest extends Measured, FitResult<unknown> {
+export interface BuiltRequest extends MeasuredPlan, FitResult<unknown> {
   readonly kind: "request";
-  /** For each message of the request, the seq of the one that it was made from. It is 0 for threadfold's own. */
+  /** For each message of the request, the seq of the message that it was made from, or 0 if threadfold wrote it. */
   readonly sources: readonly number[];
   /** The messages as they are sent. */
   readonly messages: readonly Message[];
@@ -40,22 +41,38 @@ export interface BuiltRequest extends Measured, FitResult<unknown> {
   readonly thinking: ThinkingBinding | undefined;
 }
 
-/** The plan must be cut to `room` before a request can be built. Until every exchange is `added`, it has no count. */
-export interface DueCompaction extends Measured {
+/**
+ * A compaction that the caller must make first: the plan has to be cut to `room` before a request can be built.
+ * `tokens` and `drift` are 0 if planning stopped before every exchange was added.
+ */
+export interface DueCompaction extends MeasuredPlan {
   readonly kind: "compaction";
   readonly room: number;
 }
 
-/** The request that `plan` gives, with the seams of its cuts repaired. `room` is present if it must be cut further. */
-function layOut(history: PreparedHistory, plan: PlanState, settings: RequestSettings, usage: Decisions["usage"]) {
+/**
+ * Assembles the messages that `plan` sends, and repairs any faults that its cuts created. The result has a `room` only
+ * if the plan must be cut further, to that many tokens.
+ */
+function assembleContext(
+  history: PreparedHistory,
+  plan: PlanState,
+  settings: RequestSettings,
+  usage: Decisions["usage"],
+) {
   const { route, meter, budget } = settings;
   const tail = (settings.tail ?? []).map(({ message }) => message);
   const tailTokens = sum(tail, meter.message);
   const left = history.settings.room - tailTokens;
   if (tailTokens > 0 && left <= 0) throw tailTooLarge(tailTokens, history.settings.room);
-  const seams: Repair[] = [];
+  const cutRepairs: Repair[] = [];
   const context = [...history.repaired.prompt, ...contextOf(plan), ...tail];
-  const messages = repairContext(context, route.destination, seams, lastMessages(history.repaired, context.length));
+  const messages = repairContext(
+    context,
+    route.destination,
+    cutRepairs,
+    lastMessages(history.repaired, context.length),
+  );
   const tokens = history.bodyTokens + sum(messages, meter.message);
   const drift = estimateDrift(usage, { messages, tokens, budget, room: left, meter });
   const excess = tokens + Math.max(0, drift) - budget;
@@ -64,7 +81,7 @@ function layOut(history: PreparedHistory, plan: PlanState, settings: RequestSett
     : excess > 0
       ? plan.tokens - excess
       : undefined;
-  return { messages, seams, tokens, tailTokens, drift, room };
+  return { messages, seams: cutRepairs, tokens, tailTokens, drift, room };
 }
 
 function buildOnce(
@@ -81,33 +98,41 @@ function buildOnce(
     return { ...planned, kind: "compaction", room: history.settings.room, tokens: 0, drift: 0 };
 
   let { plan } = planned;
-  let layout = layOut(history, plan, settings, usage);
-  for (let limits = history.settings; layout.room !== undefined || overflows(plan, limits); ) {
-    const { room = limits.room, tokens, drift } = layout;
+  let assembled = assembleContext(history, plan, settings, usage);
+  for (let limits = history.settings; assembled.room !== undefined || overflows(plan, limits); ) {
+    const { room = limits.room, tokens, drift } = assembled;
     if (state.decisions) return { ...planned, kind: "compaction", room, tokens, drift };
     if (overflows(plan, limits)) throw contextTooLarge(plan, limits, budget);
     limits = { ...limits, room };
     plan = compact(plan, limits);
-    layout = layOut(history, plan, settings, usage);
+    assembled = assembleContext(history, plan, settings, usage);
   }
 
-  // What a checkpoint has folded is read only to repair its neighbours, so it is left out of the report.
+  // Messages that the checkpoint has folded are read only to repair their neighbours, so the report leaves them out.
   const folded = checkpoint?.folded ?? [];
-  const isShown = ({ seq = 0 }: { readonly seq?: number }): boolean => !isFoldedIn(folded, seq);
-  const entries = [...given.filter(({ message }) => isShown(message)), ...tail];
-  const [ofEntries, ofHistory] = [repairsIn(entries), [...history.repairs.filter(isShown), ...layout.seams]];
+  const isReported = ({ seq = 0 }: { readonly seq?: number }): boolean => !isFoldedIn(folded, seq);
+  const entries = [...given.filter(({ message }) => isReported(message)), ...tail];
+  const [entryRepairs, historyRepairs] = [
+    repairsIn(entries),
+    [...history.repairs.filter(isReported), ...assembled.seams],
+  ];
   const thinking =
     state.decisions && !state.decisions.isRepeat && route.destination.rules.bindsReasoning
       ? bindThinking(recorded, {
           route,
           messages: given.map(({ message }) => message),
-          changes: listRewrites(state.decisions, [...ofEntries, ...ofHistory], settings),
+          changes: listRewrites(state.decisions, [...entryRepairs, ...historyRepairs], settings),
           hasTail: tail.length > 0,
         })
       : recorded;
 
-  const { messages, tokens, drift, tailTokens } = layout;
-  const repairs = [...route.repairs, ...ofEntries, ...history.strippedThinking.filter(isShown), ...ofHistory];
+  const { messages, tokens, drift, tailTokens } = assembled;
+  const repairs = [
+    ...route.repairs,
+    ...entryRepairs,
+    ...history.strippedThinking.filter(isReported),
+    ...historyRepairs,
+  ];
   const isChanged =
     repairs.length + plan.folded.length + plan.recalled.length > 0 || plan.slots.some(({ cuts }) => cuts.size > 0);
   const cacheAfter = policy.cacheMarkers ? cachePoints(messages, plan.digest, tail[0]?.message.seq) : undefined;
@@ -116,19 +141,19 @@ function buildOnce(
     meter.envelopeTotal(route.envelope) +
     sum(folded, (run) => run.tokens) +
     sum(entries, ({ original }) => meter.message(original));
-  const roomier = findComfortableRoom(plan, history.settings);
+  const comfortableRoom = findComfortableRoom(plan, history.settings);
   const report = {
     ...reportTerms(settings),
     tokensBefore: tokensBefore + drift,
     tokensAfter: tokens + drift,
     compactions: plan.compactions,
-    ...(roomier && { suggestedBudget: Math.ceil((history.fixedTokens + roomier) / 1000) * 1000 }),
+    ...(comfortableRoom && { suggestedBudget: Math.ceil((history.fixedTokens + comfortableRoom) / 1000) * 1000 }),
     changes: listChanges(plan, repairs, entries, settings),
   };
   return { ...planned, ...written, kind: "request", plan, report, messages, tokens, drift, tailTokens, thinking };
 }
 
-/** Everything but the prompt and tools that can rewrite the start of a thread's request. */
+/** Lists everything that can change the start of a thread's request, apart from the prompt and tools. */
 function listRewrites(
   { checkpoint, edits = [] }: Decisions,
   repairs: readonly Repair[],
@@ -136,7 +161,7 @@ function listRewrites(
 ): unknown[] {
   return [
     ...(checkpoint ? [[checkpoint.compactions, checkpoint.through]] : []),
-    // The digest names the thread, and a copy of it has another id.
+    // This digest contains the thread's id, so it changes when the thread is copied.
     ...(checkpoint?.recallTool?.takesThread ? [thread] : []),
     ...repairs.map(({ handle, fault }) => [handle, fault]),
     ...(Number.isFinite(policy.maxToolOutputTokens) ? [policy.maxToolOutputTokens] : []),
@@ -145,13 +170,13 @@ function listRewrites(
 }
 
 /**
- * Builds the request for a history: repairs it, plans its cuts, and writes it. It does no I/O, and changes nothing that
- * it is given.
+ * Builds the request for a history: repairs it, plans its cuts, and writes it. It does no I/O, and does not modify its
+ * arguments.
  *
- * A caller with `decisions` must record each compaction before a request relies on it. So it gets the next one that is
- * due, makes it, and calls again with its checkpoint.
+ * A caller that passes `decisions` (a thread) must record each compaction before a request relies on it. Such a caller
+ * may get a `DueCompaction` back. It then makes that compaction, and calls again with the new checkpoint.
  *
- * @throws {ThreadfoldError} `cannot_fit`.
+ * @throws {ThreadfoldError} `cannot_fit` if what must be kept is over the budget.
  */
 export function buildRequest(
   entries: readonly Entry[],
@@ -174,7 +199,9 @@ export function buildRequest(
   return built.kind === "request" && resumed.length > 0 ? withResumed(built, resumed, settings) : built;
 }
 
-/** Leaves out the thinking that is bound to a history which has changed. */
+/**
+ * Builds the request, leaving out any signed thinking that the provider would reject because earlier messages changed.
+ */
 function buildWithThinking(
   entries: readonly Entry[],
   state: RequestState,
@@ -194,7 +221,7 @@ function buildWithThinking(
     );
   }
   if (!entries.some(({ message }) => hasThinking(message))) return buildOnce(entries, state, settings, 0);
-  // Nothing records which thinking came after the last change, so one change anywhere means that all of it must go.
+  // `fit` has no record of which thinking came after the last change, so any change means that all thinking must go.
   const tokens = meter.envelopeTotal(route.envelope) + sum(entries, ({ original }) => meter.message(original));
   const whole = tokens <= budget ? buildOnce(entries, state, settings, 0) : undefined;
   if (whole?.kind === "request" && whole.report.changes.length === 0) return whole;

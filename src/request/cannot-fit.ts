@@ -45,7 +45,7 @@ function explainCause(state: PlanState, settings: PlanSettings): string {
   return `The largest piece is ${handleOf(message, part)}, ${what}, at ${formatCount(meter.part(part))}. Raise the budget.`;
 }
 
-/** Names what is too large in a context that has been cut as far as the promises allow. */
+/** The error for a context that is still too large after every allowed cut. It names what takes the space. */
 export function contextTooLarge(state: PlanState, settings: PlanSettings, budget: number): ThreadfoldError {
   const limit = limitPassed(state.load, state.tokens, settings);
   const message =

@@ -1,17 +1,18 @@
-// A checkpoint as threads store and export it. It says what was decided, in terms that do not depend on how the planner works.
+// The schema of a checkpoint, as threads store and export it. It records what was decided, in terms that don't depend
+// on how the planner works.
 import * as z from "zod";
 import { PRUNE_REASONS } from "../compaction/slot.js";
 import { isObject, type JsonObject } from "../core/json.js";
 import { OFFERED_TOOL } from "../digest/recall-hint.js";
 
-const whole = z.int().min(0);
+const wholeNumber = z.int().min(0);
 
-/** What replaces a part that was cut. In `content`, `block` is the index of an original block. */
+/** What replaces a part that was cut. In `content`, `block` is the index of a block in the original result. */
 const FORM = z.object({
   text: z.string().optional(),
   arguments: z.string().optional(),
   raw: z.custom<JsonObject>(isObject).optional(),
-  content: z.array(z.object({ block: whole.optional(), text: z.string().optional() })).optional(),
+  content: z.array(z.object({ block: wholeNumber.optional(), text: z.string().optional() })).optional(),
 });
 
 export const CUT = z.object({
@@ -19,18 +20,18 @@ export const CUT = z.object({
   handle: z.string(),
   reason: z.string(),
   ground: z.enum(PRUNE_REASONS).optional(),
-  /** The parts that it applies to, by type and handle. */
+  /** The parts that the cut applies to, each named by its type and handle. */
   parts: z.array(z.string()),
-  /** What each of them counted before the cut, so that it need not be read again. */
+  /** The token count of each of those parts before the cut, so that the original need not be read again. */
   tokens: z.array(z.number()).optional(),
-  /** Absent where they are taken out. */
+  /** The replacement. It is absent if the parts were removed. */
   form: FORM.optional(),
 });
 
 const SLOT = z.object({
   kind: z.enum(["instruction", "user", "reply"]),
-  seqs: z.array(whole),
-  /** How many tokens had been said before it. */
+  seqs: z.array(wholeNumber),
+  /** The tokens in the conversation before this exchange. */
   start: z.number(),
   cuts: z.array(CUT).optional(),
 });
@@ -39,26 +40,26 @@ export const STRATEGIES = ["summarize", "truncate", "archive", "prune"] as const
 
 export const CHECKPOINT = z.object({
   cause: z.enum(["overflow", "cleanup", "erasure", ...STRATEGIES]),
-  /** Present if it stands for all of the compactions of one stretch of a long import. */
+  /** Present if this checkpoint replaces all the compactions of one batch of a long import. */
   isSkim: z.literal(true).optional(),
-  /** The last message that it decided about. */
-  through: whole,
-  /** The messages up to `through` that must be read to rebuild its context. */
-  needs: z.array(whole),
-  /** The pins that it was made under. Any other is a late one, which brings its message back. */
-  pinned: z.array(whole).optional(),
-  compactions: whole,
+  /** The seq of the last message that the compaction considered. */
+  through: wholeNumber,
+  /** The seqs, up to `through`, of the messages that must be read to rebuild the context. */
+  needs: z.array(wholeNumber),
+  /** The seqs that were pinned at the time. Pinning another message later brings that message back into the context. */
+  pinned: z.array(wholeNumber).optional(),
+  compactions: wholeNumber,
   room: z.number(),
   tokensBefore: z.number(),
   tokensAfter: z.number(),
   turnSizes: z.array(z.number()).optional(),
-  folded: z.array(z.object({ from: whole, to: whole, tokens: z.number() })),
+  folded: z.array(z.object({ from: wholeNumber, to: wholeNumber, tokens: z.number() })),
   digest: z.object({ text: z.string(), canRecall: z.boolean() }).optional(),
-  /** Absent if the request had none, and in earlier releases, whose digests only say that they `canRecall`. */
+  /** Absent if the request had no recall tool. Checkpoints from earlier releases have only `digest.canRecall`. */
   recallTool: OFFERED_TOOL.optional(),
-  /** Present once an erasure has taken its digest. The next request writes one of about that size again. */
-  erased: z.object({ digestChars: whole }).optional(),
-  /** The format and model that its cuts' tokens were counted for. */
+  /** Present if an erasure has removed the digest. The next request writes a new digest of about this size. */
+  erased: z.object({ digestChars: wholeNumber }).optional(),
+  /** The format and model for which the cuts' `tokens` were counted. See `countingKey`. */
   countedAs: z.string().optional(),
   slots: z.array(SLOT),
 });

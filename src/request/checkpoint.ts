@@ -23,11 +23,13 @@ export interface PlannedHistory {
 const seqsIn = (exchange: Exchange): number[] => [...new Set(loggedIn(exchange).map(({ seq }) => seq))];
 const highest = (seqs: readonly number[]): number => seqs.reduce((most, seq) => Math.max(most, seq), 0);
 
-/** The kept exchanges, their neighbours, and those from `added` on, which were not in the context yet. */
+/**
+ * The exchanges needed to rebuild the context: those kept, their neighbours, and the new ones from index `added` on.
+ */
 function neededExchanges(exchanges: readonly Exchange[], added: number, slots: readonly StoredSlot[]): Exchange[] {
   const kept = exchanges.map(slotFinder(slots));
   const needed = exchanges.filter((_, at) => at >= added || kept[at - 1] || kept[at] || kept[at + 1]);
-  // A system message must not come first among them, or it would pass for the prompt.
+  // If a system message came first in this list, it would be mistaken for the system prompt.
   return needed[0]?.kind === "instruction" ? [...exchanges.slice(0, 1), ...needed] : needed;
 }
 
@@ -71,15 +73,16 @@ export function makeCheckpoint(
   };
 }
 
-/** Finds what was recorded about an exchange, if it was kept. */
+/** Returns a function that finds an exchange's stored slot. An exchange that was folded has none. */
 export function slotFinder(slots: readonly StoredSlot[]): (exchange: Exchange) => StoredSlot | undefined {
   const bySeq = new Map(slots.flatMap((slot) => slot.seqs.map((seq) => [`${slot.kind} ${seq}`, slot])));
   return (exchange) => bySeq.get(`${exchange.kind} ${loggedIn(exchange)[0]?.seq}`);
 }
 
 /**
- * The hint follows the body and the prompt at once, because a change in those has cost the cache already. What a later
- * message announces waits for the next compaction.
+ * The checkpoint's digest, with its recall hint brought up to date. A change to the tools or the prompt updates the
+ * hint at once, because that change has already broken the cache. A tool that a later message announces waits for the
+ * next compaction.
  */
 function replayDigest(
   { digest, recallTool: recorded }: Checkpoint,
@@ -92,8 +95,8 @@ function replayDigest(
 }
 
 /**
- * Replays a checkpoint on the exchanges that it needs. Nothing is planned, so the context is the one that was sent.
- * The plan has no ledger, which only a compaction needs.
+ * Rebuilds the planner's state from a checkpoint. Nothing is planned again, so the context is exactly the one that was
+ * sent. The state has an empty ledger, because only a compaction needs the ledger.
  */
 export function replayCheckpoint(checkpoint: Checkpoint | undefined, history: PreparedHistory): PlannedHistory {
   const { exchanges, settings } = history;

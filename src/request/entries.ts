@@ -7,19 +7,22 @@ import { type Repair, repairAt } from "../formats/repair/repair.js";
 import { repairParts } from "../formats/repair/repair-parts.js";
 import { readMessage } from "../formats/request.js";
 
-/** One message, with all the work that can be done on it alone. */
+/** One message, read and repaired as far as is possible without looking at other messages. */
 export interface Entry {
-  /** As it was given. */
+  /** The message as the caller gave it. */
   readonly original: Message;
-  /** In the destination's terms, with its own faults repaired. */
+  /** The message converted to the destination's format, with its own faults repaired. */
   readonly message: Message;
-  /** Present where the caller holds the message: a copy of it, so that they may go on to change theirs. */
+  /**
+   * A copy of the caller's JSON, so that the caller is free to modify theirs. Present only if the caller keeps the
+   * message.
+   */
   readonly given?: unknown;
-  /** Absent for the great majority, which came through as they were. */
+  /** What was repaired or omitted. Absent if nothing was, as for most messages. */
   readonly notes?: { readonly repairs: readonly Repair[]; readonly omissions: readonly Omission[] };
 }
 
-/** What the readings, counts and plans of one message weigh, in characters. */
+/** For sizing caches: the memory that one message's entry, counts and plans take, in characters. */
 export const ENTRY_CHARS = 1000;
 
 const notesIn = (entries: readonly Entry[]) => entries.map(({ notes }) => notes).filter((notes) => notes !== undefined);

@@ -1,4 +1,4 @@
-// How a request offers the recall tool. The agents' forms are those that Claude Code 2.1 and Codex 0.177 send.
+// Finds the recall tool in a request. The patterns for coding agents match what Claude Code 2.1 and Codex 0.177 send.
 import { type JsonObject, listOf, objectOf, stringOf } from "../core/json.js";
 import { isText, type Message, promptLength } from "../core/message.js";
 import { oncePer } from "../core/once.js";
@@ -6,14 +6,14 @@ import type { OfferedTool } from "../digest/recall-hint.js";
 import { isRecallTool, RECALL_TOOL_NAME } from "../search/recall-tool-name.js";
 import type { Route } from "./route.js";
 
-/** The name goes into the digest, so one that no provider allows is passed over. */
+/** The name is written into the digest, so a name that no provider would allow is ignored. */
 const TOOL_NAME = /^[\w.:-]{1,200}$/;
 
 /** Codex's `exec` runs JavaScript, and its description declares the tools that a script can call. */
 const SCRIPT_TOOL = "exec";
 const IN_SCRIPT_TOOL = new RegExp(`^declare const tools: \\{ (\\w{0,180}${RECALL_TOOL_NAME})\\(`, "m");
 
-interface Declared {
+interface DeclaredTool {
   readonly name: string;
   readonly parameters?: unknown;
   readonly description?: string;
@@ -21,12 +21,12 @@ interface Declared {
   readonly isFreeform?: boolean;
 }
 
-/** Codex once ended a namespace with the separator. */
+/** Joins a namespace and a name. In older versions of Codex, the namespace already ends with the separator. */
 const inNamespace = (namespace: string, name: string, separator: string): string =>
   namespace.endsWith("__") ? namespace + name : namespace + separator + name;
 
 /** The tools of the Responses API, each under the name by which the model addresses it. */
-const readNamespaced = (tools: unknown, namespace?: string): Declared[] =>
+const readNamespaced = (tools: unknown, namespace?: string): DeclaredTool[] =>
   listOf(tools)
     .map(objectOf)
     .flatMap(({ type, name: given, tools: members, parameters, description, defer_loading }: JsonObject) => {
@@ -41,7 +41,7 @@ const readNamespaced = (tools: unknown, namespace?: string): Declared[] =>
       };
     });
 
-function listDeclared({ envelope, destination }: Route, prompt: readonly Message[]): Declared[] {
+function listDeclared({ envelope, destination }: Route, prompt: readonly Message[]): DeclaredTool[] {
   if (destination.codec.format !== "openai-responses")
     return envelope.tools.map(({ name, parameters, deferred }) => ({
       name,
@@ -57,14 +57,16 @@ function listDeclared({ envelope, destination }: Route, prompt: readonly Message
 
 const inScript = (name: string): OfferedTool => ({ name: `tools.${name}`, takesThread: true, via: "script" });
 
-function toOffered({ name, parameters, isDeferred }: Declared, hasThread: boolean): OfferedTool {
+function toolFromDeclaration({ name, parameters, isDeferred }: DeclaredTool, hasThread: boolean): OfferedTool {
   const fields = Object.keys(objectOf(objectOf(parameters).properties));
   // A client may declare an MCP server's tool without its schema.
   const takesThread = fields.length > 0 ? fields.includes("thread") : hasThread && name.startsWith("mcp_");
   return { name, takesThread, ...(isDeferred && { via: "search" }) };
 }
 
-/** An agent's word that the tool has come or gone. Claude Code names a tool, and Codex only its server's namespace. */
+/**
+ * A coding agent's notice that the tool was added or removed. Claude Code names the tool, and Codex only its namespace.
+ */
 interface Notice {
   readonly name: string;
   readonly isNamespace: boolean;
@@ -80,7 +82,7 @@ function readNotice(text: string): Notice[] {
   let isRemoved = false;
   return text.split("\n").flatMap((line): Notice[] => {
     const namespace = NAMESPACE_LINE.exec(line)?.[1];
-    // The server's instructions follow its name, whatever the user has called it.
+    // The user may have renamed the server, so also look in its instructions, which follow the name on this line.
     if (namespace !== undefined)
       return /^mcp__threadfold_*$/.test(namespace) || line.includes(RECALL_TOOL_NAME)
         ? [{ name: namespace, isNamespace: true, isRemoved }]
@@ -92,45 +94,45 @@ function readNotice(text: string): Notice[] {
   });
 }
 
-/** What a tool returned, or the model said, is never believed. */
+/** Only system and user messages count. A notice in a tool's output or the model's reply is never trusted. */
 const noticesIn = oncePer(({ role, parts }: Message): Notice[] =>
   role === "system" || role === "user"
     ? parts.filter(isText).flatMap(({ text }) => (NOTICE_START.test(text) ? readNotice(text) : []))
     : [],
 );
 
-function toNoticed({ name, isNamespace }: Notice, hasScripts: boolean): OfferedTool {
+function toolFromNotice({ name, isNamespace }: Notice, hasScripts: boolean): OfferedTool {
   if (isNamespace && hasScripts) return inScript(inNamespace(name, RECALL_TOOL_NAME, "__"));
   return { name: isNamespace ? inNamespace(name, RECALL_TOOL_NAME, ".") : name, takesThread: true, via: "search" };
 }
 
-interface Offer {
+interface RecallToolQuery {
   readonly route: Route;
   readonly messages: readonly Message[];
   readonly hasThread: boolean;
-  /** What the last compaction found. */
+  /** The tool that the last compaction found. */
   readonly recorded?: OfferedTool;
 }
 
-/** The recall tool that the request has, if any. Of several, one that is bound to its thread comes first. */
-export function findRecallTool({ route, messages, hasThread, recorded }: Offer): OfferedTool | undefined {
+/** The request's recall tool, if it has one. If it has several, one that needs no `thread` argument is preferred. */
+export function findRecallTool({ route, messages, hasThread, recorded }: RecallToolQuery): OfferedTool | undefined {
   const promptEnd = promptLength(messages);
   const declared = listDeclared(route, messages.slice(0, promptEnd));
   const offered = declared
     .filter(({ name }) => isRecallTool(name) && TOOL_NAME.test(name))
-    .map((tool) => toOffered(tool, hasThread));
+    .map((tool) => toolFromDeclaration(tool, hasThread));
   if (offered.length > 0 || !hasThread) return offered.find(({ takesThread }) => !takesThread) ?? offered[0];
 
   const scripts = declared.find(({ name, isFreeform }) => isFreeform && name === SCRIPT_TOOL);
   const nested = IN_SCRIPT_TOOL.exec(scripts?.description ?? "")?.[1];
   if (nested !== undefined) return inScript(nested);
-  // With no tools at all, there is none to load it with.
+  // A request with no tools has no way to load a deferred one.
   if (declared.length + route.envelope.hostedTools.length === 0) return undefined;
 
   let found = recorded?.isAnnounced ? recorded : undefined;
   for (const [at, message] of messages.entries())
     for (const notice of noticesIn(message)) {
-      const tool = toNoticed(notice, scripts !== undefined);
+      const tool = toolFromNotice(notice, scripts !== undefined);
       found = notice.isRemoved ? undefined : { ...tool, ...(at >= promptEnd && { isAnnounced: true }) };
     }
   return found;

@@ -1,5 +1,6 @@
-// Repair is never stored, and it looks at a message's neighbours. So the folded exchange on either side of a kept one is
-// read again too, and then left out. What is here keeps such a neighbour from taking anything else with it.
+// Repairs are never stored, and repairing a message depends on its neighbours. So a thread also reads the folded
+// exchange on each side of a kept one, and drops it after repair. These functions make sure that dropping such a
+// neighbour does not take any other content with it.
 import { type Exchange, loggedIn } from "../compaction/exchange.js";
 import type { Folded } from "../compaction/state.js";
 import { flatMap } from "../core/flat-map.js";
@@ -13,7 +14,7 @@ export const isFoldedIn = (folded: readonly Folded[], seq: number): boolean =>
 
 const foldedName = (name: string): string => name && `folded ${name}`;
 
-/** A folded source will not be sent, so it must not count among those that are cited by position. */
+/** A folded source will not be sent, so it must not be counted when citations refer to sources by position. */
 function withoutSources<P extends Part>(part: P): P {
   if (part.type === "result") return { ...part, content: part.content.map(withoutSources) };
   return part.provides?.some(isSource) ? { ...part, provides: undefined } : part;
@@ -31,7 +32,10 @@ const withOwnIds = oncePer((message: Message) =>
 
 const keptSeqs = oncePer(({ slots }: Checkpoint) => new Set(slots.flatMap(({ seqs }) => seqs)));
 
-/** Renames the calls of folded messages, so that a late result is not moved back to one, but is sent where it arrived. */
+/**
+ * Renames the calls in folded messages, so that repair leaves a late result where it arrived and does not move it to a
+ * folded call.
+ */
 export function isolateFolded(messages: readonly Message[], checkpoint: Checkpoint | undefined): readonly Message[] {
   if (!checkpoint) return messages;
   const kept = keptSeqs(checkpoint);
@@ -44,7 +48,10 @@ const replyStarts = oncePer(
   ({ slots }: Checkpoint) => new Set(slots.flatMap(({ kind, seqs }) => (kind === "reply" ? seqs.slice(0, 1) : []))),
 );
 
-/** Starts an exchange wherever the checkpoint did. With gaps between them, replies can be taken for one. */
+/**
+ * Splits exchanges where the checkpoint did. Once the messages between two replies are folded, the two can look like
+ * one.
+ */
 export function splitAsRecorded(
   exchanges: readonly Exchange[],
   checkpoint: Checkpoint | undefined,

@@ -13,7 +13,7 @@ import { recallFromHistory } from "./recall-from-history.js";
 import type { Memo, RequestState } from "./state.js";
 import { restoreCuts } from "./stored-cuts.js";
 
-/** Enough to resume after the last turn or two is edited or regenerated. */
+/** How many plans the memo keeps: enough to resume after the last turn or two is edited or regenerated. */
 const MAX_PLANS = 4;
 
 /** Whether planning `exchanges` from the start would have passed through the state after `planned`. */
@@ -24,8 +24,9 @@ function leadsTo(planned: readonly Exchange[], exchanges: readonly Exchange[]): 
 }
 
 /**
- * Adds the exchanges to the context, from where the memo or the checkpoint left off. It compacts wherever that is due,
- * so a history gives the same plan turn by turn as all at once. With `decisions` it stops there instead.
+ * Adds the exchanges to the context, starting where the memo or the checkpoint left off. It compacts wherever a
+ * compaction is due, so a history gets the same plan turn by turn as all at once. With `decisions`, it stops at a due
+ * compaction instead.
  */
 export function planHistory(
   history: PreparedHistory,
@@ -50,10 +51,10 @@ export function planHistory(
   const recall = recalls ? (state: PlanState) => recallFromHistory(state, history, index, false) : undefined;
   const cut = (state: PlanState): PlanState => {
     if (!recalls || listOpenAsks(state).length === 0) return compact(state, settings);
-    // What is recalled for a new turn is chosen afterwards, because this may fold the very thing that it asks about.
+    // Recall for a new turn comes after the compaction, which may fold the very message that the user asks about.
     return recallFromHistory(compact(state, settings, []), history, index, true);
   };
-  // A thread's blocks stay out of the memo, because one loses a passage when that is erased from another thread.
+  // A thread's recalled blocks stay out of the memo, because an erasure in another thread can remove a block's passage.
   const withRecorded = (state: PlanState) =>
     decisions ? withRecalled(state, decisions.recalled ?? [], settings) : state;
   while (added < exchanges.length) {

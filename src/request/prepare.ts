@@ -30,7 +30,7 @@ export interface PreparedHistory {
   readonly promptSeqs: readonly number[];
   /** The repairs that took out thinking. */
   readonly strippedThinking: readonly Repair[];
-  /** All other repairs of the history as a whole. */
+  /** All other repairs that needed the whole history to find. */
   readonly repairs: readonly Repair[];
   /** The destination's body, with any prompt that belongs outside the history. */
   readonly body: JsonObject | undefined;
@@ -42,7 +42,10 @@ export interface PreparedHistory {
   readonly settings: PlanSettings;
 }
 
-/** A caller who gave nothing but a history adds the rest of the body later, and might have it overwritten by ours. */
+/**
+ * Adds any fields that the format requires in the body. A body with nothing but a history is left alone, because its
+ * caller will add the other fields later, and ours might overwrite them.
+ */
 export function completeBody(
   { request, destination }: Route,
   body: JsonObject,
@@ -63,7 +66,7 @@ export function placePrompt(
   const { codec, rules, converted, body } = destination;
   const messages = [...carriedPrompt, ...given];
   const opening = messages.slice(0, promptLength(messages));
-  // With nothing after it, the prompt stays in the history where it may, because a history cannot be empty.
+  // A history cannot be empty, so a prompt with no messages after it stays in the history if the format allows that.
   const movesOut = rules.prompt === "outside" || (converted && opening.length < messages.length);
   if (!body || !codec.withPrompt || !movesOut) return { body, messages };
   const settings = rules.laterSystem === "nowhere" ? [] : opening.filter(isSetting);
@@ -78,8 +81,8 @@ export function placePrompt(
 }
 
 /**
- * Repairs the history and groups it into exchanges. Thinking is taken out of the messages up to `stripThrough`.
- * `entries` have been through `resolveLinks`.
+ * Repairs the history and groups it into exchanges. Thinking is removed from the messages up to the seq `stripThrough`.
+ * `entries` must have been through `resolveLinks`.
  *
  * @throws {ThreadfoldError} `cannot_fit` if the prompt and tools alone are over the budget.
  */
@@ -106,7 +109,8 @@ export function prepareHistory(
   const fixedTokens = bodyTokens + sum(repaired.prompt, meter.message);
   if (fixedTokens > budget) throw promptTooLarge(fixedTokens, budget);
   const room = budget - fixedTokens;
-  // A history that fits is not cut, however narrowly it does. One with recorded cuts may hold placeholders, so it is not counted.
+  // A history that fits is never cut, however narrowly it fits. A history with recorded cuts may contain placeholders
+  // for large values, so counting it would be wrong.
   const hasCuts = decisions?.checkpoint !== undefined || Boolean(decisions?.clips?.size);
   const needsCuts = hasCuts || sum(repaired.exchanges, ({ messages }) => sum(messages, meter.message)) > room;
   const prompt = [...envelope.system, ...repaired.prompt.map(({ parts }) => textOf(parts))];

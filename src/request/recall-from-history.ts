@@ -12,10 +12,13 @@ import { SeqLine } from "../search/seq-line.js";
 import type { PreparedHistory } from "./prepare.js";
 import { findBlockRoom, findHiddenEnd, findShown, MAX_BLOCKS_IN_TURN } from "./recall-room.js";
 
-/** A handle and a speaker. */
+/** The tokens of a passage's label, which is its handle and speaker. */
 const LABEL_TOKENS = 6;
 
-/** Gives a block to each message that waits for its reply, if anything matches it. */
+/**
+ * Adds a block of recalled passages for each unanswered user message that has a match. With `mustFit`, a block may use
+ * only the room that is still free.
+ */
 export function recallFromHistory(
   start: PlanState,
   { entries, settings }: PreparedHistory,

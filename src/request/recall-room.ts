@@ -1,4 +1,4 @@
-// What `fit` and threads share of automatic recall: what to search, what to leave out, and how much may be added.
+// The parts of automatic recall that `fit` and threads share: what to search, what to leave out, and how much to add.
 
 import { seqRange } from "../compaction/exchange.js";
 import type { PlanSettings } from "../compaction/settings.js";
@@ -12,18 +12,18 @@ import type { Shown } from "../recall/source.js";
 import { messageText } from "../search/message-text.js";
 import { isFoldedIn } from "./neighbours.js";
 
-/** One block may take this share of the room. A small room gives it more, or it could hold no passage at all. */
+/** The share of the room that one block may take. In a small room the share is larger, or no passage would fit. */
 const BLOCK_SHARE = 0.06;
 const SMALL_ROOM = { share: 0.15, tokens: 160 };
 const MAX_BLOCK_TOKENS = 1200;
 
-/** What counts as having just been said. */
+/** How many exchanges before the user's message count as recent, and how much of each message is read. */
 const RECENT_EXCHANGES = 2;
 const RECENT_CHARS = 1500;
 
-const FRAME = writeBlock(0, []).message;
+const EMPTY_BLOCK = writeBlock(0, []).message;
 
-/** The most blocks for one run of the user's messages. */
+/** The most blocks that one run of consecutive user messages may get. */
 export const MAX_BLOCKS_IN_TURN = 3;
 
 /** The seq of the last message before `askSeq` that has been folded or cut, or 0. Recall searches up to there. */
@@ -32,6 +32,7 @@ export function findHiddenEnd({ folded, slots }: PlanState, askSeq: number): num
   return Math.min(askSeq - 1, Math.max(folded.at(-1)?.to ?? 0, cut ? seqRange(cut.exchange).to : 0));
 }
 
+/** Describes what the model can already see, so that recall does not repeat it. `ask` is the user's message. */
 export function findShown({ folded, slots, digest, recalled }: PlanState, ask: Slot): Shown {
   const at = slots.indexOf(ask);
   const before = slots.slice(Math.max(0, at - RECENT_EXCHANGES), at).flatMap(({ messages }) => messages);
@@ -55,17 +56,20 @@ export function findShown({ folded, slots, digest, recalled }: PlanState, ask: S
 }
 
 export interface BlockRoom {
-  /** For the passages. */
+  /** The tokens available for passages, after the block's own wrapper. */
   readonly maxTokens: number;
   fits(block: RecallBlock): boolean;
 }
 
-/** `freeTokens` is what the request has left, where the block must not bring on a compaction. */
+/**
+ * How large a block may be. If the block must not trigger a compaction, pass the request's unused tokens as
+ * `freeTokens`.
+ */
 export function findBlockRoom({ room, meter }: PlanSettings, freeTokens = room): BlockRoom {
   const share = Math.max(room * BLOCK_SHARE, Math.min(room * SMALL_ROOM.share, SMALL_ROOM.tokens));
   const most = Math.min(share, MAX_BLOCK_TOKENS, freeTokens);
   return {
-    maxTokens: most - meter.message(FRAME),
+    maxTokens: most - meter.message(EMPTY_BLOCK),
     fits: ({ message }) => meter.message(message) <= most,
   };
 }

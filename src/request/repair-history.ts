@@ -25,9 +25,12 @@ const reachesBack = (part: Part): boolean =>
   part.needs !== undefined ||
   (part.type === "opaque" && (part.mayBeResult === true || (part.mayBeCallFor ?? part.mayAnswer) !== undefined));
 
-/** `earlier` with the new end of `given` added, if that end is sound by itself and so can change nothing before it. */
+/**
+ * Extends `earlier` with the new messages at the end of `given`. Returns `undefined` if they need repair or could
+ * affect an earlier exchange, in which case the whole history must be repaired again.
+ */
 function extend(earlier: RepairedHistory, given: readonly Message[], rules: Rules): RepairedHistory | undefined {
-  // The last exchange is taken again, because the new messages may belong to it or clash with it.
+  // The last exchange is repaired again, because the new messages may belong to it or conflict with it.
   const [start] = earlier.exchanges.at(-1)?.messages ?? [];
   const from = start ? earlier.given.lastIndexOf(start) : -1;
   if (!start || from < 0 || start.role === "system" || earlier.awaitsAnswer) return undefined;
@@ -43,7 +46,7 @@ function extend(earlier: RepairedHistory, given: readonly Message[], rules: Rule
   return { ...earlier, given, exchanges, awaitsAnswer: awaitsAnswer(end) };
 }
 
-/** Repairs a history and groups it into exchanges. `earlier` only saves work, where `given` continues it. */
+/** Repairs a history and groups it into exchanges. `earlier` only saves work, when `given` is a continuation of it. */
 export function repairAndGroup(given: readonly Message[], rules: Rules, earlier?: RepairedHistory): RepairedHistory {
   const extended = earlier && extend(earlier, given, rules);
   if (extended) return extended;
@@ -54,7 +57,10 @@ export function repairAndGroup(given: readonly Message[], rules: Rules, earlier?
   return { given, prompt: repaired.slice(0, start), exchanges, repairs, awaitsAnswer: awaitsAnswer(repaired) };
 }
 
-/** At least the last `count` messages, in order. None where exchanges overlap, and so have no one order. */
+/**
+ * Returns at least the last `count` messages, in order. Returns none if exchanges interleave, since their order is then
+ * unclear.
+ */
 export function lastMessages({ prompt, exchanges }: RepairedHistory, count: number): Message[] {
   const last = exchanges.slice(-count);
   if (last.some(({ isInterrupted }) => isInterrupted)) return [];

@@ -13,39 +13,62 @@ import type { RequestSettings } from "./settings.js";
 
 /** One way in which the fitted request differs from the one that was given. */
 export interface Change {
-  /** `"omit"` is something that could not cross to another format, and `"recall"` a passage that was brought back. */
+  /**
+   * What was done:
+   *
+   * - `"clip"`: a long output or message was shortened.
+   * - `"prune"`: a tool output or a file was replaced by a short stub.
+   * - `"fold"`: old exchanges were taken out, and the digest describes them.
+   * - `"repair"`: something that the provider would reject was fixed.
+   * - `"omit"`: something was left out because the target format has no equivalent.
+   * - `"recall"`: a passage was brought back because it matches the user's message.
+   */
   readonly kind: "clip" | "prune" | "fold" | "repair" | "omit" | "recall";
-  /** `#42` (a message), `#42.2` (one of its parts), `#3-57` (a range), or the name of a field of the body. */
+  /**
+   * What was changed: `#42` (a message), `#42.2` (one of its parts), `#3-57` (a range), or the name of a field of the
+   * body.
+   */
   readonly handle: string;
-  /** Present if the handle is that of a passage from another thread. */
+  /** The id of the thread that a recalled passage came from. Present only if that is another thread. */
   readonly thread?: string;
   /** The tokens of what was taken out or replaced. */
   readonly tokensBefore: number;
-  /** The tokens of what stands in its place. The digest is counted under the first fold. */
+  /** The tokens of the replacement, or 0 if there is none. The digest's tokens are counted under the first fold. */
   readonly tokensAfter: number;
+  /** Why the change was made, in words for a person to read. */
   readonly reason: string;
 }
 
+/** Describes a fitted request: its budget, its size, and everything that was changed to make it fit. */
 export interface Report {
   /** The format of the fitted request. */
   readonly format: Format;
-  /** The model whose tokens are counted. Absent for plain o200k. */
+  /**
+   * The model that the tokens were counted for. Absent if no model was named, in which case the o200k tokenizer is
+   * used.
+   */
   readonly model?: string;
+  /** The most input tokens that the request was allowed. */
   readonly budget: number;
-  /** Whether the budget was given, taken from a window, or lowered after an overflow. */
+  /** Where the budget came from: the caller, the model's context window, or an overflow that lowered it. */
   readonly budgetSource: BudgetSource;
+  /** The input tokens of the whole request before anything was cut, including the system prompt and tools. */
   readonly tokensBefore: number;
+  /** The input tokens of the fitted request, including the system prompt and tools. */
   readonly tokensAfter: number;
-  /** How many times this history has been cut since its start. The cache is broken only when this goes up. */
+  /** How many compactions this history has had since its start. Each one breaks the prompt cache. */
   readonly compactions: number;
-  /** Present while the budget leaves so little room that compactions come every few turns: a budget that would not. */
+  /** A larger budget to use. Present only while the budget is so tight that a compaction is needed every few turns. */
   readonly suggestedBudget?: number;
-  /** Everything that differs in this request, but for cache markers. Empty when it came back unchanged. */
+  /** Every change made to the request, except for cache markers. Empty if the request came back unchanged. */
   readonly changes: readonly Change[];
 }
 
+/** A fitted request and its report. */
 export interface FitResult<B> {
+  /** The request to send to the provider. It has the shape of the input, unless it was converted to another format. */
   readonly request: B;
+  /** The request's size, and what was changed to make it fit. */
   readonly report: Report;
 }
 
@@ -65,12 +88,12 @@ function listCuts({ folded, digest, slots }: PlanState, meter: Meter): Change[] 
   const cuts = [...tokensByCut].map(([{ kind, handle, reason, replacement }, tokensBefore]) => {
     return { kind, handle, tokensBefore, tokensAfter: replacement ? meter.part(replacement) : 0, reason };
   });
-  // A recorded cut is applied before a new one, which must not show in the order.
+  // Sort by seq, so that the order does not depend on which cuts were replayed from a record and which are new.
   const readSeq = ({ handle }: Change): number => parseHandle(handle)?.from ?? 0;
   return [...folds, ...cuts.sort((a, b) => readSeq(a) - readSeq(b))];
 }
 
-/** A block's tokens are shared among its passages by their length, which saves counting each on every request. */
+/** Divides a block's tokens among its passages by length, to avoid counting each passage on every request. */
 function listRecalled({ seq, message, lines }: RecallBlock, meter: Meter): Change[] {
   const tokensPerChar = meter.message(message) / sum(lines, ({ text }) => text.length);
   let chars = 0;
@@ -83,7 +106,7 @@ function listRecalled({ seq, message, lines }: RecallBlock, meter: Meter): Chang
   });
 }
 
-/** Everything that differs in a request: its cuts, its repairs, and what of `entries` could not cross to its format. */
+/** Lists every change in a request: its cuts, recalled passages and repairs, and what its format could not carry. */
 export function listChanges(
   plan: PlanState,
   repairs: readonly Repair[],

@@ -1,5 +1,5 @@
-// What a part costs can depend on the rest of its request. A reference costs the deferred tool that it loads, and a
-// result costs nothing if its call came from a program.
+// A part's token cost can depend on the rest of its request. A tool reference costs as much as the deferred tool that
+// it loads, and a result costs nothing if its call came from a program.
 import { objectOf, stringOf } from "../core/json.js";
 import type { Need, ToolDefinition } from "../core/links.js";
 import { findProgram, type Message, type Part } from "../core/message.js";
@@ -11,20 +11,24 @@ import type { Entry } from "./entries.js";
 const hasLinks = (part: Part): boolean =>
   part.provides !== undefined || part.needs !== undefined || (part.type === "result" && part.content.some(hasLinks));
 
-/** The last resolution of each entry. It is used again while it holds, because counts and plans go by identity. */
+/**
+ * The last resolved copy of each entry. It is reused while it is still right, because counts and plans are cached by
+ * identity.
+ */
 const lastResolved = new WeakMap<Entry, Entry>();
 
-/** The caller may change their own schema, and a resolution must not change with it. */
+/** Copies a tool, because the caller may modify their schema later and a resolved entry must not change with it. */
 const copyTool = oncePer(({ name, description, parameters }: ToolDefinition): ToolDefinition => {
   return { name, description, parameters: parameters && objectOf(copyValue(parameters)) };
 });
 
-function mapSame<T>(list: readonly T[], change: (item: T) => T): readonly T[] {
+/** Like `list.map`, but returns `list` itself if no item changed. */
+function mapOrKeep<T>(list: readonly T[], change: (item: T) => T): readonly T[] {
   const changed = list.map(change);
   return changed.every((item, at) => item === list[at]) ? list : changed;
 }
 
-/** The names of the request's own tools and MCP servers. They are not known where a caller gave only the history. */
+/** The names of the request's own tools and MCP servers, or `undefined` if the caller gave only a history. */
 function listDeclared({ model, tools, hostedTools }: Envelope): ReadonlySet<string> | undefined {
   const servers = hostedTools.flatMap(({ definition }) => stringOf(definition.mcp_server_name) ?? []);
   const names = [...[...tools, ...hostedTools].map(({ name }) => name), ...servers];
@@ -32,12 +36,12 @@ function listDeclared({ model, tools, hostedTools }: Envelope): ReadonlySet<stri
 }
 
 /** Returns a function that resolves the messages of one history, in order. */
-function resolverFor(
+function createResolver(
   deferred: ReadonlyMap<string, ToolDefinition>,
   declared: ReadonlySet<string> | undefined,
 ): (message: Message) => Message {
   const defined = new Set<string>();
-  /** A tool that is not declared must be defined in the history, and one that is need not be. */
+  /** A tool that the request declares needs no definition in the history. Any other tool does. */
   const withDefinition = (part: Part): Part => {
     for (const { kind, id } of part.provides ?? []) if (kind === "definition") defined.add(id);
     const [need] = part.needs ?? [];
@@ -46,7 +50,7 @@ function resolverFor(
   };
   const programs = new Map<string, Need | undefined>();
   const withTools = <P extends Part>(part: P): P => {
-    const provides = mapSame(part.provides ?? [], (link) => {
+    const provides = mapOrKeep(part.provides ?? [], (link) => {
       const tool = link.kind === "tool" && !link.loads ? deferred.get(link.id) : undefined;
       return tool ? { ...link, loads: copyTool(tool) } : link;
     });
@@ -55,25 +59,28 @@ function resolverFor(
   const resolve = (part: Part): Part => {
     if (part.type === "call") programs.set(part.id, findProgram(part));
     if (part.type !== "result") return withTools(withDefinition(part));
-    const [content, program] = [mapSame(part.content, withTools), programs.get(part.id)];
+    const [content, program] = [mapOrKeep(part.content, withTools), programs.get(part.id)];
     const result = withTools(content === part.content ? part : { ...part, content });
     return program && !findProgram(part) ? { ...result, needs: [{ kind: "program", id: program.id }] } : result;
   };
   return (message) => {
-    const parts = mapSame(message.parts, resolve);
+    const parts = mapOrKeep(message.parts, resolve);
     return parts === message.parts ? message : { ...message, parts };
   };
 }
 
-/** `entries`, with each reference given its tool, and each result of a program given that program. */
+/**
+ * Returns `entries` with each tool reference linked to its tool, and each result of a program's call linked to that
+ * program.
+ */
 export function resolveLinks(entries: readonly Entry[], envelope: Envelope): readonly Entry[] {
   const { tools, hostedTools } = envelope;
   if (!entries.some(({ original }) => original.parts.some(hasLinks))) return entries;
   const declared = [...tools, ...hostedTools.map((tool) => ({ ...tool, parameters: tool.definition }))];
   const deferred = new Map(declared.filter((tool) => tool.deferred).map((tool) => [tool.name, tool]));
   const names = listDeclared(envelope);
-  const [resolveOriginal, resolveMessage] = [resolverFor(deferred, names), resolverFor(deferred, names)];
-  return mapSame(entries, (entry) => {
+  const [resolveOriginal, resolveMessage] = [createResolver(deferred, names), createResolver(deferred, names)];
+  return mapOrKeep(entries, (entry) => {
     const [original, message] = [resolveOriginal(entry.original), resolveMessage(entry.message)];
     if (original === entry.original && message === entry.message) return entry;
     const known = lastResolved.get(entry);

@@ -1,5 +1,6 @@
-// A token that resumes a reply is good only for the request that was made before, with that reply at its end. So the
-// history is fitted without the reply, as it was then, and the reply follows as it came. It is output, and the budget leaves room for that.
+// A token that resumes a reply is valid only for the same request as before, with the partial reply at its end. So the
+// history is fitted without the reply, as it was the first time, and the reply is then appended unchanged. The reply
+// counts as output, for which the budget already leaves space.
 import { listOf, objectOf } from "../core/json.js";
 import { sum } from "../core/sum.js";
 import { copyValue } from "../core/values.js";
@@ -8,7 +9,7 @@ import type { Report } from "./report.js";
 import type { Route } from "./route.js";
 import type { RequestSettings } from "./settings.js";
 
-/** The entries of the earlier request, and those of the reply that is resumed. */
+/** Splits the entries into those of the earlier request and those of the reply that is being resumed. */
 export function splitResumed(
   entries: readonly Entry[],
   { envelope, request, destination }: Route,
@@ -18,14 +19,14 @@ export function splitResumed(
   return end === 0 ? [entries, []] : [entries.slice(0, end), entries.slice(end)];
 }
 
-interface Written {
+interface WrittenRequest {
   readonly request: unknown;
   readonly report: Report;
   readonly tokens: number;
   readonly sources: readonly number[];
 }
 
-export function withResumed<T extends Written>(
+export function withResumed<T extends WrittenRequest>(
   built: T,
   resumed: readonly Entry[],
   { route, meter }: RequestSettings,

@@ -13,10 +13,13 @@ import { measuredFields, openRequest, type Request } from "../formats/request.js
 /** Where a request comes from and where it is going: everything about it but its messages. */
 export interface Route {
   readonly request: Request;
-  /** Of the request as it was given. */
+  /** The envelope of the request as the caller gave it. */
   readonly envelope: Envelope;
   readonly destination: Destination;
-  /** A system prompt that was outside the history, and must now be put in its new format's place for it. */
+  /**
+   * A system prompt that was outside the history in the source format, and must be placed where the new format wants
+   * it.
+   */
   readonly carriedPrompt: readonly Message[];
   readonly repairs: readonly Repair[];
   readonly omissions: readonly Omission[];
@@ -26,7 +29,7 @@ interface RouteOptions {
   readonly format?: Format;
   readonly to?: Format;
   readonly model?: string;
-  /** The history will hold messages of another format than the body's. */
+  /** Whether the history may contain messages in a different format from the body's. */
   readonly isMixed?: boolean;
 }
 

@@ -11,7 +11,7 @@ import type { ThinkingBinding } from "./thinking.js";
 export interface Memo {
   readonly repaired?: RepairedHistory;
   readonly index?: HistoryIndex;
-  /** The planner's state after `exchanges`, under the settings and checkpoint that it was made for. The newest last. */
+  /** The planner's state after `exchanges`, with the settings key and checkpoint that it is valid for. Newest last. */
   readonly plans: readonly {
     readonly key: string;
     readonly checkpoint: Checkpoint | undefined;
@@ -22,17 +22,20 @@ export interface Memo {
 
 export const EMPTY_MEMO: Memo = { plans: [] };
 
-/** What a thread has recorded about a history. These decisions stand, whatever the settings are now. */
+/** What a thread has recorded about a history. These decisions apply even if the settings have changed since. */
 export interface Decisions {
-  /** With one, the history is only the messages that it needs, and those after it. */
+  /** If there is a checkpoint, the history contains only the messages that it needs and those after it. */
   readonly checkpoint?: Checkpoint;
   readonly usage?: ReportedUsage;
   readonly thinking?: ThinkingBinding;
-  /** The request has been sent before, so `thinking` stands even if some of its body was not stored. */
+  /**
+   * Whether this request was sent before. If so, `thinking` is kept as recorded, even if part of the body was not
+   * stored.
+   */
   readonly isRepeat?: boolean;
   /** The cuts that `maxToolOutputTokens` has made in large messages since the checkpoint, by seq. */
   readonly clips?: ReadonlyMap<number, readonly StoredCut[]>;
-  /** What has been recalled under the checkpoint. */
+  /** The blocks recalled since the checkpoint was made. */
   readonly recalled?: readonly RecallBlock[];
   /** Anything else that has changed the history since it was sent, such as an erasure. */
   readonly edits?: readonly unknown[];

@@ -1,5 +1,6 @@
-// `fit` plans every cut again from the start, so a room that differs by one token can move them all. A prompt with a
-// clock or an id in it differs by a few tokens on each request, and so the planner is given a room that ignores those.
+// `fit` plans every cut again from the start, so a room that differs by one token can move all the cuts and break the
+// cache. A prompt that contains a clock or an id differs by a few tokens on each request. So the planner gets a steady
+// room: one that is rounded down in a way that ignores such differences.
 import { oncePer } from "../core/once.js";
 import { sum } from "../core/sum.js";
 import type { Meter } from "../tokens/meter.js";
@@ -7,12 +8,12 @@ import type { Meter } from "../tokens/meter.js";
 /** Numbers, and runs of hexadecimal digits. */
 const VARIABLE = /[\da-f]{4,}|\d+/gi;
 
-/** Each step is between a 512th and a 256th of the budget. */
+/** The room is rounded to a step of between 1/512 and 1/256 of the budget. */
 const STEPS_IN_BUDGET = 256;
 
 const lastPrompt = oncePer((_: Meter) => ({ text: "", difference: 0 }));
 
-/** How many more tokens `text` has with all its numbers written in the same way. */
+/** How many more tokens `text` would have if every number in it were written as `0000`. */
 function countDifference(text: string, meter: Meter): number {
   const last = lastPrompt(meter);
   if (last.text !== text)
@@ -27,6 +28,6 @@ export function findSteadyRoom(budget: number, fixedTokens: number, prompt: read
   const roundUp = (tokens: number): number => Math.ceil(tokens / step) * step;
   const steady = roundUp(fixedTokens + countDifference(prompt.join("\n"), meter)) + step;
   const actual = roundUp(fixedTokens);
-  // A prompt that is full of numbers has no steady count near its real one.
+  // In a prompt that is full of numbers, the steady count is far from the real one, so the real one is used.
   return budget - (steady >= actual && steady <= actual + 4 * step ? steady : actual);
 }

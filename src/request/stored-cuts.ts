@@ -9,8 +9,11 @@ import type { StoredCut, StoredForm } from "./checkpoint-record.js";
 import type { Route } from "./route.js";
 import type { RequestSettings } from "./settings.js";
 
-/** Each part of an exchange by its type and handle, which outlast a change of format. Repair can give two parts one handle. */
-function namedParts(exchange: Exchange): Map<string, Part> {
+/**
+ * Names each part of an exchange by its type and handle, which stay the same when the format changes. Repair can give
+ * two parts the same handle, so repeats are numbered.
+ */
+function nameParts(exchange: Exchange): Map<string, Part> {
   const parts = new Map<string, Part>();
   const repeats = new Map<string, number>();
   for (const message of exchange.messages) {
@@ -24,10 +27,10 @@ function namedParts(exchange: Exchange): Map<string, Part> {
   return parts;
 }
 
-/** Only what differs, because the original is in the log and may be very large. */
+/** Stores only what differs from the original, which is in the log already and may be very large. */
 function storeForm(replacement: Part, original: Part): StoredForm {
   const blocks = original.type === "result" ? original.content : [];
-  const blockOf = (content: Content) => {
+  const storeBlock = (content: Content) => {
     const at = blocks.findIndex((block) => block === content || (block.raw && block.raw === content.raw));
     return {
       block: at < 0 ? undefined : at,
@@ -36,7 +39,7 @@ function storeForm(replacement: Part, original: Part): StoredForm {
   };
   switch (replacement.type) {
     case "result":
-      return { content: replacement.content.map(blockOf) };
+      return { content: replacement.content.map(storeBlock) };
     case "call":
       return { arguments: replacement.arguments };
     case "opaque":
@@ -68,7 +71,7 @@ function restorePart(form: StoredForm, original: Part): Part {
 
 export function storeCuts(slot: Slot, meter: Meter): StoredCut[] {
   const stored = new Map<Cut, StoredCut & { tokens: number[] }>();
-  const names = new Map([...namedParts(slot.exchange)].map(([name, part]) => [part, name]));
+  const names = new Map([...nameParts(slot.exchange)].map(([name, part]) => [part, name]));
   for (const [part, cut] of slot.cuts) {
     const { kind, handle, reason, ground, replacement } = cut;
     const record = stored.get(cut) ?? {
@@ -92,13 +95,18 @@ export const storeCutsByMessage = (slot: Slot, meter: Meter): Map<number, Stored
 
 const restored = new WeakSet<Cut>();
 
-/** Whether `cut` and its part's count came from a record, so that neither depends on what the part holds now. */
+/**
+ * Whether `cut` and its part's token count both came from a record, so that neither depends on the part's current
+ * content.
+ */
 export const isRestored = (cut: Cut): boolean => restored.has(cut);
 
-/** The recorded cuts, on the parts of `exchange` that are still there. `meter` is told their recorded counts. */
+/**
+ * Applies recorded cuts to the parts of `exchange` that still exist. Their recorded token counts are passed to `meter`.
+ */
 export function restoreCuts(exchange: Exchange, stored: readonly StoredCut[], meter?: Meter): Map<Part, Cut> {
   const cuts = new Map<Part, Cut>();
-  const parts = namedParts(exchange);
+  const parts = nameParts(exchange);
   for (const { kind, handle, reason, ground, parts: names, tokens, form } of stored) {
     const removal: Cut = { kind, handle, reason, ground, replacement: undefined };
     for (const [at, name] of names.entries()) {
@@ -114,9 +122,9 @@ export function restoreCuts(exchange: Exchange, stored: readonly StoredCut[], me
   return cuts;
 }
 
-/** A recorded count holds for any request with the same key. */
+/** A recorded token count is valid for any request with the same key. */
 export const countingKey = ({ destination: { codec, model } }: Route): string => `${codec.format} ${model ?? ""}`;
 
-/** A clip on arrival holds for any request with the same key. */
+/** A recorded `maxToolOutputTokens` clip is valid for any request with the same key. */
 export const clipKey = ({ route, policy }: Pick<RequestSettings, "route" | "policy">): string =>
   JSON.stringify([countingKey(route), policy.maxToolOutputTokens, policy.protectedTools, policy.toolKinds]);

@@ -1,4 +1,4 @@
-// Some models bind signed thinking to everything before it, and refuse it once any of that has changed.
+// Some models tie signed thinking to everything before it, and reject the thinking once any of that has changed.
 
 import * as z from "zod";
 import { isReasoning, type Message, mapParts, promptLength, textOf } from "../core/message.js";
@@ -7,14 +7,14 @@ import { dropped, type Repair } from "../formats/repair/repair.js";
 import { sha256 } from "../platform/crypto.js";
 import type { Route } from "./route.js";
 
-/** Only the thinking after the seq `after` was produced under the request's start whose hash is `prefix`. */
+/** `prefix` is a hash of the request's start. Only thinking later than the seq `after` was produced with that start. */
 export const THINKING_BINDING = z.object({ after: z.int().min(0), prefix: z.string() });
 
 export type ThinkingBinding = z.infer<typeof THINKING_BINDING>;
 
 export const hasThinking = ({ parts }: Message): boolean => parts.some(isReasoning);
 
-/** Returns the same object each time, so that its count and its plan are remembered. */
+/** Returns the same object each time, so that its cached count and plan are reused. */
 const withoutThinking = oncePer((message: Message) =>
   mapParts(message, (part) => (isReasoning(part) ? undefined : part)),
 );
@@ -38,7 +38,10 @@ interface RequestStart {
   readonly hasTail: boolean;
 }
 
-/** Returns `recorded` if it still holds. If the request's start has changed, only thinking from now on may be sent. */
+/**
+ * Returns `recorded` if it is still valid. If the request's start has changed, the new binding allows only future
+ * thinking.
+ */
 export function bindThinking(
   recorded: ThinkingBinding | undefined,
   { route, messages, changes, hasTail }: RequestStart,
@@ -46,7 +49,7 @@ export function bindThinking(
   const { system, tools, hostedTools } = route.envelope;
   const prompt = messages.slice(0, promptLength(messages)).map(({ parts }) => textOf(parts));
   const start = [route.destination.codec.format, system, tools, hostedTools, changes, ...prompt];
-  // A tail is gone from the next request, so the thinking of the reply to this one cannot stay either.
+  // The next request will not have this tail, so the thinking in the reply to this request cannot be sent again either.
   const prefix = hasTail ? "" : sha256(JSON.stringify(start), "base64url");
   const isIntact = !hasTail && (recorded ? prefix === recorded.prefix : changes.length === 0);
   const last = isIntact || !messages.some(hasThinking) ? 0 : (messages.at(-1)?.seq ?? 0);

@@ -8,13 +8,14 @@ interface Contents {
   readonly messages: readonly Message[];
   /** Whether the history differs from the one that was given. */
   readonly isChanged: boolean;
-  /** The messages after which the provider should be told to cache, if it is to be told. */
+  /** The messages after which to place a cache marker. Absent if markers are off. */
   readonly cacheAfter?: readonly Message[];
 }
 
 /**
- * The end of this request, of the one before (which Anthropic finds only within 20 blocks), and of the digest. The tail,
- * from `tailSeq` on, is sent once, so it is not worth caching.
+ * Chooses where cache markers go: at the end of this request, at the end of the previous request (which Anthropic
+ * otherwise finds only within 20 blocks), and after the digest. The tail, from `tailSeq` on, is sent only once, so it
+ * is not cached.
  */
 export function cachePoints(
   all: readonly Message[],
@@ -27,8 +28,8 @@ export function cachePoints(
 }
 
 /**
- * Writes the request, with the seq that each of its messages was made from. A message that nothing touched is the
- * caller's own object, and any other shares nothing with the memo.
+ * Writes the request, and returns the seq that each of its messages came from. An unchanged message is the caller's own
+ * object. Any other message is a copy that shares nothing with the memo.
  */
 export function writeRequest(
   { route, body, entries }: Pick<PreparedHistory, "route" | "body" | "entries">,
@@ -48,9 +49,9 @@ export function writeRequest(
       sources.push(message.raw ? message.seq : 0);
     }
   const { key } = codec.history(body ?? {});
-  // A shorthand for the history, such as a bare string, stays as it was spelt unless it had to change.
-  const keepsSpelling = !isChanged && body !== undefined && !Array.isArray(body[key]);
-  let written: JsonObject = keepsSpelling ? { ...body } : { ...body, [key]: history };
+  // A shorthand for the history, such as a bare string, is kept as written unless the history changed.
+  const keepsShorthand = !isChanged && body !== undefined && !Array.isArray(body[key]);
+  let written: JsonObject = keepsShorthand ? { ...body } : { ...body, [key]: history };
   written = codec.repairBody?.(written, route.destination, repairs) ?? written;
   if (cacheAfter)
     written =

@@ -1,22 +1,24 @@
 /**
- * Words that hint at what a sentence is for. They only add to what its place in the conversation shows, so a language
- * that is missing here still gets a digest. They are in lower case, with `|` between them, and `*` stands for any ending.
+ * Words that hint at a sentence's purpose. They only add to what its position in the conversation shows, so a language
+ * that is missing here still gets a digest. They are lowercase and separated by `|`, and `*` matches any ending.
  */
 export interface CueWords {
-  /** It holds from here on. */
+  /** The sentence applies from now on. */
   readonly lasting: string;
-  /** It holds every time, or forbids something. A complaint has these words too. For English, `order` is surer. */
+  /**
+   * The sentence applies every time, or forbids something. Complaints use these words too, so English also has `order`.
+   */
   readonly rule: string;
   /** What the speaker likes, dislikes or cannot have. */
   readonly preference: string;
   /** The first person. */
   readonly self: string;
   readonly reason: string;
-  /** It takes something back, or changes it. */
+  /** The sentence takes something back, or changes it. */
   readonly correction: string;
   /** Yes and no. */
   readonly assent: string;
-  /** Go on. */
+  /** The speaker asks to continue. */
   readonly resume: string;
 }
 
@@ -229,24 +231,24 @@ export const CUE_WORDS: Readonly<Record<string, CueWords>> = {
   },
 };
 
-/** English also has cues that depend on the words around them. "It is always slow" and "I don't know" are no rules. */
+/** English also has cues that depend on the words around them. "It is always slow" and "I don't know" are not rules. */
 export const ENGLISH_PATTERNS = {
   order:
     /\b(?:ask|tell|check with) me (?:first|before)\b|\bhands off\b|(?:^\W{0,4}|[,:;] |\b(?:please|and|but|just|also|then|to|you|we|we'll|should|must) )(?:always|never)\b(?! (?:mind|give up|had|here|been|hesitate|know|happy|\w{1,20}ing|\w{2,20}[^e]ed)\b)|(?:^\W{0,4}|[,:;] |\b(?:please|and|but|just|also) )(?:don't|do not|avoid|stop \w{1,20}ing|only (?:ever|use|stop))\b(?! (?:worry|hesitate|know|think|be a|give up|quit|let (?:it|that|anything)|miss))|\b(?:you|we) (?:must|may not|should not|shouldn't|are not allowed)\b(?! (?:be|have)\b)|\bleave .{1,60} to (?:me|us)\b|\b(?:every|each) (?!time)\w{1,20} you\b/,
   preference:
     /\bi(?: would| do|'d|'m| am)? (?:\w{1,20}ly )?(?:prefer|dislike|hate|detest|despise|have (?:a|an|no) (?:\w{1,20} ){0,2}(?:preference|interest|fear|dislike|objection)|avoid|refuse|(?<=i )(?:only|never|always)(?! (?:had|thought|knew|\w{1,20}ed)\b)|exclusively|opposed|against|uncomfortable|not (?:a fan|interested|comfortable)|(?:a )?(?:vegan|vegetarian)|(?:don't|do not|not|can't|cannot|won't|will not) (?:like(?! (?:this|that|it|the)\b)|enjoy|want|eat|drink|stand|wear|use|tolerate))\b/,
-  /** It asks for something, now or for good. */
+  /** The sentence asks for something, now or permanently. */
   wish: /\b(?:want|like|need|expect) you to\b|\b(?:make sure|ensure|be sure|remember (?:to|that)|(?<!\b(?:i|we) )should|must(?! be| have)|important that)\b/,
-  /** It limits a rule to the present. */
+  /** The sentence limits a rule to the present. */
   once: /\b(?:this time|for now|just now|right now|today|yet|this once)\b/,
   /** Something was done. */
   done: /\b(?:done|sent|made|built|(?!noted|agreed|acknowledged|received)\w{2,20}[^e]ed)\b/,
   /** Something was not done. */
   setback:
     /\b(?:could not|couldn't|cannot|can't|did not|didn't|unable|not possible|not able|denied|refused|still fail\w{0,3})\b/,
-  /** It says when. */
+  /** The sentence says when something happens. */
   time: /\b(?:yesterday|tomorrow|tonight|recently|ago|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:last|next|this) (?:week|weekend|month|year|night|summer)|years?|months?)\b/,
-  /** With a wish, it makes a rule. */
+  /** Together with a `wish`, this makes a rule. */
   universal: /\b(?:all|every|each)\b/,
   /** The assistant says what it is about to look at, which the calls show anyway. */
   narration:

@@ -2,7 +2,9 @@ import { CUE_WORDS, type CueWords, ENGLISH_PATTERNS } from "./cue-words.js";
 
 export type Cue = keyof CueWords | keyof typeof ENGLISH_PATTERNS;
 
-/** These scripts put no spaces between words, or join endings to them, so their cues are found anywhere. */
+/**
+ * These scripts put no spaces between words, or attach endings to them, so their cues match without word boundaries.
+ */
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}]/u;
 const NOT_ASCII = /[^ -~]/;
 

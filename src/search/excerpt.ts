@@ -5,10 +5,13 @@ import type { TermWeights } from "./rank.js";
 
 const EXCERPT_CHARS = 300;
 
-/** What is shown ahead of the first word that matched. */
+/** How many characters are shown before the first word that matched. */
 const LEAD_CHARS = 60;
 
-/** As a tool puts them before the lines of a file. Without them, its copies have the same excerpt. */
+/**
+ * The line numbers that a tool puts in front of a file's lines. Removing them gives copies of the file the same
+ * excerpt.
+ */
 const LINE_NUMBER = /^ {0,8}\d{1,7}(?:\t|→| ?\| )/gm;
 
 interface Match {
@@ -23,7 +26,7 @@ function findMatches(text: string, weights: TermWeights): Match[] {
   };
   visitWords(text, (terms, start, end) => {
     if (end - start <= LEAD_CHARS) add(start, terms);
-    // A long run with no spaces is one word, so it is looked into piece by piece.
+    // A long run with no spaces counts as one word, so search it piece by piece.
     else if (terms.some((term) => weights.has(term)))
       for (let at = start; at < end; at += LEAD_CHARS / 2)
         add(at, [...indexTerms(text.slice(at, Math.min(end, at + LEAD_CHARS)))]);
@@ -31,7 +34,7 @@ function findMatches(text: string, weights: TermWeights): Match[] {
   return matches;
 }
 
-/** One line from `text`, where the query's terms weigh most. With none, its start. */
+/** A one-line excerpt from where the query's terms weigh most, or from the start if none of them occurs. */
 export function excerptOf(numbered: string, weights: TermWeights): string {
   const text = numbered.replace(LINE_NUMBER, "");
   if (text.length <= EXCERPT_CHARS) return oneLine(text);

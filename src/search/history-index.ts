@@ -4,13 +4,16 @@ import { indexMessage, type Posting, type PostingsQuery } from "./postings.js";
 
 type History = readonly { readonly original: Message }[];
 
-/** The index of a history that its caller holds, whose seqs are positions. It only saves time: any history may be given. */
+/**
+ * The search index for `fit`, where seqs are positions in the caller's history. It is only a cache, and is rebuilt if
+ * the history changes.
+ */
 export class HistoryIndex {
   #index = new MemoryIndex();
   #indexed: Message[] = [];
   #checked: History | undefined;
 
-  /** System messages are left out, because one that tells the time is new on every turn. */
+  /** System messages are not indexed, because one that gives the time is different on every turn. */
   find(history: History, query: PostingsQuery): Posting[][] {
     const isStale = (known: Message, at: number, given = history[at]?.original): boolean =>
       given !== known && given !== undefined && (given.role !== "system" || known.role !== "system");

@@ -1,12 +1,12 @@
-// What the index knows a text by. Terms are chosen here and handed on as numbers, so every back end finds the same
-// things in every language, and no text is an operator in a query.
+// Turns a text into the terms that it is indexed by. Terms are chosen here and passed on as numbers. So every back end
+// finds the same things in every language, and no text can act as an operator in a query.
 import { addCompound, COMPOUND, rememberWords } from "./terms.js";
 
 /** Raise it whenever a message would be indexed differently. Stored indexes are then rebuilt. */
 export const INDEX_VERSION = 2;
 
 /**
- * A 32-bit hash, never 0. An odd one stands for a whole word, and an even one for a fragment of a word, which finds its
+ * A 32-bit hash, never 0. An odd term is a whole word. An even term is a fragment of a word, which matches the word's
  * other forms without a stemmer for each language.
  */
 export type Term = number;
@@ -23,16 +23,16 @@ function hash(text: string): number {
 const wordTerm = (word: string): Term => (hash(word) << 1) | 1;
 const fragmentTerm = (fragment: string): Term => hash(fragment) << 1 || 2;
 
-/** In Latin script, a word's start finds its inflections, and its end finds a compound's last part. */
+/** In Latin script, a word's start matches its inflections, and its end matches the last part of a compound. */
 const LATIN = /^[a-z]+$/;
 const START_LETTERS = 5;
 const END_LETTERS = 6;
 
-/** Other scripts inflect at both ends, so every run of this many letters counts. */
+/** Other scripts inflect at both ends, so every run of this many letters is a fragment. */
 const GRAM_LETTERS = 4;
 const OTHER_SCRIPT = /^(?:(?![\p{sc=Latin}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}\p{M}]){3,40}$/u;
 
-/** Spellings that writers use in each other's place, and marks that they may leave out. */
+/** Spellings that writers use interchangeably, and marks that they may leave out. */
 const VARIANTS: readonly (readonly [RegExp, string])[] = [
   [/[ßẞ]/g, "ss"],
   [/ı/g, "i"],
@@ -75,7 +75,10 @@ function readCompound(compound: string): Term[] {
 
 const termsOfCompound = rememberWords(readCompound);
 
-/** Vietnamese writes each syllable apart, and its accents tell words apart. So they count as written, and in pairs. */
+/**
+ * Vietnamese writes each syllable separately, and its accents distinguish words. So syllables are also indexed with
+ * their accents, and in pairs.
+ */
 const VIETNAMESE = /[ơưƠƯ\u1ea0-\u1ef9]/;
 const isVietnamese = (text: string): boolean => VIETNAMESE.test(text.slice(0, 1000).normalize());
 
@@ -101,7 +104,7 @@ export function indexTerms(text: string): Set<Term> {
     for (const term of terms) found.add(term);
   };
   if (isVietnamese(text)) visitWords(text, add);
-  // Most words of a long text are repeats, and their places do not matter here.
+  // Most words of a long text are repeats, and their positions do not matter here.
   else for (const compound of new Set(text.match(COMPOUND))) add(termsOfCompound(compound));
   return found;
 }

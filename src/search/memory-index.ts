@@ -4,9 +4,9 @@ import { type IndexedMessage, type Posting, type PostingsQuery, seqOfPosting } f
 const FIRST_SLOT_BITS = 4;
 
 /**
- * An index in this process. Messages must be added in the order of their seqs.
+ * An in-process index. Messages must be added in the order of their seqs.
  *
- * Each term has a chain of links, from its newest message back. All of it is in two arrays of numbers, because a `Map` of
+ * Each term has a linked list, from its newest message back. Everything is in two arrays of numbers, because a `Map` of
  * arrays takes more memory than the text itself.
  */
 export class MemoryIndex {
@@ -17,7 +17,7 @@ export class MemoryIndex {
   #slots = new Int32Array(2 << FIRST_SLOT_BITS);
   #slotBits = FIRST_SLOT_BITS;
   #termCount = 0;
-  /** Each link is a pair: an index of `#postings`, and where the term's previous link is. None is at 0. */
+  /** Each link is a pair: an index of `#postings`, and where the term's previous link is. Position 0 means no link. */
   #links = new Int32Array(2);
 
   add({ posting, terms }: IndexedMessage): void {

@@ -12,13 +12,16 @@ const BASE64_RUN = new RegExp(
 /** PEM wraps base64 at 64 characters and MIME at 76. A list of words or hashes has shorter lines, or no plus sign. */
 const isEncoded = (run: string): boolean => run.includes("+") && run.length >= 60 * run.split("\n").length;
 
-/** A file in base64 has every short word in it by chance, so each question would find it, and then read all of it. */
+/**
+ * Removes base64. An encoded file contains every short word by chance, so every question would match it and then read
+ * all of it.
+ */
 const withoutEncoded = (text: string): string =>
   text.length < MIN_ENCODED_CHARS || !text.includes("+")
     ? text
     : text.replace(BASE64_RUN, (run) => (isEncoded(run) ? "\n…\n" : run));
 
-/** The model's own searches, and what they brought back, would crowd out the originals. */
+/** The recall tool's calls and answers are not searchable, because they would crowd out the original messages. */
 function renderFindable(part: Part): string {
   if (part.type === "result") {
     const rest = withoutRecallAnswers(part);
@@ -31,7 +34,7 @@ function renderFindable(part: Part): string {
     : [part.name, ...stringsIn(tryParseJson(part.arguments) ?? part.arguments, true)].join("\n");
 }
 
-/** What can be found of a part. */
+/** The searchable text of a part. */
 export const partText = (part: Part): string => withoutEncoded(renderFindable(part));
 
 export const messageText = ({ parts }: Message): string => parts.map(partText).filter(Boolean).join("\n");

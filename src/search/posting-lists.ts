@@ -1,6 +1,6 @@
 import { POSTINGS_PER_SEQ, type Posting, type PostingsQuery } from "./postings.js";
 
-/** How many of the sorted `postings` are of messages up to the seq `through`. */
+/** How many of the sorted `postings` are for messages up to the seq `through`. */
 export function countThrough(postings: readonly Posting[], through: number): number {
   const bound = (through + 1) * POSTINGS_PER_SEQ;
   let [low, high] = [0, postings.length];
@@ -22,7 +22,7 @@ export function takeNewest(postings: readonly Posting[], { through, limit }: Omi
   return postings.slice(Math.max(0, end - limit), end);
 }
 
-/** The newest `limit` of both, where all of `newer` come after `older`. */
+/** The newest `limit` postings from both lists. All of `newer` must come after `older`. */
 export function joinNewest(older: Posting[], newer: readonly Posting[], limit: number): Posting[] {
   if (newer.length === 0) return older;
   return older.slice(Math.max(0, older.length + newer.length - limit)).concat(newer);

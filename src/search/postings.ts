@@ -13,15 +13,15 @@ export const POSTINGS_PER_SEQ = 64;
 const LENGTH_STEPS = 16;
 
 /**
- * `"said"` is the user's words or the assistant's, and `"correcting"` is the same with a cue such as "actually". `"work"` is
- * a tool's output, or a message that is mostly calls or thinking.
+ * `"said"` is the user's or assistant's text, and `"correcting"` is such text with a cue like "actually". `"work"` is a
+ * tool's output, or a message that is mostly calls or thinking.
  */
 const KINDS = ["said", "correcting", "work", "system"] as const;
 export type Kind = (typeof KINDS)[number];
 
 export interface IndexedMessage {
   readonly posting: Posting;
-  /** Distinct. A message with no text has none. */
+  /** The message's distinct terms. A message with no text has none. */
   readonly terms: readonly Term[];
 }
 
@@ -33,7 +33,7 @@ export const kindOfPosting = (posting: Posting): Kind =>
 /** About how many distinct terms its message has. */
 export const lengthOfPosting = (posting: Posting): number => 4 * 1.6 ** (posting % LENGTH_STEPS);
 
-/** What comes later in a message is pasted, or is no news. */
+/** Only this much of a message is searched for a cue. Later text is probably pasted. */
 const MAX_CUE_CHARS = 8000;
 
 function findKind({ role, parts }: Message, text: string): Kind {

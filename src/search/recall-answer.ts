@@ -1,4 +1,4 @@
-// The recall tool's calls and answers, as they come back in a history. An agent wraps both in forms of its own.
+// Recognises the recall tool's calls and answers in a history. Each agent wraps them in its own way.
 import { stringsIn, tryParseJson } from "../core/json.js";
 import { type CallPart, isText, type ResultPart } from "../core/message.js";
 import { head } from "../core/text.js";
@@ -8,11 +8,11 @@ import { isRecallTool, RECALL_MARK, RECALL_TOOL_NAME } from "./recall-tool-name.
 const HEADER = /^(?:Script .{1,60}\n)?Wall time.{1,40}\nOutput:\n{0,2}|^<untrusted_context.{0,200}>\n/;
 const HARNESS_NOTE = /^\s{0,9}(?:$|<system-reminder>)/;
 
-/** The mark is this near the start, under any wrapping. */
+/** `RECALL_MARK` is within this many characters of the start, however the answer is wrapped. */
 const WRAPPER_CHARS = 400;
 const MAX_JSON_DEPTH = 2;
 
-/** An MCP result may have been written out as JSON. */
+/** Extracts the recall answers from a text. An MCP result may have been serialised as JSON. */
 function unwrap(text: string, depth = 0): string[] {
   if (!head(text, WRAPPER_CHARS).includes(RECALL_MARK)) return [];
   const bare = text.replace(HEADER, "");
@@ -27,7 +27,7 @@ export const isRecallText = (text: string): boolean => unwrap(text).length > 0;
 export const recallAnswersIn = ({ content }: ResultPart): string[] =>
   content.filter(isText).flatMap(({ text }) => unwrap(text));
 
-/** `result` without its answers, and with no content if they were all that it had to say. */
+/** `result` without its recall answers. Its content is empty if nothing else of substance is left. */
 export function withoutRecallAnswers(result: ResultPart): ResultPart {
   const content = result.content.filter((part) => !(isText(part) && isRecallText(part.text)));
   if (content.length === result.content.length) return result;
@@ -35,7 +35,7 @@ export function withoutRecallAnswers(result: ResultPart): ResultPart {
   return { ...result, content: isEmpty ? [] : content };
 }
 
-/** A call of the recall tool, or a script that calls no other. */
+/** Whether this is a call of the recall tool, or a script that calls no other tool. */
 export function isRecallCall({ name, arguments: text }: CallPart): boolean {
   if (isRecallTool(name)) return true;
   const called = text.includes(`${RECALL_TOOL_NAME}(`) ? text.match(/(?<=tools\.)\w{1,200}(?=\()/g) : undefined;

@@ -1,4 +1,4 @@
-/** Some of a thread's messages in order, such as a branch, given as runs of seqs that follow one another. */
+/** An ordered list of some of a thread's seqs, such as a branch. It is stored as ranges of consecutive seqs. */
 export class SeqLine {
   readonly count: number = 0;
   /** The last seq, or 0. */
@@ -17,13 +17,13 @@ export class SeqLine {
     return this.#runs.length === 1;
   }
 
-  /** From 0. It is -1 for a seq that is not on the line. */
+  /** The position of `seq` in the list, from 0, or -1 if it is not there. */
   positionOf(seq: number): number {
     const run = this.#findRun("from", seq);
     return run && seq >= run.from && seq <= run.to ? run.position + seq - run.from : -1;
   }
 
-  /** It is 0 past either end. */
+  /** The seq at `position`, or 0 if that is past either end. */
   seqAt(position: number): number {
     const run = this.#findRun("position", position);
     return run && position >= 0 && position < this.count ? run.from + position - run.position : 0;

@@ -2,7 +2,7 @@ import { stemmer } from "stemmer";
 import { detach } from "../core/text.js";
 import { CACHE_SHARE } from "../platform/cache-share.js";
 
-/** English words that are in most texts and tell none apart. */
+/** English words that are too common to distinguish one text from another. */
 const STOP_WORDS = new Set(
   `a about after again all also am an and any are as at be because been before being both but by can could d did do does
   doing don during each for from had has have having he her here hers herself him himself his how i if in into is it its
@@ -14,7 +14,10 @@ const STOP_WORDS = new Set(
 /** A longer run is encoded data, which nobody searches for. */
 const MAX_WORD_CHARS = 100;
 
-/** A word, or several that are joined as in a path, an id or an address. An endless run would overflow V8's stack. */
+/**
+ * A word, or several joined as in a path, an id or an address. The lengths are bounded so that V8's stack cannot
+ * overflow.
+ */
 export const COMPOUND = /[\p{L}\p{N}\p{M}]{1,20000}(?:[-_./@:\\]{1,3}[\p{L}\p{N}\p{M}]{1,20000}){0,30}/gu;
 const PLAIN_WORD = /^[A-Za-z][a-z]*$/;
 const JOINT = /[-_./@:\\]+/;
@@ -24,7 +27,7 @@ const HUMP = /(?<=\p{Ll})(?=\p{Lu})/u;
 const UNSPACED = /([\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー]{1,20000})/u;
 
 /** Lower case, with no accents on Latin letters. */
-const folded = (word: string): string =>
+const normalizeWord = (word: string): string =>
   word
     .normalize("NFKD")
     .replace(/[\u0300-\u036f]/g, "")
@@ -41,12 +44,15 @@ function addPiece(terms: string[], piece: string): void {
       for (const [index, char] of chars.entries()) terms.push(char, ...(index > 0 ? [chars[index - 1] + char] : []));
     } else if (run.length <= MAX_WORD_CHARS) {
       const humps = run.split(HUMP);
-      for (const word of humps.length > 1 ? [run, ...humps] : humps) addWord(terms, folded(word));
+      for (const word of humps.length > 1 ? [run, ...humps] : humps) addWord(terms, normalizeWord(word));
     }
   }
 }
 
-/** The terms of one match of `COMPOUND`. A path or an id is a term whole, by its last segment, and by each of its words. */
+/**
+ * Adds the terms of one match of `COMPOUND`. For a path or an id, those are the whole of it, its last segment, and each
+ * word.
+ */
 export function addCompound(terms: string[], compound: string): void {
   if (PLAIN_WORD.test(compound)) {
     addWord(terms, compound.toLowerCase());
@@ -56,14 +62,14 @@ export function addCompound(terms: string[], compound: string): void {
   if (pieces.length > 1) {
     const last = compound.split(/[/\\]/).at(-1) ?? "";
     for (const whole of new Set([compound, last]))
-      if (JOINT.test(whole) && whole.length <= 3 * MAX_WORD_CHARS) terms.push(folded(whole));
+      if (JOINT.test(whole) && whole.length <= 3 * MAX_WORD_CHARS) terms.push(normalizeWord(whole));
   }
   for (const piece of pieces) addPiece(terms, piece);
 }
 
 const MAX_REMEMBERED_WORDS = 100_000 * CACHE_SHARE;
 
-/** Most words have been seen before, and reading them is most of the work. This remembers what `read` makes of each. */
+/** Caches what `read` returns for each word. Most words have been seen before, and reading them is most of the work. */
 export function rememberWords<T>(read: (compound: string) => T): (compound: string) => T {
   const remembered = new Map<string, T>();
   return (compound) => {

@@ -6,12 +6,14 @@ type Counts = Readonly<Record<string, number>>;
 export interface Catalog {
   /** The price of `usage`, with the entry that it came from. */
   lookUp(model: string, usage: Counts): PriceCalculation | null;
-  /** The entries that may describe `model`, the likeliest first. Many match by prefix, so one may be of another model. */
+  /**
+   * The entries that may describe `model`, likeliest first. Many match by prefix, so an entry may be for another model.
+   */
   findEntries(model: string): ModelInfo[];
   listEntries(providerId: string): readonly ModelInfo[];
 }
 
-/** The names under which the catalog may have `model`, each with its provider where the name does not tell. */
+/** The names under which the catalog may list `model`, each with its provider if the name alone does not show that. */
 function listSpellings(model: string): (readonly [name: string, providerId?: string])[] {
   const id = bedrockId(model);
   return [

@@ -1,4 +1,5 @@
-// The meter is synchronous and the PDF library is not. So whatever reads messages for a meter awaits `loadPageCounts` first.
+// The meter is synchronous and the PDF library is not. So code that reads messages for a meter must await
+// `loadPageCounts` first.
 
 import { LRUCache } from "lru-cache";
 import type { MediaPart, Message, Part } from "../core/message.js";
@@ -9,16 +10,19 @@ import { sha256 } from "../platform/crypto.js";
 const LINKED_PAGES = 3;
 const BYTES_PER_PAGE = 50_000;
 
-/** A file with many pictures has many streams. More pages than this would crowd everything else out of a request. */
+/**
+ * Caps a guess made from streams, because a file with many pictures has many streams. A higher guess would crowd out
+ * everything else.
+ */
 const MAX_PAGES_FROM_STREAMS = 100;
 
-/** By a hash of the file, so that a count outlasts the copying and re-reading of its part. */
+/** Keyed by a hash of the file, so that a count survives when its part is copied or read again. */
 const pagesByHash = new LRUCache<string, number>({ max: 10_000 });
 const pagesByPart = new WeakMap<MediaPart, number>();
 
 const hashFile = oncePer(({ data = "" }: MediaPart): string => sha256(data, "base64"));
 
-/** Errs high, from what can be seen of a file without parsing it. */
+/** Guesses a page count without parsing the file. It errs high. */
 function guessPages(file: Buffer): number {
   const text = file.toString("latin1");
   const countOf = (pattern: RegExp): number => text.match(pattern)?.length ?? 0;
@@ -37,7 +41,7 @@ async function countPages(data: string): Promise<number> {
   return read?.isConsistent ? read.pages : Math.max(read?.pages ?? 0, guessPages(file));
 }
 
-/** This runs over the whole history for each request, so it builds no lists but `uncounted`. */
+/** This runs over the whole history for each request, so it appends to `uncounted` instead of building lists. */
 function collectUncounted(parts: readonly Part[], uncounted: MediaPart[]): void {
   for (const part of parts) {
     if (part.type === "result") collectUncounted(part.content, uncounted);

@@ -13,7 +13,7 @@ interface Limits {
   readonly patches: number;
 }
 
-/** No model's limit bounds an image that is kept at its own size, so a link is taken for a 12-megapixel photograph. */
+/** The guess for a linked image when the model does not scale images down: a 12-megapixel photograph. */
 const LINKED_IMAGE_PATCHES = 12_000;
 
 function countPatches(size: Pixels | undefined, patchSide: number, { side, patches }: Limits): number {
@@ -35,12 +35,12 @@ const THUMBNAIL = { side: 512, patches: 256 };
 const HIGH = { side: 2048, patches: 2500 };
 const WIDE = { side: 2048, patches: 6144 };
 const LARGE = { side: 6000, patches: 10_000 };
-/** OpenAI refuses an image of more patches than this, and does not scale it. */
+/** OpenAI rejects an image with more patches than this, instead of scaling it. */
 const FULL = { side: 65_535, patches: 30_000 };
 
 const atEveryDetail = (limits: Limits): Sizing => ({ low: limits, high: limits, original: limits, auto: limits });
 
-/** Each holds from its version of GPT until the next. */
+/** Each row applies from its version of GPT until the next. */
 const SIZINGS: readonly (readonly [number, Sizing])[] = [
   [6, { low: THUMBNAIL, high: { ...HIGH, side: FULL.side }, original: FULL, auto: FULL }],
   [5.6, { low: THUMBNAIL, high: HIGH, original: FULL, auto: FULL }],
@@ -51,7 +51,7 @@ const SIZINGS: readonly (readonly [number, Sizing])[] = [
 
 const TOKENS_PER_PATCH = 1.2;
 
-/** The small models that counted patches before the others did, with their tokens for each. */
+/** The small models that charged by patch before the others did, with their tokens per patch. */
 const EARLY_SMALL_MODELS: readonly (readonly [RegExp, number, Limits])[] = [
   [/gpt-4\.1-mini/, 1.62, WIDE],
   [/gpt-4\.1-nano/, 2.46, { ...WIDE, patches: 1536 }],
@@ -60,7 +60,7 @@ const EARLY_SMALL_MODELS: readonly (readonly [RegExp, number, Limits])[] = [
   [/gpt-5(\.1)?(-codex)?-mini/, TOKENS_PER_PATCH, { ...WIDE, patches: 1536 }],
 ];
 
-/** The AI SDK has it among the options for the provider, under whatever name that was given. */
+/** The image's detail level. The AI SDK puts it in `providerOptions`, under whatever name the provider was given. */
 function readDetail({ detail, raw }: MediaPart): unknown {
   const options = Object.values(objectOf(raw?.providerOptions));
   return detail ?? options.map((option) => objectOf(option).imageDetail).find(Boolean);
@@ -87,7 +87,7 @@ export function openaiImage(model: string): ImagePrice {
   const name = bareName(model);
   const small = EARLY_SMALL_MODELS.find(([pattern]) => pattern.test(name));
   if (small) return byPatches(small[1], atEveryDetail(small[2]));
-  // An alias such as `chat-latest` or `gpt-daybreak-blue-latest` stands for a current model.
+  // An alias such as `chat-latest` or `gpt-daybreak-blue-latest` is assumed to be a current model.
   const version = gptVersion(model) ?? (name.startsWith("gpt-") ? Number.POSITIVE_INFINITY : 0);
   const sizing = SIZINGS.find(([from]) => version >= from)?.[1];
   return sizing ? byPatches(TOKENS_PER_PATCH, sizing) : byTiles;

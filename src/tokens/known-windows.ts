@@ -1,6 +1,7 @@
 /**
- * Windows that the catalog lacks or overstates, by the name without its date, `-preview` or `-latest`. Most follow
- * https://github.com/BerriAI/litellm/blob/main/model_prices_and_context_window.json, and where hosts differ, the smallest.
+ * Windows that the catalog lacks or overstates, keyed by the name without its date, `-preview` or `-latest`. Most
+ * follow https://github.com/BerriAI/litellm/blob/main/model_prices_and_context_window.json. Where hosts differ, this
+ * has the smallest.
  */
 export const KNOWN_WINDOWS: ReadonlyMap<string, number> = new Map(
   Object.entries({

@@ -5,7 +5,7 @@ import { Meter } from "./meter.js";
 import { profileOf } from "./profiles.js";
 import { type CountText, loadTokenizer } from "./tokenizer.js";
 
-function checked(counter: CountText): CountText {
+function guardCounter(counter: CountText): CountText {
   return (text) => {
     try {
       const tokens = counter(text);
@@ -24,10 +24,12 @@ export async function loadMeter(
   counter: CountText | undefined,
 ): Promise<Meter> {
   const profile = profileOf(model, format === "anthropic" ? format : format === "gemini" ? "google" : "openai");
-  return counter ? new Meter({ ...profile, ratio: 1 }, checked(counter)) : new Meter(profile, await loadTokenizer());
+  return counter
+    ? new Meter({ ...profile, ratio: 1 }, guardCounter(counter))
+    : new Meter(profile, await loadTokenizer());
 }
 
-/** Threads share these, because most have the same prompt and tools. */
+/** Threads share meters, because most threads have the same prompt and tools. */
 const meters = new LRUCache<string, Meter>({ max: 8 });
 
 export async function meterFor(model: string | undefined, format: Format): Promise<Meter> {

@@ -8,14 +8,20 @@ import type { Profile } from "./profiles.js";
 import { recordingTokens } from "./recordings.js";
 import type { CountText } from "./tokenizer.js";
 
-/** A signature holds the encrypted reasoning, and costs what that did: about this much base64 for each token. */
+/**
+ * A signature contains the encrypted reasoning, and costs as much as that reasoning: about one token for this many
+ * characters.
+ */
 const SIGNATURE_CHARS_PER_TOKEN = 4;
 
-/** Base64 in a text field is text, at close to a token a character. It is also the slowest text to encode. */
+/**
+ * Base64 in a text field is charged as text, at close to a token a character. It is estimated, because it is very slow
+ * to encode.
+ */
 const INLINE_FILE = /(;base64,[A-Za-z0-9+/]{256}[A-Za-z0-9+/]*)/;
 const O200K_TOKENS_PER_BASE64_CHAR = 0.7;
 
-/** The hidden prompt that explains a schema for the output, as a share of the one for tools. */
+/** The size of the hidden prompt that explains an output schema, as a share of the hidden prompt for tools. */
 const OUTPUT_PROMPT_SHARE = 0.3;
 
 interface EnvelopeTokens {
@@ -54,12 +60,15 @@ export class Meter {
 
   readonly media = (media: MediaPart): number => this.part(media) - this.#framing(media);
 
-  /** Takes a count that was made earlier, for a part that may now hold only a placeholder. */
+  /** Sets a part's count to one that was made earlier. The part may now contain only a placeholder. */
   remember(part: Part, tokens: number): void {
     this.#counted.set(part, tokens);
   }
 
-  /** What a request costs before its first message. The next request nearly always has the same prompt and tools. */
+  /**
+   * What a request costs before its first message. The last result is cached, because the prompt and tools rarely
+   * change.
+   */
   envelope(envelope: Envelope): EnvelopeTokens {
     if (!this.#last || !sameValue(this.#last.envelope, envelope))
       this.#last = { tokens: this.#envelope(envelope), envelope: copyValue(envelope) };
@@ -81,7 +90,7 @@ export class Meter {
     return perTool + this.text(`${name} ${description}`) + (deferred ? 0 : this.#json(parameters, schemaShare.tool));
   }
 
-  /** The deferred tools that the provider writes out where `part` refers to them. */
+  /** The tokens of the deferred tools whose definitions the provider inserts where `part` refers to them. */
   #loaded({ provides = [] }: Part): number {
     return sum(provides, ({ loads }) => (typeof loads === "object" ? this.#tool(loads) : 0));
   }
@@ -115,20 +124,20 @@ export class Meter {
   }
 
   #body(part: Part): number {
-    const sealed = Math.ceil((part.signature?.length ?? 0) / SIGNATURE_CHARS_PER_TOKEN);
+    const signatureTokens = Math.ceil((part.signature?.length ?? 0) / SIGNATURE_CHARS_PER_TOKEN);
     switch (part.type) {
       case "text":
-        return sealed + this.text(part.text);
+        return signatureTokens + this.text(part.text);
       case "reasoning":
-        return Math.max(sealed, this.text(part.text));
+        return Math.max(signatureTokens, this.text(part.text));
       case "call":
-        return sealed + this.text(part.name) + this.text(part.arguments);
+        return signatureTokens + this.text(part.name) + this.text(part.arguments);
       case "result":
         return sum(part.content, (inner: Content) => 1 + this.part(inner) - this.#framing(inner));
       case "opaque":
-        return sealed + this.text(part.text) + sum(part.media, this.media);
+        return signatureTokens + this.text(part.text) + sum(part.media, this.media);
       case "media":
-        return sealed + this.#file(part);
+        return signatureTokens + this.#file(part);
     }
   }
 

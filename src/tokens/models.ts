@@ -6,7 +6,10 @@ import type { Usage } from "../formats/usage.js";
 import { loadCatalog } from "./catalog.js";
 import { findWindow } from "./windows.js";
 
-/** The longest reply that every model of a family can write. The catalog has none of these. The first match applies. */
+/**
+ * The longest reply that every model of a family can write. The catalog does not have this figure. The first match
+ * applies.
+ */
 const OUTPUT_LIMITS: readonly (readonly [RegExp, number])[] = [
   [/^(gpt-3\.5|gpt-4($|-)|gpt-4o-2024-05-13|claude-3-(haiku|sonnet|opus))/, 4096],
   [/^(claude-3[-.]5|gemini-(1\.5|2\.0))/, 8192],
@@ -14,14 +17,17 @@ const OUTPUT_LIMITS: readonly (readonly [RegExp, number])[] = [
   [/^(claude-(3[-.]7|(opus|sonnet|haiku|fable|mythos)-\d)|gemini-(2\.5|[3-9]))/, 32_000],
 ];
 
-/** OpenAI caps the input of its largest windows at the window less the longest possible reply. */
+/** From this window up, OpenAI caps the input at the window minus the longest possible reply. */
 const OPENAI_CAPPED_FROM = 400_000;
 const OPENAI_MAX_OUTPUT = 128_000;
 
-/** The reply's share when the request sets no limit: room for reasoning, but never most of a small window. */
+/**
+ * The tokens reserved for the reply when the request sets no limit: enough for reasoning, but never most of a small
+ * window.
+ */
 const defaultReserve = (window: number): number => Math.min(32_000, Math.floor(window / 4));
 
-/** What calls cost in dollars, at list prices. `undefined` for a model that the catalog lacks. */
+/** What the calls cost in dollars, at list prices. `undefined` for a model that the catalog lacks. */
 export async function costOf(model: string | undefined, usages: readonly Usage[]): Promise<number | undefined> {
   if (model === undefined) return undefined;
   const { lookUp } = await loadCatalog();
@@ -35,7 +41,7 @@ export async function costOf(model: string | undefined, usages: readonly Usage[]
     const cost = sum(usages, priceOf);
     return Number.isFinite(cost) ? cost : undefined;
   } catch {
-    // The catalog refuses counts that do not add up, such as more tokens from the cache than in all.
+    // The catalog throws on counts that do not add up, such as more cached tokens than input tokens.
     return undefined;
   }
 }
@@ -46,17 +52,17 @@ export const windowOf = async (model: string): Promise<number | undefined> => (a
 export const outputLimitOf = (model: string): number | undefined =>
   OUTPUT_LIMITS.find(([name]) => name.test(bareName(model)))?.[1];
 
-/** Where a request's budget came from. */
+/** Where a request's budget came from. `window` is a context window, in tokens. */
 export type BudgetSource =
-  /** The `budget` option. */
+  /** The caller set the `budget` option. */
   | { readonly kind: "budget" }
-  /** The `window` option, less the reply's reserve. */
+  /** The caller set the `window` option. The budget is that window minus the tokens reserved for the reply. */
   | { readonly kind: "window"; readonly window: number }
-  /** The model's known window, less the reply's reserve. */
+  /** The budget comes from the model's known window, minus any tokens reserved for the reply. */
   | { readonly kind: "model"; readonly window: number }
-  /** The model is not known, so it is taken to have the window of `from`, the newest known model of its family. */
+  /** The model is not known, so it is assumed to have the window of `from`, the closest known model of its family. */
   | { readonly kind: "inherited"; readonly window: number; readonly from: string }
-  /** The provider refused one of the thread's requests as too long, and `recover` lowered the budget. */
+  /** The provider rejected one of the thread's requests as too long, and `recover` lowered the budget. */
   | { readonly kind: "overflow" };
 
 export interface SourcedBudget {
@@ -86,7 +92,7 @@ async function chooseWindow({ model, window }: BudgetInputs): Promise<Extract<Bu
   return { ...found };
 }
 
-function lessReserve(window: number, vendor: Vendor | undefined, maxOutputTokens: number | undefined): number {
+function subtractReserve(window: number, vendor: Vendor | undefined, maxOutputTokens: number | undefined): number {
   // Gemini's limits on input and output are separate.
   if (vendor === "google") return window;
   const leastReserve = vendor === "openai" && window >= OPENAI_CAPPED_FROM ? OPENAI_MAX_OUTPUT : 0;
@@ -99,7 +105,7 @@ function lessReserve(window: number, vendor: Vendor | undefined, maxOutputTokens
 }
 
 /**
- * `budget` if there is one, and otherwise the window less what the reply may take.
+ * Returns `budget` if there is one, and otherwise the window minus the tokens reserved for the reply.
  *
  * @throws {ThreadfoldError} `invalid_config` if there is no budget, no window and no known model.
  */
@@ -107,7 +113,7 @@ export async function chooseBudget(budget: number | undefined, inputs: BudgetInp
   if (budget !== undefined) return { budget, budgetSource: { kind: "budget" } };
   const budgetSource = await chooseWindow(inputs);
   const vendor = budgetSource.kind === "window" ? undefined : vendorOf(inputs.model);
-  return { budget: lessReserve(budgetSource.window, vendor, inputs.maxOutputTokens), budgetSource };
+  return { budget: subtractReserve(budgetSource.window, vendor, inputs.maxOutputTokens), budgetSource };
 }
 
 export const defaultBudget = async (inputs: BudgetInputs): Promise<number> =>

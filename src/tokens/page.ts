@@ -1,10 +1,13 @@
 import { head } from "../core/text.js";
 import type { CountText } from "./tokenizer.js";
 
-/** A page is looked for within this many characters for each token. Text that packs more than that gets shorter pages. */
+/** A page has at most this many characters per token. Text that packs more into each token gets shorter pages. */
 export const PAGE_CHARS_PER_TOKEN = 12;
 
-/** The longest start of `text` within `maxTokens`, ending at a line break if one is near. Never empty, so paging ends. */
+/**
+ * The longest prefix of `text` within `maxTokens`, ending at a line break if one is near. It is never empty, so paging
+ * always ends.
+ */
 export function pageOf(text: string, maxTokens: number, count: CountText): string {
   if (text.length <= maxTokens * PAGE_CHARS_PER_TOKEN && count(text) <= maxTokens) return text;
   let [fits, over] = [0, Math.min(text.length, maxTokens * PAGE_CHARS_PER_TOKEN + 1)];

@@ -5,12 +5,14 @@ import { claudeImage, geminiImage, type ImagePrice, openaiImage } from "./images
 export interface Profile {
   readonly ratio: number;
   readonly perRequest: number;
-  /** The framing of a message, charged for each of its texts so that a count survives splitting and joining. */
+  /**
+   * The overhead of a message. It is charged per text, so that the count is the same when messages are split or joined.
+   */
   readonly perText: number;
   readonly perCall: number;
   readonly perResult: number;
   readonly perTool: number;
-  /** Providers write schemas out in their own way. This is what that costs, as a share of the schema's JSON. */
+  /** Providers rewrite schemas in their own notation. This is the cost of that, as a share of the schema's JSON. */
   readonly schemaShare: { readonly tool: number; readonly output: number };
   /** The hidden prompt that turns thinking on. */
   readonly thinkingPrompt: number;
@@ -88,7 +90,10 @@ const PROFILES: Readonly<Record<Vendor, (model: string) => Profile>> = { openai,
 /** Not fitted to recorded counts: a margin for tokenizers with smaller vocabularies than o200k's. */
 const OTHER_RATIO = 1.2;
 
-/** With no model, text is plain o200k, and images cost what `fallback`'s newest models charge. */
+/**
+ * With no model, text is counted as plain o200k, and images cost what the newest models of the vendor `fallback`
+ * charge.
+ */
 export function profileOf(model: string | undefined, fallback: Vendor): Profile {
   const vendor = vendorOf(model);
   if (model !== undefined && vendor) return PROFILES[vendor](model);

@@ -3,14 +3,16 @@ import { type CountText, cachingWords } from "./word-cache.js";
 
 export type { CountText };
 
-/** With none disallowed, a special token such as the end-of-text marker is ordinary text. */
+/** Disallows no special tokens, so that one such as the end-of-text marker is counted as ordinary text. */
 const AS_TEXT = { disallowedSpecial: new Set<string>() };
 
-/** Encoding time grows faster than the length of a run with no break in it, so long runs are counted in slices. */
+/**
+ * Encoding time grows faster than linearly on a long unbroken run of characters, so such runs are counted in slices.
+ */
 const SLICE_CHARS = 512;
 const UNBROKEN_RUN = /[\p{L}\p{M}]{128}|[^\s\p{L}\p{N}]{128}|\s{128}/uy;
 
-function slicing(count: CountText): CountText {
+function countInSlices(count: CountText): CountText {
   return (text) => {
     let tokens = 0;
     let from = 0;
@@ -29,8 +31,8 @@ let o200k: Promise<CountText> | undefined;
 /** OpenAI's o200k encoding. It takes about 0.2 s to load, so it is loaded on first use. */
 export function loadTokenizer(): Promise<CountText> {
   o200k ??= import("gpt-tokenizer/encoding/o200k_base").then(({ countTokens }) =>
-    // The encoder remembers pieces of what it is given.
-    cachingWords(slicing((text) => countTokens(detach(text), AS_TEXT))),
+    // The encoder caches slices of its input, which would keep the caller's whole string alive.
+    cachingWords(countInSlices((text) => countTokens(detach(text), AS_TEXT))),
   );
   return o200k;
 }

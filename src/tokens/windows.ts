@@ -23,7 +23,7 @@ const FAMILIES: ReadonlyMap<string, string> = new Map(
   }),
 );
 
-/** Words that mark a variant with a window of its own, which is often a small part of its family's. */
+/** Words that mark a variant with its own window, which is often much smaller than its family's. */
 const VARIANTS = new Set([
   ...["chat", "search", "instruct", "spark", "cyber", "computer", "robotics", "embedding"],
   ...["image", "banana", "omni", "audio", "tts", "transcribe", "translate", "live", "realtime", "voice", "sonic"],
@@ -31,31 +31,35 @@ const VARIANTS = new Set([
 
 const RELEASE_MARKS = /-(preview|latest|exp|\d{4}-\d\d-\d\d|\d{8}|\d\d-\d{4}|0\d-\d\d|00\d)(?=-|$)/g;
 
-/** Open weights are named by their size, as in `glm-4:9b`, and their window is whatever their server was given. */
+/**
+ * Open-weight models are named by their size, as in `glm-4:9b`. Their window depends on how their server is configured.
+ */
 const OPEN_WEIGHTS = /[-:]\d{1,4}b\b/i;
 
-interface Name {
-  /** Without the marks of its release. */
+interface ModelName {
+  /** The name without its date, `-preview` or `-latest`. */
   readonly key: string;
   readonly family: string;
   readonly version: number | undefined;
-  /** The words after the family's, such as `flash` and `lite`. The first is its tier. */
+  /** The words after the family name, such as `flash` and `lite`. The first is its tier. */
   readonly words: readonly string[];
   readonly variants: readonly string[];
 }
 
-interface KnownModel extends Name {
+interface KnownModel extends ModelName {
   readonly window: number;
 }
 
-function parseName(model: string): Name {
+function parseName(model: string): ModelName {
   const key = bareName(model).replace(RELEASE_MARKS, "");
   const [family = "", ...words] = key.match(/[a-z]+/g) ?? [];
   return { key, family, version: readVersion(key), words, variants: words.filter((word) => VARIANTS.has(word)) };
 }
 
-/** Whether an entry that the catalog matched is this model's, and not that of an earlier one or of its full-size variant. */
-function isEntryFor(name: Name, entry: Name): boolean {
+/**
+ * Whether an entry that the catalog matched is for this model, and not for an earlier version or the full-size variant.
+ */
+function isEntryFor(name: ModelName, entry: ModelName): boolean {
   if (!FAMILIES.has(name.family) || name.version === undefined || entry.version === undefined) return true;
   return name.version === entry.version && name.variants.every((word) => entry.variants.includes(word));
 }
@@ -72,16 +76,16 @@ function listFamily(family: string, catalog: Catalog): KnownModel[] {
 }
 
 /** The newest known model of the same family and variant, and if possible the same tier, that is no newer than `name`. */
-function findPredecessor(name: Name, catalog: Catalog): KnownModel | undefined {
+function findPredecessor(name: ModelName, catalog: Catalog): KnownModel | undefined {
   const isVariant = name.variants.length > 0;
-  const kin = listFamily(name.family, catalog).filter(({ variants, version }) =>
+  const relatives = listFamily(name.family, catalog).filter(({ variants, version }) =>
     isVariant
       ? variants.length > 0 && variants.every((word) => name.variants.includes(word))
       : variants.length === 0 && version !== undefined,
   );
-  const isSameTier = ({ words }: Name): boolean => words[0] !== undefined && words[0] === name.words[0];
-  const countShared = ({ words }: Name): number => words.filter((word) => name.words.includes(word)).length;
-  const [nearest] = kin
+  const isSameTier = ({ words }: ModelName): boolean => words[0] !== undefined && words[0] === name.words[0];
+  const countShared = ({ words }: ModelName): number => words.filter((word) => name.words.includes(word)).length;
+  const [nearest] = relatives
     .filter(({ version = 0 }) => version <= (name.version ?? Number.POSITIVE_INFINITY))
     .sort(
       (a, b) =>
@@ -92,8 +96,8 @@ function findPredecessor(name: Name, catalog: Catalog): KnownModel | undefined {
         a.words.length - b.words.length ||
         a.window - b.window,
     );
-  if (isVariant) return nearest ?? kin.sort((a, b) => a.window - b.window)[0];
-  // With no version, only an alias such as `gemini-flash-latest` is surely of the family. `gpt-neo` is not.
+  if (isVariant) return nearest ?? relatives.sort((a, b) => a.window - b.window)[0];
+  // With no version, only an alias such as `gemini-flash-latest` certainly belongs to the family. `gpt-neo` does not.
   return nearest && (name.version !== undefined || isSameTier(nearest)) ? nearest : undefined;
 }
 

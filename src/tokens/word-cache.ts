@@ -1,7 +1,8 @@
 export type CountText = (text: string) => number;
 
-// o200k splits a text by the kinds of its characters, and no token spans a split. So the counts of the words between
-// some of those splits add up to the count of the whole. Marks and halves of surrogate pairs are of no certain kind.
+// o200k splits a text where the kind of character changes, and no token spans a split. So the counts of the words
+// between such splits add up to the count of the whole. Combining marks and surrogate halves are `UNCERTAIN`, and never
+// split a word here.
 const [LETTER, DIGIT, SPACE, NEWLINE, APOSTROPHE, SIGN, UNCERTAIN] = [1, 2, 4, 8, 16, 32, 64];
 const PATTERNS: readonly (readonly [RegExp, number])[] = [
   [/\p{L}/u, LETTER],
@@ -24,19 +25,19 @@ function learnKind(code: number): number {
 
 const kindOf = (code: number): number => kinds[code] || learnKind(code);
 
-/** Of a run of spaces, the last belongs to what follows it. */
+/** Whether the space at `at` starts a word. In a run of spaces, the last belongs to what follows it. */
 const opensWord = (text: string, at: number): boolean =>
   at + 1 < text.length && (kindOf(text.charCodeAt(at + 1)) & (SPACE | NEWLINE)) === 0;
 
-/** A row holds a word's length, its count and its characters, and fills one line of a processor's cache. 4 MB in all. */
+/** A row holds a word's length, its count and its characters, and fills one CPU cache line. The table takes 4 MB. */
 const ROW_BITS = 16;
 const ROW_LENGTH = 32;
 const MAX_WORD_CHARS = ROW_LENGTH - 2;
 
 /**
- * The same counts as `count`, an o200k counter, gives, but a word that was met lately is not encoded again. The planner
- * counts most text several times: in its message, as an excerpt, and in each digest. The table is of numbers, so it
- * makes no garbage and keeps no caller's string alive.
+ * Wraps the o200k counter `count`, so that a recently seen word is not encoded again. The counts are the same. The
+ * planner counts most text several times: in its message, as an excerpt, and in each digest. The table holds only
+ * numbers, so it creates no garbage and keeps no caller's string alive.
  */
 export function cachingWords(count: CountText): CountText {
   const table = new Uint16Array(ROW_LENGTH << ROW_BITS);

@@ -6,7 +6,15 @@ import { findFilesRead, isFileArgument, SHELL_READ } from "./shell-reads.js";
 
 export const TOOL_KINDS = ["read", "write", "command", "search", "lookup"] as const;
 
-/** What a tool does: reads a file, changes one, runs a command, searches files, or looks up a record. */
+/**
+ * What a tool does. This decides how long its outputs are kept, and how the digest describes its calls.
+ *
+ * - `"read"` reads a file.
+ * - `"write"` changes a file.
+ * - `"command"` runs a shell command.
+ * - `"search"` searches or lists files.
+ * - `"lookup"` fetches a record. It is the default for a tool that fits no other kind.
+ */
 export type ToolKind = (typeof TOOL_KINDS)[number];
 
 /** A change to one file. */
@@ -14,11 +22,11 @@ export interface Write {
   readonly path?: string;
   readonly written: string;
   readonly replaced: string;
-  /** It sets the whole file, so that every earlier reading of it is out of date. */
+  /** Whether it replaces the whole file, which makes every earlier read of the file out of date. */
   readonly isWhole: boolean;
 }
 
-/** What a call does, as far as its shape tells. */
+/** What a call does, as far as its name and arguments show. */
 export interface Activity {
   readonly kind: ToolKind;
   /** The file that it reads or changes. */
@@ -40,20 +48,20 @@ const SEARCH_KEY = /^(pattern|query|regex|glob)$/i;
 const FILES_KEY = /^(paths|files|file_?paths|include)$/i;
 const FILE_SEARCH_KEY = /^(pattern|dir_?path)$/i;
 
-/** Their paths are sent, published or entered, and not read. */
+/** Tools with these names send, publish or enter a path, and don't read it. */
 const NOT_READING = /send|upload|publish|request|artifact|worktree/i;
 
-/** Of one call. The digest could not quote more. */
+/** The most writes recorded for one call. The digest could not quote more. */
 const MAX_WRITES = 200;
 
 const PATCH_START = /^(\*\*\* Begin Patch|diff --git |--- \S+\n\+\+\+ )/m;
 const PATCH_FILE = /^(?:\*\*\* (Add|Update|Delete) File: |\+\+\+ (?:b\/)?)(.+)/;
 const PATCH_MOVE = "*** Move to: ";
-/** The lookahead rules out a long line at once, where the rest would try each `<<` in it. */
+/** The lookahead rules out a long line at once. Without it, the pattern would try each `<<` in the line. */
 const HERE_DOCUMENT = /\b(?:cat|tee)\b(?=[^\n]{0,700}\n)([^\n]{0,300}<<-? ?['"]?(\w+)\b['"]?[^\n]{0,300})\n/;
 const SHELL_SEARCH = /^(?:rg|grep|ag|find|fd|ls|tree|wc|which|pwd|Select-String|Get-ChildItem|git (?:grep|ls-files))\b/;
 
-/** A command without the shell wrapper, the change of folder and the variables ahead of it. */
+/** A command without any shell wrapper, `cd` or environment variables in front of it. */
 export function bareCommand(command: string): string {
   return command
     .trim()
@@ -120,7 +128,10 @@ const OPERATIONS = new Map<unknown, string>([
   ["delete_file", "Delete"],
 ]);
 
-/** OpenAI's own `apply_patch` tool changes one file in a call, and names it apart from its diff. */
+/**
+ * Rebuilds a patch from a call of OpenAI's `apply_patch` tool, which changes one file and names it separately from the
+ * diff.
+ */
 function patchIn({ operation }: JsonObject): string | undefined {
   const { type, path, diff } = objectOf(operation);
   const verb = OPERATIONS.get(type);
@@ -128,14 +139,14 @@ function patchIn({ operation }: JsonObject): string | undefined {
 }
 
 function commandIn(name: string, input: JsonObject): string {
-  // Claude Code's workflows have a script too, which is JavaScript.
+  // Claude Code's workflow tool has a `script` too, but it is JavaScript and not a shell command.
   if (/^workflow$/i.test(name)) return "";
   const { commands, command } = objectOf(input.action);
   return stringsIn(valueAt(input, COMMAND_KEY) ?? command).join(" ") || stringsIn(commands).join("\n");
 }
 
-/** A call with no one path may still read several files, or search the working folder. */
-function withoutPath(name: string, input: JsonObject, notes: readonly string[]): Activity {
+/** A call with no single path may still read several files, or search the working folder. */
+function guessWithoutPath(name: string, input: JsonObject, notes: readonly string[]): Activity {
   const named = /read\w*files/i.test(name) ? stringsIn(valueAt(input, FILES_KEY)) : [];
   const files = named.filter((file) => !/[*?{]|\/$/.test(file));
   if (named.length === 1 && files.length === 1) return { kind: "read", path: files[0], writes: [], notes: [] };
@@ -145,18 +156,18 @@ function withoutPath(name: string, input: JsonObject, notes: readonly string[]):
   return { kind: isSearch ? "search" : "lookup", writes: [], notes };
 }
 
-function byShape(name: string, input: JsonObject): Activity {
+function guessActivity(name: string, input: JsonObject): Activity {
   const strings = stringsIn(input);
   const patch = patchIn(input) ?? strings.find((text) => PATCH_START.test(text));
   const path = stringOf(valueAt(input, PATH_KEY));
   const writes = (patch ? readPatch(patch) : writesIn(input, path)).slice(0, MAX_WRITES);
   if (writes.length > 0) return { kind: "write", path: writes[0]?.path, writes, notes: [] };
   const command = commandIn(name, input);
-  // An editor tool has both: its "command" is a verb such as "view".
+  // An editor tool has both a path and a "command", which is a verb such as "view".
   if (command && (path === undefined || command.includes(" "))) return shellActivity(command);
   const notes = strings.filter((text) => text !== path);
   if (NOT_READING.test(name)) return { kind: "lookup", writes, notes: strings };
-  if (path === undefined) return withoutPath(name, input, strings);
+  if (path === undefined) return guessWithoutPath(name, input, strings);
   if (valueAt(input, SEARCH_KEY) !== undefined || /^ls$|list|find/i.test(name))
     return { kind: "search", writes, notes };
   return {
@@ -167,7 +178,7 @@ function byShape(name: string, input: JsonObject): Activity {
   };
 }
 
-/** A call that makes several counts as the first of these that it has. */
+/** A script that makes several calls gets the first of these kinds that any of them has. */
 const LEADING_KINDS: readonly ToolKind[] = ["command", "write", "lookup", "read", "search"];
 
 /** What several calls do together. */
@@ -188,12 +199,12 @@ export function joinActivities(all: readonly Activity[]): Activity {
   };
 }
 
-/** Tools are told apart by their arguments, because every agent has its own names for them. */
+/** Works out what a call does, mainly from its arguments, because every agent has its own names for tools. */
 export function activityOf(call: CallPart, overrides: Readonly<Record<string, ToolKind>>): Activity {
-  const inner = innerCalls(call).map((one) => withOverride(one, byShape(one.name, argumentsOf(one)), overrides));
+  const inner = innerCalls(call).map((one) => withOverride(one, guessActivity(one.name, argumentsOf(one)), overrides));
   return withOverride(
     call,
-    inner.length > 0 ? joinActivities(inner) : byShape(call.name, argumentsOf(call)),
+    inner.length > 0 ? joinActivities(inner) : guessActivity(call.name, argumentsOf(call)),
     overrides,
   );
 }
@@ -221,7 +232,7 @@ export function commandInText(text: string): string | undefined {
     : undefined;
 }
 
-/** Agents mix absolute and relative paths. */
+/** Whether two paths may name the same file. Agents mix absolute and relative paths. */
 export function samePath(a: string, b: string): boolean {
   if (a.length < b.length) return samePath(b, a);
   return a.length === b.length ? a === b : a[a.length - b.length - 1] === "/" && a.endsWith(b);

@@ -1,10 +1,11 @@
-// What a call is for is judged by the call alone. Its result may be any file or web page, so that is never believed.
+// A call's purpose is judged from the call alone. Its result may be any file or web page, so the result is never
+// trusted.
 import { isList, type JsonObject, listOf, objectOf, stringOf, stringsIn, toJsonText, without } from "../core/json.js";
 import type { CallPart } from "../core/message.js";
 import type { Activity } from "./activity.js";
 import { argumentsOf } from "./inner-calls.js";
 
-/** `mcp__mail__sendDraft` as "mcp mail send draft". */
+/** Splits a tool's name into words: `mcp__mail__sendDraft` becomes "mcp mail send draft". */
 export const nameWords = ({ name }: CallPart): string =>
   name
     .replace(/(?<=[a-z])(?=[A-Z])/g, " ")
@@ -15,26 +16,26 @@ const SKILL_TOOL = /\b(skills?|playbook|runbook|fetch rules)\b/;
 const NOT_LOADING = /\b(list|search|find|create|write|save|add|update|edit|delete|remove|install|rate|assess)\b/;
 const SKILL_FILE = /(^|\/)SKILL\.md$/i;
 
-/** What tells this skill from others, if the call loads one: with a tool for skills, or by reading a `SKILL.md`. */
+/** If the call loads a skill, with a skill tool or by reading a `SKILL.md`, returns a key that identifies the skill. */
 export function skillKey(call: CallPart, { kind, path = "", otherReads = [], command }: Activity): string | undefined {
   if (kind === "read" && [path, ...otherReads].some((file) => SKILL_FILE.test(file))) return command ?? call.arguments;
   const words = nameWords(call);
   if (kind === "write" || !SKILL_TOOL.test(words) || NOT_LOADING.test(words)) return undefined;
-  // A skill is the same whatever it is asked to do, but each of its files is another.
+  // A skill is the same whatever arguments it is given, but each of its files has a separate key.
   return `${call.name} ${toJsonText(without(argumentsOf(call), "args", "arguments", "input"))}`;
 }
 
-const OF_A_PERSON =
+const ASKS_A_PERSON =
   /\b(ask|message|prompt|request|get|wait for) ?(user|human|person)\b(?! (details|info|profile|by|id))|\b(user|human) (input|feedback|question|confirm)|^(ask|human|confirm)$|clarif|elicit|approval|questionnaire|follow ?up/;
-const OF_A_MACHINE =
+const ASKS_A_MACHINE =
   /\b(search|docs?|documentation|wiki|deepwiki|web|kb|knowledge|query|rag|llm|model|ai|agent|expert|oracle|repo|database|data|image|pdf)\b/;
 const QUESTION_KEY = /^(question|prompt|message|text|query)$/i;
 const MAX_CHOICES = 6;
 
-/** A plan is a text, unlike the name of a tariff. */
+/** A shorter `plan` argument is a name, such as a pricing plan's, and not a plan to approve. */
 const MIN_PLAN_CHARS = 60;
 
-const choicesOf = ({ options, choices }: JsonObject): string[] =>
+const listChoices = ({ options, choices }: JsonObject): string[] =>
   (isList(options) ? options : listOf(choices))
     .slice(0, MAX_CHOICES)
     .flatMap((choice) => stringsIn(choice).slice(0, 1));
@@ -45,12 +46,12 @@ export function questionsIn(call: CallPart): string[] {
   const plan = stringOf(input.plan) ?? "";
   if (/\bplan\b/.test(words) && plan.length >= MIN_PLAN_CHARS) return [plan];
   const hasQuestion = (input.question ?? input.questions) !== undefined;
-  if (OF_A_MACHINE.test(words) || !(hasQuestion || OF_A_PERSON.test(words))) return [];
+  if (ASKS_A_MACHINE.test(words) || !(hasQuestion || ASKS_A_PERSON.test(words))) return [];
   return (input.questions === undefined ? [input] : listOf(input.questions)).flatMap((one) => {
     const named = Object.entries(objectOf(one)).find(([key]) => QUESTION_KEY.test(key))?.[1];
     const [question] = stringsIn(named ?? one);
-    const choices = choicesOf(objectOf(one));
-    // An id, as in `get_user`, is no question.
+    const choices = listChoices(objectOf(one));
+    // An id, as in `get_user`, is not a question.
     if (question === undefined || (named === undefined && !question.includes(" "))) return [];
     return choices.length > 0 ? `${question} (${choices.join(" / ")})` : question;
   });

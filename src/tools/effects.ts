@@ -17,7 +17,10 @@ const NOUN_THEN_READ =
 
 const CHANGING_SQL = /\b(?:insert into|update \S{1,80} set|delete from|(?:drop|alter|truncate) table)\b/i;
 
-/** In `get_order` and `create_list`, the verb is the word that comes first. */
+/**
+ * Whether the call is known to change something. In a name such as `get_order` or `create_list`, the first verb
+ * decides.
+ */
 export function isKnownAction(call: CallPart): boolean {
   const [words, input] = [nameWords(call), argumentsOf(call)];
   if (typeof input.method === "string" && /^(post|put|patch|delete)$/i.test(input.method)) return true;
@@ -27,7 +30,7 @@ export function isKnownAction(call: CallPart): boolean {
   return change >= 0 && (read < 0 || change <= read) && !NOUN_THEN_READ.test(words);
 }
 
-/** A tool whose name says nothing, or says it in another language, may be one too. */
+/** Whether the call might change something. That includes any tool whose name is uninformative or not in English. */
 export const mayBeAction = (call: CallPart): boolean => isKnownAction(call) || !READS.test(nameWords(call));
 
 const EFFECTFUL_COMMAND = new RegExp(
@@ -45,7 +48,7 @@ const EFFECTFUL_COMMAND = new RegExp(
 );
 const SQL_CLIENT = /^(?:psql|mysql|sqlite3)\b/;
 
-/** These only mention what follows them. */
+/** These commands only mention or preview what follows them. */
 const HARMLESS =
   /^(?:echo|printf|cat|grep|rg|ls|find|sed|cd|mkdir|man|which|pytest|git (?:add|log|diff|show))\b|--(?:dry-run|help)\b/;
 
@@ -61,7 +64,7 @@ function withoutHereDocuments(command: string): string {
   return lines.join("\n");
 }
 
-/** The steps of a shell command that have such an effect. `undefined` if none has. */
+/** The steps of a shell command that change something outside the conversation. `undefined` if none does. */
 export function commandEffect(command: string): string | undefined {
   const steps = withoutHereDocuments(head(command, 6000))
     .replaceAll("\\\n", " ")

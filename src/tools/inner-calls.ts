@@ -18,7 +18,7 @@ function findCalls({ name }: CallPart, { input, code, tool_calls }: JsonObject):
 }
 
 function toCall(id: string, { name, input }: ScriptCall): CallPart {
-  // A tool that takes text has it as `input`, like a freeform one.
+  // A plain-text argument goes under `input`, as it does for a freeform tool.
   const text = isObject(input) ? toJsonText(input) : toJsonText({ input: stringOf(input) });
   return { type: "call", id, name, arguments: text };
 }
@@ -30,7 +30,10 @@ export const innerCalls = oncePer((call: CallPart): readonly CallPart[] =>
 
 const BUILT_IN_CALL = /^(apply_patch|shell|local_shell)_call$/;
 
-/** One of OpenAI's own tools that the client runs, as a call like any other. `undefined` if `parts` say that it failed. */
+/**
+ * Converts a call of one of OpenAI's built-in, client-run tools to an ordinary call. `undefined` if `parts` show that
+ * it failed.
+ */
 export function builtInCall({ type, raw }: Part, parts: readonly Part[]): CallPart | undefined {
   const { type: itemType, call_id, operation, action } = objectOf(type === "opaque" && raw);
   const name = BUILT_IN_CALL.exec(stringOf(itemType) ?? "")?.[1];

@@ -25,9 +25,12 @@ export interface Output {
   readonly outerCall?: CallPart;
   readonly activity: Activity;
   readonly failed: boolean;
-  /** What tells it from other skills, if its call loaded one. */
+  /** The skill's key, if the call loaded a skill. */
   readonly skill?: string;
-  /** It is a skill, loads a tool or goes to a program, or the policy protects its tool. */
+  /**
+   * Whether it should stay whole: it is a skill, loads a tool or is needed by a program, or the policy protects its
+   * tool.
+   */
   readonly isProtected: boolean;
 }
 
@@ -58,13 +61,13 @@ export function looksFailed(text: string, { kind }: Activity): boolean {
 const NOT_RUN =
   /^<tool_use_error>|\b(?:rejected|denied|declined|aborted) by (?:the )?user|\buser (?:doesn't want|denied|declined|rejected)/i;
 
-/** The user or the harness stopped the call, so it neither happened nor failed. */
+/** Whether the user or the harness stopped the call, so that it neither happened nor failed. */
 export const wasNotRun = (text: string): boolean => NOT_RUN.test(head(text, 200));
 
-/** A harness answers a repeated call with a few lines, such as "unchanged since the last read". */
+/** A harness may answer a repeated call with a short notice, such as "unchanged since the last read". */
 const MAX_NOTICE_CHARS = 600;
 
-/** Whether `later`, from the same call, shows the thing again and does not only speak of it. */
+/** Whether `later`, from the same call as `earlier`, has the content again and is not only a notice about it. */
 export function isCopyOf(later: Output, earlier: Output): boolean {
   if (later.text.length > Math.min(MAX_NOTICE_CHARS, earlier.text.length * 0.7) || !later.result.content.every(isText))
     return true;
@@ -72,7 +75,7 @@ export function isCopyOf(later: Output, earlier: Output): boolean {
   return lines.length > 0 && lines.every((line) => earlier.text.includes(line));
 }
 
-/** The outputs in `messages`, by the calls among them. */
+/** The outputs in `messages`, each matched to its call among those messages. */
 export function outputsIn(messages: readonly Message[], policy: ToolPolicy): Output[] {
   if (messages.length === 1 && !messages[0]?.parts.some(isResult)) return [];
   const calls = matchCalls(messages);
@@ -82,7 +85,7 @@ export function outputsIn(messages: readonly Message[], policy: ToolPolicy): Out
       const activity = call ? activityOf(call, policy.toolKinds) : UNKNOWN;
       const text = textOf(result.content);
       const failed = result.isError || looksFailed(text, activity);
-      // A skill may well speak of errors, so only a short result is believed when it does.
+      // A skill's text may well mention errors, so only a short result that looks like an error counts as one.
       const wasLoaded = !result.isError && !(failed && text.length < MAX_NOTICE_CHARS && !text.trim().includes("\n"));
       const skill = call && wasLoaded ? skillKey(call, activity) : undefined;
       const isNeededWhole = findProgram(result) !== undefined || loadedBy(result).length > 0;

@@ -1,18 +1,19 @@
-// In Codex's code mode, the model writes JavaScript that calls the other tools, as `tools.exec_command({ cmd })`.
-// The script is parsed and never run. An argument is known if it is written out, or comes from a constant or a loop over one.
+// In Codex's code mode, the model writes JavaScript that calls the other tools, such as `tools.exec_command({ cmd })`.
+// The script is parsed and never run. An argument is known if it is a literal, or comes from a constant or a loop over
+// one.
 import { type AnyNode, type CallExpression, type Pattern, parse } from "acorn";
 import { recursive } from "acorn-walk";
 import { isList, objectOf } from "../core/json.js";
 
 export interface ScriptCall {
   readonly name: string;
-  /** `undefined` stands for whatever only running the script would tell. */
+  /** `undefined` marks any value that only running the script would reveal. */
   readonly input: unknown;
 }
 
 type Scope = Map<string, unknown>;
 
-/** Loops in loops, and constants that repeat each other, could otherwise take for ever. */
+/** Without these limits, nested loops and constants built from each other could take for ever. */
 const MAX_STEPS = 20_000;
 const MAX_BUILT_CHARS = 2_000_000;
 const MAX_CALLS = 200;
@@ -198,7 +199,7 @@ export function findScriptCalls(source: string): ScriptCall[] {
     } as const;
     reader.read(parse(source, options), new Map());
   } catch (error) {
-    // Past a limit, or the depth of the stack, the calls that were found still stand.
+    // If a limit or the stack's depth is exceeded, keep the calls that were found so far.
     if (!(error instanceof SyntaxError || error instanceof RangeError)) throw error;
   }
   return reader.calls;

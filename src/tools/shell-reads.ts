@@ -6,12 +6,12 @@ const FILE_ARGUMENT = /^[\w@~./-]*[./][\w@-]*[A-Za-z][\d_]*$/;
 const MAX_PATH_CHARS = 300;
 const MAX_COMMAND_CHARS = 4000;
 
-/** A separator, or a word with its quoted stretches. */
+/** A separator, or a word including any quoted parts. */
 const TOKEN = /&&|\|\||[;|\n]|(?:'[^']*'|"[^"]*"|[^\s;|&'"])+/g;
 
 export const isFileArgument = (word: string): boolean => word.length < MAX_PATH_CHARS && FILE_ARGUMENT.test(word);
 
-/** The words of the first command of each pipeline. The later ones read what it prints. */
+/** The words of the first command of each pipeline. The later commands read its output, and not files. */
 function splitSteps(command: string): string[][] {
   const steps: string[][] = [[]];
   let isPiped = false;

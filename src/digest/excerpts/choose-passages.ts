@@ -1,30 +1,30 @@
 import { decay } from "../decay.js";
 import type { Passage } from "./passages.js";
 
-/** Below this, room is better spent on more of the newest exchanges. */
+/** A passage worth less than this is skipped, because the room is better spent on more of the newest exchanges. */
 const MIN_VALUE_PER_TOKEN = 0.001;
 
-/** What the lines that the model cannot already see are worth, for each token that the passage costs. */
+/** The value of the passage's lines that the model cannot already see, divided by the passage's tokens. */
 function valuePerToken({ worths, position, roughTokens }: Passage, seen: ReadonlySet<number>, now: number): number {
   let unseen = 0;
   for (const { key, worth } of worths) if (!seen.has(key)) unseen += worth;
   return (unseen * decay("excerpt", now - position)) / roughTokens;
 }
 
-export interface Choice {
+export interface PassageChoice {
   readonly maxTokens: number;
   readonly now: number;
-  /** The keys of the lines that the model can see. Those of each chosen passage are added. */
+  /** The keys of the lines that the model can see. The lines of each chosen passage are added to this set. */
   readonly seen: Set<number>;
-  /** What choosing `passage` adds. It is asked only about passages that are about to be chosen. */
+  /** The tokens that choosing `passage` would add. It is called only for a passage that is about to be chosen. */
   costOf(passage: Passage): number;
   onChosen?(passage: Passage): void;
 }
 
-/** Takes the passage with the most unseen value per token, again and again, until the tokens are spent. */
+/** Repeatedly takes the passage with the most unseen value per token, until the tokens are spent. */
 export function choosePassages(
   passages: readonly Passage[],
-  { maxTokens, now, seen, costOf, onChosen }: Choice,
+  { maxTokens, now, seen, costOf, onChosen }: PassageChoice,
 ): Passage[] {
   const queue = passages
     .map((passage) => ({ passage, value: valuePerToken(passage, seen, now) }))

@@ -10,17 +10,20 @@ export interface Passage {
   readonly label: string;
   readonly path?: string;
   readonly lines: readonly string[];
-  /** The `lineKey` of each of its lines that says something, and what it is worth before age is counted. */
+  /** For each line that is worth quoting: its `lineKey`, and its worth before age is counted. */
   readonly worths: readonly { readonly key: number; readonly worth: number }[];
-  /** Its size, reckoned from its length. */
+  /** Its tokens, estimated from its length. */
   readonly roughTokens: number;
   readonly position: number;
-  /** Counts the passages of a whole history, so that neighbours can be told and order restored. */
+  /** Its number among all the history's passages. This is used to sort passages, and to tell which are adjacent. */
   readonly order: number;
 }
 
-/** How often a later reply copies a line of each kind, relative to code that the assistant wrote. Fitted by replay.
- * Sentences are quoted as notes instead, and free text from a tool never is. */
+/**
+ * How often a later reply copies a line of each kind, relative to code that the assistant wrote. Fitted by replaying
+ * sessions. Prose is 0 because it is quoted as notes instead, and free text from a tool is 0 because it is never
+ * quoted.
+ */
 const LINE_WEIGHTS: Readonly<Record<SourceKind, number>> = {
   written: 1,
   argument: 0.7,
@@ -38,7 +41,7 @@ const MAX_BLOCK_LINES = 20;
 const MAX_LINE_CHARS = 300;
 const MAX_RECORD_CHARS = 1200;
 
-/** One source gives no more than this, so that the work of a fold follows the room and not the largest output. */
+/** Only this much of a source is read, so that the work of a fold depends on the room and not on the largest output. */
 export const MAX_SOURCE_CHARS = 200_000;
 
 /** A shorter line, such as a closing brace, tells the model nothing by itself. */
@@ -46,10 +49,10 @@ const MIN_LINE_CHARS = 12;
 const FULL_LINE_CHARS = 30;
 const CHARS_PER_TOKEN = 3.6;
 
-/** A passage's share of a heading. */
-const FRAME_CHARS = 24;
+/** A passage's share of the characters of a heading. */
+const HEADING_CHARS = 24;
 
-function blocksOf(text: string): string[][] {
+function splitAtBlankLines(text: string): string[][] {
   const blocks: string[][] = [[]];
   for (const line of text.split("\n")) {
     const block = blocks.at(-1) ?? [];
@@ -61,7 +64,7 @@ function blocksOf(text: string): string[][] {
 }
 
 /** JSON is often one long line, so a list is split between its items. */
-function recordsOf(text: string): string[][] {
+function splitRecords(text: string): string[][] {
   const items =
     tryParseJson(text) === undefined
       ? [oneLine(text)]
@@ -69,20 +72,20 @@ function recordsOf(text: string): string[][] {
   return items.map((item) => [abbreviate(item, MAX_RECORD_CHARS)]);
 }
 
-function worthOf(kind: SourceKind, line: string): number {
+function scoreLine(kind: SourceKind, line: string): number {
   if (kind === "record") return line.length / (2 * FULL_LINE_CHARS);
   return line.length >= FULL_LINE_CHARS ? 1 : isSubstantial(line) ? 0.3 : 0;
 }
 
-export function passagesOf(source: Source, position: number, firstOrder: number): Passage[] {
+export function splitPassages(source: Source, position: number, firstOrder: number): Passage[] {
   const { kind, handle, label, path } = source;
   if (LINE_WEIGHTS[kind] === 0 || source.isDoneWith) return [];
-  const split = kind === "record" ? recordsOf : blocksOf;
+  const split = kind === "record" ? splitRecords : splitAtBlankLines;
   return split(head(source.text, MAX_SOURCE_CHARS)).map((lines, index) => {
     const worths: Passage["worths"][number][] = [];
-    let chars = FRAME_CHARS;
+    let chars = HEADING_CHARS;
     for (const line of lines.map((indented) => indented.trim())) {
-      const worth = LINE_WEIGHTS[kind] * worthOf(kind, line);
+      const worth = LINE_WEIGHTS[kind] * scoreLine(kind, line);
       if (worth > 0) worths.push({ key: hashLine(line), worth });
       chars += line.length + 4;
     }
@@ -91,7 +94,7 @@ export function passagesOf(source: Source, position: number, firstOrder: number)
   });
 }
 
-/** The same for two copies of a line, whatever their indentation. */
+/** A hash of a line that ignores its indentation. */
 export const lineKey = (line: string): number => hashLine(line.trim());
 
 export const isSubstantial = (line: string): boolean => line.trim().length >= MIN_LINE_CHARS;

@@ -1,7 +1,7 @@
 import { samePath, type Write } from "../../tools/activity.js";
 import { isSubstantial, lineKey, type Passage } from "./passages.js";
 
-/** A write, as it bears on the passages before it. */
+/** A write to a file, which may make earlier passages stale. `gone` has the keys of the lines that it removed. */
 export interface Rewrite {
   readonly write: Write;
   readonly gone: ReadonlySet<number>;
@@ -14,7 +14,7 @@ export function toRewrite(write: Write, order: number): Rewrite {
   return { write, gone: new Set(replaced.filter((key) => !stays.has(key))), order };
 }
 
-/** Takes the lines that later writes replaced out of a passage, so that the digest does not quote stale code. */
+/** Removes the lines that later writes replaced from a passage, so that the digest does not quote stale code. */
 export function withoutStale(passage: Passage, writes: readonly Rewrite[]): Passage | undefined {
   let fresh = passage;
   for (const { write, gone, order } of writes) {

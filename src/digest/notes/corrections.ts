@@ -1,5 +1,6 @@
-// Code cannot tell whether a later sentence contradicts an earlier one, only that it is about the same thing. So nothing
-// is dropped as outdated: the earlier one is never quoted without the later one, and the reader sees which came last.
+// Code cannot tell whether a later sentence contradicts an earlier one, only that it is about the same thing. So
+// nothing is dropped as outdated. Instead, the earlier sentence is never quoted without the later one, and the reader
+// sees which came last.
 import { sum } from "../../core/sum.js";
 import { cuesIn } from "../../search/cues.js";
 import type { Note } from "./note.js";
@@ -7,32 +8,42 @@ import { type Rarity, rarityAmong } from "./rarity.js";
 import { LITERAL } from "./weights.js";
 
 /**
- * Two sentences are about one thing if they share this much of the shorter one, by the rarity of their terms. It takes
- * less where both are rules or have a value in them, and least (`loose`) where the user says "instead" or may lift a rule.
+ * Two sentences are about the same thing if they share this much of the shorter one's terms, weighted by rarity. The
+ * bar is lower if both are rules or contain a value, and lowest (`loose`) if the user says "instead" or may be lifting
+ * a rule.
  */
 const LEAST_SHARE = { plain: 0.65, withValues: 0.38, loose: 0.17, assistant: 0.45 };
 
-/** The rarity of what they share must add up to two terms' worth, or for a loose match to one rare term's. */
+/** The least total rarity of the shared terms: two ordinary terms' worth, or one rare term's for a loose match. */
 const LEAST_RARITY = { plain: 1, loose: 0.6 };
 
-/** A rule this short has one subject, so a short message with a rare term of it is about that subject. */
+/**
+ * A rule with this few terms has one subject, so a short message that shares a rare term with it is about that subject.
+ */
 const SHORT_RULE = { terms: 7, rarity: 0.55 };
 
-/** A commoner term is only part of how the speaker puts things. */
+/** A term less rare than this reflects how the speaker talks, and not the topic. */
 const TOPIC_RARITY = 0.3;
 
-/** One sentence corrects at most this many, and looks at this many of the latest that have each of its terms. */
+/**
+ * How many earlier sentences one sentence can correct, and how many of the latest are compared for each of its terms.
+ */
 const MAX_CORRECTED = 3;
 const MAX_CANDIDATES = 25;
 
-/** "Sorry, make that Tuesday" shares no word with what it corrects, but is brief and comes next, or after a few calls. */
+/**
+ * How many messages back a brief correction can reach. "Sorry, make that Tuesday" shares no word with what it corrects,
+ * but it comes right after it, or after a few calls.
+ */
 const FOLLOWS_WITHIN_SEQS = { user: 2, assistant: 40 };
 const BRIEF_TOKENS = 20;
 
-/** A sentence of this weight was a request for work, or was taken as a fact. */
+/** A sentence with at least this weight was a request for work, or was treated as a fact. */
 const STATEMENT_WEIGHT = 1.8;
 
-/** A lighter one is a question or lies deep in a paste, so a word in common is chance. */
+/**
+ * A loose match needs this weight. A lighter sentence is a question or is deep in a paste, so a shared word is chance.
+ */
 const LOOSE_WEIGHT = 1.5;
 
 export interface Correction {
@@ -47,11 +58,11 @@ const isBrief = ({ tokens }: Note): boolean => tokens <= BRIEF_TOKENS;
 function leastShare(earlier: Note, later: Note): number {
   if (later.speaker === "assistant") return LEAST_SHARE.assistant;
   if (hasValue(earlier) && hasValue(later)) return LEAST_SHARE.withValues;
-  // Courtesies resemble each other too, but there is nothing in them to go out of date.
+  // Pleasantries resemble each other too, but nothing in them can go out of date.
   return earlier.weight >= STATEMENT_WEIGHT ? LEAST_SHARE.plain : Number.POSITIVE_INFINITY;
 }
 
-/** "Never push to main", and then "Pushing is fine now". */
+/** Whether `later` may cancel a short rule, as "Pushing is fine now" cancels "Never push to main". */
 function mayLift(rule: Note, later: Note, rarity: Rarity): boolean {
   if (
     rule.force === "none" ||
@@ -62,7 +73,12 @@ function mayLift(rule: Note, later: Note, rarity: Rarity): boolean {
   return rule.terms.some((term) => later.terms.includes(term) && rarity(term) >= SHORT_RULE.rarity);
 }
 
-function similarTo(later: Note, byTerm: ReadonlyMap<string, readonly Note[]>, hasCue: boolean, rarity: Rarity): Note[] {
+function findSimilar(
+  later: Note,
+  byTerm: ReadonlyMap<string, readonly Note[]>,
+  hasCue: boolean,
+  rarity: Rarity,
+): Note[] {
   const shared = new Map<Note, number>();
   for (const term of later.terms) {
     const value = rarity(term);
@@ -87,10 +103,10 @@ function similarTo(later: Note, byTerm: ReadonlyMap<string, readonly Note[]>, ha
     .map(({ earlier }) => earlier);
 }
 
-function correctionsAmong(own: readonly Note[], firstNewId: number): Correction[] {
+function findOwnCorrections(own: readonly Note[], firstNewId: number): Correction[] {
   const rarity = rarityAmong(own);
   const found: Correction[] = [];
-  // The assistant returns to its own subjects all the time, so only a cue marks its corrections.
+  // The assistant returns to its own subjects all the time, so only a cue word marks its corrections.
   const candidates = own
     .map((later, at) => ({ later, at, hasCue: later.id >= firstNewId && cuesIn(later.text)("correction") }))
     .filter(({ later, hasCue }) => hasCue || (later.id >= firstNewId && later.speaker === "user"));
@@ -99,7 +115,7 @@ function correctionsAmong(own: readonly Note[], firstNewId: number): Correction[
   for (const { later, at, hasCue } of candidates) {
     for (const note of own.slice(indexed, at)) for (const term of note.terms) byTerm.get(term)?.push(note);
     indexed = at;
-    const similar = similarTo(later, byTerm, hasCue, rarity);
+    const similar = findSimilar(later, byTerm, hasCue, rarity);
     const followsOn = hasCue && similar.length === 0 && isBrief(later) && later.startsMessage;
     const previous = followsOn ? own.slice(Math.max(0, at - MAX_CORRECTED), at) : [];
     const reach = FOLLOWS_WITHIN_SEQS[later.speaker === "user" ? "user" : "assistant"];
@@ -109,10 +125,10 @@ function correctionsAmong(own: readonly Note[], firstNewId: number): Correction[
   return found;
 }
 
-/** Pairs each note from `firstNewId` on with the earlier ones of its speaker that it may correct. */
+/** Pairs each note from `firstNewId` on with the same speaker's earlier notes that it may correct. */
 export const findCorrections = (notes: readonly Note[], firstNewId: number): Correction[] =>
   ["user", "assistant"].flatMap((speaker) =>
-    correctionsAmong(
+    findOwnCorrections(
       notes.filter((note) => note.speaker === speaker),
       firstNewId,
     ),

@@ -3,15 +3,17 @@ import { cuesIn } from "../../search/cues.js";
 import { termsOf } from "../../search/terms.js";
 import type { CountText } from "../../tokens/tokenizer.js";
 import type { Note, Notebook } from "./note.js";
-import type { Placed, Prose } from "./sentences.js";
+import type { AnalyzedSentence, Prose } from "./sentences.js";
 import type { Utterance } from "./utterances.js";
 
 export const distinctTerms = (text: string): string[] => [...new Set(termsOf(text))];
 
 export const idsOf = (notes: readonly Note[]): number[] => notes.map(({ id }) => id);
 
-/** The sentences of one message. `others` are the terms of the other speaker's message in the same turn. */
-export function place({ sentences }: Prose, others: ReadonlySet<string> = new Set()): Placed[] {
+/**
+ * Adds position, cues and terms to each sentence of a message. `others` are the other speaker's terms in the same turn.
+ */
+export function analyzeSentences({ sentences }: Prose, others: ReadonlySet<string> = new Set()): AnalyzedSentence[] {
   return sentences.map((sentence, index) => {
     const terms = distinctTerms(sentence.text);
     const echo = sum(terms, (term) => Number(others.has(term))) / Math.max(1, terms.length);
@@ -21,8 +23,8 @@ export function place({ sentences }: Prose, others: ReadonlySet<string> = new Se
 
 type Judgement = Pick<Note, "weight"> & Partial<Pick<Note, "force" | "needs">>;
 
-/** A notebook that is being added to. The one that it began from is never changed. */
-export class Draft {
+/** A mutable copy of a notebook, to which notes are added. The original notebook is never changed. */
+export class NotebookDraft {
   readonly state: { -readonly [K in Exclude<keyof Notebook, "notes">]: Notebook[K] };
   readonly count: CountText;
   readonly #notes: Map<number, Note>;
@@ -51,7 +53,7 @@ export class Draft {
     for (const id of this.state.waiting)
       this.change(id, ({ needs, outcome }) => ({
         outcome: { status, ids },
-        // A request that the user asked to go on with keeps its first outcome too.
+        // If the user asked to continue a request, its first outcome is kept too.
         needs: outcome && needs.every((needed) => needed < id) ? [...needs, ...outcome.ids] : needs,
       }));
   }
@@ -59,9 +61,9 @@ export class Draft {
   /** Adds a note for each sentence of one message. */
   add(
     said: Utterance,
-    sentences: readonly Placed[],
+    sentences: readonly AnalyzedSentence[],
     endsInGap: boolean,
-    judge: (sentence: Placed) => Judgement,
+    judge: (sentence: AnalyzedSentence) => Judgement,
   ): Note[] {
     const { kind, seq, label, position } = said;
     const added: Note[] = [];

@@ -1,7 +1,7 @@
 import type { Note } from "./note.js";
 
-/** Runs of notes from one speaker in one message. */
-export function byMessage(notes: readonly Note[]): [Note, ...Note[]][] {
+/** Groups consecutive notes from one speaker in one message. */
+export function groupByMessage(notes: readonly Note[]): [Note, ...Note[]][] {
   const groups: [Note, ...Note[]][] = [];
   for (const note of notes) {
     const group = groups.at(-1);
@@ -11,8 +11,8 @@ export function byMessage(notes: readonly Note[]): [Note, ...Note[]][] {
   return groups;
 }
 
-/** Notes of one message on one line, with a mark wherever something is left out. */
-export function quote(notes: readonly Note[]): string {
+/** Joins the notes of one message into a line, with "…" wherever something is left out. */
+export function quoteNotes(notes: readonly Note[]): string {
   const pieces = notes.map(({ id, text, startsMessage }, at) =>
     startsMessage || notes[at - 1]?.id === id - 1 ? text : `… ${text}`,
   );

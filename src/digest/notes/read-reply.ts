@@ -1,21 +1,24 @@
 import { head } from "../../core/text.js";
 import { termsOf } from "../../search/terms.js";
-import { type Draft, idsOf, place } from "./draft.js";
-import { askedIn, leadOf } from "./pairs.js";
+import { analyzeSentences, idsOf, type NotebookDraft } from "./draft.js";
+import { findAsked, findLead } from "./pairs.js";
 import { agrees, isNudge, resumes, withRequest } from "./requests.js";
 import { splitProse } from "./sentences.js";
 import type { Utterance } from "./utterances.js";
 import { ECHO_CHARS, replyWeight } from "./weights.js";
 
-/** A reply's lead is never without this many sentences of what it answers. */
+/** A reply's lead is always quoted with this many sentences of the request that it answers. */
 const REQUEST_SENTENCES = 2;
 
-/** What a tool says that the user answered ranks with the user's own words. Only its start is quoted, and its question's. */
-const REPORTED = { weight: 5, sentences: 6 };
+/**
+ * A user's answer that a tool reports is weighted like the user's own words. Only the first sentences of the answer and
+ * of its question are quoted.
+ */
+const REPORTED_ANSWER = { weight: 5, sentences: 6 };
 
-/** Takes notes on the assistant's words, between what was said before and after them. */
+/** Takes notes on an assistant's message, given what was said before and after it. */
 export function readReply(
-  draft: Draft,
+  draft: NotebookDraft,
   said: Utterance,
   previous: Utterance | undefined,
   next: Utterance | undefined,
@@ -30,8 +33,11 @@ export function readReply(
   state.isUnderWay = !endsTurn;
 
   const prose = splitProse(said.text);
-  const sentences = place(prose, new Set(previous?.kind === "user" ? termsOf(head(previous.text, ECHO_CHARS)) : []));
-  const lead = endsTurn ? leadOf(sentences, state.hasWorked) : [];
+  const sentences = analyzeSentences(
+    prose,
+    new Set(previous?.kind === "user" ? termsOf(head(previous.text, ECHO_CHARS)) : []),
+  );
+  const lead = endsTurn ? findLead(sentences, state.hasWorked) : [];
   const where = {
     endsTurn: endsTurn || said.isAsked === true,
     isInWork: state.hasWorked,
@@ -45,7 +51,7 @@ export function readReply(
     })),
   );
   const idsAt = (indexes: readonly number[]): number[] => indexes.flatMap((at) => ids[at] ?? []);
-  if (said.isAsked) [state.lastReply, state.asked] = [ids, ids.slice(0, REPORTED.sentences)];
+  if (said.isAsked) [state.lastReply, state.asked] = [ids, ids.slice(0, REPORTED_ANSWER.sentences)];
   if (!endsTurn) return;
 
   draft.endTurn("answered", idsAt(lead));
@@ -56,19 +62,19 @@ export function readReply(
   state.asked =
     answer === ""
       ? []
-      : idsAt(askedIn(sentences, answer, (isAgreed && state.hasWorked) || isNudge(answer, draft.count)));
+      : idsAt(findAsked(sentences, answer, (isAgreed && state.hasWorked) || isNudge(answer, draft.count)));
 }
 
-/** Takes notes on what a tool says that the user answered. It stays with the question, and the question with it. */
-export function readReportedAnswer(draft: Draft, said: Utterance): void {
+/** Takes notes on a user's answer that a tool reported. The answer and its question are only ever quoted together. */
+export function readReportedAnswer(draft: NotebookDraft, said: Utterance): void {
   const { state } = draft;
   const text = said.text.trim();
   // A harness may send the whole plan back after the answer.
   const [answer = ""] = text.split(/\n#{1,3} /, 1);
   const prose = splitProse(answer);
-  const isCut = prose.endsInGap || prose.sentences.length > REPORTED.sentences || answer.length < text.length;
-  const sentences = place(prose).slice(0, REPORTED.sentences);
-  const ids = idsOf(draft.add(said, sentences, isCut, () => ({ weight: REPORTED.weight, needs: state.asked })));
+  const isCut = prose.endsInGap || prose.sentences.length > REPORTED_ANSWER.sentences || answer.length < text.length;
+  const sentences = analyzeSentences(prose).slice(0, REPORTED_ANSWER.sentences);
+  const ids = idsOf(draft.add(said, sentences, isCut, () => ({ weight: REPORTED_ANSWER.weight, needs: state.asked })));
   for (const id of [...state.asked, ...ids]) draft.change(id, ({ needs }) => ({ needs: [...needs, ...ids] }));
   state.requests = withRequest(state.requests, { isNudge: true, ids: [...ids, ...state.lastReply] });
   state.lastReply = [];

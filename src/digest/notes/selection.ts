@@ -1,13 +1,13 @@
 import { sum } from "../../core/sum.js";
 import { isStanding, type Note } from "./note.js";
 
-/** The handle, the label and the marks of what was cut, on each message's line. */
+/** The tokens of the handle, label and "…" marks on each message's line. */
 const LINE_TOKENS = 7;
 
-/** After this many notes in a row that do not fit, the room is as good as full. */
+/** After this many notes in a row fail to fit, the room is treated as full. */
 const MAX_MISSES = 30;
 
-/** A growing choice of notes, in which none is without the notes that it needs. */
+/** A growing set of chosen notes. A note is only ever added together with the notes that it needs. */
 export class Selection {
   readonly #byId: ReadonlyMap<number, Note>;
   readonly #isVisible: (note: Note) => boolean;
@@ -15,7 +15,7 @@ export class Selection {
   readonly #lines = new Set<number>();
   readonly #texts = new Set<string>();
 
-  /** What `isVisible` is in the request anyway, so it costs nothing and is not chosen. */
+  /** A note that `isVisible` is in the request already, so it costs nothing and is never chosen. */
   constructor(notes: readonly Note[], isVisible: (note: Note) => boolean = () => false) {
     this.#byId = new Map(notes.map((note) => [note.id, note]));
     this.#isVisible = isVisible;
@@ -26,7 +26,7 @@ export class Selection {
     return [...this.#chosen].sort((a, b) => a.id - b.id);
   }
 
-  /** Of the chosen notes that have no lasting force. */
+  /** The tokens of the chosen notes that have no lasting force. */
   get eventTokens(): number {
     return sum(this.#chosen, ({ force, tokens }) => (force === "none" ? tokens : 0));
   }
@@ -35,13 +35,13 @@ export class Selection {
     return ids.flatMap((id) => this.#byId.get(id) ?? []);
   }
 
-  /** `note` with all that it needs and is not chosen yet. `undefined` if that is over `maxTokens`. */
+  /** Returns `note` and the unchosen notes that it needs, or `undefined` if together they are over `maxTokens`. */
   #group(note: Note, maxTokens: number, tooLarge: ReadonlySet<Note>): { notes: Set<Note>; tokens: number } | undefined {
     const notes = new Set([note]);
     const lines = new Set<number>();
     let tokens = 0;
     for (const one of notes) {
-      const line = lineOf(one);
+      const line = digestLineId(one);
       tokens += one.tokens + (this.#lines.has(line) || lines.has(line) ? 1 : LINE_TOKENS);
       lines.add(line);
       if (tokens > maxTokens || tooLarge.has(one)) return undefined;
@@ -53,10 +53,10 @@ export class Selection {
     return { notes, tokens };
   }
 
-  /** Takes those of `candidates` that fit in `maxTokens`, in their order. Returns the tokens that they take. */
+  /** Adds as many `candidates` as fit in `maxTokens`, in order. Returns the tokens that they take. */
   take(candidates: Iterable<Note>, maxTokens: number): number {
     let [spent, misses] = [0, 0];
-    // Whatever needs one of these is too large as well, so a long chain of corrections is walked only once.
+    // A note that needs one of these is too large as well, so a long chain of corrections is walked only once.
     const tooLarge = new Set<Note>();
     for (const note of candidates) {
       if (this.#chosen.has(note) || this.#isVisible(note) || this.#texts.has(note.text)) continue;
@@ -67,7 +67,7 @@ export class Selection {
       spent += group?.tokens ?? 0;
       for (const one of group?.notes ?? []) {
         this.#chosen.add(one);
-        this.#lines.add(lineOf(one));
+        this.#lines.add(digestLineId(one));
         if (one.speaker === "user" || one === note) this.#texts.add(one.text);
       }
     }
@@ -75,5 +75,8 @@ export class Selection {
   }
 }
 
-/** A message has one line among the standing instructions, and one for the rest. */
-const lineOf = (note: Note): number => (isStanding(note) ? -note.seq : note.seq);
+/**
+ * Identifies the digest line that a note goes on. A message has one line for its standing instructions, and one for the
+ * rest.
+ */
+const digestLineId = (note: Note): number => (isStanding(note) ? -note.seq : note.seq);

@@ -6,35 +6,38 @@ export interface Sentence {
   readonly text: string;
   /** The index of the sentence without which this one would mislead, such as the line that introduces its list. */
   readonly parent?: number;
-  /** It only introduces what follows. */
+  /** Whether it only introduces what follows, as a heading does. */
   readonly isLeadIn: boolean;
   readonly isListItem: boolean;
   readonly isQuestion: boolean;
-  /** A block of code or a quotation was left out just before it. */
+  /** Whether a block of code or a quotation was left out just before it. */
   readonly followsGap: boolean;
 }
 
-/** A sentence in its message. */
-export interface Placed extends Sentence {
+/** A sentence with its position in the message, its cue words and its terms. */
+export interface AnalyzedSentence extends Sentence {
   readonly index: number;
   readonly count: number;
   readonly has: HasCue;
   readonly terms: readonly string[];
-  /** The share of its terms that the other speaker's message in the same turn has too. */
+  /** The share of its terms that also appear in the other speaker's message in the same turn. */
   readonly echo: number;
 }
 
 export interface Prose {
   readonly sentences: readonly Sentence[];
-  /** Something after the last sentence was left out. */
+  /** Whether something after the last sentence was left out. */
   readonly endsInGap: boolean;
 }
 
-/** Of one message, so that the work follows the room and not the largest paste. Half come from each end. */
+/** Only this many lines of a message are read, half from each end, so that a huge paste does not slow a compaction. */
 const MAX_LINES = 300;
 const MAX_LINE_CHARS = 6000;
 
-/** A full stop ends no sentence before a small letter, or after an initial, a title or an ordinal such as "9. März". */
+/**
+ * A full stop does not end a sentence before a lowercase letter, or after an initial, a title or an ordinal such as "9.
+ * März".
+ */
 export const SENTENCE_END =
   /(?<=\.["”')*]{0,2})(?<!(?:^|[ (])(?:\d{1,2}|\p{L}|Mrs?|Ms|Dr|St|Nr|vs|e\.g|i\.e)\.) (?!\p{Ll})|(?<=[!?؟।]["”')*]{0,2}) |(?<=[。！？])(?![」』”）])/u;
 
@@ -50,10 +53,10 @@ const QUESTION = /[?？؟][\s"”')*\p{Cf}]{0,4}$|^\p{Cf}?¿|\p{sc=Greek};$|か�
 export const isQuestion = (sentence: string): boolean => QUESTION.test(sentence);
 const HAS_WORD = /[\p{L}\p{N}]/u;
 
-/** The target of a Markdown link to a local file, which the link's text names already. */
+/** The target of a Markdown link to a local file. It is dropped, because the link's text already names the file. */
 const LOCAL_LINK = /\]\(\/[^\s)]{20,400}\)/g;
 
-/** The lines that the writer wrote, with `undefined` where code, a quotation or too many lines are left out. */
+/** The writer's own lines, with `undefined` where code, a quotation or excess lines are left out. */
 function ownLines(text: string): (string | undefined)[] {
   const lines: (string | undefined)[] = [];
   let fence: string | undefined;
@@ -72,7 +75,7 @@ function ownLines(text: string): (string | undefined)[] {
   return lines.length <= MAX_LINES ? lines : lines.toSpliced(MAX_LINES / 2, lines.length - MAX_LINES, undefined);
 }
 
-/** A terminal or a mail program broke the sentence here. */
+/** Whether a terminal or a mail program wrapped one sentence across these two lines. */
 const isWrapped = (line: string, next: string): boolean =>
   line.length > 60 && line.length < 1000 && /[\p{L},]$/u.test(line.slice(-2)) && /^ {0,12}\p{Ll}{1,30} /u.test(next);
 

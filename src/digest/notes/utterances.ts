@@ -12,18 +12,18 @@ export interface Utterance {
   readonly seq: number;
   readonly label: string;
   readonly text: string;
-  /** What stood among the user's words, and may not be their own. */
+  /** Text inside the user's message that may not be the user's own words. */
   readonly pasted?: string;
   readonly position: number;
-  /** The assistant went on to call a tool. Of a harness's text: it is the output of a command. */
+  /** For the assistant: it went on to call a tool. For a harness: the text is the output of a command. */
   readonly isWork?: boolean;
-  /** The assistant put it to the user through a tool. */
+  /** Whether the assistant asked the user this through a tool. */
   readonly isAsked?: boolean;
-  /** One of the assistant's calls failed. */
+  /** Whether one of the assistant's calls failed. */
   readonly hasFailed?: boolean;
 }
 
-/** A speaker's name, if it is a plain one. */
+/** Adds the speaker's name to the role, if the name is safe to show. */
 const withName = (role: string, name: string | undefined): string =>
   name && safeName(name) === name ? `${role} ${name}` : role;
 
@@ -89,8 +89,11 @@ export function utterancesIn(exchange: DigestExchange): Utterance[] {
   ];
 }
 
-/** Marks as work the words before a call that is a message of its own, and a command whose output a harness returns. */
-export function withPreambles(utterances: readonly Utterance[]): Utterance[] {
+/**
+ * Sets `isWork` on assistant text that leads into work: a call in a separate message, or a command whose output a
+ * harness returns.
+ */
+export function markWorkPreambles(utterances: readonly Utterance[]): Utterance[] {
   const marked = [...utterances];
   for (let at = marked.length - 2; at >= 0; at--) {
     const [said, next] = [marked[at], marked[at + 1]];

@@ -6,13 +6,16 @@ import { argumentsOf } from "../../tools/inner-calls.js";
 import type { Output } from "../../tools/outputs.js";
 import { safeName, shortLine } from "../frame.js";
 
-/** Work that was started in the background, and has not been seen to end well. */
+/** Work that was started in the background, and has not been seen to succeed. */
 export interface Job {
   readonly seq: number;
-  /** What the tool calls it, if it said. */
+  /** The id that the tool gave the job, if any. */
   readonly id?: string;
   readonly what: string;
-  /** The call did not ask for that: the harness only stopped waiting. Such a command soon ends, often unseen. */
+  /**
+   * The call did not ask to run in the background: the harness just stopped waiting. Such a command soon ends, often
+   * unreported.
+   */
   readonly isSlowCommand: boolean;
   readonly hasFailed: boolean;
 }
@@ -20,7 +23,7 @@ export interface Job {
 const MAX_JOBS = 5;
 const WHAT_CHARS = 120;
 
-/** A tool says how a job stands at one end of its output. */
+/** How much of each end of an output is searched for a job's status. */
 const STATUS_CHARS = 500;
 
 const BACKGROUND_KEY = /background|detach|^async$/i;
@@ -35,7 +38,7 @@ const STOPS = /kill|stop|cancel|terminate|abort/i;
 const ID =
   /(?:\b(?:pid|id)|_id|[a-z]Id|\bjob|\bsession)\b(?:["']?[:=]["' ]{0,3}|[ #]{1,2}(?=[\w-]{0,60}\d))([\w-]{1,60})/gi;
 
-/** The id that follows the word for running, or else the first. */
+/** The first id after a word such as "running", or else the first id in the text. */
 function idIn(status: string): string | undefined {
   const ids = [...status.matchAll(ID)];
   const from = status.search(RUNNING);
@@ -58,7 +61,7 @@ export function withReport(jobs: readonly Job[], subject: string, report: string
   });
 }
 
-/** The jobs that are open, once `output`'s call has been made in the message `seq`. */
+/** The jobs that are still open after `output`, whose call was made in the message `seq`. */
 export function updateJobs(jobs: readonly Job[], output: Output, seq: number): readonly Job[] {
   const { call, text, failed, activity, result } = output;
   const { kind, command } = activity;

@@ -8,7 +8,7 @@ import { shortLine } from "../frame.js";
 
 /** An item of the assistant's own to-do list that is not done. */
 export interface Todo {
-  /** Of the message that last said so. */
+  /** The seq of the message that last updated it. */
   readonly seq: number;
   readonly id: string;
   readonly text: string;
@@ -77,13 +77,13 @@ function singleItem(call: CallPart): Item | undefined {
 
 export const isTodoCall = (call: CallPart): boolean => (listIn(call) ?? singleItem(call)) !== undefined;
 
-/** The open items, once `output`'s call has been made in the message `seq`. */
+/** The items that are still open after `output`, whose call was made in the message `seq`. */
 export function updateTodos(todos: readonly Todo[], { call, text, failed }: Output, seq: number): readonly Todo[] {
   if (!call || failed) return todos;
   const list = listIn(call);
   const single = list ? undefined : singleItem(call);
   if (!list && !single) return todos;
-  // The tool gives a new item its number.
+  // A new item's id is the number in the tool's output.
   const items = list ?? [{ ...single, id: single?.id ?? /\d{1,9}/.exec(head(text, 200))?.[0] }];
   const isWholeList = list !== undefined && argumentsOf(call).merge !== true;
   const byId = new Map(isWholeList ? [] : todos.map((todo) => [todo.id, todo]));

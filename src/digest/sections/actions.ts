@@ -17,13 +17,13 @@ import { cleanOutput, type Run, runsIn, VALUE_CHARS } from "../sources.js";
 export interface Action {
   readonly seq: number;
   readonly line: string;
-  /** Its name says that it changes something. Otherwise its name only does not say that it reads. */
+  /** True if its name says that it changes something. False if its name merely doesn't say that it only reads. */
   readonly isCertain: boolean;
 }
 
 export interface ActionLog {
   readonly actions: readonly Action[];
-  /** How many certain ones no longer had room here. */
+  /** How many certain actions were dropped because the list was full. */
   readonly dropped: number;
 }
 
@@ -52,7 +52,7 @@ function callAction(
   if (isTodoCall(call) || skill !== undefined || questionsIn(call).length > 0) return [];
   const message = messages.find(({ parts }) => parts.includes(outerCall ?? call));
   const isCertain = isKnownAction(call);
-  // An unknown tool may have fetched a page, and none of that is quoted.
+  // An unknown tool may have fetched a web page, so its result is not quoted.
   const result = isCertain && text.trim() !== "" ? ` → ${toolQuote(text, RESULT_CHARS)}` : "";
   return message
     ? [{ seq: message.seq, line: `${handleOf(message, outerCall ?? call)} ${describeCall(call)}${result}`, isCertain }]
@@ -65,10 +65,10 @@ function commandAction({ seq, command, text, failed }: Run): Action[] {
   const start = head(text, 4000);
   const receipt = RECEIPT.exec(cleanOutput(start))?.[0];
   const hasCommitted = receipt?.startsWith("[") === true;
-  // A commit stands, even if the push after it failed.
+  // A commit still happened, even if the push after it failed.
   if ((failed && !hasCommitted) || (!receipt && /^nothing (added )?to commit/m.test(start))) return [];
   const verb = LEFT_RUNNING.test(head(text, 500)) ? "started" : "ran";
-  // The receipt has the commit's message.
+  // Drop the commit message from the command, because the receipt has it.
   const what = shortLine(hasCommitted ? effect.replace(/ -[a-z]?m [\s\S]*?(?=&&|$)/, " ") : effect, COMMAND_CHARS);
   const result = `${receipt ? ` → ${toolQuote(receipt, RESULT_CHARS)}` : ""}${failed ? ", and then failed" : ""}`;
   return [{ seq, line: `#${seq} ${verb} ${what}${result}`, isCertain: true }];
@@ -79,21 +79,23 @@ const actionsIn = (exchange: DigestExchange): Action[] => [
   ...exchange.outputs.flatMap((output) => callAction(output, exchange)),
 ];
 
-/** Its tool and its first arguments. */
-export const inBrief = (action: Action): Action => ({ ...action, line: abbreviate(action.line, BRIEF_CHARS) });
+/** Shortens an action to its tool and first arguments. */
+export const shortenAction = (action: Action): Action => ({ ...action, line: abbreviate(action.line, BRIEF_CHARS) });
 
-/** The certain ones first, and then the newest first. */
-export const byPriority = (actions: readonly Action[]): Action[] =>
+/** Sorts the certain actions first, and then the newest first. */
+export const sortActions = (actions: readonly Action[]): Action[] =>
   actions.toSorted((a, b) => Number(b.isCertain) - Number(a.isCertain) || b.seq - a.seq);
 
 const countCertain = (actions: readonly Action[]): number => actions.filter(({ isCertain }) => isCertain).length;
 
 export function logActions({ actions, dropped }: ActionLog, gone: readonly DigestExchange[]): ActionLog {
-  const all = byPriority([...actions, ...gone.flatMap(actionsIn)]);
+  const all = sortActions([...actions, ...gone.flatMap(actionsIn)]);
   return { actions: all.slice(0, MAX_ACTIONS), dropped: dropped + countCertain(all.slice(MAX_ACTIONS)) };
 }
 
-/** It says how many are left out, so that a missing action is not taken for one that is still to do. */
+/**
+ * The section says how many actions are left out, so that the model does not assume that a missing one is still to do.
+ */
 export function actionsSection(shown: readonly Action[], { actions, dropped }: ActionLog): Section {
   const missing = dropped + countCertain(actions) - countCertain(shown);
   return {

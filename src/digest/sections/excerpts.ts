@@ -5,9 +5,9 @@ import type { Meter } from "../../tokens/meter.js";
 import { choosePassages } from "../excerpts/choose-passages.js";
 import type { Passage } from "../excerpts/passages.js";
 import { fenced, type Section, shortLine } from "../frame.js";
-import { namesShown } from "./names.js";
+import { findNames } from "./names.js";
 
-function headingOf({ kind, handle, label, path }: Passage): string {
+function writeHeading({ kind, handle, label, path }: Passage): string {
   const verb = kind === "written" ? "wrote " : kind === "read" ? "read " : kind === "record" ? "result of " : "";
   // The whole path is in the list of files.
   const what =
@@ -15,13 +15,13 @@ function headingOf({ kind, handle, label, path }: Passage): string {
   return `${handle} ${verb}${shortLine(what, 200)}:`;
 }
 
-/** A passage is weighed for one digest after another, so what it costs and shows is worked out once. */
+/** A passage is considered for one digest after another, so its heading and tokens are cached. */
 const measure = oncePer((passage: Passage, meter: Meter) => ({
-  heading: headingOf(passage),
+  heading: writeHeading(passage),
   tokens: meter.text(`${passage.lines.join("\n")}\n`) + 1,
 }));
 
-const namesIn = oncePer(({ lines }: Passage) => namesShown(lines.join("\n")));
+const namesIn = oncePer(({ lines }: Passage) => findNames(lines.join("\n")));
 
 export interface Excerpts {
   readonly section: Section;
@@ -29,15 +29,15 @@ export interface Excerpts {
   readonly names: readonly string[];
 }
 
-/** Passages of one source, with a mark wherever something between them is left out. */
-function quote(passages: readonly Passage[]): string {
+/** Joins the passages of one source, with "…" wherever something between them is left out. */
+function quotePassages(passages: readonly Passage[]): string {
   const pieces = passages.flatMap(({ lines, order }, at) =>
     at > 0 && passages[at - 1]?.order !== order - 1 ? ["…", ...lines] : lines,
   );
   return pieces.join("\n").trimEnd();
 }
 
-/** The passages that are worth the most beside the lines that the model has `seen`. */
+/** Chooses the passages that add the most to the lines that the model has already `seen`. */
 export function chooseExcerpts(
   passages: readonly Passage[],
   { maxTokens, now, seen }: { maxTokens: number; now: number; seen: ReadonlySet<number> },
@@ -58,7 +58,7 @@ export function chooseExcerpts(
     chosen.toSorted((a, b) => a.order - b.order),
     (passage) => measure(passage, meter).heading,
   );
-  const lines = [...groups].map(([heading, group]) => `${heading}\n${fenced(quote(group))}`);
+  const lines = [...groups].map(([heading, group]) => `${heading}\n${fenced(quotePassages(group))}`);
   return {
     section: { title: "Excerpts", lines },
     tokens,

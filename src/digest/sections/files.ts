@@ -4,7 +4,7 @@ import type { Source } from "../sources.js";
 
 export interface FileNote {
   readonly path: string;
-  /** Its latest change, or else its latest read. */
+  /** The handle of its latest change, or else of its latest read. */
   readonly handle: string;
   readonly isChanged: boolean;
 }
@@ -12,10 +12,10 @@ export interface FileNote {
 const MAX_FILES = 200;
 const PATH_CHARS = 300;
 
-/** A shorter folder saves less than it takes to name. */
+/** A shorter folder is not abbreviated, because naming it would cost more than it saves. */
 const MIN_FOLDER_CHARS = 12;
 
-/** Moves `source`'s file to the end of `files`, under the longest spelling of its path. */
+/** Moves `source`'s file to the end of `files`, keeping the longest form of its path. */
 export function noteFile(files: readonly FileNote[], { path, handle, kind }: Source): readonly FileNote[] {
   if (!path || kind === "echo") return files;
   const known = files.find((file) => samePath(file.path, path));
@@ -24,7 +24,7 @@ export function noteFile(files: readonly FileNote[], { path, handle, kind }: Sou
   return [...files.filter((file) => file !== known), { ...note, path: longest }].slice(-MAX_FILES);
 }
 
-/** The absolute folder that saves the most by being written once. Empty if none is worth it. */
+/** The absolute folder whose abbreviation saves the most characters. Empty if none saves any. */
 function commonFolder(files: readonly FileNote[]): string {
   const counts = new Map<string, number>();
   for (const { path } of files.filter((file) => /^(\/|[A-Z]:\\)/.test(file.path)))
@@ -39,11 +39,14 @@ function commonFolder(files: readonly FileNote[]): string {
 export interface FileLine {
   readonly file: FileNote;
   readonly line: string;
-  /** What "…" stands for in it. Empty if the path is whole. */
+  /** The folder that "…" abbreviates in the line. Empty if the path is written in full. */
   readonly folder: string;
 }
 
-/** A line for each file, the most recently used first. Those are the likeliest to be used again, so they stay whole. */
+/**
+ * One line for each file, most recently used first. The latest are the likeliest to be used again, so their paths are
+ * written in full.
+ */
 export function fileLines(files: readonly FileNote[], wholePaths: number, shown: ReadonlySet<string>): FileLine[] {
   const folders = [false, true].map((isChanged) => commonFolder(files.filter((file) => file.isChanged === isChanged)));
   const whole = new Set(files.filter(({ path }) => !shown.has(path)).slice(-wholePaths));

@@ -12,7 +12,7 @@ export interface Name {
   readonly text: string;
   /** The name of the file in which it was last written, or else first read. */
   readonly file: string | undefined;
-  /** The weight of its mentions, as of `position`. */
+  /** The total weight of its mentions, as of `position`. */
   readonly weight: number;
   readonly position: number;
 }
@@ -30,7 +30,10 @@ const MENTION_WEIGHTS: Readonly<Record<SourceKind, number>> = {
   output: 0.25,
 };
 
-/** It passes over a plain word at once, because most are, and none is a name. */
+/**
+ * Matches a word that may be a name. It skips plain words straight away, because most words are plain and none of those
+ * is a name.
+ */
 const WORD =
   /(?<![\w@./<-])(?![A-Z]?[a-z]{1,30}[^\w@./:-])(?:https?:\/\/|\.{1,2}\/(?:\.\.\/){0,5}\.?|\/\.?|--|[.@])?\w[\w@./-]{3,200}\w(?![\w@])/g;
 const NAME_SHAPE = /[_./@]|[a-z][A-Z]|\d[A-Za-z]|[A-Za-z]-?\d|^\d{6}\d*$|^--/;
@@ -40,7 +43,7 @@ const NOISE = new RegExp(
   [
     // Memory addresses, colours, and hashes too long to retype.
     /^0x[\da-fA-F]+$|^[\da-f]{6}$|^[\da-f]{41,300}$/,
-    // Rules of underscores, dots or dashes.
+    // Horizontal rules of underscores, dots or dashes.
     /___|\.\.\.|---/,
     // Quantities, line ranges, timestamps and file modes.
     /^[\d.-]+[a-z]{1,4}$|^[\d.]+[kKMG]i?B$|^\d+\.\d+$|^[\d/]*\/\d+$|^[\d-]+T\d\d$|^[\d.]+Z$|^100(644|755)$/,
@@ -68,9 +71,9 @@ const JSON_KEY = /"[^"\n]{1,60}": ?/g;
 function isName(word: string, kind: SourceKind): boolean {
   if (!NAME_SHAPE.test(word)) return false;
   if ((kind === "prose" || kind === "argument") && EITHER_OR.test(word)) return false;
-  // The flags of a shell command are its program's, and well known.
+  // A shell command's flags belong to its program, and the model knows them already.
   if (word.startsWith("--") && (kind === "command" || kind === "output")) return false;
-  // In a file or a listing, a version has lost the name of what it is the version of.
+  // In a file or a listing, a bare version number doesn't say what it is the version of.
   if ((kind === "read" || kind === "output") && /^v?\d+\.\d+\.\d+/.test(word)) return false;
   return !NOISE.test(word);
 }
@@ -78,8 +81,8 @@ function isName(word: string, kind: SourceKind): boolean {
 /** `s.items` is a field of a local variable, which means little outside its function. */
 const LOCAL_FIELD = /^[a-z]{1,2}\.\w{3}|^\.\.?\/.*\.js$/;
 
-/** The names that `text` shows, counting the segments of a path or a dotted name. Some may come twice. */
-export function namesShown(text: string): string[] {
+/** The names in `text`, including the segments of each path or dotted name. The list may have duplicates. */
+export function findNames(text: string): string[] {
   const shown: string[] = [];
   for (const word of text.match(WORD) ?? []) {
     const separator = word.includes("/") ? "/" : word.includes(".") ? "." : undefined;
@@ -89,7 +92,7 @@ export function namesShown(text: string): string[] {
   return shown;
 }
 
-function worthOf({ weight, position }: Name, now: number): number {
+function decayedWeight({ weight, position }: Name, now: number): number {
   const share = decay("name", now - position);
   return weight * (share * share);
 }
@@ -105,7 +108,7 @@ export function noteNames(names: Map<string, Name>, source: Source, position: nu
   const weight = MENTION_WEIGHTS[kind] / (kind === "output" ? Math.max(1, Math.sqrt(found.length / 30)) : 1);
   for (const word of found) {
     const known = names.get(word);
-    const total = weight * (LOCAL_FIELD.test(word) ? 0.3 : 1) + (known ? worthOf(known, position) : 0);
+    const total = weight * (LOCAL_FIELD.test(word) ? 0.3 : 1) + (known ? decayedWeight(known, position) : 0);
     names.set(word, { text: word, file: (kind === "written" ? file : known?.file) ?? file, weight: total, position });
   }
 }
@@ -113,17 +116,17 @@ export function noteNames(names: Map<string, Name>, source: Source, position: nu
 /** The most valuable first, allowing for what each costs to list. */
 export function rankNames(names: Iterable<Name>, now: number): Name[] {
   return [...names]
-    .map((name) => ({ name, value: worthOf(name, now) / (8 + name.text.length) }))
+    .map((name) => ({ name, value: decayedWeight(name, now) / (8 + name.text.length) }))
     .sort((a, b) => b.value - a.value)
     .map(({ name }) => name);
 }
 
-/** A name from a file is listed under that file, which gives it a meaning. The rest can be found by search. */
-function headingOf({ file }: Name): string {
+/** A name from a file is listed under that file, which gives it context. The rest can be found by search. */
+function writeHeading({ file }: Name): string {
   return file === undefined ? "elsewhere:" : `in ${shortLine(file, 40)}:`;
 }
 
-/** The best of `names` that are not `shown` in some other way. */
+/** Chooses the best of `names` that are not already `shown` elsewhere. */
 export function chooseNames(
   names: readonly Name[],
   shown: ReadonlySet<string>,
@@ -135,7 +138,7 @@ export function chooseNames(
   let left = maxTokens;
   for (const name of names) {
     if (shown.has(name.text)) continue;
-    left -= meter.text(` ${name.text}`) + (files.has(name.file) ? 0 : meter.text(headingOf(name)) + 1);
+    left -= meter.text(` ${name.text}`) + (files.has(name.file) ? 0 : meter.text(writeHeading(name)) + 1);
     if (left < 0) break;
     files.add(name.file);
     chosen.push(name);
@@ -143,6 +146,6 @@ export function chooseNames(
   const groups = [...groupBy(chosen, ({ file }) => file).values()];
   return {
     title: "Names no longer shown",
-    lines: groups.map((group) => `${group[0] && headingOf(group[0])} ${group.map(({ text }) => text).join(" ")}`),
+    lines: groups.map((group) => `${group[0] && writeHeading(group[0])} ${group.map(({ text }) => text).join(" ")}`),
   };
 }

@@ -4,13 +4,13 @@ import { fenced, type Section } from "../frame.js";
 import type { DigestSettings, Summary } from "../input.js";
 import type { Note } from "../notes/note.js";
 
-/** Its title and its fence. */
+/** The tokens of the section's title and fence. */
 const FRAME_TOKENS = 40;
 
-/** With less room than this, it is left out. */
+/** With less room than this, the summary is left out. */
 const MIN_TOKENS = 30;
 
-/** A summary that has this share of a sentence's terms says what the sentence says. */
+/** A summary covers a sentence if it has this share of the sentence's terms. */
 const COVERED_SHARE = 0.8;
 
 export const summaryTokens = ({ summary, meter }: DigestSettings): number =>
@@ -31,7 +31,10 @@ export const summarySection = (summary: Summary | undefined): Section => ({
   lines: summary ? [fenced(summary.text)] : [],
 });
 
-/** The notes that add to `summary`. A summarizer reads untrusted text, so it never stands in for the user's instructions. */
+/**
+ * The notes that `summary` does not cover. A summarizer reads untrusted text, so a summary never replaces the user's
+ * instructions.
+ */
 export function notCoveredBy(summary: Summary | undefined, notes: readonly Note[]): readonly Note[] {
   if (!summary) return notes;
   const known = new Set(termsOf(summary.text));

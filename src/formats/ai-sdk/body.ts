@@ -27,7 +27,9 @@ const KNOWN_FIELDS = [
   "maxOutputTokens",
 ];
 
-/** What the SDK's own `jsonSchema()` marks its results with. It is a registered symbol, so no import is needed. */
+/**
+ * The symbol with which the SDK's `jsonSchema()` marks its results. It is a registered symbol, so no import is needed.
+ */
 const SCHEMA_MARK = Symbol.for("vercel.ai.schema");
 
 export function history({ messages, prompt }: JsonObject): History {
@@ -50,8 +52,10 @@ function toJsonSchema(schema: unknown, path: string): JsonObject | undefined {
   }
 }
 
-/** The body's fields may be live objects, so they are not measured whole. What is counted of them must be. */
-function measured<T>(value: T, path: string): T {
+/**
+ * Checks `value` against the size limits. The body as a whole is not checked, because its fields may be live objects.
+ */
+function checkSize<T>(value: T, path: string): T {
   measure(value, path);
   return value;
 }
@@ -65,10 +69,10 @@ export function readEnvelope(body: JsonObject, chosenModel?: string): Envelope {
     const tool = expectObject(value, `tools.${name}`);
     const { type, args, description, inputSchema } = tool;
     if (scalarText(type).startsWith("provider"))
-      hostedTools.push({ name, definition: measured(objectOf(args), `tools.${name}.args`) });
+      hostedTools.push({ name, definition: checkSize(objectOf(args), `tools.${name}.args`) });
     else {
       const path = `tools.${name}.inputSchema`;
-      const parameters = measured(toJsonSchema(inputSchema, path), path);
+      const parameters = checkSize(toJsonSchema(inputSchema, path), path);
       tools.push({ name, description: stringOf(description), parameters, ...readDeferral(tool, deferring) });
     }
   }
@@ -78,7 +82,7 @@ export function readEnvelope(body: JsonObject, chosenModel?: string): Envelope {
     tools,
     hostedTools,
     toolChoice: readToolChoice(body.toolChoice, objectOf(body.toolChoice).toolName),
-    outputSchema: measured(findOutputSchema(body), "responseFormat.schema"),
+    outputSchema: checkSize(findOutputSchema(body), "responseFormat.schema"),
     maxOutputTokens: numberOf(body.maxOutputTokens),
     continuesServerState: continuesOnServer(body),
     otherFields: otherFields(body, KNOWN_FIELDS),
@@ -87,7 +91,7 @@ export function readEnvelope(body: JsonObject, chosenModel?: string): Envelope {
 
 const sdkSchema = (jsonSchema: unknown): JsonObject => ({ [SCHEMA_MARK]: true, jsonSchema, validate: undefined });
 
-/** The SDK's model is an object that the caller makes, so the body names none. */
+/** The body names no model, because in the SDK the model is an object that the caller creates. */
 export function build({ tools, toolChoice, maxOutputTokens }: Envelope): JsonObject {
   const declared = tools.map(({ name, description, parameters = NO_PARAMETERS }) => [
     name,
@@ -104,7 +108,7 @@ export function build({ tools, toolChoice, maxOutputTokens }: Envelope): JsonObj
   });
 }
 
-/** The options that are data, beside those that are a string, a number or a flag. The rest are objects to call. */
+/** The options whose values are plain data. Strings, numbers and flags are data too. Anything else is a live object. */
 const DATA_FIELDS = [
   "messages",
   "prompt",

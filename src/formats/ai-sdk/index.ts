@@ -7,7 +7,7 @@ import { allowPromptInHistory, withPrompt } from "./system-prompt.js";
 import { readStepUsage, readUsage } from "./usage.js";
 import { accepts, write } from "./write.js";
 
-/** A result's own `usage` adds up its steps. Only the last step's is the size of a request. */
+/** A result's own `usage` is the sum over its steps. Only the last step's usage gives the size of a request. */
 function readReply(result: JsonObject): Reply | undefined {
   const { responseMessages, finalStep, steps } = result;
   // Before version 7, the messages of all steps are in `response`.

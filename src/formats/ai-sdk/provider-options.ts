@@ -29,8 +29,9 @@ const DEFERRING = ["anthropic", "openai"] as const;
 const DEFERRING_API = { anthropic: /anthropic|\.messages$/, openai: /\.responses$/ };
 
 /**
- * Whose `deferLoading` is obeyed. `provider` is the SDK's name for a model's API, such as `openai.chat`: only Anthropic's
- * Messages and OpenAI's Responses have deferred tools. With no model at all, the caller is believed.
+ * The providers whose `deferLoading` option takes effect. `provider` is the SDK's name for a model's API, such as
+ * `openai.chat`. Only Anthropic's Messages and OpenAI's Responses have deferred tools. With no model at all, the option
+ * is assumed to work.
  */
 export function listDeferring(model: string | undefined, provider?: string): readonly string[] {
   const ofVendor = DEFERRING.filter((vendor) => model === undefined || vendorOf(model) === vendor);
@@ -57,6 +58,6 @@ export function withoutIgnoredDeferral(tool: JsonObject, deferring: readonly str
   return { ...tool, providerOptions: Object.fromEntries(options) };
 }
 
-/** With these the provider holds the history, and a prompt may have only what is new. */
+/** Whether the provider stores the history, in which case the prompt may contain only what is new. */
 export const continuesOnServer = (options: JsonObject): boolean =>
   optionsOf(options).some(({ previousResponseId, conversation }) => previousResponseId || conversation);

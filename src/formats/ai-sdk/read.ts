@@ -3,7 +3,7 @@ import { ANY_ID } from "../../core/links.js";
 import { type Content, type MediaKind, type MediaPart, type Part, textPart } from "../../core/message.js";
 import { toBuffer } from "../../core/values.js";
 import { isServerResult, readServerResult } from "../anthropic/server-result.js";
-import type { Reading } from "../codec.js";
+import type { ParsedMessage } from "../codec.js";
 import { expectContent, expectObject, expectRole, expectString, readContent, readEach, readText } from "../expect.js";
 import { findProvisions, needsCall, readFoundTools, readMentions, withLinks } from "../links.js";
 import { inlineText, kindOf, mediaAt, opaquePart, settingsPart } from "../parts.js";
@@ -12,7 +12,7 @@ import { optionsOf, readAddedTools, readNeeds } from "./provider-options.js";
 const ROLES = ["system", "user", "assistant", "tool"] as const;
 const SIGNATURE_FIELDS = ["signature", "redactedData", "reasoningEncryptedContent", "thoughtSignature"];
 
-export function read(raw: JsonObject, path: string): Reading {
+export function read(raw: JsonObject, path: string): ParsedMessage {
   const role = expectRole(raw.role, ROLES, path);
   expectContent(raw, path);
   if (role === "tool") return { role, parts: readEach(raw.content, `${path}.content`, readToolPart) };
@@ -20,7 +20,7 @@ export function read(raw: JsonObject, path: string): Reading {
   return { role, parts: readContent(raw.content, `${path}.content`, readPart) };
 }
 
-/** Its options may set the effort, or add and remove tools, with or without any text. */
+/** A system message's options may set the reasoning effort, or add and remove tools, with or without any text. */
 function readSystem(raw: JsonObject, path: string): Part[] {
   const [first, ...rest] = readContent(raw.content, `${path}.content`, readPart);
   const links = withLinks([], readAddedTools(raw));
@@ -29,7 +29,10 @@ function readSystem(raw: JsonObject, path: string): Part[] {
   return [{ ...settingsPart(raw), ...links, isSetting: !changesTools }];
 }
 
-/** A part with an item id is sent as a reference to the stored item, so an edit would never reach the model. A call is not. */
+/**
+ * A part with an item id counts as signed, because it is sent as a reference and an edit would never reach the model.
+ * Calls are the exception.
+ */
 function signatureOf(raw: JsonObject): string | undefined {
   const options = optionsOf(raw);
   const signature = options.flatMap((option) => SIGNATURE_FIELDS.map((key) => stringOf(option[key]))).join("");
@@ -43,7 +46,7 @@ function readPart(raw: JsonObject, path: string): Part {
       return { type: "reasoning", text: stringOf(raw.text) ?? "", signature, raw };
     case "tool-call": {
       const [id, needs] = [expectString(raw.toolCallId, `${path}.toolCallId`), readNeeds(raw)];
-      // A middleware is shown the answer to an approval of such a call, but not the request.
+      // A middleware sees the response to an approval of such a call, but not the request for it.
       if (raw.providerExecuted)
         return { ...opaquePart(raw), ...withLinks(needs, [{ kind: "approval", id: ANY_ID }]), id };
       const name = expectString(raw.toolName, `${path}.toolName`);
@@ -66,7 +69,7 @@ function readPart(raw: JsonObject, path: string): Part {
   }
 }
 
-/** OpenAI's is a custom part, and Anthropic's a text. */
+/** OpenAI's compaction is a custom part, and Anthropic's is a text part. */
 const isCompaction = (raw: JsonObject): boolean =>
   scalarText(raw.kind).endsWith(".compaction") || optionsOf(raw).some(({ type }) => type === "compaction");
 
@@ -143,7 +146,7 @@ function readSource(source: unknown, kind: MediaKind): MediaPart {
     : { type: "media", kind, data: text };
 }
 
-/** The SDK lets an image go without its type. These are the formats' first bytes, in base64. */
+/** The SDK allows an image with no media type, so the type is recognised from these first bytes, in base64. */
 const IMAGE_TYPES = Object.entries({ iVBOR: "image/png", "/9j/": "image/jpeg", R0lG: "image/gif", UklG: "image/webp" });
 
 function imageTypeOf({ kind, data }: MediaPart): string | undefined {

@@ -1,11 +1,15 @@
-// Where the system prompt goes depends on the SDK's major, which a body seldom shows. Version 7 reads `instructions`, or
-// else `system`. Version 6 reads only `system`, and version 5 reads only a string there. Each ignores what it does not know.
+// Where the system prompt goes depends on the SDK's major version, which a body seldom shows. Version 7 reads
+// `instructions`, or else `system`. Version 6 reads only `system`, and version 5 accepts only a string there. Each
+// ignores options that it does not know.
 import { type JsonObject, listOf, objectOf, stringOf } from "../../core/json.js";
 import { type Message, textOf } from "../../core/message.js";
 import type { Target } from "../codec.js";
 import { write } from "./write.js";
 
-/** A model object runs on its own major and later ones: `v2` is from version 5, `v3` from 6 and `v4` from 7. */
+/**
+ * A model object works with its own major version of the SDK and later ones: `v2` from version 5, `v3` from 6 and `v4`
+ * from 7.
+ */
 const specificationOf = ({ model }: JsonObject): unknown => objectOf(model).specificationVersion;
 
 export const readSystemPrompt = ({ instructions, system }: JsonObject): string[] =>
@@ -34,7 +38,7 @@ export function withPrompt(body: JsonObject, prompt: readonly Message[]): JsonOb
 
 /** Whether the opening system messages stay in the history, the only place where version 5 takes their options. */
 export function keepsPromptInHistory(body: JsonObject): boolean {
-  // A body that is only a history is given no other setting, so it could not allow them.
+  // Nothing is added to a body that is only a history, so `allowSystemInMessages` could not be set on it.
   if (Object.keys(body).length <= 1) return false;
   if (body.allowSystemInMessages != null || body.instructions != null) return false;
   if (specificationOf(body) !== undefined) return specificationOf(body) === "v2";
@@ -43,7 +47,9 @@ export function keepsPromptInHistory(body: JsonObject): boolean {
     .some(({ role, providerOptions }) => role === "system" && providerOptions != null);
 }
 
-/** Version 7 can run a model of version 5 too, and it refuses such messages unless it is told to allow them. */
+/**
+ * Version 7 can also run a version 5 model, and it rejects system messages in the history unless this option is set.
+ */
 export function allowPromptInHistory(body: JsonObject, messages: readonly Message[], target: Target): JsonObject {
   const staysInHistory = !target.converted && messages[0]?.role === "system" && keepsPromptInHistory(target.body ?? {});
   return staysInHistory ? { ...body, allowSystemInMessages: true } : body;

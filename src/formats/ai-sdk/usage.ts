@@ -1,7 +1,7 @@
 import { type JsonObject, numberOf, objectOf } from "../../core/json.js";
 import { reported, type Usage } from "../usage.js";
 
-/** It also reads a `Usage` of our own, which has the same names with no nesting. */
+/** Reads the SDK's usage. It also reads threadfold's own `Usage`, which has the same names with no nesting. */
 export function readUsage(raw: JsonObject): Usage | undefined {
   if (typeof raw.inputTokens !== "number") return undefined;
   const input = objectOf(raw.inputTokenDetails);

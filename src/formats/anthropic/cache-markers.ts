@@ -2,13 +2,13 @@ import { isList, isObject, type JsonObject, listOf, objectOf, without } from "..
 import { bodyRepair, type Repair } from "../repair/repair.js";
 import { blocksOf } from "./write.js";
 
-/** Anthropic refuses more, counted over the tools, the prompt and the messages together. */
+/** Anthropic rejects more than this, counted over the tools, the prompt and the messages together. */
 const MAX_MARKERS = 4;
 
 const takesMarker = (block: JsonObject): boolean => block.type !== "thinking" && block.type !== "redacted_thinking";
 const lastsAnHour = (block: JsonObject): boolean => objectOf(block.cache_control).ttl === "1h";
 
-/** The body's own `cache_control` asks for automatic caching, which takes one of the four. */
+/** The body's own `cache_control` turns on automatic caching, which uses one of the four markers. */
 const freeMarkers = (body: JsonObject): number => MAX_MARKERS - (body.cache_control ? 1 : 0);
 
 /** Every tool, block and message, in the order in which the cache reads them. */
@@ -18,7 +18,7 @@ function blocksInOrder(body: JsonObject): JsonObject[] {
   return [body.tools, body.system, body.messages].flatMap(flatten);
 }
 
-/** Applies `change` to each block, by its index in `blocksInOrder`, sharing whatever it leaves alone. */
+/** Applies `change` to each block, with its index in `blocksInOrder`. Anything unchanged is shared with `body`. */
 function mapBlocks(body: JsonObject, change: (block: JsonObject, index: number) => JsonObject): JsonObject {
   let index = 0;
   const mapField = (owner: JsonObject, key: string): JsonObject => {
@@ -36,7 +36,7 @@ export function repairMarkers(body: JsonObject, repairs: Repair[]): JsonObject {
   if (allowed.length < marked.length)
     repairs.push(bodyRepair("cache_control", "a thinking block has a cache marker", "removed the marker"));
 
-  // The first marker guards the prompt and the last ones the conversation, so those between them give way.
+  // The first marker covers the prompt and the last ones cover the conversation, so those in between are removed.
   const excess = allowed.length - freeMarkers(body);
   const kept = new Map(excess > 0 ? allowed.toSpliced(1, excess) : allowed);
   if (excess > 0)
@@ -54,15 +54,16 @@ export function repairMarkers(body: JsonObject, repairs: Repair[]): JsonObject {
   });
 }
 
-/** Marks the ends of the messages at `ends`, most useful first, and then of the prompt, while markers are free. */
+/** Adds markers, while any are free, after the messages at `ends` (most useful first) and then after the prompt. */
 export function markCache(original: JsonObject, ends: readonly number[]): JsonObject {
-  // Only a block can hold a marker. All text is spelt that way, so that a message looks the same once it loses its own.
-  const spell = (content: unknown) => blocksOf(content).map((block) => ({ ...objectOf(block) }));
+  // Only a block can have a marker. So all text is written as blocks, and a message looks the same after its marker has
+  // moved on.
+  const toBlocks = (content: unknown) => blocksOf(content).map((block) => ({ ...objectOf(block) }));
   const messages = listOf(original.messages).map((message) => ({
     ...objectOf(message),
-    content: spell(objectOf(message).content),
+    content: toBlocks(objectOf(message).content),
   }));
-  const body: JsonObject = { ...original, ...(original.system ? { system: spell(original.system) } : {}), messages };
+  const body: JsonObject = { ...original, ...(original.system ? { system: toBlocks(original.system) } : {}), messages };
 
   const blocks = blocksInOrder(body);
   const lastHourly = blocks.findLastIndex(lastsAnHour);

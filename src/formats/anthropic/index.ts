@@ -10,7 +10,7 @@ import { accepts, write } from "./write.js";
 
 function readUsage(raw: JsonObject): Usage | undefined {
   if (typeof raw.input_tokens !== "number") return undefined;
-  // Server tools run the model several times. The totals add those runs up, and only the last is the context's size.
+  // Server tools run the model several times. The totals add up those runs, and only the last gives the context's size.
   const last = objectOf(listOf(raw.iterations).findLast((one) => objectOf(one).type === "message") ?? raw);
   const cacheReadTokens = reported(last.cache_read_input_tokens);
   const cacheWriteTokens = reported(last.cache_creation_input_tokens);

@@ -1,6 +1,6 @@
 import { type JsonObject, objectOf, stringOf, toJsonText } from "../../core/json.js";
 import type { Content, MediaPart, Part } from "../../core/message.js";
-import type { Reading } from "../codec.js";
+import type { ParsedMessage } from "../codec.js";
 import { expectContent, expectRole, expectString, readContent, readText } from "../expect.js";
 import { findProvisions, readCaller, readCitations, readMentions, readToolChange, withLinks } from "../links.js";
 import { inlineText, opaquePart, settingsPart, userSideRole } from "../parts.js";
@@ -8,7 +8,7 @@ import { isServerResult, readServerResult } from "./server-result.js";
 
 const ROLES = ["user", "assistant", "system"] as const;
 
-export function read(raw: JsonObject, path: string): Reading {
+export function read(raw: JsonObject, path: string): ParsedMessage {
   const role = expectRole(raw.role, ROLES, path);
   expectContent(raw, path);
   const parts = readContent(raw.content, `${path}.content`, readBlock);

@@ -5,11 +5,11 @@ import type { Reply } from "../codec.js";
 const isReply = (raw: JsonObject): boolean =>
   raw.type === "message" && ["stop_reason", "usage", "model"].some((key) => key in raw);
 
-/** Here the reply is the message itself. */
+/** In this format, the reply is the message itself. */
 export const readReply = (raw: JsonObject): Reply | undefined =>
   isReply(raw) ? { messages: [raw], usage: raw.usage } : undefined;
 
-/** Anthropic refuses every field that it does not know, the reply's own included. */
+/** Anthropic rejects every field that it does not expect in a request, including those of its own reply. */
 export function sendable(raw: JsonObject): JsonObject {
   if (raw.role !== "assistant") return raw;
   const message = raw.type === "message" || "usage" in raw ? { role: raw.role, content: raw.content } : raw;

@@ -37,7 +37,7 @@ export function rules(target: Target): Rules {
   };
 }
 
-function faultOf(part: Part): string | undefined {
+function findFault(part: Part): string | undefined {
   if (part.type === "reasoning" && !part.signature) return "a thinking block has no signature";
   if (part.raw?.type === "compaction" && part.raw.content === "") return "a compaction block is empty";
   return undefined;
@@ -47,7 +47,7 @@ export function repair(messages: readonly Message[], target: Target, repairs: Re
   if (isForOtherVendor(target, isClaude)) return messages;
   return messages.map((message) =>
     mapParts(message, (part) => {
-      const fault = faultOf(part);
+      const fault = findFault(part);
       if (fault) repairs.push(dropped(message, part, fault));
       return fault ? undefined : part;
     }),
@@ -56,7 +56,7 @@ export function repair(messages: readonly Message[], target: Target, repairs: Re
 
 const isBlank = (block: unknown): boolean => stringOf(objectOf(block).text)?.trim() === "";
 
-/** Whether the request continues a turn of tool calls that opens with the marker, where its thinking was. */
+/** Whether the request continues a turn of tool calls whose opening thinking was replaced by the erasure marker. */
 function continuesErasedTurn(body: JsonObject): boolean {
   const messages = listOf(body.messages).map(objectOf);
   const hasResult = ({ content }: JsonObject) =>
@@ -78,7 +78,7 @@ export function repairBody(original: JsonObject, target: Target, repairs: Repair
     const system = blocksOf(body.system).filter((block) => !isBlank(block));
     body = system.length > 0 ? { ...body, system } : without(body, "system");
   }
-  // With manual thinking, a turn of calls must open with thinking. Context editing may in turn require thinking to be on.
+  // With manual thinking, a turn of calls must open with thinking. But context editing may require thinking to stay on.
   if (objectOf(body.thinking).type === "enabled" && !body.context_management && continuesErasedTurn(body)) {
     repairs.push(bodyRepair("thinking", "the thinking that opened this turn was erased", "turned it off for the turn"));
     body = without(body, "thinking");

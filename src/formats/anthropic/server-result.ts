@@ -8,7 +8,10 @@ const SERVER_RESULT =
 
 export const isServerResult = ({ type }: JsonObject): boolean => SERVER_RESULT.test(scalarText(type));
 
-/** Only its encrypted fields are verified. Each tool has an error that may stand in for its result. */
+/**
+ * Only a server result's encrypted fields are verified, so it can be clipped. Its smallest form is the tool's own
+ * error.
+ */
 export function readServerResult(raw: JsonObject): Part {
   const error = { type: `${scalarText(raw.type)}_error`, error_code: "unavailable" };
   return {

@@ -8,7 +8,7 @@ export function accepts(media: MediaPart, role: Role): boolean {
 }
 
 export function write({ raw, role, parts }: Message): JsonObject[] {
-  // Fields that belong to a system message are refused on the user message that stands in for one.
+  // When a system message is sent as a user message, its own fields would be rejected.
   const fields = raw?.role === "system" && role !== "system" ? {} : raw;
   return [{ ...fields, role: role === "tool" ? "user" : role, content: writeContent(parts, writeBlock) }];
 }
@@ -38,7 +38,7 @@ export const writeBlock: (part: Part) => JsonObject = unlessUnchanged((part) => 
   }
 });
 
-/** Content as blocks, whichever way it was spelt. */
+/** Content as a list of blocks, whether it was written as a string or as a list. */
 export function blocksOf(content: unknown): readonly unknown[] {
   if (typeof content === "string") return content === "" ? [] : [{ type: "text", text: content }];
   return Array.isArray(content) ? content : [];

@@ -47,7 +47,7 @@ export function readEnvelope(body: JsonObject): Envelope {
     else if (!isCachePoint(raw))
       hostedTools.push({ name: scalarText(objectOf(systemTool).name ?? Object.keys(raw)[0]), definition: raw });
   });
-  // Claude's own tools, such as computer use, are declared among the fields that Converse hands on to the model.
+  // Claude's own tools, such as computer use, are declared in the fields that Converse passes on to the model.
   const modelFields = objectOf(body.additionalModelRequestFields);
   for (const definition of listOf(modelFields.tools).filter(isObject))
     hostedTools.push({ name: scalarText(definition.name ?? definition.type), definition });
@@ -67,7 +67,7 @@ export function readEnvelope(body: JsonObject): Envelope {
   };
 }
 
-/** Converse refuses an empty description. */
+/** Converse rejects an empty description. */
 export function writeTool({ name, description, parameters = NO_PARAMETERS }: Tool): JsonObject {
   const inputSchema = { json: { ...parameters, type: "object" } };
   return { toolSpec: withoutUndefined({ name, description: description || undefined, inputSchema }) };
@@ -75,12 +75,13 @@ export function writeTool({ name, description, parameters = NO_PARAMETERS }: Too
 
 function writeChoice(choice: ToolChoice | undefined): JsonObject | undefined {
   if (typeof choice === "object") return { tool: { name: choice.name } };
-  // `auto` is the default, and some models refuse the field.
+  // `auto` is the default, and some models reject the field.
   return choice === "required" ? { any: {} } : undefined;
 }
 
 export function build({ model, tools, toolChoice, maxOutputTokens }: Envelope): JsonObject {
-  // Converse has no choice of none. Claude takes its own, and any other model is not told of the tools.
+  // Converse has no tool choice "none". Claude accepts Anthropic's own field for that, and other models are sent no
+  // tools.
   const isForbidden = toolChoice === "none";
   const hasTools = tools.length > 0 && (!isForbidden || vendorOf(model) === "anthropic");
   return withoutUndefined({

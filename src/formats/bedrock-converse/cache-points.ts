@@ -4,7 +4,7 @@ import { claudeVersion } from "../model-names.js";
 import { bodyRepair, type Repair } from "../repair/repair.js";
 import { isTextDocument } from "./files.js";
 
-/** Bedrock refuses more, counted over the tools, the prompt and the messages together. */
+/** Bedrock rejects more than this, counted over the tools, the prompt and the messages together. */
 const MAX_POINTS = 4;
 
 export const isCachePoint = (block: unknown): boolean => objectOf(block).cachePoint != null;
@@ -17,7 +17,10 @@ const listsIn = ({ toolConfig, system, messages }: JsonObject): (readonly unknow
 const SYSTEM_LIST = 1;
 const FIRST_MESSAGE_LIST = 2;
 
-/** `body` with the lists in `changed`, by their indexes in `listsIn`. It shares all the rest. */
+/**
+ * `body` with the lists in `changed`, which are keyed by their indexes in `listsIn`. Everything else is shared with
+ * `body`.
+ */
 function withLists(body: JsonObject, changed: ReadonlyMap<number, readonly unknown[]>): JsonObject {
   const [tools, system] = [changed.get(0), changed.get(SYSTEM_LIST)];
   const messages = listOf(body.messages).map((message, at) => {
@@ -44,7 +47,7 @@ export function repairCachePoints(body: JsonObject, repairs: Repair[]): JsonObje
   const allowed = points.filter(({ before }) => !refusesPointAfter(before));
   if (allowed.length < points.length) note("a cache point follows reasoning, or a document that is text", "removed it");
 
-  // The first point guards the prompt and the last ones the conversation, so those between them give way.
+  // The first point covers the prompt and the last ones cover the conversation, so those in between are removed.
   const excess = Math.max(0, allowed.length - MAX_POINTS);
   const kept = allowed.toSpliced(1, excess);
   if (excess > 0) note("there are more than four cache points", `removed ${excess}`);
@@ -64,13 +67,15 @@ export function repairCachePoints(body: JsonObject, repairs: Repair[]): JsonObje
   return changed.size > 0 ? withLists(body, changed) : body;
 }
 
-/** The blocks after which `model` is known to take a cache point. A model that cannot cache refuses one. */
+/** The blocks after which `model` is known to accept a cache point. A model that cannot cache rejects any. */
 function listCacheable(model: string | undefined): readonly string[] {
   if ((claudeVersion(model) ?? 0) >= 3.7) return ["text", "image", "toolUse", "toolResult"];
   return /\bamazon\.nova/.test(model ?? "") ? ["text"] : [];
 }
 
-/** Puts a point after the messages at `ends`, most useful first, and then after the prompt, while points are free. */
+/**
+ * Adds cache points, while any are free, after the messages at `ends` (most useful first) and then after the prompt.
+ */
 export function markCache(body: JsonObject, ends: readonly number[], model: string | undefined): JsonObject {
   const lists = listsIn(body);
   const cacheable = listCacheable(model);

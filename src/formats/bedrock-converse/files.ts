@@ -6,7 +6,10 @@ import { inlineText } from "../parts.js";
 
 const OFFICE = "application/vnd.openxmlformats-officedocument";
 
-/** The SDK's `ImageFormat`, `DocumentFormat`, `VideoFormat` and `AudioFormat`. Of two with one type, the first is written. */
+/**
+ * The SDK's `ImageFormat`, `DocumentFormat`, `VideoFormat` and `AudioFormat`. If two have the same media type, the
+ * first is used for writing.
+ */
 const MEDIA_TYPES: Readonly<Record<MediaKind, Readonly<Record<string, string>>>> = {
   image: { png: "image/png", jpeg: "image/jpeg", gif: "image/gif", webp: "image/webp" },
   document: {
@@ -65,7 +68,10 @@ function findFormat({ kind, mediaType }: MediaPart): string | undefined {
 export const toBase64 = (value: unknown): string | undefined =>
   isBytes(value) ? toBuffer(value).toString("base64") : stringOf(value);
 
-/** Suits both the SDK, which would encode a base64 string a second time, and a caller who sends the body as JSON. */
+/**
+ * Bytes that serialise as base64. This suits both the SDK, which would encode a base64 string twice, and a caller who
+ * sends the body as JSON.
+ */
 class FileBytes extends Uint8Array {
   toJSON(): string {
     return toBuffer(this).toString("base64");
@@ -85,7 +91,7 @@ export function readFile(block: JsonObject): MediaPart | undefined {
   return { type: "media", kind, mediaType: findMediaType(kind, format), data, url, filename };
 }
 
-/** Bedrock hands a model any document as text, unless it is a PDF or has citations. */
+/** Bedrock passes a document to the model as text, unless it is a PDF or has citations. */
 export function isTextDocument(block: unknown): boolean {
   const { document } = objectOf(block);
   const { format, citations } = objectOf(document);
@@ -95,11 +101,11 @@ export function isTextDocument(block: unknown): boolean {
 /** Converse fetches nothing from the web. */
 export function accepts(media: MediaPart, role: Role): boolean {
   const isReachable = media.data !== undefined || media.url?.startsWith("s3://") === true;
-  const mayStand = role === "user" || (role === "tool" && media.kind !== "audio");
-  return isReachable && mayStand && findFormat(media) !== undefined;
+  const isAllowedInRole = role === "user" || (role === "tool" && media.kind !== "audio");
+  return isReachable && isAllowedInRole && findFormat(media) !== undefined;
 }
 
-/** The API reference's limit for `DocumentBlock.name`, less room for a number that makes it unique. */
+/** The API reference's limit for `DocumentBlock.name`, minus space for a number that makes the name unique. */
 const MAX_NAME_CHARS = 190;
 
 /** A name of only letters, digits, single spaces, hyphens, parentheses and square brackets. */

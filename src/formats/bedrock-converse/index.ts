@@ -10,7 +10,10 @@ import { repair } from "./repair-messages.js";
 import { rules } from "./rules.js";
 import { write } from "./write.js";
 
-/** The AI SDK's usage and our own have an `inputTokens` too, which includes cached tokens. Converse's leaves them out. */
+/**
+ * Fields that mark the AI SDK's usage or threadfold's. Their `inputTokens` includes cached tokens, and Converse's does
+ * not.
+ */
 const FOREIGN_USAGE_FIELD = /^(\w+TokenDetails|cachedInputTokens|cache(Read|Write)Tokens|reasoningTokens)$/;
 
 function readUsage(raw: JsonObject): Usage | undefined {

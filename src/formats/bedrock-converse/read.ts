@@ -1,6 +1,6 @@
 import { isList, isObject, type JsonObject, listOf, objectOf, stringOf, toJsonText } from "../../core/json.js";
 import { type Content, type Part, textPart } from "../../core/message.js";
-import type { Reading } from "../codec.js";
+import type { ParsedMessage } from "../codec.js";
 import { expectObject, expectRole, expectString, readEach, readText, unexpected } from "../expect.js";
 import { needsCall, withLinks } from "../links.js";
 import { opaquePart, userSideRole } from "../parts.js";
@@ -10,18 +10,18 @@ import { readFile, toBase64 } from "./files.js";
 
 const ROLES = ["user", "assistant", "system"] as const;
 
-export function read(raw: JsonObject, path: string): Reading {
+export function read(raw: JsonObject, path: string): ParsedMessage {
   const role = expectRole(raw.role, ROLES, path);
   if (!isList(raw.content))
     throw unexpected(raw.content, `${path}.content`, 'Converse takes an array of blocks, such as [{ text: "Hi" }].');
   // Bedrock runs its own tools inside a reply, and puts their results there.
-  const served = new Set(
+  const serverCallIds = new Set(
     role === "assistant" ? raw.content.map((one) => objectOf(objectOf(one).toolResult).toolUseId) : [],
   );
   const blocks = readEach(raw.content, `${path}.content`, (block, at) =>
-    isCachePoint(block) ? undefined : readBlock(block, at, served),
+    isCachePoint(block) ? undefined : readBlock(block, at, serverCallIds),
   );
-  // Clients move cache points, which must not change handles. So one is no part, and goes with the part before it.
+  // Clients move cache points, and that must not change handles. So a cache point is attached to the part before it.
   const { content } = raw;
   const parts = blocks.flatMap((part, at): Part[] => {
     const next = objectOf(content[at + 1]);
@@ -31,19 +31,19 @@ export function read(raw: JsonObject, path: string): Reading {
   return { role: role === "user" ? userSideRole(parts) : role, parts, joins: true };
 }
 
-/** `served` has the ids of the results that stand in the same reply. */
-function readBlock(raw: JsonObject, path: string, served: ReadonlySet<unknown>): Part {
+/** `serverCallIds` has the ids of the calls whose results are in the same reply. */
+function readBlock(raw: JsonObject, path: string, serverCallIds: ReadonlySet<unknown>): Part {
   if (raw.toolUse != null) {
     const call = expectObject(raw.toolUse, `${path}.toolUse`);
     const id = expectString(call.toolUseId, `${path}.toolUse.toolUseId`);
-    if (call.type === "server_tool_use" || served.has(id)) return { ...opaquePart(raw, "server_tool_use"), id };
+    if (call.type === "server_tool_use" || serverCallIds.has(id)) return { ...opaquePart(raw, "server_tool_use"), id };
     const name = expectString(call.name, `${path}.toolUse.name`);
     return { type: "call", id, name, arguments: toJsonText(call.input), raw };
   }
   if (raw.toolResult != null) {
     const result = expectObject(raw.toolResult, `${path}.toolResult`);
     const id = expectString(result.toolUseId, `${path}.toolResult.toolUseId`);
-    if (served.has(id))
+    if (serverCallIds.has(id))
       return { ...opaquePart(raw, stringOf(result.type) ?? "toolResult"), needs: needsCall(id), editable: true };
     const content = readEach(result.content, `${path}.toolResult.content`, readContentBlock);
     return { type: "result", id, content, isError: result.status === "error", raw };

@@ -6,10 +6,10 @@ import { bodyRepair, type Repair } from "../repair/repair.js";
 import { isStoredPrompt, writeTool } from "./body.js";
 import { isCachePoint, repairCachePoints } from "./cache-points.js";
 
-/** The history's own tools are not declared in its place, because the caller may no longer be able to run them. */
+/** The tools that the history used are not declared instead, because the caller may no longer be able to run them. */
 const PLACEHOLDER_TOOL = { name: "no_tools", description: "No tool can be used now. Never call this." };
 
-/** Converse refuses a history with calls unless the request declares a tool. Any tool will do. */
+/** Converse rejects a history with calls unless the request declares a tool. Any tool will do. */
 export function completeBody(
   body: JsonObject,
   messages: readonly Message[],
@@ -50,7 +50,7 @@ function repairSystem(body: JsonObject, repairs: Repair[]): JsonObject {
   return system.every(isCachePoint) ? without(body, "system") : { ...body, system };
 }
 
-/** With Claude's manual thinking, a turn of calls must open with thinking, and not with the marker that replaced it. */
+/** With Claude's manual thinking, a turn of calls must open with thinking. If that was erased, turn thinking off. */
 function repairThinking(body: JsonObject, repairs: Repair[]): JsonObject {
   const fields = objectOf(body.additionalModelRequestFields);
   if (objectOf(fields.thinking).type !== "enabled" || fields.context_management) return body;

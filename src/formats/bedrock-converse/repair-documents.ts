@@ -10,7 +10,10 @@ const isDocument = (part: Part): boolean =>
 
 const hasText = ({ parts }: Message): boolean => parts.some(({ type }) => type === "text");
 
-/** Gives each document a name that is valid and its own, and some text in its message. The first with a name keeps it. */
+/**
+ * Gives each document a valid, unique name, and makes sure that its message has some text. The first to use a name
+ * keeps it.
+ */
 export function repairDocuments(messages: readonly Message[], repairs: Repair[]): readonly Message[] {
   const taken = new Set<string>();
   const repeats = new Map<string, number>();
@@ -31,7 +34,7 @@ export function repairDocuments(messages: readonly Message[], repairs: Repair[])
     const given = stringOf(document.name) ?? "";
     const name = claim(VALID_NAME.test(given) ? given : toDocumentName(given));
     if (content.raw && name === given) return content;
-    // One from another format had no name that could be at fault.
+    // A document from another format had no name, so naming it is not a repair.
     if (content.raw)
       repairs.push(repairAt(message, owner, "a document's name is not valid, or is used twice", `renamed it ${name}`));
     return edit(content, { raw: { ...raw, document: { ...document, name } } });

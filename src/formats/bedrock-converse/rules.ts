@@ -23,7 +23,8 @@ function otherRules({ model, converted }: Target): Rules {
     ...BASE_RULES,
     laterSystem: converted || NEEDS_OPENING.test(model ?? "") ? "nowhere" : "anywhere",
     takesTurns: "required",
-    // Each family takes other kinds of file in a result, and all that read a kind take it from the user.
+    // Families differ in which files they accept in a result, but each accepts the kinds that it reads in a user
+    // message.
     allowsResultMedia: !converted,
     idPattern: "^[a-zA-Z0-9_.:-]{1,64}$",
     needsUniqueIds: converted || model === undefined,

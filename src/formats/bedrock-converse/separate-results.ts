@@ -6,7 +6,10 @@ import { isTextDocument } from "./files.js";
 
 const NEEDS_RESULTS_ALONE = /\bmeta\.|\bmistral\.(?!ministral-3|mistral-large-3)/;
 
-/** Puts a short reply between results and what the user adds to them, because Bedrock joins a side's messages. */
+/**
+ * Puts a short reply between tool results and any user content after them, because Bedrock joins consecutive user
+ * messages.
+ */
 export function separateResults(
   messages: readonly Message[],
   model: string | undefined,

@@ -2,7 +2,7 @@ import { objectOf } from "../../core/json.js";
 import { assembleAnthropic } from "../replies/anthropic.js";
 import type { Endpoint, UsageReader } from "./endpoint.js";
 
-/** The `type` of an error, where its status has one of its own. */
+/** The error `type` for each status that has a specific one. */
 const ERROR_TYPES: Readonly<Record<number, string>> = {
   401: "authentication_error",
   403: "permission_error",

@@ -35,7 +35,7 @@ function isNovaBody({ messages }: JsonObject, model = ""): boolean {
   return /amazon\.nova/.test(model) && isList(messages) && messages.every(hasPlainBlocks);
 }
 
-// The model may be an ARN, and not every client encodes the slash in one.
+// The model may be an ARN, and not every client encodes the slash in an ARN.
 export const bedrockConverse: Endpoint = {
   path: /\/model\/(.{1,500})\/converse(?:-stream)?$/,
   readCall: (request, model) =>

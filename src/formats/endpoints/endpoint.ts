@@ -2,14 +2,14 @@ import type { JsonObject } from "../../core/json.js";
 import type { Format } from "../codec.js";
 import type { ReplyAssembler } from "../replies/assembler.js";
 
-/** An error of our own. */
+/** An error that the proxy itself returns. */
 export interface HttpFault {
   readonly status: number;
   readonly code: string;
   readonly message: string;
 }
 
-/** An error as one provider's clients read it. */
+/** An error in the form that one provider's clients expect. */
 export interface ErrorReply {
   readonly body: JsonObject;
   readonly headers?: Readonly<Record<string, string>>;
@@ -18,20 +18,23 @@ export interface ErrorReply {
 /** Finds the usage in a whole reply, or in one event of a stream. A later event's figures replace an earlier one's. */
 export type UsageReader = (event: JsonObject) => unknown;
 
-/** One call of a model, as a request of a format that can be fitted. */
+/** One call of a model, expressed as a request in a format that can be fitted. */
 export interface ModelCall {
   readonly format: Format;
   readonly request: JsonObject;
-  /** Present where the model is named outside `request`. */
+  /** Present if the model is named outside `request`, such as in the URL. */
   readonly model?: string;
-  /** Present where the call itself sets the model's window. */
+  /** Present if the call itself sets the model's window. */
   readonly window?: number;
-  /** The server takes any history, so repair alone is no reason to change a request. */
+  /** Whether the server accepts any history, so that repair alone is no reason to change a request. */
   readonly acceptsAnyHistory?: boolean;
-  /** Turns the fitted request back into the endpoint's own body. Absent where they are the same. */
+  /** Turns the fitted request back into the endpoint's own body. Absent if they are the same. */
   toBody?(fitted: JsonObject): JsonObject;
   readonly usageIn: UsageReader;
-  /** Starts to put a reply together, as messages of `format`. It outlives the request, so it must not hold on to that. */
+  /**
+   * Creates an assembler for the reply, as messages of `format`. It outlives the request, so it must not keep a
+   * reference to it.
+   */
   readonly assemble: () => ReplyAssembler;
 }
 
@@ -40,9 +43,9 @@ export type NoCall = "no-model-call" | "unknown-body" | "history-on-server";
 
 /** What a proxy must know of one route of a provider's HTTP API, beyond the format of its requests. */
 export interface Endpoint {
-  /** Its group, if it has one, is the model's name. */
+  /** Matches the route's path. Its capture group, if it has one, is the model's name. */
   readonly path: RegExp;
-  /** The body is whatever the model behind the route takes, which need not even be JSON. */
+  /** Whether the body is whatever the model behind the route takes, which need not even be JSON. */
   readonly takesAnyBody?: boolean;
   /** `model` is the one that the path names. */
   readCall(body: JsonObject, model: string | undefined): ModelCall | NoCall;

@@ -1,7 +1,7 @@
 import { type JsonObject, objectOf } from "../../core/json.js";
 import { stoppedAtWindow, WINDOW_STOP_REASON } from "../provider-errors.js";
 
-/** What says why a reply failed after a status of 200, if `event` holds that. It may be the whole reply. */
+/** The error in `event`, if the reply failed after a status of 200. `event` may be the whole reply. */
 export function failureIn(event: JsonObject): unknown {
   const { type, object, error, response, base_resp, ...rest } = event;
   if (stoppedAtWindow(event)) return { stop_reason: WINDOW_STOP_REASON };

@@ -1,4 +1,5 @@
-// Vertex's rawPredict and Bedrock's invoke hand the body to the model that the path names, so its maker decides the format.
+// Vertex's rawPredict and Bedrock's invoke pass the body to the model that the path names, so the model's vendor
+// decides the format.
 
 import { isList, isObject, type JsonObject, listOf } from "../../core/json.js";
 import { assembleAnthropic } from "../replies/anthropic.js";

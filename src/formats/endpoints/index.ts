@@ -7,7 +7,7 @@ import { codeAssist, gemini, vertexRawPredict } from "./google.js";
 import { ollamaChat } from "./ollama.js";
 import { openaiChat, openaiResponses } from "./openai.js";
 
-/** The first match applies: Code Assist's path would pass for Gemini's. */
+/** The first match applies. Code Assist comes before Gemini, whose pattern would match its path too. */
 const ENDPOINTS = [
   openaiChat,
   openaiResponses,
@@ -39,14 +39,14 @@ export function modelInPath(endpoint: Endpoint, path: string): string | undefine
   return model && percentDecode(model);
 }
 
-/** A few words for what a `POST` to `path` is, if it calls a model at a route that has no endpoint. */
+/** If a `POST` to `path` calls a model but is not fitted, describes it in a few words. */
 export function describeUnfittedRoute(path: string): string | undefined {
   const [route, kind] = UNFITTED_ROUTES.find(([one]) => one.test(path)) ?? [];
   // Only the fixed end of the path is shown, because the rest may hold a key.
   return route && (kind ?? `a call to …${route.exec(path)?.[0]}`);
 }
 
-/** Whose errors the client at any `path` most likely reads. */
+/** The endpoint whose error format a client at `path` most likely expects. */
 export function dialectOf(path: string, headers: JsonObject): Endpoint {
   const endpoint = endpointAt(path);
   if (endpoint) return endpoint;

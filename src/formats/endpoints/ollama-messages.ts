@@ -1,4 +1,5 @@
-// Ollama's messages as those of Chat Completions, and back. Fields that neither side knows go both ways as they are.
+// Converts Ollama's messages to those of Chat Completions, and back. Unknown fields pass through unchanged in both
+// directions.
 import {
   isList,
   isObject,
@@ -12,10 +13,15 @@ import {
 } from "../../core/json.js";
 import { argumentsText, DATA_URL } from "../parts.js";
 
-/** Holds the role of a message that Chat Completions has no place for: a model's own role, or a result with no call. */
+/**
+ * The field that saves a role which Chat Completions cannot express: a model's custom role, or a result with no call.
+ */
 const OWN_ROLE = "ollama_role";
 
-/** Ollama's calls may have no ids. These follow a call's place, so they stay as a history grows, and suit every model's rule. */
+/**
+ * Ollama's calls may have no ids. These are made from a call's position, so they are stable as a history grows. Every
+ * model accepts them.
+ */
 const makeId = (count: number): string => `ollm${count.toString(36).padStart(5, "0")}`;
 const ownId = (id: unknown): unknown => (/^ollm[a-z\d]{5}$/.test(stringOf(id) ?? "") ? undefined : id);
 
@@ -45,7 +51,10 @@ interface OpenCall {
   readonly name: unknown;
 }
 
-/** Takes out the call that a result answers: the one with its id, or else its tool's name, or else the first. */
+/**
+ * Removes and returns the open call that a result answers: the one with its id, or else its tool's name, or else the
+ * first.
+ */
 function takeCall(open: OpenCall[], { tool_call_id, tool_name, name = tool_name }: JsonObject): OpenCall | undefined {
   const byId = open.findIndex(({ id }) => id === tool_call_id);
   const at = byId >= 0 ? byId : open.findIndex((call) => call.name === name);
@@ -100,7 +109,7 @@ export interface TranslatedMessages {
   readonly chat: readonly unknown[];
   /** How many of its calls had no id. */
   readonly madeIds: number;
-  /** Turns a fitted `chat` back. A message that was not edited is the client's own again. */
+  /** Converts a fitted `chat` back. A message that was not edited becomes the client's own object again. */
   toOllama(fitted: readonly unknown[]): unknown[];
 }
 
@@ -115,6 +124,6 @@ export function translateMessages(messages: readonly unknown[]): TranslatedMessa
   };
 }
 
-/** The reply to a history, as `translateMessages` will have it when it is resent. */
+/** Converts a reply to the form that `translateMessages` will give it when the client resends it. */
 export const translateReply = (message: JsonObject, madeIds: number): JsonObject =>
   objectOf(toChat([message], { made: madeIds })[0]);

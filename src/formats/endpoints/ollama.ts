@@ -16,7 +16,7 @@ const usageIn: UsageReader = ({ prompt_eval_count, prompt_eval_cached_count, eva
 const positive = (value: unknown): number | undefined =>
   typeof value === "number" && Number.isSafeInteger(value) && value > 0 ? value : undefined;
 
-/** A closure that was made beside the request would hold its whole history. */
+/** This is outside `readCall`, because a closure made there would keep the whole history alive. */
 const assemblerAfter = (madeIds: number) => () => assembleOllama((message) => translateReply(message, madeIds));
 
 function readCall(body: JsonObject): ModelCall | NoCall {
@@ -30,7 +30,7 @@ function readCall(body: JsonObject): ModelCall | NoCall {
     model,
     messages: history?.chat ?? messages,
     tools: tools ?? undefined,
-    // Ollama takes a `num_predict` as large as its window, which would leave no budget.
+    // Ollama allows a `num_predict` as large as its window, which would leave no budget.
     max_tokens: predicted && Math.min(predicted, Math.ceil((window ?? Number.POSITIVE_INFINITY) / 2)),
     response_format: isObject(format) ? { type: "json_schema", json_schema: format } : undefined,
   });

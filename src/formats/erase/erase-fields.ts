@@ -6,7 +6,7 @@ import { wrapperOf } from "../gemini/read.js";
 import { DATA_URL } from "../parts.js";
 import { BASE64, unsign } from "./signatures.js";
 
-/** The formats' own keys have no digits or punctuation, but for two of Converse's. Any other key is the user's. */
+/** The formats' own keys have no digits or punctuation, except for two of Converse's. Any other key is the user's. */
 const FORMAT_KEY = /^([a-z_]+|s3Location|\$unknown)$/i;
 
 /** Fields whose values come from a list that the provider defines. */
@@ -21,16 +21,16 @@ const SIGNATURE_FIELD = /^encrypted_|signature$|^redacted(Data|Content)$|Encrypt
 const ID_FIELD = /^(id|name|namespace|toolName|server_label|server_name)$|_id$|Id$/;
 const DATA_FIELD = /^(input|args|arguments|metadata|json)$/;
 
-/** A shorter text is in an id, a tool's name or an index by chance, as "1" and "call" are in `call_1`. */
+/** A shorter text appears in an id, a tool's name or an index by chance, as "1" and "call" do in `call_1`. */
 const MIN_CHARS_IN_ID = 6;
 
-/** A shorter text is in base64 by chance, or is part of a file's own syntax, as "endstream" is in a PDF. */
+/** A shorter text appears in base64 by chance, or is part of a file's own syntax, as "endstream" is in a PDF. */
 const MIN_CHARS_IN_BINARY = 12;
 
-/** Every provider takes these letters in an id or a name. */
+/** The marker for an id or a name. It has no brackets, so every provider accepts it there. */
 const ERASED_IN_ID = "erased";
 
-interface Place {
+interface FieldContext {
   readonly owner: JsonObject;
   readonly key: string;
   /** The type of the file that this field belongs to. */
@@ -39,8 +39,8 @@ interface Place {
 
 export const isId = (key: string, value: string): boolean => ID_FIELD.test(key) && !/\s/.test(value);
 
-/** The result depends on nothing but the id, so a call and its result stay paired. */
-export function eraseInId(id: string, { owner, key }: Pick<Place, "owner" | "key">, text: string): string {
+/** Erases `text` in an id. The result depends only on the id, so a call and its result stay paired. */
+export function eraseInId(id: string, { owner, key }: Pick<FieldContext, "owner" | "key">, text: string): string {
   const isSpeaker = key === "name" && owner.role !== undefined && owner.role !== "tool" && owner.role !== "function";
   const isBuiltIn = key === "name" && owner.type === "server_tool_use";
   const isChance = text.length < MIN_CHARS_IN_ID && !isSpeaker && !(id === text && /name$/i.test(key));
@@ -66,10 +66,10 @@ function eraseInBase64(data: string, mediaType: string | undefined, text: string
   return erased === bytes ? data : erased === ERASED ? ERASED : erased.toString("base64");
 }
 
-function eraseInStringField(value: string, place: Place, text: string): string {
-  const { owner, key, mediaType } = place;
+function eraseInStringField(value: string, context: FieldContext, text: string): string {
+  const { owner, key, mediaType } = context;
   if (ENUM_FIELD.test(key) && ENUM_VALUE.test(value)) return value;
-  if (isId(key, value)) return eraseInId(value, place, text);
+  if (isId(key, value)) return eraseInId(value, context, text);
   if (SIGNATURE_FIELD.test(key) || (key === "data" && owner.type === "redacted_thinking"))
     return eraseInBase64(value, undefined, text) === value ? value : ERASED;
   const [prefix, typeInUrl] = DATA_URL.exec(value) ?? [];
@@ -79,30 +79,30 @@ function eraseInStringField(value: string, place: Place, text: string): string {
   return isFile ? eraseInBase64(value, mediaType, text) : eraseText(value, text);
 }
 
-/** Whether `value` is the user's own JSON, in which no key or word has a meaning to the format. */
-function isUserData(value: unknown, { owner, key }: Place): boolean {
+/** Whether `value` is the user's own JSON, in which no key or word means anything to the format. */
+function isUserData(value: unknown, { owner, key }: FieldContext): boolean {
   if (key === "response") return !isObject(value) || wrapperOf(value) === undefined;
   return key === "value" ? owner.type !== "content" : DATA_FIELD.test(key);
 }
 
-function eraseInField(value: unknown, place: Place, text: string): unknown {
-  if (isUserData(value, place)) return eraseText(value, text);
-  if (typeof value === "string") return eraseInStringField(value, place, text);
-  if (isList(value)) return mapItems(value, (item) => eraseInField(item, place, text));
-  if (isObject(value)) return eraseInFields(value, text, place.mediaType);
+function eraseInField(value: unknown, context: FieldContext, text: string): unknown {
+  if (isUserData(value, context)) return eraseText(value, text);
+  if (typeof value === "string") return eraseInStringField(value, context, text);
+  if (isList(value)) return mapItems(value, (item) => eraseInField(item, context, text));
+  if (isObject(value)) return eraseInFields(value, text, context.mediaType);
   if (value instanceof URL) {
-    const erased = eraseInStringField(value.href, place, text);
+    const erased = eraseInStringField(value.href, context, text);
     return erased === value.href ? value : erased;
   }
   if (!isBytes(value)) return text.length < MIN_CHARS_IN_ID ? value : eraseText(value, text);
   const bytes = toBuffer(value);
-  const erased = eraseInBytes(bytes, place.mediaType, text);
+  const erased = eraseInBytes(bytes, context.mediaType, text);
   return erased === bytes ? value : erased;
 }
 
 /**
- * Erases `text` in a message or a part of any format, and leaves its structure alone. It tells structure from content
- * by the names of fields, so that it also reaches the parts that no codec knows. Whatever changes loses its signature.
+ * Erases `text` in a message or a part of any format, and leaves its structure alone. Structure is told from content by
+ * field names, so this also works on parts that no codec knows. Anything that changes loses its signature.
  */
 export function eraseInFields(owner: JsonObject, text: string, outerMediaType?: string): JsonObject {
   const converseType = findMediaType("document", owner.format);

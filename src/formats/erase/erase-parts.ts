@@ -3,13 +3,13 @@ import { isList, type JsonObject, listOf, objectOf, without } from "../../core/j
 import { isCall, isReasoning, type Part, type Role } from "../../core/message.js";
 import { sameValue } from "../../core/values.js";
 import { writeWithCachePoint } from "../bedrock-converse/write.js";
-import type { Codec, Format, Reading } from "../codec.js";
+import type { Codec, Format, ParsedMessage } from "../codec.js";
 import { keyIn } from "../gemini/spelling.js";
 import { REASONING_FIELDS } from "../openai-chat/read.js";
 import { detachItem, detachParts, placeholderFor } from "./signatures.js";
 
 /** One message, and which of its parts to erase. */
-interface Erasure extends Reading {
+interface Erasure extends ParsedMessage {
   readonly message: JsonObject;
   readonly isWhole: boolean;
   erases(index: number): boolean;
@@ -18,13 +18,15 @@ interface Erasure extends Reading {
 const MARKER_PART = { type: "text", text: ERASED };
 const PAIRING_FIELDS = ["tool_use_id", "call_id", "approval_request_id", "toolCallId", "approvalId"];
 
-/** Erased JSON is built from the fields that are known to hold no content, because any other field may hold a copy. */
+/**
+ * Erased JSON is rebuilt from the fields that are known to have no content, because any other field may have a copy.
+ */
 const pick = (object: unknown, ...keys: readonly string[]): JsonObject =>
   Object.fromEntries(Object.entries(objectOf(object)).filter(([key]) => keys.includes(key)));
 
 /**
- * A result that only its provider understands has no valid empty form. It keeps its pairing, so that `repairLinks` can
- * leave it out of a request together with its call.
+ * A result that only its provider understands has no valid empty form. It keeps the id of its call, so that
+ * `repairLinks` can leave both out of a request.
  */
 function eraseOpaqueResult(part: Part, role: Role): JsonObject | undefined {
   if (part.type !== "opaque") return undefined;
@@ -156,8 +158,8 @@ const ERASERS: Readonly<Record<Format, (erasure: Erasure) => JsonObject>> = {
 };
 
 /**
- * Erases a whole message, or the part at `partIndex` of its reading. A call keeps its id and name, a result its pairing,
- * and anything else becomes the marker. Returns the same object if that changes nothing, or there is no such part.
+ * Erases a whole message, or its part at `partIndex`. A call keeps its id and name, a result keeps the id of its call,
+ * and anything else becomes the marker. Returns the same object if that changes nothing, or if there is no such part.
  */
 export function eraseParts(message: JsonObject, codec: Codec, partIndex?: number): JsonObject {
   const reading = codec.read(message, "message");

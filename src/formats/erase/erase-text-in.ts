@@ -39,8 +39,8 @@ function detach(original: JsonObject, erased: JsonObject, codec: Codec): JsonObj
 }
 
 /**
- * Replaces each occurrence of `text` in one message with the marker, and keeps the message readable in its format.
- * Returns the same object if it holds none.
+ * Replaces each occurrence of `text` in one message with the marker, and keeps the message valid in its format. Returns
+ * the same object if there is no occurrence.
  */
 export function eraseTextIn(message: JsonObject, codec: Codec, text: string): JsonObject {
   let erased = eraseInFields(message, text);

@@ -9,7 +9,7 @@ const OPTION_FIELDS = ["providerOptions", "providerMetadata"];
 
 export const BASE64 = /^[\w+/=\r\n-]*$/;
 
-/** Whether the marker stands in the place of a signature, or of a piece of one. */
+/** Whether a signature, or a piece of one, has been replaced by the erasure marker. */
 export const isErasedSignature = (signature: unknown): boolean =>
   typeof signature === "string" && signature.includes(ERASED) && BASE64.test(signature.replaceAll(ERASED, ""));
 
@@ -25,7 +25,10 @@ function withoutOptions(part: JsonObject, keys: readonly string[]): JsonObject {
   ]);
 }
 
-/** The fields that take the place of a call's Gemini signature, which Gemini 3 requires even after an edit. */
+/**
+ * The fields that replace a call's Gemini signature with the placeholder, because Gemini 3 requires one even after an
+ * edit.
+ */
 export function placeholderFor(call: JsonObject): JsonObject {
   if (objectOf(objectOf(call.extra_content).google).thought_signature)
     return { extra_content: { google: { thought_signature: PLACEHOLDER_SIGNATURE } } };
@@ -45,8 +48,9 @@ export const hasItemId = (part: unknown): boolean =>
 export const withoutItemId = (part: JsonObject): JsonObject => withoutOptions(part, ITEM_OPTIONS);
 
 /**
- * The AI SDK sends a part that has an item id as a reference to OpenAI's stored copy. Parts can share an id, and the
- * items of one reply are refused without each other. So if one part of a message lost its id, they all do.
+ * The AI SDK sends a part that has an item id as a reference to OpenAI's stored copy. Parts can share an id, and OpenAI
+ * rejects the items of one reply without each other. So if one part of a message lost its id, this removes the ids of
+ * all.
  */
 export function detachParts(original: JsonObject, erased: JsonObject): JsonObject {
   const parts = listOf(erased.content);
@@ -55,8 +59,8 @@ export function detachParts(original: JsonObject, erased: JsonObject): JsonObjec
 }
 
 /**
- * A Responses item without the id by which the server could restore it. An item of a reply keeps the marker as its id,
- * which tells repair to detach the rest of that reply.
+ * Removes the id by which the server could restore a Responses item. An item of a reply gets the marker as its id,
+ * which tells repair to remove the ids from the rest of that reply.
  */
 export function detachItem(original: JsonObject, erased: JsonObject, isReply: boolean): JsonObject {
   const isLinked = isReply && (original.id != null || original.type === "reasoning");

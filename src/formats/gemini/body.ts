@@ -39,7 +39,10 @@ export const settingsOf = (body: JsonObject): JsonObject => ({
   ...objectOf(body.config),
 });
 
-/** Gemini's own schemas spell their types in capitals and their limits as strings, and mark a nullable value with a flag. */
+/**
+ * Gemini's own schemas write their types in capitals and their limits as strings, and mark a nullable value with a
+ * flag.
+ */
 function toJsonSchema(schema: unknown): unknown {
   if (isList(schema)) return schema.map(toJsonSchema);
   if (!isObject(schema)) return schema;
@@ -60,7 +63,7 @@ export const isCallable = (tool: unknown): boolean => typeof objectOf(tool).call
 
 export function readEnvelope(body: JsonObject): Envelope {
   const settings = settingsOf(body);
-  // Beside a tool that is a live object, `config` has not been measured.
+  // With a live tool, `config` was skipped by the size check, so check its data here.
   if (listOf(settings.tools).some(isCallable)) measure(atRest(body).config, "config");
   const tools: Tool[] = [];
   const hostedTools: HostedTool[] = [];

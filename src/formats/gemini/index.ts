@@ -25,7 +25,7 @@ function readReply(raw: JsonObject): Reply | undefined {
   return { messages: listOf(objectOf(raw.candidates[0]).content), usage: field(raw, "usageMetadata") };
 }
 
-/** Gemini's `generateContent`: the REST body in either spelling, or the SDK's parameters. */
+/** Gemini's `generateContent`: the REST body in camelCase or snake_case, or the SDK's parameters. */
 export const gemini: Codec = {
   format: "gemini",
   history,

@@ -1,18 +1,18 @@
 import { type JsonObject, listOf, objectOf, stringOf, toJsonText } from "../../core/json.js";
 import { type Content, type Part, type ResultPart, textPart } from "../../core/message.js";
-import type { Reading } from "../codec.js";
+import type { ParsedMessage } from "../codec.js";
 import { expectObject, expectRole, expectString, readEach, readText } from "../expect.js";
 import { kindOf, opaquePart, userSideRole } from "../parts.js";
 import { realSignature } from "./signature.js";
 import { field, keyIn } from "./spelling.js";
 
-/** Older clients send results under the last two. */
+/** Older clients send results with the role "function" or "tool". */
 const ROLES = ["user", "model", "function", "tool"] as const;
 
 /** The usual names for the one field of a response that only wraps text. */
 const WRAPPERS = ["output", "error", "result", "content", "return_value"];
 
-export function read(raw: JsonObject, path: string): Reading {
+export function read(raw: JsonObject, path: string): ParsedMessage {
   const role = expectRole(raw.role ?? "user", ROLES, path);
   if (raw.parts === undefined && raw.content !== undefined) expectObject(raw.parts, `${path}.parts`);
   const parts = readEach(listOf(raw.parts), `${path}.parts`, readPart);
@@ -42,7 +42,7 @@ function readContentPart(raw: JsonObject, path: string): Content {
   const file = objectOf(source);
   const mediaType = stringOf(field(file, "mimeType"));
   const url = stringOf(field(file, "fileUri"));
-  // Gemini takes URL-safe base64 too, which other providers refuse.
+  // Gemini also accepts URL-safe base64, which other providers reject.
   const data = stringOf(file.data)?.replaceAll("-", "+").replaceAll("_", "/");
   return { type: "media", kind: kindOf(mediaType), mediaType, data, url, raw };
 }

@@ -8,13 +8,13 @@ import { settingsOf } from "./body.js";
 import { PLACEHOLDER_SIGNATURE } from "./signature.js";
 import { field, keyIn } from "./spelling.js";
 
-/** Google also serves its open models, and tuned ones under names of their own. */
-const isGoogles = (model: string): boolean => /gemini|gemma|learnlm|tunedModels|endpoints\/|^\d+$/i.test(model);
+/** Google also serves its open models, and tuned models with their own names. */
+const isGoogleModel = (model: string): boolean => /gemini|gemma|learnlm|tunedModels|endpoints\/|^\d+$/i.test(model);
 
 export function rules(target: Target): Rules {
   const { model, body, converted } = target;
   // The format has no role for a system message, whoever serves it.
-  if (isForOtherVendor(target, isGoogles))
+  if (isForOtherVendor(target, isGoogleModel))
     return { ...FEWEST_RULES, prompt: "outside", laterSystem: "nowhere", resultsTogether: "preferred" };
   const version = geminiVersion(model) ?? 0;
   // Cached content comes before the history, and may hold its opening turn.
@@ -33,7 +33,7 @@ export function rules(target: Target): Rules {
     resultsTogether: "required",
     refusesSplitCalls: version < 3,
     needsUniqueIds: false,
-    // The lower of the two APIs' limits on images, which is Vertex AI's.
+    // `maxImages` is Vertex AI's limit, which is the lower of the two APIs'.
     maxBytes: 100_000_000,
     maxImages: 3000,
   };

@@ -34,7 +34,7 @@ export function build({ model, tools, toolChoice, maxOutputTokens }: Envelope): 
     type: "function",
     function: withoutUndefined({ name, description, parameters }),
   }));
-  // OpenAI's reasoning models refuse the older name, and many compatible servers know no other.
+  // OpenAI's reasoning models reject `max_tokens`, and many compatible servers know no other name.
   const outputLimit = model === undefined || vendorOf(model) === "openai" ? "max_completion_tokens" : "max_tokens";
   return withoutUndefined({
     model,

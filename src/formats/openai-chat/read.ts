@@ -1,6 +1,6 @@
 import { type JsonObject, listOf, objectOf, scalarText, stringOf, toJsonText } from "../../core/json.js";
 import type { CallPart, Content, Part, ReasoningPart } from "../../core/message.js";
-import type { Reading } from "../codec.js";
+import type { ParsedMessage } from "../codec.js";
 import {
   expectContent,
   expectObject,
@@ -19,7 +19,7 @@ const ROLES = ["system", "developer", "user", "assistant", "tool", "function"] a
 /** Compatible servers return reasoning as text under one of these names. Gateways add `reasoning_details`. */
 export const REASONING_FIELDS = ["reasoning_content", "reasoning"];
 
-export function read(raw: JsonObject, path: string): Reading {
+export function read(raw: JsonObject, path: string): ParsedMessage {
   const role = expectRole(raw.role, ROLES, path);
   expectContent(raw, path);
   const content = readContent(raw.content, `${path}.content`, readPart);
@@ -27,7 +27,8 @@ export function read(raw: JsonObject, path: string): Reading {
   switch (role) {
     case "system":
     case "developer":
-      // Some servers take a system message that holds only tools or settings. Those have no JSON of their own to write.
+      // Some servers accept a system message with only tools or settings. Those are fields of the message, so the part
+      // has no `raw`.
       if (content.length === 0 && otherFields(raw, ["role", "content", "name"]).length > 0)
         return { role: "system", name, parts: [{ ...settingsPart(raw), raw: undefined }] };
       return { role: "system", name, parts: content };
@@ -85,7 +86,7 @@ function readActions(raw: JsonObject, path: string): Part[] {
   const parts: Part[] = readEach(raw.tool_calls, `${path}.tool_calls`, readCall);
   if (raw.function_call != null)
     parts.push({ ...readFunction(raw.function_call, `${path}.function_call`), id: "", async: true });
-  // These two stand beside `content`, so their parts have no JSON of their own to write.
+  // These two are fields next to `content`, so their parts have no `raw`.
   for (const field of ["refusal", "audio"])
     if (raw[field]) parts.push({ ...opaquePart({ [field]: raw[field] }, field), raw: undefined });
   return parts;
@@ -97,7 +98,7 @@ export const isUnknownCall = ({ type, function: declared }: JsonObject): boolean
 function readCall(raw: JsonObject, path: string): CallPart {
   const id = expectString(raw.id, `${path}.id`);
   const signature = realSignature(objectOf(objectOf(raw.extra_content).google).thought_signature);
-  // A call of a type that is not known is paired with its result, and carried whole.
+  // A call of an unknown type is paired with its result, and passed through unchanged.
   if (isUnknownCall(raw))
     return { type: "call", id, name: scalarText(raw.type), arguments: toJsonText(raw), signature: "", raw };
   if (raw.type !== "custom") return { ...readFunction(raw.function, `${path}.function`), id, signature, raw };

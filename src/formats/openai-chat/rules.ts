@@ -47,7 +47,7 @@ export function rules(target: Target): Rules {
   };
 }
 
-/** `deepseek-chat` does not think, and takes calls without their reasoning. */
+/** Whether DeepSeek requires reasoning with each call. `deepseek-chat` does not think, so it does not. */
 function needsReasoning({ model = "", body }: Target): boolean {
   if (!/deepseek/i.test(model)) return false;
   const mode = objectOf(body?.thinking).type;

@@ -49,7 +49,7 @@ export function readEnvelope(body: JsonObject): Envelope {
 }
 
 export function build({ model, tools, toolChoice, maxOutputTokens }: Envelope): JsonObject {
-  // Strict mode is this API's default, and it refuses most schemas that were written for another.
+  // Strict mode is this API's default, and it rejects most schemas that were written for another API.
   const declared = tools.map(({ name, description, parameters = NO_PARAMETERS }) =>
     withoutUndefined({ type: "function", name, description, parameters, strict: false }),
   );

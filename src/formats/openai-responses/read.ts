@@ -1,7 +1,7 @@
 import { type JsonObject, listOf, objectOf, scalarText, stringOf, without } from "../../core/json.js";
 import type { Need } from "../../core/links.js";
 import type { Content, Part, Role } from "../../core/message.js";
-import type { Reading } from "../codec.js";
+import type { ParsedMessage } from "../codec.js";
 import { expectContent, expectRole, expectString, readContent, readText } from "../expect.js";
 import { needsCall, readCaller, readFoundTools, readMentions, withLinks } from "../links.js";
 import { readFileData } from "../openai-chat/read.js";
@@ -13,13 +13,13 @@ const ROLES = ["system", "developer", "user", "assistant"] as const;
 /** Calls to the provider's own kinds of tool that the caller must answer. */
 const CLIENT_CALLS = ["computer_call", "shell_call", "apply_patch_call"];
 
-/** Answers that are refused without their call. */
+/** Answers that are rejected without their call. */
 const ANSWER = /^((computer|(local_)?shell|apply_patch)_call|tool_search|program)_output$|^mcp_approval_response$/;
 
 /** Items whose outputs are plain text. */
 const EDITABLE = /^(((local_)?shell|apply_patch)_call|program)_output$|^(mcp|file_search|code_interpreter)_call$/;
 
-export function read(raw: JsonObject, path: string): Reading {
+export function read(raw: JsonObject, path: string): ParsedMessage {
   if (!isReference(raw) && (raw.type ?? "message") === "message") {
     const role = expectRole(raw.role, ROLES, path);
     expectContent(raw, path);

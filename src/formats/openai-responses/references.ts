@@ -21,7 +21,10 @@ const OTHER_PREFIX = /^(msg|amsg|rs|cmp|at|ws|ig|mcp|mcpl|mcpr)$/;
 export const isReference = ({ role, type, id }: JsonObject): boolean =>
   type === "item_reference" || (role === undefined && type == null && typeof id === "string");
 
-/** Its id may say what it stands for. Otherwise it is taken to be whatever its neighbours need. */
+/**
+ * Reads a reference to a stored item. Its id may show the item's type. If not, it is assumed to be whatever its
+ * neighbours need.
+ */
 export function readReference(raw: JsonObject): Part {
   const id = scalarText(raw.id);
   const [, prefix = ""] = /^([a-z]+)_/.exec(id) ?? [];

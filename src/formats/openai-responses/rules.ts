@@ -8,10 +8,10 @@ import { OPENAI_LIMITS } from "../openai-chat/rules.js";
 import { type Repair, repairAt } from "../repair/repair.js";
 import { BASE_RULES, FEWEST_RULES, type Rules } from "../rules.js";
 
-const isOpenAis = (model: string): boolean => vendorOf(model) === "openai";
+const isOpenAiModel = (model: string): boolean => vendorOf(model) === "openai";
 
 export function rules(target: Target): Rules {
-  if (isForOtherVendor(target, isOpenAis)) return { ...FEWEST_RULES, allowsLateResults: true };
+  if (isForOtherVendor(target, isOpenAiModel)) return { ...FEWEST_RULES, allowsLateResults: true };
   return { ...BASE_RULES, ...OPENAI_LIMITS, allowsLateResults: !target.converted, idPattern: "^.{1,64}$" };
 }
 
@@ -24,7 +24,7 @@ function patch(message: Message, change: (raw: JsonObject) => JsonObject): Messa
   });
 }
 
-/** Whether the reasoning item at `index` was erased, or the item that it must be followed by was. */
+/** Whether the reasoning item at `index`, or the item that must follow it, was erased. */
 function isErasedReasoning(messages: readonly Message[], index: number): boolean {
   for (let at = index; messages[at]?.role === "assistant"; at++) {
     const { id, type, encrypted_content } = messages[at]?.raw ?? {};
@@ -35,8 +35,8 @@ function isErasedReasoning(messages: readonly Message[], index: number): boolean
 }
 
 export function repair(messages: readonly Message[], target: Target, repairs: Repair[]): Message[] {
-  // What has been erased is repaired for any server.
-  const isStrict = !isForOtherVendor(target, isOpenAis);
+  // Erased items are repaired for any server. The other repairs apply only to OpenAI's models.
+  const isStrict = !isForOtherVendor(target, isOpenAiModel);
   const isStateless = isStrict && target.body?.store === false;
   const ids = new Set<string>();
   let lostReasoning = false;
@@ -45,30 +45,30 @@ export function repair(messages: readonly Message[], target: Target, repairs: Re
     const id = stringOf(raw.id);
     const isRepeat = isStrict && id !== undefined && ids.has(id);
     if (id) ids.add(id);
-    const mend = (fault: string, remedy: string, ...mended: Message[]): Message[] => {
-      repairs.push({ ...repairAt(message, undefined, fault, remedy), removed: mended.length > 0 ? [] : parts });
-      return mended;
+    const record = (fault: string, remedy: string, ...replacements: Message[]): Message[] => {
+      repairs.push({ ...repairAt(message, undefined, fault, remedy), removed: replacements.length > 0 ? [] : parts });
+      return replacements;
     };
 
     if (role !== "assistant") lostReasoning = false;
     if (raw.type === "reasoning") {
       if (isErasedReasoning(messages, at)) {
         lostReasoning = true;
-        return mend("reasoning belongs to a reply that was erased", "dropped it");
+        return record("reasoning belongs to a reply that was erased", "dropped it");
       }
       lostReasoning = isRepeat || (isStateless && id !== undefined && !raw.encrypted_content && !raw.content);
-      if (isRepeat) return mend("a reasoning item appears twice", "dropped the second");
-      if (lostReasoning) return mend("reasoning is neither stored nor encrypted", "dropped it");
+      if (isRepeat) return record("a reasoning item appears twice", "dropped the second");
+      if (lostReasoning) return record("reasoning is neither stored nor encrypted", "dropped it");
       if (raw.summary || !isStrict) return [message];
       const withSummary = patch(message, (item) => ({ ...item, summary: [] }));
-      return mend("a reasoning item has no summary", "added an empty one", withSummary);
+      return record("a reasoning item has no summary", "added an empty one", withSummary);
     }
     if (id !== ERASED && !isRepeat && !(lostReasoning && id)) return [message];
     const idFault = isRepeat ? "an item's id appears twice" : "an item's id depends on dropped reasoning";
     const fault = id === ERASED ? "an item's id was erased" : idFault;
-    // Only messages, calls and results can stand without an id.
-    if (parts[0]?.type === "opaque" && parts[0].raw === raw) return mend(fault, "dropped the item");
+    // Only messages, calls and results are valid without an id.
+    if (parts[0]?.type === "opaque" && parts[0].raw === raw) return record(fault, "dropped the item");
     const detached = patch(message, (item) => without(item, "id"));
-    return mend(fault, "removed the id", detached);
+    return record(fault, "removed the id", detached);
   });
 }

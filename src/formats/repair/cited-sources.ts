@@ -5,7 +5,7 @@ import { type Message, mediaIn, type Part } from "../../core/message.js";
 import { oncePer } from "../../core/once.js";
 import { textOfMedia } from "../parts.js";
 
-/** A quotation that spans several blocks has them joined in the provider's own way. */
+/** Whitespace is ignored, because a provider joins a quotation that spans several blocks in its own way. */
 const withoutSpace = (text: string): string => text.replace(/\s+/g, "");
 
 function textsIn(value: unknown, key = ""): string[] {
@@ -14,7 +14,7 @@ function textsIn(value: unknown, key = ""): string[] {
   return typeof value === "string" && /^(text|data|content)$/.test(key) ? [value] : [];
 }
 
-/** The words that a citation can quote. They are not known for a PDF, or for a file that is only named. */
+/** The text that a citation can quote. It is unknown for a PDF, or for a file that is only named. */
 const quotableText = oncePer((part: Part): string | undefined => {
   if (part.type === "opaque" && !part.media.some(({ kind }) => kind === "document"))
     return withoutSpace(textsIn(part.raw).join(""));
@@ -24,15 +24,15 @@ const quotableText = oncePer((part: Part): string | undefined => {
 
 const withContent = (part: Part): readonly Part[] => (part.type === "result" ? [part, ...part.content] : [part]);
 
-/** Whether an erasure took all of `part`, or some of a source in it. */
+/** Whether an erasure removed all of `outer`, or some of a source in it. */
 const showsErasure = (outer: Part): boolean =>
   withContent(outer).some((part) =>
     part.type === "text" ? part.text === ERASED : part.provides?.some(isSource) && quotableText(part)?.includes(ERASED),
   );
 
 /**
- * The sources that stand before a point in a history. A provider may leave a cited source out of its reply, so a citation
- * is taken on trust unless something before it was cut or erased. What follows a citation never affects it.
+ * Tracks the sources that come before a point in a history. A provider may leave a cited source out of its reply, so a
+ * citation is trusted unless something before it was cut or erased. What follows a citation never affects it.
  */
 export class CitedSources {
   readonly #pages = new Set<string>();
@@ -46,11 +46,11 @@ export class CitedSources {
   enter({ edited, from, role }: Message): void {
     if (!edited && from !== "threadfold") return;
     this.#mayHaveMoved = true;
-    // Pages come only in replies, so clipping a tool's output cannot take one.
+    // Web pages come only in replies, so clipping a tool's output cannot remove one.
     this.#mayHaveLostPages ||= role !== "tool";
   }
 
-  /** A part that may have held a source is gone. */
+  /** Records that a part which may have contained a source is gone. */
   lose(cause: "erased" | "dropped"): void {
     this.#mayHaveMoved = true;
     this.#mayHaveLostPages = true;
@@ -78,7 +78,7 @@ export class CitedSources {
     if (!source || source.part.edited || (source.id !== id && source.id !== ANY_ID)) return false;
     const text = quotableText(source.part);
     if (text !== undefined) return !text.includes(ERASED) && text.includes(withoutSpace(position.quote));
-    // With neither a title nor a text, it cannot be told from one that has moved up into the place of an erased one.
+    // With no title or text to compare, it could be another source that has moved into the position of an erased one.
     return !this.#followsErasure || (source.id === id && id !== "");
   }
 }

@@ -2,13 +2,13 @@ import { isReasoning, type Message, type Part } from "../../core/message.js";
 import type { Rules } from "../rules.js";
 import { dropped, type Repair } from "./repair.js";
 
-/** An item that is not understood may be one, whatever its type suggests. */
+/** Whether `next` may continue the reply. An item of unknown type may, whatever role it was given. */
 function mayBeReply(next: Message | undefined): boolean {
   const isUnknown = (part: Part) => part.type === "opaque" && (part.needs ?? []).every((need) => need.mayBeMissing);
   return next?.joins === true && (next.role === "assistant" || (next.role === "tool" && next.parts.every(isUnknown)));
 }
 
-/** Drops messages with nothing in them, and reasoning that leads to nothing. */
+/** Drops empty messages, and reasoning that no reply follows. */
 export function dropEmpty(messages: readonly Message[], rules: Rules, repairs: Repair[]): readonly Message[] {
   const kept: Message[] = [];
   for (const message of messages.toReversed()) {

@@ -23,8 +23,8 @@ export function repairHistory(messages: readonly Message[], rules: Rules, repair
 }
 
 /**
- * A format's own repairs usually run after planning. But they may drop a program, whose results then start to take room,
- * so in a history with one they run first too.
+ * A format's own repairs usually run after planning. But they may drop a program, whose results then start to take
+ * room. So if the history has a program, they run before planning too.
  */
 export function repairAroundPrograms(
   messages: readonly Message[],
@@ -35,34 +35,36 @@ export function repairAroundPrograms(
   return destination.codec.repair?.(messages, destination, repairs) ?? messages;
 }
 
-/** Whether `part` may pair with one in another exchange, so that a cut far before it can make it a fault. */
+/** Whether `part` may pair with a part in another exchange, so that a distant cut can make it invalid. */
 const reachesFar = (part: Part): boolean =>
   part.type === "opaque" ||
   part.needs !== undefined ||
   (isCall(part) && part.async === true) ||
   (isResult(part) && part.running === true);
 
-/** Runs `repairHistory` only as far as the last seam. What follows is the end of `repaired`, and so is valid already. */
-function repairSeams(
+/**
+ * Runs `repairHistory` only up to just past the last cut. The rest is the end of `repaired`, which is already valid.
+ */
+function repairUpToLastCut(
   messages: readonly Message[],
   repaired: readonly Message[],
   rules: Rules,
   repairs: Repair[],
 ): readonly Message[] {
   const shift = repaired.length - messages.length;
-  const seam = messages.findLastIndex((message, at) => message !== repaired[at + shift]);
-  if (seam < 0 && shift === 0) return messages;
-  // A request ended before each reply, so the history up to one can be repaired by itself.
+  const lastCut = messages.findLastIndex((message, at) => message !== repaired[at + shift]);
+  if (lastCut < 0 && shift === 0) return messages;
+  // A request ended before each reply, so the history up to a reply can be repaired by itself.
   const end = messages.findIndex(
-    ({ role }, at) => at > seam + 2 && role === "assistant" && messages[at - 1]?.role !== "assistant",
+    ({ role }, at) => at > lastCut + 2 && role === "assistant" && messages[at - 1]?.role !== "assistant",
   );
   if (end < 0 || repaired.some(({ parts }) => parts.some(reachesFar))) return repairHistory(messages, rules, repairs);
   return [...repairHistory(messages.slice(0, end), rules, repairs), ...messages.slice(end)];
 }
 
 /**
- * Makes the planner's context valid: the seams that its cuts left, and the rules that concern only what is sent.
- * `repaired` is the end of the history that it was cut from.
+ * Makes the planner's context valid. It repairs the faults that cuts created, and applies the rules that concern only
+ * what is sent. `repaired` is the end of the history that the context was cut from.
  */
 export function repairContext(
   context: readonly Message[],
@@ -73,9 +75,10 @@ export function repairContext(
   const { codec, rules, converted } = destination;
   const own = (messages: readonly Message[]) => codec.repair?.(messages, destination, repairs) ?? messages;
   const shared = (messages: readonly Message[]) => {
-    const history = repairEnding(repairSeams(messages, repaired, rules, repairs), rules, repairs);
+    const history = repairEnding(repairUpToLastCut(messages, repaired, rules, repairs), rules, repairs);
     return joinTurns(repairIds(history, rules, repairs), rules, repairs);
   };
-  // A format's own repairs can leave a message empty, so they go first. Converted messages take their shape only when joined.
+  // A format's own repairs can leave a message empty, so they go first. But converted messages must be joined before
+  // those repairs can apply.
   return converted ? own(shared(context)) : shared(own(context));
 }

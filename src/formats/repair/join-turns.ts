@@ -5,7 +5,10 @@ import { type Repair, repairAt } from "./repair.js";
 
 const sideOf = ({ role }: Message): string => (role === "tool" ? "user" : role);
 
-/** Why `after` must be part of the message before it: a broken rule, `""` for a matter of form, or `undefined`. */
+/**
+ * Why `after` must be joined to the message before it. Returns the fault to report, `""` to join silently, or
+ * `undefined` not to join.
+ */
 function reasonToJoin(before: Message, after: Message, rules: Rules): string | undefined {
   if (rules.takesTurns && after.role !== "system" && sideOf(before) === sideOf(after)) {
     if (!before.raw || !after.raw || before.from || after.from) return "";
@@ -25,7 +28,9 @@ function reasonToJoin(before: Message, after: Message, rules: Rules): string | u
   return before.from || after.from ? "" : `two ${after.role} messages stand in a row`;
 }
 
-/** Joins neighbours that the provider wants as one message. This comes last, because it blurs their handles. */
+/**
+ * Joins neighbours that the provider wants as one message. This runs last, because a joined message has only one seq.
+ */
 export function joinTurns(messages: readonly Message[], rules: Rules, repairs: Repair[]): readonly Message[] {
   const runs: [Message, ...Message[]][] = [];
   for (const message of messages) {

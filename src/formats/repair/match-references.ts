@@ -9,7 +9,7 @@ interface Unmatched {
 
 const mayBeCall = (part: Part): part is OpaquePart => part.type === "opaque" && part.mayBeCallFor !== undefined;
 
-/** The ids of the calls that `part` needs, each with the type of the answer where `part` is that. */
+/** The ids of the calls that `part` needs. If `part` is a call's answer, its type is included. */
 function callsNeededBy(part: Part): { id: string; answer?: unknown }[] {
   const answer = part.raw?.type;
   const needed = (part.needs ?? []).flatMap(({ kind, id, mayBeMissing }) => {
@@ -19,7 +19,9 @@ function callsNeededBy(part: Part): { id: string; answer?: unknown }[] {
   return part.type === "result" && !part.standsAlone ? [...needed, { id: part.id, answer }] : needed;
 }
 
-/** The first reference that is a call of this `type`, in the latest reply that has one. */
+/**
+ * Removes and returns the first reference that is a call for this `type` of answer, in the latest reply that has one.
+ */
 function take(unmatched: Unmatched[], type: unknown): OpaquePart | undefined {
   const latest = unmatched.findLast(({ part }) => part.mayBeCallFor === type);
   if (!latest) return undefined;
@@ -28,8 +30,8 @@ function take(unmatched: Unmatched[], type: unknown): OpaquePart | undefined {
 }
 
 /**
- * Gives each reference to a stored item the id of the call that it is taken for: one that a later part needs and nothing
- * else has. A reference is one item, so it stands for one call at most. What is sent does not change.
+ * Guesses which call each reference to a stored item is, and gives it that call's id: one that a later part needs and
+ * nothing else provides. A reference is one item, so it matches at most one call. What is sent does not change.
  */
 export function matchReferences(messages: readonly Message[]): readonly Message[] {
   if (!messages.some(({ parts }) => parts.some(mayBeCall))) return messages;

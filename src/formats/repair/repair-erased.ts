@@ -29,7 +29,7 @@ const lostSignature = (part: Part, needsSignature: boolean): boolean =>
     !part.signature &&
     part.text.includes(ERASED));
 
-/** Anthropic takes a reply's thinking only if the reply opens with it. */
+/** Anthropic accepts a reply's thinking only if the reply opens with thinking. */
 function dropDisplacedThinking(message: Message, repairs: Repair[]): Message {
   const [first] = message.parts;
   if (first?.type !== "text" || first.text !== ERASED) return message;
@@ -40,7 +40,7 @@ function dropDisplacedThinking(message: Message, repairs: Repair[]): Message {
   });
 }
 
-/** Repairs the parts of one message that have the marker in place of a file or a signature. */
+/** Repairs the parts of one message in which a file or a signature was erased. */
 export function repairErased(original: Message, rules: Rules, repairs: Repair[]): Message {
   const replace = (part: Part, fault: string, remedy: string, repaired?: Part): Part | undefined => {
     repairs.push({ ...repairAt(original, part, fault, remedy), removed: [part], added: repaired ? [repaired] : [] });
@@ -55,7 +55,8 @@ export function repairErased(original: Message, rules: Rules, repairs: Repair[])
       const content = part.content.map((inner) => (isErasedMedia(inner) ? textPart(ERASED) : inner));
       return replace(part, "a file was erased", "put a note in its place", edit(part, { content }));
     }
-    // Other parts depend on these two, so `repairLinks` and the Responses codec repair them.
+    // Other parts depend on opaque parts and on whole Responses items, so `repairLinks` and the Responses codec repair
+    // those.
     if (part.type === "opaque" || part.raw === original.raw || !lostSignature(part, isForAnthropic)) return part;
     lostItemId ||= hasItemId(part.raw);
     const fault = "a signature was erased";

@@ -11,13 +11,13 @@ const deriveId = (seed: string): string =>
     .replace(/[^a-z\d]/gi, "")
     .slice(0, 9);
 
-/** Some formats name the tool in its result, which a result from another format may not do. */
+/** Some formats need the tool's name in its result, and a result from another format may lack it. */
 const isForeignResult = (part: Part): boolean => isResult(part) && !part.raw;
 
-/** Renames the calls whose ids would be refused, and their results with them. The first of a repeated id keeps it. */
+/** Renames the calls whose ids would be rejected, along with their results. The first call to use an id keeps it. */
 export function repairIds(messages: readonly Message[], rules: Rules, repairs: Repair[]): readonly Message[] {
   const pattern = new RegExp(rules.idPattern ?? "", "s");
-  // An id that an opaque part refers to cannot be changed there.
+  // An id that an opaque part refers to is never renamed, because the reference cannot be changed.
   let referenced: ReadonlySet<string> | undefined;
   const isReferenced = (id: string): boolean => {
     referenced ??= new Set(

@@ -9,7 +9,7 @@ import { isErasedOpaque } from "./repair-erased.js";
 const isLinked = (part: Part): boolean =>
   part.needs !== undefined || (part.type === "opaque" && (part.awaitsAnswer === true || isErasedOpaque(part)));
 
-/** `value` without `fields`. A list that this empties goes too. */
+/** `value` without `fields`. A list that becomes empty is removed too. */
 function withoutFields(value: unknown, fields: readonly Field[]): unknown {
   if (fields.length === 0) return value;
   if (fields.some((field) => field.length === 0)) return undefined;
@@ -27,7 +27,7 @@ function withoutFields(value: unknown, fields: readonly Field[]): unknown {
   return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
 }
 
-/** A part's citations are the items of one list, in order. Those that stay move up past those that are `missing`. */
+/** Updates a citation's index in its list, after the `missing` citations are removed. */
 function renumber(need: Need, missing: readonly Need[]): Need {
   const index = need.field?.at(-1);
   if (!need.field || typeof index !== "number") return need;
@@ -47,12 +47,12 @@ function unlink(message: Message, part: Part, missing: readonly Need[], repairs:
   const fields = missing.flatMap(({ field }) => (field ? [field] : []));
   const raw: JsonObject = objectOf(withoutFields(part.raw, fields));
   const needs = part.needs?.filter((need) => !missing.includes(need)).map((need) => renumber(need, missing));
-  // A result only follows its call, which is reported.
+  // A result changes only because its call did, and the call's repair is already reported.
   if (part.type !== "result") repairs.push(repairAt(message, part, ...describeUnlinking(missing)));
   return part.type === "text" ? edit(part, { raw, needs }) : { ...part, raw, needs };
 }
 
-/** The opaque parts that lack the answer which their provider insists on. */
+/** The opaque parts that lack an answer which their provider requires. */
 function findUnanswered(messages: readonly Message[], erased: ReadonlySet<Part>): Set<Part> {
   const answers = (parts: Iterable<Part>) =>
     new Set<string | undefined>(
@@ -78,21 +78,21 @@ function findUnanswered(messages: readonly Message[], erased: ReadonlySet<Part>)
   return unanswered;
 }
 
-/** Drops a part, or the reference in it, where what it needs is missing: a server tool's call, a program or a source. */
+/** Drops a part, or just its reference, if what it needs is missing: a server tool's call, a program or a source. */
 export function repairLinks(messages: readonly Message[], repairs: Repair[]): readonly Message[] {
   if (!messages.some((message) => message.parts.some(isLinked))) return messages;
   const erased = new Set(messages.flatMap(({ parts }) => parts.filter(isErasedOpaque)));
   const unanswered = findUnanswered(messages, erased);
   const [sources, provided] = [new CitedSources(), new Set<string>()];
   const hasCitations = messages.some(({ parts }) => parts.some(({ needs }) => needs?.some(isSource)));
-  /** Something before the part in hand was folded, erased or dropped. */
+  /** Whether something before the current part was folded, erased or dropped. */
   let followsLoss = false;
   const isMissing = (need: Need): boolean => {
     if (isSource(need)) return !sources.has(need);
     if (provided.has(linkKey(need)) || provided.has(linkKey({ ...need, id: ANY_ID }))) return false;
-    // A tool may be declared in a way that we do not know, so a request that we left whole is believed.
+    // A tool may be declared in a way that we don't recognise, so trust the request unless we removed something.
     if (need.kind === "definition") return followsLoss && !need.mayBeMissing;
-    // What may be missing is left alone, unless we may have removed it and the part can do without the reference.
+    // An optional need is left alone, unless we may have removed its target and the part works without the reference.
     return !need.mayBeMissing || (followsLoss && need.field !== undefined);
   };
   return messages.map((message) => {

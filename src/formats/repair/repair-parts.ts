@@ -25,16 +25,16 @@ function replaceHugeImages(message: Message, { maxSidePixels }: Rules, repairs: 
   return mapParts(message, (part) => {
     if (!(isResult(part) ? part.content.some(isHuge) : isHuge(part))) return part;
     const note = textPart(`[image removed from ${handleOf(message, part)}]`);
-    const mended = isResult(part)
+    const repaired = isResult(part)
       ? edit(part, { content: part.content.map((inner) => (isHuge(inner) ? note : inner)) })
       : { ...note, handle: part.handle };
     const fault = `the provider takes no image over ${maxSidePixels} pixels`;
-    repairs.push({ ...repairAt(message, part, fault, "put a note in its place"), removed: [part], added: [mended] });
-    return mended;
+    repairs.push({ ...repairAt(message, part, fault, "put a note in its place"), removed: [part], added: [repaired] });
+    return repaired;
   });
 }
 
-/** Where Converse and Anthropic ask for the request so far to be cached. */
+/** The fields in which Converse and Anthropic put a cache marker. */
 const CACHE_FIELDS = ["cachePoint", "cache_control"];
 
 /** Moves the cache marker of each blank text to the part before it, which ends the same prefix once the blank has gone. */
@@ -49,11 +49,11 @@ function withMarkersOffBlanks(message: Message): Message {
   return marked.size > 0 ? mapParts(message, (part) => marked.get(part) ?? part) : message;
 }
 
-/** The faults that can be seen in one message alone. */
+/** Repairs the faults that can be seen in one message alone. */
 export function repairParts(original: Message, rules: Rules, repairs: Repair[]): Message {
-  const replace = (part: Part, fault: string, remedy: string, mended?: Part): Part | undefined => {
-    repairs.push({ ...repairAt(original, part, fault, remedy), removed: [part], added: mended ? [mended] : [] });
-    return mended;
+  const replace = (part: Part, fault: string, remedy: string, repaired?: Part): Part | undefined => {
+    repairs.push({ ...repairAt(original, part, fault, remedy), removed: [part], added: repaired ? [repaired] : [] });
+    return repaired;
   };
   const hasContent = !original.parts.every(isBlank);
   const dropsBlanks =
@@ -63,9 +63,9 @@ export function repairParts(original: Message, rules: Rules, repairs: Repair[]):
   const message = mapParts(dropsBlanks ? withMarkersOffBlanks(sendable) : sendable, (part) => {
     if (dropsBlanks && isBlank(part)) return original.raw ? replace(part, "text is blank", "dropped it") : undefined;
     if (part.type === "call") {
-      const mended = mendArguments(part, rules);
-      return mended
-        ? replace(part, mended.fault, "wrapped them in an object", edit(part, { arguments: mended.text }))
+      const repaired = repairArguments(part, rules);
+      return repaired
+        ? replace(part, repaired.fault, "wrapped them in an object", edit(part, { arguments: repaired.text }))
         : part;
     }
     if (part.type !== "result") return part;
@@ -87,7 +87,7 @@ export function repairParts(original: Message, rules: Rules, repairs: Repair[]):
   return edit(message, { parts });
 }
 
-function mendArguments(call: CallPart, rules: Rules): { fault: string; text: string } | undefined {
+function repairArguments(call: CallPart, rules: Rules): { fault: string; text: string } | undefined {
   if (call.arguments === "" && !rules.needsObjectArguments) return undefined;
   const value = tryParseJson(call.arguments);
   if (value === undefined)

@@ -30,10 +30,10 @@ function asUserMessage(message: Message, repairs: Repair[]): Message {
   return edit(message, { role: "user", from: "system", parts });
 }
 
-/** A reply that stops at a provider's own tool is paused, and may be sent back as it is. */
+/** A reply that stops at a provider's own tool is paused, and may be sent back unchanged. */
 const isPaused = (message: Message): boolean => message.parts.at(-1)?.type === "opaque";
 
-/** The system messages that only set the effort, and have no other kind beside them. They may stand anywhere. */
+/** Finds the runs of system messages that only change settings. These are allowed anywhere. */
 function findFreeSettings(messages: readonly Message[]): Set<Message> {
   const free = new Set<Message>();
   let run: Message[] = [];
@@ -47,7 +47,7 @@ function findFreeSettings(messages: readonly Message[]): Set<Message> {
   return free;
 }
 
-/** Holds each run of system messages back until the user has finished, because it must be followed by a reply. */
+/** Delays each run of system messages until the user has finished, because such a run must be followed by a reply. */
 function delayUntilReply(messages: readonly Message[], repairs: Repair[]): Message[] {
   const placed: Message[] = [];
   const free = findFreeSettings(messages);
@@ -62,7 +62,7 @@ function delayUntilReply(messages: readonly Message[], repairs: Repair[]): Messa
   };
   for (const [at, message] of messages.entries()) {
     const previous = messages[at - 1];
-    // One that is waiting will end up beside this one, which then loses its freedom.
+    // A setting is no longer allowed anywhere if a delayed system message will end up next to it.
     if (free.has(message) && waiting.length === 0) {
       placed.push(message);
       continue;
@@ -114,22 +114,22 @@ function fillerBetween(before: Message, after: Message, rules: Rules, repairs: R
   return undefined;
 }
 
-/** Puts each role where the provider takes it, adding a short message where one is missing. */
+/** Puts each role where the provider accepts it, adding a short message where one is missing. */
 export function repairRoles(original: readonly Message[], rules: Rules, repairs: Repair[]): readonly Message[] {
   const messages = placeSystemMessages(original, rules, repairs);
   const start = promptLength(messages);
   const conversation = messages.slice(start);
-  const mended = messages.slice(0, start);
+  const repaired = messages.slice(0, start);
   const first = conversation[0] ?? messages.at(-1);
   if (first && needsOpening(conversation, rules))
-    mended.push(filler("opening", first, "the conversation does not open with a user turn", repairs));
+    repaired.push(filler("opening", first, "the conversation does not open with a user turn", repairs));
   for (const message of conversation) {
-    const before = mended.at(-1);
+    const before = repaired.at(-1);
     const between = before && fillerBetween(before, message, rules, repairs);
-    if (between) mended.push(between);
-    mended.push(message);
+    if (between) repaired.push(between);
+    repaired.push(message);
   }
-  return mended;
+  return repaired;
 }
 
 /** Ends the request on a turn that the model can answer. */

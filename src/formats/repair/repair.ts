@@ -17,7 +17,7 @@ export function repairAt(message: Message, part: Part | undefined, fault: string
   return { seq: message.seq, handle: handleOf(message, part), fault, remedy };
 }
 
-/** The repair that takes out `part`, or with none the whole message. */
+/** A repair that removes `part`, or the whole message if no part is given. */
 export function dropped(message: Message, part: Part | undefined, fault: string): Repair {
   return { ...repairAt(message, part, fault, "dropped it"), removed: part ? [part] : message.parts };
 }

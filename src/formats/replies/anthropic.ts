@@ -16,7 +16,7 @@ function addDelta(block: Block, delta: JsonObject): void {
     block.value = { ...value, citations: [...listOf(value.citations), delta.citation] };
   else if (delta.type === "signature_delta") block.value = { ...value, signature: delta.signature };
   else {
-    // Text, thinking and a compaction each come under the name of the field that they add to.
+    // For text, thinking and a compaction, each delta has the name of the field that it adds to.
     const pieces = Object.entries(without(delta, "type")).filter(([, piece]) => typeof piece === "string");
     block.value = { ...value, ...Object.fromEntries(pieces.map(([key, piece]) => [key, joinText(value[key], piece)])) };
   }
@@ -24,7 +24,7 @@ function addDelta(block: Block, delta: JsonObject): void {
 
 const isCall = ({ type }: JsonObject): boolean => scalarText(type).endsWith("tool_use");
 
-/** The block as a request takes it, or nothing if too little of it came. */
+/** The block in the form that a request needs, or nothing if too little of it arrived. */
 function finishBlock({ value, json, isClosed }: Block, isCutOff: boolean): JsonObject[] {
   if (json !== "") {
     const input = tryParseJson(json);
@@ -60,7 +60,7 @@ export function assembleAnthropic(): ReplyAssembler {
     messages(isCutOff) {
       const all = [...blocks.values()];
       const last = all.at(-1);
-      // At the output limit the last call is closed like any other, with whatever input it had by then.
+      // At the output limit, the last call is closed like any other, even if none of its input had arrived.
       if (isCutOff && stopReason && last && isCall(last.value) && last.json === "") all.pop();
       const content = all.flatMap((block) => finishBlock(block, isCutOff));
       // The result of one of the provider's own tools will never come.

@@ -1,17 +1,17 @@
 import { type JsonObject, objectOf, scalarText, stringOf } from "../../core/json.js";
 
-/** Why a reply ends before its model had finished. */
+/** Why a reply ended before the model had finished. */
 export type CutOff = "connection" | "error" | "output-limit" | "filter";
 
-/** Puts one reply together from the events of its stream. Of several choices, it takes the first. */
+/** Assembles one reply from the events of its stream. If there are several choices, it takes the first. */
 export interface ReplyAssembler {
   /** Takes an event, or a whole reply. */
   add(event: JsonObject): void;
-  /** The provider's own word for why it stopped, once that has come. */
+  /** The provider's own stop reason, once that has arrived. */
   stopReason(): unknown;
-  /** All that it keeps, as plain data, to be measured. */
+  /** Everything that the assembler is holding, as plain data, so that its size can be measured. */
   held(): unknown;
-  /** The reply so far. One that is cut off comes without the parts that no request may hold, such as half a call. */
+  /** The reply so far. If it was cut off, parts that are invalid in a request, such as half a call, are left out. */
   messages(isCutOff: boolean): JsonObject[];
 }
 
@@ -21,17 +21,17 @@ const CUTTING_REASONS: readonly (readonly [RegExp, CutOff])[] = [
   [/^(error|failed|cancelled|insufficient_system_resource)$|^malformed_/i, "error"],
 ];
 
-/** `undefined` for any provider's reason for a reply that ended by itself. */
+/** Classifies any provider's stop reason. `undefined` if the reply ended normally. */
 export const readStopReason = (reason: unknown): CutOff | undefined =>
   CUTTING_REASONS.find(([pattern]) => pattern.test(scalarText(reason)))?.[1];
 
-/** Two pieces of a streamed text. Either may be missing. */
+/** Joins two pieces of a streamed text. Either may be missing. */
 export const joinText = (before: unknown, more: unknown): string => (stringOf(before) ?? "") + (stringOf(more) ?? "");
 
 /** Gemini leaves out an index of 0. */
 export const findFirstChoice = (choices: readonly unknown[]): JsonObject | undefined =>
   choices.map(objectOf).find(({ index }) => !index);
 
-/** `items` without those at its end that `isLoose`. */
-export const dropTrailing = <T>(items: readonly T[], isLoose: (item: T) => boolean): T[] =>
-  items.slice(0, items.findLastIndex((item) => !isLoose(item)) + 1);
+/** `items` without any trailing items that match `shouldDrop`. */
+export const dropTrailing = <T>(items: readonly T[], shouldDrop: (item: T) => boolean): T[] =>
+  items.slice(0, items.findLastIndex((item) => !shouldDrop(item)) + 1);

@@ -1,4 +1,4 @@
-// The events of ConverseStream, as typed in the AWS SDK's `ConverseStreamOutput`. Each is told by its fields.
+// The events of ConverseStream, as typed in the AWS SDK's `ConverseStreamOutput`. Each is recognised by its fields.
 import { isObject, type JsonObject, listOf, objectOf, stringOf, tryParseJson } from "../../core/json.js";
 import { dropTrailing, joinText, type ReplyAssembler } from "./assembler.js";
 
@@ -37,7 +37,7 @@ function addDelta(block: Block, { text, toolUse, toolResult, reasoningContent, c
     block.image = source.bytes === undefined ? source : { bytes: joinBase64(block.image?.bytes, source.bytes) };
 }
 
-/** The block as a request takes it, or nothing if too little of it came. */
+/** The block in the form that a request needs, or nothing if too little of it arrived. */
 function finishBlock(block: Block, isCutOff: boolean): JsonObject[] {
   const { start, text, json, reasoning, citations, isClosed } = block;
   if (isObject(start.toolUse)) {
@@ -72,7 +72,7 @@ export function assembleConverse(): ReplyAssembler {
     held: () => whole ?? [...blocks.values()],
     messages(isCutOff) {
       const streamed = [...blocks.values()];
-      // At the output limit the last call is closed like any other, with whatever input it had by then.
+      // At the output limit, the last call is closed like any other, even if none of its input had arrived.
       if (isCutOff && stopReason && streamed.at(-1)?.start.toolUse && !streamed.at(-1)?.json) streamed.pop();
       const content = whole ?? streamed.flatMap((block) => finishBlock(block, isCutOff));
       const isLoose = ({ toolUse }: JsonObject) =>

@@ -3,7 +3,7 @@ import { isObject, type JsonObject, listOf, objectOf } from "../../core/json.js"
 import { field } from "../gemini/spelling.js";
 import { findFirstChoice, joinText, type ReplyAssembler } from "./assembler.js";
 
-/** A part with a signature must go back as it came, so it is joined to no other. */
+/** A part with a signature must be sent back as it came, so only plain text is joined. */
 const isPlainText = (part: JsonObject): boolean =>
   typeof part.text === "string" && Object.keys(part).every((key) => key === "text" || key === "thought");
 

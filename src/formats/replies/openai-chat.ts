@@ -6,14 +6,14 @@ import { findFirstChoice, joinText, type ReplyAssembler } from "./assembler.js";
 /** These come in pieces. Any other text, such as an id or a role, comes whole, and some servers repeat it. */
 const STREAMED_TEXT = /^(content|refusal|reasoning(_content|_text)?|arguments|input|text|summary|transcript|data)$/;
 
-/** A message takes these. A gateway puts its routing and prices beside them. */
+/** The fields that belong in a message. A gateway adds others, for its routing and prices. */
 const MESSAGE_FIELD =
   /^(content|refusal|reasoning(_\w+)?|thinking_blocks|tool_calls|function_call|audio|images|extra_content)$/;
 
 const asParts = (content: unknown): readonly unknown[] =>
   typeof content === "string" ? (content ? [{ type: "text", text: content }] : []) : listOf(content);
 
-/** Each of `items` goes on from the one before it, if that is of its type and has no signature yet. */
+/** Appends `items`. An item is merged into the previous one if that has the same type and no signature yet. */
 function mergeItems(before: readonly unknown[], items: readonly unknown[]): unknown[] {
   const merged = [...before];
   for (const item of items) {
@@ -74,7 +74,7 @@ export function assembleChat(): ReplyAssembler {
     stopReason: () => stopReason,
     held: () => [message, calls],
     messages(isCutOff) {
-      // Only its place shows that a custom tool's free text has ended.
+      // A custom tool's free text is known to be complete only if another call follows it.
       const isWhole = (call: JsonObject) => (call.custom ? call !== calls.at(-1) : hasWholeArguments(call.function));
       const kept = calls.filter((call) => !isCutOff || isWhole(call)).map((call) => ({ type: "function", ...call }));
       const rest = isCutOff && !hasWholeArguments(message.function_call) ? without(message, "function_call") : message;

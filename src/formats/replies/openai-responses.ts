@@ -1,4 +1,5 @@
-// The events of OpenAI's Responses API. An item comes whole when it is done, so only a message's text is followed before that.
+// The events of OpenAI's Responses API. Each item arrives whole when it is done, so only a message's text deltas are
+// tracked.
 import { isList, isObject, type JsonObject, listOf, objectOf } from "../../core/json.js";
 import { dropTrailing, joinText, type ReplyAssembler } from "./assembler.js";
 
@@ -63,7 +64,7 @@ export function assembleResponses(): ReplyAssembler {
     held: () => [...items.values()].map(({ value, parts }) => [value, [...(parts?.values() ?? [])]]),
     messages(isCutOff) {
       const finished = [...items.values()].flatMap((item) => finishItem(item, isCutOff));
-      // Reasoning is refused without the item that it led to.
+      // Reasoning is rejected without the item that followed it.
       return dropTrailing(finished, ({ type }) => type === "reasoning");
     },
   };

@@ -4,13 +4,18 @@
 import { PdfArray, PdfDict, PdfNumber, PdfStream } from "@libpdf/core";
 import { Inflate } from "pako";
 
-/** In bytes read. It grows with the file, so that many small files cannot each take the most. */
+/**
+ * The allowance, in bytes read. It grows with the file's size, so that many small files cannot each use the maximum.
+ */
 const ALLOWANCE = { base: 200_000, perByte: 100, most: 8_000_000 };
 
-/** A stream is taken from the file in one piece, which costs far less than parsing as many bytes. */
+/**
+ * A stream is sliced from the file in one piece, which is far cheaper than parsing it. So this many bytes count as one
+ * read.
+ */
 const CUT_BYTES_PER_READ = 8;
 
-/** The widest row of a cross-reference stream is 18 bytes, and nothing else that holds pages has rows. */
+/** The widest row of a cross-reference stream is 18 bytes, and no other stream that can contain pages has rows. */
 const MAX_PREDICTOR_VALUE = 32;
 
 /** These cannot make their input much longer. */
@@ -20,9 +25,10 @@ type Charge = (bytes: number) => void;
 
 const decode = PdfStream.prototype.getDecodedData;
 
-/** `bytes`, with a charge for each one that is read. */
+/** Wraps `bytes` so that each read is charged. */
 function metered(bytes: Uint8Array, charge: Charge): Uint8Array {
-  // A cut with no end is parsed further. Any other is a token or a stream, for code that takes only a real array.
+  // A slice with no end will be parsed further, so it stays metered. Any other is a token or a stream, for code that
+  // needs a real array.
   const cut = (from?: number, to?: number): Uint8Array => {
     const part = bytes.subarray(from, to);
     if (to === undefined) return metered(part, charge);
@@ -74,12 +80,13 @@ function chargeInflation(stream: PdfStream, charge: Charge): void {
 }
 
 /**
- * Calls `parse`, for which every read of `file` throws once it has done too much work. The library is also kept from printing warnings.
- * Both hold only until `parse` returns, so no other code can notice them. `PDF.load` does all its work by then.
+ * Calls `parse` with a copy of `file` whose reads throw once the allowance is spent. The library's warnings are
+ * silenced too. Both patches are undone when `parse` returns, so no other code can notice them. `PDF.load` has done all
+ * its work by then.
  */
 export function limitWork<T>(file: Uint8Array, parse: (bytes: Uint8Array) => T): T {
   let left = Math.min(ALLOWANCE.most, ALLOWANCE.base + ALLOWANCE.perByte * file.length);
-  // The library catches this for each object that is left, so it is made only once.
+  // The library catches this error once for each remaining object, so it is created only once.
   const spent = new Error("The file takes too much work to read.");
   const charge: Charge = (bytes) => {
     left -= bytes;
