@@ -5,9 +5,9 @@ import { jsonShortener } from "./json.js";
 import { isLog, isStackTrace, listingShortener, logShortener, stackShortener } from "./lines.js";
 import { plainShortener, type Shortener } from "./plain.js";
 
-export type ContentType = "json" | "stack trace" | "log" | "text";
+type ContentType = "json" | "stack trace" | "log" | "text";
 
-export interface ClipSettings {
+interface ClipSettings {
   readonly maxTokens: number;
   readonly count: CountText;
   /** Named in the marker, so that the original can be asked for. */

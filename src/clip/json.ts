@@ -3,8 +3,8 @@ import { oncePer } from "../core/once.js";
 import { sum } from "../core/sum.js";
 import { isLog, listingShortener, logShortener } from "./lines.js";
 import { marker, plainShortener, type Shortener } from "./plain.js";
+import { findSizeCap } from "./size-cap.js";
 import { findStandouts } from "./standouts.js";
-import { findSizeCap } from "./water-level.js";
 
 const MARKER_CHARS = 40;
 

@@ -1,8 +1,8 @@
 import { sum } from "../core/sum.js";
 import { head, tail } from "../core/text.js";
 import { marker, type Shortener } from "./plain.js";
+import { findSizeCap, type Piece } from "./size-cap.js";
 import { findStandouts } from "./standouts.js";
-import { findSizeCap, type Piece } from "./water-level.js";
 
 /** Only this much of a line is tested against patterns. A longer line keeps more only if there is space left over. */
 const MAX_LINE_CHARS = 400;

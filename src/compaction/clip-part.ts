@@ -18,7 +18,7 @@ import { isSealedField, opaquePart, textOfMedia, withJson } from "../formats/par
 import type { Meter } from "../tokens/meter.js";
 import type { Cut } from "./slot.js";
 
-export interface PartLimit {
+interface PartLimit {
   readonly maxTokens: number;
   readonly handle: string;
   readonly reason: string;

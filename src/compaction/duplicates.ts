@@ -3,7 +3,7 @@ import { isText } from "../core/message.js";
 import { oncePer } from "../core/once.js";
 import type { Output } from "../tools/outputs.js";
 
-export interface Duplicate {
+interface Duplicate {
   /** The newer output that it repeats. */
   readonly of: Output;
   readonly isExact: boolean;

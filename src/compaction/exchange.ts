@@ -8,7 +8,7 @@ export interface Exchange {
   readonly isInterrupted?: boolean;
 }
 
-function kindOf({ role, from }: Message): Exchange["kind"] {
+function classifyMessage({ role, from }: Message): Exchange["kind"] {
   if (role === "system" || from === "system") return "instruction";
   return role === "user" && from !== "tool" ? "user" : "reply";
 }
@@ -46,9 +46,9 @@ export function toExchanges(messages: readonly Message[]): Exchange[] {
       exchange.isInterrupted = true;
     } else if (!exchange || !continues(exchange, open, message)) {
       if (open.size > 0) open.clear();
-      exchange = { kind: kindOf(message), messages: [] };
+      exchange = { kind: classifyMessage(message), messages: [] };
       exchanges.push(exchange);
-    } else if (exchange.messages.at(-1)?.from === "threadfold") exchange.kind = kindOf(message);
+    } else if (exchange.messages.at(-1)?.from === "threadfold") exchange.kind = classifyMessage(message);
     exchange.messages.push(message);
     for (const part of message.parts) {
       if (part.type === "opaque" && part.id) open.add(part.id);

@@ -33,7 +33,7 @@ export function finishedTurnSizes({ slots, turnSizes }: PlanState): readonly num
 const meanOf = (sizes: readonly number[]): number => (sizes.length === 0 ? 0 : sum(sizes, Number) / sizes.length);
 
 /** Predicts the tokens that the next turn adds: the mean of `sizes` (oldest first), plus half of any upward trend. */
-export function growthOf(sizes: readonly number[]): number {
+export function predictGrowth(sizes: readonly number[]): number {
   const half = sizes.length >> 1;
   const trend = half === 0 ? 0 : meanOf(sizes.slice(-half)) - meanOf(sizes.slice(0, half));
   return Math.max(0, meanOf(sizes) + Math.max(0, trend) / 2);

@@ -16,7 +16,7 @@ const LARGE_SHARE = 0.05;
  */
 export const LOW_IMPORTANCE = 30;
 
-export interface OutputMeasures {
+interface OutputMeasures {
   readonly tokens: number;
   /** The tokens added to the conversation since the output. */
   readonly ageTokens: number;

@@ -1,24 +1,18 @@
-import { isAnchor, isCall, isText, textOf } from "../core/message.js";
+import { isAnchor, isCall } from "../core/message.js";
 import { essentialTokens } from "../digest/digest.js";
 import type { Reading } from "../digest/progress.js";
 import { hasUserWords } from "./exchange.js";
 import { withHarnessNotes } from "./harness-notes.js";
-import { formsNeededBy, keepLoaders, keepWithNeeded, onlyWithdraws } from "./needed.js";
+import { formsNeededBy, keepLoaders, keepWithNeeded } from "./needed.js";
 import type { FullPolicy } from "./policy.js";
 import { findRulesAndSkills, fitRulesAndSkills, rulesTokensIn } from "./rules-and-skills.js";
 import type { PlanSettings } from "./settings.js";
-import { type Slot, tokensOf } from "./slot.js";
+import { type Kept, type Slot, tokensOf } from "./slot.js";
 import { onlyUserWords, squeeze } from "./squeeze.js";
-
-export { withNeedsMet } from "./needed.js";
+import { isInstruction, keepInstructions, keepLastFoldedEffort } from "./system-messages.js";
 
 /** The share of the room that the latest user message may keep once it is no longer the newest exchange. */
 const USER_MESSAGE_SHARE = 0.25;
-
-/** System and developer messages from mid-history stay until they take this share. Then the oldest are folded. */
-const INSTRUCTIONS_SHARE = 0.5;
-/** The share of the room for system messages that repeat a newer one with different numbers. */
-const REPEATS_SHARE = 0.1;
 
 /**
  * Protected slots, and a newest exchange that must be clipped anyway, fill the room only to this share, so the next
@@ -35,14 +29,9 @@ const ESSENTIAL_DIGEST_SHARE = 0.4;
 /** The tokens of the smallest digest, which gives only the range that was folded. */
 const LEAST_DIGEST_TOKENS = 60;
 
-/** Maps each slot that stays to its form: the slot itself, or a copy with more cuts. */
-export type Kept = Map<Slot, Slot>;
-
 export function isPinned({ exchange }: Pick<Slot, "exchange">, { pinned }: FullPolicy): boolean {
   return pinned.length > 0 && exchange.messages.some(({ seq }) => pinned.includes(seq));
 }
-
-const isInstruction = ({ exchange }: Slot): boolean => exchange.kind === "instruction";
 
 /** The newest exchange, not counting system messages after it. */
 export const newestIn = (slots: readonly Slot[]): Slot | undefined => slots.findLast((slot) => !isInstruction(slot));
@@ -60,61 +49,6 @@ export const findAnchorSlot = (slots: readonly Slot[]): Slot | undefined =>
 
 export const lastUserWordsIn = (slots: readonly Slot[]): Slot | undefined =>
   slots.findLast(({ exchange }) => hasUserWords(exchange));
-
-/**
- * In an opaque system message, these match the line that sets the reasoning effort, and the lines that only give its
- * type.
- */
-const EFFORT_LINE = /^(reasoning_?)?effort: /im;
-const FRAME_LINE = /^(role|type|id): |^content: $/;
-
-function setsOnlyEffort({ exchange }: Slot): boolean {
-  const [part, ...others] = exchange.messages.flatMap(({ parts }) => parts);
-  if (exchange.kind !== "instruction" || part?.type !== "opaque" || others.length > 0) return false;
-  return (
-    EFFORT_LINE.test(part.text) &&
-    part.text.split("\n").every((line) => EFFORT_LINE.test(line) || FRAME_LINE.test(line))
-  );
-}
-
-/**
- * Lists one copy of each system message, newest first. One that differs from a newer message only in its numbers is a
- * repeat, so that a harness that gives the time on every turn cannot crowd out a rule that was given once. Of the
- * messages that set the reasoning effort, only the last is listed.
- */
-function listSystemSlots(slots: readonly Slot[]): { distinct: Slot[]; repeats: Slot[] } {
-  const found: { distinct: Slot[]; repeats: Slot[] } = { distinct: [], repeats: [] };
-  const seen = new Set<unknown>();
-  const effort = slots.findLast(setsOnlyEffort);
-  for (const slot of slots.filter((one) => isInstruction(one) && (one === effort || !setsOnlyEffort(one))).reverse()) {
-    const parts = slot.exchange.messages.flatMap((message) => message.parts);
-    const text = parts.every(isText) ? textOf(parts) : undefined;
-    const wording = text?.replace(/\d+/g, "\0") ?? slot;
-    if (text === undefined || !seen.has(text)) found[seen.has(wording) ? "repeats" : "distinct"].push(slot);
-    seen.add(text).add(wording);
-  }
-  return found;
-}
-
-function keepInstructions(slots: readonly Slot[], kept: Kept, spareTokens: number, settings: PlanSettings): void {
-  const { distinct, repeats } = listSystemSlots(slots.filter((slot) => !kept.has(slot)));
-  let left = Math.min(settings.room * INSTRUCTIONS_SHARE, spareTokens);
-  const keepThoseThatFit = (candidates: readonly Slot[], toForm = (slot: Slot) => slot): void => {
-    for (const slot of candidates) {
-      const form = kept.has(slot) ? undefined : toForm(slot);
-      // A message that only removes a tool is kept if the tool's definition is, but is no reason to keep the
-      // definition.
-      if (form && !onlyWithdraws(slot, slots)) left -= keepWithNeeded([slot, form], slots, kept, left, settings);
-    }
-  };
-  keepThoseThatFit(distinct);
-  keepThoseThatFit(
-    distinct.filter((slot) => slot.tokens > settings.room * REPEATS_SHARE),
-    (slot) => squeeze(slot, left, "system messages take over half of the room", settings),
-  );
-  left = Math.min(left, settings.room * REPEATS_SHARE);
-  keepThoseThatFit(repeats);
-}
 
 function keepRulesAndSkills(slots: readonly Slot[], kept: Kept, spareTokens: number, settings: PlanSettings): void {
   const newest = newestIn(slots);
@@ -193,15 +127,6 @@ export function keepNewest(slots: readonly Slot[], kept: Kept, tokens: number, t
     if (left < 0) return;
     kept.set(slot, toForm(slot));
   }
-}
-
-/**
- * Keeps the reasoning effort that applied just before the newest kept slots, so that those turns keep their setting.
- */
-function keepLastFoldedEffort(slots: readonly Slot[], kept: Kept, spareTokens: number): void {
-  const end = slots.findLastIndex((slot) => !kept.has(slot)) + 1;
-  const effort = slots.slice(0, end).findLast(setsOnlyEffort);
-  if (effort && effort.tokens <= spareTokens) kept.set(effort, effort);
 }
 
 function keepProtected(slots: readonly Slot[], kept: Kept, settings: PlanSettings): void {

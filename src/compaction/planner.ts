@@ -59,7 +59,7 @@ interface Hooks {
   recall?(state: PlanState): PlanState;
 }
 
-export interface AddResult {
+interface AddResult {
   readonly state: PlanState;
   /** The index of the first exchange that was not added. */
   readonly next: number;

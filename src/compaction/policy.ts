@@ -21,7 +21,10 @@ export interface Policy {
    * none.
    */
   readonly pinned?: readonly number[];
-  /** Clips any tool output to this many tokens as soon as it arrives, even if the request fits. Default: no limit. */
+  /**
+   * Clips each tool output to this many tokens as soon as it arrives, even if the request fits. Pinned and protected
+   * outputs are left whole. Default: no limit.
+   */
   readonly maxToolOutputTokens?: number;
   /**
    * Whether a compaction may replace duplicate, superseded and unimportant tool outputs with short stubs. Default:

@@ -35,6 +35,9 @@ export interface Slot {
   readonly answers?: string;
 }
 
+/** Maps each slot that stays to its form: the slot itself, or a copy with more cuts. */
+export type Kept = Map<Slot, Slot>;
+
 const NO_CUTS: ReadonlyMap<Part, Cut> = new Map();
 
 export function toSlot(exchange: Exchange, start: number, answers: string | undefined, meter: Meter): Slot {

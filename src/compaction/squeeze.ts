@@ -1,4 +1,4 @@
-import { findSizeCap } from "../clip/water-level.js";
+import { findSizeCap } from "../clip/size-cap.js";
 import { handleOf, rangeHandle } from "../core/handles.js";
 import { matchCalls } from "../core/match-calls.js";
 import {

@@ -1,7 +1,10 @@
 import { isUtf8 } from "../platform/bytes.js";
 import { findText, mergeRanges, type TextRange } from "./find-text.js";
 import { ExactNumber, isBytes, isList, isObject, type JsonObject, scalarText, tryParseJson } from "./json.js";
+import { mapItems } from "./map-items.js";
 import { toBuffer } from "./values.js";
+
+export { mapItems };
 
 /** The marker that replaces erased content. */
 export const ERASED = "[erased]";
@@ -87,12 +90,6 @@ export function mapFields(object: JsonObject, change: (key: string, value: unkno
     fields.set(key, value);
   }
   return isChanged ? Object.fromEntries(fields) : object;
-}
-
-/** `list` with `change` applied to each item, or the same array if that changes nothing. */
-export function mapItems(list: readonly unknown[], change: (item: unknown) => unknown): readonly unknown[] {
-  const items = list.map((item) => change(item));
-  return items.every((item, at) => Object.is(item, list[at])) ? list : items;
 }
 
 /** Erases inside a text file. One that is not UTF-8 is read as Latin-1, which keeps its other bytes as they are. */

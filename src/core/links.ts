@@ -3,15 +3,15 @@
 import type { JsonObject } from "./json.js";
 
 /** What a citation can point at. The last two are cited by their position in the request. */
-export const SOURCE_KINDS = ["web page", "document", "search result"] as const;
+export const CITABLE_KINDS = ["web page", "document", "search result"] as const;
 
 /**
  * A `"call"` is what a result answers. A `"program"` is code that runs on the provider's side and makes calls. A
  * `"tool"` is a deferred tool that has been loaded. A `"definition"` defines a tool that only the history declares.
  */
-export type LinkKind = "call" | "approval" | "program" | "tool" | "definition" | (typeof SOURCE_KINDS)[number];
+export type LinkKind = "call" | "approval" | "program" | "tool" | "definition" | (typeof CITABLE_KINDS)[number];
 
-export interface Link {
+interface Link {
   readonly kind: LinkKind;
   /** An id, a tool's name, a page's URL or a document's title. */
   readonly id: string;
@@ -58,7 +58,7 @@ export const ANY_ID = "*";
 /** A wildcard for `mayBeCallFor`, for a reference that could be a call of any type. */
 export const ANY_CALL = "*";
 
-export const isSource = ({ kind }: Link): boolean => SOURCE_KINDS.some((one) => one === kind);
+export const isSource = ({ kind }: Link): boolean => CITABLE_KINDS.some((one) => one === kind);
 
 /** A program is also a call, so the two kinds share one key. */
 export const linkKey = ({ kind, id }: Link): string => `${kind === "program" ? "call" : kind} ${id}`;

@@ -35,3 +35,7 @@ export const quoted = (text: string): string => JSON.stringify(abbreviate(text, 
 /** Writes each match of `unsafe`, a global pattern for single characters, as its JSON escape. */
 export const escaped = (text: string, unsafe: RegExp): string =>
   text.replace(unsafe, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+/** A run of backticks that is longer than any in `text`, and at least `minLength` long. */
+export const backticksAround = (text: string, minLength: number): string =>
+  "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), minLength));

@@ -1,6 +1,7 @@
 import { ThreadfoldError } from "./errors.js";
 import { isBytes, isList, isObject } from "./json.js";
 import { MAX_CHARS, MAX_DEPTH, tooDeep, tooLong } from "./limits.js";
+import { mapItems } from "./map-items.js";
 
 /**
  * The size charged for each field or item on top of its text, so that a huge structure of empty values hits the limit
@@ -18,7 +19,10 @@ export function measure(value: unknown, path: string, maxChars = MAX_CHARS, ownL
     chars += NODE_CHARS + (typeof inner === "string" ? inner.length : isBytes(inner) ? inner.byteLength : 0);
     if (chars > maxChars) throw tooLong(`The request, up to ${path},`);
     if (typeof inner === "bigint")
-      throw new ThreadfoldError("invalid_input", `${path} holds a bigint, which JSON cannot. Make it a string.`);
+      throw new ThreadfoldError(
+        "invalid_input",
+        `${path} contains a bigint, which JSON cannot represent. Convert it to a string or a number.`,
+      );
     if (!isList(inner) && !isObject(inner)) return;
     if (depth >= MAX_DEPTH) throw tooDeep(path);
     for (const child of isList(inner) ? inner : Object.values(inner)) visit(child, depth + 1);
@@ -75,10 +79,7 @@ export function toBuffer(bytes: Uint8Array | ArrayBuffer): Buffer {
 /** `value` with every lone surrogate replaced by U+FFFD. Anything without one is returned as the same object. */
 export function wellFormed(value: unknown): unknown {
   if (typeof value === "string") return value.toWellFormed();
-  if (isList(value)) {
-    const items = value.map(wellFormed);
-    return items.every((item, at) => Object.is(item, value[at])) ? value : items;
-  }
+  if (isList(value)) return mapItems(value, wellFormed);
   if (!isObject(value)) return value;
   const keys = Object.keys(value);
   const fields = keys.map((key) => wellFormed(value[key]));

@@ -65,7 +65,7 @@ const TITLE_TOKENS = 30;
 const TOKENS_PER_NAME = 10;
 
 /** Everything that one digest is chosen from. */
-export interface DigestMaterial extends Reading {
+interface DigestMaterial extends Reading {
   readonly ledger: Ledger;
   readonly view: View;
 }

@@ -19,7 +19,7 @@ export interface DigestLimits {
   readonly uselessTokens?: number;
 }
 
-export interface DigestRequest extends DigestLimits {
+interface DigestRequest extends DigestLimits {
   readonly ledger: Ledger;
   /** The seqs of the first and last folded messages. */
   readonly from: number;

@@ -1,5 +1,5 @@
 import { defusing } from "../core/tags.js";
-import { abbreviate, head, oneLine } from "../core/text.js";
+import { abbreviate, backticksAround, head, oneLine } from "../core/text.js";
 
 export const DIGEST_TAG = "folded_history";
 
@@ -30,8 +30,7 @@ export function renderDigest(handle: string, sections: readonly Section[]): stri
  * digest's own text.
  */
 export function fenced(text: string): string {
-  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
+  const fence = backticksAround(text, 3);
   return `${fence}\n${text}\n${fence}`;
 }
 

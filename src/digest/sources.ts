@@ -1,4 +1,3 @@
-import stripAnsi from "strip-ansi";
 import { groupBy } from "../core/group-by.js";
 import { handleOf } from "../core/handles.js";
 import {
@@ -10,18 +9,18 @@ import {
   type Message,
   type Part,
   type TextPart,
-  textOf,
 } from "../core/message.js";
 import { isRecallCall } from "../search/recall-answer.js";
 import { type Activity, activityOf, bareCommand, shellActivity, type Write } from "../tools/activity.js";
 import { questionsIn } from "../tools/call-purpose.js";
 import { isKnownAction } from "../tools/effects.js";
 import { builtInCall } from "../tools/inner-calls.js";
-import { looksFailed, type Output, type ToolPolicy, wasNotRun } from "../tools/outputs.js";
+import { looksFailed, type Output, type ToolPolicy } from "../tools/outputs.js";
+import { cleanOutput, stripTerminalCodes } from "./clean-output.js";
 import { shortLine } from "./frame.js";
 import type { DigestExchange } from "./input.js";
 import { isTodoCall } from "./open/todos.js";
-import { isTyped, userParts } from "./user-text.js";
+import { userParts } from "./user-text.js";
 
 export const SOURCE_KINDS = [
   "user",
@@ -54,20 +53,7 @@ const LABEL_CHARS = 80;
 /** How many characters of each argument the list of actions shows. */
 export const VALUE_CHARS = 60;
 
-/** The lines that a harness puts ahead of a command's output, and the notes that it puts after a file. */
-const OUTPUT_HEADER = /^(?:[A-Z][\w ]{2,24}: .*\n|Process .*\n){2,8}Output:\n/;
-const WRAPPER_LINE = /^(<returncode>\d+<\/returncode>|<\/?output>)$\n?/gm;
 const NUMBERED_LINE = /^ {0,8}\d{1,6}(?:\t|→|: ?(?!\d)|\| )/gm;
-
-const plain = (text: string): string => (text.includes("\u001b") ? stripAnsi(text) : text).replaceAll("\r", "");
-
-/** Removes colour codes from an output, and whatever the harness put around it. */
-export function cleanOutput(output: string): string {
-  const text = plain(output);
-  const note = text.lastIndexOf("<system-reminder>");
-  const body = note >= 0 && text.trimEnd().endsWith("</system-reminder>") ? text.slice(0, note) : text;
-  return body.replace(OUTPUT_HEADER, "").replace(WRAPPER_LINE, "");
-}
 
 /** The command, or the tool's name with its short arguments. */
 function writeLabel(name: string, { command, notes }: Activity): string {
@@ -112,13 +98,13 @@ function activitySources(handle: string, name: string, activity: Activity): Sour
       handle,
       label: write.path ?? name,
       path: write.path,
-      text: plain(write.written),
+      text: stripTerminalCodes(write.written),
       write,
     }));
   // A search, a read or a commit won't be repeated. A build or a test will be run again, word for word.
   const isDoneWith = activity.kind === "search" || activity.kind === "read" || /^git /.test(bareCommand(command ?? ""));
   if (command !== undefined || isDoneWith) {
-    const text = plain(command ?? notes.join("\n"));
+    const text = stripTerminalCodes(command ?? notes.join("\n"));
     return [
       { kind: "command", handle, label: command === undefined ? name : writeLabel(name, activity), text, isDoneWith },
     ];
@@ -128,7 +114,7 @@ function activitySources(handle: string, name: string, activity: Activity): Sour
       kind: "argument",
       handle,
       label: name,
-      text: plain(notes.join("\n")),
+      text: stripTerminalCodes(notes.join("\n")),
       path: activity.kind === "write" ? activity.path : undefined,
     },
   ];
@@ -150,7 +136,7 @@ function userSources(message: Message, part: TextPart, { answers }: DigestExchan
   const [handle, text] = [handleOf(message, part), part.text];
   // A rules file is folded only after a newer copy has replaced it, so there is nothing in it to quote.
   if (rulesKey !== undefined) return [];
-  if (typed) return textSources(handle, plain(text), "user");
+  if (typed) return textSources(handle, stripTerminalCodes(text), "user");
   const activity = shellActivity(answers ?? "");
   const source = outputSource(handle, "", text, activity, looksFailed(text, activity));
   return [answers === undefined ? { ...source, label: "note" } : source];
@@ -204,11 +190,12 @@ export function listSources(exchange: DigestExchange, policy: ToolPolicy): Sourc
       const builtIn = builtInCall(part, parts);
       if (builtIn) return builtInSources(handle, builtIn, policy);
       if (!isText(part) || message.from === "threadfold") return [];
-      if (message.role === "assistant") return textSources(handle, plain(part.text), "assistant");
+      if (message.role === "assistant") return textSources(handle, stripTerminalCodes(part.text), "assistant");
       if (exchange.kind === "instruction")
-        return [{ kind: "argument", handle, label: "system message", text: plain(part.text) }];
-      if (part.isAttachment) return [{ kind: "read", handle, label: "an attachment", text: plain(part.text) }];
-      if (!isFromUser(message)) return [{ kind: "output", handle, label: "tool", text: plain(part.text) }];
+        return [{ kind: "argument", handle, label: "system message", text: stripTerminalCodes(part.text) }];
+      if (part.isAttachment)
+        return [{ kind: "read", handle, label: "an attachment", text: stripTerminalCodes(part.text) }];
+      if (!isFromUser(message)) return [{ kind: "output", handle, label: "tool", text: stripTerminalCodes(part.text) }];
       return userSources(message, part, exchange);
     }),
   );
@@ -224,30 +211,3 @@ export const listFileSources = ({ outputs, messages }: DigestExchange): Source[]
     const caller = outerCall && messages.find(({ parts }) => parts.includes(outerCall));
     return activitySources(caller ? handleOf(caller, outerCall) : handle, "", activity);
   });
-
-/** A shell command that was run. */
-export interface Run {
-  /** The first seq of its exchange. */
-  readonly seq: number;
-  /** The handle of its output. */
-  readonly handle: string;
-  readonly command: string;
-  readonly text: string;
-  readonly failed: boolean;
-  /** Whether it is really a tool call that is being treated as a command. */
-  readonly isAction?: boolean;
-}
-
-export function runsIn({ messages, outputs, answers }: DigestExchange): Run[] {
-  const [first] = messages;
-  if (!first) return [];
-  const { seq, parts } = first;
-  if (answers !== undefined) {
-    const [text, activity] = [textOf(parts), shellActivity(answers)];
-    const wasRun = activity.kind === "command" && !isTyped(first, answers);
-    return wasRun ? [{ seq, handle: `#${seq}`, command: answers, text, failed: looksFailed(text, activity) }] : [];
-  }
-  return outputs.flatMap(({ handle, text, failed, activity: { kind, command } }) =>
-    command !== undefined && kind === "command" && !wasNotRun(text) ? { seq, handle, command, text, failed } : [],
-  );
-}

@@ -1,5 +1,5 @@
 /** A block in tags, or the text between two such blocks. */
-export interface Block {
+interface Block {
   readonly tag?: string;
   /** The block's text, including its tags. */
   readonly text: string;

@@ -8,7 +8,7 @@ import { rulesFileKey } from "./rules-files.js";
 import { splitBlocks } from "./tagged-text.js";
 
 /** A text part in the user's role, split by who wrote it. */
-export interface UserPart {
+interface UserPart {
   readonly part: TextPart;
   /** What the user typed. A line with only `>` marks where other text was removed. */
   readonly typed: string;

@@ -39,15 +39,16 @@ export function writeContent<P extends Part>(
 export const userSideRole = (parts: readonly Part[]): Role =>
   parts.length > 0 && parts.every(isResult) ? "tool" : "user";
 
-export const argumentsOf = (call: CallPart): unknown => wellFormed(tryParseJson(call.arguments)) ?? {};
+export const parseArguments = (call: CallPart): unknown => wellFormed(tryParseJson(call.arguments)) ?? {};
 
 export const freeformArguments = (input: string): string => JSON.stringify({ input });
-export const freeformInput = (call: CallPart): string => stringOf(objectOf(argumentsOf(call)).input) ?? call.arguments;
+export const freeformInput = (call: CallPart): string =>
+  stringOf(objectOf(parseArguments(call)).input) ?? call.arguments;
 
 /** Arguments that should be JSON text, though some clients keep them parsed or leave them out. */
 export const argumentsText = (value: unknown): string => stringOf(value) ?? toJsonText(value ?? {});
 
-export function kindOf(mediaType: string | undefined, fallback: MediaKind = "document"): MediaKind {
+export function toMediaKind(mediaType: string | undefined, fallback: MediaKind = "document"): MediaKind {
   const kind = mediaType?.split("/")[0];
   return kind === "image" || kind === "audio" || kind === "video" ? kind : fallback;
 }
@@ -58,7 +59,7 @@ export const DATA_URL = /^data:([^;,]{0,100})(?:;[^;,]{1,100}){0,4};base64,/;
 export function mediaAt(url: string | undefined, kind: MediaKind): MediaPart {
   const match = DATA_URL.exec(url ?? "");
   if (!url || !match) return { type: "media", kind, url };
-  return { type: "media", kind: kindOf(match[1], kind), mediaType: match[1], data: url.slice(match[0].length) };
+  return { type: "media", kind: toMediaKind(match[1], kind), mediaType: match[1], data: url.slice(match[0].length) };
 }
 
 export function inlineText(text: string): MediaPart {
@@ -78,7 +79,7 @@ export function textOfMedia({ mediaType, data }: MediaPart): string | undefined 
     : new TextDecoder("utf-8", { ignoreBOM: true }).decode(Buffer.from(data, "base64"));
 }
 
-export const urlOf = ({ data, mediaType, url }: MediaPart): string | undefined =>
+export const toMediaUrl = ({ data, mediaType, url }: MediaPart): string | undefined =>
   data === undefined ? url : `data:${mediaType};base64,${data}`;
 
 export const isOnWeb = (media: MediaPart): boolean => /^https?:/i.test(media.url ?? "");

@@ -33,17 +33,17 @@ const MAX_WORDING_CHARS = 4000;
  * The text of an error, wherever an SDK, a gateway or the provider put it. It leaves out any request that the error
  * echoes.
  */
-function wordingOf(error: unknown, depth = 0): string[] {
+function collectErrorText(error: unknown, depth = 0): string[] {
   if (typeof error === "string") return [head(error, MAX_WORDING_CHARS)];
   if (typeof error !== "object" || depth > MAX_NESTING) return [];
-  if (isList(error)) return error.slice(0, MAX_ITEMS).flatMap((item) => wordingOf(item, depth + 1));
+  if (isList(error)) return error.slice(0, MAX_ITEMS).flatMap((item) => collectErrorText(item, depth + 1));
   const fields = objectOf(error);
   return [
     ...WORDING_FIELDS.flatMap((key) =>
       listOf(fields[key]).map((value) => `${key}=${head(scalarText(value), MAX_WORDING_CHARS)}`),
     ),
     ...[...NESTING_FIELDS.map((key) => fields[key]), objectOf(fields.metadata).raw].flatMap((inner) =>
-      wordingOf(inner, depth + 1),
+      collectErrorText(inner, depth + 1),
     ),
   ];
 }
@@ -65,7 +65,7 @@ export function stoppedAtWindow(reply: JsonObject, depth = 0): boolean {
  */
 export function readRefusal(error: unknown): Refusal {
   if (stoppedAtWindow(objectOf(error))) return { kind: "overflow" };
-  const wording = unescapeAscii(wordingOf(error).join("\n"));
+  const wording = unescapeAscii(collectErrorText(error).join("\n"));
   const hasStatus = (status: number) => [...wording.matchAll(STATUS)].some(([, found]) => found === `${status}`);
   if (hasStatus(429) || RATE_LIMIT.test(wording)) return { kind: "rate_limit" };
   return hasStatus(413) || saysOverflow(wording) ? { kind: "overflow", ...readFigures(wording) } : { kind: "other" };

@@ -24,7 +24,7 @@ export function checkLength(history: { readonly length: number }): void {
   if (history.length > MAX_MESSAGES)
     throw new ThreadfoldError(
       "too_large",
-      `The history has ${formatCount(history.length)} messages, and the limit is ${formatCount(MAX_MESSAGES)}. Split it up.`,
+      `The history has ${formatCount(history.length)} messages, and the limit is ${formatCount(MAX_MESSAGES)}. Split it into several conversations.`,
     );
 }
 

@@ -3,7 +3,7 @@
 import { partHandle } from "../core/handles.js";
 import { type Message, textPart } from "../core/message.js";
 import { defusing } from "../core/tags.js";
-import { abbreviate, oneLine } from "../core/text.js";
+import { abbreviate, backticksAround, oneLine } from "../core/text.js";
 import { formatDate } from "../core/time.js";
 import { DIGEST_TAG, safeName } from "../digest/frame.js";
 import { partText } from "../search/message-text.js";
@@ -50,7 +50,7 @@ const LABELS: Readonly<Record<Speaker, string>> = {
 
 /** Wraps `text` in more backticks than it contains in a row, so that the data cannot end its own quotation. */
 function asData(text: string): string {
-  const marks = "`".repeat(1 + (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0));
+  const marks = backticksAround(text, 1);
   return `${marks} ${text} ${marks}`;
 }
 

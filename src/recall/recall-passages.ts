@@ -10,7 +10,7 @@ import { findHits, type HitsRequest, isShown } from "./find-hits.js";
 import type { RecallSource } from "./source.js";
 import type { Steps } from "./steps.js";
 
-export interface RecallRequest extends HitsRequest {
+interface RecallRequest extends HitsRequest {
   /** The histories to search, starting with the request's own. */
   readonly sources: readonly RecallSource[];
   /** The most tokens for all the passages together, including their labels. */

@@ -32,7 +32,7 @@ const MOST_WORDS = 0.65;
 
 type HasTerm = (term: Term) => boolean;
 
-export interface Evidence {
+interface Evidence {
   readonly weights: TermWeights;
   readonly rarestWeight: number;
   /** The terms of the messages just before the question. */

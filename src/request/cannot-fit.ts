@@ -19,7 +19,7 @@ export function promptTooLarge(fixedTokens: number, budget: number): ThreadfoldE
 export function tailTooLarge(tailTokens: number, room: number): ThreadfoldError {
   return new ThreadfoldError(
     "cannot_fit",
-    `The tail takes ${formatCount(tailTokens)} tokens, but the budget leaves ${formatCount(room)} after the system prompt and tools. Shorten it.`,
+    `The tail takes ${formatCount(tailTokens)} tokens, but the budget leaves ${formatCount(room)} after the system prompt and tools. Shorten the tail or raise the budget.`,
   );
 }
 
@@ -42,7 +42,7 @@ function explainCause(state: PlanState, settings: PlanSettings): string {
         : isFromUser(message)
           ? "the latest user message"
           : "part of the newest exchange";
-  return `The largest piece is ${handleOf(message, part)}, ${what}, at ${formatCount(meter.part(part))}. Raise the budget.`;
+  return `The largest piece is ${handleOf(message, part)}, ${what}, at ${formatCount(meter.part(part))} tokens. Raise the budget.`;
 }
 
 /** The error for a context that is still too large after every allowed cut. It names what takes the space. */

@@ -1,18 +1,18 @@
-import { finishedTurnSizes, growthOf } from "../compaction/growth.js";
+import { finishedTurnSizes, predictGrowth } from "../compaction/growth.js";
 import type { BuiltRequest } from "./build-request.js";
 import type { ReportedUsage } from "./drift.js";
 
 /**
  * A compaction is near if, after `lookahead` more turns, less than the share `safetyMargin` of the room would be free.
  */
-export interface Horizon {
+interface Horizon {
   readonly lookahead: number;
   readonly safetyMargin: number;
 }
 
 export const HORIZON: Horizon = { lookahead: 3, safetyMargin: 0.15 };
 
-export interface Outlook {
+interface Outlook {
   readonly tokens: number;
   readonly growthPerTurn: number;
   /** How many more turns fit. It need not be a whole number. */
@@ -30,7 +30,7 @@ export function findOutlook(
   { lookahead, safetyMargin }: Horizon,
 ): Outlook {
   const project = (tokens: number, sizes: readonly number[]): Outlook => {
-    const [free, growthPerTurn] = [report.budget - tokens, growthOf(sizes)];
+    const [free, growthPerTurn] = [report.budget - tokens, predictGrowth(sizes)];
     const turnsLeft = growthPerTurn > 0 ? free / growthPerTurn : Number.POSITIVE_INFINITY;
     return {
       tokens,

@@ -1,7 +1,7 @@
 import type { Exchange } from "../compaction/exchange.js";
 import type { PlanSettings } from "../compaction/settings.js";
 import type { JsonObject } from "../core/json.js";
-import { isSetting, type Message, promptLength, textOf } from "../core/message.js";
+import { isSetting, type Message, promptLength } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import { type OfferedTool, writeRecallHint } from "../digest/recall-hint.js";
 import { repairAroundPrograms } from "../formats/repair/index.js";
@@ -14,11 +14,8 @@ import { type RepairedHistory, repairAndGroup } from "./repair-history.js";
 import type { Route } from "./route.js";
 import type { RequestSettings } from "./settings.js";
 import type { RequestState } from "./state.js";
-import { findSteadyRoom } from "./steady-room.js";
+import { chooseRoom } from "./steady-room.js";
 import { stripThinking } from "./thinking.js";
-
-/** A prompt that leaves next to no room must not lose any of it. */
-const MIN_STEADY_SHARE = 0.8;
 
 /** A history that is ready for the planner, with the room that the prompt and tools leave for it. */
 export interface PreparedHistory {
@@ -108,13 +105,7 @@ export function prepareHistory(
   const bodyTokens = meter.envelopeTotal(envelope);
   const fixedTokens = bodyTokens + sum(repaired.prompt, meter.message);
   if (fixedTokens > budget) throw promptTooLarge(fixedTokens, budget);
-  const room = budget - fixedTokens;
-  // A history that fits is never cut, however narrowly it fits. A history with recorded cuts may contain placeholders
-  // for large values, so counting it would be wrong.
-  const hasCuts = decisions?.checkpoint !== undefined || Boolean(decisions?.clips?.size);
-  const needsCuts = hasCuts || sum(repaired.exchanges, ({ messages }) => sum(messages, meter.message)) > room;
-  const prompt = [...envelope.system, ...repaired.prompt.map(({ parts }) => textOf(parts))];
-  const steadyRoom = needsCuts ? findSteadyRoom(budget, fixedTokens, prompt, meter) : room;
+  const room = chooseRoom({ budget, fixedTokens, system: envelope.system, repaired, decisions, meter });
   const recorded = decisions?.checkpoint?.recallTool;
   const recallTool = findRecallTool({ route, messages: given, hasThread: thread !== undefined, recorded });
   return {
@@ -131,7 +122,7 @@ export function prepareHistory(
     thread,
     recallTool,
     settings: {
-      room: steadyRoom > room * MIN_STEADY_SHARE ? steadyRoom : room,
+      room,
       policy,
       meter,
       limits: rules,

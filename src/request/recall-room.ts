@@ -55,7 +55,7 @@ export function findShown({ folded, slots, digest, recalled }: PlanState, ask: S
   };
 }
 
-export interface BlockRoom {
+interface BlockRoom {
   /** The tokens available for passages, after the block's own wrapper. */
   readonly maxTokens: number;
   fits(block: RecallBlock): boolean;

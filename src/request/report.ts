@@ -43,10 +43,7 @@ export interface Change {
 export interface Report {
   /** The format of the fitted request. */
   readonly format: Format;
-  /**
-   * The model that the tokens were counted for. Absent if no model was named, in which case the o200k tokenizer is
-   * used.
-   */
+  /** The model that the tokens were counted for. Absent if none was named: counts then default to plain o200k. */
   readonly model?: string;
   /** The most input tokens that the request was allowed. */
   readonly budget: number;

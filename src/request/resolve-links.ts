@@ -1,7 +1,9 @@
 // A part's token cost can depend on the rest of its request. A tool reference costs as much as the deferred tool that
 // it loads, and a result costs nothing if its call came from a program.
+
 import { objectOf, stringOf } from "../core/json.js";
 import type { Need, ToolDefinition } from "../core/links.js";
+import { mapItems } from "../core/map-items.js";
 import { findProgram, type Message, type Part } from "../core/message.js";
 import { oncePer } from "../core/once.js";
 import { copyValue, sameValue } from "../core/values.js";
@@ -21,12 +23,6 @@ const lastResolved = new WeakMap<Entry, Entry>();
 const copyTool = oncePer(({ name, description, parameters }: ToolDefinition): ToolDefinition => {
   return { name, description, parameters: parameters && objectOf(copyValue(parameters)) };
 });
-
-/** Like `list.map`, but returns `list` itself if no item changed. */
-function mapOrKeep<T>(list: readonly T[], change: (item: T) => T): readonly T[] {
-  const changed = list.map(change);
-  return changed.every((item, at) => item === list[at]) ? list : changed;
-}
 
 /** The names of the request's own tools and MCP servers, or `undefined` if the caller gave only a history. */
 function listDeclared({ model, tools, hostedTools }: Envelope): ReadonlySet<string> | undefined {
@@ -50,7 +46,7 @@ function createResolver(
   };
   const programs = new Map<string, Need | undefined>();
   const withTools = <P extends Part>(part: P): P => {
-    const provides = mapOrKeep(part.provides ?? [], (link) => {
+    const provides = mapItems(part.provides ?? [], (link) => {
       const tool = link.kind === "tool" && !link.loads ? deferred.get(link.id) : undefined;
       return tool ? { ...link, loads: copyTool(tool) } : link;
     });
@@ -59,12 +55,12 @@ function createResolver(
   const resolve = (part: Part): Part => {
     if (part.type === "call") programs.set(part.id, findProgram(part));
     if (part.type !== "result") return withTools(withDefinition(part));
-    const [content, program] = [mapOrKeep(part.content, withTools), programs.get(part.id)];
+    const [content, program] = [mapItems(part.content, withTools), programs.get(part.id)];
     const result = withTools(content === part.content ? part : { ...part, content });
     return program && !findProgram(part) ? { ...result, needs: [{ kind: "program", id: program.id }] } : result;
   };
   return (message) => {
-    const parts = mapOrKeep(message.parts, resolve);
+    const parts = mapItems(message.parts, resolve);
     return parts === message.parts ? message : { ...message, parts };
   };
 }
@@ -80,7 +76,7 @@ export function resolveLinks(entries: readonly Entry[], envelope: Envelope): rea
   const deferred = new Map(declared.filter((tool) => tool.deferred).map((tool) => [tool.name, tool]));
   const names = listDeclared(envelope);
   const [resolveOriginal, resolveMessage] = [createResolver(deferred, names), createResolver(deferred, names)];
-  return mapOrKeep(entries, (entry) => {
+  return mapItems(entries, (entry) => {
     const [original, message] = [resolveOriginal(entry.original), resolveMessage(entry.message)];
     if (original === entry.original && message === entry.message) return entry;
     const known = lastResolved.get(entry);

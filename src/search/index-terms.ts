@@ -1,5 +1,6 @@
 // Turns a text into the terms that it is indexed by. Terms are chosen here and passed on as numbers. So every back end
 // finds the same things in every language, and no text can act as an operator in a query.
+import { fnv1a } from "../core/hash-line.js";
 import { addCompound, COMPOUND, rememberWords } from "./terms.js";
 
 /** Raise it whenever a message would be indexed differently. Stored indexes are then rebuilt. */
@@ -13,15 +14,8 @@ export type Term = number;
 
 export const isFragment = (term: Term): boolean => (term & 1) === 0;
 
-/** FNV-1a. */
-function hash(text: string): number {
-  let value = 0x811c9dc5;
-  for (let at = 0; at < text.length; at++) value = Math.imul(value ^ text.charCodeAt(at), 0x01000193);
-  return value;
-}
-
-const wordTerm = (word: string): Term => (hash(word) << 1) | 1;
-const fragmentTerm = (fragment: string): Term => hash(fragment) << 1 || 2;
+const wordTerm = (word: string): Term => (fnv1a(word) << 1) | 1;
+const fragmentTerm = (fragment: string): Term => fnv1a(fragment) << 1 || 2;
 
 /** In Latin script, a word's start matches its inflections, and its end matches the last part of a compound. */
 const LATIN = /^[a-z]+$/;

@@ -109,7 +109,7 @@ export function weighTerms(terms: readonly Term[], matches: readonly Matches[], 
 }
 
 /** Limits how many postings are scored, so that the work does not grow with the thread. */
-export interface ScoringLimits {
+interface ScoringLimits {
   /**
    * A term with this many postings is common. It adds to messages that rarer terms found, and by itself finds only its
    * `newest`.

@@ -21,7 +21,7 @@ function unwrap(text: string, depth = 0): string[] {
 }
 
 /** Whether one text of a result is an answer of the recall tool. */
-export const isRecallText = (text: string): boolean => unwrap(text).length > 0;
+const isRecallText = (text: string): boolean => unwrap(text).length > 0;
 
 /** The answers in `result`, each as the tool wrote it. A script may print several, among other things. */
 export const recallAnswersIn = ({ content }: ResultPart): string[] =>

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { messageOf, ThreadfoldError } from "../core/errors.js";
 import type { Format } from "../formats/codec.js";
 import { Meter } from "./meter.js";
-import { profileOf } from "./profiles.js";
+import { chooseProfile } from "./profiles.js";
 import { type CountText, loadTokenizer } from "./tokenizer.js";
 
 function guardCounter(counter: CountText): CountText {
@@ -23,7 +23,7 @@ export async function loadMeter(
   format: Format | undefined,
   counter: CountText | undefined,
 ): Promise<Meter> {
-  const profile = profileOf(model, format === "anthropic" ? format : format === "gemini" ? "google" : "openai");
+  const profile = chooseProfile(model, format === "anthropic" ? format : format === "gemini" ? "google" : "openai");
   return counter
     ? new Meter({ ...profile, ratio: 1 }, guardCounter(counter))
     : new Meter(profile, await loadTokenizer());

@@ -3,7 +3,7 @@ import { sum } from "../core/sum.js";
 import { copyValue, sameValue } from "../core/values.js";
 import type { Envelope, Tool } from "../formats/codec.js";
 import { textOfMedia } from "../formats/parts.js";
-import { pagesOf } from "./document-pages.js";
+import { findPageCount } from "./document-pages.js";
 import type { Profile } from "./profiles.js";
 import { recordingTokens } from "./recordings.js";
 import type { CountText } from "./tokenizer.js";
@@ -145,6 +145,6 @@ export class Meter {
     if (media.kind === "image") return this.#profile.image(media);
     if (media.kind !== "document") return recordingTokens(media, media.kind);
     const text = textOfMedia(media);
-    return text === undefined ? pagesOf(media) * this.#profile.perPage : this.text(text);
+    return text === undefined ? findPageCount(media) * this.#profile.perPage : this.text(text);
   }
 }

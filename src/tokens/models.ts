@@ -70,7 +70,7 @@ export interface SourcedBudget {
   readonly budgetSource: BudgetSource;
 }
 
-export interface BudgetInputs {
+interface BudgetInputs {
   readonly model: string | undefined;
   readonly window: number | undefined;
   readonly maxOutputTokens: number | undefined;
@@ -100,7 +100,7 @@ function subtractReserve(window: number, vendor: Vendor | undefined, maxOutputTo
   if (reserve < window) return window - reserve;
   throw new ThreadfoldError(
     "invalid_config",
-    `The output limit of ${formatCount(reserve)} tokens leaves no room in a window of ${formatCount(window)}. Lower it, or give a budget.`,
+    `The output limit of ${formatCount(reserve)} tokens leaves no room in a window of ${formatCount(window)}. Lower the request's output limit, or give a budget.`,
   );
 }
 

@@ -94,7 +94,7 @@ const OTHER_RATIO = 1.2;
  * With no model, text is counted as plain o200k, and images cost what the newest models of the vendor `fallback`
  * charge.
  */
-export function profileOf(model: string | undefined, fallback: Vendor): Profile {
+export function chooseProfile(model: string | undefined, fallback: Vendor): Profile {
   const vendor = vendorOf(model);
   if (model !== undefined && vendor) return PROFILES[vendor](model);
   return { ...PLAIN, ratio: model === undefined ? 1 : OTHER_RATIO, image: PROFILES[fallback]("").image };

@@ -3,7 +3,7 @@ import { bareName, readVersion } from "../formats/model-names.js";
 import { type Catalog, loadCatalog } from "./catalog.js";
 import { KNOWN_WINDOWS, MISTRAL } from "./known-windows.js";
 
-export type FoundWindow =
+type FoundWindow =
   | { readonly kind: "model"; readonly window: number }
   | { readonly kind: "inherited"; readonly window: number; readonly from: string };
 

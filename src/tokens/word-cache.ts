@@ -23,11 +23,11 @@ function learnKind(code: number): number {
   return kind;
 }
 
-const kindOf = (code: number): number => kinds[code] || learnKind(code);
+const classifyCharacter = (code: number): number => kinds[code] || learnKind(code);
 
 /** Whether the space at `at` starts a word. In a run of spaces, the last belongs to what follows it. */
 const opensWord = (text: string, at: number): boolean =>
-  at + 1 < text.length && (kindOf(text.charCodeAt(at + 1)) & (SPACE | NEWLINE)) === 0;
+  at + 1 < text.length && (classifyCharacter(text.charCodeAt(at + 1)) & (SPACE | NEWLINE)) === 0;
 
 /** A row holds a word's length, its count and its characters, and fills one CPU cache line. The table takes 4 MB. */
 const ROW_BITS = 16;
@@ -63,7 +63,7 @@ export function cachingWords(count: CountText): CountText {
     let enders = 0;
     for (let at = 0; at < text.length; at++) {
       const code = text.charCodeAt(at);
-      const kind = kindOf(code);
+      const kind = classifyCharacter(code);
       if (kind & enders || (kind === SPACE && at > from && opensWord(text, at))) {
         tokens += countWord(text, from, at, hash);
         from = at;

@@ -11,7 +11,7 @@ function valuePerToken({ worths, position, roughTokens }: Passage, seen: Readonl
   return (unseen * decay("excerpt", now - position)) / roughTokens;
 }
 
-export interface PassageChoice {
+interface PassageChoice {
   readonly maxTokens: number;
   readonly now: number;
   /** The keys of the lines that the model can see. The lines of each chosen passage are added to this set. */

@@ -46,7 +46,7 @@ const STATEMENT_WEIGHT = 1.8;
  */
 const LOOSE_WEIGHT = 1.5;
 
-export interface Correction {
+interface Correction {
   readonly earlier: Note;
   readonly later: Note;
 }

@@ -27,7 +27,7 @@ export interface Utterance {
 const withName = (role: string, name: string | undefined): string =>
   name && safeName(name) === name ? `${role} ${name}` : role;
 
-function attachmentOf(part: Part): string[] {
+function describeAttachment(part: Part): string[] {
   if (part.type === "media") return [part.filename ? `${part.kind} ${safeName(part.filename)}` : part.kind];
   return part.type === "opaque" || (isText(part) && part.isAttachment) ? ["document"] : [];
 }
@@ -36,7 +36,7 @@ function userUtterance(message: Message, { position, answers }: DigestExchange):
   const parts = userParts(message, answers);
   const typed = parts.flatMap((part) => part.typed || []).join("\n");
   const pasted = parts.flatMap((part) => part.pasted || []).join("\n");
-  const attached = [...new Set(message.parts.flatMap(attachmentOf))].slice(0, 3).join(", ");
+  const attached = [...new Set(message.parts.flatMap(describeAttachment))].slice(0, 3).join(", ");
   const label = `${withName("user", message.name)}${attached && ` (attached: ${attached})`}`;
   if (typed + pasted !== "") return [{ kind: "user", seq: message.seq, label, text: typed, pasted, position }];
   const text = textOf(

@@ -71,7 +71,7 @@ export function userWeight(sentence: AnalyzedSentence, reception: Reaction, forc
 }
 
 /** What surrounds a reply in its turn. */
-export interface ReplyContext {
+interface ReplyContext {
   readonly endsTurn: boolean;
   /** The conversation is an agent at work, and not only a chat. */
   readonly isInWork: boolean;

@@ -3,8 +3,9 @@ import { head } from "../../core/text.js";
 import { bareCommand } from "../../tools/activity.js";
 import { mayBeAction } from "../../tools/effects.js";
 import { type Output, wasNotRun } from "../../tools/outputs.js";
+import { cleanOutput } from "../clean-output.js";
 import { safeName, shortLine, toolQuote } from "../frame.js";
-import { cleanOutput, type Run } from "../sources.js";
+import type { Run } from "../runs.js";
 
 /** A command or an action that failed, and has not been seen to succeed since. */
 export interface Failure {

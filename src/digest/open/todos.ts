@@ -27,7 +27,7 @@ const CHECKBOX = /^\W{0,6}\[([ xX-])\] (.+)/;
 const WORK_KEY = /todo|task|step|plan|checklist/i;
 const TODO_TOOL = /\b(todos?|to do|tasks?|plan|checklist)\b|todo/;
 
-const fieldOf = (item: JsonObject, key: RegExp): string | undefined => {
+const findField = (item: JsonObject, key: RegExp): string | undefined => {
   const found = Object.entries(item).find(([name]) => key.test(name));
   return found && scalarText(found[1]);
 };
@@ -39,9 +39,9 @@ interface Item {
 }
 
 const readItem = (item: JsonObject): Item => ({
-  id: fieldOf(item, ID_KEY),
-  text: fieldOf(item, TEXT_KEY),
-  status: fieldOf(item, STATUS_KEY),
+  id: findField(item, ID_KEY),
+  text: findField(item, TEXT_KEY),
+  status: findField(item, STATUS_KEY),
 });
 
 /** The list in a call's arguments: objects with a status, or lines with checkboxes. */

@@ -7,11 +7,13 @@ import { questionsIn } from "../../tools/call-purpose.js";
 import { commandEffect, isKnownAction, mayBeAction } from "../../tools/effects.js";
 import { argumentsOf } from "../../tools/inner-calls.js";
 import { type Output, wasNotRun } from "../../tools/outputs.js";
+import { cleanOutput } from "../clean-output.js";
 import { type Section, safeName, shortLine, toolQuote } from "../frame.js";
 import type { DigestExchange } from "../input.js";
 import { LEFT_RUNNING } from "../open/jobs.js";
 import { isTodoCall } from "../open/todos.js";
-import { cleanOutput, type Run, runsIn, VALUE_CHARS } from "../sources.js";
+import { type Run, runsIn } from "../runs.js";
+import { VALUE_CHARS } from "../sources.js";
 
 /** A call that changed something outside the conversation, such as a message sent, a commit or a payment. */
 export interface Action {

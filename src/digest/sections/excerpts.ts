@@ -23,7 +23,7 @@ const measure = oncePer((passage: Passage, meter: Meter) => ({
 
 const namesIn = oncePer(({ lines }: Passage) => findNames(lines.join("\n")));
 
-export interface Excerpts {
+interface Excerpts {
   readonly section: Section;
   readonly tokens: number;
   readonly names: readonly string[];

@@ -36,7 +36,7 @@ function commonFolder(files: readonly FileNote[]): string {
   return best.folder;
 }
 
-export interface FileLine {
+interface FileLine {
   readonly file: FileNote;
   readonly line: string;
   /** The folder that "…" abbreviates in the line. Empty if the path is written in full. */

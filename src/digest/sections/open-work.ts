@@ -3,7 +3,7 @@ import type { DigestExchange } from "../input.js";
 import { actionAsRun, type Failure, failureLine, updateFailures } from "../open/failures.js";
 import { type Job, jobLine, updateJobs, withReport } from "../open/jobs.js";
 import { type Todo, todoLine, updateTodos } from "../open/todos.js";
-import { runsIn } from "../sources.js";
+import { runsIn } from "../runs.js";
 import { isTyped } from "../user-text.js";
 
 /** The to-do items, background jobs and failures that are still open. */

@@ -5,7 +5,8 @@ import type { Tool } from "../codec.js";
 import { findProvisions, readCaller, readCitations, readFoundTools } from "../links.js";
 import { vendorOf } from "../model-names.js";
 
-export const optionsOf = (raw: JsonObject): JsonObject[] => Object.values(objectOf(raw.providerOptions)).map(objectOf);
+export const listProviderOptions = (raw: JsonObject): JsonObject[] =>
+  Object.values(objectOf(raw.providerOptions)).map(objectOf);
 
 export function readNeeds(raw: JsonObject): Need[] {
   return Object.entries(objectOf(raw.providerOptions)).flatMap(([provider, options]) => {
@@ -16,7 +17,7 @@ export function readNeeds(raw: JsonObject): Need[] {
 
 /** The tools that a system message or a result adds. The SDK looks each up by name among the request's own. */
 export function readAddedTools(raw: JsonObject): Provision[] {
-  return optionsOf(raw)
+  return listProviderOptions(raw)
     .flatMap(({ toolChanges, additionalTools }) => [
       ...findProvisions(listOf(toolChanges)),
       ...readFoundTools(additionalTools),
@@ -50,7 +51,7 @@ export function readDeferral(tool: JsonObject, deferring: readonly string[]): Pi
 
 /** `tool` without the `deferLoading` options that will be ignored, for a body that names its model but not the API. */
 export function withoutIgnoredDeferral(tool: JsonObject, deferring: readonly string[]): JsonObject {
-  if (!optionsOf(tool).some(({ deferLoading }) => deferLoading)) return tool;
+  if (!listProviderOptions(tool).some(({ deferLoading }) => deferLoading)) return tool;
   const options = Object.entries(objectOf(tool.providerOptions)).map(([provider, own]) => [
     provider,
     deferring.includes(provider) ? own : without(objectOf(own), "deferLoading"),
@@ -60,4 +61,4 @@ export function withoutIgnoredDeferral(tool: JsonObject, deferring: readonly str
 
 /** Whether the provider stores the history, in which case the prompt may contain only what is new. */
 export const continuesOnServer = (options: JsonObject): boolean =>
-  optionsOf(options).some(({ previousResponseId, conversation }) => previousResponseId || conversation);
+  listProviderOptions(options).some(({ previousResponseId, conversation }) => previousResponseId || conversation);

@@ -6,8 +6,8 @@ import { isServerResult, readServerResult } from "../anthropic/server-result.js"
 import type { ParsedMessage } from "../codec.js";
 import { expectContent, expectObject, expectRole, expectString, readContent, readEach, readText } from "../expect.js";
 import { findProvisions, needsCall, readFoundTools, readMentions, withLinks } from "../links.js";
-import { inlineText, kindOf, mediaAt, opaquePart, settingsPart } from "../parts.js";
-import { optionsOf, readAddedTools, readNeeds } from "./provider-options.js";
+import { inlineText, mediaAt, opaquePart, settingsPart, toMediaKind } from "../parts.js";
+import { listProviderOptions, readAddedTools, readNeeds } from "./provider-options.js";
 
 const ROLES = ["system", "user", "assistant", "tool"] as const;
 const SIGNATURE_FIELDS = ["signature", "redactedData", "reasoningEncryptedContent", "thoughtSignature"];
@@ -25,7 +25,7 @@ function readSystem(raw: JsonObject, path: string): Part[] {
   const [first, ...rest] = readContent(raw.content, `${path}.content`, readPart);
   const links = withLinks([], readAddedTools(raw));
   if (raw.content !== "") return first ? [{ ...first, ...links }, ...rest] : [];
-  const changesTools = optionsOf(raw).some(({ toolChanges }) => toolChanges);
+  const changesTools = listProviderOptions(raw).some(({ toolChanges }) => toolChanges);
   return [{ ...settingsPart(raw), ...links, isSetting: !changesTools }];
 }
 
@@ -33,14 +33,14 @@ function readSystem(raw: JsonObject, path: string): Part[] {
  * A part with an item id counts as signed, because it is sent as a reference and an edit would never reach the model.
  * Calls are the exception.
  */
-function signatureOf(raw: JsonObject): string | undefined {
-  const options = optionsOf(raw);
+function readSignature(raw: JsonObject): string | undefined {
+  const options = listProviderOptions(raw);
   const signature = options.flatMap((option) => SIGNATURE_FIELDS.map((key) => stringOf(option[key]))).join("");
   return signature || (raw.type !== "tool-call" && options.some((option) => option.itemId) ? "" : undefined);
 }
 
 function readPart(raw: JsonObject, path: string): Part {
-  const signature = signatureOf(raw);
+  const signature = readSignature(raw);
   switch (raw.type) {
     case "reasoning":
       return { type: "reasoning", text: stringOf(raw.text) ?? "", signature, raw };
@@ -50,7 +50,7 @@ function readPart(raw: JsonObject, path: string): Part {
       if (raw.providerExecuted)
         return { ...opaquePart(raw), ...withLinks(needs, [{ kind: "approval", id: ANY_ID }]), id };
       const name = expectString(raw.toolName, `${path}.toolName`);
-      const async = optionsOf(raw).some((options) => options.async === true);
+      const async = listProviderOptions(raw).some((options) => options.async === true);
       const input = toJsonText(raw.input ?? {});
       return { type: "call", id, name, arguments: input, signature, async, ...withLinks(needs), raw };
     }
@@ -71,7 +71,7 @@ function readPart(raw: JsonObject, path: string): Part {
 
 /** OpenAI's compaction is a custom part, and Anthropic's is a text part. */
 const isCompaction = (raw: JsonObject): boolean =>
-  scalarText(raw.kind).endsWith(".compaction") || optionsOf(raw).some(({ type }) => type === "compaction");
+  scalarText(raw.kind).endsWith(".compaction") || listProviderOptions(raw).some(({ type }) => type === "compaction");
 
 function readProviderResult(raw: JsonObject): Part {
   const { value } = objectOf(raw.output);
@@ -84,7 +84,7 @@ function readProviderResult(raw: JsonObject): Part {
   return {
     ...opaquePart(raw),
     ...withLinks([...needsCall(raw.toolCallId), ...readNeeds(raw)], provides),
-    editable: signatureOf(raw) === undefined,
+    editable: readSignature(raw) === undefined,
     stub: scalarText(raw.toolCallId).startsWith("srvtoolu_") ? { ...raw, output: error } : undefined,
   };
 }
@@ -120,13 +120,13 @@ function readContentPart(raw: JsonObject, path: string): Content {
   if (!/^(image|file|media)(-|$)/.test(scalarText(raw.type)))
     return { ...opaquePart(raw), ...withLinks([], findProvisions(raw)), id: stringOf(raw.toolCallId ?? raw.id) };
   const mediaType = stringOf(raw.mediaType);
-  const kind = kindOf(mediaType, scalarText(raw.type).startsWith("image") ? "image" : "document");
+  const kind = toMediaKind(mediaType, scalarText(raw.type).startsWith("image") ? "image" : "document");
   const media = readSource(raw.image ?? raw.data ?? raw.url, kind);
   const fullType = mediaType && /^[^/]+\/[^*]/.test(mediaType) ? mediaType : undefined;
   return {
     ...media,
     ...withLinks([], media.kind === "document" ? [{ kind: "document", id: readTitle(raw) }] : []),
-    mediaType: media.mediaType ?? fullType ?? imageTypeOf(media),
+    mediaType: media.mediaType ?? fullType ?? detectImageType(media),
     filename: stringOf(raw.filename),
     raw,
   };
@@ -149,6 +149,6 @@ function readSource(source: unknown, kind: MediaKind): MediaPart {
 /** The SDK allows an image with no media type, so the type is recognised from these first bytes, in base64. */
 const IMAGE_TYPES = Object.entries({ iVBOR: "image/png", "/9j/": "image/jpeg", R0lG: "image/gif", UklG: "image/webp" });
 
-function imageTypeOf({ kind, data }: MediaPart): string | undefined {
+function detectImageType({ kind, data }: MediaPart): string | undefined {
   return kind === "image" ? IMAGE_TYPES.find(([start]) => data?.startsWith(start))?.[1] : undefined;
 }

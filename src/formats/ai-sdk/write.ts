@@ -9,7 +9,7 @@ import {
   type Role,
   textOf,
 } from "../../core/message.js";
-import { argumentsOf, isOnWeb, unlessUnchanged, writeContent } from "../parts.js";
+import { isOnWeb, parseArguments, unlessUnchanged, writeContent } from "../parts.js";
 
 export function accepts(media: MediaPart, role: Role): boolean {
   const hasType = media.kind === "image" || media.mediaType !== undefined;
@@ -32,7 +32,7 @@ const writePart: (part: Part) => JsonObject = unlessUnchanged((part) => {
     case "reasoning":
       return { ...part.raw, type: part.type, text: part.text };
     case "call":
-      return { ...part.raw, type: "tool-call", toolCallId: part.id, toolName: part.name, input: argumentsOf(part) };
+      return { ...part.raw, type: "tool-call", toolCallId: part.id, toolName: part.name, input: parseArguments(part) };
     case "result":
       return { ...part.raw, type: "tool-result", toolCallId: part.id, toolName: part.name, output: writeOutput(part) };
     case "media": {

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../core/json.js";
 import type { MediaPart, Message, Part, Role } from "../../core/message.js";
-import { argumentsOf, isCommonImage, isInlinePdf, isOnWeb, unlessUnchanged, writeContent } from "../parts.js";
+import { isCommonImage, isInlinePdf, isOnWeb, parseArguments, unlessUnchanged, writeContent } from "../parts.js";
 
 export function accepts(media: MediaPart, role: Role): boolean {
   const isPdfLink = isOnWeb(media) && (media.mediaType === "application/pdf" || /\.pdf($|\?)/i.test(media.url ?? ""));
@@ -18,7 +18,7 @@ export const writeBlock: (part: Part) => JsonObject = unlessUnchanged((part) => 
     case "text":
       return { ...part.raw, type: "text", text: part.text };
     case "call":
-      return { ...part.raw, type: "tool_use", id: part.id, name: part.name, input: argumentsOf(part) };
+      return { ...part.raw, type: "tool_use", id: part.id, name: part.name, input: parseArguments(part) };
     case "result":
       return {
         ...part.raw,

@@ -12,7 +12,7 @@ import {
 } from "../../core/message.js";
 import type { Target } from "../codec.js";
 import { vendorOf } from "../model-names.js";
-import { dropped, type Repair, repairAt } from "../repair/repair.js";
+import { createReplacer, dropped, type Repair } from "../repair/repair.js";
 import { repairDocuments } from "./repair-documents.js";
 import { separateResults } from "./separate-results.js";
 
@@ -22,10 +22,7 @@ const NO_OUTPUT = "[no output]";
 const TOOL_NAME = /^[\w-]{1,64}$/;
 
 function repairBlocks(message: Message, model: string | undefined, repairs: Repair[]): Message {
-  const replace = (part: Part, fault: string, remedy: string, repaired: Part): Part => {
-    repairs.push({ ...repairAt(message, part, fault, remedy), removed: [part], added: [repaired] });
-    return repaired;
-  };
+  const replace = createReplacer(message, repairs);
   const repairContent = (part: Part): Part | undefined => {
     if (isReasoning(part) && !part.signature && vendorOf(model) === "anthropic") {
       repairs.push(dropped(message, part, "a thinking block has no signature"));
@@ -40,7 +37,7 @@ function repairBlocks(message: Message, model: string | undefined, repairs: Repa
     if (isEmptyAsGiven) return part;
     return replace(part, "a result is blank", "put a note in it", edit(part, { content: [textPart(NO_OUTPUT)] }));
   };
-  const repairStatus = (part: Part): Part => {
+  const repairStatus = (part: Part): Part | undefined => {
     const result = objectOf(part.raw?.toolResult);
     if (!isResult(part) || !(part.isError || result.status)) return part;
     const raw: JsonObject = { ...part.raw, toolResult: without(result, "status") };

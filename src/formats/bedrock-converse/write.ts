@@ -1,6 +1,6 @@
 import { isObject, type JsonObject, objectOf, tryParseJson, without } from "../../core/json.js";
 import type { Message, Part, TextPart } from "../../core/message.js";
-import { argumentsOf, unlessUnchanged } from "../parts.js";
+import { parseArguments, unlessUnchanged } from "../parts.js";
 import { writeFile } from "./files.js";
 
 export function write({ raw, role, parts }: Message): JsonObject[] {
@@ -29,7 +29,7 @@ const writeBlock: (part: Part) => JsonObject = unlessUnchanged((part) => {
     case "call":
       return {
         ...raw,
-        toolUse: { ...objectOf(raw?.toolUse), toolUseId: part.id, name: part.name, input: argumentsOf(part) },
+        toolUse: { ...objectOf(raw?.toolUse), toolUseId: part.id, name: part.name, input: parseArguments(part) },
       };
     case "result": {
       const content = part.content.map(writeBlock);

@@ -105,7 +105,7 @@ function toOllamaMessage(message: JsonObject): JsonObject {
   });
 }
 
-export interface TranslatedMessages {
+interface TranslatedMessages {
   readonly chat: readonly unknown[];
   /** How many of its calls had no id. */
   readonly madeIds: number;

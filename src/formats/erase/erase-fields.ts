@@ -1,8 +1,9 @@
-import { ERASED, eraseInFile, eraseText, mapFields, mapItems } from "../../core/erase-text.js";
+import { ERASED, eraseInFile, eraseText, mapFields } from "../../core/erase-text.js";
 import { isBytes, isList, isObject, type JsonObject, stringOf, without } from "../../core/json.js";
+import { mapItems } from "../../core/map-items.js";
 import { toBuffer } from "../../core/values.js";
 import { findMediaType } from "../bedrock-converse/files.js";
-import { wrapperOf } from "../gemini/read.js";
+import { findWrapperKey } from "../gemini/read.js";
 import { DATA_URL } from "../parts.js";
 import { BASE64, unsign } from "./signatures.js";
 
@@ -81,7 +82,7 @@ function eraseInStringField(value: string, context: FieldContext, text: string):
 
 /** Whether `value` is the user's own JSON, in which no key or word means anything to the format. */
 function isUserData(value: unknown, { owner, key }: FieldContext): boolean {
-  if (key === "response") return !isObject(value) || wrapperOf(value) === undefined;
+  if (key === "response") return !isObject(value) || findWrapperKey(value) === undefined;
   return key === "value" ? owner.type !== "content" : DATA_FIELD.test(key);
 }
 

@@ -24,16 +24,16 @@ const isTurn = (value: unknown): boolean => isObject(value) && ("parts" in value
 const isPart = (value: unknown): boolean => typeof value === "string" || (isObject(value) && !isTurn(value));
 
 /** The SDK also takes a string, one part, a list of parts or one turn. */
-function turnsOf(contents: unknown): unknown {
+function toTurns(contents: unknown): unknown {
   const items = listOf(contents);
   if (items.length === 0 || !items.every(isPart)) return isTurn(contents) ? [contents] : contents;
   return [{ role: "user", parts: items.map((part) => (typeof part === "string" ? { text: part } : part)) }];
 }
 
-export const history = (body: JsonObject): History => ({ key: "contents", messages: turnsOf(body.contents) });
+export const history = (body: JsonObject): History => ({ key: "contents", messages: toTurns(body.contents) });
 
 /** The SDK keeps under `config` what the REST body keeps at its top and under `generationConfig`. */
-export const settingsOf = (body: JsonObject): JsonObject => ({
+export const mergeSettings = (body: JsonObject): JsonObject => ({
   ...body,
   ...objectOf(field(body, "generationConfig")),
   ...objectOf(body.config),
@@ -62,7 +62,7 @@ function toJsonSchema(schema: unknown): unknown {
 export const isCallable = (tool: unknown): boolean => typeof objectOf(tool).callTool === "function";
 
 export function readEnvelope(body: JsonObject): Envelope {
-  const settings = settingsOf(body);
+  const settings = mergeSettings(body);
   // With a live tool, `config` was skipped by the size check, so check its data here.
   if (listOf(settings.tools).some(isCallable)) measure(atRest(body).config, "config");
   const tools: Tool[] = [];
@@ -81,7 +81,7 @@ export function readEnvelope(body: JsonObject): Envelope {
   const calling = objectOf(field(objectOf(field(settings, "toolConfig")), "functionCallingConfig"));
   const mode = stringOf(calling.mode)?.toLowerCase();
   const [only, ...others] = listOf(field(calling, "allowedFunctionNames"));
-  const promptParts = listOf(turnsOf(field(settings, "systemInstruction"))).flatMap((turn) =>
+  const promptParts = listOf(toTurns(field(settings, "systemInstruction"))).flatMap((turn) =>
     listOf(objectOf(turn).parts),
   );
   return {

@@ -2,7 +2,7 @@ import { type JsonObject, listOf, objectOf, stringOf, toJsonText } from "../../c
 import { type Content, type Part, type ResultPart, textPart } from "../../core/message.js";
 import type { ParsedMessage } from "../codec.js";
 import { expectObject, expectRole, expectString, readEach, readText } from "../expect.js";
-import { kindOf, opaquePart, userSideRole } from "../parts.js";
+import { opaquePart, toMediaKind, userSideRole } from "../parts.js";
 import { realSignature } from "./signature.js";
 import { field, keyIn } from "./spelling.js";
 
@@ -44,10 +44,10 @@ function readContentPart(raw: JsonObject, path: string): Content {
   const url = stringOf(field(file, "fileUri"));
   // Gemini also accepts URL-safe base64, which other providers reject.
   const data = stringOf(file.data)?.replaceAll("-", "+").replaceAll("_", "/");
-  return { type: "media", kind: kindOf(mediaType), mediaType, data, url, raw };
+  return { type: "media", kind: toMediaKind(mediaType), mediaType, data, url, raw };
 }
 
-export function wrapperOf(response: JsonObject): string | undefined {
+export function findWrapperKey(response: JsonObject): string | undefined {
   const [key = "", ...others] = Object.keys(response);
   return others.length === 0 && WRAPPERS.includes(key) && typeof response[key] === "string" ? key : undefined;
 }
@@ -55,7 +55,8 @@ export function wrapperOf(response: JsonObject): string | undefined {
 function readResponse(raw: JsonObject, path: string): ResultPart {
   const result = expectObject(field(raw, "functionResponse"), path);
   const response = objectOf(result.response);
-  const text = stringOf(response[wrapperOf(response) ?? ""] ?? result.response) ?? toJsonText(result.response ?? {});
+  const text =
+    stringOf(response[findWrapperKey(response) ?? ""] ?? result.response) ?? toJsonText(result.response ?? {});
   return {
     type: "result",
     id: stringOf(result.id) ?? "",

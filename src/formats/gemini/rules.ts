@@ -4,7 +4,7 @@ import { isForOtherVendor, type Target } from "../codec.js";
 import { geminiVersion } from "../model-names.js";
 import { type Repair, repairAt } from "../repair/repair.js";
 import { BASE_RULES, FEWEST_RULES, type Rules } from "../rules.js";
-import { settingsOf } from "./body.js";
+import { mergeSettings } from "./body.js";
 import { PLACEHOLDER_SIGNATURE } from "./signature.js";
 import { field, keyIn } from "./spelling.js";
 
@@ -18,7 +18,7 @@ export function rules(target: Target): Rules {
     return { ...FEWEST_RULES, prompt: "outside", laterSystem: "nowhere", resultsTogether: "preferred" };
   const version = geminiVersion(model) ?? 0;
   // Cached content comes before the history, and may hold its opening turn.
-  const followsStoredHistory = Boolean(field(settingsOf(body ?? {}), "cachedContent"));
+  const followsStoredHistory = Boolean(field(mergeSettings(body ?? {}), "cachedContent"));
   return {
     ...BASE_RULES,
     prompt: "outside",

@@ -9,8 +9,8 @@ import {
   type ResultPart,
   textOf,
 } from "../../core/message.js";
-import { argumentsOf, isOnWeb, unlessUnchanged } from "../parts.js";
-import { wrapperOf } from "./read.js";
+import { isOnWeb, parseArguments, unlessUnchanged } from "../parts.js";
+import { findWrapperKey } from "./read.js";
 import { PLACEHOLDER_SIGNATURE } from "./signature.js";
 import { keyIn } from "./spelling.js";
 
@@ -23,13 +23,13 @@ const TYPE_BY_EXTENSION: Readonly<Record<string, string>> = {
 };
 
 /** Gemini wants the type of a linked file, which other formats leave out. */
-function mediaTypeOf({ mediaType, url = "", kind }: MediaPart): string | undefined {
+function guessMediaType({ mediaType, url = "", kind }: MediaPart): string | undefined {
   const extension = extname(url.split(/[?#]/)[0] ?? "").toLowerCase();
   return mediaType ?? TYPE_BY_EXTENSION[extension] ?? (kind === "image" ? "image/jpeg" : undefined);
 }
 
 export const accepts = (media: MediaPart): boolean =>
-  (media.data !== undefined || isOnWeb(media)) && mediaTypeOf(media) !== undefined;
+  (media.data !== undefined || isOnWeb(media)) && guessMediaType(media) !== undefined;
 
 export function write({ raw, role, parts }: Message): JsonObject[] {
   // Calls from another format have no signature, and Gemini 3 wants one on the first call of each step.
@@ -47,13 +47,18 @@ const writePart: (part: Part) => JsonObject = unlessUnchanged((part) => {
       return { ...part.raw, text: part.text };
     case "call": {
       const key = keyIn(part.raw, "functionCall");
-      const call = { ...objectOf(part.raw?.[key]), id: part.id || undefined, name: part.name, args: argumentsOf(part) };
+      const call = {
+        ...objectOf(part.raw?.[key]),
+        id: part.id || undefined,
+        name: part.name,
+        args: parseArguments(part),
+      };
       return { ...part.raw, [key]: withoutUndefined(call) };
     }
     case "result":
       return writeResult(part);
     case "media": {
-      const mimeType = mediaTypeOf(part);
+      const mimeType = guessMediaType(part);
       if (part.data === undefined) return { fileData: { mimeType, fileUri: part.url } };
       return { inlineData: { mimeType, data: part.data } };
     }
@@ -66,7 +71,7 @@ function writeResult({ raw, id, name, content, isError }: ResultPart): JsonObjec
   const key = keyIn(raw, "functionResponse");
   const original = objectOf(raw?.[key]);
   const text = textOf(content, "\n\n");
-  const wrapper = wrapperOf(objectOf(original.response));
+  const wrapper = findWrapperKey(objectOf(original.response));
   const parsed = raw && !wrapper ? tryParseJson(text) : undefined;
   const files = content.filter((part) => !isText(part)).map(writePart);
   const result = {

@@ -10,7 +10,7 @@ import {
   type ResultPart,
   type Role,
 } from "../../core/message.js";
-import { freeformInput, isCommonImage, isInlinePdf, unlessUnchanged, urlOf, writeContent } from "../parts.js";
+import { freeformInput, isCommonImage, isInlinePdf, toMediaUrl, unlessUnchanged, writeContent } from "../parts.js";
 import { isUnknownCall, REASONING_FIELDS } from "./read.js";
 
 const AUDIO_FORMATS: Readonly<Record<string, string>> = { "audio/wav": "wav", "audio/mp3": "mp3", "audio/mpeg": "mp3" };
@@ -61,9 +61,9 @@ const writePart = unlessUnchanged((part: Part) => {
   if (part.type !== "media") return { ...part.raw };
   if (part.kind === "image") {
     const detail = part.detail === "low" || part.detail === "high" ? part.detail : undefined;
-    return { type: "image_url", image_url: withoutUndefined({ url: urlOf(part), detail }) };
+    return { type: "image_url", image_url: withoutUndefined({ url: toMediaUrl(part), detail }) };
   }
   if (part.kind === "audio")
     return { type: "input_audio", input_audio: { data: part.data, format: AUDIO_FORMATS[part.mediaType ?? ""] } };
-  return { type: "file", file: { filename: part.filename ?? "document.pdf", file_data: urlOf(part) } };
+  return { type: "file", file: { filename: part.filename ?? "document.pdf", file_data: toMediaUrl(part) } };
 });

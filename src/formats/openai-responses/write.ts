@@ -1,6 +1,14 @@
 import type { JsonObject } from "../../core/json.js";
 import type { MediaPart, Message, Part, Role } from "../../core/message.js";
-import { freeformInput, isCommonImage, isInlinePdf, isOnWeb, unlessUnchanged, urlOf, writeContent } from "../parts.js";
+import {
+  freeformInput,
+  isCommonImage,
+  isInlinePdf,
+  isOnWeb,
+  toMediaUrl,
+  unlessUnchanged,
+  writeContent,
+} from "../parts.js";
 
 export function accepts(media: MediaPart, role: Role): boolean {
   const isFileLink = media.kind === "document" && isOnWeb(media);
@@ -51,7 +59,7 @@ const writeItem = unlessUnchanged((part: Part) => {
 const writePart = unlessUnchanged((part: Part) => {
   if (part.type === "text") return { type: "input_text", ...part.raw, text: part.text };
   if (part.type !== "media") return { ...part.raw };
-  if (part.kind === "image") return { type: "input_image", image_url: urlOf(part), detail: part.detail ?? "auto" };
+  if (part.kind === "image") return { type: "input_image", image_url: toMediaUrl(part), detail: part.detail ?? "auto" };
   if (part.data === undefined) return { type: "input_file", file_url: part.url };
-  return { type: "input_file", filename: part.filename ?? "document.pdf", file_data: urlOf(part) };
+  return { type: "input_file", filename: part.filename ?? "document.pdf", file_data: toMediaUrl(part) };
 });

@@ -3,7 +3,7 @@ import { objectOf, stringsIn } from "../../core/json.js";
 import { edit, isMedia, isReasoning, type Message, mapParts, type Part, textPart } from "../../core/message.js";
 import { hasItemId, isErasedSignature, unsign, withoutItemId } from "../erase/signatures.js";
 import type { Rules } from "../rules.js";
-import { dropped, type Repair, repairAt } from "./repair.js";
+import { createReplacer, dropped, type Repair } from "./repair.js";
 
 function isErasedMedia(part: Part): boolean {
   if (!isMedia(part)) return false;
@@ -42,10 +42,7 @@ function dropDisplacedThinking(message: Message, repairs: Repair[]): Message {
 
 /** Repairs the parts of one message in which a file or a signature was erased. */
 export function repairErased(original: Message, rules: Rules, repairs: Repair[]): Message {
-  const replace = (part: Part, fault: string, remedy: string, repaired?: Part): Part | undefined => {
-    repairs.push({ ...repairAt(original, part, fault, remedy), removed: [part], added: repaired ? [repaired] : [] });
-    return repaired;
-  };
+  const replace = createReplacer(original, repairs);
   const isForAnthropic = rules.refusesJoinedReasoning;
   let lostItemId = false;
   let message = mapParts(original, (part) => {

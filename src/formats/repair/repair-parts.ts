@@ -13,7 +13,7 @@ import {
 import { longestSide } from "../../core/pixels.js";
 import { userSideRole } from "../parts.js";
 import type { Rules } from "../rules.js";
-import { type Repair, repairAt } from "./repair.js";
+import { createReplacer, type Repair, repairAt } from "./repair.js";
 import { repairErased } from "./repair-erased.js";
 
 const isBlank = (part: Part): boolean =>
@@ -51,10 +51,7 @@ function withMarkersOffBlanks(message: Message): Message {
 
 /** Repairs the faults that can be seen in one message alone. */
 export function repairParts(original: Message, rules: Rules, repairs: Repair[]): Message {
-  const replace = (part: Part, fault: string, remedy: string, repaired?: Part): Part | undefined => {
-    repairs.push({ ...repairAt(original, part, fault, remedy), removed: [part], added: repaired ? [repaired] : [] });
-    return repaired;
-  };
+  const replace = createReplacer(original, repairs);
   const hasContent = !original.parts.every(isBlank);
   const dropsBlanks =
     rules.refusesBlankText || (rules.refusesBlankReply && original.role === "assistant" && !hasContent);

@@ -23,3 +23,15 @@ export function dropped(message: Message, part: Part | undefined, fault: string)
 }
 
 export const bodyRepair = (field: string, fault: string, remedy: string): Repair => ({ handle: field, fault, remedy });
+
+/** Returns a function that records the repair of one part of `message`, and returns the part's replacement, if any. */
+export const createReplacer =
+  (message: Message, repairs: Repair[]) =>
+  (part: Part, fault: string, remedy: string, replacement?: Part): Part | undefined => {
+    repairs.push({
+      ...repairAt(message, part, fault, remedy),
+      removed: [part],
+      added: replacement ? [replacement] : [],
+    });
+    return replacement;
+  };

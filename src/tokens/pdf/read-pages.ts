@@ -1,7 +1,7 @@
 import { PDF } from "@libpdf/core";
 import { limitWork } from "./limit-work.js";
 
-export interface PdfPages {
+interface PdfPages {
   /** How many pages the page tree leads to. */
   readonly pages: number;
   /** Whether the file declares the same number. If not, pages may have been lost to damage or to the limit on work. */
