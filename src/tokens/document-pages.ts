@@ -50,7 +50,7 @@ function collectUncounted(parts: readonly Part[], uncounted: MediaPart[]): void 
   }
 }
 
-/** Counts the pages of each inline document in `messages`, for `findPageCount`. The PDF library is loaded only if one is a PDF. */
+/** Counts the pages of each inline document, for `findPageCount`. The PDF library is loaded only if one is a PDF. */
 export async function loadPageCounts(messages: readonly Message[]): Promise<void> {
   const uncounted: MediaPart[] = [];
   for (const { parts } of messages) collectUncounted(parts, uncounted);
