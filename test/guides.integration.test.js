@@ -34,6 +34,11 @@ describe("chat-app.md", () => {
     expect(await post("ada/trip", '{"text": "Hello."}')).toBe(400);
     expect(await post("bob", '{"text": "What am I allergic to?"}')).toBe(200);
     expect(model.requests.at(-1).raw).not.toContain("peanuts");
+
+    for (const _ of [1, 2]) await post("cy", '{"text": "Sent twice.", "id": "m1"}');
+    expect(model.requests.at(-1).raw.match(/Sent twice/g)).toHaveLength(1);
+    const found = await fetch(`${guide.origin}/search?q=briefly`, { headers: { "x-user": "ada" } });
+    expect(await found.text()).not.toContain("Answer briefly");
   });
 });
 
