@@ -23,12 +23,12 @@ import { accessThread } from "../threads/internal.js";
 import { hasErased, type StoredItem, withoutErased } from "./erased-items.js";
 
 import {
+  type Boundary,
   type ItemFormat,
   isUnsaved,
   messagesIn,
   readAsSaved,
   readItems,
-  type Seam,
   START,
   type Written,
   writeItem,
@@ -104,22 +104,22 @@ function withOutlines(written: readonly Written[], adopted: readonly MessageReco
 }
 
 /**
- * Writes out `items` from the last of `seams`. Those that give no message, such as an empty reply, need another's to
+ * Writes out `items` from the last of `boundaries`. Those that give no message, such as an empty reply, need another's to
  * carry them, so it goes back until there is one, and at the start it makes one up.
  */
 async function writeFrom(
-  seams: readonly Seam[],
+  boundaries: readonly Boundary[],
   items: readonly JsonObject[],
   itemFormat: ItemFormat,
-): Promise<{ seam: Seam; written: Written[] }> {
-  for (const seam of seams.toReversed()) {
+): Promise<{ boundary: Boundary; written: Written[] }> {
+  for (const boundary of boundaries.toReversed()) {
     const written = await Promise.all(
-      items.slice(seam.items).map((item, at) => writeItem(item, seam.items + at, itemFormat)),
+      items.slice(boundary.items).map((item, at) => writeItem(item, boundary.items + at, itemFormat)),
     );
-    if (written.length === 0 || written.some(({ messages }) => messages.length > 0)) return { seam, written };
+    if (written.length === 0 || written.some(({ messages }) => messages.length > 0)) return { boundary, written };
   }
   const { messages } = readBatch({ role: "assistant", content: [] }, itemFormat.format);
-  return { seam: START, written: items.map((item, at) => ({ item, messages: at === 0 ? messages : [] })) };
+  return { boundary: START, written: items.map((item, at) => ({ item, messages: at === 0 ? messages : [] })) };
 }
 
 /** The request that the wrapper's own copy of a reply answered, if one follows `seq` on any of `branches`. */
@@ -159,7 +159,7 @@ export async function changeItems(
   await accessThread(thread).write(async (draft, current) => {
     const { log, head } = current;
     const records = await readAsSaved(current);
-    const { items: saved, seams } = readItems(current, records, givenFormat);
+    const { items: saved, boundaries } = readItems(current, records, givenFormat);
     const old = saved.map(({ item }) => item);
     const format = keepingAppended(givenFormat, saved);
     const findSeq = async (some: readonly JsonObject[]) => {
@@ -175,21 +175,21 @@ export async function changeItems(
     if (differs < 0 && items.length === old.length && items.length > 0) return;
 
     const shared = differs < 0 ? old.length : differs;
-    const { seam, written } = await writeFrom(
-      seams.filter((one) => one.items <= shared && !one.followsUnsaved),
+    const { boundary, written } = await writeFrom(
+      boundaries.filter((one) => one.items <= shared && !one.followsUnsaved),
       items,
       itemFormat,
     );
     const messages = written.flatMap((one) => one.messages);
-    const before = records.slice(0, seam.records);
+    const before = records.slice(0, boundary.records);
     // The last message must be new, because it carries the outlines.
     const stored = await findStored(current, before, messages.slice(0, -1));
-    const adopted = await readAsSaved(stored, records[seam.records - 1]?.seq);
+    const adopted = await readAsSaved(stored, records[boundary.records - 1]?.seq);
     await rewindTo(log, draft, stored.tip);
     // So the wrapper's copy of it is left behind, and that is no history of its own.
     const copy = await findStored(current, before, messages);
     if (copy.count > stored.count && isUnsaved(await log.readOne("message", copy.tip))) unlistBranch(draft, copy);
-    if (seam.records === 0) await replacePrompts(log, draft, messages);
+    if (boundary.records === 0) await replacePrompts(log, draft, messages);
     const request = await findRequestAfter(stored.tip, [copy, current]);
     const added = withOutlines(written, adopted).map((one, at) => (at === 0 ? { ...one, request } : one));
     addMessages(draft, added, await log.erasures(head));

@@ -20,7 +20,7 @@ const PEERS = {
 } as const satisfies Record<string, readonly Peer[]>;
 
 /** A prerelease counts as its release. A snapshot, such as `0.0.0-abc`, does not say what it is, so it is let through. */
-function judge(version: string | undefined, { from, lastMajor }: Peer): "old" | "new" | "works" {
+function compareVersion(version: string | undefined, { from, lastMajor }: Peer): "old" | "new" | "works" {
   if (version === undefined || version.startsWith("0.0.0-")) return "works";
   const [major = 0, minor = 0] = version.split(".").map(Number);
   if (major > lastMajor) return "new";
@@ -32,12 +32,12 @@ export function checkPeers(adapter: keyof typeof PEERS, user = `threadfold/${ada
   const peers: readonly Peer[] = PEERS[adapter];
   const wrong = peers
     .map((peer) => ({ ...peer, version: findVersion(peer.name) }))
-    .filter((peer) => judge(peer.version, peer) !== "works");
+    .filter((peer) => compareVersion(peer.version, peer) !== "works");
   if (wrong.length === 0) return;
   const found = wrong.map(({ name, version }) => `${name} ${version}`).join(" and ");
   const wanted = peers.map(({ name, from, lastMajor }) => `${name} ${from.join(".")} to ${lastMajor}.x`).join(" and ");
   const command = `npm install ${peers.map(({ name, lastMajor }) => `${name}@${lastMajor}`).join(" ")}`;
-  const isNew = wrong.some((peer) => judge(peer.version, peer) === "new");
+  const isNew = wrong.some((peer) => compareVersion(peer.version, peer) === "new");
   throw new ThreadfoldError(
     "invalid_config",
     `${user} does not work with ${found}, which this project has. It needs ${wanted}. ${isNew ? "Upgrade threadfold, or run" : "Run"}: ${command}`,

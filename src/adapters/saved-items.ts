@@ -21,13 +21,13 @@ import { accessThread } from "../threads/internal.js";
 import { hasErased, type StoredItem } from "./erased-items.js";
 
 /** Adapters keep their state under this one key of a message's metadata, clear of the user's own. */
-const stateOf = ({ metadata }: MessageRecord): JsonObject => objectOf(metadata?.threadfold);
+const readAdapterState = ({ metadata }: MessageRecord): JsonObject => objectOf(metadata?.threadfold);
 
 /** The metadata of a message that a wrapper stored. It is no item until one adopts it. */
 export const UNSAVED: JsonObject = { threadfold: { unsaved: true } };
 
-export const carriesItems = (record: MessageRecord): boolean => stateOf(record).items !== undefined;
-export const isUnsaved = (record: MessageRecord): boolean => stateOf(record).unsaved === true;
+export const carriesItems = (record: MessageRecord): boolean => readAdapterState(record).items !== undefined;
+export const isUnsaved = (record: MessageRecord): boolean => readAdapterState(record).unsaved === true;
 
 /** An appended message, to be stored again in another place. */
 export const copyAppended = ({ message, format, at, pinned, metadata }: MessageRecord): Incoming => ({
@@ -51,49 +51,49 @@ export interface ItemFormat {
 }
 
 /** A point at which the log can be cut: how many items and messages stand before it. */
-export interface Seam {
+export interface Boundary {
   readonly items: number;
   readonly records: number;
   /** Messages of a turn that has not been saved stand before it, so nothing may be written from here. */
   readonly followsUnsaved?: boolean;
 }
 
-export const START: Seam = { items: 0, records: 0 };
+export const START: Boundary = { items: 0, records: 0 };
 
 export const messagesIn = (list: readonly { message: JsonObject }[]): JsonObject[] =>
   list.map(({ message }) => message);
 
 export function readItems(branch: Branch, records: readonly MessageRecord[], itemFormat: ItemFormat) {
   const items: StoredItem[] = [];
-  const seams = [START];
+  const boundaries = [START];
   let next = 0;
   const readOthers = (end: number): void => {
     for (const record of records.slice(next, Math.max(next, end))) {
-      const followsUnsaved = isUnsaved(record) || seams.at(-1)?.followsUnsaved;
+      const followsUnsaved = isUnsaved(record) || boundaries.at(-1)?.followsUnsaved;
       for (const item of isUnsaved(record) ? [] : itemFormat.toItems(record, branch))
         items.push({ item, records: [], source: record, followsUnsaved });
-      seams.push({ items: items.length, records: ++next, followsUnsaved });
+      boundaries.push({ items: items.length, records: ++next, followsUnsaved });
     }
   };
   for (const [at, record] of records.entries()) {
     if (!carriesItems(record)) continue;
-    const { data: outlines = [], error } = OUTLINES.safeParse(stateOf(record).items);
+    const { data: outlines = [], error } = OUTLINES.safeParse(readAdapterState(record).items);
     const start = at + 1 - sum(outlines, ({ messages }) => messages);
     readOthers(start);
-    while ((seams.at(-1)?.records ?? start) > start) seams.pop();
-    const seam = seams.at(-1);
-    if (error || seam?.records !== start) throw branch.log.damaged("message", record.seq, "damaged", error);
-    [next, items.length] = [start, seam.items];
+    while ((boundaries.at(-1)?.records ?? start) > start) boundaries.pop();
+    const boundary = boundaries.at(-1);
+    if (error || boundary?.records !== start) throw branch.log.damaged("message", record.seq, "damaged", error);
+    [next, items.length] = [start, boundary.items];
     for (const outline of outlines) {
       const own = records.slice(next, next + outline.messages);
       items.push({ item: fillIn(outline, messagesIn(own)), records: own });
       next += outline.messages;
     }
     next = at + 1;
-    seams.push({ items: items.length, records: next });
+    boundaries.push({ items: items.length, records: next });
   }
   readOthers(records.findLastIndex((record) => !isUnsaved(record)) + 1);
-  return { items, seams };
+  return { items, boundaries };
 }
 
 /** A request may have changed the opening system message, and that is no item. */

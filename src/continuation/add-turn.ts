@@ -4,8 +4,8 @@ import { isList } from "../core/json.js";
 import { checkOptions, name, options } from "../core/options.js";
 import { plural, quoted } from "../core/text.js";
 import type { Memory } from "../threads/index.js";
-import { findDiscussion, noDiscussion, START_ANEW } from "./discussion.js";
-import { notesOf, TURN, type Turn, toMessage } from "./turn.js";
+import { findDiscussion, noDiscussion, START_AGAIN } from "./discussion.js";
+import { readTurnMetadata, TURN, type Turn, toMessage } from "./turn.js";
 
 const OPTIONS = options({ key: name });
 const TURNS = z.object({ turn: TURN.optional(), turns: z.array(TURN).optional() });
@@ -13,7 +13,7 @@ const TURNS = z.object({ turn: TURN.optional(), turns: z.array(TURN).optional() 
 export const discussionFull = (id: string, maxTurns: number, wanted: number, cause?: unknown): ThreadfoldError =>
   new ThreadfoldError(
     "thread_full",
-    `The discussion ${quoted(id)} has a limit of ${plural(maxTurns, "turn")}, and no room for ${wanted} more. ${START_ANEW}`,
+    `The discussion ${quoted(id)} has a limit of ${plural(maxTurns, "turn")}, and no room for ${wanted} more. ${START_AGAIN}`,
     { cause },
   );
 
@@ -33,7 +33,7 @@ export async function addTurn(
     code: "invalid_input",
   });
   const turns = [turnOrTurns].flat();
-  const [messages, metadata] = [turns.map(toMessage), turns.map(notesOf)];
+  const [messages, metadata] = [turns.map(toMessage), turns.map(readTurnMetadata)];
   const { thread, branch, maxTurns } = await findDiscussion(memory, id);
   try {
     const { version } = await thread.append(messages, { key: given.key, metadata });

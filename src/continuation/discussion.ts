@@ -1,4 +1,4 @@
-// A discussion is a thread. Its terms are in the thread's metadata, and each turn is one message with its own.
+// A discussion is a thread. Its settings are in the thread's metadata, and each turn is one message with its own.
 
 import * as z from "zod";
 import { hasCode, ThreadfoldError } from "../core/errors.js";
@@ -9,7 +9,7 @@ import { ttlSeconds } from "../core/time.js";
 import { type Branch, copyField, DISCUSSIONS_PROJECT } from "../log/index.js";
 import type { Memory, Thread } from "../threads/index.js";
 import { accessThread, expectMemory } from "../threads/internal.js";
-import { label, type StoredTurn, turnsIn } from "./turn.js";
+import { label, readTurns, type StoredTurn } from "./turn.js";
 
 export interface DiscussionOptions {
   /** The name of the tool that starts it. */
@@ -51,7 +51,7 @@ const OPTIONS = options({
 
 const UUID = z.uuid();
 
-const TERMS = z.object({
+const SETTINGS = z.object({
   tool: z.string(),
   request: z.custom<JsonObject>(isObject),
   names: z.object({ user: z.string(), assistant: z.string() }),
@@ -83,15 +83,15 @@ export async function startDiscussion(memory: Memory, given: DiscussionOptions):
 }
 
 /** A discussion's thread as it stood when it was looked up. */
-export interface Found {
+export interface StoredDiscussion {
   readonly thread: Thread<unknown>;
   readonly branch: Branch;
-  readonly terms: z.infer<typeof TERMS>;
+  readonly settings: z.infer<typeof SETTINGS>;
   readonly maxTurns: number;
 }
 
 /** An id comes from a model, so it may be anything, and no other kind of thread is given out for it. */
-export async function findDiscussion(memory: Memory, id: unknown): Promise<Found> {
+export async function findDiscussion(memory: Memory, id: unknown): Promise<StoredDiscussion> {
   const stored = expectMemory(memory);
   const uuid = UUID.safeParse(typeof id === "string" && id.length < 100 && id.trim().toLowerCase()).data;
   const thread = uuid === undefined ? undefined : await stored.getThread(uuid);
@@ -99,28 +99,28 @@ export async function findDiscussion(memory: Memory, id: unknown): Promise<Found
   const branch = await accessThread(thread).read((current) => current);
   const { head } = branch;
   const { metadata, maxMessages: maxTurns } = head.settings;
-  const terms = TERMS.safeParse(metadata?.discussion).data;
-  if (head.project !== DISCUSSIONS_PROJECT || !terms || maxTurns === undefined) throw noDiscussion(id);
-  return { thread, branch, terms, maxTurns };
+  const settings = SETTINGS.safeParse(metadata?.discussion).data;
+  if (head.project !== DISCUSSIONS_PROJECT || !settings || maxTurns === undefined) throw noDiscussion(id);
+  return { thread, branch, settings, maxTurns };
 }
 
 /** Errors about a discussion are read by the model that holds its id. */
-export const START_ANEW = "Start a new one: leave out the id, and say again whatever still matters.";
+export const START_AGAIN = "Start a new one: leave out the id, and say again whatever still matters.";
 
 export const noDiscussion = (id: unknown): ThreadfoldError =>
   new ThreadfoldError(
     "not_found",
-    `There is no discussion ${typeof id === "string" ? quoted(id) : "of that id"}. It may have expired. ${START_ANEW}`,
+    `There is no discussion ${typeof id === "string" ? quoted(id) : "of that id"}. It may have expired. ${START_AGAIN}`,
   );
 
 export async function readDiscussion(memory: Memory, id: string): Promise<Discussion> {
-  const { branch, terms, maxTurns } = await findDiscussion(memory, id);
+  const { branch, settings, maxTurns } = await findDiscussion(memory, id);
   const { head } = branch;
-  const turns = await turnsIn(branch);
+  const turns = await readTurns(branch);
   const [createdAt, updatedAt] = [new Date(head.createdAt), new Date(head.updatedAt)];
   return {
     id: head.id,
-    ...terms,
+    ...settings,
     turns,
     maxTurns,
     remaining: Math.max(0, maxTurns - turns.length),

@@ -31,7 +31,7 @@ const TURN_END = `</${TURN_TAG}>`;
 const CLOSING = `</${BLOCK_TAG}> That is the discussion so far. Carry on from where it left off, and do not repeat it.`;
 
 /** A turn as `fit` sees it. The digest has only the first two fields. */
-interface Piece {
+interface TurnMessage {
   readonly role: string;
   readonly content: string;
   /** `fit` counts a name and never cuts it, so this is all of the turn but its text. */
@@ -39,7 +39,11 @@ interface Piece {
   readonly heading?: string;
 }
 
-async function fitted(pieces: readonly Piece[], maxTokens: number, counter: CountText): Promise<readonly Piece[]> {
+async function fitted(
+  pieces: readonly TurnMessage[],
+  maxTokens: number,
+  counter: CountText,
+): Promise<readonly TurnMessage[]> {
   return (await fit(pieces, { budget: Math.max(1, maxTokens), counter, format: "openai-chat" })).request;
 }
 
@@ -52,7 +56,7 @@ export async function historyOf(
   const { id, tool, turns, maxTurns, names } = discussion;
   if (turns.length === 0) return "";
   const [inTurn, inDigest] = [defusing(...HISTORY_TAGS, ...outerTags), defusing(...BLOCK_TAGS, ...outerTags)];
-  const pieces = turns.map(({ role, content, tool, files = [], followUp }, at): Piece => {
+  const pieces = turns.map(({ role, content, tool, files = [], followUp }, at): TurnMessage => {
     const heading = openingTag(TURN_TAG, {
       number: at + 1,
       speaker: names[role],
@@ -63,7 +67,7 @@ export async function historyOf(
     return { role, content: text, name: heading + TURN_END, heading };
   });
   const header = openingTag(BLOCK_TAG, { id, tool, at: `turn ${turns.length} of ${maxTurns}` });
-  const write = (shown: readonly Piece[]): string => {
+  const write = (shown: readonly TurnMessage[]): string => {
     const texts = shown.map(({ content, heading }) =>
       heading ? `${heading}\n${inTurn(content)}\n${TURN_END}` : inDigest(content),
     );

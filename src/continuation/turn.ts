@@ -23,7 +23,7 @@ export interface StoredTurn extends Turn {
 
 export const label = z.string(must("a name of 1 to 200 characters")).min(1).max(200);
 
-const NOTES = {
+const TURN_METADATA = {
   tool: label.nullish(),
   files: z.array(z.string(must("a path")), must("an array of paths")).nullish(),
   followUp: z.string(must("a string")).nullish(),
@@ -33,15 +33,15 @@ const NOTES = {
 export const TURN = options({
   role: z.enum(["user", "assistant"], must('"user" or "assistant"')),
   content: z.string(must("a string")),
-  ...NOTES,
+  ...TURN_METADATA,
   at: anything,
 });
 
-const STORED_NOTES = z.object(NOTES).catch({});
+const STORED_METADATA = z.object(TURN_METADATA).catch({});
 
 /** What a turn holds beside its message, without the fields that are not set. */
-export function notesOf(given: unknown): Pick<Turn, "tool" | "files" | "followUp"> {
-  const { tool, files, followUp } = STORED_NOTES.parse(given);
+export function readTurnMetadata(given: unknown): Pick<Turn, "tool" | "files" | "followUp"> {
+  const { tool, files, followUp } = STORED_METADATA.parse(given);
   return { ...(tool && { tool }), ...(files && { files }), ...(followUp && { followUp }) };
 }
 
@@ -53,11 +53,11 @@ export function toMessage({ role, content, followUp }: Turn): object {
   return { role, content: [content, followUpLine(followUp)].map((text) => ({ type: "text", text })) };
 }
 
-export async function turnsIn(branch: Branch): Promise<StoredTurn[]> {
+export async function readTurns(branch: Branch): Promise<StoredTurn[]> {
   return (await branch.records()).map((record) => {
     const message = branch.toMessage(record);
     const role = message.role === "assistant" ? "assistant" : "user";
-    const notes = notesOf(record.metadata);
+    const notes = readTurnMetadata(record.metadata);
     const content = renderMessage(notes.followUp ? { ...message, parts: message.parts.slice(0, 1) } : message);
     return { role, content, ...notes, at: new Date(record.at) };
   });

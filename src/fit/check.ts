@@ -12,14 +12,14 @@ import type { CountOptions } from "./options.js";
 import { readHistory } from "./read-history.js";
 
 /** A provider's rule that a request breaks. */
-export interface Violation {
+interface Violation {
   /** `messages[3]`, or a field of the body. */
   readonly place: string;
   readonly handle: string;
   readonly fault: string;
 }
 
-export interface CheckOptions extends CountOptions {
+interface CheckOptions extends CountOptions {
   /** It records a conversation, and was never meant as a request, so it may end on a reply. */
   readonly isRecord?: boolean;
 }

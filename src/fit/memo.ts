@@ -28,7 +28,7 @@ const DEFAULT_MEGABYTES = 200 * CACHE_SHARE;
 /** What a conversation holds, with its readings, index and plans. Fitted to the heap on chats and coding sessions, to within a fifth. */
 const BYTES = { perChar: 5, perMessage: 1200, perConversation: 50_000 };
 
-const weigh = (entries: readonly SizedEntry[]): number =>
+const estimateBytes = (entries: readonly SizedEntry[]): number =>
   BYTES.perConversation + sum(entries, ({ chars }) => BYTES.perMessage + BYTES.perChar * chars);
 
 /** Conversations may open alike, but seldom for longer than this. */
@@ -91,7 +91,14 @@ export async function openConversation(route: Route, counter: CounterOptions["co
   const succeeds =
     best !== undefined && shared > best.entries.length / 2 && (shared === best.entries.length || shared > 4);
   const before = succeeds ? best : undefined;
-  const conversation = { key, counter, meter, entries, bytes: weigh(entries), memo: before?.memo ?? EMPTY_MEMO };
+  const conversation = {
+    key,
+    counter,
+    meter,
+    entries,
+    bytes: estimateBytes(entries),
+    memo: before?.memo ?? EMPTY_MEMO,
+  };
   conversations.add(conversation, before);
   return conversation;
 }

@@ -1,12 +1,12 @@
 import { LRUCache } from "lru-cache";
 
-/** The share that is kept for visitors, so that a new conversation's second turn finds its first. */
-const VISITORS_SHARE = 0.25;
+/** The share that is kept for probation, so that a new conversation's second turn finds its first. */
+const PROBATION_SHARE = 0.25;
 
 /** An id and a number each, so these take next to nothing. */
-const MAX_FORGOTTEN = 50_000;
+const MAX_EVICTED = 50_000;
 
-export interface Weighed {
+interface Sized {
   readonly bytes: number;
 }
 
@@ -16,49 +16,49 @@ export interface Weighed {
  * place it would take. So as many as fit keep hitting, and those that have ended give way.
  * It is the admission rule of LIRS (Jiang and Zhang, 2002).
  */
-export class TurnCache<T extends Weighed> {
+export class TurnCache<T extends Sized> {
   /** Each has the number of its last turn. */
-  readonly #regulars: LRUCache<T, number>;
-  readonly #visitors: LRUCache<T, number>;
-  readonly #forgotten = new LRUCache<number, number>({ maxSize: MAX_FORGOTTEN, sizeCalculation: () => 1 });
+  readonly #established: LRUCache<T, number>;
+  readonly #probation: LRUCache<T, number>;
+  readonly #evicted = new LRUCache<number, number>({ maxSize: MAX_EVICTED, sizeCalculation: () => 1 });
   readonly #identify: (item: T) => number;
   #turn = 0;
 
   /** `identify` tells a conversation that comes back after it was dropped. A wrong guess only costs time. */
   constructor(maxBytes: number, identify: (item: T) => number) {
     const dispose = (turn: number, item: T, reason: LRUCache.DisposeReason): void => {
-      if (reason === "evict") this.#forgotten.set(identify(item), turn);
+      if (reason === "evict") this.#evicted.set(identify(item), turn);
     };
-    const forVisitors = Math.ceil(maxBytes * VISITORS_SHARE);
+    const probationBytes = Math.ceil(maxBytes * PROBATION_SHARE);
     this.#identify = identify;
-    this.#regulars = new LRUCache({
-      maxSize: Math.ceil(maxBytes - forVisitors),
+    this.#established = new LRUCache({
+      maxSize: Math.ceil(maxBytes - probationBytes),
       sizeCalculation: (_, { bytes }) => bytes,
       dispose,
     });
     // One that is too large for any cache stays until the next visitor comes. It had to be in memory for its turn anyway.
-    this.#visitors = new LRUCache({
-      maxSize: forVisitors,
-      sizeCalculation: (_, { bytes }) => Math.min(bytes, forVisitors),
+    this.#probation = new LRUCache({
+      maxSize: probationBytes,
+      sizeCalculation: (_, { bytes }) => Math.min(bytes, probationBytes),
       dispose,
     });
   }
 
   items(): T[] {
-    return [...this.#visitors.keys(), ...this.#regulars.keys()];
+    return [...this.#probation.keys(), ...this.#established.keys()];
   }
 
   /** Keeps `item`, in place of what its conversation held `before`. */
   add(item: T, before?: T): void {
-    const lastTurn = (before && this.#take(before)) ?? this.#forgotten.get(this.#identify(item)) ?? 0;
-    const { maxSize, calculatedSize } = this.#regulars;
-    const [oldestTurn = 0] = this.#regulars.rvalues();
-    const isRegular = calculatedSize + item.bytes <= maxSize || (item.bytes <= maxSize && lastTurn > oldestTurn);
-    (isRegular ? this.#regulars : this.#visitors).set(item, ++this.#turn);
+    const lastTurn = (before && this.#take(before)) ?? this.#evicted.get(this.#identify(item)) ?? 0;
+    const { maxSize, calculatedSize } = this.#established;
+    const [oldestTurn = 0] = this.#established.rvalues();
+    const isEstablished = calculatedSize + item.bytes <= maxSize || (item.bytes <= maxSize && lastTurn > oldestTurn);
+    (isEstablished ? this.#established : this.#probation).set(item, ++this.#turn);
   }
 
   #take(item: T): number | undefined {
-    const holder = this.#regulars.has(item) ? this.#regulars : this.#visitors;
+    const holder = this.#established.has(item) ? this.#established : this.#probation;
     const turn = holder.peek(item);
     holder.delete(item);
     return turn;

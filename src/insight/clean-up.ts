@@ -49,7 +49,7 @@ type Findings = Omit<CleanUp, "executed">;
 const NOTHING: Findings = { staleMessages: [], staleOutputs: [], duplicates: [], tokensFreed: 0, operations: [] };
 
 /** The compaction that cleans up. `onFound` is told what it cuts, each time that it is planned. */
-function cleaning(cutoff: number, keepErrors: boolean, onFound: (findings: Findings) => void): ManualCompaction {
+function planCleanUp(cutoff: number, keepErrors: boolean, onFound: (findings: Findings) => void): ManualCompaction {
   const cut: ManualCompaction["cut"] = (before, settings, records) => {
     const outputsIn = (slot: Slot) => outputsOf(slot, settings.policy);
     const mayGo = (slot: Slot): boolean =>
@@ -89,7 +89,7 @@ export async function cleanUp(thread: AnyThread, given: CleanUpOptions = {}): Pr
   let findings = NOTHING;
   // The clock's tick is a millisecond, and a message of this very one is older than no hours at all.
   const cutoff = Date.now() + 0.5 - maxAgeHours * HOUR_MS;
-  const manual = cleaning(cutoff, keepErrors, (found) => {
+  const manual = planCleanUp(cutoff, keepErrors, (found) => {
     findings = found;
   });
   const access = accessThread(thread);

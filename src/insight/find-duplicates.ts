@@ -3,7 +3,7 @@ import { outputsOf } from "../compaction/slot.js";
 import { sum } from "../core/sum.js";
 import type { AnyThread } from "../threads/index.js";
 import { type View, withView } from "./view.js";
-import { wasteIn } from "./waste.js";
+import { findWaste } from "./waste.js";
 
 /** Tool outputs in the context that a newer one repeats. */
 export interface DuplicateGroup {
@@ -30,13 +30,13 @@ interface Group extends Pick<DuplicateGroup, "kept" | "tool"> {
   tokensFreed: number;
 }
 
-function duplicatesIn(view: View): Duplicates {
+function groupDuplicates(view: View): Duplicates {
   const { slots } = view.planned.plan;
   const outputs = slots.flatMap((slot) => outputsOf(slot, view.planned.history.settings.policy));
   const stubbed = new Set(
     slots.flatMap(({ cuts }) => [...cuts].flatMap(([part, { kind }]) => (kind === "prune" ? part : []))),
   );
-  const [repeats, waste] = [matchDuplicates(outputs), wasteIn(view)];
+  const [repeats, waste] = [matchDuplicates(outputs), findWaste(view)];
   const byKept = new Map<string, Group>();
   for (const output of outputs) {
     const repeat = repeats.get(output);
@@ -54,5 +54,5 @@ function duplicatesIn(view: View): Duplicates {
 
 /** The repeated tool outputs in the context, and what pruning them would free. */
 export async function findDuplicates(thread: AnyThread): Promise<Duplicates> {
-  return withView(thread, duplicatesIn);
+  return withView(thread, groupDuplicates);
 }

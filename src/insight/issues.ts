@@ -1,8 +1,8 @@
 import type { JsonObject } from "../core/json.js";
 import { abbreviate, formatCount, percent, plural, quoted } from "../core/text.js";
 import type { AnyThread } from "../threads/index.js";
-import { type Loop, loopIn } from "./loop.js";
-import { type Reading, type Readings, readingsOf } from "./readings.js";
+import { findLoop, type Loop } from "./loop.js";
+import { type Reading, type Readings, takeReadings } from "./readings.js";
 import { type View, withView } from "./view.js";
 
 const SEVERITIES = ["error", "warning", "info"] as const;
@@ -45,11 +45,11 @@ const ERRORS_TOO = "Turn keepErrors off to cut errors too.";
 
 const MAX_HANDLES = 20;
 
-const severityOf = (value: number, levels: Levels): Severity | undefined =>
+const findSeverity = (value: number, levels: Levels): Severity | undefined =>
   SEVERITIES.find((severity) => value >= (levels[severity] ?? Number.POSITIVE_INFINITY));
 
-const weighed = (value: number, { tokens }: Reading, levels: Levels): Severity | undefined =>
-  tokens < MIN_TOKENS ? undefined : severityOf(value, levels);
+const findSeverityIfLarge = (value: number, { tokens }: Reading, levels: Levels): Severity | undefined =>
+  tokens < MIN_TOKENS ? undefined : findSeverity(value, levels);
 
 interface Finding extends Pick<Issue, "description" | "suggestedFix"> {
   /** `undefined` where all is well. */
@@ -60,7 +60,7 @@ interface Finding extends Pick<Issue, "description" | "suggestedFix"> {
 function redundancy({ redundancy: reading }: Readings): Finding {
   const { value, tokens, prunable, handles } = reading;
   return {
-    severity: weighed(value, reading, LEVELS.redundancy),
+    severity: findSeverityIfLarge(value, reading, LEVELS.redundancy),
     description: `${percent(value)} of the history (${plural(tokens, "token")}) repeats other messages in it.`,
     suggestedFix:
       prunable >= tokens / 2
@@ -73,7 +73,7 @@ function redundancy({ redundancy: reading }: Readings): Finding {
 function staleness({ staleness: reading }: Readings): Finding {
   const { value, tokens, handles } = reading;
   return {
-    severity: weighed(value, reading, LEVELS.staleness),
+    severity: findSeverityIfLarge(value, reading, LEVELS.staleness),
     description: `${percent(value)} of the history (${plural(tokens, "token")}) is over a day old, or has been superseded.`,
     suggestedFix: `Run cleanUp with execute to fold the old exchanges and prune the superseded reads. ${ERRORS_TOO}`,
     details: { staleness: value, tokens, handles },
@@ -83,7 +83,7 @@ function staleness({ staleness: reading }: Readings): Finding {
 function density({ density: reading }: Readings): Finding {
   const { value, tokens, handles } = reading;
   return {
-    severity: weighed(1 - value, reading, LEVELS.repetition),
+    severity: findSeverityIfLarge(1 - value, reading, LEVELS.repetition),
     description: `Only ${percent(value)} of the history's wording is new. The rest has been said before.`,
     suggestedFix:
       "Run compact to fold the repetitive messages. If they are logs, set policy.maxToolOutputTokens to clip them as they arrive.",
@@ -93,7 +93,7 @@ function density({ density: reading }: Readings): Finding {
 
 function lostErrors({ errors: { value, open, handles } }: Readings): Finding {
   return {
-    severity: severityOf(handles.length, LEVELS.lostErrors),
+    severity: findSeverity(handles.length, LEVELS.lostErrors),
     description: `The model can no longer see ${formatCount(handles.length)} of ${plural(open, "recent error")} that no later call has tried again.`,
     suggestedFix: `Recall ${handles.at(-1)} to see if it still matters. Give the model recallTool, or pin such errors as you append them.`,
     details: { errorPreservationRate: value, handles },
@@ -106,7 +106,7 @@ function protection({ protection: reading }: Readings, { planned, budget, refusa
   const details = { protectedRatio: value, tokens, fixedTokens, handles };
   if (refusal) return { severity: "error", description: "No request fits the budget.", suggestedFix: refusal, details };
   const isMostOfHistory = value >= MOSTLY_PROTECTED.share && handles.length >= MOSTLY_PROTECTED.messages;
-  const severity = budget && severityOf((fixedTokens + tokens) / budget, LEVELS.protection);
+  const severity = budget && findSeverity((fixedTokens + tokens) / budget, LEVELS.protection);
   return {
     severity: severity || (isMostOfHistory ? "info" : undefined),
     description: severity
@@ -122,15 +122,15 @@ function protection({ protection: reading }: Readings, { planned, budget, refusa
 
 function callLoop({ tool, arguments: input, handles, isStuck }: Loop): Finding {
   return {
-    severity: severityOf(handles.length, isStuck ? LEVELS.stuckCalls : LEVELS.repeatedCalls),
+    severity: findSeverity(handles.length, isStuck ? LEVELS.stuckCalls : LEVELS.repeatedCalls),
     description: `The tool ${quoted(tool)} was called ${handles.length} times with the same arguments${isStuck ? " and the same outcome" : ""}.`,
     suggestedFix: "Tell the model that it has tried this already, and give it another lead.",
     details: { tool, arguments: abbreviate(input, 200), handles },
   };
 }
 
-export async function issuesOf(view: View, readings: Readings): Promise<Issue[]> {
-  const loop = await loopIn(view);
+export async function findIssues(view: View, readings: Readings): Promise<Issue[]> {
+  const loop = await findLoop(view);
   const findings: [Issue["type"], Finding | undefined][] = [
     ["call_loop", loop && callLoop(loop)],
     ["over_protection", protection(readings, view)],
@@ -158,5 +158,5 @@ export async function issuesOf(view: View, readings: Readings): Promise<Issue[]>
 
 /** What is wrong with the thread's context, the most severe first. A healthy one has none. */
 export async function detectIssues(thread: AnyThread): Promise<Issue[]> {
-  return withView(thread, async (view) => issuesOf(view, await readingsOf(view)));
+  return withView(thread, async (view) => findIssues(view, await takeReadings(view)));
 }

@@ -1,7 +1,7 @@
 import { matchDuplicates } from "../compaction/duplicates.js";
 import { startsTurn } from "../core/message.js";
 import type { Output } from "../tools/outputs.js";
-import { recentIn } from "./recent.js";
+import { readRecent } from "./recent.js";
 import type { View } from "./view.js";
 
 /** One call, made again and again. */
@@ -33,8 +33,8 @@ const failsAlike = (outputs: readonly Output[]): boolean =>
   outputs.every(({ failed }) => failed) && new Set(outputs.map(({ text }) => text.replace(/\d+/g, ""))).size === 1;
 
 /** The call that has been made most often since the work last moved on, if it is still being made. */
-export async function loopIn(view: View): Promise<Loop | undefined> {
-  const recent = await recentIn(view);
+export async function findLoop(view: View): Promise<Loop | undefined> {
+  const recent = await readRecent(view);
   const outputsIn = (candidates: typeof recent): Output[] =>
     candidates.flatMap(({ outputs }) => outputs.filter(({ call, result }) => call && !result.running));
   // A user's message that has no reply yet does not end the turn in which the calls were made.

@@ -15,7 +15,7 @@ const TRACK_OPTIONS = options({ at: time });
 const TREND_OPTIONS = options({ window: positive });
 
 /** This record counts the metric's points, and each of them is under it by its number. */
-const recordOf = (name: string): string => `metric/${storeKey(checkText(name, "The metric's name"))}`;
+const recordName = (name: string): string => `metric/${storeKey(checkText(name, "The metric's name"))}`;
 
 async function pointAt(log: Log, record: string, number: number) {
   const point = await log.named(`${record}/${number}`, POINT);
@@ -26,7 +26,7 @@ async function pointAt(log: Log, record: string, number: number) {
 
 /** Adds a value to each of several metrics, in one atomic step. */
 export function addPoints(thread: AnyThread, values: Readonly<Record<string, number>>, at: number): Promise<unknown> {
-  const points = Object.entries(values).map(([name, value]) => ({ record: recordOf(name), value }));
+  const points = Object.entries(values).map(([name, value]) => ({ record: recordName(name), value }));
   return accessThread(thread).write(async ({ records }, { log }) => {
     for (const { record, value } of points) {
       const count = (await log.named(record, NUMBER)) ?? 0;
@@ -68,6 +68,6 @@ export async function metricTrend(
 ): Promise<MetricPoint[]> {
   checkOptions(given, TREND_OPTIONS);
   const { window = 20 } = given;
-  const record = recordOf(name);
+  const record = recordName(name);
   return accessThread(thread).read(({ log }) => latestPoints(log, record, window));
 }

@@ -7,7 +7,7 @@ import { isTyped } from "../digest/user-text.js";
 import { renderLine, renderMessage } from "../formats/render.js";
 import { type Candidate, hasErrors, importance, readCandidates } from "../log/index.js";
 import type { AnyThread } from "../threads/index.js";
-import { recentIn } from "./recent.js";
+import { readRecent } from "./recent.js";
 import { countStates, type Standing, unfoldedIn } from "./states.js";
 import { tokensUncutIn, type View, withView } from "./view.js";
 
@@ -43,7 +43,7 @@ const OPTIONS = options({ recentLimit: count });
 /** The first request is looked for among this many messages. */
 const OPENING_MESSAGES = 16;
 
-const lineOf = (text: string): string => renderLine({ parts: [textPart(text)] });
+const toExcerpt = (text: string): string => renderLine({ parts: [textPart(text)] });
 
 const wasTyped = ({ message }: Candidate): boolean => message.role === "user" && isTyped(message);
 
@@ -55,7 +55,7 @@ async function firstRequest({ branch }: View): Promise<Candidate | undefined> {
 
 async function keyMessages(view: View, limit: number): Promise<Candidate[]> {
   const first = await firstRequest(view);
-  const scored = (await recentIn(view))
+  const scored = (await readRecent(view))
     .filter(({ message }) => message.role !== "system" && message.seq !== first?.record.seq)
     .map((candidate) => ({ candidate, score: importance(candidate, view.planned.history.settings.policy) }))
     .filter(({ candidate, score }) => score > ROLE_IMPORTANCE.user || wasTyped(candidate))
@@ -64,10 +64,10 @@ async function keyMessages(view: View, limit: number): Promise<Candidate[]> {
   return ranked.slice(0, limit).sort((a, b) => a.record.seq - b.record.seq);
 }
 
-async function overviewOf(view: View, recentLimit: number): Promise<Overview> {
+async function buildOverview(view: View, recentLimit: number): Promise<Overview> {
   const { branch, budget, planned } = view;
   const { compactions } = planned.report;
-  const [unfolded, recent] = [unfoldedIn(view), await recentIn(view)];
+  const [unfolded, recent] = [unfoldedIn(view), await readRecent(view)];
   const latest = <T>(items: readonly T[]): T[] => items.slice(Math.max(0, items.length - recentLimit));
   const toLine = ({ record: { seq, at }, message }: Candidate): MessageLine => ({
     seq,
@@ -78,13 +78,13 @@ async function overviewOf(view: View, recentLimit: number): Promise<Overview> {
   });
   const toErrorLine = (candidate: Candidate): MessageLine => {
     const line = renderMessage(candidate.message).split("\n").find(isErrorLine);
-    return { ...toLine(candidate), ...(line && { excerpt: lineOf(line) }) };
+    return { ...toLine(candidate), ...(line && { excerpt: toExcerpt(line) }) };
   };
   const summaries: Overview["summaries"][number][] = [];
   for await (const { from, to, at, text, stretches } of branch.summariesBack()) {
     if (summaries.length === recentLimit) break;
     // Summaries share their older stretches, so only the newest tells them apart.
-    const excerpt = lineOf(text.slice(stretches?.at(-1)?.start));
+    const excerpt = toExcerpt(text.slice(stretches?.at(-1)?.start));
     summaries.unshift({ handle: rangeHandle(from, to), at: new Date(at), excerpt });
   }
   return {
@@ -104,5 +104,5 @@ async function overviewOf(view: View, recentLimit: number): Promise<Overview> {
 /** A small account of a thread, for a dashboard or for a model to read. The default `recentLimit` is 5. */
 export async function overview(thread: AnyThread, given: { readonly recentLimit?: number } = {}): Promise<Overview> {
   checkOptions(given, OPTIONS);
-  return withView(thread, (view) => overviewOf(view, given.recentLimit ?? 5));
+  return withView(thread, (view) => buildOverview(view, given.recentLimit ?? 5));
 }

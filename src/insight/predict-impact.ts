@@ -29,7 +29,7 @@ const FILLER = "and then some more of what was said.\n";
 const MAX_ROOMS = 1.5;
 
 /** The user's message if the last reply is finished, and otherwise a tool's output. */
-function standIn({ slots }: PlanState, seq: number, tokens: number, { meter, room }: PlanSettings): Exchange {
+function makeFiller({ slots }: PlanState, seq: number, tokens: number, { meter, room }: PlanSettings): Exchange {
   const lineTokens = meter.text(FILLER.repeat(100)) / 100;
   const content = [textPart(FILLER.repeat(Math.ceil(Math.min(tokens, MAX_ROOMS * room) / lineTokens)))];
   const isUsers = (newestIn(slots)?.messages.at(-1)?.role ?? "assistant") === "assistant";
@@ -39,11 +39,11 @@ function standIn({ slots }: PlanState, seq: number, tokens: number, { meter, roo
   return { kind: isUsers ? "user" : "reply", messages: [message] };
 }
 
-async function impactOf(view: View, given: number): Promise<Impact> {
+async function estimateImpact(view: View, given: number): Promise<Impact> {
   const { branch, due, planned } = view;
   const { plan } = planned;
   const { budget, tokensAfter: reported } = planned.report;
-  const exchange = standIn(plan, newestSeq(branch.head) + 1, given, planned.history.settings);
+  const exchange = makeFiller(plan, newestSeq(branch.head) + 1, given, planned.history.settings);
   const slot = admit(exchange, { position: plan.slots.at(-1)?.position ?? 0 }, planned.history.settings);
   // The policy may clip an output as it arrives.
   const tokens = slot.cuts.size > 0 ? slot.tokens : given;
@@ -74,5 +74,5 @@ async function impactOf(view: View, given: number): Promise<Impact> {
 export async function predictImpact(thread: AnyThread, tokens: number): Promise<Impact> {
   if (!Number.isSafeInteger(tokens) || tokens < 0)
     throw unexpected(tokens, "The number of tokens", "Give a whole number, zero or more.");
-  return withView(thread, (view) => impactOf(view, tokens), { needsBudget: true });
+  return withView(thread, (view) => estimateImpact(view, tokens), { needsBudget: true });
 }

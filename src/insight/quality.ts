@@ -1,8 +1,8 @@
 import { checkOptions, flag, options } from "../core/options.js";
 import type { AnyThread } from "../threads/index.js";
-import { type Issue, issuesOf } from "./issues.js";
+import { findIssues, type Issue } from "./issues.js";
 import { addPoints } from "./metrics.js";
-import { readingsOf } from "./readings.js";
+import { takeReadings } from "./readings.js";
 import { type View, withView } from "./view.js";
 
 /** Each metric is from 0 to 1. */
@@ -35,22 +35,22 @@ const OPTIONS = options({ record: flag });
 
 const POOR_FROM_WARNINGS = 3;
 
-function healthOf(issues: readonly Issue[]): Quality["health"] {
+function rateHealth(issues: readonly Issue[]): Quality["health"] {
   const warnings = issues.filter(({ severity }) => severity === "warning").length;
   if (warnings >= POOR_FROM_WARNINGS || issues.some(({ severity }) => severity === "error")) return "poor";
   return warnings > 0 ? "degraded" : "good";
 }
 
 export async function examine(view: View): Promise<{ quality: Quality; issues: Issue[] }> {
-  const readings = await readingsOf(view);
-  const issues = await issuesOf(view, readings);
+  const readings = await takeReadings(view);
+  const issues = await findIssues(view, readings);
   const quality = {
     informationDensity: readings.density.value,
     redundancyRatio: readings.redundancy.value,
     staleness: readings.staleness.value,
     errorPreservationRate: readings.errors.value,
     protectedRatio: readings.protection.value,
-    health: healthOf(issues),
+    health: rateHealth(issues),
     recommendations: issues.map(({ suggestedFix }) => suggestedFix),
   };
   return { quality, issues };

@@ -10,10 +10,10 @@ import { jobsOf, listsFailure } from "../digest/open/failures.js";
 import { renderPart } from "../formats/render.js";
 import { bareCommand } from "../tools/activity.js";
 import type { Output } from "../tools/outputs.js";
-import { recentIn } from "./recent.js";
+import { readRecent } from "./recent.js";
 import { unfoldedIn } from "./states.js";
 import type { View } from "./view.js";
-import { DEFAULT_MAX_AGE_HOURS, HOUR_MS, olderThan, wasteIn } from "./waste.js";
+import { DEFAULT_MAX_AGE_HOURS, findWaste, HOUR_MS, olderThan } from "./waste.js";
 
 /** A metric, with what it was made of. */
 export interface Reading {
@@ -26,7 +26,7 @@ export interface Reading {
 
 type Found = Omit<Reading, "value">;
 
-const ofSlot = ({ exchange, tokens }: Slot): Found => ({
+const describeSlot = ({ exchange, tokens }: Slot): Found => ({
   tokens,
   handles: [...new Set(loggedIn(exchange).map(({ seq }) => `#${seq}`))],
 });
@@ -65,7 +65,7 @@ const MIN_REPEAT_TOKENS = 30;
 
 /** `prunable` is the part of it that is in tool outputs, which `cleanUp` can free. */
 function readRedundancy(view: View): Reading & { readonly prunable: number } {
-  const outputs = [...wasteIn(view).values()]
+  const outputs = [...findWaste(view).values()]
     .filter(({ cut }) => cut.ground === "duplicate")
     .map(({ cut, tokens }) => ({ tokens, handles: [cut.handle] }));
   const said = new Set<string>();
@@ -87,21 +87,21 @@ function readStaleness(view: View): Reading {
   } = view.planned;
   const old = olderThan(view.now - DEFAULT_MAX_AGE_HOURS * HOUR_MS, plan, settings, records);
   const counted = new Set<Part>(old.flatMap(({ exchange }) => exchange.messages.flatMap(({ parts }) => parts)));
-  const superseded = [...wasteIn(view)]
+  const superseded = [...findWaste(view)]
     .filter(([part, { cut }]) => cut.ground === "superseded" && !counted.has(part))
     .map(([, { cut, tokens }]) => ({ tokens, handles: [cut.handle] }));
-  return asShare([...old.map(ofSlot), ...superseded], view);
+  return asShare([...old.map(describeSlot), ...superseded], view);
 }
 
 function readProtection(view: View): Reading {
   const { plan } = view.planned;
   const { settings } = view.planned.history;
   const safe = protectedIn(plan.slots, settings);
-  return asShare(plan.slots.filter((slot) => safe.has(slot)).map(ofSlot), view);
+  return asShare(plan.slots.filter((slot) => safe.has(slot)).map(describeSlot), view);
 }
 
 /** What an output was an attempt at: running a program, reading or changing a file, or else using its tool. */
-function attemptsOf({ activity: { kind, command, path }, call, handle }: Output): string[] {
+function listAttempts({ activity: { kind, command, path }, call, handle }: Output): string[] {
   if (path !== undefined) return [`${kind} ${path}`];
   return command === undefined ? [`tool ${call?.name ?? handle}`] : jobsOf(bareCommand(command));
 }
@@ -109,9 +109,9 @@ function attemptsOf({ activity: { kind, command, path }, call, handle }: Output)
 /** The failures that nothing has been tried again since. A search that fails has only found nothing. */
 async function openErrors(view: View): Promise<{ seq: number; output: Output }[]> {
   const open = new Map<string | undefined, { seq: number; output: Output }>();
-  for (const { record, outputs } of await recentIn(view))
+  for (const { record, outputs } of await readRecent(view))
     for (const output of outputs) {
-      const attempts = attemptsOf(output);
+      const attempts = listAttempts(output);
       for (const attempt of attempts) open.delete(attempt);
       if (output.failed && output.activity.kind !== "search") open.set(attempts[0], { seq: record.seq, output });
     }
@@ -140,7 +140,7 @@ export interface Readings {
   readonly protection: Reading;
 }
 
-export const readingsOf = async (view: View): Promise<Readings> => ({
+export const takeReadings = async (view: View): Promise<Readings> => ({
   density: readDensity(view),
   redundancy: readRedundancy(view),
   staleness: readStaleness(view),

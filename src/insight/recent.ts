@@ -9,7 +9,7 @@ import type { View } from "./view.js";
 const RECENT_CHARS = FAILURE_LIFE_TOKENS * CHARS_PER_TOKEN;
 
 /** The originals of the latest messages, folded or not, and of all others in the context. Oldest first. */
-export const recentIn = oncePer(async (view: View): Promise<Candidate[]> => {
+export const readRecent = oncePer(async (view: View): Promise<Candidate[]> => {
   const { branch, planned } = view;
   const unfolded = unfoldedIn(view);
   const records = new Map(planned.records.filter(({ seq }) => unfolded.has(seq)).map((one) => [one.seq, one]));

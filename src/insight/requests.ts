@@ -38,13 +38,13 @@ const RECENT_MESSAGES = 3000;
 const listNewest = (newest: number): number[] =>
   Array.from({ length: Math.min(newest, RECENT_MESSAGES) }, (_, at) => newest - at).reverse();
 
-async function usagesIn({ branch: { log, head } }: View): Promise<Map<number, Usage | undefined>> {
+async function readUsages({ branch: { log, head } }: View): Promise<Map<number, Usage | undefined>> {
   const numbers = listNewest(head.counts.usage ?? 0);
   return new Map((await log.read("usage", numbers)).map(({ seq, usage }) => [seq, readUsage(usage)]));
 }
 
 /** The tokens that were recalled for each of the user's latest messages, by its seq. */
-async function recalledIn({ branch: { log, place }, planned }: View): Promise<Map<number, number>> {
+async function countRecalled({ branch: { log, place }, planned }: View): Promise<Map<number, number>> {
   const records = await log.read("recall", listNewest(place.recall ?? 0));
   const { plan, history } = planned;
   return new Map([
@@ -57,7 +57,7 @@ async function recalledIn({ branch: { log, place }, planned }: View): Promise<Ma
 async function countRequests(view: View, start: CompactionEntry | undefined, later: readonly CompactionEntry[]) {
   const { branch, planned } = view;
   const { fixedTokens, bodyTokens } = planned.history;
-  const recalled = await recalledIn(view);
+  const recalled = await countRecalled(view);
   const waiting = later.toReversed();
   const counted: { seq: number; reply?: number; tokens: number; said: number; isCompacted: boolean }[] = [];
   let [tokens, said, isCompacted] = [start ? fixedTokens + start.tokensAfter : bodyTokens, 0, false];
@@ -91,7 +91,7 @@ export async function requestsOf(view: View): Promise<RequestHistory> {
   const first = trail.findLastIndex(({ seq }) => seq <= since);
   const compactions = trail.slice(first + 1);
   const counted = await countRequests(view, trail[first], compactions);
-  const usages = await usagesIn(view);
+  const usages = await readUsages(view);
 
   const requests = counted.map((one, at): PastRequest => {
     const usage = usages.get(one.seq);

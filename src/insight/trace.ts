@@ -42,12 +42,12 @@ const MAX_PINNED_SHARE = 0.75;
 
 const roundUp = (tokens: number, step: number): number => Math.ceil(tokens / step) * step;
 
-const cutsOf = ({ planned }: View, seq: number) =>
+const listCuts = ({ planned }: View, seq: number) =>
   planned.plan.slots.flatMap(({ cuts }) => [...cuts]).filter(([, cut]) => covers(cut.handle, seq));
 
 function listRemains(view: View, seq: number): Remnant[] {
   const { digest, recalled } = view.planned.plan;
-  const cuts = [...new Set(cutsOf(view, seq).map(([, cut]) => cut))];
+  const cuts = [...new Set(listCuts(view, seq).map(([, cut]) => cut))];
   const passages = recalled.flatMap(({ lines }) => lines).filter((line) => !line.thread && covers(line.handle, seq));
   return [
     ...cuts.flatMap(({ kind, replacement }): Remnant[] =>
@@ -86,7 +86,7 @@ export async function traceMessage(view: View, seq: number): Promise<Trace> {
   const { state } = standing;
   if (state === "whole") return { state, remains: [] };
   const told = { state, reason: standing.reason, remains: listRemains(view, seq) };
-  const cuts = cutsOf(view, seq);
+  const cuts = listCuts(view, seq);
   if (cuts.length === 0 && !isFoldedIn(view.planned.plan.folded, seq)) return told;
 
   const { policy, meter, room } = view.planned.history.settings;

@@ -40,7 +40,7 @@ export function withoutWaste(
 }
 
 /** The duplicate and superseded outputs in the context, by their results. */
-export const wasteIn = oncePer(
+export const findWaste = oncePer(
   ({
     planned: {
       plan,

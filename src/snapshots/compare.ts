@@ -44,7 +44,7 @@ function fieldChanges(before: JsonObject = {}, after: JsonObject = {}, prefix = 
 }
 
 async function settingChanges(a: Branch, b: Branch): Promise<FieldChange[]> {
-  const groupsOf = async ({
+  const groupSettings = async ({
     log,
     head: {
       settings: { policy, metadata, ...plain },
@@ -56,7 +56,7 @@ async function settingChanges(a: Branch, b: Branch): Promise<FieldChange[]> {
     body: (await log.body(body))?.body,
     metadata,
   });
-  const [before, after] = [await groupsOf(a), await groupsOf(b)];
+  const [before, after] = [await groupSettings(a), await groupSettings(b)];
   return (["plain", "policy", "body", "metadata"] as const).flatMap((group) =>
     fieldChanges(before[group], after[group], group === "plain" ? "" : `${group}.`),
   );
@@ -97,7 +97,7 @@ const isSame = (a: MessageRecord, b: MessageRecord): boolean =>
   a === b || (identityText(a) === identityText(b) && a.pinned === b.pinned && isDeepEqual(a.metadata, b.metadata));
 
 /** Every pair that may differ. Of the messages that both have, only those in either context are read. */
-async function pairsOf(a: View, b: View): Promise<Pair[]> {
+async function pairMessages(a: View, b: View): Promise<Pair[]> {
   const [ofA, ofB] = [await a.branch.seqs(), await b.branch.seqs()];
   const shared = ofA.findLastIndex((seq, at) => seq === ofB[at]) + 1;
   const [inA, inB] = [unfoldedIn(a), unfoldedIn(b)];
@@ -119,7 +119,7 @@ async function messageChanges(a: View, b: View): Promise<Pick<SnapshotDiff, "add
   const [asInA, asInB] = [describer(a), describer(b)];
   const [added, removed]: [ComparedMessage[], ComparedMessage[]] = [[], []];
   const changed: SnapshotDiff["changed"][number][] = [];
-  for (const [old, fresh] of await pairsOf(a, b)) {
+  for (const [old, fresh] of await pairMessages(a, b)) {
     const [before, after] = [old && asInA(old), fresh && asInB(fresh)];
     if (old && fresh && before && after && before.role === after.role) {
       const isCutAlike = before.state === after.state && (before.state !== "clipped" || before.tokens === after.tokens);

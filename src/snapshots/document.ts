@@ -57,7 +57,7 @@ const eachRecord = (fields: JsonObject, change: (record: unknown) => unknown): J
   );
 
 /** Spacing, line ends and the spelling of escapes do not count. The order of keys does, so it is put back first. */
-const checksumOf = (fields: JsonObject): string => sha256(JSON.stringify(fields), "hex");
+const computeChecksum = (fields: JsonObject): string => sha256(JSON.stringify(fields), "hex");
 
 /** The records as JSON, with their own fields in the order of the schema. */
 const encodeRecords = (document: Document): JsonObject =>
@@ -75,7 +75,7 @@ export const withCleanBody = ({ body, ...rest }: Document): Document => ({
 export function writeDocument(document: Document): string {
   const records = encodeRecords(withCleanBody(document));
   const keyOrder = listKeyOrder({ keyOrder: [], ...records });
-  const heading = { kind: SNAPSHOT_KIND, version: VERSION, checksum: checksumOf({ keyOrder, ...records }) };
+  const heading = { kind: SNAPSHOT_KIND, version: VERSION, checksum: computeChecksum({ keyOrder, ...records }) };
   const indented = (fields: JsonObject): string => JSON.stringify(fields, null, 2).slice(2, -2);
   const compactions = listOf(records.compactions).map((one) => `\n    ${JSON.stringify(one)}`);
   const sections = [
@@ -89,11 +89,11 @@ export function writeDocument(document: Document): string {
   return text;
 }
 
-const refusedExport = (fault: string, remedy: string, cause?: unknown): ThreadfoldError =>
+const invalidExport = (fault: string, remedy: string, cause?: unknown): ThreadfoldError =>
   new ThreadfoldError("invalid_input", `The snapshot ${fault}. Nothing was imported. ${remedy}.`, { cause });
 
 export const damagedExport = (fault: string, cause?: unknown): ThreadfoldError =>
-  refusedExport(`is damaged: ${fault}`, "Export it again", cause);
+  invalidExport(`is damaged: ${fault}`, "Export it again", cause);
 
 /** How an export starts, as it was written or with its keys sorted. */
 const OPENING = new RegExp(`${SNAPSHOT_KIND}|^\\s*\\{\\s*"(checksum"|body":\\s*\\{\\s*"at")`);
@@ -164,22 +164,22 @@ export function readDocument(given: unknown): Document {
     );
   checkVersion(version);
   measure(fields, "The snapshot", Number.POSITIVE_INFINITY, OWN_LEVELS);
-  if (checksum === checksumOf(fields)) return decodeRecords(fields);
+  if (checksum === computeChecksum(fields)) return decodeRecords(fields);
   // A file that was edited on purpose keeps the order that it has, unless it was sorted too.
   const written = checksum !== null || isSorted(fields) ? restoreKeyOrder(fields) : fields;
   const document = decodeRecords(written);
-  if (checksum === checksumOf(written)) return document;
+  if (checksum === computeChecksum(written)) return document;
   const hasLostKeyOrder = isSorted(fields) && fields.keyOrder === undefined;
   // An adapter's notes number the strings of a message in the order of its keys, so they would mix up its texts.
   if (hasLostKeyOrder && document.messages.some(({ metadata }) => metadata?.threadfold))
-    throw refusedExport(`${LOST_KEY_ORDER}, which a framework's saved items need`, USE_ORIGINAL);
+    throw invalidExport(`${LOST_KEY_ORDER}, which a framework's saved items need`, USE_ORIGINAL);
   if (checksum === null) return withoutDerivedText(document);
   throw hasLostKeyOrder
-    ? refusedExport(
+    ? invalidExport(
         `${LOST_KEY_ORDER}, so its checksum cannot show that it is whole`,
         `${USE_ORIGINAL}, or set "checksum" to null to import it unchecked`,
       )
-    : refusedExport(
+    : invalidExport(
         "is damaged or has been edited: it does not match its checksum",
         'Export it again, or if the edit was meant, set "checksum" to null',
       );

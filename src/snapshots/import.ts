@@ -37,11 +37,11 @@ function checkMessages({ messages, snapshot }: Document): void {
     const last = messages[at - 1]?.seq ?? 0;
     if (seq <= last || seq > MAX_SEQ) throw damagedExport(`messages[${at}].seq cannot follow the message #${last}`);
     measure(message, `messages[${at}].message`);
-    checking(() => codecFor(format).read(message, `messages[${at}].message`));
+    checkExported(() => codecFor(format).read(message, `messages[${at}].message`));
   }
 }
 
-function checking(check: () => unknown): void {
+function checkExported(check: () => unknown): void {
   try {
     check();
   } catch (cause) {
@@ -103,7 +103,7 @@ export async function importSnapshot(
   const document = withCleanBody(readDocument(exported));
   const { snapshot, state, body } = document;
   const { version, lastSeq = version } = snapshot;
-  checking(() => checkImported(state.settings, body));
+  checkExported(() => checkImported(state.settings, body));
   const draft = draftThread(given.id ?? randomUUID(), given.project ?? snapshot.project, state.settings);
   checkMessages(document);
   copyMessages(draft, document.messages, { lastSeq, version });

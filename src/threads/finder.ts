@@ -11,25 +11,15 @@ import type { SeqLine } from "../search/seq-line.js";
 import type { Store, StoreListing } from "../stores/store.js";
 import { storeKey, textOfKey } from "../stores/store-key.js";
 import type { Vectors } from "../vectors/vectors.js";
+import { mapInBatches } from "./map-in-batches.js";
 
 const LISTED_AT_ONCE = 200;
-
-/** Threads are read this many at a time, so that a large project does not use up a store's connections. */
-const READ_AT_ONCE = 8;
-
-/** Like `Promise.all(items.map(work))`, a few at a time. */
-export async function mapFew<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
-  const results: R[] = [];
-  for (let from = 0; from < items.length; from += READ_AT_ONCE)
-    results.push(...(await Promise.all(items.slice(from, from + READ_AT_ONCE).map(work))));
-  return results;
-}
 
 /** This many of the nearest messages are fused with those that words found. */
 const MAX_NEAREST = 100;
 
 /** Some of the messages of a branch. */
-export interface Searched {
+interface Searched {
   readonly branch: Branch;
   readonly line: SeqLine;
 }
@@ -69,7 +59,7 @@ export class Finder {
     const found = new Map<string, Branch>();
     for (let after: StoreListing | undefined; found.size < most; ) {
       const page = await this.#parts.store.list({ project: storeKey(project), after, limit: LISTED_AT_ONCE });
-      const branches = await mapFew(page, (listing) =>
+      const branches = await mapInBatches(page, (listing) =>
         this.skipIfGone(textOfKey(listing.thread), () => this.#openListed(listing)),
       );
       for (const branch of branches) if (branch) found.set(branch.head.life, branch);
@@ -81,7 +71,9 @@ export class Finder {
 
   /** The current branch of each child of a thread, and of theirs. */
   async listChildren(head: Head): Promise<Branch[]> {
-    const branches = await mapFew(await listDescendants(this.#parts.store, head), (child) => this.openBranch(child));
+    const branches = await mapInBatches(await listDescendants(this.#parts.store, head), (child) =>
+      this.openBranch(child),
+    );
     return branches.filter((branch) => branch !== undefined);
   }
 
@@ -99,7 +91,7 @@ export class Finder {
     const query =
       first && vectors.hasEmbedder ? await vectors.embedQuery(first.branch.head.id, text, waitMs) : undefined;
     if (!query) return [];
-    const found = await mapFew(searched, ({ branch, line }) =>
+    const found = await mapInBatches(searched, ({ branch, line }) =>
       vectors.nearest(branch.log, branch.head, query, { line, limit: MAX_NEAREST, isDryRun }),
     );
     const hits = found.flatMap((near, source) => near.map((one) => ({ ...one, source })));

@@ -13,7 +13,9 @@ export type {
   ListOptions,
   MemoryOptions,
   MessageQuery,
+  ProjectSearchOptions,
   RewindOptions,
+  SearchOptions,
   ThreadOptions,
   ThreadUpdate,
 } from "./options.js";
@@ -23,7 +25,6 @@ export type { LoggedMessage } from "./reads/query.js";
 export type { Recalled, RecallOptions } from "./reads/recall.js";
 export { type RecallTool, recallTool } from "./reads/recall-tool.js";
 export type { ProjectHit, SearchHit } from "./reads/search.js";
-export type { ProjectSearchOptions, SearchOptions } from "./reads/search-options.js";
 export type { AnyThread, Thread } from "./thread.js";
 export type { Values } from "./values.js";
 export type { Appended } from "./writes/append.js";

@@ -11,5 +11,5 @@ import type { MemoryOptions } from "./options.js";
  */
 export async function openMemory(source: string | Store = "memory:", options: MemoryOptions = {}): Promise<Memory> {
   // Loaded on use, so that a program which only calls `fit` starts sooner.
-  return (await import("./memory.js")).openStoredMemory(source, options);
+  return (await import("./stored-memory.js")).openStoredMemory(source, options);
 }

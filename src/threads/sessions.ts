@@ -1,10 +1,9 @@
 import { LRUCache } from "lru-cache";
-import { hasCode, ThreadfoldError } from "../core/errors.js";
+import { ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
 import type { Derived } from "../log/derived.js";
 import { type Growth, Log } from "../log/log.js";
 import type { Identity, RequestStamp } from "../log/records.js";
-import { keepAlive } from "../platform/background.js";
 import { CACHE_SHARE } from "../platform/cache-share.js";
 import { LossWatch } from "../stores/loss-watch.js";
 import type { Store } from "../stores/store.js";
@@ -12,6 +11,7 @@ import { ContextCache } from "./context/context-cache.js";
 import type { RequestOptions } from "./context/request-options.js";
 import type { DailyLogs } from "./daily-logs.js";
 import { type Finders, registerFinders } from "./finder.js";
+import { Queues } from "./queues.js";
 import { ResentHistories } from "./writes/resent-histories.js";
 
 /** What this process knows of one thread, whichever `Thread` object it came through. */
@@ -48,25 +48,6 @@ const watchFor = (store: Store, { id, life }: Identity): LossWatch =>
         `The store no longer holds what was read of the thread ${quoted(id)}, as after an erasure or a failover. Try again.`,
       ),
   });
-
-/** Runs the work for each key in the order in which it was asked for. */
-class Queues {
-  readonly #last = new Map<string | symbol, Promise<unknown>>();
-
-  add<T>(key: string | symbol, work: () => Promise<T>): Promise<T> {
-    // What waited behind an outage fails with it, so that deadlines do not add up and no message overtakes a lost one.
-    const unlessOutage = (error: unknown) => (hasCode(error, "store_unavailable") ? Promise.reject(error) : work());
-    const result = this.#last.get(key)?.then(work, unlessOutage) ?? work();
-    const leave = (): void => void (this.#last.get(key) === result && this.#last.delete(key));
-    this.#last.set(key, result);
-    result.then(leave, leave);
-    return keepAlive(result);
-  }
-
-  async drain(): Promise<void> {
-    await Promise.allSettled(this.#last.values());
-  }
-}
 
 interface SessionsOptions {
   readonly derived: readonly Derived[];

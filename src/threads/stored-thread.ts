@@ -16,28 +16,28 @@ import type { FitResult } from "../request/report.js";
 import { compactThread } from "./compact/compact.js";
 import type { CompactResult } from "./compact/strategies.js";
 import { findMeter, resolveOptions } from "./context/thread-settings.js";
-import {
-  type AppendOptions,
-  type CompactOptions,
-  type ContextOptions,
-  MAX_QUERY_CHARS,
-  type MessageQuery,
-  type RewindOptions,
-  SCHEMAS,
-  type ThreadUpdate,
+import { MAX_QUERY_CHARS, SCHEMAS, SEARCH_OPTIONS } from "./option-schemas.js";
+import type {
+  AppendOptions,
+  CompactOptions,
+  ContextOptions,
+  MessageQuery,
+  RewindOptions,
+  SearchOptions,
+  ThreadUpdate,
 } from "./options.js";
 import { type ThreadInfo, toListing } from "./reads/info.js";
 import { type LoggedMessage, queryMessages, querySummaries } from "./reads/query.js";
 import { type Recalled, type RecallOptions, recall } from "./reads/recall.js";
 import { type SearchHit, searchWithChildren } from "./reads/search.js";
-import { SEARCH_OPTIONS, type SearchOptions } from "./reads/search-options.js";
 import type { Services } from "./services.js";
 import type { Thread } from "./thread.js";
 import { registerAccess } from "./thread-access.js";
 import { ThreadRunner } from "./thread-runner.js";
-import { type Appended, append, readAppended, rewind } from "./writes/append.js";
+import { type Appended, append, readAppended } from "./writes/append.js";
 import { type Body, readBody, withoutErased } from "./writes/body.js";
 import { type Erased, type EraseTarget, eraseFromThread } from "./writes/erase.js";
+import { rewind } from "./writes/rewind.js";
 import { readSettings } from "./writes/settings.js";
 import { addLastUsage, checkUsage } from "./writes/usage.js";
 

@@ -8,13 +8,13 @@ import type {
   ContextOptions,
   MessageQuery,
   RewindOptions,
+  SearchOptions,
   ThreadUpdate,
 } from "./options.js";
 import type { ThreadInfo } from "./reads/info.js";
 import type { LoggedMessage } from "./reads/query.js";
 import type { Recalled, RecallOptions } from "./reads/recall.js";
 import type { SearchHit } from "./reads/search.js";
-import type { SearchOptions } from "./reads/search-options.js";
 import type { Appended } from "./writes/append.js";
 import type { Erased, EraseTarget } from "./writes/erase.js";
 

@@ -36,12 +36,12 @@ function parse(text: string, key: string): { key: string; value: unknown } {
 }
 
 /** `JSON.stringify` would write each as `{}`. */
-function refuseCollections(_: string, value: unknown): unknown {
+function rejectCollections(_: string, value: unknown): unknown {
   if (!(value instanceof Map || value instanceof Set)) return value;
   throw new ThreadfoldError("invalid_input", "The value holds a Map or a Set, which JSON cannot. Make it an array.");
 }
 
-export function valuesOf(store: Store, project: string, sessions: Sessions): Values {
+export function openValues(store: Store, project: string, sessions: Sessions): Values {
   const place = (key: string) => [storeKey(project), storeKey(checkText(key, "The key"))] as const;
 
   function get<T>(key: string, fallback?: T): Promise<T>;
@@ -54,7 +54,7 @@ export function valuesOf(store: Store, project: string, sessions: Sessions): Val
     async set(key, value) {
       measure(value, "The value");
       const isJson =
-        typeof value === "number" ? Number.isFinite(value) : JSON.stringify(value, refuseCollections) !== undefined;
+        typeof value === "number" ? Number.isFinite(value) : JSON.stringify(value, rejectCollections) !== undefined;
       if (!isJson) throw unexpected(value, "The value", "Give one that JSON can hold, or use delete.");
       await sessions.aside(() => store.writeValue(...place(key), encode({ key, value })));
     },

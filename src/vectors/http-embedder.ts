@@ -1,6 +1,6 @@
 import { listOf, objectOf } from "../core/json.js";
 import { checkOptions, object, options } from "../core/options.js";
-import { makeEndpoint, post, SERVER_OPTIONS } from "../summaries/http-summarizer.js";
+import { makeEndpoint, post, SERVER_OPTIONS } from "../summaries/http-client.js";
 import { checkVectors, EmbedderFault } from "./check-vectors.js";
 
 /**

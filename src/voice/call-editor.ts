@@ -1,8 +1,9 @@
 import type { JsonObject } from "../core/json.js";
 import type { Addition, Change, Edit } from "./edits.js";
 import type { LocalCopy } from "./local-copy.js";
-import { type CallMessage, closing, findLastCalls, pendingIn } from "./messages.js";
+import type { CallMessage } from "./messages.js";
 import type { Outbox } from "./outbox.js";
+import { findLastCalls, listPendingCalls, makeClosingResult } from "./pending-calls.js";
 
 /** Makes each change to a call in its local copy at once, and in its stored thread through the outbox. */
 export class CallEditor {
@@ -41,7 +42,7 @@ export class CallEditor {
 
   /** A result for each call that is pending. */
   makeClosings(): Addition[] {
-    return this.makeResults(pendingIn(this.#copy.messages).map(closing));
+    return this.makeResults(listPendingCalls(this.#copy.messages).map(makeClosingResult));
   }
 
   edit(edits: readonly Edit[], usage?: JsonObject): void {

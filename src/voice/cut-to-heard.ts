@@ -1,4 +1,5 @@
-import { type CallMessage, pendingIn } from "./messages.js";
+import type { CallMessage } from "./messages.js";
+import { listPendingCalls } from "./pending-calls.js";
 
 /** A speech engine reports its own spacing, case and punctuation, so only letters and digits are compared. */
 const LETTER = /[\p{L}\p{N}]/gu;
@@ -6,8 +7,8 @@ const LETTER = /[\p{L}\p{N}]/gu;
 /** It may also spell out a number, so this many letters in common at the start are a match. */
 const MATCH_LETTERS = 8;
 
-export const lettersOf = (text: string): string[] => (text.match(LETTER) ?? []).map((letter) => letter.toLowerCase());
-export const speechOf = (message: CallMessage): string => (message.role === "assistant" && message.content) || "";
+export const listLetters = (text: string): string[] => (text.match(LETTER) ?? []).map((letter) => letter.toLowerCase());
+export const readSpeech = (message: CallMessage): string => (message.role === "assistant" && message.content) || "";
 const isOnlySpeech = (message: CallMessage | undefined): boolean =>
   message?.role === "assistant" && !message.tool_calls;
 
@@ -18,13 +19,13 @@ function sharedLength(a: readonly string[], b: readonly string[]): number {
 
 /** For each message of `turn`, how many letters of `heard` match the speech from there on. */
 export function countShared(turn: readonly CallMessage[], heard: readonly string[]): number[] {
-  const speeches = turn.map((message) => lettersOf(speechOf(message)));
+  const speeches = turn.map((message) => listLetters(readSpeech(message)));
   return speeches.map((own, at) => (own.length > 0 ? sharedLength(heard, speeches.slice(at).flat()) : 0));
 }
 
 /** The message of `turn` with which `heard` begins: the best match, and of equals the latest. */
-function matchOf(turn: readonly CallMessage[], heard: readonly string[]): number | undefined {
-  const lengths = turn.map((message) => lettersOf(speechOf(message)).length);
+function findMatch(turn: readonly CallMessage[], heard: readonly string[]): number | undefined {
+  const lengths = turn.map((message) => listLetters(readSpeech(message)).length);
   const scores = countShared(turn, heard).map((shared, at) =>
     shared >= Math.min(MATCH_LETTERS, lengths[at] ?? 0, heard.length) ? shared : 0,
   );
@@ -40,22 +41,22 @@ interface Shares {
 }
 
 /** Gives each reply from the one at `start` its share of `heard`. With `isOpen`, the last one takes all that is left. */
-function shareOut(turn: readonly CallMessage[], start: number, heard: string, isOpen: boolean): Shares {
+function divideHeard(turn: readonly CallMessage[], start: number, heard: string, isOpen: boolean): Shares {
   const lastReply = turn.findLastIndex(({ role }) => role === "assistant");
   const speeches = new Map<number, string>();
   let rest = heard;
   for (const [at, message] of turn.entries()) {
     if (at < start || message.role !== "assistant") continue;
-    const own = lettersOf(speechOf(message));
+    const own = listLetters(readSpeech(message));
     const next = [...rest.matchAll(LETTER)][own.length];
-    const isHeardWhole = next && sharedLength(own, lettersOf(rest)) === own.length && !(isOpen && at === lastReply);
-    if (!isHeardWhole && rest !== speechOf(message)) speeches.set(at, rest);
+    const isHeardWhole = next && sharedLength(own, listLetters(rest)) === own.length && !(isOpen && at === lastReply);
+    if (!isHeardWhole && rest !== readSpeech(message)) speeches.set(at, rest);
     rest = isHeardWhole ? rest.slice(next.index) : "";
   }
   return { speeches, rest };
 }
 
-export interface Interrupted extends Shares {
+interface Interrupted extends Shares {
   /** What was being said had not all been added, so the rest of it may yet be. */
   readonly isReplyOwed: boolean;
 }
@@ -65,18 +66,18 @@ export interface Interrupted extends Shares {
  * `isAsking` says that a request has been made since the last of them.
  */
 export function cutToHeard(turn: readonly CallMessage[], heard: string, isAsking: boolean): Interrupted {
-  const letters = lettersOf(heard);
-  const endsWithReply = isOnlySpeech(turn.at(-1)) || pendingIn(turn).length > 0;
+  const letters = listLetters(heard);
+  const endsWithReply = isOnlySpeech(turn.at(-1)) || listPendingCalls(turn).length > 0;
   if (letters.length === 0) {
     // An earlier reply that made no call was finished before the last one began.
     const start = turn.findLastIndex((message, at) => isOnlySpeech(message) && at < turn.length - 1) + 1;
-    return { ...shareOut(turn, start, "", endsWithReply), isReplyOwed: !endsWithReply };
+    return { ...divideHeard(turn, start, "", endsWithReply), isReplyOwed: !endsWithReply };
   }
-  const match = matchOf(turn, letters);
+  const match = findMatch(turn, letters);
   // Words that match nothing are of a reply that is still to be added, if one is under way.
   const isNew = match === undefined && (isAsking || !endsWithReply);
   const start = match ?? (isNew ? turn.length : turn.findLastIndex(({ role }) => role === "assistant"));
-  const added = turn.slice(start).flatMap((message) => lettersOf(speechOf(message)));
+  const added = turn.slice(start).flatMap((message) => listLetters(readSpeech(message)));
   const goesBeyond = match === undefined || letters.length > added.length;
-  return { ...shareOut(turn, start, heard, endsWithReply), isReplyOwed: !endsWithReply || goesBeyond };
+  return { ...divideHeard(turn, start, heard, endsWithReply), isReplyOwed: !endsWithReply || goesBeyond };
 }

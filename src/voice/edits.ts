@@ -1,7 +1,7 @@
 // A change names messages by the call's own ids, and not by seqs, so it still applies after someone else has written.
 import { ERASED } from "../core/erase-text.js";
 import type { JsonObject } from "../core/json.js";
-import { type CallMessage, isCallMessage, saying } from "./messages.js";
+import { type CallMessage, isCallMessage, withSpeech } from "./messages.js";
 
 export interface Addition {
   readonly kind: "add";
@@ -41,7 +41,7 @@ function withoutErased(speech: string, heard: string): string {
 function withContent(message: JsonObject, content: string): CallMessage | undefined {
   if (!isCallMessage(message)) return undefined;
   return message.role === "assistant"
-    ? saying(message, withoutErased(message.content ?? "", content))
+    ? withSpeech(message, withoutErased(message.content ?? "", content))
     : { ...message, content };
 }
 

@@ -2,11 +2,11 @@ import { ThreadfoldError } from "../core/errors.js";
 import type { CallEditor } from "./call-editor.js";
 import { cutToHeard } from "./cut-to-heard.js";
 import type { Edit } from "./edits.js";
-import type { Reply } from "./messages.js";
+import type { CallReply } from "./messages.js";
 import { type FoundTurn, findInterrupted, matchLength, splitTurns, type Turn, type Turns } from "./turns.js";
 
 /** Words that were heard and stand for a reply still to be added, but that may be those of the earlier turn `turn`. */
-interface Doubt {
+interface AmbiguousInterruption {
   readonly turn: number;
   readonly heard: string;
   /** The id of the message that holds them. */
@@ -24,7 +24,7 @@ interface LastRequest {
 export class Interruptions {
   readonly #editor: CallEditor;
   /** Present from an interruption of the current turn until anyone speaks again. An owed reply's words are left out. */
-  #current: { readonly isReplyOwed: boolean; readonly doubt?: Doubt } | undefined;
+  #current: { readonly isReplyOwed: boolean; readonly doubt?: AmbiguousInterruption } | undefined;
   /** An earlier turn was cut before all of its reply was added. Any reply is taken for that, until the next request. */
   #isEarlierReplyOwed = false;
   #request: LastRequest | undefined;
@@ -50,7 +50,7 @@ export class Interruptions {
   }
 
   /** Notes a reply that is about to be added. Returns false if it is one that was interrupted, so its words are left out. */
-  noteReply(reply: Reply): boolean {
+  noteReply(reply: CallReply): boolean {
     if (this.#current?.doubt) this.#settle(this.#current.doubt, reply);
     if (this.#current?.isReplyOwed || this.#isEarlierReplyOwed) return false;
     this.#current = undefined;
@@ -115,7 +115,7 @@ export class Interruptions {
   }
 
   /** If the owed reply matches what was heard less well than the earlier turn does, that turn was the one interrupted. */
-  #settle({ turn: number, heard }: Doubt, reply: Reply): void {
+  #settle({ turn: number, heard }: AmbiguousInterruption, reply: CallReply): void {
     const turn = this.#turns.earlier.find((one) => one.number === number);
     if (turn && matchLength([reply], heard) < matchLength(turn.messages, heard)) this.#interruptEarlier(turn, heard);
     else this.#current = { isReplyOwed: true };

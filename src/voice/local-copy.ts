@@ -6,11 +6,11 @@ import { type CallMessage, isCallMessage } from "./messages.js";
 import { changePins, type Prompt, toPrompt } from "./prompt.js";
 import { type MessageIds, writeChange } from "./write-change.js";
 
-export interface Said extends Editable {
+export interface LocalMessage extends Editable {
   readonly message: CallMessage;
 }
 
-const countTurns = (said: readonly Said[]): number =>
+const countTurns = (said: readonly LocalMessage[]): number =>
   said.filter(({ id, message }) => id !== undefined && message.role === "user").length;
 
 /** The call as this process has it: a thread from which requests are made, and its newest messages to read at once. */
@@ -18,7 +18,7 @@ export class LocalCopy {
   readonly thread: Thread<unknown>;
   readonly #ids: Map<number, number>;
   #prompt: Prompt;
-  #said: Said[];
+  #said: LocalMessage[];
   #turnCount: number;
   #written: Promise<unknown> = Promise.resolve();
 
@@ -37,7 +37,7 @@ export class LocalCopy {
     return this.#prompt;
   }
 
-  get said(): readonly Said[] {
+  get said(): readonly LocalMessage[] {
     return this.#said;
   }
 
@@ -61,7 +61,7 @@ export class LocalCopy {
 
   apply(change: Change): void {
     if (change.kind === "edit") {
-      this.#said = applyEdits<Said>(this.#said, change.edits, (id, message) => ({ id, message }));
+      this.#said = applyEdits<LocalMessage>(this.#said, change.edits, (id, message) => ({ id, message }));
       this.#turnCount += countTurns(change.edits.filter((edit) => edit.kind === "add"));
     } else this.#prompt = changePins(this.#prompt, change);
     if (change.kind === "reset") [this.#said, this.#turnCount] = [[], 0];

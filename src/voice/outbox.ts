@@ -11,7 +11,7 @@ import { copyBranch, type LocalCopy } from "./local-copy.js";
 import { type MessageIds, writeChange } from "./write-change.js";
 
 /** It differs once a message has been added, abandoned or erased. */
-const markOf = ({ version, epoch }: Branch["head"]): string => `${version} ${epoch}`;
+const readRevision = ({ version, epoch }: Branch["head"]): string => `${version} ${epoch}`;
 
 /** What the stored thread is like once a change is in it. */
 interface Written {
@@ -19,7 +19,7 @@ interface Written {
   readonly mark: string;
 }
 
-export interface Holding {
+interface Holding {
   readonly thread: Thread<unknown>;
   readonly holder: string;
   /** The thread as it was taken over. */
@@ -47,7 +47,7 @@ export class Outbox {
     this.#thread = thread;
     this.#holder = holder;
     this.#ids = new Map(ids);
-    this.#mark = markOf(branch.head);
+    this.#mark = readRevision(branch.head);
   }
 
   /** `listener` gets a new copy of the call, with every change in it, after someone else has changed the stored thread. */
@@ -89,7 +89,7 @@ export class Outbox {
     for (const change of [...this.#waiting]) {
       branch = await log.commit((draft) => this.#write(log, draft, change));
       for (const [seq, id] of this.#tried?.ids ?? []) this.#ids.set(seq, id);
-      this.#mark = markOf(branch.head);
+      this.#mark = readRevision(branch.head);
       this.#storedCount++;
       this.#waiting.shift();
     }
@@ -99,7 +99,7 @@ export class Outbox {
 
   async #write(log: Log, draft: Draft, change: Change): Promise<Branch> {
     const isStored = (await countStoredChanges(log, this.#holder)) > this.#storedCount;
-    this.#isCopyStale ||= markOf(draft.head) !== (isStored ? this.#tried?.mark : this.#mark);
+    this.#isCopyStale ||= readRevision(draft.head) !== (isStored ? this.#tried?.mark : this.#mark);
     const branch = new Branch(log, draft.head);
     if (isStored) return branch;
     if (branch.place.path.promptLength === 0)
@@ -111,7 +111,7 @@ export class Outbox {
       draft.add("usage", { at: change.at, seq: draft.tip, usage: change.usage });
     const ids = await writeChange(branch, draft, change, this.#ids);
     writeHolding(draft, { holder: this.#holder, changes: this.#storedCount + 1 });
-    this.#tried = { ids, mark: markOf(draft.head) };
+    this.#tried = { ids, mark: readRevision(draft.head) };
     return new Branch(log, draft.head);
   }
 

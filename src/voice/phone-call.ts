@@ -7,8 +7,10 @@ import { type ContextOptions, recallTool } from "../threads/index.js";
 import type { Call, CallRecallTool, InterruptOptions } from "./call.js";
 import type { CallEditor } from "./call-editor.js";
 import { Interruptions } from "./interruptions.js";
-import { type CallMessage, closes, closing, expectText, pendingIn, readReply, saying } from "./messages.js";
+import { type CallMessage, expectText, withSpeech } from "./messages.js";
+import { closes, listPendingCalls, makeClosingResult } from "./pending-calls.js";
 import { formatPrompt } from "./prompt.js";
+import { readReply } from "./read-reply.js";
 
 /** This many messages are kept at hand beyond the history, for an interruption or a late result to change. */
 const SPARE_MESSAGES = 60;
@@ -76,8 +78,8 @@ export class PhoneCall implements Call<unknown> {
     const { reply, usage } = readReply(textOrMessage);
     if (!reply) return;
     const isHeard = this.#interruptions.noteReply(reply);
-    const kept = isHeard ? reply : saying(reply, "");
-    if (kept) this.#add([kept, ...(isHeard ? [] : pendingIn([kept]).map(closing))], usage);
+    const kept = isHeard ? reply : withSpeech(reply, "");
+    if (kept) this.#add([kept, ...(isHeard ? [] : listPendingCalls([kept]).map(makeClosingResult))], usage);
   }
 
   addToolResult(id: string, text: string): void {
@@ -85,7 +87,7 @@ export class PhoneCall implements Call<unknown> {
     const editor = this.#editor;
     // A call that was closed may finish after all. The model must know, or it may make it again.
     const closed = editor.copy.said.findLast(({ message }) => closes(message, id))?.id;
-    if (pendingIn(editor.copy.messages).includes(id))
+    if (listPendingCalls(editor.copy.messages).includes(id))
       editor.edit(editor.makeResults([{ role: "tool", tool_call_id, content }]));
     else if (closed !== undefined) editor.edit([{ kind: "replace", id: closed, content }]);
     else

@@ -1,7 +1,8 @@
 // A speech engine may report an interruption after the caller's words, or even after the next reply. This finds its turn.
-import { countShared, lettersOf, speechOf } from "./cut-to-heard.js";
-import type { Said } from "./local-copy.js";
-import { type CallMessage, isClosing } from "./messages.js";
+import { countShared, listLetters, readSpeech } from "./cut-to-heard.js";
+import type { LocalMessage } from "./local-copy.js";
+import type { CallMessage } from "./messages.js";
+import { isClosing } from "./pending-calls.js";
 
 /** The call's own replies and results between two messages of the caller's. */
 export interface Turn {
@@ -23,14 +24,14 @@ export interface Turns {
 const MAX_LATE_TURNS = 2;
 
 /** Two replies often share fewer opening words than this, as in "Let me check". */
-const TELLING_WORDS = 4;
+const DISTINCTIVE_WORDS = 4;
 
 const WORDS = new Intl.Segmenter(undefined, { granularity: "word" });
 
 const splitWords = (text: string): string[] =>
-  [...WORDS.segment(text)].flatMap(({ segment, isWordLike }) => (isWordLike ? lettersOf(segment).join("") : []));
+  [...WORDS.segment(text)].flatMap(({ segment, isWordLike }) => (isWordLike ? listLetters(segment).join("") : []));
 
-export function splitTurns(said: readonly Said[], turnCount: number): Turns {
+export function splitTurns(said: readonly LocalMessage[], turnCount: number): Turns {
   const open = (number: number, endedBy?: number) => ({
     number,
     endedBy,
@@ -54,11 +55,11 @@ export function splitTurns(said: readonly Said[], turnCount: number): Turns {
 
 /** How many letters at the start of `heard` are those of a reply among `messages`. */
 export const matchLength = (messages: readonly CallMessage[], heard: string): number =>
-  Math.max(0, ...countShared(messages, lettersOf(heard)));
+  Math.max(0, ...countShared(messages, listLetters(heard)));
 
 /** The share of the words of `heard` that were spoken in the turn. */
 function shareSpoken({ messages }: Turn, heard: string): number {
-  const [spoken, words] = [new Set(messages.flatMap((message) => splitWords(speechOf(message)))), splitWords(heard)];
+  const [spoken, words] = [new Set(messages.flatMap((message) => splitWords(readSpeech(message)))), splitWords(heard)];
   return words.filter((word) => spoken.has(word)).length / words.length;
 }
 
@@ -74,12 +75,12 @@ function findBetterMatch({ current, earlier }: Turns, heard: string): Turn | und
 }
 
 /** Whether a new reply is unlikely to open with `heard`: it is long, and exactly one earlier turn has it to the letter. */
-function isTelling({ earlier }: Turns, heard: string): boolean {
-  const { length } = lettersOf(heard);
+function isDistinctive({ earlier }: Turns, heard: string): boolean {
+  const { length } = listLetters(heard);
   const matches = earlier.filter(
     (turn) => matchLength(turn.messages, heard) === length && shareSpoken(turn, heard) === 1,
   );
-  return matches.length === 1 && splitWords(heard).length >= TELLING_WORDS;
+  return matches.length === 1 && splitWords(heard).length >= DISTINCTIVE_WORDS;
 }
 
 export interface FoundTurn {
@@ -98,10 +99,10 @@ interface Progress {
 /** The turn that was interrupted. */
 export function findInterrupted(turns: Turns, heard: string, { awaited, cut }: Progress): FoundTurn {
   const { current, earlier } = turns;
-  const isBlank = lettersOf(heard).length === 0;
+  const isBlank = listLetters(heard).length === 0;
   const match = isBlank ? undefined : findBetterMatch(turns, heard);
   if (awaited === current.number)
-    return match && isTelling(turns, heard) ? { turn: match } : { turn: current, rival: match };
+    return match && isDistinctive(turns, heard) ? { turn: match } : { turn: current, rival: match };
   if (match || current.ids.length > 0) return { turn: match ?? current };
   // No reply to the caller's last words has been asked for, so none can have been playing.
   const last = earlier.find(({ number, ids }) => number === awaited || number === cut || ids.length > 0);

@@ -45,7 +45,7 @@ export const mustStay =
   (record: MessageRecord, current: Branch): boolean =>
     carriesItems(record) || (isAppended(record) && mayBeChat(current, userCount));
 
-const isUsers = ({ role }: Message): boolean => role === "user";
+const isUserMessage = ({ role }: Message): boolean => role === "user";
 
 function describe({ role, parts }: Message): string {
   const ids = parts.flatMap((part) => (part.type === "call" || isResult(part) ? part.id : []));
@@ -66,12 +66,12 @@ export async function includeAppended(
   const rest = shared > 0 ? records.slice(1) : records;
   if (!rest.some(isAppended)) return history;
   const given = history.map(({ message, path }) => readMessage(CODECS["ai-sdk"], message, 1, path));
-  if (!records.some(carriesItems) && !mayBeChat(current, given.filter(isUsers).length)) return history;
+  if (!records.some(carriesItems) && !mayBeChat(current, given.filter(isUserMessage).length)) return history;
 
   const stored = (await current.log.withPieces(rest)).map((record) => ({ record, message: current.toMessage(record) }));
   const texts = given.map(describe);
-  const [first, last] = [given.findIndex(isUsers), given.findLastIndex(isUsers)];
-  const storedFirst = stored.find(({ message }) => isUsers(message))?.message;
+  const [first, last] = [given.findIndex(isUserMessage), given.findLastIndex(isUserMessage)];
+  const storedFirst = stored.find(({ message }) => isUserMessage(message))?.message;
   // A history that opens in another way is a side call's.
   if (first >= shared && storedFirst && describe(storedFirst) !== texts[first]) return history;
 

@@ -43,7 +43,7 @@ export const isAnswered = (turn: Turn): boolean => listParts(listReplies(turn)).
 const isErased = ({ text, errorText }: JsonObject): boolean => (text ?? errorText) === ERASED;
 
 /** A client may still hold what has been erased. */
-export function saySame(given: readonly JsonObject[], saved: readonly JsonObject[]): boolean {
+export function haveSameContent(given: readonly JsonObject[], saved: readonly JsonObject[]): boolean {
   const [now, before] = [listParts(given), listParts(saved)];
   return (
     now.length === before.length &&
@@ -52,14 +52,14 @@ export function saySame(given: readonly JsonObject[], saved: readonly JsonObject
 }
 
 export const isEdited = (given: Turn, saved: Turn): boolean =>
-  given.key !== OPENING && !saySame(given.items.slice(0, 1), saved.items.slice(0, 1));
+  given.key !== OPENING && !haveSameContent(given.items.slice(0, 1), saved.items.slice(0, 1));
 
 /** Whether the turn's reply was made again. */
 export function isRegenerated(given: Turn, saved: Turn, isLast: boolean): boolean {
   const [now, before] = [listReplies(given), listReplies(saved)];
   const isReplaced = ({ id }: JsonObject): boolean =>
     id ? !now.some((one) => one.id === id) : isLast && !continues(now, before);
-  return before.some(isReplaced) && (isLast || !saySame(now, before));
+  return before.some(isReplaced) && (isLast || !haveSameContent(now, before));
 }
 
 const continues = (now: readonly JsonObject[], before: readonly JsonObject[]): boolean =>

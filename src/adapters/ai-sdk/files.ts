@@ -90,7 +90,7 @@ function untagFile(file: JsonObject, isOutput: boolean, specification: "v2" | "v
 }
 
 /** `message`, whose files are tagged, for a model of this `specification`: `v2` on version 5, and `v3` on version 6. */
-export function spellFilesFor(specification: string, message: JsonObject): JsonObject {
+export function convertFilesFor(specification: string, message: JsonObject): JsonObject {
   if (specification !== "v2" && specification !== "v3") return message;
   return mapFiles(message, (file, isOutput) => untagFile(file, isOutput, specification));
 }

@@ -7,12 +7,12 @@ import { encode } from "../../log/index.js";
 import type { StoredItem } from "../erased-items.js";
 import { isAppendedItem } from "./appended.js";
 import {
+  haveSameContent,
   isAnswered,
   isEdited,
   isRegenerated,
   listReplies,
   OPENING,
-  saySame,
   splitTurns,
   type Turn,
   undoesCall,
@@ -26,7 +26,7 @@ function matchCopies(stored: readonly StoredItem[], copy: readonly JsonObject[])
   const unknown = copy.filter(({ id }) => !savedIds.has(id));
   return stored.map((one) => {
     if (!isAppendedItem(one.item) || givenIds.has(one.item.id)) return one;
-    const at = unknown.findIndex((item) => item.role === one.item.role && saySame([item], [one.item]));
+    const at = unknown.findIndex((item) => item.role === one.item.role && haveSameContent([item], [one.item]));
     const [item = one.item] = at < 0 ? [] : unknown.splice(at, 1);
     return { ...one, item };
   });
@@ -38,7 +38,7 @@ function matchRenamed(saved: readonly Turn[], given: readonly Turn[]): Turn[] {
   return saved.map((turn, at) => {
     const other = given[at];
     if (!other || givenKeys.has(turn.key) || savedKeys.has(other.key)) return turn;
-    return saySame(other.items.slice(0, turn.items.length), turn.items) ? { ...turn, key: other.key } : turn;
+    return haveSameContent(other.items.slice(0, turn.items.length), turn.items) ? { ...turn, key: other.key } : turn;
   });
 }
 
@@ -64,7 +64,7 @@ function mergeTurns(
 
   let merged = [...saved];
   let fresh: Turn[] = [];
-  let [hasNews, isBehind] = [false, isStale];
+  let [addsSomething, isBehind] = [false, isStale];
   for (const turn of given) {
     const isLast = turn === given.at(-1);
     const at = savedKeys.has(turn.key) ? merged.findIndex(({ key }) => key === turn.key) : -1;
@@ -80,13 +80,13 @@ function mergeTurns(
       const keepsOwn =
         lacksReply || (isStale && !isRedone && (turn.key === OPENING || encode({ own }).includes(ERASED)));
       const next = keepsOwn ? own : bringsTurn && !isRedone ? keepMetadata(turn, own) : turn;
-      hasNews ||= fresh.length > 0 || !isDeepEqual(next.items, own.items);
+      addsSomething ||= fresh.length > 0 || !isDeepEqual(next.items, own.items);
       if (isRedone) merged = merged.filter((one, index) => index <= at || !isMissing(one));
       merged.splice(at, 1, ...fresh, next);
       fresh = [];
     }
   }
-  return isBehind && !hasNews && fresh.length === 0 ? undefined : [...merged, ...fresh];
+  return isBehind && !addsSomething && fresh.length === 0 ? undefined : [...merged, ...fresh];
 }
 
 /** The items of `merged`, with each appended message where it was. One whose turn is new or has gone is in the last. */

@@ -11,7 +11,7 @@ import { openForCall } from "../open-for-call.js";
 import { RecallRouter } from "../recall-router.js";
 import { UNSAVED } from "../saved-items.js";
 import { includeAppended, mustStay } from "./appended.js";
-import { bodyOf, fittedParams, type Params, type Wrapping } from "./prompt.js";
+import { buildBody, fittedParams, type Params, type Wrapping } from "./prompt.js";
 import { recordGenerated, recordStreamed } from "./reply.js";
 
 export interface ContextMiddlewareOptions extends MiddlewareOptions {
@@ -27,7 +27,7 @@ export interface ContextMiddleware extends LanguageModelMiddleware {
 /** Finds the thread for a call with this history, or with none for the recall tool. */
 type Opener = (history?: readonly JsonObject[]) => Promise<AnyThread | undefined>;
 
-function openerOf({ memory, thread, project }: ContextMiddlewareOptions): Opener | undefined {
+function makeOpener({ memory, thread, project }: ContextMiddlewareOptions): Opener | undefined {
   if (thread === undefined && !memory) return undefined;
   if (memory && typeof thread === "string") return (history) => openForCall(memory, thread, project, history);
   if (thread === undefined || typeof thread === "string")
@@ -55,12 +55,12 @@ function recallTools(open: Opener | undefined, router: RecallRouter): object {
 export function contextMiddleware(options: ContextMiddlewareOptions = {}): ContextMiddleware {
   checkMiddleware(options, { thread: anything });
   const { budget, policy } = options;
-  const [open, router] = [openerOf(options), new RecallRouter()];
+  const [open, router] = [makeOpener(options), new RecallRouter()];
   const call = async <T>(wrapping: Wrapping, send: (params: Params) => PromiseLike<T>): Promise<Called<T>> =>
     callModel(
       {
         format: "ai-sdk",
-        body: bodyOf(wrapping),
+        body: buildBody(wrapping),
         thread: await open?.(wrapping.params.prompt),
         router,
         budget,

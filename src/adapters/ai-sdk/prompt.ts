@@ -3,13 +3,13 @@ import type { LanguageModelMiddleware } from "ai";
 import { type JsonObject, listOf, objectOf, withoutUndefined } from "../../core/json.js";
 import { listDeferring, withoutIgnoredDeferral } from "../../formats/ai-sdk/provider-options.js";
 import type { Fitted } from "../model-call.js";
-import { spellFilesFor, tagFiles } from "./files.js";
+import { convertFilesFor, tagFiles } from "./files.js";
 
 export type Wrapping = Parameters<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>[0];
 export type Params = Wrapping["params"];
 
 /** The system prompt goes in the body, so that one which changes on each turn does not rewind the thread. */
-export function bodyOf({ model, params }: Pick<Wrapping, "model" | "params">): JsonObject {
+export function buildBody({ model, params }: Pick<Wrapping, "model" | "params">): JsonObject {
   const { prompt, maxOutputTokens, toolChoice, responseFormat } = params;
   const start = Math.max(
     0,
@@ -50,7 +50,7 @@ export function fittedParams({ model, params }: Wrapping, { body, history }: Fit
   const answers = params.prompt.flatMap(({ role, content }) => (role === "tool" ? content : []));
   const approvals = new Set(answers.map((part) => objectOf(part).approvalId));
   const messages = history.map(({ message }) =>
-    given.has(message) ? message : spellFilesFor(model.specificationVersion, strictMessage(message, approvals)),
+    given.has(message) ? message : convertFilesFor(model.specificationVersion, strictMessage(message, approvals)),
   );
   return { ...params, prompt: [...listOf(body.instructions), ...messages] };
 }

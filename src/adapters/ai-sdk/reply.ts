@@ -12,7 +12,7 @@ type Content = Generated["content"][number];
 type Words = Extract<Content, { type: "text" | "reasoning" }>;
 
 /** Version 5 has plain numbers, where later ones have a total and its parts. */
-function usageOf(step: Pick<Generated, "usage" | "providerMetadata">): Partial<Usage> | undefined {
+function toUsage(step: Pick<Generated, "usage" | "providerMetadata">): Partial<Usage> | undefined {
   const { inputTokens, outputTokens } = step.usage;
   if (!isObject(inputTokens)) return readUsage(readStepUsage(step));
   return {
@@ -28,7 +28,7 @@ function usageOf(step: Pick<Generated, "usage" | "providerMetadata">): Partial<U
 const isError = (reason: Generated["finishReason"] | string): boolean =>
   (typeof reason === "string" ? reason : reason.unified) === "error";
 
-function partOf(content: Content): JsonObject[] {
+function toParts(content: Content): JsonObject[] {
   const { providerMetadata: providerOptions } = content;
   if (content.type === "text" || content.type === "reasoning")
     return [withoutUndefined({ type: content.type, text: content.text, providerOptions })];
@@ -39,14 +39,14 @@ function partOf(content: Content): JsonObject[] {
 /** Its words and files, unless it calls a tool of the caller's. */
 function finalReply(content: readonly Content[]): FinalReply | undefined {
   if (content.some((one) => one.type === "tool-call" && !one.providerExecuted)) return undefined;
-  const parts = content.flatMap(partOf);
+  const parts = content.flatMap(toParts);
   if (parts.length === 0) return undefined;
   return { message: strictMessage({ role: "assistant", content: parts }), metadata: UNSAVED };
 }
 
 export async function recordGenerated({ result, expectCall, finish }: Called<Generated>): Promise<Generated> {
   for (const one of result.content) if (one.type === "tool-call") expectCall(one.toolName, one.toolCallId);
-  await finish(usageOf(result), finalReply(result.content));
+  await finish(toUsage(result), finalReply(result.content));
   return result;
 }
 
@@ -83,7 +83,7 @@ export function recordStreamed({ result, expectCall, finish, fail }: Called<Stre
       case "error":
         return fail(part.error);
       case "finish":
-        return finish(usageOf(part), isError(part.finishReason) ? undefined : finalReply(content));
+        return finish(toUsage(part), isError(part.finishReason) ? undefined : finalReply(content));
       default:
         return undefined;
     }

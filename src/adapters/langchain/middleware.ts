@@ -10,15 +10,15 @@ import { checkMiddleware, type MiddlewareOptions } from "../middleware-options.j
 import { callModel } from "../model-call.js";
 import { openForCall } from "../open-for-call.js";
 import { RecallRouter } from "../recall-router.js";
-import { metadataOf, toMessage } from "./read.js";
-import { bodyOf, fittedRequest } from "./request.js";
+import { readMetadata, toMessage } from "./read.js";
+import { buildBody, fittedRequest } from "./request.js";
 
 export interface ContextMiddlewareOptions extends MiddlewareOptions {
   /** With a `memory`, whether the agent gets the recall tool. Default true. */
   readonly recall?: boolean;
 }
 
-const usageOf = ({ usage_metadata: usage }: AIMessage): Partial<Usage> => ({
+const toUsage = ({ usage_metadata: usage }: AIMessage): Partial<Usage> => ({
   inputTokens: usage?.input_tokens,
   cacheReadTokens: usage?.input_token_details?.cache_read,
   cacheWriteTokens: usage?.input_token_details?.cache_creation,
@@ -27,7 +27,7 @@ const usageOf = ({ usage_metadata: usage }: AIMessage): Partial<Usage> => ({
 });
 
 /** With structured output, the reply comes first among other messages. */
-function replyIn(result: unknown): AIMessage | undefined {
+function findReply(result: unknown): AIMessage | undefined {
   const [first] = listOf(objectOf(result).messages ?? result);
   return AIMessage.isInstance(first) ? first : undefined;
 }
@@ -49,7 +49,7 @@ export function contextMiddleware(options: ContextMiddlewareOptions = {}): Agent
   };
   const { name, description, parameters: schema } = RECALL_TOOL;
   const router = new RecallRouter();
-  const recaller = tool(
+  const recallTool = tool(
     async (input, config) => {
       return router.answer(await open(config.configurable), objectOf(objectOf(config).toolCall).id, input);
     },
@@ -58,34 +58,34 @@ export function contextMiddleware(options: ContextMiddlewareOptions = {}): Agent
 
   return createMiddleware({
     name: "threadfold",
-    tools: memory && recall ? [recaller] : [],
+    tools: memory && recall ? [recallTool] : [],
     async wrapModelCall(request, handler) {
       const { messages } = request;
       // The agent may have a recall tool of its own too, and LangChain runs the last of a name.
       const tools = request.tools.filter(
-        (one) => one.name !== name || !request.tools.includes(recaller) || one === recaller,
+        (one) => one.name !== name || !request.tools.includes(recallTool) || one === recallTool,
       );
       try {
         const given = messages.map(toMessage);
         const { result, expectCall, finish } = await callModel(
           {
             format: "ai-sdk",
-            body: bodyOf({ ...request, tools }, given),
+            body: buildBody({ ...request, tools }, given),
             thread: await open(request.runtime.configurable, given),
             router,
             budget,
             policy,
-            metadataAt: (index) => messages[index] && metadataOf(messages[index]),
+            metadataAt: (index) => messages[index] && readMetadata(messages[index]),
           },
           async (fitted) => handler(fittedRequest({ ...request, tools }, given, fitted)),
         );
-        const reply = memory && replyIn(result);
+        const reply = memory && findReply(result);
         for (const call of reply?.tool_calls ?? []) expectCall(call.name, call.id);
         const isFinal = reply && !reply.tool_calls?.length;
         if (reply)
           await finish(
-            usageOf(reply),
-            isFinal ? { message: toMessage(reply), metadata: metadataOf(reply) } : undefined,
+            toUsage(reply),
+            isFinal ? { message: toMessage(reply), metadata: readMetadata(reply) } : undefined,
           );
         return result;
       } catch (error) {

@@ -28,16 +28,16 @@ function mediaPart(block: JsonObject, kind: string): JsonObject {
 }
 
 /** What an Anthropic block refers to: the sources that it cites, or the code that made its call. */
-function linksOf({ citations, caller }: JsonObject): JsonObject | undefined {
+function readLinks({ citations, caller }: JsonObject): JsonObject | undefined {
   if (listOf(citations).length > 0) return { providerOptions: { langchain: { citations } } };
   return objectOf(caller).tool_id === undefined ? undefined : { providerOptions: { langchain: { caller } } };
 }
 
 /** A block that is not known here is counted and carried as it is. */
-export function partOf(block: JsonObject): JsonObject {
+export function toPart(block: JsonObject): JsonObject {
   switch (block.type) {
     case "text":
-      return typeof block.text === "string" ? { type: "text", text: block.text, ...linksOf(block) } : block;
+      return typeof block.text === "string" ? { type: "text", text: block.text, ...readLinks(block) } : block;
     case "thinking":
     case "reasoning":
     case "redacted_thinking": {
@@ -61,7 +61,7 @@ export function partOf(block: JsonObject): JsonObject {
   }
 }
 
-export function blocksOf({ content }: BaseMessage): JsonObject[] {
+export function listBlocks({ content }: BaseMessage): JsonObject[] {
   if (typeof content === "string") return content === "" ? [] : [{ type: "text", text: content }];
   return content.map((block) => (typeof block === "string" ? { type: "text", text: block } : block));
 }
@@ -74,21 +74,24 @@ const callPart = (toolCallId: unknown, toolName: unknown, input: unknown): JsonO
 });
 
 /** A call whose arguments could not be parsed is taken to have none. */
-function callsOf({ tool_calls = [], invalid_tool_calls = [] }: AIMessage, blocks: readonly JsonObject[]): JsonObject[] {
+function toCallParts(
+  { tool_calls = [], invalid_tool_calls = [] }: AIMessage,
+  blocks: readonly JsonObject[],
+): JsonObject[] {
   const calls = tool_calls.map(({ id = "", name, args }) => ({
     ...callPart(id, name, args),
-    ...linksOf(blocks.find((block) => block.id === id) ?? {}),
+    ...readLinks(blocks.find((block) => block.id === id) ?? {}),
   }));
   for (const { id, name } of invalid_tool_calls) if (id && name) calls.push(callPart(id, name, {}));
   return calls;
 }
 
-function resultOf(message: ToolMessage): JsonObject {
+function toResultPart(message: ToolMessage): JsonObject {
   const { content, status, tool_call_id, name = "" } = message;
   const output =
     typeof content === "string"
       ? { type: status === "error" ? "error-text" : "text", value: content }
-      : { type: "content", value: blocksOf(message).map(partOf) };
+      : { type: "content", value: listBlocks(message).map(toPart) };
   return { type: "tool-result", toolCallId: tool_call_id, toolName: name, output };
 }
 
@@ -101,20 +104,20 @@ export const hasUnparsedCall = (message: BaseMessage): boolean =>
   isReply(message) && Boolean(message.invalid_tool_calls?.length);
 
 export function toMessage(message: BaseMessage): JsonObject {
-  if (isResult(message)) return { role: "tool", content: [resultOf(message)] };
+  if (isResult(message)) return { role: "tool", content: [toResultPart(message)] };
   if (isReply(message)) {
-    const blocks = blocksOf(message);
+    const blocks = listBlocks(message);
     const parts = blocks.filter((block) => !repeatsCall(block));
-    return { role: "assistant", content: parts.map(partOf).concat(callsOf(message, blocks)) };
+    return { role: "assistant", content: parts.map(toPart).concat(toCallParts(message, blocks)) };
   }
   const role = "role" in message ? message.role : message.type;
   if (role === "system" || role === "developer") return { role: "system", content: message.text };
-  const content = typeof message.content === "string" ? message.content : blocksOf(message).map(partOf);
+  const content = typeof message.content === "string" ? message.content : listBlocks(message).map(toPart);
   return { role: role === "assistant" ? role : "user", content };
 }
 
 /** What the model is never sent. The graph's state still has it, so what cannot be stored is left out. */
-export function metadataOf(message: BaseMessage): JsonObject {
+export function readMetadata(message: BaseMessage): JsonObject {
   const { id, name, additional_kwargs, response_metadata } = message;
   const artifact = isResult(message) ? message.artifact : undefined;
   try {

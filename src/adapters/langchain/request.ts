@@ -14,7 +14,7 @@ type Request = ModelRequest<Record<string, unknown>, unknown>;
 type Tool = Request["tools"][number];
 
 /** Writing out a zod schema takes longer than fitting a turn, so each tool's is remembered. */
-const declarationOf = oncePer((one: Tool): [string, JsonObject] => {
+const declareTool = oncePer((one: Tool): [string, JsonObject] => {
   if (isLangChainTool(one))
     return [one.name, { description: one.description, inputSchema: { ...toJsonSchema(one.schema) } }];
   const { name, type, function: declared } = objectOf(one);
@@ -22,9 +22,9 @@ const declarationOf = oncePer((one: Tool): [string, JsonObject] => {
 });
 
 /** A chat model, one that is bound, and one from `initChatModel` each keep their settings in a place of their own. */
-function settingsOf(model: unknown): JsonObject {
+function readModelSettings(model: unknown): JsonObject {
   const { bound, _defaultConfig } = objectOf(model);
-  return bound ? settingsOf(bound) : objectOf(_defaultConfig ?? model);
+  return bound ? readModelSettings(bound) : objectOf(_defaultConfig ?? model);
 }
 
 /** OpenAI's search is a built-in tool, which also makes LangChain call the Responses API. */
@@ -32,7 +32,7 @@ const isOpenAiSearch = (one: Tool): boolean => objectOf(one).type === "tool_sear
 
 /** The provider that obeys `extras.defer_loading`. LangChain's other packages and APIs send the whole tool. */
 function findDeferring({ model, tools }: Request): "anthropic" | "openai" | undefined {
-  const settings = settingsOf(model);
+  const settings = readModelSettings(model);
   if (tools.some(isOpenAiSearch) || settings.useResponsesApi === true) return "openai";
   // A chat model lists its package there. One from `initChatModel` may name its provider.
   const [, , provider = settings.modelProvider ?? "anthropic"] = listOf(settings.lc_namespace);
@@ -42,7 +42,7 @@ function findDeferring({ model, tools }: Request): "anthropic" | "openai" | unde
 function declareTools(request: Request): JsonObject {
   const provider = findDeferring(request);
   const declarations = request.tools.map((one) => {
-    const [name, declared] = declarationOf(one);
+    const [name, declared] = declareTool(one);
     const isDeferred = provider && "extras" in one && objectOf(one.extras).defer_loading === true;
     return [name, isDeferred ? { ...declared, providerOptions: { [provider]: { deferLoading: true } } } : declared];
   });
@@ -50,13 +50,13 @@ function declareTools(request: Request): JsonObject {
 }
 
 /** A structured output is given as a schema, or as a strategy that holds one. */
-const outputSchemaOf = oncePer((format: object): unknown =>
+const toOutputSchema = oncePer((format: object): unknown =>
   isInteropZodSchema(format) ? toJsonSchema(format) : (objectOf(format).schema ?? format),
 );
 
-export function bodyOf(request: Request, messages: readonly JsonObject[]): JsonObject {
+export function buildBody(request: Request, messages: readonly JsonObject[]): JsonObject {
   const { model, systemMessage, responseFormat } = request;
-  const settings = settingsOf(model);
+  const settings = readModelSettings(model);
   const maxOutputTokens = numberOf(settings.maxTokens ?? settings.maxOutputTokens) ?? 0;
   return withoutUndefined({
     model: stringOf(settings.model ?? settings.modelName),
@@ -64,7 +64,7 @@ export function bodyOf(request: Request, messages: readonly JsonObject[]): JsonO
     messages,
     allowSystemInMessages: true,
     tools: declareTools(request),
-    responseFormat: responseFormat && { schema: [responseFormat].flat().map((one) => outputSchemaOf(one)) },
+    responseFormat: responseFormat && { schema: [responseFormat].flat().map((one) => toOutputSchema(one)) },
     maxOutputTokens: maxOutputTokens > 0 ? maxOutputTokens : undefined,
   });
 }

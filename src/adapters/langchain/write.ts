@@ -8,7 +8,7 @@ import {
 } from "@langchain/core/messages";
 import { type JsonObject, listOf, objectOf, stringOf, toJsonText, without } from "../../core/json.js";
 import { sameValue } from "../../core/values.js";
-import { blocksOf, partOf } from "./read.js";
+import { listBlocks, toPart } from "./read.js";
 
 /** A text that was cut keeps the citations that are left to it. */
 function toBlock(part: JsonObject): JsonObject {
@@ -17,9 +17,9 @@ function toBlock(part: JsonObject): JsonObject {
 }
 
 /** A part that was not cut is the original's own block again, with its signature or cache marker. */
-function contentOf(content: unknown, original: BaseMessage | undefined): string | ContentBlock[] {
+function toContent(content: unknown, original: BaseMessage | undefined): string | ContentBlock[] {
   if (typeof content === "string") return content;
-  const known = (original ? blocksOf(original) : []).map((block) => ({ block, part: partOf(block) }));
+  const known = (original ? listBlocks(original) : []).map((block) => ({ block, part: toPart(block) }));
   const blocks = listOf(content).map((part) => {
     const at = known.findIndex((one) => sameValue(one.part, part));
     const block = (at < 0 ? undefined : known.splice(at, 1)[0]?.block) ?? toBlock(objectOf(part));
@@ -31,7 +31,7 @@ function contentOf(content: unknown, original: BaseMessage | undefined): string 
     : blocks.map(({ text, ...block }) => (text === undefined ? block : { ...block, text }));
 }
 
-function resultOf({ toolCallId, toolName, output }: JsonObject, original: BaseMessage | undefined): ToolMessage {
+function toToolMessage({ toolCallId, toolName, output }: JsonObject, original: BaseMessage | undefined): ToolMessage {
   const { type, value } = objectOf(output);
   const before = ToolMessage.isInstance(original) ? original : undefined;
   return new ToolMessage({
@@ -39,12 +39,12 @@ function resultOf({ toolCallId, toolName, output }: JsonObject, original: BaseMe
     name: stringOf(toolName) || undefined,
     tool_call_id: String(toolCallId),
     status: String(type).startsWith("error") ? "error" : before?.status,
-    content: type === "content" ? contentOf(value, before) : (stringOf(value) ?? toJsonText(value)),
+    content: type === "content" ? toContent(value, before) : (stringOf(value) ?? toJsonText(value)),
     additional_kwargs: before?.additional_kwargs,
   });
 }
 
-function replyOf(content: unknown, original: BaseMessage | undefined): AIMessage {
+function toAiMessage(content: unknown, original: BaseMessage | undefined): AIMessage {
   const isCall = (part: unknown): boolean => objectOf(part).type === "tool-call";
   const calls = listOf(content).filter(isCall).map(objectOf);
   // Only a block can say that the provider's code made a call.
@@ -55,7 +55,7 @@ function replyOf(content: unknown, original: BaseMessage | undefined): AIMessage
   return new AIMessage({
     id: original?.id,
     name: original?.name,
-    content: contentOf(
+    content: toContent(
       typeof content === "string" ? content : [...listOf(content).filter((part) => !isCall(part)), ...ofPrograms],
       original,
     ),
@@ -73,9 +73,9 @@ function replyOf(content: unknown, original: BaseMessage | undefined): AIMessage
 
 /** LangChain's messages for one that threadfold wrote, or made from `original` by a cut or a repair. */
 export function fromMessage({ role, content }: JsonObject, original: BaseMessage | undefined): BaseMessage[] {
-  if (role === "tool") return listOf(content).map((part) => resultOf(objectOf(part), original));
-  if (role === "assistant") return [replyOf(content, original)];
+  if (role === "tool") return listOf(content).map((part) => toToolMessage(objectOf(part), original));
+  if (role === "assistant") return [toAiMessage(content, original)];
   const same = original?.type === (role === "system" ? role : "human") ? original : undefined;
   const fields = { id: same?.id, name: same?.name, additional_kwargs: same?.additional_kwargs };
-  return [new (role === "system" ? SystemMessage : HumanMessage)({ ...fields, content: contentOf(content, original) })];
+  return [new (role === "system" ? SystemMessage : HumanMessage)({ ...fields, content: toContent(content, original) })];
 }

@@ -9,7 +9,7 @@ import { type Called, callModel, type FinalReply } from "../model-call.js";
 import { RecallRouter } from "../recall-router.js";
 import { isUnsaved, UNSAVED } from "../saved-items.js";
 import { toMessage } from "./read.js";
-import { bodyOf, fittedRequest } from "./request.js";
+import { buildBody, fittedRequest } from "./request.js";
 import { hasSession } from "./thread-session.js";
 
 export interface FittedModel extends Model {
@@ -29,7 +29,7 @@ function call<T>(
   return callModel(
     {
       format: "openai-responses",
-      body: bodyOf(request, given),
+      body: buildBody(request, given),
       thread,
       router,
       metadataAt: () => UNSAVED,
@@ -41,7 +41,7 @@ function call<T>(
 
 type Counts = Extract<StreamEvent, { type: "response_done" }>["response"]["usage"];
 
-function usageOf({ inputTokens, outputTokens, inputTokensDetails, outputTokensDetails }: Counts): Partial<Usage> {
+function toUsage({ inputTokens, outputTokens, inputTokensDetails, outputTokensDetails }: Counts): Partial<Usage> {
   const detail = (details: unknown, key: string) => sum(listOf(details), (one) => numberOf(objectOf(one)[key]) ?? 0);
   return {
     inputTokens,
@@ -83,7 +83,7 @@ async function* recordStream(
     for (let next = first; !next.done; next = await iterator.next().catch(failed)) {
       if (next.value.type === "response_done") {
         for (const { name, callId } of listOf(next.value.response.output).map(objectOf)) expectCall(name, callId);
-        await finish(usageOf(next.value.response.usage), toFinalReply(thread, next.value.response.output));
+        await finish(toUsage(next.value.response.usage), toFinalReply(thread, next.value.response.output));
       }
       yield next.value;
     }
@@ -121,7 +121,7 @@ export function fitModel(model: Model, thread: AnyThread): FittedModel {
       if (continuesOnServer(request)) return model.getResponse(request);
       const { result, expectCall, finish } = await call(thread, router, request, (fitted) => model.getResponse(fitted));
       for (const { name, callId } of listOf(result.output).map(objectOf)) expectCall(name, callId);
-      await finish(usageOf(result.usage), toFinalReply(thread, result.output));
+      await finish(toUsage(result.usage), toFinalReply(thread, result.output));
       return result;
     },
     async *getStreamedResponse(request) {

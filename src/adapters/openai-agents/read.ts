@@ -12,7 +12,11 @@ import {
 import { toBuffer } from "../../core/values.js";
 
 /** An image or a file is a URL, base64, bytes or an id, alone or in an object. A session is given bytes as a data URL. */
-function sourceOf(source: unknown): { readonly url?: string; readonly id?: unknown; readonly filename?: unknown } {
+function readFileSource(source: unknown): {
+  readonly url?: string;
+  readonly id?: unknown;
+  readonly filename?: unknown;
+} {
   const { data, mediaType = "application/octet-stream", url, id, fileId, filename } = objectOf(source);
   const inline = isBytes(data) ? toBuffer(data).toString("base64") : stringOf(data);
   const inlineUrl = inline === undefined || inline.startsWith("data:") ? inline : `data:${mediaType};base64,${inline}`;
@@ -20,7 +24,7 @@ function sourceOf(source: unknown): { readonly url?: string; readonly id?: unkno
 }
 
 /** A part that is not known here is counted and carried as it is. */
-export function partOf(part: JsonObject): JsonObject {
+export function toPart(part: JsonObject): JsonObject {
   switch (part.type) {
     case "text":
     case "input_text":
@@ -29,12 +33,12 @@ export function partOf(part: JsonObject): JsonObject {
       return { type: "output_text", text: part.text };
     case "image":
     case "input_image": {
-      const { url, id } = sourceOf(part.image);
+      const { url, id } = readFileSource(part.image);
       return withoutUndefined({ type: "input_image", image_url: url, file_id: id, detail: part.detail });
     }
     case "file":
     case "input_file": {
-      const { url, id, filename = part.filename } = sourceOf(part.file);
+      const { url, id, filename = part.filename } = readFileSource(part.file);
       const key = /^https?:/i.test(url ?? "") ? "file_url" : "file_data";
       return withoutUndefined({ type: "input_file", [key]: url, file_id: id, filename });
     }
@@ -43,10 +47,10 @@ export function partOf(part: JsonObject): JsonObject {
   }
 }
 
-const contentOf = (content: unknown): unknown =>
-  typeof content === "string" ? content : listOf(content).map((part) => partOf(objectOf(part)));
+const toContent = (content: unknown): unknown =>
+  typeof content === "string" ? content : listOf(content).map((part) => toPart(objectOf(part)));
 
-const textsOf = (parts: unknown, type: string) =>
+const toTextParts = (parts: unknown, type: string) =>
   isList(parts) ? parts.map((part) => ({ type, text: objectOf(part).text })) : undefined;
 
 /** The runner takes the id off a call or a result before it saves one, so no message has it either. */
@@ -57,8 +61,8 @@ export function toMessage(item: JsonObject): JsonObject {
   switch (type) {
     case "message": {
       const { role, phase, status, content } = item;
-      if (role !== "assistant") return { role, content: contentOf(content) };
-      return withoutUndefined({ type, id, role, phase, status, content: contentOf(content) });
+      if (role !== "assistant") return { role, content: toContent(content) };
+      return withoutUndefined({ type, id, role, phase, status, content: toContent(content) });
     }
     case "function_call":
       return withoutUndefined({
@@ -71,13 +75,13 @@ export function toMessage(item: JsonObject): JsonObject {
       });
     case "function_call_result": {
       const text = objectOf(output).type === "text" ? objectOf(output).text : undefined;
-      return { type: "function_call_output", call_id, output: contentOf(text ?? output), ...program };
+      return { type: "function_call_output", call_id, output: toContent(text ?? output), ...program };
     }
     case "reasoning": {
       const { encryptedContent, encrypted_content = encryptedContent } = objectOf(item.providerData);
       const [summary = [], content] = [
-        textsOf(item.content, "summary_text"),
-        textsOf(item.rawContent, "reasoning_text"),
+        toTextParts(item.content, "summary_text"),
+        toTextParts(item.rawContent, "reasoning_text"),
       ];
       return withoutUndefined({ type, id, summary, content, encrypted_content });
     }

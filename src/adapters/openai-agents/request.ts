@@ -2,9 +2,9 @@ import type { ModelRequest } from "@openai/agents";
 import { type JsonObject, without, withoutUndefined } from "../../core/json.js";
 import { sameValue } from "../../core/values.js";
 import type { Fitted } from "../model-call.js";
-import { callNames, fromMessage } from "./write.js";
+import { fromMessage, trackCallNames } from "./write.js";
 
-export function bodyOf(request: ModelRequest, input: readonly JsonObject[]): JsonObject {
+export function buildBody(request: ModelRequest, input: readonly JsonObject[]): JsonObject {
   const { systemInstructions, handoffs, outputType, modelSettings } = request;
   const tools = request.tools.map((one) => {
     if (one.type !== "function") return { type: one.type, name: one.name };
@@ -32,7 +32,7 @@ export function bodyOf(request: ModelRequest, input: readonly JsonObject[]): Jso
 }
 
 /** The index of the reasoning that led to a call. Without that item, the provider refuses the call's id. */
-function reasoningOf(items: readonly JsonObject[], call: number): number | undefined {
+function findReasoning(items: readonly JsonObject[], call: number): number | undefined {
   for (let at = call - 1; at >= 0; at--) {
     const { type, role } = items[at] ?? {};
     if (type === "reasoning") return at;
@@ -54,13 +54,15 @@ export function fittedRequest(
   given: readonly JsonObject[],
   fitted: Fitted,
 ): object {
-  const { see, nameOf } = callNames();
+  const { see, nameOf } = trackCallNames();
   const sent = new Set(fitted.history.map(({ index }) => index));
   const input = fitted.history.map(({ message, index, isErased }) => {
     see(message);
     const original = isErased ? without(items[index], "providerData", "rawContent") : items[index];
     const item = !isErased && sameValue(message, given[index]) ? original : fromMessage(message, original, nameOf);
-    return item?.type === "function_call" && !sent.has(reasoningOf(items, index) ?? index) ? without(item, "id") : item;
+    return item?.type === "function_call" && !sent.has(findReasoning(items, index) ?? index)
+      ? without(item, "id")
+      : item;
   });
   return {
     ...request,

@@ -10,12 +10,12 @@ import { accessThread } from "../../threads/internal.js";
 import { changeItems } from "../change-items.js";
 import { type ItemFormat, loadItems } from "../saved-items.js";
 import { toMessage } from "./read.js";
-import { callNames, fromMessage } from "./write.js";
+import { fromMessage, trackCallNames } from "./write.js";
 
 const codec = CODECS["openai-responses"];
 
 function agentItems(): ItemFormat {
-  const { see, nameOf } = callNames();
+  const { see, nameOf } = trackCallNames();
   return {
     format: codec.format,
     toMessages: async (item) => [toMessage(item)],

@@ -1,6 +1,6 @@
 import { type JsonObject, listOf, objectOf, without, withoutUndefined } from "../../core/json.js";
 import { sameValue } from "../../core/values.js";
-import { partOf, toMessage } from "./read.js";
+import { toMessage, toPart } from "./read.js";
 
 function fromPart(part: JsonObject): JsonObject {
   const { type, image_url, file_data, file_url, file_id: id, detail, filename } = part;
@@ -9,10 +9,10 @@ function fromPart(part: JsonObject): JsonObject {
 }
 
 /** A part that was not cut is the original's own again. */
-function contentOf(content: unknown, original: unknown): unknown {
+function toContent(content: unknown, original: unknown): unknown {
   if (typeof content === "string") return content;
   const known = Array.isArray(original) ? original.map(objectOf) : [];
-  return listOf(content).map((part) => known.find((one) => sameValue(partOf(one), part)) ?? fromPart(objectOf(part)));
+  return listOf(content).map((part) => known.find((one) => sameValue(toPart(one), part)) ?? fromPart(objectOf(part)));
 }
 
 function newItem(message: JsonObject, original: JsonObject, nameOf: (callId: unknown) => unknown): JsonObject {
@@ -22,15 +22,15 @@ function newItem(message: JsonObject, original: JsonObject, nameOf: (callId: unk
   const rest = { ...without(message, "call_id"), ...program };
   switch (type) {
     case "message": {
-      if (role === "user") return { ...rest, content: contentOf(content, original.content) };
+      if (role === "user") return { ...rest, content: toContent(content, original.content) };
       const parts = typeof content === "string" ? [{ type: "output_text", text: content }] : content;
       if (role === "assistant")
-        return { type, status: "completed", ...rest, content: contentOf(parts, original.content) };
+        return { type, status: "completed", ...rest, content: toContent(parts, original.content) };
       const texts = listOf(parts).map((part) => objectOf(part).text);
       return { ...rest, role: "system", content: texts.join("\n\n") };
     }
     case "function_call_output": {
-      const value = typeof output === "string" ? { type: "text", text: output } : contentOf(output, original.output);
+      const value = typeof output === "string" ? { type: "text", text: output } : toContent(output, original.output);
       return {
         type: "function_call_result",
         name: nameOf(callId),
@@ -76,7 +76,7 @@ export function fromMessage(
 }
 
 /** Remembers the calls among the messages that it is shown, for `fromMessage`. */
-export function callNames(): { see(message: JsonObject): void; nameOf(callId: unknown): unknown } {
+export function trackCallNames(): { see(message: JsonObject): void; nameOf(callId: unknown): unknown } {
   const names = new Map<unknown, unknown>();
   return {
     see: ({ type, call_id, name }) => void (type === "function_call" && names.set(call_id, name)),

@@ -15,7 +15,7 @@ import {
   archiveTurns,
   type Compacting,
   type CompactResult,
-  cutPlainly,
+  cutWithoutModel,
   summarizeTurns,
   toResult,
 } from "./strategies.js";
@@ -70,7 +70,7 @@ async function whileCompacting(
   return work({ branch, through, preview, apply });
 }
 
-const needs = (strategy: Strategy, what: string): ThreadfoldError =>
+const missingService = (strategy: Strategy, what: string): ThreadfoldError =>
   new ThreadfoldError("invalid_config", `The strategy "${strategy}" needs a ${what}. Give one, or use "truncate".`);
 
 export function compactThread(
@@ -99,11 +99,11 @@ export function compactThread(
     );
 
   if (strategy === "archive" && !dryRun) {
-    if (!dailyLogs.workspace) throw needs(strategy, "workspace");
+    if (!dailyLogs.workspace) throw missingService(strategy, "workspace");
     return asTask((call) => archiveTurns(call, services));
   }
   if (strategy === "summarize" && !dryRun) {
-    if (!summarizer) throw needs(strategy, "summarizer");
+    if (!summarizer) throw missingService(strategy, "summarizer");
     return asTask((call, signal) => summarizeTurns(call, services, { summarizer, focus, signal }));
   }
   return sessions.run(thread, (session) =>
@@ -112,7 +112,7 @@ export function compactThread(
       common,
       strategy,
       keepRecent,
-      (call) => cutPlainly(call, strategy, dryRun),
+      (call) => cutWithoutModel(call, strategy, dryRun),
     ),
   );
 }

@@ -56,7 +56,7 @@ export function reportFailure(services: Services, thread: string, error: unknown
 }
 
 /** Tells of a summary that is stored, and copies its new stretches to the daily log. Gives whether the copy was written. */
-export async function announce(
+export async function publishSummary(
   services: Services,
   log: Log,
   { added, handle, usage, cost, condensingError }: NewSummary,

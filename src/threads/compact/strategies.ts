@@ -11,7 +11,7 @@ import { logTurns } from "../../workspace/daily-log.js";
 import type { ThreadRequest } from "../context/plan-request.js";
 import type { ManualCompaction, RequestOptions } from "../context/request-options.js";
 import type { Services } from "../services.js";
-import { announce, writeSummary } from "./new-summary.js";
+import { publishSummary, writeSummary } from "./new-summary.js";
 
 export interface CompactResult {
   /** How many turns left the context. One that an overflow would have folded anyway is not counted. */
@@ -114,7 +114,7 @@ export async function summarizeTurns(
     cost: written?.cost,
   };
   return written && options.record
-    ? { ...result, summaryWritten: await announce(services, branch.log, written) }
+    ? { ...result, summaryWritten: await publishSummary(services, branch.log, written) }
     : result;
 }
 
@@ -135,7 +135,7 @@ export async function archiveTurns(call: Compacting, { dailyLogs }: Services): P
 }
 
 /** The strategies that need nothing but the planner, and any dry run. */
-export async function cutPlainly(
+export async function cutWithoutModel(
   call: Compacting,
   strategy: ManualCompaction["cause"],
   dryRun: boolean | undefined,

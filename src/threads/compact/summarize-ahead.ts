@@ -11,7 +11,7 @@ import { findOutlook, HORIZON } from "../../request/outlook.js";
 import type { Summarizer } from "../../summaries/summarizer.js";
 import type { ThreadRequest } from "../context/plan-request.js";
 import type { Services } from "../services.js";
-import { announce, type NewSummary, reportFailure, writeSummary } from "./new-summary.js";
+import { type NewSummary, publishSummary, reportFailure, writeSummary } from "./new-summary.js";
 
 /** Less than this share of the room is not worth a call. */
 const LEAST_SHARE = 0.1;
@@ -114,7 +114,7 @@ async function run(
     await (signal.aborted ? release(claimed, undefined) : backOff(log));
     return;
   }
-  if ((await release(claimed, summary)) && summary) await announce(services, log, summary);
+  if ((await release(claimed, summary)) && summary) await publishSummary(services, log, summary);
 }
 
 /** After a request: begins a summary of what the next compaction will fold, if that is near. It never waits or throws. */

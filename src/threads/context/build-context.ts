@@ -22,7 +22,7 @@ import { resolveOptions } from "./thread-settings.js";
 const BATCH_SIZE = 32;
 
 /** Another writer has compacted the branch meanwhile. */
-class Overtaken extends Error {}
+class CompactedByOther extends Error {}
 
 export function checkNotEmpty({ count, log }: Branch, { tail = "" }: RequestOptions): void {
   if (count === 0 && tail.length === 0)
@@ -79,7 +79,7 @@ export async function buildContext(
     let newest = ofBranch.checkpoint;
     await log.commit((draft) =>
       changeForRequest(log, draft, tip, () => {
-        if (draft.place.checkpoint !== base || draft.place.recall !== place.recall) throw new Overtaken();
+        if (draft.place.checkpoint !== base || draft.place.recall !== place.recall) throw new CompactedByOther();
         newest = addCompactions(draft, compactions, ofBranch.checkpoint);
         more?.(draft);
       }),
@@ -135,6 +135,6 @@ export async function buildContext(
     for (const { seq, clip } of clips) Object.assign(ofBranch.messages.get(seq) ?? {}, { clip });
     return { ...request, stamp };
   } catch (error) {
-    return error instanceof Overtaken ? undefined : explainCeiling(error, resolved.branch.place.ceiling);
+    return error instanceof CompactedByOther ? undefined : explainCeiling(error, resolved.branch.place.ceiling);
   }
 }

@@ -6,7 +6,10 @@ import type { Log } from "../../log/log.js";
 import { findCodec, readingStored } from "../../log/reading.js";
 import type { MessageRecord } from "../../log/records.js";
 import type { Checkpoint, StoredCut } from "../../request/checkpoint-record.js";
-import { ENTRY_CHARS, type Entry, readEntry } from "../../request/entries.js";
+import { type Entry, readEntry } from "../../request/entries.js";
+
+/** The memory that a message's parsed form, token counts and plan take, beyond its text, in characters. */
+const OVERHEAD_CHARS = 1000;
 
 /** One message as this process holds it: with none, some or all of its pieces. */
 export class CachedMessage {
@@ -35,7 +38,7 @@ export class CachedMessage {
     this.missing = loaded?.missing ?? [...(stored.pieces?.keys() ?? [])];
     this.loadedFor = loaded?.loadedFor;
     this.clip = loaded?.clip;
-    this.chars = ENTRY_CHARS + measure(this.record.message, "message", Number.POSITIVE_INFINITY);
+    this.chars = OVERHEAD_CHARS + measure(this.record.message, "message", Number.POSITIVE_INFINITY);
   }
 
   get seq(): number {

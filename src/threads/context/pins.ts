@@ -50,7 +50,7 @@ export async function findLatePins(branch: Branch, { folded, slots, pinned }: Ch
 }
 
 /** `checkpoint` with the exchanges of `pinned` whole again. The next compaction records that. */
-export async function bringBack(
+export async function restorePinned(
   branch: Branch,
   checkpoint: Checkpoint,
   pinned: readonly number[],

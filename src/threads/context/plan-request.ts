@@ -17,12 +17,12 @@ import { makeCheckpoint, type PlannedHistory } from "../../request/checkpoint.js
 import type { Checkpoint } from "../../request/checkpoint-record.js";
 import { findersFor } from "../finder.js";
 import type { BranchCache, ContextCache } from "./context-cache.js";
-import { bringBack, findLatePins } from "./pins.js";
+import { findLatePins, restorePinned } from "./pins.js";
 import { buildFromLog } from "./read-context.js";
 import { loadLedger } from "./rebuild-ledger.js";
 import { loadRecalled } from "./recalled-blocks.js";
 import { RequestRecall } from "./request-recall.js";
-import { findSkimEnd, readStretch } from "./skim-backlog.js";
+import { findSkimEnd, readBatchToSkim } from "./skim-backlog.js";
 import { findMeter, type ResolvedOptions } from "./thread-settings.js";
 
 export interface ThreadRequest extends BuiltRequest {
@@ -49,7 +49,7 @@ async function loadCheckpoint(cache: ContextCache, ofBranch: BranchCache, option
   if (!base || pins.length === 0) return { base, checkpoint: base, edits: [] };
   const key = JSON.stringify([pins, options.format, options.model ?? namedModel(options.fields?.body)]);
   if (ofBranch.pinned?.base !== base || ofBranch.pinned.key !== key)
-    ofBranch.pinned = { base, key, record: await bringBack(branch, base, pins, await findMeter(options)) };
+    ofBranch.pinned = { base, key, record: await restorePinned(branch, base, pins, await findMeter(options)) };
   return { base, checkpoint: ofBranch.pinned.record, edits: pins };
 }
 
@@ -102,13 +102,13 @@ export async function planRequest(
     const [start, end] = [checkpoint, await findSkimEnd(branch, checkpoint, room)];
     hasTriedSkim = true;
     for (;;) {
-      const stretch = await readStretch(options, checkpoint, end);
-      if (!stretch) break;
-      const { before, settings } = await startCut(stretch);
+      const batch = await readBatchToSkim(options, checkpoint, end);
+      if (!batch) break;
+      const { before, settings } = await startCut(batch);
       const after = skim(before, settings);
       // The planner will cut deeper, or say what cannot fit.
       if (after.tokens > settings.room) break;
-      await record("overflow", stretch, after, settings, true);
+      await record("overflow", batch, after, settings, true);
     }
     return checkpoint !== start;
   };
@@ -169,7 +169,7 @@ export async function planRequest(
       return { ...built, records, driftBefore, manual, choices, hasLostPassages, startCut: () => startCut(built) };
     }
     if (!isAtEnd && !hasTriedSkim && (await skimBacklog(built.room))) continue;
-    if (recall.yieldRoom()) continue;
+    if (recall.dropFreshBlocks()) continue;
     if (isAtEnd) checkProgress(built, sizes, settings.budget);
     const cut = await startCut(built, Math.max(1, built.room));
     await record(

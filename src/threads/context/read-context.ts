@@ -89,7 +89,7 @@ async function loadPieces(
   });
 }
 
-export interface BuiltFromLog {
+interface BuiltFromLog {
   readonly built: BuiltRequest | DueCompaction;
   readonly settings: RequestSettings;
   readonly messages: readonly CachedMessage[];

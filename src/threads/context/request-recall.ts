@@ -39,7 +39,7 @@ export class RequestRecall {
   }
 
   /** A new block may bring on one compaction, and never a second. Returns whether it had to give way. */
-  yieldRoom(): boolean {
+  dropFreshBlocks(): boolean {
     if (!this.#hasCompactedAtEnd || !this.hasFreshBlock) return false;
     this.#fresh = this.#fresh?.map(({ choice }) => recallNothing(choice.seq));
     return true;

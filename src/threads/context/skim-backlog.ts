@@ -1,4 +1,4 @@
-// Planning every compaction of a long import would take minutes. So all but its end is skimmed, a stretch at a time.
+// Planning every compaction of a long import would take minutes. So all but its end is skimmed, a batch at a time.
 import { startsReply } from "../../compaction/exchange.js";
 import { addUntilDue } from "../../compaction/planner.js";
 import { estimateWork } from "../../compaction/skim.js";
@@ -19,11 +19,11 @@ const PLANNED_ROOMS = 4;
 const CHARS_PER_TOKEN = 4;
 
 /** Fewer messages are quick enough to plan. */
-const MIN_STRETCH_MESSAGES = 256;
+const MIN_BATCH_MESSAGES = 256;
 
-/** These bound a stretch's memory, and its hold on the event loop. */
-const MAX_STRETCH_MESSAGES = 2048;
-const MAX_STRETCH_CHARS = 4_000_000;
+/** These bound a batch's memory, and its hold on the event loop. */
+const MAX_BATCH_MESSAGES = 2048;
+const MAX_BATCH_CHARS = 4_000_000;
 const MESSAGES_AT_ONCE = 64;
 
 const NO_LIMIT = Number.POSITIVE_INFINITY;
@@ -43,28 +43,28 @@ async function readUpTo(branch: Branch, seqs: readonly number[], chars: number):
 export async function findSkimEnd(branch: Branch, checkpoint: Checkpoint | undefined, room: number): Promise<number> {
   if (branch.count < MIN_BRANCH_MESSAGES) return 0;
   const backlog = await branch.seqs({ after: checkpoint?.through });
-  if (backlog.length < MIN_STRETCH_MESSAGES) return 0;
+  if (backlog.length < MIN_BATCH_MESSAGES) return 0;
   const planned = await readUpTo(branch, backlog.toReversed(), PLANNED_ROOMS * room * CHARS_PER_TOKEN);
   return backlog.at(-planned.length - 1) ?? 0;
 }
 
 /**
- * The context after `checkpoint`, with the next stretch added and nothing of that cut. It reaches the seq `end` at most.
+ * The context after `checkpoint`, with the next batch added and nothing of that cut. It reaches the seq `end` at most.
  * `undefined` if there is too little left to skim.
  */
-export async function readStretch(
+export async function readBatchToSkim(
   options: ResolvedOptions,
   checkpoint: Checkpoint | undefined,
   end: number,
 ): Promise<PlannedHistory | undefined> {
   const { branch } = options;
-  const seqs = await branch.seqs({ after: checkpoint?.through, through: end }, MAX_STRETCH_MESSAGES);
-  if (seqs.length < MIN_STRETCH_MESSAGES) return undefined;
-  const [needed, later] = [await branch.read(checkpoint?.needs ?? []), await readUpTo(branch, seqs, MAX_STRETCH_CHARS)];
+  const seqs = await branch.seqs({ after: checkpoint?.through, through: end }, MAX_BATCH_MESSAGES);
+  if (seqs.length < MIN_BATCH_MESSAGES) return undefined;
+  const [needed, later] = [await branch.read(checkpoint?.needs ?? []), await readUpTo(branch, seqs, MAX_BATCH_CHARS)];
   const history = await prepareRecords(options, [...needed, ...later], checkpoint);
   const { exchanges, settings } = history;
   const start = replayCheckpoint(checkpoint, history);
-  // The last reply may go on in the next stretch, so this one ends with the request for it.
+  // The last reply may go on in the next batch, so this one ends with the request for it.
   const added = exchanges.findLastIndex((next, at) => startsReply(next, exchanges[at - 1] ?? next));
   if (added <= start.added) return undefined;
   estimateWork(exchanges.slice(start.added), settings.meter);

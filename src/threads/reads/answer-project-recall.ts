@@ -7,8 +7,10 @@ import type { Branch } from "../../log/branch.js";
 import { expectHandle, findHandle } from "../../log/find-handle.js";
 import { quoteThreadId } from "../../search/recall-tool-name.js";
 import { findThread } from "../find-thread.js";
-import { type Finder, mapFew } from "../finder.js";
-import { findServices, type Memory } from "../memory.js";
+import type { Finder } from "../finder.js";
+import { mapInBatches } from "../map-in-batches.js";
+import type { Memory } from "../memory.js";
+import { findServices } from "../stored-memory.js";
 import { accessThread } from "../thread-access.js";
 import {
   checkQuery,
@@ -24,7 +26,7 @@ import {
 import { searchProject, searchWithChildren } from "./search.js";
 
 /** All that the tool may see. */
-export interface RecallScope {
+interface RecallScope {
   readonly memory: Memory;
   readonly project: string;
   /** The most that a client takes of a tool's output without cutting it, once that is written as JSON. */
@@ -60,7 +62,7 @@ async function findSharedSize(finder: Finder, read: Branch, latest: Branch, maxB
 async function findHolders(finder: Finder, project: string, handle: string): Promise<Branch[]> {
   expectHandle(handle);
   const branches = await finder.listBranches(project);
-  const found = await mapFew(branches, (branch) =>
+  const found = await mapInBatches(branches, (branch) =>
     finder.skipIfGone(branch.log.id, () => findHandle(branch, handle, "branch")),
   );
   return branches.filter((_, at) => found[at]);

@@ -7,7 +7,7 @@ import type { Branch } from "../../log/branch.js";
 import { findThreadRoute, resolveOptions } from "../context/thread-settings.js";
 import { queryMessages } from "./query.js";
 
-export interface Exported {
+interface Exported {
   /** A request body, or a bare array where the thread has no body. */
   readonly request: JsonObject | readonly JsonObject[];
   /** What could not be written in the thread's format. */

@@ -12,7 +12,7 @@ import type { CountText } from "../../tokens/tokenizer.js";
 import { prepareMessages } from "../context/prepare-messages.js";
 import type { RequestOptions } from "../context/request-options.js";
 import { findMeter, resolveOptions } from "../context/thread-settings.js";
-import { MAX_QUERY_CHARS, SCHEMAS } from "../options.js";
+import { MAX_QUERY_CHARS, SCHEMAS } from "../option-schemas.js";
 import { recall } from "./recall.js";
 import type { SearchHit } from "./search.js";
 

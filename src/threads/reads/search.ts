@@ -15,8 +15,9 @@ import { messageText } from "../../search/message-text.js";
 import { indexMessage, seqOfPosting } from "../../search/postings.js";
 import { byRank, type Matches, type Ranked, scoreMessages, type TermWeights, weighTerms } from "../../search/rank.js";
 import { SeqLine } from "../../search/seq-line.js";
-import { type Finder, mapFew } from "../finder.js";
-import type { SearchOptions } from "./search-options.js";
+import type { Finder } from "../finder.js";
+import { mapInBatches } from "../map-in-batches.js";
+import type { SearchOptions } from "../options.js";
 
 export interface SearchHit {
   /** Present if it is in a child of the thread that was searched. Its handle is then that child's. */
@@ -115,7 +116,7 @@ async function search(
   const terms = [...indexTerms(query)].slice(0, MAX_TERMS);
   // A filter may leave nothing but old messages.
   const most = (after ?? before ?? roles) === undefined ? Math.max(MAX_POSTINGS, limit) : Number.POSITIVE_INFINITY;
-  const found = await mapFew(branches, (branch) =>
+  const found = await mapInBatches(branches, (branch) =>
     attempt(branch, () => findMatches(branch, finder, terms, most, abandoned)),
   );
   const matches = found.map((one) => one ?? { line: new SeqLine([]), postings: [] });
@@ -130,7 +131,7 @@ async function search(
   const hits = new Map<string, ProjectHit>();
   for (let [from, size] = [0, Math.min(limit, PAGE_SIZE)]; from < ranked.length && hits.size < limit; ) {
     const page = ranked.slice(from, from + size);
-    const read = await mapFew(
+    const read = await mapInBatches(
       [...groupBy(page, ({ source }) => branches[source])],
       async ([branch, wanted]) => branch && attempt(branch, () => readHits(branch, wanted, weights, options)),
     );

@@ -8,7 +8,6 @@ import { codecFor } from "../../formats/codecs.js";
 import { readMessage } from "../../formats/request.js";
 import { addMessages } from "../../log/add-messages.js";
 import { Branch } from "../../log/branch.js";
-import { isMissingFromCopy } from "../../log/copy.js";
 import type { Draft } from "../../log/draft.js";
 import { copyField } from "../../log/fields.js";
 import { type Batch, readBatch } from "../../log/incoming.js";
@@ -82,7 +81,7 @@ async function findRequestEnd(before: Branch, { messages }: Batch): Promise<numb
 }
 
 /** Adds a batch, with its usage, after the draft's tip. */
-async function addBatch(session: Session, draft: Draft, batch: Batch, request?: RequestId): Promise<Appended> {
+export async function addBatch(session: Session, draft: Draft, batch: Batch, request?: RequestId): Promise<Appended> {
   const before = new Branch(session.log, draft.head);
   const stamped = request
     ? withStamp(batch.messages, request.stamp)
@@ -92,7 +91,7 @@ async function addBatch(session: Session, draft: Draft, batch: Batch, request?: 
   return { seq: draft.tip, version: draft.head.version };
 }
 
-function checkVersion({ id, version }: Head, ifVersion: number | undefined): void {
+export function checkVersion({ id, version }: Head, ifVersion: number | undefined): void {
   if (ifVersion === undefined || ifVersion === version) return;
   throw new ThreadfoldError(
     "conflict",
@@ -122,7 +121,7 @@ async function findKey(branch: Branch, key: string): Promise<Appended | undefine
 }
 
 /** The last seq of a reply that follows its request already: a later request has brought it, or it was given before. */
-async function findBroughtReply(
+async function findStoredReply(
   { log }: Session,
   { head, tip, place }: Draft,
   { seq }: RequestId,
@@ -136,7 +135,7 @@ async function findBroughtReply(
 }
 
 /** Adds the usage of `request` to its reply, which is at the draft's tip. */
-async function addToBroughtReply(
+async function addUsageToStoredReply(
   session: Session,
   draft: Draft,
   { seq }: RequestId,
@@ -158,25 +157,25 @@ export function append(
   const isBare = batch.messages.every(({ pinned, metadata, at }) => !pinned && !metadata && at === undefined);
   return log.commit(async (draft) => {
     // On the current branch, an append always adds.
-    const brought =
+    const storedSeq =
       request && isBare && request.seq !== draft.tip
-        ? await findBroughtReply(session, draft, request, batch)
+        ? await findStoredReply(session, draft, request, batch)
         : undefined;
     const change = async ({ updates }: SavedPlace): Promise<Appended> => {
       const earlier = key === undefined ? undefined : await findKey(new Branch(log, draft.head), key);
       if (earlier) return earlier;
       checkVersion(draft.head, ifVersion);
       // Another reply to the same history then goes beside this one, and not after it.
-      if (request && !brought) savePlace(draft, { updates, lastSeq: newestSeq(draft.head) + batch.messages.length });
-      const { seq, version } = await (request && brought
-        ? addToBroughtReply(session, draft, request, batch)
+      if (request && !storedSeq) savePlace(draft, { updates, lastSeq: newestSeq(draft.head) + batch.messages.length });
+      const { seq, version } = await (request && storedSeq
+        ? addUsageToStoredReply(session, draft, request, batch)
         : addBatch(session, draft, batch, request));
       if (key !== undefined && batch.messages.length > 0)
         draft.records.set(keyName(draft.head, key), seq === version ? `${seq}` : `${seq} ${version}`);
       return { seq, version };
     };
-    return brought
-      ? changeAtRequest(log, draft, { ...request, seq: brought }, change)
+    return storedSeq
+      ? changeAtRequest(log, draft, { ...request, seq: storedSeq }, change)
       : changeAfterRequest(log, draft, request, change);
   });
 }
@@ -185,32 +184,15 @@ export function append(
 export async function appendReply(session: Session, batch: Batch, request: RequestId): Promise<void> {
   const { log } = session;
   await log.commit(async (draft) => {
-    let brought = await findBroughtReply(session, draft, request, batch);
-    if (brought && request.seq === draft.tip) {
+    let storedSeq = await findStoredReply(session, draft, request, batch);
+    if (storedSeq && request.seq === draft.tip) {
       // It was regenerated, and the current branch must end with it. A copy with other metadata is not the same message.
-      const { metadata } = await log.readOne("message", brought);
-      if (sameValue(metadata, batch.messages.at(-1)?.metadata)) await rewindTo(log, draft, brought);
-      else brought = undefined;
+      const { metadata } = await log.readOne("message", storedSeq);
+      if (sameValue(metadata, batch.messages.at(-1)?.metadata)) await rewindTo(log, draft, storedSeq);
+      else storedSeq = undefined;
     }
-    await changeAtRequest(log, draft, { ...request, seq: brought ?? request.seq }, () =>
-      brought ? addToBroughtReply(session, draft, request, batch) : addBatch(session, draft, batch, request),
+    await changeAtRequest(log, draft, { ...request, seq: storedSeq ?? request.seq }, () =>
+      storedSeq ? addUsageToStoredReply(session, draft, request, batch) : addBatch(session, draft, batch, request),
     );
-  });
-}
-
-export function rewind(session: Session, seq: number, batch: Batch, ifVersion: number | undefined): Promise<Appended> {
-  const { log } = session;
-  return log.commit(async (draft) => {
-    const { head } = draft;
-    checkVersion(head, ifVersion);
-    if (seq > newestSeq(head))
-      throw new ThreadfoldError(
-        "not_found",
-        `The thread has no message #${seq}. Rewind to ${newestSeq(head)} or earlier.`,
-      );
-    const current = new Branch(log, head);
-    const isGap = seq > 0 && (await isMissingFromCopy(current, seq));
-    await rewindTo(log, draft, isGap ? ((await current.runs({ through: seq })).at(-1)?.[1] ?? 0) : seq);
-    return addBatch(session, draft, batch);
   });
 }

@@ -4,7 +4,8 @@ import { changeBody } from "../../log/bodies.js";
 import { type Draft, draftThread } from "../../log/draft.js";
 import type { BodyContent } from "../../log/log.js";
 import type { Settings } from "../../log/records.js";
-import { SCHEMAS, type ThreadOptions } from "../options.js";
+import { SCHEMAS } from "../option-schemas.js";
+import type { ThreadOptions } from "../options.js";
 import { type Body, readBody } from "./body.js";
 import { readSettings, type ThreadDefaults } from "./settings.js";
 

@@ -5,7 +5,8 @@ import type { Draft } from "../../log/draft.js";
 import type { Incoming } from "../../log/incoming.js";
 import type { Head } from "../../log/records.js";
 import { randomUUID } from "../../platform/crypto.js";
-import { SCHEMAS, type ThreadOptions } from "../options.js";
+import { SCHEMAS } from "../option-schemas.js";
+import type { ThreadOptions } from "../options.js";
 import { newThread } from "./create.js";
 
 /** One branch of a conversation, from its first message. */

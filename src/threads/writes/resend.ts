@@ -30,7 +30,7 @@ import type { Session } from "../sessions.js";
 import { readBody, withoutErased } from "./body.js";
 import type { ResentRequest } from "./resent-histories.js";
 import { adoptResentReply } from "./resent-reply.js";
-import { isReply, withStamp } from "./stamp-reply.js";
+import { opensWithReply, withResentStamp } from "./stamp-reply.js";
 
 /** What an adapter or the proxy adds to a request that it resends. */
 export interface ResendOptions {
@@ -137,7 +137,7 @@ async function adjustUsage(
  * position, so one that really repeats is kept. Returns its branch, and the options for its request.
  */
 export async function storeResent(
-  { log, histories, sent }: Session,
+  session: Session,
   given: ResentRequest,
   {
     settings,
@@ -151,6 +151,7 @@ export async function storeResent(
     fallbackBudget,
   }: ResendOptions,
 ): Promise<{ branch: Branch; options: RequestOptions; findIndex(seq: number): number }> {
+  const { log, histories } = session;
   const store = async (draft: Draft) => {
     if (clientRestarts) draft.set({ clientRestarts });
     const current = new Branch(log, draft.head);
@@ -181,7 +182,7 @@ export async function storeResent(
     );
     const added = [...prompts.slice(shared.count), ...readFrom(Math.max(shared.count, promptLength))];
     const setup = hashText(salt, encode({ prompts: prompts.map(identityText), body: body?.text, settings }));
-    const isAnswered = added.slice(0, 1).some(isReply);
+    const isAnswered = opensWithReply(added);
 
     const extend = async () => {
       const start = (await returnToSetup(log, draft, { setup, entered: found, isAnswered })) ?? found;
@@ -191,10 +192,7 @@ export async function storeResent(
       if (draft.place.setup !== setup) draft.setPlace({ setup });
       await adoptSettings(log, draft, wanted);
       await adjustUsage(log, draft, await replacePrompts(log, draft, prompts));
-      // Only the process that made a request still knows its usage, but another may have made a later one.
-      const stamp = sent.get(shared.seq)?.stamp;
-      const isKnown = isAnswered && stamp?.terms === draft.place.terms?.number;
-      addMessages(draft, isKnown ? withStamp(added, stamp) : added, erasures, shared.seq);
+      addMessages(draft, withResentStamp(session, draft.place, shared.seq, added), erasures, shared.seq);
       return { resent, body, prompts, head: draft.head };
     };
     if (isSideCall && draft.tip > 0) return changeAside(log, draft, shared.seq, added.length > 0, extend);
