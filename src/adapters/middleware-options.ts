@@ -6,12 +6,16 @@ import type { Memory } from "../threads/index.js";
 import { expectMemory } from "../threads/internal.js";
 
 export interface MiddlewareOptions {
-  /** The most input tokens that a request may hold. Default: the model's window less its output reserve. */
+  /**
+   * The most input tokens that a request may hold. Defaults to the model's context window, less a reserve for the
+   * reply.
+   */
   readonly budget?: number;
+  /** How to cut a request that is too large. Each field has its own default. */
   readonly policy?: Policy;
-  /** Where the conversation is stored. Default: nowhere, which is stateless `fit`. */
+  /** Where to store the conversation. By default nothing is stored, and each call is fitted as by `fit`. */
   readonly memory?: Memory;
-  /** The project of its threads. Default `"default"`. */
+  /** The project that the conversation's thread belongs to. Defaults to `"default"`. */
   readonly project?: string;
 }
 

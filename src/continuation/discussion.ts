@@ -11,32 +11,51 @@ import type { Memory, Thread } from "../threads/index.js";
 import { accessThread, expectMemory } from "../threads/internal.js";
 import { label, readTurns, type StoredTurn } from "./turn.js";
 
-export interface DiscussionOptions {
-  /** The name of the tool that starts it. */
-  readonly tool: string;
-  /** That tool's arguments. Default `{}`. */
-  readonly request?: object;
-  /** Each message is a turn, so a question and its answer are two. Default 5. */
-  readonly maxTurns?: number;
-  /** It is deleted this long after its last turn. Default 3,600. */
-  readonly ttlSeconds?: number;
-  /** What `renderHistory` calls the two speakers. Default: "User" and "Assistant". */
-  readonly names?: { readonly user?: string; readonly assistant?: string };
+/** What `renderHistory` calls the two speakers. */
+export interface SpeakerNames {
+  /** The name of the model that asks. Defaults to `"User"`. */
+  readonly user: string;
+  /** The name of the model that is consulted. Defaults to `"Assistant"`. */
+  readonly assistant: string;
 }
 
-export interface Discussion {
-  readonly id: string;
+export interface DiscussionOptions {
+  /** The name of the tool that starts the discussion. */
   readonly tool: string;
+  /**
+   * That tool's arguments. They are stored without `temperature`, `thinking_mode`, `model` and `continuation_id`.
+   * Defaults to `{}`.
+   */
+  readonly request?: object;
+  /** The most turns in the discussion. Each message is a turn, so a question and its answer are two. Defaults to 5. */
+  readonly maxTurns?: number;
+  /** The discussion is deleted this long after its last turn. Defaults to 3,600. */
+  readonly ttlSeconds?: number;
+  /** What `renderHistory` calls the two speakers. Defaults to `"User"` and `"Assistant"`. */
+  readonly names?: Partial<SpeakerNames>;
+}
+
+/** A stored conversation between two models. */
+export interface Discussion {
+  /** The discussion's id. */
+  readonly id: string;
+  /** The tool that started it. */
+  readonly tool: string;
+  /** That tool's arguments. */
   readonly request: JsonObject;
-  readonly names: { readonly user: string; readonly assistant: string };
+  /** What `renderHistory` calls the two speakers. */
+  readonly names: SpeakerNames;
+  /** Its turns, oldest first. */
   readonly turns: readonly StoredTurn[];
+  /** The most turns that it can have. */
   readonly maxTurns: number;
+  /** How many more turns it can take. */
   readonly remaining: number;
+  /** When it was started. */
   readonly createdAt: Date;
+  /** When it last changed. */
   readonly updatedAt: Date;
 }
-
-/** Keeps discussions apart from other threads in a listing, and lets them be deleted together. */
 
 /** These belong to one request, and the next may set them anew. */
 const PER_REQUEST = ["temperature", "thinking_mode", "model", "continuation_id"];
@@ -57,7 +76,25 @@ const SETTINGS = z.object({
   names: z.object({ user: z.string(), assistant: z.string() }),
 });
 
-/** Gives the id by which any process that shares the store can carry the discussion on. */
+/**
+ * Starts a discussion between two models, and returns its id. Any process that shares the store can continue the
+ * discussion with that id.
+ *
+ * @throws {ThreadfoldError} `invalid_config` for a wrong option, or `store_unavailable` during an outage.
+ *
+ * @example
+ * ```ts
+ * import { openMemory } from "threadfold";
+ * import { getDiscussion, startDiscussion } from "threadfold/continuation";
+ *
+ * const memory = await openMemory();
+ * const id = await startDiscussion(memory, { tool: "review", maxTurns: 10 });
+ * console.log((await getDiscussion(memory, id))?.remaining);
+ * ```
+ * ```text
+ * 10
+ * ```
+ */
 export async function startDiscussion(memory: Memory, given: DiscussionOptions): Promise<string> {
   checkOptions(given, OPTIONS);
   const {
@@ -129,7 +166,27 @@ export async function readDiscussion(memory: Memory, id: string): Promise<Discus
   };
 }
 
-/** `undefined` for a malformed, unknown or expired id. An outage throws `store_unavailable`. */
+/**
+ * Returns a discussion with all of its turns, or `undefined` if the id is malformed, unknown or expired.
+ *
+ * @throws {ThreadfoldError} `store_unavailable` during an outage.
+ *
+ * @example
+ * ```ts
+ * import { openMemory } from "threadfold";
+ * import { addTurn, getDiscussion, startDiscussion } from "threadfold/continuation";
+ *
+ * const memory = await openMemory();
+ * const id = await startDiscussion(memory, { tool: "review" });
+ * await addTurn(memory, id, { role: "user", content: "Is this lock safe?" });
+ * console.log((await getDiscussion(memory, id))?.turns[0]?.content);
+ * console.log(await getDiscussion(memory, "no-such-id"));
+ * ```
+ * ```text
+ * Is this lock safe?
+ * undefined
+ * ```
+ */
 export async function getDiscussion(memory: Memory, id: string): Promise<Discussion | undefined> {
   try {
     return await readDiscussion(memory, id);

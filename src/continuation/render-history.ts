@@ -12,9 +12,9 @@ import { type Discussion, readDiscussion } from "./discussion.js";
 import { followUpLine } from "./turn.js";
 
 export interface RenderOptions {
-  /** The most tokens that the block may hold. Default: no limit. */
+  /** The most tokens that the text may hold. Defaults to no limit. */
   readonly budget?: number;
-  /** Whose tokens those are. Default: o200k. */
+  /** The model whose way of counting tokens applies. Defaults to OpenAI's o200k tokenizer. */
   readonly model?: string;
 }
 
@@ -84,7 +84,7 @@ export async function historyOf(
       text = write(await fitted(pieces, maxTokens, count));
     } catch (cause) {
       if (!hasCode(cause, "cannot_fit")) throw cause;
-      const message = `A budget of ${formatCount(budget)} tokens is too small for the discussion's header and its newest turns, even clipped. Raise it.`;
+      const message = `A budget of ${formatCount(budget)} tokens is too small for the discussion's header and its newest turns, even when they are clipped. Raise the budget.`;
       throw new ThreadfoldError("cannot_fit", message, { cause });
     }
     size = count(text);
@@ -94,10 +94,29 @@ export async function historyOf(
 }
 
 /**
- * The discussion as one block of text for the next prompt, or `""` while it has no turns. With a `budget`, older turns
- * give way to the digest.
+ * Returns the discussion as one block of text for the next prompt, or `""` if it has no turns. With a `budget`, older
+ * turns are folded into a digest.
  *
- * @throws {ThreadfoldError} `not_found` or `cannot_fit`.
+ * @throws {ThreadfoldError} `not_found` if there is no such discussion, or `cannot_fit` if the budget is too small for
+ * the header and the newest turns.
+ *
+ * @example
+ * ```ts
+ * import { openMemory } from "threadfold";
+ * import { addTurn, renderHistory, startDiscussion } from "threadfold/continuation";
+ *
+ * const memory = await openMemory();
+ * const id = await startDiscussion(memory, { tool: "review", names: { user: "Claude" } });
+ * await addTurn(memory, id, { role: "user", content: "Is this lock safe?" });
+ * console.log(await renderHistory(memory, id, { budget: 4000 }));
+ * ```
+ * ```text
+ * <discussion_history id="…" tool="review" at="turn 1 of 5">
+ * <discussion_turn number="1" speaker="Claude">
+ * Is this lock safe?
+ * </discussion_turn>
+ * </discussion_history> That is the discussion so far. Carry on from where it left off, and do not repeat it.
+ * ```
  */
 export async function renderHistory(memory: Memory, id: string, given: RenderOptions = {}): Promise<string> {
   checkOptions(given, OPTIONS);

@@ -7,17 +7,19 @@ import type { Branch } from "../log/index.js";
 export interface Turn {
   /** `"user"` is the model that asks, and `"assistant"` the one that is consulted. */
   readonly role: "user" | "assistant";
-  /** Only what is new: never the rendered history, or it doubles with each turn. */
+  /** The new text only. Never store the rendered history here, or it doubles with each turn. */
   readonly content: string;
-  /** The tool through which it came, which need not be the one that started the discussion. */
+  /** The tool that the turn came through, which need not be the one that started the discussion. Defaults to none. */
   readonly tool?: string;
-  /** The paths of the files that it speaks of. */
+  /** The paths of the files that the turn refers to. Defaults to none. */
   readonly files?: readonly string[];
-  /** A question that it asks of the other model. */
+  /** A question for the other model. Defaults to none. */
   readonly followUp?: string;
 }
 
+/** A turn as `getDiscussion` returns it. */
 export interface StoredTurn extends Turn {
+  /** When the turn was added. */
   readonly at: Date;
 }
 

@@ -1,4 +1,20 @@
-/** What went wrong, for programs. Codes are stable; messages may be reworded. */
+/**
+ * What went wrong, for programs to branch on. Codes are stable across releases, while messages may be reworded.
+ *
+ * - `invalid_input`: a message, request or other argument is malformed.
+ * - `invalid_config`: an option is wrong or misspelt, or a required one is missing.
+ * - `too_large`: the input is over a fixed limit, such as 256 MB in one history.
+ * - `cannot_fit`: what must be kept is over the budget.
+ * - `not_found`: the thread, handle, snapshot or store does not exist.
+ * - `conflict`: an id is taken, or someone else changed the thread first.
+ * - `thread_full`: the thread has reached its `maxMessages`, or a discussion its `maxTurns`.
+ * - `store_unavailable`: the store cannot be reached, or the memory is closed.
+ * - `store_too_new`: a later release of threadfold wrote the data.
+ * - `store_damaged`: a stored record cannot be read.
+ * - `summary_failed`: the summarizer failed.
+ * - `embedding_failed`: the embedder failed.
+ * - `archive_failed`: the daily log could not be written.
+ */
 export type ErrorCode =
   | "invalid_input"
   | "invalid_config"
@@ -16,9 +32,27 @@ export type ErrorCode =
 
 const BRAND = Symbol.for("threadfold.error");
 
-/** Every failure in threadfold. Its message names the cause and says what to do. */
+/**
+ * The error that threadfold throws for every failure. Branch on its `code`. Its message names the cause and what to do.
+ *
+ * @example
+ * ```ts
+ * import { ThreadfoldError, fit } from "threadfold";
+ *
+ * try {
+ *   await fit([], { budget: 1000 });
+ * } catch (error) {
+ *   if (error instanceof ThreadfoldError) console.log(error.code);
+ * }
+ * ```
+ * ```text
+ * invalid_input
+ * ```
+ */
 export class ThreadfoldError extends Error {
+  /** Always `"ThreadfoldError"`. */
   override readonly name = "ThreadfoldError";
+  /** What went wrong. Codes are stable across releases, while messages may be reworded. */
   readonly code: ErrorCode;
 
   constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {

@@ -6,8 +6,9 @@ import { loadMeter } from "../tokens/load-meter.js";
 import { CLIP_OPTIONS, type ClipOptions } from "./options.js";
 
 export interface ClipResult {
+  /** The output, shortened if it had to be. It is always within `maxTokens`. */
   readonly text: string;
-  /** False when the output fitted, and `text` is the output itself. */
+  /** Whether anything was cut. If not, `text` is the output unchanged. */
   readonly clipped: boolean;
 }
 
@@ -15,10 +16,24 @@ export interface ClipResult {
 const MAX_CHARS_PER_TOKEN = 128;
 
 /**
- * Shortens one tool output to `maxTokens`, by its content type. A log keeps its errors, warnings and end; JSON stays
- * valid, with its first and last items; a stack trace keeps both ends; other text keeps its head and tail.
+ * Shortens one tool output to at most `maxTokens`, and returns the text and whether it was cut. What stays depends on
+ * the content. A log keeps its errors, warnings and end. JSON stays valid, with its first and last items. A stack trace
+ * and other text keep their start and end.
  *
- * @throws {ThreadfoldError} `invalid_input`, `invalid_config` or `too_large`.
+ * @throws {ThreadfoldError} `invalid_input` if `output` is not a string, `invalid_config` for a wrong option, or
+ * `too_large` past 256 MB.
+ *
+ * @example
+ * ```ts
+ * import { clip } from "threadfold";
+ *
+ * const output = JSON.stringify(Array.from({ length: 1000 }, (_, id) => ({ id })));
+ * const { text, clipped } = await clip(output, { maxTokens: 40 });
+ * console.log(clipped, text);
+ * ```
+ * ```text
+ * true [{"id":0},{"id":1},{"id":2},"[… 994 items clipped]",{"id":997},{"id":998},{"id":999}]
+ * ```
  */
 export async function clip(output: string, options: ClipOptions): Promise<ClipResult> {
   checkOptions(options, CLIP_OPTIONS);

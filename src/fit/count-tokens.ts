@@ -9,16 +9,19 @@ import { COUNT_OPTIONS, type CountOptions } from "./options.js";
 
 /** A request's input tokens. The other fields add up to `total`. */
 export interface TokenCount {
+  /** The whole request. */
   readonly total: number;
   /** The system prompt, system and developer messages, and the request's own framing. */
   readonly system: number;
   /** Tool definitions, the provider's hidden prompt for them, and any schema for the output. */
   readonly tools: number;
+  /** The user's messages. */
   readonly user: number;
-  /** Replies, with their reasoning and calls. */
+  /** The model's replies, with their reasoning and tool calls. */
   readonly assistant: number;
+  /** Tool outputs. */
   readonly toolResults: number;
-  /** Images, recordings and files, wherever they stand. */
+  /** Images, audio and files, in messages of any role. */
   readonly media: number;
 }
 
@@ -30,9 +33,22 @@ const FIELDS = {
 } as const satisfies Record<Role, string>;
 
 /**
- * Counts the input tokens of a request body or a bare array of messages, erring high. It is the count that `fit` uses.
+ * Counts the input tokens of a request body or a bare array of messages, as `fit` counts them. Returns the total and
+ * its parts. For a model whose tokenizer is not public, the count is an estimate that errs high.
  *
- * @throws {ThreadfoldError} `invalid_input`, `invalid_config` or `too_large`.
+ * @throws {ThreadfoldError} `invalid_input` for a malformed request, `invalid_config` for a wrong option, or
+ * `too_large` past 500,000 messages or 256 MB.
+ *
+ * @example
+ * ```ts
+ * import { countTokens } from "threadfold";
+ *
+ * const { total, user } = await countTokens({ model: "gpt-5", messages: [{ role: "user", content: "Hello." }] });
+ * console.log(total, user);
+ * ```
+ * ```text
+ * 11 8
+ * ```
  */
 export async function countTokens(input: object, options: CountOptions = {}): Promise<TokenCount> {
   checkOptions(options, COUNT_OPTIONS);

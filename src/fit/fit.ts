@@ -54,18 +54,54 @@ export async function fitWithSources(input: unknown, options: FitOptions): Promi
 }
 
 /**
- * Converts a request body, or a bare array of messages, to a body of the format `to`, and fits it into its budget.
- * `T` names the type of that body.
+ * Converts a request body, or a bare array of messages, to the format `to`, and fits it into its budget. Returns the
+ * new body and a report, which lists anything that could not be converted. `T` is the type of the new body.
+ *
+ * @throws {ThreadfoldError} `invalid_input` for an empty or malformed history, `invalid_config` for a wrong option or
+ * when there is neither a budget nor a known model, `too_large` past 500,000 messages or 256 MB, or `cannot_fit` when
+ * what must be kept is over the budget.
+ *
+ * @example
+ * ```ts
+ * import { fit } from "threadfold";
+ *
+ * const body = { model: "gpt-5", messages: [{ role: "user", content: "Hello." }] };
+ * const { request } = await fit(body, { to: "gemini", model: "gemini-2.5-pro" });
+ * console.log(JSON.stringify(request.contents));
+ * ```
+ * ```text
+ * [{"role":"user","parts":[{"text":"Hello."}]}]
+ * ```
  */
 export function fit<T = Record<string, unknown>>(
   input: object,
   options: FitOptions & { readonly to: Format },
 ): Promise<FitResult<T>>;
 /**
- * Fits a request body, or a bare array of messages, into its budget. The result has the same shape, is valid for its
- * provider, and is the same for the same input. The input is never changed.
+ * Fits a request body, or a bare array of messages, into its token budget. Returns a `request` of the same shape that
+ * its provider accepts, and a `report` of what changed. Pass the whole history on every turn: `fit` stores nothing,
+ * never changes its input, and returns the same result for the same input.
  *
- * @throws {ThreadfoldError} `invalid_input`, `invalid_config`, `too_large` or `cannot_fit`.
+ * @throws {ThreadfoldError} `invalid_input` for an empty or malformed history, `invalid_config` for a wrong option or
+ * when there is neither a budget nor a known model, `too_large` past 500,000 messages or 256 MB, or `cannot_fit` when
+ * what must be kept is over the budget.
+ *
+ * @example
+ * ```ts
+ * import { fit } from "threadfold";
+ *
+ * const messages = [{ role: "user", content: "My booking is QX7731. Help me plan a trip." }];
+ * for (let day = 1; day <= 200; day++)
+ *   messages.push({ role: "assistant", content: `Day ${day} is planned.` }, { role: "user", content: "And next?" });
+ *
+ * const { request, report } = await fit({ model: "gpt-5", messages }, { budget: 1000 });
+ * console.log(`${report.tokensBefore} → ${report.tokensAfter} tokens`);
+ * console.log(request.messages[0]?.content.includes("QX7731")); // The digest still has the booking.
+ * ```
+ * ```text
+ * 4223 → 653 tokens
+ * true
+ * ```
  */
 export function fit<B extends object>(input: B, options?: FitOptions): Promise<FitResult<B>>;
 export async function fit(input: unknown, options: FitOptions = {}): Promise<FitResult<unknown>> {

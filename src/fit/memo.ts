@@ -45,11 +45,22 @@ const makeCache = (megabytes: number) => new TurnCache(megabytes * 1e6, hashOpen
 let conversations = makeCache(DEFAULT_MEGABYTES);
 
 /**
- * Sets how much memory `fit` and `countTokens` may use, in this process, to remember recent histories. It forgets those
- * that they have now. Their results never depend on it.
+ * Sets the size of the memo: the cache of recent histories that lets `fit` and `countTokens` process only what is new
+ * in each turn. It applies to the whole process, and empties the memo. The size affects speed, never results.
+ *
+ * @throws {ThreadfoldError} `invalid_config` for a wrong option.
  *
  * @example
+ * ```ts
+ * import { configureMemo, fit } from "threadfold";
+ *
  * configureMemo({ maxMegabytes: 1000 });
+ * const { request } = await fit([{ role: "user", content: "Hello." }], { budget: 1000 });
+ * console.log(request);
+ * ```
+ * ```text
+ * [ { role: 'user', content: 'Hello.' } ]
+ * ```
  */
 export function configureMemo(options: MemoOptions): void {
   checkOptions(options, MEMO_OPTIONS);

@@ -5,24 +5,33 @@ import { FORMATS, type Format } from "../formats/codec.js";
 import { TOOL_KINDS } from "../tools/activity.js";
 
 export interface CounterOptions {
-  /** Decides how tokens are counted. Default: the body's `model`. With none, tokens are o200k. */
+  /**
+   * The model whose way of counting tokens applies. Defaults to the body's `model`, or else OpenAI's o200k tokenizer.
+   */
   readonly model?: string;
-  /** Counts the tokens of a text, in place of the built-in estimate. It must give the same count for the same text. */
+  /**
+   * Your own function for counting the tokens of a text. It must always return the same count for the same text.
+   * Defaults to the built-in count for the model.
+   */
   readonly counter?: (text: string) => number;
 }
 
 export interface CountOptions extends CounterOptions {
-  /** The format of the input. Default: detected, and `"openai-chat"` where it could be several. */
+  /** The format of the input. By default it is detected, and is `"openai-chat"` if it could be several. */
   readonly format?: Format;
 }
 
 export interface FitOptions extends CountOptions {
-  /** The most input tokens that the request may hold. Default: the model's window less its output reserve. */
+  /**
+   * The most input tokens that the request may hold. Defaults to the model's context window, less a reserve for the
+   * reply.
+   */
   readonly budget?: number;
-  /** The model's context window, where the built-in one is missing or wrong. It only sets the default budget. */
+  /** The model's context window in tokens. It only sets the default budget. Defaults to the model's known window. */
   readonly window?: number;
-  /** Converts the request to this format. `model` then names the model that it is for. */
+  /** Converts the request to this format. `model` then names the target model. Defaults to the input's format. */
   readonly to?: Format;
+  /** How to cut a request that is too large. Each field has its own default. */
   readonly policy?: Policy;
 }
 
@@ -32,7 +41,10 @@ export interface ClipOptions extends CounterOptions {
 }
 
 export interface MemoOptions {
-  /** About the most memory that it takes. A history takes some five times the size of its text. Default: 200. */
+  /**
+   * Roughly the most memory that the memo takes. A history needs about five times the size of its text. Defaults to
+   * 200.
+   */
   readonly maxMegabytes?: number;
 }
 

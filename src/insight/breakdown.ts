@@ -4,36 +4,56 @@ import { mediaIn, type Part, type Role } from "../core/message.js";
 import { shareOf, sum } from "../core/sum.js";
 import { envelopeIn, type View } from "./view.js";
 
-/** The context's tokens by our own count. Each of the two breakdowns adds up to `total`. */
+/** The context's tokens, by threadfold's own count. `byRole` and `byKind` each add up to `total`. */
 export interface TokenBreakdown {
+  /** The whole request. */
   readonly total: number;
-  /** `system` has the tools' definitions too, and `user` the digest and what is recalled. */
+  /** The tokens of each role. `system` includes the tool definitions, and `user` the digest and recalled passages. */
   readonly byRole: Readonly<Record<Role, number>>;
+  /** The tokens of each kind of content. */
   readonly byKind: {
     /** The system prompt, other system messages, and the request's own framing. */
     readonly system: number;
+    /** The definitions of the tools. */
     readonly toolDefinitions: number;
     /** The digest, and the passages that automatic recall has brought back. */
     readonly digest: number;
     /** What the user and the assistant said. */
     readonly text: number;
+    /** The model's reasoning. */
     readonly reasoning: number;
+    /** Tool calls. */
     readonly calls: number;
+    /** Tool outputs. */
     readonly results: number;
+    /** Images, audio and files. */
     readonly media: number;
     /** A provider's own items, such as a server tool's work. */
     readonly other: number;
   };
 }
 
+/** How much of the context one tool's outputs take. */
+export interface ToolTokens {
+  /** The tool's name. */
+  readonly tool: string;
+  /** How many of its outputs are in the context. */
+  readonly outputs: number;
+  /** The tokens that those outputs take. */
+  readonly tokens: number;
+}
+
+/** How much of the context tool outputs take. */
 export interface ToolOutputTokens {
+  /** The tokens of all tool outputs. */
   readonly total: number;
-  /** The largest first. */
-  readonly byTool: readonly { readonly tool: string; readonly outputs: number; readonly tokens: number }[];
-  /** Those that a compaction may cut. */
+  /** The outputs of each tool, the largest total first. */
+  readonly byTool: readonly ToolTokens[];
+  /** The tokens of the outputs that a compaction may cut. */
   readonly prunable: number;
-  /** Those that are pinned, protected by the policy, or in the newest exchange. */
+  /** The tokens of the outputs that are pinned, protected by the policy, or in the newest exchange. */
   readonly protected: number;
+  /** `prunable` as a percentage of `total`. */
   readonly prunablePercent: number;
 }
 

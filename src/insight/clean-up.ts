@@ -12,25 +12,27 @@ import { budgetedView, viewAt } from "./view.js";
 import { DEFAULT_MAX_AGE_HOURS, HOUR_MS, olderThan, withoutWaste } from "./waste.js";
 
 export interface CleanUpOptions {
-  /** Older exchanges are stale. Default 24. */
+  /** An exchange is stale when all of its messages are older than this. Defaults to 24. */
   readonly maxAgeHours?: number;
-  /** An exchange that holds an error stays as it is. Default true. */
+  /** Whether to leave alone the exchanges that hold an error. Defaults to true. */
   readonly keepErrors?: boolean;
-  /** Records the cuts as a compaction. Default false, which writes nothing. */
+  /** Whether to make the cuts, as one compaction. Defaults to false, which only reports them. */
   readonly execute?: boolean;
 }
 
-/** The three lists hold handles. */
+/** What `cleanUp` found. */
 export interface CleanUp {
-  /** What the user and the assistant said in stale exchanges. */
+  /** The handles of the user's and the assistant's messages in stale exchanges. */
   readonly staleMessages: readonly string[];
-  /** The outputs in stale exchanges, and the reads that a later read or a rewrite has superseded. */
+  /** The handles of the outputs in stale exchanges, and of the file reads that a later read or write superseded. */
   readonly staleOutputs: readonly string[];
+  /** The handles of the outputs that a newer output repeats. */
   readonly duplicates: readonly string[];
+  /** How many tokens the cuts free. */
   readonly tokensFreed: number;
-  /** Stale exchanges are not folded if the digest would take as much room as they do. */
+  /** The cuts. Stale exchanges are not folded if their digest would be as large as they are. */
   readonly operations: readonly CutEntry[];
-  /** Whether a compaction was recorded. */
+  /** Whether the cuts were made. */
   readonly executed: boolean;
 }
 
@@ -78,10 +80,33 @@ function planCleanUp(cutoff: number, keepErrors: boolean, onFound: (findings: Fi
 }
 
 /**
- * Finds the stale messages, stale outputs and duplicates in the context. With `execute` it cuts them, which breaks the
- * prompt cache once. The log keeps every original.
+ * Finds the stale messages, stale tool outputs and duplicate outputs in the context. Returns their handles, and the
+ * tokens that cutting them frees. With `execute` it also cuts them, which breaks the prompt cache once. The log keeps
+ * every original.
  *
- * @throws {ThreadfoldError} `invalid_config` if it is to execute, and the thread has no budget.
+ * @throws {ThreadfoldError} `invalid_config` for a wrong option. With `execute`, also `invalid_config` if the thread
+ * has no budget, or `cannot_fit` if no request can meet it.
+ *
+ * @example
+ * ```ts
+ * import { openMemory } from "threadfold";
+ * import { cleanUp } from "threadfold/insight";
+ *
+ * const memory = await openMemory();
+ * const thread = await memory.createThread({ budget: 8000 });
+ * const oldExchange = [
+ *   { role: "user", content: "Describe the coast." },
+ *   { role: "assistant", content: "The path follows the cliffs. ".repeat(100) },
+ * ];
+ * await thread.append(oldExchange, { at: "2026-01-01" });
+ * await thread.append({ role: "user", content: "Where is order 7731?" });
+ *
+ * const { staleMessages, executed } = await cleanUp(thread, { execute: true });
+ * console.log(staleMessages, executed);
+ * ```
+ * ```text
+ * [ '#1', '#2' ] true
+ * ```
  */
 export async function cleanUp(thread: AnyThread, given: CleanUpOptions = {}): Promise<CleanUp> {
   checkOptions(given, OPTIONS);

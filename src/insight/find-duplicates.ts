@@ -5,22 +5,26 @@ import type { AnyThread } from "../threads/index.js";
 import { type View, withView } from "./view.js";
 import { findWaste } from "./waste.js";
 
-/** Tool outputs in the context that a newer one repeats. */
+/** A tool output in the context, with the older outputs that it repeats. */
 export interface DuplicateGroup {
-  /** `"near"` if any of them differs from the newest, in up to a tenth of its lines or in its times. */
+  /** `"near"` if any copy differs from the newest in its timestamps, or in up to a tenth of its lines. */
   readonly kind: "exact" | "near";
-  /** The newest copy, which stays, and the tool that gave it. */
+  /** The handle of the newest copy, which pruning keeps. */
   readonly kept: string;
+  /** The tool that produced the newest copy, if it is known. */
   readonly tool: string | undefined;
-  /** The handles of the others, oldest first. */
+  /** The handles of the older copies, oldest first. */
   readonly duplicates: readonly string[];
-  /** Pruning leaves an output alone if it is protected, or hardly larger than its stub. */
+  /**
+   * The tokens that pruning would free. A copy counts for nothing if it is protected, or hardly larger than its stub.
+   */
   readonly tokensFreed: number;
 }
 
 export interface Duplicates {
-  /** Those that free the most come first. */
+  /** The groups of duplicates. The group that frees the most tokens comes first. */
   readonly groups: readonly DuplicateGroup[];
+  /** The tokens that pruning all of them would free. */
   readonly tokensFreed: number;
 }
 
@@ -52,7 +56,33 @@ function groupDuplicates(view: View): Duplicates {
   return { groups, tokensFreed: sum(groups, ({ tokensFreed }) => tokensFreed) };
 }
 
-/** The repeated tool outputs in the context, and what pruning them would free. */
+/**
+ * Returns the groups of repeated tool outputs in the context, and the tokens that pruning them would free. It changes
+ * nothing. To prune them, use `cleanUp`.
+ *
+ * @throws {ThreadfoldError} `invalid_input` if `thread` is not a thread.
+ *
+ * @example
+ * ```ts
+ * import { openMemory } from "threadfold";
+ * import { findDuplicates } from "threadfold/insight";
+ *
+ * const memory = await openMemory();
+ * const thread = await memory.createThread({ budget: 8000 });
+ * await thread.append({ role: "user", content: "Check the orders." });
+ * for (const id of ["a", "b"])
+ *   await thread.append([
+ *     { role: "assistant", tool_calls: [{ id, type: "function", function: { name: "orders", arguments: "{}" } }] },
+ *     { role: "tool", tool_call_id: id, content: "Order 7731 has shipped.\n".repeat(50) },
+ *   ]);
+ *
+ * const [group] = (await findDuplicates(thread)).groups;
+ * console.log(group?.kind, group?.kept, group?.duplicates);
+ * ```
+ * ```text
+ * exact #5 [ '#3' ]
+ * ```
+ */
 export async function findDuplicates(thread: AnyThread): Promise<Duplicates> {
   return withView(thread, groupDuplicates);
 }

@@ -5,24 +5,29 @@ import type { AnyThread } from "../threads/index.js";
 import { tokensBeforeDue, type View, withView } from "./view.js";
 
 export interface ForecastOptions {
-  /** How many turns to look ahead. Default 3. */
+  /** How many turns to look ahead. Defaults to 3. */
   readonly lookahead?: number;
-  /** A compaction is needed soon if less than this share of the room would be free. Default 0.15. */
+  /** `needsCompaction` is true if less than this share of the room would be free. Defaults to 0.15. */
   readonly safetyMargin?: number;
 }
 
 export interface Forecast {
-  /** Of the request now, before any compaction that is due. It is the provider's count if that will overflow sooner. */
+  /**
+   * The tokens of the request now, before any compaction that is due. It is the provider's count if that will reach the
+   * budget sooner.
+   */
   readonly tokens: number;
+  /** The thread's budget. */
   readonly budget: number;
+  /** How many tokens each turn is expected to add. */
   readonly growthPerTurn: number;
-  /** After `lookahead` more turns, if nothing is cut. */
+  /** The tokens of the request after `lookahead` more turns, if nothing is cut. */
   readonly projectedTokens: number;
-  /** How many more turns fit without a compaction. `Infinity` where nothing grows. */
+  /** How many more turns fit without a compaction. It is `Infinity` if the thread is not growing. */
   readonly turnsLeft: number;
-  /** It is over the budget now, or `projectedTokens` is. */
+  /** Whether the request is over the budget now, or `projectedTokens` is. */
   readonly willOverflow: boolean;
-  /** It will overflow, or come within the safety margin. */
+  /** Whether the request will overflow, or come within the safety margin. */
   readonly needsCompaction: boolean;
 }
 
@@ -50,9 +55,30 @@ export function forecastOf(view: View, given: ForecastOptions = {}): Forecast {
 }
 
 /**
- * When the next compaction will come, if the thread goes on as in its last ten turns.
+ * Predicts when the next compaction will come, if the thread keeps growing as it did in its last ten turns. Returns the
+ * growth per turn, the projected size and the number of turns left.
  *
- * @throws {ThreadfoldError} `invalid_config` if the thread has no budget.
+ * @throws {ThreadfoldError} `invalid_config` for a wrong option or if the thread has no budget, or `cannot_fit` if no
+ * request can meet the budget.
+ *
+ * @example
+ * ```ts
+ * import { openMemory } from "threadfold";
+ * import { forecast } from "threadfold/insight";
+ *
+ * const memory = await openMemory();
+ * const thread = await memory.createThread({ budget: 8000 });
+ * for (let day = 1; day <= 30; day++)
+ *   await thread.append([
+ *     { role: "user", content: `What about day ${day}?` },
+ *     { role: "assistant", content: `Day ${day} is planned.` },
+ *   ]);
+ * const { growthPerTurn, turnsLeft, willOverflow } = await forecast(thread);
+ * console.log(growthPerTurn, turnsLeft, willOverflow);
+ * ```
+ * ```text
+ * 20 369 false
+ * ```
  */
 export async function forecast(thread: AnyThread, given: ForecastOptions = {}): Promise<Forecast> {
   checkOptions(given, OPTIONS);

@@ -7,16 +7,22 @@ import { type View, withView } from "./view.js";
 
 const SEVERITIES = ["error", "warning", "info"] as const;
 
-type Severity = (typeof SEVERITIES)[number];
+/** How serious an issue is. */
+export type Severity = (typeof SEVERITIES)[number];
 
+/** A problem with a thread's context. */
 export interface Issue {
+  /** The kind of problem. */
   readonly type: "high_redundancy" | "staleness" | "low_density" | "lost_errors" | "over_protection" | "call_loop";
+  /** How serious it is. */
   readonly severity: Severity;
+  /** The problem, in a sentence. */
   readonly description: string;
-  /** How many messages, outputs or calls it concerns. */
+  /** How many messages, outputs or tool calls it concerns. */
   readonly affectedCount: number;
+  /** What to do about it. */
   readonly suggestedFix: string;
-  /** Its figures, and the `handles` of the latest 20 that it concerns. */
+  /** The measurements behind it, and the `handles` of the latest 20 messages or outputs that it concerns. */
   readonly details: JsonObject & { readonly handles: readonly string[] };
 }
 
@@ -124,7 +130,7 @@ function callLoop({ tool, arguments: input, handles, isStuck }: Loop): Finding {
   return {
     severity: findSeverity(handles.length, isStuck ? LEVELS.stuckCalls : LEVELS.repeatedCalls),
     description: `The tool ${quoted(tool)} was called ${handles.length} times with the same arguments${isStuck ? " and the same outcome" : ""}.`,
-    suggestedFix: "Tell the model that it has tried this already, and give it another lead.",
+    suggestedFix: "Tell the model that it has tried this already, and suggest another approach.",
     details: { tool, arguments: abbreviate(input, 200), handles },
   };
 }
@@ -156,7 +162,32 @@ export async function findIssues(view: View, readings: Readings): Promise<Issue[
   );
 }
 
-/** What is wrong with the thread's context, the most severe first. A healthy one has none. */
+/**
+ * Returns the problems with the thread's context, the most severe first, each with a suggested fix. A healthy thread
+ * has none.
+ *
+ * @throws {ThreadfoldError} `invalid_input` if `thread` is not a thread.
+ *
+ * @example
+ * ```ts
+ * import { openMemory } from "threadfold";
+ * import { detectIssues } from "threadfold/insight";
+ *
+ * const memory = await openMemory();
+ * const thread = await memory.createThread({ budget: 8000 });
+ * await thread.append({ role: "user", content: "Deploy it." });
+ * for (const id of ["a", "b", "c"])
+ *   await thread.append([
+ *     { role: "assistant", tool_calls: [{ id, type: "function", function: { name: "deploy", arguments: "{}" } }] },
+ *     { role: "tool", tool_call_id: id, content: "Error: permission denied" },
+ *   ]);
+ *
+ * for (const { type, description } of await detectIssues(thread)) console.log(type, description);
+ * ```
+ * ```text
+ * call_loop The tool "deploy" was called 3 times with the same arguments and the same outcome.
+ * ```
+ */
 export async function detectIssues(thread: AnyThread): Promise<Issue[]> {
   return withView(thread, async (view) => findIssues(view, await takeReadings(view)));
 }

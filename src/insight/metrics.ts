@@ -6,8 +6,21 @@ import { storeKey } from "../stores/store-key.js";
 import type { AnyThread } from "../threads/index.js";
 import { accessThread } from "../threads/internal.js";
 
+export interface TrackMetricOptions {
+  /** When the value was measured. Defaults to now. */
+  readonly at?: Time;
+}
+
+export interface MetricTrendOptions {
+  /** How many of the latest values to return. Defaults to 20. */
+  readonly window?: number;
+}
+
+/** One recorded value of a metric. */
 export interface MetricPoint {
+  /** When it was measured. */
   readonly at: Date;
+  /** The value. */
   readonly value: number;
 }
 
@@ -36,12 +49,30 @@ export function addPoints(thread: AnyThread, values: Readonly<Record<string, num
   });
 }
 
-/** Records one value of any metric, with the thread. `at` is now by default. */
+/**
+ * Stores one value of a metric with the thread, under any name. Read the values back with `metricTrend`.
+ *
+ * @throws {ThreadfoldError} `invalid_input` if `name` is not a string, or `value` is not a finite number.
+ *
+ * @example
+ * ```ts
+ * import { openMemory } from "threadfold";
+ * import { metricTrend, trackMetric } from "threadfold/insight";
+ *
+ * const memory = await openMemory();
+ * const thread = await memory.createThread();
+ * await trackMetric(thread, "latencyMs", 840, { at: "2026-04-01" });
+ * console.log(await metricTrend(thread, "latencyMs"));
+ * ```
+ * ```text
+ * [ { at: 2026-04-01T00:00:00.000Z, value: 840 } ]
+ * ```
+ */
 export async function trackMetric(
   thread: AnyThread,
   name: string,
   value: number,
-  given: { readonly at?: Time } = {},
+  given: TrackMetricOptions = {},
 ): Promise<void> {
   checkOptions(given, TRACK_OPTIONS);
   if (!Number.isFinite(value)) throw unexpected(value, "The value", "Give a finite number.");
@@ -60,11 +91,29 @@ async function latestPoints(log: Log, record: string, window: number): Promise<M
   return points.map(({ at, value }) => ({ at: new Date(at), value }));
 }
 
-/** The latest `window` values of a metric, newest first. The default is 20. One that was never recorded has none. */
+/**
+ * Returns the latest values of a metric, newest first. A metric that was never recorded has none.
+ *
+ * @throws {ThreadfoldError} `invalid_input` if `name` is not a string, or `invalid_config` for a wrong option.
+ *
+ * @example
+ * ```ts
+ * import { openMemory } from "threadfold";
+ * import { metricTrend, trackMetric } from "threadfold/insight";
+ *
+ * const memory = await openMemory();
+ * const thread = await memory.createThread();
+ * for (const rating of [3, 4, 5]) await trackMetric(thread, "rating", rating);
+ * console.log((await metricTrend(thread, "rating", { window: 2 })).map(({ value }) => value));
+ * ```
+ * ```text
+ * [ 5, 4 ]
+ * ```
+ */
 export async function metricTrend(
   thread: AnyThread,
   name: string,
-  given: { readonly window?: number } = {},
+  given: MetricTrendOptions = {},
 ): Promise<MetricPoint[]> {
   checkOptions(given, TREND_OPTIONS);
   const { window = 20 } = given;

@@ -8,33 +8,63 @@ import { renderLine, renderMessage } from "../formats/render.js";
 import { type Candidate, hasErrors, importance, readCandidates } from "../log/index.js";
 import type { AnyThread } from "../threads/index.js";
 import { readRecent } from "./recent.js";
-import { countStates, type Standing, unfoldedIn } from "./states.js";
+import type { ContextState } from "./states.js";
+import { countStates, unfoldedIn } from "./states.js";
 import { tokensUncutIn, type View, withView } from "./view.js";
 
-export interface MessageLine {
-  readonly seq: number;
-  readonly role: Role;
+export interface OverviewOptions {
+  /** The most entries in each list of the overview. Defaults to 5. */
+  readonly recentLimit?: number;
+}
+
+/** A summary, shortened to one line. */
+export interface SummaryLine {
+  /** The range of messages that it covers, such as `#1-212`. */
+  readonly handle: string;
+  /** When it was written. */
   readonly at: Date;
-  readonly state: Standing["state"];
+  /** About 100 characters from its newest part. */
+  readonly excerpt: string;
+}
+
+/** A message, shortened to one line. */
+export interface MessageLine {
+  /** The message's number in the thread. */
+  readonly seq: number;
+  /** Who sent it. */
+  readonly role: Role;
+  /** When it was sent. */
+  readonly at: Date;
+  /** What the context has of it. */
+  readonly state: ContextState;
   /** One line of about 100 characters. */
   readonly excerpt: string;
 }
 
-/** Each list has at most `recentLimit` entries, oldest first. */
+/** A short description of a thread. Each list has at most `recentLimit` entries, oldest first. */
 export interface Overview {
+  /** How many messages the current branch has. */
   readonly messageCount: number;
-  readonly states: Readonly<Record<Standing["state"], number>>;
-  /** Of the next request, by our own count. */
+  /** How many messages are whole, clipped, pruned and folded. */
+  readonly states: Readonly<Record<ContextState, number>>;
+  /** The tokens of the next request, by threadfold's own count. */
   readonly tokens: number;
-  /** What that would hold with nothing cut. */
+  /** The tokens that the next request would hold if nothing were cut. */
   readonly tokensUncut: number;
+  /** The budget. Absent if the thread has neither a budget nor a known model. */
   readonly budget?: number;
+  /** How many times the history has been compacted. */
   readonly compactions: number;
-  readonly summaries: readonly { readonly handle: string; readonly at: Date; readonly excerpt: string }[];
+  /** The latest summaries. */
+  readonly summaries: readonly SummaryLine[];
+  /** The latest messages. */
   readonly recent: readonly MessageLine[];
-  /** The user's first request, then what is pinned, then the user's latest words and the outputs that score as high. */
+  /**
+   * The most important messages. The user's first request is chosen first, then pinned messages, then recent failures
+   * and the user's latest messages.
+   */
   readonly keyMessages: readonly MessageLine[];
-  /** The latest. Only the context and about 60,000 tokens of the log are looked at. */
+  /** The latest messages with errors. Only the context and about the last 60,000 tokens of the log are checked. */
   readonly errors: readonly MessageLine[];
 }
 
@@ -80,7 +110,7 @@ async function buildOverview(view: View, recentLimit: number): Promise<Overview>
     const line = renderMessage(candidate.message).split("\n").find(isErrorLine);
     return { ...toLine(candidate), ...(line && { excerpt: toExcerpt(line) }) };
   };
-  const summaries: Overview["summaries"][number][] = [];
+  const summaries: SummaryLine[] = [];
   for await (const { from, to, at, text, stretches } of branch.summariesBack()) {
     if (summaries.length === recentLimit) break;
     // Summaries share their older stretches, so only the newest tells them apart.
@@ -101,8 +131,32 @@ async function buildOverview(view: View, recentLimit: number): Promise<Overview>
   };
 }
 
-/** A small account of a thread, for a dashboard or for a model to read. The default `recentLimit` is 5. */
-export async function overview(thread: AnyThread, given: { readonly recentLimit?: number } = {}): Promise<Overview> {
+/**
+ * Returns a description of a thread that is short enough for a dashboard or for a model to read: its size, and its
+ * latest messages, key messages, errors and summaries, one line each.
+ *
+ * @throws {ThreadfoldError} `invalid_config` for a wrong option.
+ *
+ * @example
+ * ```ts
+ * import { openMemory } from "threadfold";
+ * import { overview } from "threadfold/insight";
+ *
+ * const memory = await openMemory();
+ * const thread = await memory.createThread({ budget: 500 });
+ * for (let day = 1; day <= 30; day++)
+ *   await thread.append([
+ *     { role: "user", content: `What about day ${day}?` },
+ *     { role: "assistant", content: `Day ${day} is planned.` },
+ *   ]);
+ * const { messageCount, states, recent } = await overview(thread, { recentLimit: 1 });
+ * console.log(messageCount, states, recent[0]?.excerpt);
+ * ```
+ * ```text
+ * 60 { whole: 26, clipped: 0, pruned: 0, folded: 34 } Day 30 is planned.
+ * ```
+ */
+export async function overview(thread: AnyThread, given: OverviewOptions = {}): Promise<Overview> {
   checkOptions(given, OPTIONS);
   return withView(thread, (view) => buildOverview(view, given.recentLimit ?? 5));
 }

@@ -4,9 +4,14 @@ import type { Branch } from "../log/index.js";
 import { type DryRun, dryRunApart, findPastRequest, type PastRequest } from "../threads/internal.js";
 import { type View, viewAt } from "./view.js";
 
-/** Something that the request had, and that cannot be given again. */
+/** Something that was in a past request, and cannot be reproduced. */
 export interface Missing {
+  /**
+   * A `tail`, a `field` of the body that was not stored (such as a credential), or something that has since been
+   * `erased`.
+   */
   readonly kind: "tail" | "field" | "erased";
+  /** What is missing, in a sentence. */
   readonly description: string;
 }
 
@@ -25,7 +30,7 @@ function listErased({ terms, branch }: PastRequest, { planned, due }: View): str
   return [
     ...(messages.length > 0 ? [`Something has since been erased from ${messages.join(", ")}.`] : []),
     ...(due.some(({ cause }) => cause === "erasure")
-      ? ["Its digest went with an erasure. This one was written from what is left."]
+      ? ["An erasure removed its digest. The digest shown here was rewritten from the remaining messages."]
       : []),
     ...(branch.head.epoch > since && stringsIn(planned.history.body).some((text) => text.includes(ERASED))
       ? ["Something has been erased from its prompt or tools."]

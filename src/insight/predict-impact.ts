@@ -12,14 +12,17 @@ import { type CutEntry, cutsBetween, cutsInState, reasonToFold } from "./trail.j
 import { tokensBeforeDue, type View, withView } from "./view.js";
 
 export interface Impact {
-  /** The next request would be cut, because of these tokens or because that is due already. */
+  /**
+   * Whether the next request would be compacted, because of the added tokens or because a compaction is already due.
+   */
   readonly willCompact: boolean;
+  /** The thread's budget. */
   readonly budget: number;
-  /** Of the request with the tokens added, and nothing more cut. */
+  /** The tokens of the request with the addition, before any new cuts. */
   readonly tokensBefore: number;
-  /** About what would be sent. */
+  /** An estimate of the tokens that would be sent. */
   readonly tokensAfter: number;
-  /** About what would go. The added tokens themselves have the thread's next seq. */
+  /** An estimate of what would be cut. A cut to the addition itself has the thread's next seq as its handle. */
   readonly cuts: readonly CutEntry[];
 }
 
@@ -67,9 +70,29 @@ async function estimateImpact(view: View, given: number): Promise<Impact> {
 }
 
 /**
- * Whether `tokens` more would bring a compaction, and about what that would cut.
+ * Predicts whether adding `tokens` more tokens would cause a compaction. Returns the answer, with estimates of the
+ * request's size and of what would be cut. It changes nothing.
  *
- * @throws {ThreadfoldError} `invalid_config` if the thread has no budget.
+ * @throws {ThreadfoldError} `invalid_input` if `tokens` is not a whole number, `invalid_config` if the thread has no
+ * budget, or `cannot_fit` if no request can meet the budget.
+ *
+ * @example
+ * ```ts
+ * import { openMemory } from "threadfold";
+ * import { predictImpact } from "threadfold/insight";
+ *
+ * const memory = await openMemory();
+ * const thread = await memory.createThread({ budget: 8000 });
+ * for (let day = 1; day <= 30; day++)
+ *   await thread.append([
+ *     { role: "user", content: `What about day ${day}?` },
+ *     { role: "assistant", content: `Day ${day} is planned.` },
+ *   ]);
+ * console.log((await predictImpact(thread, 1000)).willCompact, (await predictImpact(thread, 7500)).willCompact);
+ * ```
+ * ```text
+ * false true
+ * ```
  */
 export async function predictImpact(thread: AnyThread, tokens: number): Promise<Impact> {
   if (!Number.isSafeInteger(tokens) || tokens < 0)

@@ -5,21 +5,29 @@ import { addPoints } from "./metrics.js";
 import { takeReadings } from "./readings.js";
 import { type View, withView } from "./view.js";
 
-/** Each metric is from 0 to 1. */
+export interface QualityOptions {
+  /** Also records each of the five metrics under its own name, for `metricTrend`. Defaults to false. */
+  readonly record?: boolean;
+}
+
+/**
+ * The quality of a context. Each metric is from 0 to 1. "The history" is the context without the system prompt and
+ * tools.
+ */
 export interface Quality {
   /** The share of the history's wording that is new. Higher is better. */
   readonly informationDensity: number;
-  /** The share of the history that repeats another message in it. */
+  /** The share of the history that repeats another message in it. Lower is better. */
   readonly redundancyRatio: number;
-  /** The share of the history that is over a day old, or superseded. */
+  /** The share of the history that is over a day old, or has been superseded. Lower is better. */
   readonly staleness: number;
-  /** The share of the recent, open errors that the model can still see. Higher is better. */
+  /** The share of recent, unresolved errors that the model can still see. Higher is better. */
   readonly errorPreservationRate: number;
   /** The share of the history that is pinned or protected. */
   readonly protectedRatio: number;
-  /** `"degraded"` with any warning among its issues, and `"poor"` with three, or an error. */
+  /** `"degraded"` if `detectIssues` finds a warning, and `"poor"` if it finds three warnings or an error. */
   readonly health: "good" | "degraded" | "poor";
-  /** The fix for each issue, the most severe first. */
+  /** The suggested fix for each issue, the most severe first. */
   readonly recommendations: readonly string[];
 }
 
@@ -56,8 +64,27 @@ export async function examine(view: View): Promise<{ quality: Quality; issues: I
   return { quality, issues };
 }
 
-/** Measures the thread's context. With `record`, each metric is also added to `metricTrend` under its own name. */
-export async function assessQuality(thread: AnyThread, given: { readonly record?: boolean } = {}): Promise<Quality> {
+/**
+ * Measures the thread's context. Returns five metrics, an overall `health`, and recommendations.
+ *
+ * @throws {ThreadfoldError} `invalid_config` for a wrong option.
+ *
+ * @example
+ * ```ts
+ * import { openMemory } from "threadfold";
+ * import { assessQuality } from "threadfold/insight";
+ *
+ * const memory = await openMemory();
+ * const thread = await memory.createThread({ budget: 8000 });
+ * await thread.append({ role: "user", content: "Where is order 7731?" });
+ * const { health, redundancyRatio, recommendations } = await assessQuality(thread);
+ * console.log(health, redundancyRatio, recommendations);
+ * ```
+ * ```text
+ * good 0 []
+ * ```
+ */
+export async function assessQuality(thread: AnyThread, given: QualityOptions = {}): Promise<Quality> {
   checkOptions(given, OPTIONS);
   return withView(thread, async (view) => {
     const { quality } = await examine(view);

@@ -7,18 +7,27 @@ import { isFoldedIn } from "../request/neighbours.js";
 import type { CompactionEntry } from "./trail.js";
 import type { View } from "./view.js";
 
-/** How a message stands in the context. */
+/** What the context has of a message: all of it, a shortened version, a stub, or only what the digest says. */
+export type ContextState = "whole" | "clipped" | "pruned" | "folded";
+
+/** What the context has of a message, and why. */
 export interface Standing {
-  /** One of which several parts were cut in different ways is `"pruned"`. So is one that a repair left out. */
-  readonly state: "whole" | "clipped" | "pruned" | "folded";
-  /** What it takes in the context now. */
+  /**
+   * What the context has of the message. It is also `"pruned"` if some parts were pruned and others clipped, or if a
+   * repair left the message out.
+   */
+  readonly state: ContextState;
+  /** The tokens that the message takes in the context now. */
   readonly tokens: number;
-  /** Why it is not whole. */
+  /** Why the message is not whole. */
   readonly reason?: string;
 }
 
+/** What the context has of one message, and why. */
 export interface MessageState extends Standing {
+  /** The message's number in the thread. */
   readonly seq: number;
+  /** Who sent it. */
   readonly role: Role;
 }
 
@@ -75,7 +84,7 @@ export function standingsIn(view: View, trail: readonly CompactionEntry[] = []):
 }
 
 /** How many message of the branchs are in each state. */
-export function countStates(view: View): Record<Standing["state"], number> {
+export function countStates(view: View): Record<ContextState, number> {
   const unfolded = unfoldedIn(view);
   const counts = { whole: 0, clipped: 0, pruned: 0, folded: view.branch.count - unfolded.size };
   for (const { state } of unfolded.values()) counts[state]++;

@@ -8,6 +8,7 @@ import { findChange } from "../log/index.js";
 import type { Checkpoint } from "../request/checkpoint-record.js";
 import { isFoldedIn } from "../request/neighbours.js";
 import { loadPageCounts } from "../tokens/document-pages.js";
+import type { ContextState } from "./states.js";
 import { type Standing, standingsIn } from "./states.js";
 import { type CompactionEntry, toEntry } from "./trail.js";
 import type { View } from "./view.js";
@@ -28,7 +29,7 @@ export interface Remedy {
 
 export interface Trace {
   /** `"absent"` for a message that came later, or on another branch. */
-  readonly state: Standing["state"] | "absent";
+  readonly state: ContextState | "absent";
   readonly reason?: string;
   /** What the request had of it, if it did not have it whole. */
   readonly remains: readonly Remnant[];

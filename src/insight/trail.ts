@@ -3,28 +3,33 @@ import { rangeHandle } from "../core/handles.js";
 import { formatCount } from "../core/text.js";
 import type { Branch, CheckpointRecord } from "../log/index.js";
 import type { Checkpoint } from "../request/checkpoint-record.js";
+import type { CompactionCause } from "../threads/index.js";
 
 /** One thing that a compaction cut. */
 export interface CutEntry {
+  /** Whether it was shortened (`"clip"`), replaced with a stub (`"prune"`), or taken out (`"fold"`). */
   readonly kind: "clip" | "prune" | "fold";
+  /** The message, part or range that was cut. */
   readonly handle: string;
+  /** Why it was cut. */
   readonly reason: string;
 }
 
 /** One compaction in a thread's audit trail. */
 export interface CompactionEntry {
-  /** From 1. */
+  /** The compaction's position in the trail, from 1. */
   readonly number: number;
-  /** Absent for one that is due: the next `context()` will record it. */
+  /** When it was made. Absent if it is only due, in which case the next `context()` will make it. */
   readonly at?: Date;
-  /** `"overflow"`, `"cleanup"`, `"erasure"`, or the strategy that `compact` was given. */
-  readonly cause: Checkpoint["cause"];
-  /** The newest message at that time. */
+  /** Why it was made. */
+  readonly cause: CompactionCause;
+  /** The seq of the newest message at that time. */
   readonly seq: number;
-  /** Of the history alone, without the system prompt and tools. */
+  /** The history's tokens before the compaction, without the system prompt and tools. */
   readonly tokensBefore: number;
+  /** The history's tokens after the compaction. */
   readonly tokensAfter: number;
-  /** What this one added to the cuts before it. */
+  /** What it cut, not counting what earlier compactions had already cut. */
   readonly cuts: readonly CutEntry[];
 }
 

@@ -9,30 +9,50 @@ import type { AnyThread } from "../threads/index.js";
 import { accessThread } from "../threads/internal.js";
 import { findSnapshot } from "./snapshot.js";
 
-/** A message as it stood at one snapshot. */
+/** A message as it was at one snapshot. */
 export interface ComparedMessage extends MessageState {
-  /** One line of about 100 characters. `recall` gives all of it. */
+  /** One line of about 100 characters. `thread.recall` returns the whole text. */
   readonly excerpt: string;
 }
 
-/** A field that is missing on one side is `undefined` there. */
+/** A message that differs between two snapshots. */
+export interface MessageChange {
+  /** The message in the first snapshot. */
+  readonly before: ComparedMessage;
+  /** The message in the second snapshot. */
+  readonly after: ComparedMessage;
+}
+
+/** A setting or a metadata field that differs between two snapshots. */
 export interface FieldChange {
+  /** The field's name, such as `budget` or `policy.cutTo`. */
   readonly name: string;
+  /** Its value in the first snapshot, or `undefined` if it was not set. */
   readonly before: unknown;
+  /** Its value in the second snapshot, or `undefined` if it was not set. */
   readonly after: unknown;
 }
 
-/** What it takes to get from the first snapshot to the second. */
+/** What changed from the first snapshot to the second. */
 export interface SnapshotDiff {
+  /** The messages that only the second snapshot has. */
   readonly added: readonly ComparedMessage[];
+  /** The messages that only the first snapshot has. */
   readonly removed: readonly ComparedMessage[];
-  /** Those that another of their role replaced, and those that are cut differently in the context. */
-  readonly changed: readonly { readonly before: ComparedMessage; readonly after: ComparedMessage }[];
-  /** Of the request, by our own count. */
-  readonly tokens: { readonly before: number; readonly after: number; readonly change: number };
-  /** The thread's, such as `budget`, `policy.cutTo`, `body.tools` and `metadata.title`. */
+  /** The messages that were replaced by another of the same role, or that are cut differently in the context. */
+  readonly changed: readonly MessageChange[];
+  /** The tokens of the request, by threadfold's own count. */
+  readonly tokens: {
+    /** At the first snapshot. */
+    readonly before: number;
+    /** At the second snapshot. */
+    readonly after: number;
+    /** `after` minus `before`. */
+    readonly change: number;
+  };
+  /** The thread's settings that differ, such as `budget`, `policy.cutTo`, `body.tools` or `metadata.title`. */
   readonly settings: readonly FieldChange[];
-  /** The snapshots' own. */
+  /** The fields that differ in the two snapshots' own metadata. */
   readonly metadata: readonly FieldChange[];
 }
 
@@ -118,7 +138,7 @@ async function messageChanges(a: View, b: View): Promise<Pick<SnapshotDiff, "add
   };
   const [asInA, asInB] = [describer(a), describer(b)];
   const [added, removed]: [ComparedMessage[], ComparedMessage[]] = [[], []];
-  const changed: SnapshotDiff["changed"][number][] = [];
+  const changed: MessageChange[] = [];
   for (const [old, fresh] of await pairMessages(a, b)) {
     const [before, after] = [old && asInA(old), fresh && asInB(fresh)];
     if (old && fresh && before && after && before.role === after.role) {
@@ -133,9 +153,29 @@ async function messageChanges(a: View, b: View): Promise<Pick<SnapshotDiff, "add
 }
 
 /**
- * What differs between two snapshots of a thread, given by their ids.
+ * Compares two snapshots of a thread, given by their ids. Returns the messages, token counts and settings that changed
+ * from `a` to `b`.
  *
- * @throws {ThreadfoldError} `not_found`.
+ * @throws {ThreadfoldError} `not_found` if the thread has no snapshot with one of the ids.
+ *
+ * @example
+ * ```ts
+ * import { openMemory } from "threadfold";
+ * import { compareSnapshots, createSnapshot } from "threadfold/snapshots";
+ *
+ * const memory = await openMemory();
+ * const thread = await memory.createThread();
+ * await thread.append({ role: "user", content: "Name a colour." });
+ * await createSnapshot(thread, { id: "asked" });
+ * await thread.append({ role: "assistant", content: "Teal." });
+ * await createSnapshot(thread, { id: "answered" });
+ *
+ * const { added } = await compareSnapshots(thread, "asked", "answered");
+ * console.log(added.map(({ excerpt }) => excerpt));
+ * ```
+ * ```text
+ * [ 'Teal.' ]
+ * ```
  */
 export async function compareSnapshots(thread: AnyThread, a: string, b: string): Promise<SnapshotDiff> {
   return accessThread(thread).read(async (branch) => {

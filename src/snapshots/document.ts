@@ -153,7 +153,7 @@ export function readDocument(given: unknown): Document {
   if (typeof given !== "string" && !isObject(given))
     throw new ThreadfoldError(
       "invalid_input",
-      'The snapshot is neither text nor parsed JSON. Pass what exportSnapshot gave, and read a file as "utf8".',
+      'The snapshot is neither text nor parsed JSON. Pass what exportSnapshot returned. If it is in a file, read the file as "utf8".',
     );
   const whole = typeof given === "string" ? parse(given) : given;
   const { kind, version, checksum, ...fields } = objectOf(whole);

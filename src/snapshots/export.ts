@@ -52,10 +52,27 @@ async function makeDocument(branch: Branch, snapshot: SnapshotRecord): Promise<D
 }
 
 /**
- * A snapshot as JSON text that needs nothing else: its live messages, compactions, summaries, body and settings.
- * The same snapshot always gives the same text.
+ * Returns a snapshot as self-contained JSON text, for `importSnapshot`. It holds the branch's messages, compactions,
+ * summaries, body and settings. The same snapshot always exports as the same text.
  *
- * @throws {ThreadfoldError} `not_found`, or `too_large` past 256 MB.
+ * @throws {ThreadfoldError} `not_found` if the thread has no snapshot with this id, or `too_large` past 256 MB.
+ *
+ * @example
+ * ```ts
+ * import { openMemory } from "threadfold";
+ * import { createSnapshot, exportSnapshot } from "threadfold/snapshots";
+ *
+ * const memory = await openMemory();
+ * const thread = await memory.createThread();
+ * await thread.append({ role: "user", content: "Where is order 7731?" });
+ * const { id } = await createSnapshot(thread);
+ *
+ * const json = await exportSnapshot(thread, id);
+ * console.log(JSON.parse(json).messages[0].message);
+ * ```
+ * ```text
+ * { role: 'user', content: 'Where is order 7731?' }
+ * ```
  */
 export async function exportSnapshot(thread: AnyThread, id: string): Promise<string> {
   return accessThread(thread).read(async (branch) => {

@@ -20,9 +20,9 @@ import { type Document, damagedExport, readDocument, withCleanBody } from "./doc
 import { addSnapshot } from "./snapshot.js";
 
 export interface ImportOptions {
-  /** Of the new thread. Default: a new UUID. */
+  /** The id of the new thread. Defaults to a new UUID. */
   readonly id?: string;
-  /** Default: that of the thread which was exported. */
+  /** The project of the new thread. Defaults to the exported thread's project. */
   readonly project?: string;
 }
 
@@ -84,10 +84,29 @@ function addDecisions(draft: Draft, document: Document): void {
 }
 
 /**
- * Makes a new thread of an exported snapshot, in any store. Its context is the snapshot's, byte for byte, and it has
- * that snapshot to go back to. It is stored whole or not at all.
+ * Creates a thread from an exported snapshot, in any store, and returns it. `exported` is the JSON text or its parsed
+ * value. The new thread has the snapshot's context byte for byte, and keeps the snapshot so that you can restore it. It
+ * is stored whole or not at all.
  *
- * @throws {ThreadfoldError} `invalid_input` for a damaged or foreign export, `store_too_new`, `too_large` or `conflict`.
+ * @throws {ThreadfoldError} `invalid_input` if the export is damaged or is not a snapshot, `store_too_new` if a later
+ * release wrote it, `too_large` past 256 MB, or `conflict` if the id is taken.
+ *
+ * @example
+ * ```ts
+ * import { openMemory } from "threadfold";
+ * import { createSnapshot, exportSnapshot, importSnapshot } from "threadfold/snapshots";
+ *
+ * const memory = await openMemory();
+ * const thread = await memory.createThread();
+ * await thread.append({ role: "user", content: "Where is order 7731?" });
+ * const { id } = await createSnapshot(thread);
+ *
+ * const fork = await importSnapshot(memory, await exportSnapshot(thread, id), { id: "fork" });
+ * console.log(fork.id, (await fork.recall("#1")).text);
+ * ```
+ * ```text
+ * fork Where is order 7731?
+ * ```
  */
 export function importSnapshot<B = Record<string, unknown>>(
   memory: Memory,

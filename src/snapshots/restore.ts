@@ -21,10 +21,29 @@ async function restoreTo(current: Branch, draft: Draft, { place, settings }: Sna
 }
 
 /**
- * Gives the thread the messages, compactions and settings of a snapshot, so that its context is the same again. Any
- * other message stays on its own branch, as after `rewind`, and a later snapshot can still be restored.
+ * Puts the thread's messages, compactions and settings back as they were at a snapshot, so that its context is the same
+ * again. Returns that snapshot. Newer messages stay on their own branch, as after `rewind`, so you can still restore a
+ * later snapshot.
  *
- * @throws {ThreadfoldError} `not_found`.
+ * @throws {ThreadfoldError} `not_found` if the thread has no snapshot with this id.
+ *
+ * @example
+ * ```ts
+ * import { openMemory } from "threadfold";
+ * import { createSnapshot, restoreSnapshot } from "threadfold/snapshots";
+ *
+ * const memory = await openMemory();
+ * const thread = await memory.createThread();
+ * await thread.append({ role: "user", content: "Name a colour." });
+ * await createSnapshot(thread, { id: "asked" });
+ * await thread.append({ role: "assistant", content: "Teal." });
+ *
+ * await restoreSnapshot(thread, "asked");
+ * console.log((await thread.messages()).length);
+ * ```
+ * ```text
+ * 1
+ * ```
  */
 export async function restoreSnapshot(thread: AnyThread, id: string): Promise<Snapshot> {
   return accessThread(thread).write(async (draft, current) => {

@@ -8,19 +8,24 @@ import { storeKey } from "../stores/store-key.js";
 import type { AnyThread } from "../threads/index.js";
 import { accessThread } from "../threads/internal.js";
 
+/** A saved point in a thread. */
 export interface Snapshot {
+  /** The snapshot's id, which is unique in its thread. */
   readonly id: string;
+  /** When the snapshot was taken. */
   readonly createdAt: Date;
+  /** Your own data about the snapshot. */
   readonly metadata: JsonObject;
-  /** The thread's version and its current branch's messages, at that time. */
+  /** The thread's version at that time. */
   readonly version: number;
+  /** How many messages the current branch had at that time. */
   readonly messageCount: number;
 }
 
 export interface SnapshotOptions {
-  /** Any string that no other snapshot of the thread has. Default: a new UUID. */
+  /** Any string that no other snapshot of the thread has. Defaults to a new UUID. */
   readonly id?: string;
-  /** Your own data about the snapshot. */
+  /** Your own data about the snapshot. Defaults to `{}`. */
   readonly metadata?: object;
 }
 
@@ -56,10 +61,25 @@ export async function findSnapshot(log: Log, id: string): Promise<SnapshotRecord
 }
 
 /**
- * Marks the thread's messages, compactions and settings as they are now. It copies no message, so it costs the same
- * however long the thread is.
+ * Saves a point that you can restore, compare or export: the thread's messages, compactions and settings as they are
+ * now. Returns the snapshot. It copies no messages, so it costs the same however long the thread is.
  *
  * @throws {ThreadfoldError} `conflict` if the id is taken.
+ *
+ * @example
+ * ```ts
+ * import { openMemory } from "threadfold";
+ * import { createSnapshot } from "threadfold/snapshots";
+ *
+ * const memory = await openMemory();
+ * const thread = await memory.createThread();
+ * await thread.append({ role: "user", content: "Where is order 7731?" });
+ * const { id, messageCount } = await createSnapshot(thread, { id: "before-refund" });
+ * console.log(id, messageCount);
+ * ```
+ * ```text
+ * before-refund 1
+ * ```
  */
 export async function createSnapshot(thread: AnyThread, given: SnapshotOptions = {}): Promise<Snapshot> {
   checkOptions(given, OPTIONS);
@@ -74,7 +94,26 @@ export async function createSnapshot(thread: AnyThread, given: SnapshotOptions =
   });
 }
 
-/** Oldest first. A rewind or a restore removes none. */
+/**
+ * Returns the thread's snapshots, oldest first. A rewind or a restore does not remove any.
+ *
+ * @throws {ThreadfoldError} `invalid_input` if `thread` is not a thread.
+ *
+ * @example
+ * ```ts
+ * import { openMemory } from "threadfold";
+ * import { createSnapshot, listSnapshots } from "threadfold/snapshots";
+ *
+ * const memory = await openMemory();
+ * const thread = await memory.createThread();
+ * await createSnapshot(thread, { id: "first" });
+ * await createSnapshot(thread, { id: "second" });
+ * console.log((await listSnapshots(thread)).map(({ id }) => id));
+ * ```
+ * ```text
+ * [ 'first', 'second' ]
+ * ```
+ */
 export async function listSnapshots(thread: AnyThread): Promise<Snapshot[]> {
   return accessThread(thread).read(async ({ log, head: { counts } }) => {
     const numbers = Array.from({ length: counts.snapshot ?? 0 }, (_, at) => at + 1);

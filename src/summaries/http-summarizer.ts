@@ -9,14 +9,15 @@ import type { Summarizer, SummaryReply, SummaryRequest } from "./summarizer.js";
 export { Refused, Unreachable } from "./http-client.js";
 
 export interface HttpSummarizerOptions {
-  /** What comes before `/chat/completions`, such as `https://api.openai.com/v1`. */
+  /** The part of the URL before `/chat/completions`, such as `https://api.openai.com/v1`. */
   readonly baseUrl: string;
+  /** The model that writes the summaries. */
   readonly model: string;
-  /** Sent as a bearer token. No key is ever taken from the environment. */
+  /** Sent as a bearer token. Defaults to none: no key is ever read from the environment. */
   readonly apiKey?: string;
-  /** The model's context window, where the built-in one is missing or wrong. */
+  /** The model's context window in tokens. Defaults to the model's known window. */
   readonly window?: number;
-  /** More fields for each request, such as `{ reasoning_effort: "low" }`. */
+  /** More fields for each request, such as `{ reasoning_effort: "low" }`. Defaults to none. */
   readonly body?: object;
 }
 
@@ -48,10 +49,33 @@ function readReply({ choices, usage }: JsonObject): SummaryReply {
 }
 
 /**
- * A summarizer for any server that speaks OpenAI's Chat Completions. It tries a busy server three more times, waiting as
- * long as `Retry-After` says, and follows no redirect.
+ * Returns a summarizer that calls any server with OpenAI's Chat Completions API. Pass it to `openMemory` or
+ * `thread.compact`. It retries a busy server three times, obeys `Retry-After`, and follows no redirects.
  *
- * @throws {ThreadfoldError} `invalid_config`.
+ * @throws {ThreadfoldError} `invalid_config` for a wrong option.
+ *
+ * @example
+ * ```ts
+ * import { httpSummarizer, openMemory } from "threadfold";
+ *
+ * const summarizer = httpSummarizer({
+ *   baseUrl: process.env.OPENAI_BASE_URL ?? "https://api.openai.com/v1",
+ *   apiKey: process.env.OPENAI_API_KEY,
+ *   model: "gpt-4.1-mini",
+ * });
+ * const memory = await openMemory();
+ * const thread = await memory.createThread({ budget: 8000 });
+ * for (let day = 1; day <= 30; day++)
+ *   await thread.append([
+ *     { role: "user", content: `What about day ${day}?` },
+ *     { role: "assistant", content: `Day ${day} is planned.` },
+ *   ]);
+ * const { handle, turnsRemoved } = await thread.compact({ summarizer });
+ * console.log(`Summarized ${turnsRemoved} turns (${handle}).`);
+ * ```
+ * ```text
+ * Summarized 25 turns (#1-50).
+ * ```
  */
 export function httpSummarizer(given: HttpSummarizerOptions): Summarizer {
   checkOptions(given, OPTIONS, { showsValues: false });

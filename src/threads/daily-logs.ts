@@ -12,8 +12,11 @@ import { eraseFromLog, type LogErasure, removeFromLog } from "../workspace/erase
 import { findFolderWorkspace, folderWorkspace, resolveFolder } from "../workspace/folder-workspace.js";
 import type { Workspace } from "../workspace/workspace.js";
 
-/** Whether text was taken out of every daily log that has the thread. */
-export type LogOutcome = "none" | "erased" | "unreachable";
+/**
+ * What an erasure did to the daily log. `"none"` means that there is no daily log, and `"unreachable"` that this
+ * process could not change it.
+ */
+export type DailyLogOutcome = "none" | "erased" | "unreachable";
 
 /** The location of a workspace that is the user's own object. Any other's is its folder. */
 const OWN_OBJECT = "";
@@ -32,7 +35,7 @@ export type Logged = z.infer<typeof LOGGED>;
 
 const isDue = ({ checkAt }: Logged): boolean => checkAt !== undefined && checkAt <= Date.now();
 
-const combine = (reached: readonly boolean[]): LogOutcome =>
+const combine = (reached: readonly boolean[]): DailyLogOutcome =>
   reached.length === 0 ? "none" : reached.includes(false) ? "unreachable" : "erased";
 
 /**
@@ -95,7 +98,7 @@ export class DailyLogs {
     if (logged?.life === life) await this.#save({ ...logged, checkAt: expiresAt });
   }
 
-  async erase(id: string, erasure: LogErasure): Promise<LogOutcome> {
+  async erase(id: string, erasure: LogErasure): Promise<DailyLogOutcome> {
     const reached: boolean[] = [];
     for (const location of this.#withOurs(await this.#logged.get(storeKey(id)))) {
       const workspace = this.#open(location);
@@ -115,7 +118,7 @@ export class DailyLogs {
   }
 
   /** Removes the entries of threads that have gone. A log that only another process can reach is left for that one. */
-  async remove(gone: readonly Logged[]): Promise<LogOutcome> {
+  async remove(gone: readonly Logged[]): Promise<DailyLogOutcome> {
     const reached: boolean[] = [];
     const elsewhere = new Set<string>();
     for (const location of new Set(gone.flatMap(({ locations }) => locations))) {
@@ -154,7 +157,7 @@ export class DailyLogs {
       report(
         new ThreadfoldError(
           "archive_failed",
-          "This thread has gone, but the workspace has no overwrite method, so the daily log still has it. Remove it there yourself.",
+          "This thread was deleted or has expired, but its entries are still in the daily log, because the workspace has no overwrite method. Remove them yourself.",
         ),
         gone.filter(({ locations }) => locations.includes(OWN_OBJECT)),
       );

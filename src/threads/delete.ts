@@ -11,14 +11,14 @@ import { storeKey, textOfKey } from "../stores/store-key.js";
 import type { Logged } from "./daily-logs.js";
 import type { Services } from "./services.js";
 
-/** A thread, a project, or a thread only if it is in that project. */
+/** What to delete: a thread, a whole project, or a thread only if it is in that project. */
 export type DeleteTarget =
   { readonly thread: string; readonly project?: string } | { readonly thread?: never; readonly project: string };
 
 export interface Deleted {
-  /** How many threads there were, children included. */
+  /** How many threads were deleted, including child threads. */
   readonly threads: number;
-  /** Present if there is a daily log. `"unreachable"` where this process cannot remove text from it. */
+  /** Present if there is a daily log. `"unreachable"` means that this process could not remove the text from it. */
   readonly dailyLog?: "erased" | "unreachable";
 }
 

@@ -89,7 +89,7 @@ export async function findThread(
     .map(({ id, project }) => `  ${abbreviate(oneLine(id), 200)}  in ${abbreviate(oneLine(project), 100)}`);
   if (found.length > MAX_LISTED) lines.push(`  and ${formatCount(found.length - MAX_LISTED)} more`);
   const message = second
-    ? `There is no thread ${quoted(given)}, but ${formatCount(found.length)} start with that. Give more of one:`
+    ? `There is no thread ${quoted(given)}, but ${formatCount(found.length)} start with that. Type more of the id that you mean:`
     : `There is no thread ${quoted(given)}. This cannot be undone, so if you mean this one, give its whole id:`;
   throw new ThreadfoldError("invalid_input", [message, ...lines].join("\n"));
 }

@@ -17,7 +17,7 @@ export function checkProject(found: Pick<Head, "id" | "project">, project: strin
   if (found.project === project) return;
   throw new ThreadfoldError(
     "not_found",
-    `The project ${quoted(project)} has no thread ${quoted(found.id)}, and cannot use that id. Check the project.`,
+    `The project ${quoted(project)} has no thread ${quoted(found.id)}, and cannot create it because that id is taken. Check the project, or choose another id.`,
   );
 }
 

@@ -14,7 +14,7 @@ const isWorkspace = (value: unknown): boolean =>
 
 const isSummarizer = (value: unknown): boolean =>
   typeof value === "function" && z.object({ model, window: tokens.optional() }).safeParse({ ...value }).success;
-const summarizer = z.custom(isSummarizer, must("a function, such as httpSummarizer() gives")).optional();
+const summarizer = z.custom(isSummarizer, must("a function, such as the one that httpSummarizer() returns")).optional();
 
 const isEmbedder = (value: unknown): boolean =>
   typeof value === "function" && z.object({ model }).safeParse({ ...value }).success;
@@ -44,7 +44,7 @@ export const SCHEMAS = {
       maxTokens: tokens.optional(),
       timeoutSeconds: z.number(must("a number of seconds, above zero and at most 600")).positive().max(600).optional(),
     }).optional(),
-    embedder: z.custom(isEmbedder, must("a function, such as httpEmbedder() gives")).optional(),
+    embedder: z.custom(isEmbedder, must("a function, such as the one that httpEmbedder() returns")).optional(),
     workspace: z.custom(isWorkspace, must("a folder's path, or an object with an append method")).optional(),
     onEvent: z.custom((value) => typeof value === "function", must("a function")).optional(),
   }),

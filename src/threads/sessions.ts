@@ -45,7 +45,7 @@ const watchFor = (store: Store, { id, life }: Identity): LossWatch =>
     makeLoss: () =>
       new ThreadfoldError(
         "conflict",
-        `The store no longer holds what was read of the thread ${quoted(id)}, as after an erasure or a failover. Try again.`,
+        `The thread ${quoted(id)} changed in the store while it was being read, because of an erasure or a failover. Try again.`,
       ),
   });
 

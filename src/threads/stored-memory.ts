@@ -150,7 +150,7 @@ function throwNotAMemory(): never {
   // An address may hold a password, so it is not repeated.
   throw new ThreadfoldError(
     "invalid_input",
-    "That is not a memory. Pass the very object that openMemory gave, and await it first.",
+    "That is not a memory. Pass the very object that openMemory returned, and await it first.",
   );
 }
 

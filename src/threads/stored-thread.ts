@@ -120,7 +120,7 @@ export class StoredThread implements Thread<unknown> {
 
   async rewind(seq: number, options: RewindOptions = {}): Promise<Appended> {
     if (!Number.isSafeInteger(seq) || seq < 0)
-      throw unexpected(seq, "The seq", "Give that of the last message to keep, or 0 to keep none.");
+      throw unexpected(seq, "The seq", "Pass the seq of the last message to keep, or 0 to keep none.");
     checkOptions(options, SCHEMAS.rewind);
     const batch = readBatch(options.append ?? [], undefined, "append");
     const { ifVersion } = options;

@@ -68,5 +68,9 @@ export const registerAccess = (thread: object, access: ThreadAccess): void => vo
 export function accessThread(thread: unknown): ThreadAccess {
   const access = accesses.get(Object(thread));
   if (access) return access;
-  throw unexpected(thread, "The thread", "Pass the very object that createThread, getThread or openThread gave.");
+  throw unexpected(
+    thread,
+    "The thread",
+    "Pass the very object that createThread, getThread or openThread returned, and await it first.",
+  );
 }

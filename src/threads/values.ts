@@ -10,19 +10,115 @@ import type { Store } from "../stores/store.js";
 import { storeKey, textOfKey } from "../stores/store-key.js";
 import type { Sessions } from "./sessions.js";
 
-/** JSON values that the threads of one project share, by any string. They never expire. */
-export interface Values {
-  /** `undefined` when there is none. `T` is not checked. */
-  get<T = unknown>(key: string): Promise<T | undefined>;
-  get<T>(key: string, fallback: T): Promise<T>;
-  set(key: string, value: unknown): Promise<void>;
-  /** Whether there was one. */
-  delete(key: string): Promise<boolean>;
-  /** In the order of their keys. */
-  list(): Promise<{ key: string; value: unknown }[]>;
+/** One of a project's stored values. */
+export interface ValueEntry {
+  /** The key that it was stored under. */
+  key: string;
+  /** The value, parsed from JSON. */
+  value: unknown;
 }
 
-function parse(text: string, key: string): { key: string; value: unknown } {
+/**
+ * JSON values that the threads of one project share, under string keys. They never expire. Any method throws
+ * `store_unavailable` during an outage.
+ */
+export interface Values {
+  /**
+   * Returns the value stored under `key`, or `undefined` if there is none. The value is not checked against `T`.
+   *
+   * @throws {ThreadfoldError} `store_damaged` if the stored value cannot be read.
+   *
+   * @example
+   * ```ts
+   * import { openMemory } from "threadfold";
+   *
+   * const memory = await openMemory();
+   * const values = memory.values("erika");
+   * await values.set("language", "de");
+   * console.log(await values.get<string>("language"), await values.get("currency"));
+   * ```
+   * ```text
+   * de undefined
+   * ```
+   */
+  get<T = unknown>(key: string): Promise<T | undefined>;
+  /**
+   * Returns the value stored under `key`, or `fallback` if there is none. The value is not checked against `T`.
+   *
+   * @throws {ThreadfoldError} `store_damaged` if the stored value cannot be read.
+   *
+   * @example
+   * ```ts
+   * import { openMemory } from "threadfold";
+   *
+   * const memory = await openMemory();
+   * const values = memory.values("erika");
+   * console.log(await values.get("currency", "EUR"));
+   * ```
+   * ```text
+   * EUR
+   * ```
+   */
+  get<T>(key: string, fallback: T): Promise<T>;
+  /**
+   * Stores `value` under `key`, replacing any value that was there.
+   *
+   * @throws {ThreadfoldError} `invalid_input` for a value that JSON cannot hold, such as `undefined` or a `Map`.
+   *
+   * @example
+   * ```ts
+   * import { openMemory } from "threadfold";
+   *
+   * const memory = await openMemory();
+   * const values = memory.values("erika");
+   * await values.set("preferences", { seat: "aisle" });
+   * console.log(await values.get("preferences"));
+   * ```
+   * ```text
+   * { seat: 'aisle' }
+   * ```
+   */
+  set(key: string, value: unknown): Promise<void>;
+  /**
+   * Deletes the value stored under `key`, and returns whether there was one.
+   *
+   * @example
+   * ```ts
+   * import { openMemory } from "threadfold";
+   *
+   * const memory = await openMemory();
+   * const values = memory.values("erika");
+   * await values.set("language", "de");
+   * console.log(await values.delete("language"), await values.delete("language"));
+   * ```
+   * ```text
+   * true false
+   * ```
+   */
+  delete(key: string): Promise<boolean>;
+  /**
+   * Returns all of the project's values, sorted by key.
+   *
+   * @throws {ThreadfoldError} `store_damaged` if a stored value cannot be read.
+   *
+   * @example
+   * ```ts
+   * import { openMemory } from "threadfold";
+   *
+   * const memory = await openMemory();
+   * const values = memory.values("erika");
+   * await values.set("seat", "aisle");
+   * await values.set("language", "de");
+   * console.log(await values.list());
+   * ```
+   * ```text
+   * [ { key: 'language', value: 'de' }, { key: 'seat', value: 'aisle' } ]
+   * ```
+   */
+  list(): Promise<ValueEntry[]>;
+}
+
+function parse(text: string, key: string): ValueEntry {
   try {
     const record = decode(text);
     if (isObject(record) && typeof record.key === "string" && "value" in record)
@@ -38,7 +134,10 @@ function parse(text: string, key: string): { key: string; value: unknown } {
 /** `JSON.stringify` would write each as `{}`. */
 function rejectCollections(_: string, value: unknown): unknown {
   if (!(value instanceof Map || value instanceof Set)) return value;
-  throw new ThreadfoldError("invalid_input", "The value holds a Map or a Set, which JSON cannot. Make it an array.");
+  throw new ThreadfoldError(
+    "invalid_input",
+    "The value holds a Map or a Set, which JSON cannot store. Convert it to an array.",
+  );
 }
 
 export function openValues(store: Store, project: string, sessions: Sessions): Values {
@@ -55,7 +154,8 @@ export function openValues(store: Store, project: string, sessions: Sessions): V
       measure(value, "The value");
       const isJson =
         typeof value === "number" ? Number.isFinite(value) : JSON.stringify(value, rejectCollections) !== undefined;
-      if (!isJson) throw unexpected(value, "The value", "Give one that JSON can hold, or use delete.");
+      if (!isJson)
+        throw unexpected(value, "The value", "Pass a value that JSON can hold, or call delete to remove the key.");
       await sessions.aside(() => store.writeValue(...place(key), encode({ key, value })));
     },
     delete: (key) =>

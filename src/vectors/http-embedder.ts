@@ -3,20 +3,23 @@ import { checkOptions, object, options } from "../core/options.js";
 import { makeEndpoint, post, SERVER_OPTIONS } from "../summaries/http-client.js";
 import { checkVectors, EmbedderFault } from "./check-vectors.js";
 
-/**
- * Where `httpEmbedder` sends texts.
- *
- * @example
- * const local: HttpEmbedderOptions = { baseUrl: "http://localhost:11434/v1", model: "all-minilm" };
- */
+/** Where `httpEmbedder` sends texts. */
 export interface HttpEmbedderOptions {
-  /** What comes before `/embeddings`, such as `https://api.openai.com/v1`. */
+  /** The part of the URL before `/embeddings`, such as `https://api.openai.com/v1` or `http://localhost:11434/v1`. */
   readonly baseUrl: string;
+  /** The embedding model. */
   readonly model: string;
-  /** Sent as a bearer token. No key is ever taken from the environment. */
+  /** Sent as a bearer token. Defaults to none: no key is ever read from the environment. */
   readonly apiKey?: string;
-  /** More fields for each request, such as `{ dimensions: 512 }`. */
+  /** More fields for each request, such as `{ dimensions: 512 }`. Defaults to none. */
   readonly body?: object;
+}
+
+/** What `httpEmbedder` returns: an `Embedder` that you can also call yourself, without a signal. */
+export interface HttpEmbedder {
+  (texts: string[], options?: { readonly signal?: AbortSignal }): Promise<number[][]>;
+  /** The name of the embedding model. */
+  readonly model: string;
 }
 
 const OPTIONS = options({ ...SERVER_OPTIONS, body: object });
@@ -31,19 +34,29 @@ function readEmbeddings(data: unknown): unknown[] {
 }
 
 /**
- * An embedder for any server that speaks OpenAI's Embeddings. It tries a busy server three more times, waiting as long
- * as `Retry-After` says, and follows no redirect.
+ * Returns an embedder that calls any server with OpenAI's Embeddings API. Pass it to `openMemory` as `embedder`, and
+ * search and recall also match by meaning. It retries a busy server three times, obeys `Retry-After`, and follows no
+ * redirects.
+ *
+ * @throws {ThreadfoldError} `invalid_config` for a wrong option.
  *
  * @example
- * const embedder = httpEmbedder({ baseUrl: "https://api.openai.com/v1", model: "text-embedding-3-small", apiKey });
- * const memory = await openMemory("sqlite:chat.db", { embedder });
+ * ```ts
+ * import { httpEmbedder } from "threadfold";
  *
- * @throws {ThreadfoldError} `invalid_config`.
+ * const embedder = httpEmbedder({
+ *   baseUrl: process.env.OPENAI_BASE_URL ?? "https://api.openai.com/v1",
+ *   apiKey: process.env.OPENAI_API_KEY,
+ *   model: "text-embedding-3-small",
+ * });
+ * const vectors = await embedder(["I am allergic to peanuts.", "What can't I eat?"]);
+ * console.log(vectors.length);
+ * ```
+ * ```text
+ * 2
+ * ```
  */
-export function httpEmbedder(given: HttpEmbedderOptions): {
-  (texts: string[], options?: { readonly signal?: AbortSignal }): Promise<number[][]>;
-  readonly model: string;
-} {
+export function httpEmbedder(given: HttpEmbedderOptions): HttpEmbedder {
   checkOptions(given, OPTIONS, { showsValues: false });
   const { model } = given;
   const endpoint = makeEndpoint(given, "embeddings", "data");

@@ -140,6 +140,6 @@ function expectTurn({ current, earlier }: Turns, number: number): Turn {
   if (turn) return turn;
   throw new ThreadfoldError(
     "invalid_input",
-    `The call is at turn ${current.number}, and has no recent turn ${number}. Pass what turnCount was when the reply was asked for.`,
+    `The call is at turn ${current.number}, and has no recent turn ${number}. Pass the value that turnCount had when you requested the reply.`,
   );
 }

@@ -2,19 +2,27 @@ import { ThreadfoldError } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { measure } from "../core/values.js";
 
+/** A tool call in a reply, in the Chat Completions format. */
 export interface CallToolCall {
+  /** The id to pass to `addToolResult`. */
   id: string;
+  /** Always `"function"`. */
   type: "function";
+  /** The tool's name, and its arguments as JSON text. */
   function: { name: string; arguments: string };
 }
 
+/** A reply of the model, in the Chat Completions format. */
 export interface CallReply {
+  /** Always `"assistant"`. */
   role: "assistant";
+  /** What the model said, or `null` if it only called tools. */
   content: string | null;
+  /** The tools that it called. Absent if there are none. */
   tool_calls?: CallToolCall[];
 }
 
-/** A message of Chat Completions. A reply keeps any other field that its server gave it. */
+/** A message in the Chat Completions format. A reply keeps any other fields that its server sent. */
 export type CallMessage =
   | { role: "system"; content: string }
   | { role: "user"; content: string }

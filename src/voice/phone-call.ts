@@ -93,7 +93,7 @@ export class PhoneCall implements Call<unknown> {
     else
       throw new ThreadfoldError(
         "invalid_input",
-        `No recent tool call with the id ${quoted(id)} lacks its result. Add the reply that made the call first, and its result once.`,
+        `No recent tool call with the id ${quoted(id)} lacks its result. Add the reply that made the call first, and add each result only once.`,
       );
   }
 

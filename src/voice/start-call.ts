@@ -17,6 +17,7 @@ import { Outbox } from "./outbox.js";
 import { PhoneCall } from "./phone-call.js";
 import { notACall, readPrompt, writePrompt } from "./prompt.js";
 
+/** The system prompt of a call that sets none: a warm assistant that answers in one to three spoken sentences. */
 export const DEFAULT_SYSTEM_PROMPT = [
   "You are a warm, helpful assistant on a phone call, and all that you write is spoken aloud.",
   "Talk as a friendly person would, in plain and natural words.",
@@ -29,19 +30,27 @@ export const DEFAULT_SYSTEM_PROMPT = [
 const DEFAULT_BUDGET = 6144;
 
 export interface CallOptions {
-  /** Default: `DEFAULT_SYSTEM_PROMPT`, or that of the call which is resumed. */
+  /** The system prompt. Defaults to `DEFAULT_SYSTEM_PROMPT`. A resumed call keeps its own by default. */
   readonly systemPrompt?: string;
-  /** The length of `history`. It has no bearing on `context`. Default 20. */
+  /** The most messages in `history` and `getMessages()`. It does not affect `context`. Defaults to 20. */
   readonly maxHistoryMessages?: number;
-  /** The most input tokens in a request from `context`. Default 6,144, or that of the call which is resumed. */
+  /** The most input tokens in a request from `context`. Defaults to 6,144. A resumed call keeps its own by default. */
   readonly budget?: number;
-  /** Stores the call in the background. Default: it is not stored. */
+  /** Stores the call in this memory, in the background. By default the call is not stored. */
   readonly memory?: Memory;
-  /** Resumes the call that `memory` has under this id, if there is one, and takes it over. Default: a new UUID. */
+  /**
+   * The call's id. If `memory` has a call with this id, that call is resumed and taken over. Defaults to a new UUID.
+   */
   readonly id?: string;
-  /** The project of a new call. One of another project is `not_found`. Default: `"default"`, and any call is resumed. */
+  /**
+   * The call's project. An id from another project then throws `not_found`. By default a new call goes in `"default"`,
+   * and a call in any project can be resumed.
+   */
   readonly project?: string;
-  /** The stored call is deleted this long after its last message. Default: the memory's, or that of the call which is resumed. */
+  /**
+   * The stored call is deleted this long after its last message. Defaults to the memory's `ttlSeconds`. A resumed call
+   * keeps its own by default.
+   */
   readonly ttlSeconds?: number;
 }
 
@@ -97,12 +106,29 @@ function takeOver(thread: Thread<unknown>, given: CallOptions) {
 }
 
 /**
- * Starts a call, or resumes a stored one and takes it over from any earlier holder. It needs no options.
+ * Starts a phone call, and returns the object that tracks it. With `memory` and the `id` of a stored call, it resumes
+ * that call and takes it over, so that an earlier handler can no longer write to it. `B` is the type of its Chat
+ * Completions requests.
+ *
+ * @throws {ThreadfoldError} `invalid_config` for a wrong option, `store_unavailable` during an outage, `not_found` if
+ * the id belongs to another project, or `invalid_input` if it belongs to a thread that is not a call.
  *
  * @example
- * const call = await startCall({ memory, id: callSid, systemPrompt: "You book flights.", ttlSeconds: 86_400 });
- * @throws {ThreadfoldError} `invalid_config`, `store_unavailable`, `not_found` if the id is another project's, or
- * `invalid_input` if it is another kind of thread's.
+ * ```ts
+ * import { openMemory } from "threadfold";
+ * import { startCall } from "threadfold/voice";
+ *
+ * const memory = await openMemory();
+ * const call = await startCall({ memory, id: "CA42", systemPrompt: "You book flights." });
+ * call.addUserMessage("This is Ada.");
+ * await call.end();
+ *
+ * const resumed = await startCall({ memory, id: "CA42" });
+ * console.log(resumed.history);
+ * ```
+ * ```text
+ * [ { role: 'user', content: 'This is Ada.' } ]
+ * ```
  */
 export function startCall<B = CallRequest>(given?: CallOptions): Promise<Call<B>>;
 export async function startCall(given: CallOptions = {}): Promise<unknown> {

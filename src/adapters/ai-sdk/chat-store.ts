@@ -14,41 +14,122 @@ import { isAppendedItem, isHiddenItem, toAppendedItem } from "./appended.js";
 import { strictMessage } from "./prompt.js";
 import { openChat, saveCopy } from "./save-chat.js";
 
-/** The chats of a `useChat` app. Each is the thread with its id. */
+/**
+ * The chats of a `useChat` app. Each chat is stored in the thread with the same id. Any method throws
+ * `store_unavailable` during an outage.
+ */
 export interface ChatStore<M extends UIMessage = UIMessage> {
-  /** As they were saved, with any that were appended to the thread. A chat that has not been saved has none. */
+  /**
+   * Returns a chat's `UIMessage`s as they were saved, with any messages that were appended directly to its thread. A
+   * chat that has not been saved has none.
+   *
+   * @throws {ThreadfoldError} `not_found` if the chat belongs to another project.
+   *
+   * @example
+   * ```ts
+   * import { openMemory } from "threadfold";
+   * import { chatStore } from "threadfold/ai-sdk";
+   *
+   * const chats = chatStore(await openMemory(), { project: "erika" });
+   * await chats.save("chat-1", [{ id: "m1", role: "user", parts: [{ type: "text", text: "Hello." }] }]);
+   * console.log((await chats.load("chat-1"))[0]?.parts, await chats.load("chat-2"));
+   * ```
+   * ```text
+   * [ { type: 'text', text: 'Hello.' } ] []
+   * ```
+   */
   load(id: string): Promise<M[]>;
   /**
-   * Saves a client's copy of the chat, all or none. An edit or a regeneration takes back the turns after it. Any other turn
-   * that the copy lacks stays, such as another tab's.
+   * Merges a client's copy of a chat into the stored chat, in one atomic step. An edit or a regeneration removes the
+   * turns after it. Other turns that the copy lacks stay, such as those from another tab.
    *
-   * @throws {ThreadfoldError} `conflict` if the copy is older and adds nothing, or `not_found` if the chat was just deleted.
+   * @throws {ThreadfoldError} `conflict` if the copy is older than the stored chat and adds nothing, `not_found` if the
+   * chat was just deleted or belongs to another project, or `invalid_input` for a malformed message.
+   *
+   * @example
+   * ```ts
+   * import { openMemory } from "threadfold";
+   * import { chatStore } from "threadfold/ai-sdk";
+   *
+   * const chats = chatStore(await openMemory());
+   * await chats.save("chat-1", [
+   *   { id: "m1", role: "user", parts: [{ type: "text", text: "Name a colour." }] },
+   *   { id: "m2", role: "assistant", parts: [{ type: "text", text: "Teal." }] },
+   * ]);
+   * console.log((await chats.load("chat-1")).map(({ id }) => id));
+   * ```
+   * ```text
+   * [ 'm1', 'm2' ]
+   * ```
    */
   save(id: string, messages: readonly M[], options?: SaveOptions): Promise<void>;
   /**
-   * The project's chats, the last updated first.
+   * Returns one page of the project's chats, the most recently updated first. Pass a page's `cursor` to get the next
+   * page.
+   *
+   * @throws {ThreadfoldError} `invalid_config` for a wrong option or cursor.
    *
    * @example
-   * const { chats } = await chatStore(memory, { project: userId }).list({ limit: 20 });
+   * ```ts
+   * import { openMemory } from "threadfold";
+   * import { chatStore } from "threadfold/ai-sdk";
+   *
+   * const chats = chatStore(await openMemory(), { project: "erika" });
+   * await chats.save("chat-1", [{ id: "m1", role: "user", parts: [{ type: "text", text: "Hello." }] }]);
+   * const page = await chats.list({ limit: 20 });
+   * console.log(page.chats.map(({ id }) => id));
+   * ```
+   * ```text
+   * [ 'chat-1' ]
+   * ```
    */
-  list(options?: Omit<ListOptions, "project">): Promise<ChatPage>;
-  /** Removes a chat of this project for good. Returns whether there was one. */
+  list(options?: ChatListOptions): Promise<ChatPage>;
+  /**
+   * Permanently deletes a chat of this project, and returns whether there was one.
+   *
+   * @throws {ThreadfoldError} `archive_failed` if the memory's daily log could not be changed.
+   *
+   * @example
+   * ```ts
+   * import { openMemory } from "threadfold";
+   * import { chatStore } from "threadfold/ai-sdk";
+   *
+   * const chats = chatStore(await openMemory(), { project: "erika" });
+   * await chats.save("chat-1", [{ id: "m1", role: "user", parts: [{ type: "text", text: "Hello." }] }]);
+   * console.log(await chats.delete("chat-1"), await chats.delete("chat-1"));
+   * ```
+   * ```text
+   * true false
+   * ```
+   */
   delete(id: string): Promise<boolean>;
 }
 
+/** The options of `ChatStore.list`, which always lists the chat store's own project. */
+export type ChatListOptions = Omit<ListOptions, "project">;
+
 export interface SaveOptions {
-  /** Makes these the chat's messages, whatever it has now. This is how to remove some. Default false. */
+  /**
+   * Replaces the stored chat with these messages instead of merging them. Use it to remove messages. Defaults to false.
+   */
   readonly replace?: boolean;
 }
 
 export interface ChatPage extends Omit<ThreadPage, "threads"> {
+  /** The chats on this page, the most recently updated first. */
   readonly chats: readonly ThreadListing[];
 }
 
 export interface ChatStoreOptions {
-  /** Default `"default"`. Give each user their own: another project's chat is `not_found`. */
+  /**
+   * The project that the chats belong to. Give each user their own, so that nobody can reach another user's chat.
+   * Defaults to `"default"`.
+   */
   readonly project?: string;
-  /** Your tools, if any has `toModelOutput`, so that the thread holds what the model is sent. */
+  /**
+   * Your tools. Pass them if any has `toModelOutput`, so that the thread holds what the model is sent. Defaults to
+   * none.
+   */
   readonly tools?: ToolSet;
 }
 
@@ -89,6 +170,25 @@ const uiMessages = (tools: ToolSet | undefined): ItemFormat => ({
   isAppended: isAppendedItem,
 });
 
+/**
+ * Returns a store for the chats of an AI SDK `useChat` app, which loads, saves, lists and deletes `UIMessage`s. A chat
+ * can share its thread with `contextMiddleware`. `M` is your app's message type.
+ *
+ * @throws {ThreadfoldError} `invalid_input` if `memory` is not a memory, or `invalid_config` for a wrong option.
+ *
+ * @example
+ * ```ts
+ * import { openMemory } from "threadfold";
+ * import { chatStore } from "threadfold/ai-sdk";
+ *
+ * const chats = chatStore(await openMemory(), { project: "erika" });
+ * await chats.save("chat-1", [{ id: "m1", role: "user", parts: [{ type: "text", text: "Hello." }] }]);
+ * console.log((await chats.load("chat-1")).length);
+ * ```
+ * ```text
+ * 1
+ * ```
+ */
 export function chatStore<M extends UIMessage = UIMessage>(memory: Memory, given: ChatStoreOptions = {}): ChatStore<M> {
   expectMemory(memory);
   checkOptions(given, options({ project: name, tools: object }));

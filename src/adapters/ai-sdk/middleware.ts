@@ -15,12 +15,17 @@ import { buildBody, fittedParams, type Params, type Wrapping } from "./prompt.js
 import { recordGenerated, recordStreamed } from "./reply.js";
 
 export interface ContextMiddlewareOptions extends MiddlewareOptions {
-  /** The id of a thread in `memory`, which is made on first use, or a thread itself. */
+  /**
+   * The id of a thread in `memory`, which is created on first use, or a `Thread` object. By default nothing is stored.
+   */
   readonly thread?: string | AnyThread;
 }
 
 export interface ContextMiddleware extends LanguageModelMiddleware {
-  /** The recall tool, to spread among your own. A middleware cannot add one that runs. Empty with no thread. */
+  /**
+   * The recall tool. Spread it into your own `tools`, because a middleware cannot add a tool that runs. It is empty
+   * when there is no thread.
+   */
   readonly tools: { readonly recall_history: Tool };
 }
 
@@ -33,7 +38,7 @@ function makeOpener({ memory, thread, project }: ContextMiddlewareOptions): Open
   if (thread === undefined || typeof thread === "string")
     throw new ThreadfoldError(
       "invalid_config",
-      "memory and thread go together. Give both, with the conversation's id as thread, or neither to store nothing.",
+      "The options memory and thread go together. Pass both, with the conversation's id as thread, or pass neither to store nothing.",
     );
   accessThread(thread);
   return async () => thread;
@@ -49,8 +54,28 @@ function recallTools(open: Opener | undefined, router: RecallRouter): object {
 }
 
 /**
- * Fits each call of a model, for `wrapLanguageModel`. With a thread it also stores the conversation, reports usage and
- * retries once after an overflow.
+ * Returns middleware for the AI SDK's `wrapLanguageModel` that fits each model call into the budget. With a thread it
+ * also stores the conversation, records usage, and retries once if the provider says that the request is too long. A
+ * model call throws the errors of `fit`, or of `thread.fit` when there is a thread.
+ *
+ * @throws {ThreadfoldError} `invalid_config` for a wrong option, or if you pass only one of `memory` and a thread id.
+ *
+ * @example
+ * ```ts
+ * import { openai } from "@ai-sdk/openai";
+ * import { generateText, wrapLanguageModel } from "ai";
+ * import { openMemory } from "threadfold";
+ * import { contextMiddleware } from "threadfold/ai-sdk";
+ *
+ * const memory = await openMemory();
+ * const middleware = contextMiddleware({ budget: 32_000, memory, thread: "chat-1" });
+ * const model = wrapLanguageModel({ model: openai("gpt-5"), middleware });
+ * const { text } = await generateText({ model, tools: { ...middleware.tools }, prompt: "Hello." });
+ * console.log(text);
+ * ```
+ * ```text
+ * Good day.
+ * ```
  */
 export function contextMiddleware(options: ContextMiddlewareOptions = {}): ContextMiddleware {
   checkMiddleware(options, { thread: anything });

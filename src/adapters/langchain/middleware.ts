@@ -14,7 +14,7 @@ import { readMetadata, toMessage } from "./read.js";
 import { buildBody, fittedRequest } from "./request.js";
 
 export interface ContextMiddlewareOptions extends MiddlewareOptions {
-  /** With a `memory`, whether the agent gets the recall tool. Default true. */
+  /** Whether the agent gets the recall tool when there is a `memory`. Defaults to true. */
   readonly recall?: boolean;
 }
 
@@ -33,8 +33,27 @@ function findReply(result: unknown): AIMessage | undefined {
 }
 
 /**
- * Fits each model call of `createAgent`, and leaves the graph's state as it is. With a `memory` it also stores the
- * conversation under its `thread_id`, reports usage, retries once after an overflow and adds the recall tool.
+ * Returns middleware for LangChain's `createAgent` that fits each model call into the budget, and leaves the graph's
+ * state unchanged. With a `memory` it also stores the conversation under the run's `thread_id`, records usage, adds the
+ * recall tool, and retries once if the provider says that the request is too long.
+ *
+ * @throws {ThreadfoldError} `invalid_config` for a wrong option. A run throws it if there is a `memory` but no
+ * `thread_id`.
+ *
+ * @example
+ * ```ts
+ * import { createAgent } from "langchain";
+ * import { openMemory } from "threadfold";
+ * import { contextMiddleware } from "threadfold/langchain";
+ *
+ * const middleware = contextMiddleware({ budget: 32_000, memory: await openMemory() });
+ * const agent = createAgent({ model: "openai:gpt-5", middleware: [middleware] });
+ * const { messages } = await agent.invoke({ messages: ["Hello."] }, { configurable: { thread_id: "chat-1" } });
+ * console.log(messages.at(-1)?.text);
+ * ```
+ * ```text
+ * Good day.
+ * ```
  */
 export function contextMiddleware(options: ContextMiddlewareOptions = {}): AgentMiddleware {
   checkMiddleware(options, { recall: flag });

@@ -12,8 +12,9 @@ import { toMessage } from "./read.js";
 import { buildBody, fittedRequest } from "./request.js";
 import { hasSession } from "./thread-session.js";
 
+/** A model of the OpenAI Agents SDK whose requests are fitted into a thread's budget. */
 export interface FittedModel extends Model {
-  /** The recall tool, to spread among the agent's own. */
+  /** The recall tool. Spread it into the agent's own `tools`. */
   readonly tools: Tool[];
 }
 
@@ -105,8 +106,27 @@ const continuesOnServer = ({ previousResponseId, conversationId, input }: ModelR
   Boolean(previousResponseId || conversationId || input.length === 0);
 
 /**
- * Fits each request of `model` into the thread's budget. It stores what the model is sent, reports usage, and retries
- * once after an overflow.
+ * Wraps a model of the OpenAI Agents SDK, and returns one that fits each request into the thread's budget. It stores
+ * the conversation, records usage, and retries once if the provider says that the request is too long. Set the budget,
+ * policy and model name on the thread.
+ *
+ * @throws {ThreadfoldError} `invalid_input` if `model` is not a `Model`, or `thread` is not a thread.
+ *
+ * @example
+ * ```ts
+ * import { Agent, OpenAIProvider, run } from "@openai/agents";
+ * import { openMemory } from "threadfold";
+ * import { fitModel } from "threadfold/openai-agents";
+ *
+ * const memory = await openMemory();
+ * const thread = await memory.openThread("chat-1", { budget: 32_000, model: "gpt-5" });
+ * const model = fitModel(await new OpenAIProvider().getModel("gpt-5"), thread);
+ * const agent = new Agent({ name: "Helper", model, tools: [...model.tools] });
+ * console.log((await run(agent, "Hello.")).finalOutput);
+ * ```
+ * ```text
+ * Good day.
+ * ```
  */
 export function fitModel(model: Model, thread: AnyThread): FittedModel {
   if (typeof objectOf(model).getResponse !== "function")

@@ -43,7 +43,27 @@ const withSessions = new WeakSet<AnyThread>();
 /** Whether a session saves the replies of this `Thread` object's runs. */
 export const hasSession = (thread: AnyThread): boolean => withSessions.has(thread);
 
-/** The thread as the runner's `session`. `popItem` and `clearSession` rewind it, so the log keeps what they remove. */
+/**
+ * Returns a `Session` for the OpenAI Agents SDK's runner that keeps its history in the thread. `popItem` and
+ * `clearSession` rewind the thread, so the log keeps what they remove.
+ *
+ * @throws {ThreadfoldError} `invalid_input` if `thread` is not a thread.
+ *
+ * @example
+ * ```ts
+ * import { Agent, run } from "@openai/agents";
+ * import { openMemory } from "threadfold";
+ * import { threadSession } from "threadfold/openai-agents";
+ *
+ * const memory = await openMemory();
+ * const session = threadSession(await memory.openThread("chat-1"));
+ * await run(new Agent({ name: "Helper", model: "gpt-5" }), "Hello.", { session });
+ * console.log((await session.getItems()).length);
+ * ```
+ * ```text
+ * 2
+ * ```
+ */
 export function threadSession(thread: AnyThread): Session {
   accessThread(thread);
   withSessions.add(thread);

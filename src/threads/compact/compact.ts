@@ -7,7 +7,7 @@ import type { Identity } from "../../log/records.js";
 import { endOfOlderTurns } from "../../log/turns.js";
 import { buildContext, previewContext } from "../context/build-context.js";
 import type { RequestOptions } from "../context/request-options.js";
-import type { CompactOptions } from "../options.js";
+import type { CompactOptions, CompactStrategy } from "../options.js";
 import type { Services } from "../services.js";
 import type { Session } from "../sessions.js";
 import { reportFailure } from "./new-summary.js";
@@ -22,12 +22,10 @@ import {
 
 const KEEP_RECENT = { summarize: 5, truncate: 5, archive: 10 };
 
-type Strategy = NonNullable<CompactOptions["strategy"]>;
-
 /** Runs one step of the work when the thread is free. */
 type RunStep = <T>(work: (session: Session) => Promise<T>) => Promise<T>;
 
-async function cutEnd(branch: Branch, strategy: Strategy, keepRecent: number | undefined): Promise<number> {
+async function cutEnd(branch: Branch, strategy: CompactStrategy, keepRecent: number | undefined): Promise<number> {
   const turns =
     keepRecent ?? (strategy === "prune" ? (branch.head.settings.policy?.protectTurns ?? 0) : KEEP_RECENT[strategy]);
   return strategy === "prune" && turns === 0 ? branch.tip : endOfOlderTurns(branch, turns);
@@ -43,7 +41,7 @@ async function findCompacted(current: Branch, tip: number, through: number): Pro
 async function whileCompacting(
   runStep: RunStep,
   common: RequestOptions,
-  strategy: Strategy,
+  strategy: CompactStrategy,
   keepRecent: number | undefined,
   work: (call: Compacting) => Promise<CompactResult>,
 ): Promise<CompactResult> {
@@ -70,8 +68,11 @@ async function whileCompacting(
   return work({ branch, through, preview, apply });
 }
 
-const missingService = (strategy: Strategy, what: string): ThreadfoldError =>
-  new ThreadfoldError("invalid_config", `The strategy "${strategy}" needs a ${what}. Give one, or use "truncate".`);
+const missingService = (strategy: CompactStrategy, what: string): ThreadfoldError =>
+  new ThreadfoldError(
+    "invalid_config",
+    `The strategy "${strategy}" needs a ${what}. Pass one to openMemory, or use the strategy "truncate".`,
+  );
 
 export function compactThread(
   services: Services,

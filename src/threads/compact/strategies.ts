@@ -1,4 +1,4 @@
-import { foldThrough, pruneThrough, type Saving, savingsOf } from "../../compaction/on-demand.js";
+import { foldThrough, pruneThrough, savingsOf } from "../../compaction/on-demand.js";
 import type { PlanState } from "../../compaction/state.js";
 import { rangeHandle } from "../../core/handles.js";
 import { startsTurn } from "../../core/message.js";
@@ -13,26 +13,37 @@ import type { ManualCompaction, RequestOptions } from "../context/request-option
 import type { Services } from "../services.js";
 import { publishSummary, writeSummary } from "./new-summary.js";
 
+/** The tool outputs that a compaction pruned for one reason. */
+export interface PrunedOutputs {
+  /** How many outputs were pruned. */
+  readonly outputs: number;
+  /** How many tokens that freed. */
+  readonly tokens: number;
+}
+
 export interface CompactResult {
-  /** How many turns left the context. One that an overflow would have folded anyway is not counted. */
+  /** How many turns left the context. Turns that the budget would have forced out anyway are not counted. */
   readonly turnsRemoved: number;
-  /** Of the whole request, by our own count. */
+  /** The tokens of the whole request before the compaction, by threadfold's own count. */
   readonly tokensBefore: number;
+  /** The tokens of the whole request after the compaction. */
   readonly tokensAfter: number;
+  /** How much smaller the request became, in percent. */
   readonly percentSaved: number;
-  /** The summary that now stands for the older turns: all its stretches, oldest first. */
+  /** The whole summary that now replaces the older turns, if this call made or used one. */
   readonly summary: string | undefined;
-  /** Whether this added an entry to the workspace's daily log. */
+  /** Whether this call added an entry to the daily log. */
   readonly summaryWritten: boolean;
-  /** The range that the summary covers. */
+  /** The range of messages that the summary covers, such as `#1-50`. */
   readonly handle?: string;
-  /** Of the summarizer's calls, where it reported any. */
+  /** The tokens that the summarizer's calls used, if it reported them. */
   readonly usage?: Usage;
-  /** Dollars, where the summarizer names a model with a known price. */
+  /** The cost of those calls in dollars, if the summarizer names a model with a known price. */
   readonly cost?: number;
-  /** What `"prune"` took out. A superseded read counts as a duplicate. */
-  readonly duplicates?: Saving;
-  readonly unimportant?: Saving;
+  /** For `"prune"`: the outputs that repeated a newer one, and the file reads that a later read or write superseded. */
+  readonly duplicates?: PrunedOutputs;
+  /** For `"prune"`: the outputs that were pruned for their low importance. */
+  readonly unimportant?: PrunedOutputs;
 }
 
 const turnsIn = ({ slots }: PlanState): number =>

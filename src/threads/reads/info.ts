@@ -4,24 +4,28 @@ import type { Head } from "../../log/records.js";
 
 /** A thread as `listThreads` shows it. */
 export interface ThreadListing {
+  /** The thread's id. */
   readonly id: string;
+  /** The project that the thread belongs to. */
   readonly project: string;
-  /** The id of the thread that it is a child of. */
+  /** The id of the parent thread, if it has one. */
   readonly parent?: string;
+  /** Your own data about the thread. */
   readonly metadata: JsonObject;
+  /** When the thread was created. */
   readonly createdAt: Date;
-  /** When a message was last appended, the thread rewound, or a setting changed. */
+  /** When a message was last appended, the thread was rewound, or a setting changed. */
   readonly updatedAt: Date;
-  /** Absent for a thread that never expires. */
+  /** When the thread will be deleted. Absent if it never expires. */
   readonly expiresAt?: Date;
-  /** It rises with each message, and with each rewind or restore that adds none. */
+  /** A counter for `ifVersion`. It rises with each message, and with each rewind or restore that adds no message. */
   readonly version: number;
-  /** How many messages its current branch has. */
+  /** How many messages the current branch has. */
   readonly messageCount: number;
 }
 
 export interface ThreadInfo extends ThreadListing {
-  /** The calls of the last reply that have no result yet. After a crash, these may or may not have run. */
+  /** The last reply's tool calls that have no result yet. After a crash, they may or may not have run. */
   readonly pendingCalls: readonly PendingCall[];
 }
 

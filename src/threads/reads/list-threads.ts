@@ -5,18 +5,20 @@ import { storeKey, textOfKey } from "../../stores/store-key.js";
 import type { ListOptions } from "../options.js";
 import { type ThreadListing, toListing } from "./info.js";
 
-/** A thread whose head is damaged, or was written by a later release. */
+/** A thread that cannot be read, because it is damaged or a later release wrote it. */
 export interface UnreadableThread {
+  /** The thread's id. */
   readonly id: string;
-  /** The cause, and what to do. */
+  /** Why it cannot be read, and what to do. */
   readonly reason: string;
 }
 
 export interface ThreadPage {
+  /** The threads on this page, the most recently updated first. */
   readonly threads: readonly ThreadListing[];
-  /** Present if some threads of this page cannot be read. */
+  /** The threads on this page that cannot be read. Absent if there are none. */
   readonly unreadable?: readonly UnreadableThread[];
-  /** Present when there are more. */
+  /** Pass this as `cursor` to get the next page. Absent on the last page. */
   readonly cursor?: string;
 }
 
@@ -26,7 +28,7 @@ function parseCursor(cursor: string | undefined): StoreListQuery["after"] {
   if (order && thread && Number.isSafeInteger(Number(order))) return { order: Number(order), thread };
   throw new ThreadfoldError(
     "invalid_config",
-    "cursor is not one that listThreads gave. Pass it on unchanged, or leave it out.",
+    "cursor is not one that listThreads returned. Pass the previous page's cursor unchanged, or leave it out.",
   );
 }
 

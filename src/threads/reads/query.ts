@@ -9,17 +9,21 @@ import { type Candidate, hasErrors, hasWarnings, importance, readCandidates } fr
 import { findCodec } from "../../log/reading.js";
 import type { MessageQuery } from "../options.js";
 
-/** A message of a thread. */
+/** A stored message, as `thread.messages` returns it. */
 export interface LoggedMessage<M = JsonObject> {
+  /** The message's number in the thread, from 1. It is never reused. */
   readonly seq: number;
-  /** `"tool"` for a message that holds only results, whatever its format calls it. */
+  /** Who sent it. A message that holds only tool results is `"tool"` in every format. */
   readonly role: Role;
+  /** When it was sent. */
   readonly at: Date;
+  /** The format that `message` is in. */
   readonly format: Format;
-  /** As it was appended. */
+  /** The message as it was appended. */
   readonly message: M;
+  /** Your own data, if you appended it with any. */
   readonly metadata?: JsonObject;
-  /** Only a summary has one: the range that it covers. Its `seq` is the last of those. */
+  /** For a summary only: the range of messages that it covers. Its `seq` is the last of those messages. */
   readonly handle?: string;
 }
 

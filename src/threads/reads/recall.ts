@@ -1,6 +1,6 @@
 import { ThreadfoldError } from "../../core/errors.js";
 import { MAX_CHARS } from "../../core/limits.js";
-import { type MediaPart, mediaIn, type Part } from "../../core/message.js";
+import { type MediaKind, type MediaPart, mediaIn, type Part } from "../../core/message.js";
 import { plural, quoted } from "../../core/text.js";
 import { renderMessage, renderPart } from "../../formats/render.js";
 import type { Named } from "../../log/find-handle.js";
@@ -8,20 +8,32 @@ import { PAGE_CHARS_PER_TOKEN, pageOf } from "../../tokens/page.js";
 import type { CountText } from "../../tokens/tokenizer.js";
 
 export interface RecallOptions {
-  /** Where to start, in characters: the `nextOffset` of the page before. Default 0. */
+  /** Where to start, in characters. Pass the previous page's `nextOffset`. Defaults to 0. */
   readonly offset?: number;
-  /** The most tokens in one page. Default: no limit. */
+  /** The most tokens in one page. Defaults to no limit. */
   readonly maxTokens?: number;
 }
 
-/** An image, a recording or a document. `data` is base64. */
-export type RecalledFile = Pick<MediaPart, "kind" | "mediaType" | "filename" | "data" | "url">;
+/** An image, a recording, a video or a document in a recalled message. */
+export interface RecalledFile {
+  /** What sort of file it is. */
+  readonly kind: MediaKind;
+  /** Its media type, such as `image/png`, if the message gave one. */
+  readonly mediaType?: string;
+  /** Its name, if the message gave one. */
+  readonly filename?: string;
+  /** Its content in base64, if the message held it inline. */
+  readonly data?: string;
+  /** Its URL, if the message linked to it. */
+  readonly url?: string;
+}
 
 export interface Recalled {
+  /** The original text, or one page of it. */
   readonly text: string;
-  /** Present when there is more. */
+  /** Pass this as `offset` to get the next page. Absent on the last page. */
   readonly nextOffset?: number;
-  /** Present when the page has any. `text` only names them. */
+  /** The files on this page, which `text` only names. Absent if there are none. */
   readonly files?: readonly RecalledFile[];
 }
 
@@ -74,7 +86,7 @@ export async function recall(
   if (maxTokens === undefined && text.length > wanted)
     throw new ThreadfoldError(
       "too_large",
-      `${quoted(handle)} is too large to give at once. Set maxTokens, and read it in pages.`,
+      `${quoted(handle)} is too large to return at once. Set maxTokens, and read it in pages.`,
     );
   const page = maxTokens === undefined ? text : pageOf(text, maxTokens, await loadCount());
   const shown = files.filter(({ at }) => at < Math.max(1, page.length)).map(({ file }) => toFile(file));

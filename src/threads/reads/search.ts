@@ -20,21 +20,24 @@ import { mapInBatches } from "../map-in-batches.js";
 import type { SearchOptions } from "../options.js";
 
 export interface SearchHit {
-  /** Present if it is in a child of the thread that was searched. Its handle is then that child's. */
+  /** The id of the child thread that has the message. Absent if it is in the thread that you searched. */
   readonly thread?: string;
+  /** The message's number in its thread. */
   readonly seq: number;
+  /** The message's handle, such as `#42`. Pass it to its thread's `recall` for the whole text. */
   readonly handle: string;
-  /** `"tool"` for a message that holds only results, whatever its format calls it. */
+  /** Who sent it. A message that holds only tool results is `"tool"` in every format. */
   readonly role: Role;
+  /** When it was sent. */
   readonly at: Date;
   /** One line of about 300 characters, around the words that matched. */
   readonly excerpt: string;
-  /** Higher is better. Scores compare only within one search. */
+  /** How well it matches. Higher is better, and scores are comparable only within one search. */
   readonly score: number;
 }
 
 export interface ProjectHit extends SearchHit {
-  /** The id of its thread. */
+  /** The id of the thread that has the message. */
   readonly thread: string;
 }
 

@@ -23,9 +23,12 @@ import { withLastStamp, withStamp } from "./stamp-reply.js";
 import { addUsage, checkUsage } from "./usage.js";
 
 export interface Appended {
-  /** Of the last message that was appended. With none, of the current branch's last message. */
+  /** The seq of the last message that was appended, or of the branch's last message if none was. */
   readonly seq: number;
-  /** It rises with each message, and with each rewind or restore that adds none. */
+  /**
+   * The thread's version, for `ifVersion`. It rises with each message, and with each rewind or restore that adds no
+   * message.
+   */
   readonly version: number;
 }
 
@@ -35,7 +38,7 @@ function perMessage<T, U>(given: T | readonly T[], name: string, count: number, 
   if (given.length === count) return given.map(take);
   throw new ThreadfoldError(
     "invalid_config",
-    `${name} has ${plural(given.length, "item")} for ${plural(count, "message")}. Give one for all of them, or one for each.`,
+    `${name} has ${plural(given.length, "item")} for ${plural(count, "message")}. Pass a single value for all of the messages, or an array with one item for each.`,
   );
 }
 

@@ -16,19 +16,24 @@ import { isSystemMessage } from "../../log/path-hash.js";
 import type { Head, Identity } from "../../log/records.js";
 import { purgeStore } from "../../stores/purge.js";
 import type { LogErasure } from "../../workspace/erase-from-log.js";
-import type { LogOutcome } from "../daily-logs.js";
+import type { DailyLogOutcome } from "../daily-logs.js";
 import type { Services } from "../services.js";
 
-/** A handle (`#42`, `#42.2` or `#3-57`), or a text of which every stored occurrence is to go. */
+/** What to erase: a handle (`#42`, `#42.2` or `#3-57`), or every stored occurrence of a text. */
 export type EraseTarget = string | { readonly text: string };
 
 export interface Erased {
-  /** How many messages it changed, on any branch. It is 0 if nothing was found, or all had been erased before. */
+  /**
+   * How many messages were changed, on all branches. It is 0 if nothing was found, or it had all been erased already.
+   */
   readonly messageCount: number;
-  /** How many summaries it removed. */
+  /** How many summaries were removed. */
   readonly summaryCount: number;
-  /** `"unreachable"` where the workspace is on another machine, or is an object that cannot overwrite text. Then erase it there yourself. */
-  readonly dailyLog: LogOutcome;
+  /**
+   * What happened to the daily log. It is `"unreachable"` if the workspace is on another machine or has no `overwrite`
+   * method, and then you must erase the text there yourself.
+   */
+  readonly dailyLog: DailyLogOutcome;
 }
 
 const A_TEXT = must("a string that is not blank, of at most a million characters");
@@ -64,7 +69,7 @@ function checkNotDamaged(id: string, [first, ...others]: readonly string[]): voi
   const more = others.length > 0 ? `, like ${plural(others.length, "other")}` : "";
   throw new ThreadfoldError(
     "store_damaged",
-    `The record ${quoted(first)} of the thread ${quoted(id)} is damaged${more}, and may still hold what was to go. The rest was erased. Restore it from a backup and erase again, or delete the thread.`,
+    `The record ${quoted(first)} of the thread ${quoted(id)} is damaged${more}, and may still hold what you asked to erase. Everything else was erased. Restore the record from a backup and erase again, or delete the thread.`,
   );
 }
 

@@ -15,7 +15,7 @@ export function checkUsage(usage: unknown): JsonObject | undefined {
   if (!isObject(usage) || (keys.length > 0 && !keys.some((key) => /token/i.test(key))))
     throw new ThreadfoldError(
       "invalid_input",
-      "usage holds no counts of tokens. Pass the usage object of the provider's reply, as it came.",
+      "usage holds no counts of tokens. Pass the usage object of the provider's reply, unchanged.",
     );
   return copyField(usage, "usage");
 }
