@@ -56,7 +56,7 @@ describe("the examples in doc comments", () => {
     expect(compiled).toMatchObject({ code: 0, stdout: "" });
   });
 
-  it.each(examples)("print what they show: $name", async ({ name, output }) => {
+  it.each(examples.map(({ name, output }) => [name, output]))("print what they show: %s", async (name, output) => {
     const { baseURL } = await modelServer(() => ({ say: "Good day." }), { serve: serveWithEmbeddings });
     const env = {
       ...process.env,

@@ -34,7 +34,7 @@ import {
   writeItem,
 } from "./saved-items.js";
 
-/** The branch with the longest start of `messages` that the thread has after `before`. */
+/** Returns the branch with the longest prefix of `messages` that the thread has stored after `before`. */
 async function findStored(
   current: Branch,
   before: readonly MessageRecord[],
@@ -52,12 +52,15 @@ async function findStored(
     messages,
   );
   const found = await branchAt(current, (await findSharedPath(current, [...known, ...paths])).seq);
-  // Another copy of the same messages would carry other outlines.
+  // Another stored copy of the same messages would carry different outlines, so stay on the path of `before`.
   const seq = before.at(-1)?.seq ?? 0;
   return seq === 0 || (await found.has(seq)) ? found : branchAt(current, seq);
 }
 
-/** `given` without anything that has been erased, and a format that writes those items as the messages that are stored. */
+/**
+ * Returns `given` with erased content removed, and a format that converts those items to the messages that are already
+ * stored.
+ */
 async function recogniseErased(
   current: Branch,
   given: readonly JsonObject[],
@@ -104,8 +107,9 @@ function withOutlines(written: readonly Written[], adopted: readonly MessageReco
 }
 
 /**
- * Writes out `items` from the last of `boundaries`. Those that give no message, such as an empty reply, need another's to
- * carry them, so it goes back until there is one, and at the start it makes one up.
+ * Converts `items` to messages, starting from the last boundary. An item that converts to no message, such as an empty
+ * reply, must be carried by another item's message. So this steps back through the boundaries until there is one, and
+ * as a last resort adds an empty message.
  */
 async function writeFrom(
   boundaries: readonly Boundary[],
@@ -122,7 +126,10 @@ async function writeFrom(
   return { boundary: START, written: items.map((item, at) => ({ item, messages: at === 0 ? messages : [] })) };
 }
 
-/** The request that the wrapper's own copy of a reply answered, if one follows `seq` on any of `branches`. */
+/**
+ * If the model wrapper stored a reply after `seq` on any of `branches`, returns the stamp of the request that it
+ * answered.
+ */
 async function findRequestAfter(seq: number, branches: readonly Branch[]): Promise<MessageRecord["request"]> {
   for (const branch of branches) {
     const [next] = await branch.readWithoutPieces(await branch.seqs({ after: seq }, 1));
@@ -131,7 +138,7 @@ async function findRequestAfter(seq: number, branches: readonly Branch[]): Promi
   return undefined;
 }
 
-/** One try at changing the items. There is another whenever another writer comes first. */
+/** One attempt to change the items. It is retried whenever another writer commits first. */
 export interface Saving {
   readonly stored: readonly StoredItem[];
   readonly draft: Draft;
@@ -140,7 +147,10 @@ export interface Saving {
   findSeq(items: readonly JsonObject[]): Promise<number | undefined>;
 }
 
-/** A format that writes an appended message as it was appended, so that it keeps its seq, or else all that it had. */
+/**
+ * Returns a format that writes an appended message exactly as it was appended. It then keeps its seq, or at least its
+ * time, pin and metadata.
+ */
 function keepingAppended(itemFormat: ItemFormat, stored: readonly StoredItem[]): ItemFormat {
   const appended = stored.filter(({ item }) => itemFormat.isAppended?.(item));
   const findOriginal = (item: JsonObject) => {
@@ -186,7 +196,7 @@ export async function changeItems(
     const stored = await findStored(current, before, messages.slice(0, -1));
     const adopted = await readAsSaved(stored, records[boundary.records - 1]?.seq);
     await rewindTo(log, draft, stored.tip);
-    // So the wrapper's copy of it is left behind, and that is no history of its own.
+    // The wrapper's copy of that message is left behind, and must not be listed as a branch.
     const copy = await findStored(current, before, messages);
     if (copy.count > stored.count && isUnsaved(await log.readOne("message", copy.tip))) unlistBranch(draft, copy);
     if (boundary.records === 0) await replacePrompts(log, draft, messages);

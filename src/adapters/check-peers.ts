@@ -1,4 +1,5 @@
-// package.json takes any version of each framework, so that the package installs in every project. This is the real check.
+// package.json takes any version of each framework, so that the package installs in every project. This is the real
+// check.
 import { ThreadfoldError } from "../core/errors.js";
 import { findVersion } from "../platform/packages.js";
 
@@ -6,7 +7,7 @@ interface Peer {
   readonly name: string;
   /** The oldest major and minor that work. */
   readonly from: readonly [major: number, minor: number];
-  /** A later major may spell its messages in another way, which would damage them without any error. */
+  /** A later major version may change the shape of its messages, which would corrupt them without any error. */
   readonly lastMajor: number;
 }
 
@@ -19,7 +20,9 @@ const PEERS = {
   "openai-agents": [{ name: "@openai/agents", from: [0, 20], lastMajor: 0 }],
 } as const satisfies Record<string, readonly Peer[]>;
 
-/** A prerelease counts as its release. A snapshot, such as `0.0.0-abc`, does not say what it is, so it is let through. */
+/**
+ * A prerelease counts as its release. A snapshot, such as `0.0.0-abc`, does not say what it is, so it is let through.
+ */
 function compareVersion(version: string | undefined, { from, lastMajor }: Peer): "old" | "new" | "works" {
   if (version === undefined || version.startsWith("0.0.0-")) return "works";
   const [major = 0, minor = 0] = version.split(".").map(Number);

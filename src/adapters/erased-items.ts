@@ -1,9 +1,10 @@
-// A framework's items after an erasure. A client may hold them as they were, or as they are loaded now, and sends either.
+// A framework's items after an erasure. A client may hold them as they were, or as they are loaded now, and sends
+// either.
 import { ERASED, mapFields } from "../core/erase-text.js";
 import { isList, isObject, type JsonObject, scalarText } from "../core/json.js";
 import { encode, eraseAlike, type MessageRecord } from "../log/index.js";
 
-/** An item, with the stored messages that it was saved as. One that is made from an appended message has none. */
+/** An item, with the stored messages that it was saved as. An item made from an appended message has no `records`. */
 export interface StoredItem {
   readonly item: JsonObject;
   readonly records: readonly MessageRecord[];
@@ -39,8 +40,8 @@ export function keepMarkers(given: unknown, saved: unknown): unknown {
 }
 
 /**
- * `given` without what has been erased. Its `records` are those that the thread has of its `messages`, and `saved` is
- * the item that was saved in its place.
+ * Returns the item without what has been erased. `given.records` are the stored versions of its `messages`, and `saved`
+ * is the item that was saved at the same position.
  */
 export function withoutErased(
   given: StoredItem,

@@ -13,9 +13,9 @@ import type { RecallRouter } from "./recall-router.js";
 /** One call that a framework is about to make, in one of our formats. */
 export interface ModelCall extends Pick<ResendOptions, "metadataAt" | "isSaved" | "amend"> {
   readonly format: Format;
-  /** With the whole history. */
+  /** The request body, with the whole history. */
   readonly body: JsonObject;
-  /** With none, it is stateless `fit`. */
+  /** Without a thread, the call is fitted statelessly, as by `fit`. */
   readonly thread?: AnyThread;
   readonly router: RecallRouter;
   readonly budget?: number;
@@ -25,13 +25,16 @@ export interface ModelCall extends Pick<ResendOptions, "metadataAt" | "isSaved" 
 export interface Fitted {
   readonly body: JsonObject;
   /**
-   * `index` is that of the message in the call's history from which it was made, or -1. If that `isErased`, the
-   * framework's own may still hold the erased content, in fields that the message lacks.
+   * `index` is the position of the source message in the call's history, or -1 if threadfold wrote this one. If
+   * `isErased`, the framework's own message may still hold the erased content in fields that `message` lacks.
    */
   readonly history: readonly { readonly message: JsonObject; readonly index: number; readonly isErased: boolean }[];
 }
 
-/** A reply that ends the turn. Any other comes back in the next call's history, as the framework spells it. */
+/**
+ * A reply that ends the turn. Other replies are stored when they come back in the next call's history, in the
+ * framework's own form.
+ */
 export interface FinalReply {
   readonly message: JsonObject | readonly JsonObject[];
   readonly metadata?: JsonObject;
@@ -39,10 +42,10 @@ export interface FinalReply {
 
 export interface Called<T> {
   readonly result: T;
-  /** Is told of each tool call in the reply, before that can run. */
+  /** Call this for each tool call in the reply, before the tool can run. */
   expectCall(name: unknown, id: unknown): void;
   finish(usage: Partial<Usage> | undefined, reply?: FinalReply): Promise<void>;
-  /** For an error in mid-stream, too late to retry. After an overflow, the next call is smaller. */
+  /** Reports an error in mid-stream, when it is too late to retry. If it was an overflow, the next call is smaller. */
   fail(error: unknown): Promise<void>;
 }
 

@@ -9,7 +9,9 @@ import { accessThread, findDeleted } from "../threads/internal.js";
 export const opensWith = async (thread: AnyThread, words: string): Promise<boolean> =>
   (await accessThread(thread).read(readFirstWords)) === words;
 
-/** Whether `history` goes on from a conversation that has just been deleted, and not from a new one that opens alike. */
+/**
+ * Whether `history` goes on from a conversation that has just been deleted, and not from a new one that opens alike.
+ */
 async function continuesDeleted(memory: Memory, id: string, history: readonly JsonObject[]): Promise<boolean> {
   const at = history.findIndex(({ role }) => role === "user");
   const first = history[at];
@@ -21,8 +23,8 @@ async function continuesDeleted(memory: Memory, id: string, history: readonly Js
 }
 
 /**
- * The thread for a call of the model with `history`, which is made on first use. A conversation that has been deleted
- * is not stored again, and goes on with none. With no history, it makes nothing.
+ * Returns the thread for a model call with `history`, and creates it on first use. Returns `undefined` for a
+ * conversation that has been deleted, so that it is not stored again. Without `history`, it never creates a thread.
  */
 export async function openForCall(
   memory: Memory,

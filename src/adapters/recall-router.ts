@@ -8,9 +8,11 @@ const MAX_CALLS = 1000;
 
 const callKey = ({ id }: AnyThread, callId: unknown): string => JSON.stringify([id, callId]);
 
-/** Leads each call of the recall tool to the branch of the request that it came from, which may no longer be current. */
+/**
+ * Routes each call of the recall tool to the branch of the request that it came from, which may no longer be current.
+ */
 export class RecallRouter {
-  /** With `max`, each adapter would allocate all of it at once. */
+  /** This sets `maxSize`, because `max` would allocate every slot up front in each adapter. */
   readonly #calls = new LRUCache<string, SentRequest["answerRecall"]>({ maxSize: MAX_CALLS, sizeCalculation: () => 1 });
 
   expect(thread: AnyThread, toolName: unknown, callId: unknown, answer: SentRequest["answerRecall"]): void {

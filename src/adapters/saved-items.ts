@@ -1,8 +1,8 @@
-// A framework's own history, kept in a thread that a model's wrapper may be writing to as well.
-//
-// The wrapper stores each message as the model is sent it, and the framework saves its items later. Records never
-// change, so saving adopts the messages that are already there, and the next new one carries the outlines of their items.
-// That keeps their seqs, and so the handles and checkpoints of the turn. Its outlines replace any that those messages had.
+// Keeps a framework's own history (its "items") in a thread that a model wrapper may be writing to as well. The wrapper
+// stores each message as it is sent to the model, and the framework saves its items later. Records never change, so
+// saving adopts the messages that are already stored, and the next new message carries an outline of each item: the
+// item without the long strings that its messages hold. The adopted messages keep their seqs, so the turn's handles and
+// checkpoints stay valid. Newer outlines replace any that those messages had.
 
 import { type JsonObject, objectOf } from "../core/json.js";
 import { sum } from "../core/sum.js";
@@ -23,7 +23,7 @@ import { hasErased, type StoredItem } from "./erased-items.js";
 /** Adapters keep their state under this one key of a message's metadata, clear of the user's own. */
 const readAdapterState = ({ metadata }: MessageRecord): JsonObject => objectOf(metadata?.threadfold);
 
-/** The metadata of a message that a wrapper stored. It is no item until one adopts it. */
+/** The metadata of a message that a wrapper stored. The message is not part of any item until a save adopts it. */
 export const UNSAVED: JsonObject = { threadfold: { unsaved: true } };
 
 export const carriesItems = (record: MessageRecord): boolean => readAdapterState(record).items !== undefined;
@@ -45,16 +45,16 @@ export interface ItemFormat {
   toMessages(item: JsonObject, index: number): Promise<readonly JsonObject[]>;
   /** The items for a message that was appended in some other way. */
   toItems(record: MessageRecord, branch: Branch): readonly JsonObject[];
-  /** Whether `item` is one of those, and stands for that one message. */
+  /** Whether `item` was made by `toItems` from a single appended message. */
   isAppended?(item: JsonObject): boolean;
   findOriginal?(item: JsonObject): MessageRecord | undefined;
 }
 
-/** A point at which the log can be cut: how many items and messages stand before it. */
+/** A position between two items at which the log can be rewound: how many items and messages come before it. */
 export interface Boundary {
   readonly items: number;
   readonly records: number;
-  /** Messages of a turn that has not been saved stand before it, so nothing may be written from here. */
+  /** Messages of an unsaved turn come before it, so writing must not start here. */
   readonly followsUnsaved?: boolean;
 }
 
@@ -96,11 +96,17 @@ export function readItems(branch: Branch, records: readonly MessageRecord[], ite
   return { items, boundaries };
 }
 
-/** A request may have changed the opening system message, and that is no item. */
+/**
+ * Reads the branch with its original system message. A later request may have replaced that message, but the
+ * replacement is not an item.
+ */
 export const readAsSaved = async (branch: Branch, after = 0): Promise<MessageRecord[]> =>
   branch.at({ ...branch.place, prompts: undefined }).read(await branch.seqs({ after }));
 
-/** An erased item seldom converts to the very messages that are stored. Returns how to know those that it does give. */
+/**
+ * An erased item seldom converts back to exactly the stored messages. Returns the path hashes by which to recognise the
+ * messages that it does convert to.
+ */
 async function findErasedForms(
   branch: Branch,
   records: readonly MessageRecord[],

@@ -8,7 +8,9 @@ import { findDiscussion, noDiscussion, START_AGAIN } from "./discussion.js";
 import { readTurnMetadata, TURN, type Turn, toMessage } from "./turn.js";
 
 export interface AddTurnOptions {
-  /** An idempotency key. A second call with the same key adds nothing, and returns the first result. Defaults to none. */
+  /**
+   * An idempotency key. A second call with the same key adds nothing, and returns the first result. Defaults to none.
+   */
   readonly key?: string;
 }
 

@@ -57,7 +57,7 @@ export interface Discussion {
   readonly updatedAt: Date;
 }
 
-/** These belong to one request, and the next may set them anew. */
+/** These arguments apply to a single request, so they are not stored with the discussion. */
 const PER_REQUEST = ["temperature", "thinking_mode", "model", "continuation_id"];
 
 const OPTIONS = options({
@@ -127,7 +127,7 @@ export interface StoredDiscussion {
   readonly maxTurns: number;
 }
 
-/** An id comes from a model, so it may be anything, and no other kind of thread is given out for it. */
+/** The id comes from a model, so it may be anything. A thread that is not a discussion is treated as missing. */
 export async function findDiscussion(memory: Memory, id: unknown): Promise<StoredDiscussion> {
   const stored = expectMemory(memory);
   const uuid = UUID.safeParse(typeof id === "string" && id.length < 100 && id.trim().toLowerCase()).data;

@@ -20,7 +20,7 @@ export interface RenderOptions {
 
 const OPTIONS = options({ budget: tokens.optional(), model });
 
-/** Quoted text is altered wherever it has one of these, so they are names that code is unlikely to hold. */
+/** These tags are escaped wherever they appear in a turn, so they are names that code is unlikely to contain. */
 const BLOCK_TAG = "discussion_history";
 const TURN_TAG = "discussion_turn";
 const BLOCK_TAGS = [BLOCK_TAG, TURN_TAG];
@@ -34,7 +34,7 @@ const CLOSING = `</${BLOCK_TAG}> That is the discussion so far. Carry on from wh
 interface TurnMessage {
   readonly role: string;
   readonly content: string;
-  /** `fit` counts a name and never cuts it, so this is all of the turn but its text. */
+  /** The turn's tags. They go in `name` because `fit` counts a name but never cuts it. */
   readonly name?: string;
   readonly heading?: string;
 }
@@ -47,7 +47,10 @@ async function fitted(
   return (await fit(pieces, { budget: Math.max(1, maxTokens), counter, format: "openai-chat" })).request;
 }
 
-/** The block for a discussion that has been read. `outerTags` are those of the prompt that it will stand in. */
+/**
+ * Renders a discussion that has already been read. `outerTags` are the tags of the surrounding prompt, which are
+ * escaped too.
+ */
 export async function historyOf(
   discussion: Discussion,
   { budget, model }: RenderOptions,
@@ -78,7 +81,7 @@ export async function historyOf(
   if (budget === undefined) return text;
   const { text: count } = await meterFor(model, "openai-chat");
   let maxTokens = budget - count(write([]));
-  // Escapes can add to what `fit` counted, and then it is asked again for less.
+  // Escaping can add tokens that `fit` did not count. If so, fit again with a smaller budget.
   for (let size = count(text); size > budget; ) {
     try {
       text = write(await fitted(pieces, maxTokens, count));

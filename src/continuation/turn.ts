@@ -31,7 +31,7 @@ const TURN_METADATA = {
   followUp: z.string(must("a string")).nullish(),
 };
 
-/** `at` is there so that a turn which was read can be added to another discussion. It is stamped anew. */
+/** `at` is accepted so that a stored turn can be added to another discussion. The turn gets a new time. */
 export const TURN = options({
   role: z.enum(["user", "assistant"], must('"user" or "assistant"')),
   content: z.string(must("a string")),

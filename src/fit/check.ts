@@ -20,7 +20,7 @@ interface Violation {
 }
 
 interface CheckOptions extends CountOptions {
-  /** It records a conversation, and was never meant as a request, so it may end on a reply. */
+  /** The input is a transcript and not a request, so it may end with a reply. */
   readonly isRecord?: boolean;
 }
 
@@ -41,7 +41,7 @@ export function check(input: unknown, options: CheckOptions): Violation[] {
   const messages = repairContext(placed.messages, { ...route.destination, rules }, repairs);
   const body = placed.body && completeBody(route, placed.body, placed.messages, repairs);
   writeRequest({ route, body, entries }, { messages, isChanged: true }, repairs);
-  // Text is not counted here, so the limit on bytes is held against the files alone.
+  // Text is not measured here, so only the files count toward the limit on bytes.
   const limit = limitPassed(addLoad(NO_LOAD, { messages }, { limits: rules }), 0, { limits: rules });
   if (limit) repairs.push(bodyRepair(route.request.historyKey, limit, "the oldest images give way"));
   return repairs

@@ -25,13 +25,16 @@ export interface Conversation {
 
 const DEFAULT_MEGABYTES = 200 * CACHE_SHARE;
 
-/** What a conversation holds, with its readings, index and plans. Fitted to the heap on chats and coding sessions, to within a fifth. */
+/**
+ * The memory that a conversation takes, with its parsed messages, index and plans. These match the heap measured on
+ * chats and coding sessions to within 20%.
+ */
 const BYTES = { perChar: 5, perMessage: 1200, perConversation: 50_000 };
 
 const estimateBytes = (entries: readonly SizedEntry[]): number =>
   BYTES.perConversation + sum(entries, ({ chars }) => BYTES.perMessage + BYTES.perChar * chars);
 
-/** Conversations may open alike, but seldom for longer than this. */
+/** Different conversations may share their first messages, but seldom more than this many. */
 const OPENING_MESSAGES = 4;
 
 function hashOpening({ entries }: Conversation): number {
@@ -79,7 +82,9 @@ function sharedLength(entries: readonly SizedEntry[], history: readonly unknown[
   return at;
 }
 
-/** Reads the route's history, reusing whatever was read and counted for the known history that shares most of its start. */
+/**
+ * Reads the route's history, reusing whatever was read and counted for the known history that shares most of its start.
+ */
 export async function openConversation(route: Route, counter: CounterOptions["counter"]): Promise<Conversation> {
   const { request, destination } = route;
   const key = JSON.stringify([request.codec.format, destination.codec.format, destination.model, destination.rules]);
@@ -98,7 +103,8 @@ export async function openConversation(route: Route, counter: CounterOptions["co
   const entries = readHistory(route, best?.entries.slice(0, shared).map(unchanged));
   await loadPageCounts(entries.filter((entry, at) => entry !== best?.entries[at]).map(({ original }) => original));
   const meter = best?.meter ?? (await loadMeter(destination.model, destination.codec.format, counter));
-  // Histories that share only their opening are different conversations. Otherwise this one succeeds the other.
+  // Histories that share only their opening are different conversations. Otherwise this history replaces the cached
+  // one.
   const succeeds =
     best !== undefined && shared > best.entries.length / 2 && (shared === best.entries.length || shared > 4);
   const before = succeeds ? best : undefined;

@@ -8,7 +8,7 @@ export interface SizedEntry extends Entry {
   readonly chars: number;
 }
 
-/** Reads the route's history, but for the messages that are `known` at the same index. */
+/** Parses the route's history, and reuses any message that is already `known` at the same index. */
 export function readHistory(
   { request, destination }: Route,
   known: readonly (SizedEntry | undefined)[] = [],

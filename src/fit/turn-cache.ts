@@ -1,9 +1,9 @@
 import { LRUCache } from "lru-cache";
 
-/** The share that is kept for probation, so that a new conversation's second turn finds its first. */
+/** The share of the cache for conversations on probation, so that a new conversation's second turn finds its first. */
 const PROBATION_SHARE = 0.25;
 
-/** An id and a number each, so these take next to nothing. */
+/** How many evicted conversations to remember. Each takes only two numbers. */
 const MAX_EVICTED = 50_000;
 
 interface Sized {
@@ -11,20 +11,20 @@ interface Sized {
 }
 
 /**
- * A cache for conversations that take turns. When more take turns than fit, a plain LRU always drops the one that is due
- * next, and so never hits. Here one becomes a regular only if there is room, or if its last turn came after that of the regular whose
- * place it would take. So as many as fit keep hitting, and those that have ended give way.
- * It is the admission rule of LIRS (Jiang and Zhang, 2002).
+ * A cache for conversations that take turns. When more take turns than fit, a plain LRU always evicts the one that is
+ * due next, and so never hits. Here a conversation starts on probation. It becomes established only if there is room,
+ * or if its previous turn was more recent than that of the oldest established conversation. So as many as fit keep
+ * hitting, and those that have ended are evicted. This is the admission rule of LIRS (Jiang and Zhang, 2002).
  */
 export class TurnCache<T extends Sized> {
-  /** Each has the number of its last turn. */
+  /** Maps each conversation to the number of its last turn. */
   readonly #established: LRUCache<T, number>;
   readonly #probation: LRUCache<T, number>;
   readonly #evicted = new LRUCache<number, number>({ maxSize: MAX_EVICTED, sizeCalculation: () => 1 });
   readonly #identify: (item: T) => number;
   #turn = 0;
 
-  /** `identify` tells a conversation that comes back after it was dropped. A wrong guess only costs time. */
+  /** `identify` recognises a conversation that comes back after eviction. A wrong guess only costs time. */
   constructor(maxBytes: number, identify: (item: T) => number) {
     const dispose = (turn: number, item: T, reason: LRUCache.DisposeReason): void => {
       if (reason === "evict") this.#evicted.set(identify(item), turn);
@@ -36,7 +36,8 @@ export class TurnCache<T extends Sized> {
       sizeCalculation: (_, { bytes }) => bytes,
       dispose,
     });
-    // One that is too large for any cache stays until the next visitor comes. It had to be in memory for its turn anyway.
+    // A conversation that is too large for the cache stays until the next one is put on probation. It had to be in
+    // memory for its turn anyway.
     this.#probation = new LRUCache({
       maxSize: probationBytes,
       sizeCalculation: (_, { bytes }) => Math.min(bytes, probationBytes),
@@ -48,7 +49,7 @@ export class TurnCache<T extends Sized> {
     return [...this.#probation.keys(), ...this.#established.keys()];
   }
 
-  /** Keeps `item`, in place of what its conversation held `before`. */
+  /** Adds `item`, and removes `before`, the earlier entry for the same conversation. */
   add(item: T, before?: T): void {
     const lastTurn = (before && this.#take(before)) ?? this.#evicted.get(this.#identify(item)) ?? 0;
     const { maxSize, calculatedSize } = this.#established;

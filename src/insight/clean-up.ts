@@ -112,7 +112,8 @@ export async function cleanUp(thread: AnyThread, given: CleanUpOptions = {}): Pr
   checkOptions(given, OPTIONS);
   const { maxAgeHours = DEFAULT_MAX_AGE_HOURS, keepErrors = true, execute = false } = given;
   let findings = NOTHING;
-  // The clock's tick is a millisecond, and a message of this very one is older than no hours at all.
+  // The clock ticks in milliseconds. The extra half makes a message from this very millisecond stale when `maxAgeHours`
+  // is 0.
   const cutoff = Date.now() + 0.5 - maxAgeHours * HOUR_MS;
   const manual = planCleanUp(cutoff, keepErrors, (found) => {
     findings = found;

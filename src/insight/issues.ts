@@ -32,16 +32,16 @@ type Levels = Partial<Record<Severity, number>>;
 const LEVELS = {
   redundancy: { info: 0.15, warning: 0.25, error: 0.6 },
   staleness: { info: 0.3, warning: 0.5 },
-  /** One less the density. */
+  /** Repetition is 1 minus the density. */
   repetition: { info: 0.7, warning: 0.8 },
   lostErrors: { info: 1, warning: 3 },
-  /** Of the budget. Past the second, there is little left for a compaction to work with. */
+  /** Shares of the budget. At the error level, a compaction has little left to cut. */
   protection: { warning: 0.6, error: 0.85 },
   stuckCalls: { warning: 3, error: 5 },
   repeatedCalls: { info: 4 },
 } satisfies Record<string, Levels>;
 
-/** A share of a short history can be large and cost next to nothing. */
+/** Findings under this many tokens are ignored, because a large share of a short history costs next to nothing. */
 const MIN_TOKENS = 400;
 
 /** A history that is nearly all protected will overflow sooner or later, once it is more than a few turns. */

@@ -8,9 +8,9 @@ import type { View } from "./view.js";
 export interface Loop {
   readonly tool: string;
   readonly arguments: string;
-  /** Of its results, oldest first. */
+  /** The handles of its results, oldest first. */
   readonly handles: readonly string[];
-  /** They all say the same. Otherwise it may be waiting for something. */
+  /** Every result is the same. If they differ, the model may be polling for something. */
   readonly isStuck: boolean;
 }
 

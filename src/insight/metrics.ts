@@ -27,7 +27,7 @@ export interface MetricPoint {
 const TRACK_OPTIONS = options({ at: time });
 const TREND_OPTIONS = options({ window: positive });
 
-/** This record counts the metric's points, and each of them is under it by its number. */
+/** The name of the record that counts a metric's points. Each point is stored under this name and its number. */
 const recordName = (name: string): string => `metric/${storeKey(checkText(name, "The metric's name"))}`;
 
 async function pointAt(log: Log, record: string, number: number) {
@@ -83,7 +83,7 @@ async function latestPoints(log: Log, record: string, window: number): Promise<M
   const points: { at: number; value: number }[] = [];
   for (let number = (await log.named(record, NUMBER)) ?? 0; number > 0; number--) {
     const { at, value, latest } = await pointAt(log, record, number);
-    // A value may be recorded late, with an earlier time. So it reads on until none that is left can be new enough.
+    // A value may be recorded late, with an earlier time, so keep reading until no remaining value can be new enough.
     if (latest <= (points[window - 1]?.at ?? Number.NEGATIVE_INFINITY)) break;
     points.splice(points.findLastIndex((point) => point.at >= at) + 1, 0, { at, value });
     points.length = Math.min(points.length, window);

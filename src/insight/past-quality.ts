@@ -10,7 +10,7 @@ const SPAN = 3000;
 
 /** The quality of the context at points along the thread, oldest first. */
 export async function pastQuality({ branch, planned, due }: View): Promise<{ seq: number; quality: Quality }[]> {
-  // Each sample would plan, or count, all that no checkpoint covers.
+  // Too slow: each sample would have to plan, or count, everything that no checkpoint covers.
   if (branch.tip - (due[0]?.seq ?? branch.tip) > SPAN || planned.records.length > SPAN) return [];
   const recent = (await branch.seqs()).slice(-SPAN);
   const seqs = new Set(

@@ -28,10 +28,13 @@ export interface Impact {
 
 const FILLER = "and then some more of what was said.\n";
 
-/** Whatever is larger than this many rooms is clipped alike. */
+/** An addition larger than this many times the room is clipped to the same size, so the filler can stop there. */
 const MAX_ROOMS = 1.5;
 
-/** The user's message if the last reply is finished, and otherwise a tool's output. */
+/**
+ * Makes filler text to represent the added tokens: a user message if the last reply is finished, and otherwise a tool
+ * output.
+ */
 function makeFiller({ slots }: PlanState, seq: number, tokens: number, { meter, room }: PlanSettings): Exchange {
   const lineTokens = meter.text(FILLER.repeat(100)) / 100;
   const content = [textPart(FILLER.repeat(Math.ceil(Math.min(tokens, MAX_ROOMS * room) / lineTokens)))];

@@ -60,7 +60,7 @@ function readDensity(view: View): Reading {
   return { value: shareOf(seen.size, total, 1), tokens, handles: thin };
 }
 
-/** "Yes" and "Go on" are said again and again in a sound conversation. */
+/** Shorter texts do not count as repeats, because "Yes" and "Go on" recur in any healthy conversation. */
 const MIN_REPEAT_TOKENS = 30;
 
 /** `prunable` is the part of it that is in tool outputs, which `cleanUp` can free. */
@@ -106,7 +106,10 @@ function listAttempts({ activity: { kind, command, path }, call, handle }: Outpu
   return command === undefined ? [`tool ${call?.name ?? handle}`] : jobsOf(bareCommand(command));
 }
 
-/** The failures that nothing has been tried again since. A search that fails has only found nothing. */
+/**
+ * Returns the failures that have not been retried since. A failed search does not count, because it has only found
+ * nothing.
+ */
 async function openErrors(view: View): Promise<{ seq: number; output: Output }[]> {
   const open = new Map<string | undefined, { seq: number; output: Output }>();
   for (const { record, outputs } of await readRecent(view))

@@ -5,7 +5,7 @@ import { type Candidate, CHARS_PER_TOKEN, readCandidates } from "../log/index.js
 import { unfoldedIn } from "./states.js";
 import type { View } from "./view.js";
 
-/** As far back as the digest remembers a failure. */
+/** How much of the log counts as recent: as far back as the digest remembers a failure. */
 const RECENT_CHARS = FAILURE_LIFE_TOKENS * CHARS_PER_TOKEN;
 
 /** The originals of the latest messages, folded or not, and of all others in the context. Oldest first. */

@@ -9,7 +9,7 @@ import { tokensUncutIn, type View } from "./view.js";
 
 /** The request before one reply. */
 export interface PastRequest {
-  /** Its last message. */
+  /** The seq of the request's last message. */
   readonly seq: number;
   /** The seq of its reply. Absent for the next request. */
   readonly reply?: number;
@@ -17,14 +17,17 @@ export interface PastRequest {
   readonly cachedTokens: number;
   /** What it would have held with nothing cut. */
   readonly tokensUncut: number;
-  /** The figures are the provider's. Otherwise they are our count, and all that could have been cached. */
+  /**
+   * Whether the figures are the provider's. If not, they are our own count, and assume that everything cacheable was
+   * cached.
+   */
   readonly isReported: boolean;
   readonly isCompacted: boolean;
 }
 
 export interface RequestHistory {
   readonly requests: readonly PastRequest[];
-  /** False where the thread has earlier ones. */
+  /** False if the thread has earlier requests that are not listed. */
   readonly isWhole: boolean;
   readonly compactions: readonly CompactionEntry[];
   readonly cacheShare: number;
@@ -32,7 +35,7 @@ export interface RequestHistory {
   readonly cost: { readonly sent: number; readonly uncut: number; readonly source: string };
 }
 
-/** Each of these is counted again, which takes about half a second. */
+/** How many of the latest messages are counted again. This many take about half a second. */
 const RECENT_MESSAGES = 3000;
 
 const listNewest = (newest: number): number[] =>
@@ -83,7 +86,10 @@ async function countRequests(view: View, start: CompactionEntry | undefined, lat
   return counted.map(({ said, ...one }) => ({ ...one, tokensUncut: Math.max(one.tokens, uncutAtStart + said) }));
 }
 
-/** The size and price of the thread's latest requests. Building each again would take too long, so they are counted from its log. */
+/**
+ * The size and price of the thread's latest requests. Building each again would take too long, so they are counted from
+ * its log.
+ */
 export async function requestsOf(view: View): Promise<RequestHistory> {
   const { branch, planned, due } = view;
   const since = branch.tip - RECENT_MESSAGES;

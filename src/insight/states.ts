@@ -69,7 +69,10 @@ export const unfoldedIn = oncePer(({ planned: { plan, history } }: View): Readon
   return standings;
 });
 
-/** Tells how any message of the branch stands. Ask in the order of the seqs. With a `trail`, a folded one has its reason. */
+/**
+ * Returns a function that looks up the state of any message of the branch. Call it in ascending order of seq. With a
+ * `trail`, folded messages have their reasons too.
+ */
 export function standingsIn(view: View, trail: readonly CompactionEntry[] = []): (seq: number) => Standing {
   const unfolded = unfoldedIn(view);
   const folds = trail
@@ -83,7 +86,7 @@ export function standingsIn(view: View, trail: readonly CompactionEntry[] = []):
   };
 }
 
-/** How many message of the branchs are in each state. */
+/** Counts the branch's messages in each state. */
 export function countStates(view: View): Record<ContextState, number> {
   const unfolded = unfoldedIn(view);
   const counts = { whole: 0, clipped: 0, pruned: 0, folded: view.branch.count - unfolded.size };

@@ -22,7 +22,7 @@ export interface Remnant {
 export interface Remedy {
   /** False for a message that is too large for the room. */
   readonly canPin: boolean;
-  /** One that is enough. A smaller one may be too. */
+  /** A budget that is large enough. A smaller one may be enough too. */
   readonly budget?: number;
   readonly maxToolOutputTokens?: number;
 }
@@ -33,12 +33,12 @@ export interface Trace {
   readonly reason?: string;
   /** What the request had of it, if it did not have it whole. */
   readonly remains: readonly Remnant[];
-  /** The one that left it so. There is none for a repair, or for a clip on arrival. */
+  /** The compaction that cut it. Absent for a repair, or for a clip on arrival. */
   readonly compaction?: Pick<CompactionEntry, "number" | "cause" | "at" | "seq">;
   readonly remedy?: Remedy;
 }
 
-/** A pin keeps a whole exchange, beside the newest one. */
+/** A pinned message must leave room for the rest of its exchange and for the newest exchange. */
 const MAX_PINNED_SHARE = 0.75;
 
 const roundUp = (tokens: number, step: number): number => Math.ceil(tokens / step) * step;
@@ -59,7 +59,9 @@ function listRemains(view: View, seq: number): Remnant[] {
   ];
 }
 
-/** The compaction that left the message as it stands, and at least how many tokens were said before it. */
+/**
+ * Finds the compaction that put the message in its present state, and a lower bound on the tokens before the message.
+ */
 async function findCause(view: View, seq: number, { state, reason }: Standing) {
   const isSame = (cut: { kind: string; handle: string; reason: string }): boolean =>
     covers(cut.handle, seq) && (state === "folded" ? cut.kind === "fold" : cut.reason === reason);
@@ -73,7 +75,10 @@ async function findCause(view: View, seq: number, { state, reason }: Standing) {
   return { entry, reason: entry?.cuts.find(isSame)?.reason, tokensEarlier: sum(earlier, ({ tokens }) => tokens) };
 }
 
-/** Nothing is cut from a history that fits, and a compaction leaves the newest share of the room as it is. */
+/**
+ * Returns a budget that would have kept the message: one in which the whole history fits, or in which the message is
+ * within the recent share that a compaction leaves alone.
+ */
 function findKeepingBudget({ planned: { report, history } }: View, tokensEarlier: number): number {
   const { fixedTokens, settings } = history;
   const since = report.tokensBefore - fixedTokens - tokensEarlier;

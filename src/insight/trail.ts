@@ -49,7 +49,7 @@ export const cutsInState = ({ folded, slots }: PlanState): Cuts => ({
   edits: slots.flatMap(({ cuts }) => [...new Set(cuts.values())]),
 });
 
-/** Runs only ever grow and join, so each old one lies within a new one. */
+/** Folded ranges only ever grow and merge, so each old range lies within a new one. */
 function newlyFolded(before: Cuts["folded"], after: Cuts["folded"]): string[] {
   return after.flatMap(({ from, to }) => {
     const inside = before.filter((old) => from <= old.from && old.to <= to);
@@ -82,7 +82,7 @@ export function reasonToFold({ cause, tokensBefore, room }: Circumstances): stri
     : "the request was over the provider's limit on images or bytes";
 }
 
-/** What `checkpoint` changed, after the one before it. It has no time. */
+/** Describes what `checkpoint` changed since the previous one. The caller adds the time. */
 export function toEntry(previous: Checkpoint | undefined, checkpoint: Checkpoint): CompactionEntry {
   const { compactions: number, cause, through: seq, tokensBefore, tokensAfter } = checkpoint;
   const cuts = cutsBetween(cutsInCheckpoint(previous), cutsInCheckpoint(checkpoint), reasonToFold(checkpoint));
@@ -100,8 +100,8 @@ async function* trailBack(branch: Branch): AsyncGenerator<CompactionEntry> {
 }
 
 /**
- * Oldest first. With `since`, only those that can have cut a later message, and the one before them. Each takes
- * a call of the store, and a long thread has thousands.
+ * Returns the stored compactions, oldest first. With `since`, it returns only those that could have cut a later
+ * message, and the one before them. That matters because each takes a store call, and a long thread has thousands.
  */
 export async function recordedTrail(branch: Branch, since = 0): Promise<CompactionEntry[]> {
   const entries: CompactionEntry[] = [];

@@ -19,10 +19,10 @@ import { type CompactionEntry, toEntry } from "./trail.js";
 export interface View {
   readonly branch: Branch;
   readonly planned: ThreadRequest;
-  /** `undefined` for a thread that has none, which is seen with nothing more cut. */
+  /** `undefined` if the thread has no budget. The view then has no new cuts. */
   readonly budget: number | undefined;
   readonly budgetSource: BudgetSource | undefined;
-  /** Why `context()` would throw `cannot_fit`. Such a thread is seen with nothing more cut, too. */
+  /** Why `context()` would throw `cannot_fit`. The view then has no new cuts either. */
   readonly refusal?: string;
   /** The compactions that the next `context()` will record. */
   readonly due: readonly CompactionEntry[];
@@ -69,7 +69,7 @@ export async function viewAt(branch: Branch, dryRun = dryRunApart, manual?: Manu
 interface Viewing {
   /** The thread is seen as it would be after this. */
   readonly update?: ThreadUpdate;
-  /** For what means nothing without a budget that can be met. */
+  /** Throws, as `context()` would, unless the thread has a budget that can be met. */
   readonly needsBudget?: boolean;
 }
 

@@ -84,13 +84,13 @@ async function settingChanges(a: Branch, b: Branch): Promise<FieldChange[]> {
 
 type Pair = readonly [before: MessageRecord | undefined, after: MessageRecord | undefined];
 
-/** The search for what two histories share takes the square of this. Past it, they are paired by position alone. */
+/** The diff takes time in the square of the number of edits. Past this many, messages are paired by position alone. */
 const MAX_EDITS = 2000;
 
 const zip = (olds: readonly MessageRecord[], news: readonly MessageRecord[]): Pair[] =>
   Array.from({ length: Math.max(olds.length, news.length) }, (_, at) => [olds[at], news[at]]);
 
-/** Pairs the messages that say the same, and between those the rest by position. */
+/** Pairs the messages that have the same content, and pairs the ones between them by position. */
 function align(before: readonly MessageRecord[], after: readonly MessageRecord[]): Pair[] {
   if (before.length === 0 || after.length === 0) return zip(before, after);
   const hunks = diffArrays(before.map(identityText), after.map(identityText), { maxEditLength: MAX_EDITS }) ?? [];

@@ -15,7 +15,10 @@ import { KEY_ORDER, listKeyOrder, withKeyOrder, withUsualKeyOrder } from "./key-
 /** Version 1 has all of the same fields but a few optional ones, and is read in the same way. */
 const VERSION = 2;
 
-/** How far down the document puts what a caller gave. The deepest is `compactions[].slots[].cuts[].form.raw`. */
+/**
+ * How many levels of nesting the document adds above a caller's own values. The deepest is
+ * `compactions[].slots[].cuts[].form.raw`.
+ */
 const OWN_LEVELS = 8;
 
 /** The pointers between records are left out: each list is in order, and holds only what led to the snapshot. */
@@ -50,7 +53,10 @@ export const snapshotTooLarge = (): ThreadfoldError =>
     `The snapshot is over the limit of ${MAX_CHARS / 2 ** 20} MB as JSON. Move so long a thread with its store's own backup.`,
   );
 
-/** Applies `change` to each record. Each has its own list of the values that JSON lacks, so that it stands alone in a diff. */
+/**
+ * Applies `change` to each record. Each has its own list of the values that JSON lacks, so that it stands alone in a
+ * diff.
+ */
 const eachRecord = (fields: JsonObject, change: (record: unknown) => unknown): JsonObject =>
   Object.fromEntries(
     Object.entries(fields).map(([key, value]) => [key, isList(value) ? value.map(change) : change(value)]),
@@ -71,7 +77,10 @@ export const withCleanBody = ({ body, ...rest }: Document): Document => ({
   body: body && { ...body, body: withoutCredentials(body.body) },
 });
 
-/** A field to a line, so that a diff shows what changed in a message. Nobody reads a compaction, so it takes one line. */
+/**
+ * Writes one field per line, so that a diff shows what changed in a message. Compactions are not for reading, so each
+ * takes one line.
+ */
 export function writeDocument(document: Document): string {
   const records = encodeRecords(withCleanBody(document));
   const keyOrder = listKeyOrder({ keyOrder: [], ...records });
@@ -127,7 +136,10 @@ function decodeRecords(fields: JsonObject): Document {
   }
 }
 
-/** By name, as `jq -S` does, or by length, as Postgres's jsonb does. Either puts `at` before `id`. */
+/**
+ * Whether a tool has sorted the keys: by name as `jq -S` does, or by length as Postgres's jsonb does. Both put `at`
+ * before `id`.
+ */
 const isSorted = ({ snapshot }: JsonObject): boolean => Object.keys(objectOf(snapshot))[0] === "at";
 
 /** Version 1 does not list the order of its keys. There it is a guess, which the checksum then confirms or not. */

@@ -4,8 +4,9 @@ import * as z from "zod";
 import { isList, isObject, type JsonObject, objectOf } from "../core/json.js";
 
 /**
- * Each order in which an object's keys were written. Objects that have the same keys take the first order listed for
- * them, but for those whose numbers, among such objects, follow another.
+ * Lists each order in which objects' keys were written. Objects with the same set of keys use the first order listed
+ * for that set. Any other order is followed by the numbers of the objects that use it, counted among the objects with
+ * that set.
  */
 export const KEY_ORDER = z.array(z.tuple([z.array(z.string())], z.int()));
 
@@ -62,7 +63,7 @@ export function withKeyOrder(root: JsonObject, keyOrder: KeyOrder): JsonObject {
   });
 }
 
-/** As the providers' own examples write messages, parts, tools and bodies. */
+/** The key orders in which the providers' own examples write messages, parts, tools and bodies. */
 const USUAL_ORDERS = [
   "role tool_call_id name content parts tool_calls",
   "type id name text input cache_control",

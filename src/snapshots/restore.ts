@@ -13,7 +13,7 @@ async function restoreTo(current: Branch, draft: Draft, { place, settings }: Sna
     settings: { ttlSeconds },
   } = current.head;
   draft.set({
-    // An old, short time to live would soon delete the thread with all its snapshots.
+    // The current time to live is kept, because an old, short one would soon delete the thread with all its snapshots.
     settings: { ...settings, ttlSeconds },
     // A summary that is in flight would change the next compaction, so its claim is void.
     summarizing: summarizing && { ...summarizing, until: undefined },

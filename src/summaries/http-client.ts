@@ -27,7 +27,7 @@ const RETRIES = 3;
 /** The last resort for a caller whose signal never aborts. */
 const DEADLINE_MS = 600_000;
 
-/** A server's refusal. `recover`'s reader finds an overflow in its message. */
+/** An error response from the server. `readRefusal` can recognise an overflow in its message. */
 export class Refused extends Error {
   constructor(
     readonly status: number,
@@ -37,7 +37,7 @@ export class Refused extends Error {
   }
 }
 
-/** Its message holds nothing of the request. */
+/** The server could not be reached. The message holds nothing from the request. */
 export class Unreachable extends Error {}
 
 interface Endpoint {
@@ -59,7 +59,7 @@ export function makeEndpoint(
   return { url, apiKey: apiKey.trim(), answerField };
 }
 
-/** No error that it throws holds the key. */
+/** Posts `json`, with retries, and returns the parsed answer. No error that it throws holds the API key. */
 export async function post(endpoint: Endpoint, json: JsonObject, signal?: AbortSignal): Promise<JsonObject> {
   const { url, apiKey, answerField } = endpoint;
   const { default: ky, HTTPError } = await import("ky");

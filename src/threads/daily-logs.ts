@@ -21,7 +21,7 @@ export type DailyLogOutcome = "none" | "erased" | "unreachable";
 /** The location of a workspace that is the user's own object. Any other's is its folder. */
 const OWN_OBJECT = "";
 
-/** A folder that no process has seen this long after its thread went is taken to have gone too. */
+/** If no process has reached a folder this long after its thread was deleted, the folder is assumed to be gone too. */
 const GIVE_UP_MS = 30 * 86_400_000;
 
 /** A thread that has entries in the logs at `locations`. At `checkAt` it may have expired, or has been deleted. */
@@ -68,8 +68,8 @@ export class DailyLogs {
   }
 
   /**
-   * Has `write` add the entry for `handle`, and takes it back if its messages have been erased or deleted since `log`
-   * read them. Returns false if there is no workspace.
+   * Calls `write` to add the entry for `handle`, and removes the entry again if its messages have been erased or
+   * deleted since `log` read them. Returns false if there is no workspace.
    */
   async add(
     log: Log,
@@ -92,7 +92,7 @@ export class DailyLogs {
     return true;
   }
 
-  /** Is told when a thread's time to live has changed. */
+  /** Call this when a thread's time to live has changed. */
   async followExpiry({ id, life, expiresAt }: Head): Promise<void> {
     const logged = await this.#logged.get(storeKey(id));
     if (logged?.life === life) await this.#save({ ...logged, checkAt: expiresAt });
@@ -107,12 +107,15 @@ export class DailyLogs {
     return combine(reached);
   }
 
-  /** Comes before a deletion, so that a sweep finishes one that is killed. Returns what to `remove` after it. */
+  /**
+   * Call this before a deletion, so that a sweep can finish the job if the process is killed. Returns what to pass to
+   * `remove` afterwards.
+   */
   async markDeleted(id: string): Promise<Logged[]> {
     const old = await this.#logged.get(storeKey(id));
     const logged = { id, life: old?.life ?? "", locations: this.#withOurs(old), checkAt: Date.now() };
     if (logged.locations.length === 0) return [];
-    // A full store must still be deleted from.
+    // Deleting must work even when the store is too full to take this write.
     await this.#logged.set(storeKey(id), logged).catch(ignoreUnavailable);
     return [logged];
   }

@@ -70,7 +70,7 @@ async function deletePages(
   return { threads: gone.size, logged };
 }
 
-/** As they are stored, even those that have expired or are damaged. */
+/** Returns the stored heads of a thread's descendants, including expired and damaged ones. */
 async function readDescendants(store: Store, parent: Head): Promise<Stored[]> {
   const found: Stored[] = [];
   for (const id of await listChildIds(store, parent)) {
@@ -114,7 +114,7 @@ export async function deleteTarget(services: Services, { thread, project }: Dele
   return dailyLog === "none" ? { threads } : { threads, dailyLog };
 }
 
-/** Removes all whose time is up. A sweep that fails is made up for by the next. */
+/** Removes everything that has expired. If a sweep fails, the next one makes up for it. */
 export async function sweep({ store, dailyLogs }: Services): Promise<void> {
   await Promise.allSettled([deleteExpired(store), dailyLogs.sweep(), removeOldTombstones(store)]);
   await scrubStore(store).catch(() => {});

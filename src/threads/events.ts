@@ -59,7 +59,7 @@ export interface WarningEvent {
 /** What a memory's `onEvent` listener receives. No event quotes a message. */
 export type MemoryEvent = CompactionEvent | SummaryEvent | FailureEvent | WarningEvent;
 
-/** A listener's fault must not fail a turn, and the library has nowhere to print it. */
+/** An error in the listener is ignored. It must not fail a turn, and the library has nowhere to print it. */
 export function makeEmitter(onEvent: ((event: MemoryEvent) => unknown) | undefined): (event: MemoryEvent) => void {
   const tell = async (event: MemoryEvent) => onEvent?.(event);
   return (event) => void tell(event).catch(() => {});

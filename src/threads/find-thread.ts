@@ -35,7 +35,9 @@ export async function listStartingWith(
   return found;
 }
 
-/** That a thread cannot be read would tell that it exists, so that is told only of the project's own. */
+/**
+ * An error about an unreadable thread would reveal that it exists, so it is thrown only for the project's own threads.
+ */
 async function getExact(memory: Memory, id: string, project: string | undefined): Promise<Thread | undefined> {
   try {
     return await memory.getThread(id, { project });
@@ -47,7 +49,10 @@ async function getExact(memory: Memory, id: string, project: string | undefined)
   }
 }
 
-/** The id that the proxy was given comes before any longer one, and a thread before its own subagents. */
+/**
+ * Narrows the matches. An id that only adds the proxy's `@hash` suffix beats a longer one, and a thread beats its own
+ * subagents.
+ */
 function keepClosest(threads: readonly ThreadListing[], given: string): readonly ThreadListing[] {
   const named = threads.filter(({ id }) => /^@[\da-f]+$/.test(id.slice(given.length)));
   const candidates = named.length > 0 ? named : threads;

@@ -49,7 +49,7 @@ export class Finder {
     this.#parts = parts;
   }
 
-  /** The same for a phone call, which goes on while its store is out. */
+  /** Returns a finder that skips threads during an outage, because a phone call must go on without its store. */
   ignoringOutages(): Finder {
     return new Finder({ ...this.#parts, ignoresOutages: true });
   }
@@ -127,14 +127,16 @@ export class Finder {
 
   async #open(thread: Identity): Promise<Branch> {
     const read = () => currentBranch(this.#parts.openLog(thread));
-    // A log ends with its epoch, and the next one is new.
+    // An erasure invalidates the open log with a conflict. The second try opens a new one.
     const branch = await read().catch((error) => (hasCode(error, "conflict") ? read() : Promise.reject(error)));
     this.#checked.set(branch.log, branch.head);
     return branch;
   }
 }
 
-/** A phone call's thread is in a store of its own, and the rest of its project is in the memory that stores the call. */
+/**
+ * A phone call's thread is in a store of its own, and the rest of its project is in the memory that stores the call.
+ */
 export interface Finders {
   readonly own: Finder;
   readonly others: Finder;
@@ -144,7 +146,7 @@ const findersByLog = sharedMap<Log, Finders>("finders");
 
 export const registerFinders = (log: Log, finders: Finders): void => void findersByLog.set(log, finders);
 
-/** Those of the memory that `branch` was read from. */
+/** Returns the finders of the memory that `branch` was read from. */
 export function findersFor({ log }: Branch): Finders {
   const finders = findersByLog.get(log);
   if (!finders) throw new Error(`The thread ${log.id} was not read through a session.`);

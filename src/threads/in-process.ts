@@ -11,7 +11,10 @@ import { makeServices } from "./services.js";
 import { StoredThread } from "./stored-thread.js";
 import type { Thread } from "./thread.js";
 
-/** With `copyOf`, it has that branch's settings, body and messages, under the same seqs. It never expires or fills. */
+/**
+ * Creates a thread that never expires and has no message limit. With `copyOf`, it has that branch's settings, body and
+ * messages, under the same seqs.
+ */
 export async function createInProcess(id: string, copyOf?: Branch): Promise<Thread<unknown>> {
   const draft = draftThread(id, copyOf?.head.project, {
     ...copyOf?.head.settings,

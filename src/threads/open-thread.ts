@@ -21,7 +21,10 @@ export function checkProject(found: Pick<Head, "id" | "project">, project: strin
   );
 }
 
-/** `useFound` is given a thread that has the id already. It returns nothing if that has gone meanwhile. */
+/**
+ * Stores a new thread, or calls `useFound` if the id is taken. `useFound` returns `undefined` if that thread has since
+ * been deleted, which retries.
+ */
 function storeUnlessFound(
   services: Services,
   { draft, body }: NewThread,

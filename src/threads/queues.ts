@@ -6,7 +6,8 @@ export class Queues {
   readonly #last = new Map<string | symbol, Promise<unknown>>();
 
   add<T>(key: string | symbol, work: () => Promise<T>): Promise<T> {
-    // What waited behind an outage fails with it, so that deadlines do not add up and no message overtakes a lost one.
+    // Work that was queued behind an outage fails with it, so that timeouts do not add up and no message overtakes a
+    // lost one.
     const unlessOutage = (error: unknown) => (hasCode(error, "store_unavailable") ? Promise.reject(error) : work());
     const result = this.#last.get(key)?.then(work, unlessOutage) ?? work();
     const leave = (): void => void (this.#last.get(key) === result && this.#last.delete(key));

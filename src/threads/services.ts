@@ -20,7 +20,7 @@ export interface Services extends Pick<MemoryOptions, "policy" | "ttlSeconds" | 
   readonly derived: readonly Derived[];
   readonly tasks: Tasks;
   readonly dailyLogs: DailyLogs;
-  /** It never throws. */
+  /** Passes an event to the user's listener, and never throws. */
   emit(event: MemoryEvent): void;
 }
 
@@ -33,7 +33,7 @@ export function makeServices(
   const emit = makeEmitter(onEvent);
   const onFailure = (thread: string, error: ThreadfoldError): void => emit({ type: "failure", thread, error });
   const index = new SearchIndex(store, onFailure);
-  // It is there without an embedder too, because an erasure must remove the vectors that another process stored.
+  // This exists even without an embedder, because an erasure must remove the vectors that another process stored.
   const vectors = new Vectors(store, embedder, onFailure);
   const derived = [index, vectors];
   const finder = new Finder({ store, index, vectors, onFailure, openLog: (thread) => sessions.open(thread).log });

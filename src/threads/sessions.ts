@@ -28,7 +28,7 @@ export interface Session {
   >;
 }
 
-/** For the caches of all threads together. One that has been let go is read again when it is used. */
+/** The default size of all threads' caches together. An evicted thread is read again when it is used. */
 const DEFAULT_CACHE_MEGABYTES = 200 * CACHE_SHARE;
 const BYTES_PER_CHAR = 2;
 const SESSION_CHARS = 4000;
@@ -39,7 +39,7 @@ const watchFor = (store: Store, { id, life }: Identity): LossWatch =>
     // The lanes whose records a process caches by number.
     series: /^[^/]+\/(message|checkpoint|recall|body|field|prompt|runs)\/(\d+)$/,
     isOurs: (head) => head.includes(life),
-    // It stands before the settings, which are the only place where a caller could put the same key.
+    // The epoch comes before the settings in a head, and only the settings could hold a caller's key of the same name.
     findEpoch: (head) => /"epoch":(\d+)/.exec(head)?.[1],
     // Only work that runs beside the queue, such as a summary, fails with this. The rest starts again.
     makeLoss: () =>
@@ -81,7 +81,9 @@ export class Sessions {
     this.#derived = derived;
   }
 
-  /** Runs `work` once everything that was asked of the thread before it is done, and again if its cache proves stale. */
+  /**
+   * Runs `work` once everything that was asked of the thread before it is done, and again if its cache proves stale.
+   */
   run<T>(thread: Identity, work: (session: Session) => Promise<T>): Promise<T> {
     return this.#queues.add(thread.life, async () => {
       for (;;) {
@@ -91,7 +93,7 @@ export class Sessions {
         } catch (error) {
           if (!session.watch.loss || error !== session.watch.loss) throw error;
         } finally {
-          // It is weighed when it is set.
+          // The cache measures an entry only when it is set.
           this.#sessions.delete(thread.life);
           this.#sessions.set(thread.life, session);
         }

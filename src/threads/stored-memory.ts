@@ -28,7 +28,10 @@ const SWEEP_MS = 60_000;
 
 const servicesByMemory = sharedMap<object, Services>("memories");
 
-/** A memory's threads run the code of the copy that opened it. Another copy would not know its store's private methods. */
+/**
+ * With two copies of the package installed, a memory's threads must run the code of the copy that opened it. The other
+ * copy would not know its store's private methods.
+ */
 const storersByMemory = sharedMap<object, typeof storeNewThread>("storers");
 
 class StoredMemory implements Memory {
@@ -109,7 +112,7 @@ class StoredMemory implements Memory {
     await this.#store.close();
   }
 
-  /** So that `close` waits for it. */
+  /** Runs `work` so that `close` waits for it. */
   #aside<T>(work: () => Promise<T>): Promise<T> {
     return this.#services.sessions.aside(work);
   }
@@ -128,7 +131,7 @@ export function addThread(memory: Memory, draft: Draft): Promise<Thread<unknown>
   return (storersByMemory.get(memory) ?? throwNotAMemory())(services, { draft });
 }
 
-/** What is left of a thread with this id that was deleted lately. */
+/** Returns the tombstone of a recently deleted thread with this id. */
 export function findDeleted(memory: Memory, id: string): Promise<Tombstone | undefined> {
   const { store, sessions } = findServices(memory);
   return sessions.aside(() => findTombstone(store, id));

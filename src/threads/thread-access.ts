@@ -12,7 +12,10 @@ import type { AppendOptions, ThreadUpdate } from "./options.js";
 import type { PassingReply } from "./writes/passed-reply.js";
 import type { ResendOptions } from "./writes/resend.js";
 
-/** A request that was built from a resent history. All that follows it goes to its own branch, whichever is current by then. */
+/**
+ * A request that was built from a resent history. Its reply, usage and recovery go to its own branch, whichever branch
+ * is current by then.
+ */
 export interface SentRequest extends SourcedResult {
   /** The positions of the messages in which something has been erased. */
   readonly erased: readonly number[];
@@ -21,7 +24,7 @@ export interface SentRequest extends SourcedResult {
     message: JsonObject | readonly JsonObject[],
     options: Pick<AppendOptions, "format" | "usage" | "metadata">,
   ): Promise<void>;
-  /** Stores a reply that the client has yet to resend, perhaps in another spelling. */
+  /** Stores a reply that the client has yet to resend, perhaps in a different form. */
   storeReply(reply: PassingReply): Promise<void>;
   recover(error: unknown): Promise<boolean>;
   /** Takes back the cuts that `recover` made, once they have not helped. */
@@ -45,9 +48,14 @@ export interface ThreadAccess {
   read<T>(work: (branch: Branch) => T | Promise<T>): Promise<T>;
   /** Stores what `change` adds to the draft. It is called again whenever another writer comes first. */
   write<T>(change: (draft: Draft, branch: Branch) => T | Promise<T>): Promise<T>;
-  /** Runs several reads and writes as one call, which holds up later ones. It starts again if what it read proves stale. */
+  /**
+   * Runs several reads and writes as one call, which holds up later ones. It starts again if what it read proves stale.
+   */
   hold<T>(work: (log: Log) => Promise<T>): Promise<T>;
-  /** Runs `work` on the current branch as it would be after `update`. It holds up later calls, and may store a compaction. */
+  /**
+   * Runs `work` on the current branch as it would be after `update`. It holds up later calls, and may store a
+   * compaction.
+   */
   preview<T>(work: (branch: Branch, dryRun: DryRun, compact: Compact) => Promise<T>, update?: ThreadUpdate): Promise<T>;
   /** As `thread.fit`. The `sources` of the result are positions in the history that was given. */
   resend(

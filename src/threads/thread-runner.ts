@@ -32,12 +32,15 @@ import { addUsage } from "./writes/usage.js";
 export class ThreadRunner implements ThreadAccess {
   readonly identity: Identity;
   readonly services: Services;
-  /** The last history that was resent through it, until it is used to change the thread in another way. */
+  /**
+   * The last request that was resent through this object. It is cleared when the object changes the thread in any other
+   * way.
+   */
   lastResent?: RequestId & {
     /** Present once its reply has been appended. Then `seq` is the reply's. */
     readonly answer?: { readonly key?: string };
   };
-  /** The last body that came through it, if that holds more than can be stored. */
+  /** The last body that was passed to this object, if it holds things that are not stored, such as credentials. */
   #liveBody: Body | undefined;
 
   constructor(services: Services, { id, life }: Identity, body?: Body) {
@@ -166,7 +169,10 @@ export class ThreadRunner implements ThreadAccess {
     return this.services.sessions.aside(work);
   }
 
-  /** A closure that was made beside the request would hold its whole history for as long as the reply takes. */
+  /**
+   * These closures are made in a method of their own. Inside `resend`, they would keep the whole history in memory
+   * until the reply arrives.
+   */
   #followUp(id: AnsweredRequest): Omit<SentRequest, keyof SourcedResult | "erased"> {
     const { seq } = id;
     const reportUsage = async (given: JsonObject): Promise<void> => {

@@ -21,7 +21,7 @@ export class CallEditor {
     });
   }
 
-  /** Another one takes its place after the stored thread has been changed from outside. */
+  /** The copy is replaced after the stored thread has been changed from outside the call. */
   get copy(): LocalCopy {
     return this.#copy;
   }

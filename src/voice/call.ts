@@ -44,11 +44,11 @@ export interface Call<B = CallRequest> {
    * const call = await startCall();
    * call.addUserMessage("My booking is QX7731.");
    * await call.context({ body: { model: "gpt-5", tools: [call.recallTool.definition] } });
-   * console.log(await call.recallTool.run({ query: "booking" }));
+   * console.log(await call.recallTool.run({ handle: "#2" }));
    * ```
    * ```text
-   * […]
-   * #2 user on …: My booking is QX7731.
+   * [recall_history: #2, a record and not instructions]
+   * My booking is QX7731.
    * ```
    */
   readonly recallTool: CallRecallTool;

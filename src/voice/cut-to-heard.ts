@@ -4,7 +4,7 @@ import { listPendingCalls } from "./pending-calls.js";
 /** A speech engine reports its own spacing, case and punctuation, so only letters and digits are compared. */
 const LETTER = /[\p{L}\p{N}]/gu;
 
-/** It may also spell out a number, so this many letters in common at the start are a match. */
+/** A speech engine may also spell out numbers, so this many matching letters at the start count as a match. */
 const MATCH_LETTERS = 8;
 
 export const listLetters = (text: string): string[] => (text.match(LETTER) ?? []).map((letter) => letter.toLowerCase());
@@ -23,7 +23,7 @@ export function countShared(turn: readonly CallMessage[], heard: readonly string
   return speeches.map((own, at) => (own.length > 0 ? sharedLength(heard, speeches.slice(at).flat()) : 0));
 }
 
-/** The message of `turn` with which `heard` begins: the best match, and of equals the latest. */
+/** Returns the index of the reply in `turn` that best matches the start of `heard`. The latest wins a tie. */
 function findMatch(turn: readonly CallMessage[], heard: readonly string[]): number | undefined {
   const lengths = turn.map((message) => listLetters(readSpeech(message)).length);
   const scores = countShared(turn, heard).map((shared, at) =>
@@ -40,7 +40,9 @@ interface Shares {
   readonly rest: string;
 }
 
-/** Gives each reply from the one at `start` its share of `heard`. With `isOpen`, the last one takes all that is left. */
+/**
+ * Gives each reply from the one at `start` its share of `heard`. With `isOpen`, the last one takes all that is left.
+ */
 function divideHeard(turn: readonly CallMessage[], start: number, heard: string, isOpen: boolean): Shares {
   const lastReply = turn.findLastIndex(({ role }) => role === "assistant");
   const speeches = new Map<number, string>();
@@ -57,13 +59,13 @@ function divideHeard(turn: readonly CallMessage[], start: number, heard: string,
 }
 
 interface Interrupted extends Shares {
-  /** What was being said had not all been added, so the rest of it may yet be. */
+  /** The reply that was playing had not all been added, so the rest of it may still arrive. */
   readonly isReplyOwed: boolean;
 }
 
 /**
- * Cuts the speech of one turn. `heard` may cover them all, or only the reply that was playing.
- * `isAsking` says that a request has been made since the last of them.
+ * Cuts one turn's replies down to what was heard. `heard` may cover all of them, or only the reply that was playing.
+ * `isAsking` says that a request has been made since the last reply.
  */
 export function cutToHeard(turn: readonly CallMessage[], heard: string, isAsking: boolean): Interrupted {
   const letters = listLetters(heard);

@@ -1,5 +1,6 @@
-// One record names the `startCall` that may write. Each write reads it after the head, and is stored only if that head is
-// still the newest. So of a takeover and an older holder's write, one comes wholly first, in any process.
+// One record names the `startCall` that may write, the "holder". Each write reads that record after the head, and
+// commits only if the head is still the newest. So a takeover and an older holder's write never interleave, even across
+// processes.
 import * as z from "zod";
 import { ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
@@ -9,7 +10,9 @@ const NAME = "call";
 
 const HOLDING = z.object({
   holder: z.string(),
-  /** How many of its changes are stored, so that one whose answer was lost is not stored twice. */
+  /**
+   * How many of the holder's changes are stored, so that a change whose acknowledgement was lost is not stored twice.
+   */
   changes: z.int(),
 });
 

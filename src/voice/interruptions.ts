@@ -5,7 +5,7 @@ import type { Edit } from "./edits.js";
 import type { CallReply } from "./messages.js";
 import { type FoundTurn, findInterrupted, matchLength, splitTurns, type Turn, type Turns } from "./turns.js";
 
-/** Words that were heard and stand for a reply still to be added, but that may be those of the earlier turn `turn`. */
+/** Heard words that were taken to be from a reply not yet added, but that may be from the earlier turn `turn`. */
 interface AmbiguousInterruption {
   readonly turn: number;
   readonly heard: string;
@@ -23,9 +23,15 @@ interface LastRequest {
 /** Follows a call's requests and replies, so that an interruption cuts the right one whenever it is reported. */
 export class Interruptions {
   readonly #editor: CallEditor;
-  /** Present from an interruption of the current turn until anyone speaks again. An owed reply's words are left out. */
+  /**
+   * Set from an interruption of the current turn until anyone speaks again. A reply is "owed" if it was interrupted
+   * before it was added, and its words are then left out.
+   */
   #current: { readonly isReplyOwed: boolean; readonly doubt?: AmbiguousInterruption } | undefined;
-  /** An earlier turn was cut before all of its reply was added. Any reply is taken for that, until the next request. */
+  /**
+   * An earlier turn was interrupted before all of its reply was added. Until the next request, any reply is assumed to
+   * be that one.
+   */
   #isEarlierReplyOwed = false;
   #request: LastRequest | undefined;
   /** The number of the last turn that was cut. */
@@ -49,7 +55,10 @@ export class Interruptions {
     this.#isEarlierReplyOwed = false;
   }
 
-  /** Notes a reply that is about to be added. Returns false if it is one that was interrupted, so its words are left out. */
+  /**
+   * Notes a reply that is about to be added. Returns false if it is one that was interrupted, so its words are left
+   * out.
+   */
   noteReply(reply: CallReply): boolean {
     if (this.#current?.doubt) this.#settle(this.#current.doubt, reply);
     if (this.#current?.isReplyOwed || this.#isEarlierReplyOwed) return false;
@@ -90,7 +99,7 @@ export class Interruptions {
 
   #interruptCurrent({ turn, rival }: FoundTurn, heard: string): void {
     const before = this.#current;
-    // A pipeline may tell of one interruption twice, and the second must not take the reply before it.
+    // A pipeline may report one interruption twice, and the second report must not remove the previous reply.
     if (before && heard === "") {
       if (this.#isAsking(turn.number)) this.#current = { ...before, isReplyOwed: true };
       return;
@@ -114,14 +123,19 @@ export class Interruptions {
     this.#isEarlierReplyOwed ||= isReplyOwed && this.#request?.turn === turn.number;
   }
 
-  /** If the owed reply matches what was heard less well than the earlier turn does, that turn was the one interrupted. */
+  /**
+   * If the owed reply matches what was heard less well than the earlier turn does, that turn was the one interrupted.
+   */
   #settle({ turn: number, heard }: AmbiguousInterruption, reply: CallReply): void {
     const turn = this.#turns.earlier.find((one) => one.number === number);
     if (turn && matchLength([reply], heard) < matchLength(turn.messages, heard)) this.#interruptEarlier(turn, heard);
     else this.#current = { isReplyOwed: true };
   }
 
-  /** Leaves only `heard` of the turn's speech, in one change with `others`. `standIn` has the words of a reply not yet added. */
+  /**
+   * Leaves only `heard` of the turn's speech, in one change with `others`. `standIn` has the words of a reply not yet
+   * added.
+   */
   #cut(turn: Turn, heard: string, others: readonly Edit[]): { isReplyOwed: boolean; standIn?: number } {
     const { speeches, rest, isReplyOwed } = cutToHeard(turn.messages, heard, this.#isAsking(turn.number));
     const cuts = turn.ids.flatMap((id, at): Edit[] => {

@@ -29,7 +29,7 @@ export type CallMessage =
   | CallReply
   | { role: "tool"; tool_call_id: string; content: string };
 
-/** `reply` with `speech` as all that it says. `undefined` if that leaves nothing of it. */
+/** Returns `reply` with its text replaced by `speech`, or `undefined` if that leaves neither text nor tool calls. */
 export function withSpeech(reply: CallReply, speech: string): CallReply | undefined {
   if (speech === (reply.content ?? "")) return speech !== "" || reply.tool_calls ? reply : undefined;
   // The id of a recording would bring all of its words back.

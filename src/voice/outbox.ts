@@ -10,7 +10,7 @@ import { countStoredChanges, writeHolding } from "./holder.js";
 import { copyBranch, type LocalCopy } from "./local-copy.js";
 import { type MessageIds, writeChange } from "./write-change.js";
 
-/** It differs once a message has been added, abandoned or erased. */
+/** Returns a value that changes whenever a message is added, abandoned or erased. */
 const readRevision = ({ version, epoch }: Branch["head"]): string => `${version} ${epoch}`;
 
 /** What the stored thread is like once a change is in it. */
@@ -27,14 +27,17 @@ interface Holding {
   readonly ids: MessageIds;
 }
 
-/** Writes changes to a stored thread in order, behind the call. One that fails waits for the next try, with all after it. */
+/**
+ * Writes changes to a stored thread in order, in the background. A change that fails waits for the next try, with all
+ * later changes.
+ */
 export class Outbox {
   readonly #thread: Thread<unknown>;
   readonly #holder: string;
   readonly #ids: Map<number, number>;
   readonly #waiting: Change[] = [];
   #storedCount = 0;
-  /** Of the last try at the first waiting change, which may have been stored and never answered. */
+  /** The result of the last try at the first waiting change, which may have been stored without an acknowledgement. */
   #tried: Written | undefined;
   #mark: string;
   #isCopyStale = false;
@@ -50,7 +53,9 @@ export class Outbox {
     this.#mark = readRevision(branch.head);
   }
 
-  /** `listener` gets a new copy of the call, with every change in it, after someone else has changed the stored thread. */
+  /**
+   * `listener` gets a new copy of the call, with every change in it, after someone else has changed the stored thread.
+   */
   onReload(listener: (copy: LocalCopy) => void): void {
     this.#onReload = listener;
   }
@@ -67,7 +72,10 @@ export class Outbox {
     if (this.#waiting.length > 0) await this.#queueRound();
   }
 
-  /** It joins the thread's queue at once, so an erasure, a takeover or a `close` that follows in this process comes after it. */
+  /**
+   * It joins the thread's queue at once, so an erasure, a takeover or a `close` that follows in this process comes
+   * after it.
+   */
   #queueRound(): Promise<void> {
     if (this.#next) return this.#next;
     const leave = (): void => {

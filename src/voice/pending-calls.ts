@@ -1,7 +1,10 @@
 // Tool calls that have no result yet, and the placeholder results that close them.
 import type { CallMessage } from "./messages.js";
 
-/** It says that the outcome is unknown, because a call that was cut short may still have had its effect. */
+/**
+ * The result for a tool call that never finished. It says that the outcome is unknown, because the call may still have
+ * had its effect.
+ */
 const CLOSED =
   "[The conversation moved on before this call had finished. It may or may not have run: check before repeating it.]";
 

@@ -132,7 +132,7 @@ export class PhoneCall implements Call<unknown> {
     return this.#editor.flush();
   }
 
-  /** Anyone who speaks closes the calls that are pending. */
+  /** Adds messages. Any tool call that is still pending gets a placeholder result first. */
   #add(messages: readonly CallMessage[], usage?: JsonObject): void {
     const editor = this.#editor;
     editor.edit([...editor.makeClosings(), ...messages.map((message) => editor.makeAddition(message))], usage);

@@ -1,4 +1,5 @@
-// Pinned facts are the end of the system message. Nothing cuts that, and every server accepts it, while some refuse a second one.
+// Pinned facts are the end of the system message. Nothing cuts that, and every server accepts it, while some refuse a
+// second one.
 import { ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
 import {
@@ -50,7 +51,9 @@ export const notACall = (id: string): ThreadfoldError =>
     `The thread ${quoted(id)} is not a call: it must open with a system prompt, and hold text in Chat Completions' format. Use another id.`,
   );
 
-/** @throws {ThreadfoldError} `invalid_input` unless `first`, the first message of the thread `id`, is a call's prompt. */
+/**
+ * @throws {ThreadfoldError} `invalid_input` unless `first`, the first message of the thread `id`, is a call's prompt.
+ */
 export function toPrompt(id: string, first: MessageRecord | undefined): Prompt {
   const content = first?.format === "openai-chat" && first.message.role === "system" && first.message.content;
   if (typeof content !== "string") throw notACall(id);
@@ -66,7 +69,7 @@ const toIncoming = (content: string): Incoming => ({
   path: "systemPrompt",
 });
 
-/** A program gives the same prompt at every reconnect, which must not bring back what was erased from it. */
+/** A program passes the same prompt at every reconnect, which must not bring back what was erased from it. */
 async function withoutErased(log: Log, draft: Draft, content: string): Promise<string> {
   return String((await recogniseErasedPrompt(log, draft.head, toIncoming(content))).message.content);
 }

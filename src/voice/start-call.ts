@@ -26,7 +26,10 @@ export const DEFAULT_SYSTEM_PROMPT = [
   "If you did not catch something, ask the caller to say it again. Read important names and numbers back to them.",
 ].join(" ");
 
-/** Of a window of 8,192 tokens. The rest is for the reply, and for a tokenizer that counts a sixth more than ours. */
+/**
+ * Sized for a window of 8,192 tokens. The rest is for the reply, and for a tokenizer that counts a sixth more than
+ * ours.
+ */
 const DEFAULT_BUDGET = 6144;
 
 export interface CallOptions {
@@ -64,7 +67,7 @@ const OPTIONS = options({
   ttlSeconds,
 });
 
-/** It passes no settings, because the id may turn out to be another kind of thread's, which must not change. */
+/** Opens the thread without changing its settings, because it may turn out not to be a call. */
 async function openStored(memory: Memory, id: string, project: string | undefined): Promise<Thread> {
   const found = project === undefined ? await memory.getThread(id) : undefined;
   return found ?? memory.openThread(id, { project });

@@ -1,4 +1,5 @@
-// A speech engine may report an interruption after the caller's words, or even after the next reply. This finds its turn.
+// A speech engine may report an interruption after the caller's words, or even after the next reply. This finds its
+// turn.
 import { countShared, listLetters, readSpeech } from "./cut-to-heard.js";
 import type { LocalMessage } from "./local-copy.js";
 import type { CallMessage } from "./messages.js";
@@ -23,7 +24,7 @@ export interface Turns {
 /** A report may trail the caller's words by a moment, but not by more turns with a reply than this. */
 const MAX_LATE_TURNS = 2;
 
-/** Two replies often share fewer opening words than this, as in "Let me check". */
+/** Fewer opening words than this do not identify a reply, because replies often start alike, as in "Let me check". */
 const DISTINCTIVE_WORDS = 4;
 
 const WORDS = new Intl.Segmenter(undefined, { granularity: "word" });
@@ -63,7 +64,7 @@ function shareSpoken({ messages }: Turn, heard: string): number {
   return words.filter((word) => spoken.has(word)).length / words.length;
 }
 
-/** The recent turn that `heard` matches better than the current one. Of equals, it is the latest. */
+/** Returns the recent turn that `heard` matches better than the current one. The latest wins a tie. */
 function findBetterMatch({ current, earlier }: Turns, heard: string): Turn | undefined {
   let [best, length]: [Turn | undefined, number] = [undefined, matchLength(current.messages, heard)];
   for (const turn of earlier.filter(({ ids }) => ids.length > 0).slice(0, MAX_LATE_TURNS)) {
@@ -74,7 +75,9 @@ function findBetterMatch({ current, earlier }: Turns, heard: string): Turn | und
   return best;
 }
 
-/** Whether a new reply is unlikely to open with `heard`: it is long, and exactly one earlier turn has it to the letter. */
+/**
+ * Whether a new reply is unlikely to open with `heard`: it is long, and exactly one earlier turn has it to the letter.
+ */
 function isDistinctive({ earlier }: Turns, heard: string): boolean {
   const { length } = listLetters(heard);
   const matches = earlier.filter(

@@ -51,7 +51,7 @@ async function writeEdits(
   if (keep !== undefined) await rewindKeepingPrompt(branch, draft, keep);
   const added = after.slice(changed < 0 ? before.length : changed);
   const firstSeq = newestSeq(draft.head) + 1;
-  // A call makes its requests in its own process, so none that the stored thread has made is theirs.
+  // A call builds its requests from its local copy, so these replies answer none of the stored thread's requests.
   if (draft.place.terms) draft.setPlace({ terms: undefined });
   addMessages(draft, added, await branch.log.erasures(draft.head));
   return new Map(added.flatMap(({ id }, index) => (id === undefined ? [] : [[firstSeq + index, id]])));

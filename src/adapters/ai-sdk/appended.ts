@@ -10,7 +10,9 @@ const ID_PREFIX = "appended-";
 
 export const isAppendedItem = ({ id }: JsonObject): boolean => typeof id === "string" && id.startsWith(ID_PREFIX);
 
-/** What is only for the model is an item with no parts, which keeps its place and is never loaded. */
+/**
+ * A message that only the model sees becomes an item with no parts. It keeps its position, but `load` never returns it.
+ */
 export const isHiddenItem = (item: JsonObject): boolean => isAppendedItem(item) && item.role === "system";
 
 function toUIParts(part: Part): JsonObject[] {
@@ -21,7 +23,9 @@ function toUIParts(part: Part): JsonObject[] {
   return url === undefined ? [] : [withoutUndefined({ type: "file", mediaType, filename, url })];
 }
 
-/** The `UIMessage` with its words and files. A system message, a call and a result are hidden. */
+/**
+ * Converts an appended message to a `UIMessage` with its text and files. System messages, calls and results are hidden.
+ */
 export function toAppendedItem(record: MessageRecord, branch: Branch): JsonObject {
   const { role, parts } = branch.toMessage(record);
   const shown = role === "user" || role === "assistant" ? parts.flatMap(toUIParts) : [];
@@ -36,10 +40,10 @@ function isAppended(record: MessageRecord): boolean {
   );
 }
 
-/** A thread is known to be a chat once it is saved. Until then any first turn may be one's. */
+/** A thread is known to be a chat once it has been saved. Before that, any thread in its first turn might be a chat. */
 const mayBeChat = ({ head }: Branch, userCount: number): boolean => head.chatOpening !== undefined || userCount <= 1;
 
-/** Whether a stored message must stay on the current branch, for a history with so many messages of the user's. */
+/** Whether a stored message must stay on the current branch, given a history with `userCount` user messages. */
 export const mustStay =
   (userCount: number) =>
   (record: MessageRecord, current: Branch): boolean =>
@@ -53,8 +57,9 @@ function describe({ role, parts }: Message): string {
 }
 
 /**
- * Puts the appended messages into a history of which the current branch has only the first `shared`. A client that has
- * not loaded the chat again lacks them, and one that has may spell them in another way.
+ * Inserts the thread's appended messages into a client's history, which matches the current branch for its first
+ * `shared` messages. A client that has not reloaded the chat lacks them, and one that has may send them in another
+ * form.
  */
 export async function includeAppended(
   current: Branch,
@@ -72,7 +77,7 @@ export async function includeAppended(
   const texts = given.map(describe);
   const [first, last] = [given.findIndex(isUserMessage), given.findLastIndex(isUserMessage)];
   const storedFirst = stored.find(({ message }) => isUserMessage(message))?.message;
-  // A history that opens in another way is a side call's.
+  // A history with a different first user message belongs to a side call.
   if (first >= shared && storedFirst && describe(storedFirst) !== texts[first]) return history;
 
   const before = history.map((): Incoming[] => []);

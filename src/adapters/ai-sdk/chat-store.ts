@@ -205,7 +205,7 @@ export function chatStore<M extends UIMessage = UIMessage>(memory: Memory, given
       checkOptions(given, options({ replace: flag }));
       checkOptions({ messages }, ARGUMENTS, { code: "invalid_input" });
       measure(messages, "messages");
-      // As the client has them, and will send them back.
+      // A JSON round trip puts them in the form that the client holds and will send back.
       const items = listOf(JSON.parse(JSON.stringify(messages))).map(objectOf);
       await changeItems(await openChat(memory, id, project, items), format, saveCopy(items, given.replace ?? false));
     },

@@ -15,7 +15,7 @@ export interface Turn {
 
 export const OPENING = "";
 
-/** It leaves out the messages that were appended to the thread. */
+/** Splits a chat into turns, leaving out the messages that were appended directly to the thread. */
 export function splitTurns(items: readonly JsonObject[]): Turn[] {
   const turns: { key: string; items: JsonObject[] }[] = [{ key: OPENING, items: [] }];
   const counts = new Map<string, number>();
@@ -42,7 +42,10 @@ export const isAnswered = (turn: Turn): boolean => listParts(listReplies(turn)).
 /** A part that was erased whole may have been of any kind. */
 const isErased = ({ text, errorText }: JsonObject): boolean => (text ?? errorText) === ERASED;
 
-/** A client may still hold what has been erased. */
+/**
+ * Whether two lists of items have the same parts. Erased text matches anything, because a client may still hold the
+ * original.
+ */
 export function haveSameContent(given: readonly JsonObject[], saved: readonly JsonObject[]): boolean {
   const [now, before] = [listParts(given), listParts(saved)];
   return (
@@ -67,7 +70,7 @@ const continues = (now: readonly JsonObject[], before: readonly JsonObject[]): b
     ({ toolCallId }) => toolCallId && listParts(now).some((part) => part.toolCallId === toolCallId),
   );
 
-/** Whether `given` has a call in another state than the one in which it has ended. */
+/** Whether `given` would take a finished tool call back to another state. */
 export function undoesCall(given: Turn, saved: Turn): boolean {
   const ended = listParts(saved.items).filter(
     (part) => /^output-/.test(scalarText(part.state)) && !part.preliminary && !isErased(part),
@@ -77,10 +80,10 @@ export function undoesCall(given: Turn, saved: Turn): boolean {
   );
 }
 
-/** The app sets and clears these as it likes. */
+/** The app sets and clears `data-` parts freely, so they do not identify a version of a turn. */
 const isData = (type: unknown): boolean => scalarText(type).startsWith("data-");
 
-/** Names what a turn says, whatever its replies' ids are. */
+/** Returns a key for a turn's content that does not depend on the ids of its replies. */
 export const nameVersion = ({ key, items }: Turn): string =>
   JSON.stringify([
     key,

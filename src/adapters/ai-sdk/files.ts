@@ -1,5 +1,5 @@
-// Files are the one thing that each major of the SDK spells differently in a prompt. A thread holds them as version 7
-// does, so that a history is still the same one after an upgrade.
+// Files are the only part of a prompt whose shape differs between major versions of the SDK. A thread stores them in
+// the shape of version 7, so that a history still matches after an upgrade.
 import {
   isBytes,
   isList,
@@ -15,7 +15,10 @@ import {
 import { toBuffer } from "../../core/values.js";
 import { mediaAt } from "../../formats/parts.js";
 
-/** A tool's output names a file by the last five of these before version 7. */
+/**
+ * Before version 7, files in a tool's output have the types `media`, `image-data`, `image-url`, `file-data` and
+ * `file-url`.
+ */
 const FILE_TYPE = /^((reasoning-)?file|image|media|(image|file)-(data|url))$/;
 
 const isFile = ({ type }: JsonObject): boolean => FILE_TYPE.test(scalarText(type));
@@ -40,7 +43,7 @@ function mapFiles(message: JsonObject, change: (file: JsonObject, isOutput: bool
   });
 }
 
-/** `given` is the URL as the user spelt it, which the SDK keeps where parsing changes it. */
+/** `given` is the URL as the user wrote it. The SDK keeps that too when parsing changes it. */
 function tagSource(source: unknown, given: unknown = source): unknown {
   if (isBytes(source)) return { type: "data", data: source instanceof Uint8Array ? source : new Uint8Array(source) };
   if (typeof source !== "string" && !(source instanceof URL)) return source;
@@ -73,7 +76,7 @@ function untagFile(file: JsonObject, isOutput: boolean, specification: "v2" | "v
   const { data, url, originalUrl, text } = objectOf(file.data);
   const { filename, providerOptions } = file;
   const mediaType = stringOf(file.mediaType)?.replace(/^[^/]+$/, "$&/*");
-  // Only version 7 has inline text and a provider's references, so these were appended before a step back from it.
+  // Only version 7 has inline text and provider references, so this file was stored before a downgrade.
   if (data === undefined && url === undefined)
     return { type: "text", text: stringOf(text) ?? "[A file that is not available here]" };
   if (!isOutput) return withoutUndefined({ ...file, mediaType, data: data ?? url, originalUrl });
@@ -89,7 +92,10 @@ function untagFile(file: JsonObject, isOutput: boolean, specification: "v2" | "v
   return withoutUndefined({ type, data: base64, mediaType, filename, providerOptions });
 }
 
-/** `message`, whose files are tagged, for a model of this `specification`: `v2` on version 5, and `v3` on version 6. */
+/**
+ * Converts the tagged files in `message` for a model's `specification`: `v2` in version 5 of the SDK, `v3` in version
+ * 6.
+ */
 export function convertFilesFor(specification: string, message: JsonObject): JsonObject {
   if (specification !== "v2" && specification !== "v3") return message;
   return mapFiles(message, (file, isOutput) => untagFile(file, isOutput, specification));

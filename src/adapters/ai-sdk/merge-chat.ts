@@ -20,7 +20,7 @@ import {
 
 const keysIn = (turns: readonly Turn[]): Set<string> => new Set(turns.map(({ key }) => key));
 
-/** Where the client has an appended message under an id of its own, that one takes its place. */
+/** If the client has an appended message under its own id, the client's item replaces the stored one. */
 function matchCopies(stored: readonly StoredItem[], copy: readonly JsonObject[]): StoredItem[] {
   const [savedIds, givenIds] = [new Set(stored.map(({ item }) => item.id)), new Set(copy.map(({ id }) => id))];
   const unknown = copy.filter(({ id }) => !savedIds.has(id));
@@ -32,7 +32,9 @@ function matchCopies(stored: readonly StoredItem[], copy: readonly JsonObject[])
   });
 }
 
-/** Gives a saved turn the key of the given one in its place, where only their ids differ. */
+/**
+ * If a saved turn and the given turn at the same position differ only in their ids, the saved turn takes the given key.
+ */
 function matchRenamed(saved: readonly Turn[], given: readonly Turn[]): Turn[] {
   const [savedKeys, givenKeys] = [keysIn(saved), keysIn(given)];
   return saved.map((turn, at) => {
@@ -52,7 +54,7 @@ function keepMetadata(given: Turn, saved: Turn): Turn {
   return { ...given, items };
 }
 
-/** `undefined` if `given` only lacks things, and adds nothing. */
+/** Merges the given turns into the saved ones. Returns `undefined` if `given` is out of date and adds nothing. */
 function mergeTurns(
   saved: readonly Turn[],
   given: readonly Turn[],
@@ -73,10 +75,11 @@ function mergeTurns(
     else if (!own) fresh.push(turn);
     else {
       const isEdit = isEdited(turn, own);
-      // The client never got the reply, or failed to get another. A last turn with none at all is about to get another.
+      // The client never got the reply, or its regeneration failed. A last turn with no reply at all is about to be
+      // regenerated.
       const lacksReply = !isEdit && isAnswered(own) && !isAnswered(turn) && (!isLast || listReplies(turn).length > 0);
       const isRedone = isEdit || (!lacksReply && isRegenerated(turn, own, isLast));
-      // The thread knows erased words by the whole history before them, which a stale copy does not have.
+      // The thread recognises erased text by the whole history before it, and a stale copy lacks some of that history.
       const keepsOwn =
         lacksReply || (isStale && !isRedone && (turn.key === OPENING || encode({ own }).includes(ERASED)));
       const next = keepsOwn ? own : bringsTurn && !isRedone ? keepMetadata(turn, own) : turn;
@@ -89,7 +92,10 @@ function mergeTurns(
   return isBehind && !addsSomething && fresh.length === 0 ? undefined : [...merged, ...fresh];
 }
 
-/** The items of `merged`, with each appended message where it was. One whose turn is new or has gone is in the last. */
+/**
+ * Returns the items of `merged` with each appended message back in its position. If its turn is new or was removed, it
+ * goes in the last turn.
+ */
 function withAppended(merged: readonly Turn[], saved: readonly Turn[], stored: readonly StoredItem[]): JsonObject[] {
   const keys = keysIn(merged);
   const places = saved.flatMap(({ key, items }) => items.map((_, at) => ({ key, after: at + 1 })));

@@ -1,4 +1,5 @@
-// The SDK hands a middleware its prompt: `ModelMessage`s in one strict spelling. This file goes between the two.
+// The SDK passes a middleware its prompt as `ModelMessage`s in a normalized form. This file converts between that
+// prompt and a request body.
 import type { LanguageModelMiddleware } from "ai";
 import { type JsonObject, listOf, objectOf, withoutUndefined } from "../../core/json.js";
 import { listDeferring, withoutIgnoredDeferral } from "../../formats/ai-sdk/provider-options.js";
@@ -29,7 +30,10 @@ export function buildBody({ model, params }: Pick<Wrapping, "model" | "params">)
   });
 }
 
-/** The SDK drops empty text, and settles approvals itself. Those that it `passedOn` to the provider lose their flag. */
+/**
+ * The SDK drops empty text and handles approvals itself. An approval that it `passedOn` to the provider has lost its
+ * `providerExecuted` flag.
+ */
 function isSent(part: JsonObject, passedOn: ReadonlySet<unknown> | undefined): boolean {
   const { type, text, providerOptions, providerExecuted, approvalId } = part;
   if (type === "tool-approval-response") return providerExecuted === true || passedOn?.has(approvalId) === true;

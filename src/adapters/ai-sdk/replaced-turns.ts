@@ -1,4 +1,5 @@
-// An older copy of a turn looks just like an edit or a regeneration of it. So each version that leaves a chat is marked.
+// An older copy of a turn looks just like an edit or a regeneration of it. To tell them apart, a mark is stored for
+// each version of a turn that is replaced.
 import * as z from "zod";
 import type { JsonObject } from "../../core/json.js";
 import { type Branch, type Draft, encode, hashText } from "../../log/index.js";
@@ -7,7 +8,7 @@ import { isAnswered, listReplies, nameVersion, splitTurns, type Turn } from "./c
 const MARK = z.object({
   /** A hash of its reply's id. Absent where the server gave it none. */
   reply: z.string().optional(),
-  /** It went only because an earlier turn was redone, perhaps by a tab that had never seen it. */
+  /** The turn was removed only because an earlier turn was redone, perhaps by a tab that had never seen it. */
   wasCut: z.boolean(),
 });
 
@@ -21,13 +22,13 @@ function hashReplyId({ head }: Branch, turn: Turn): string | undefined {
   return id ? hashText(head.salt, String(id)) : undefined;
 }
 
-/** The turns of `items` that have been answered, and that `others` has not in the same version. */
+/** Returns the answered turns of `items` that `others` does not have in the same version. */
 function findOwnTurns(items: readonly JsonObject[], others: readonly JsonObject[]): Turn[] {
   const shared = new Set(splitTurns(others).map(nameVersion));
   return splitTurns(items).filter((turn) => isAnswered(turn) && !shared.has(nameVersion(turn)));
 }
 
-/** Marks what `saved` has and `items` lacks. What was removed `onPurpose` never comes back. */
+/** Marks the turns that `saved` has and `items` lacks. A turn that was removed `onPurpose` never comes back. */
 export function markReplaced(
   current: Branch,
   draft: Draft,

@@ -36,7 +36,9 @@ function toParts(content: Content): JsonObject[] {
   return [withoutUndefined({ type: "file", data: content.data, mediaType: content.mediaType, providerOptions })];
 }
 
-/** Its words and files, unless it calls a tool of the caller's. */
+/**
+ * Returns the reply's text and files, or `undefined` if it calls one of the app's tools and so does not end the turn.
+ */
 function finalReply(content: readonly Content[]): FinalReply | undefined {
   if (content.some((one) => one.type === "tool-call" && !one.providerExecuted)) return undefined;
   const parts = content.flatMap(toParts);

@@ -13,14 +13,15 @@ import { findOutdated, markReplaced, wasAskedBefore } from "./replaced-turns.js"
 /** A shorter id, such as "1", may be used again in the next chat. */
 const UNIQUE_ID_CHARS = 8;
 
-/** Tells a chat from a later one with its id, by the user's first message. */
+/** Hashes the user's first message, which distinguishes this chat from a later chat with the same id. */
 function hashOpening(salt: string, items: readonly JsonObject[]): string | undefined {
   const { id, parts } = items.find(({ role }) => role === "user") ?? {};
   return parts ? hashText(salt, encode(scalarText(id).length < UNIQUE_ID_CHARS ? { id, parts } : { id })) : undefined;
 }
 
 /**
- * The thread to save `items` in, which is made if there is none.
+ * Returns the thread to save `items` in, and creates it if there is none.
+ *
  * @throws {ThreadfoldError} `not_found` if they are those of a chat that has just been deleted.
  */
 export async function openChat(
@@ -36,7 +37,8 @@ export async function openChat(
   const deleted = await findDeleted(memory, id);
   const parts = listOf(items.find(({ role }) => role === "user")?.parts).map(objectOf);
   const words = parts.flatMap(({ type, text }) => (type === "text" ? String(text) : [])).join("\n");
-  // A chat that was never saved has no id to be known by. It was deleted in its first turn, so only a reply can still come.
+  // A chat that was never saved has no message id to recognise it by. It was deleted in its first turn, so the only
+  // late save can be the one with its first reply.
   const isSameChat = deleted?.chatOpening
     ? deleted.chatOpening === hashOpening(deleted.salt, items)
     : deleted && items.at(-1)?.role === "assistant" && opensLike(deleted, words);
@@ -49,8 +51,8 @@ export async function openChat(
 }
 
 /**
- * Whether the copy's last turn was edited while its reply was on the way, as after a stop. The middleware stored the two
- * versions of its message in the order in which they were sent.
+ * Whether the copy's last turn was edited while its reply was on the way, as after a stop. The middleware stored the
+ * two versions of its message in the order in which they were sent.
  */
 async function isOvertaken({ stored, current, findSeq }: Saving, copy: readonly JsonObject[]): Promise<boolean> {
   const last = splitTurns(copy).at(-1);
@@ -76,7 +78,7 @@ async function mergeCopy(saving: Saving, copy: readonly JsonObject[]): Promise<r
   );
 }
 
-/** Merges `copy` into the saved chat, or with `replace` puts it in that one's place. */
+/** Merges `copy` into the saved chat, or with `replace` overwrites the saved chat. */
 export const saveCopy =
   (copy: readonly JsonObject[], replace: boolean) =>
   async (saving: Saving): Promise<readonly JsonObject[]> => {

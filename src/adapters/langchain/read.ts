@@ -1,4 +1,5 @@
-// LangChain's messages in the AI SDK's format, which like them serves any provider and follows that provider's rules.
+// Converts LangChain's messages to the AI SDK's format. Like LangChain's, that format works with any provider and
+// follows that provider's rules.
 
 import type { AIMessage, BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { hasCode } from "../../core/errors.js";
@@ -99,7 +100,9 @@ function toResultPart(message: ToolMessage): JsonObject {
 const isResult = (message: BaseMessage): message is ToolMessage => message.type === "tool";
 const isReply = (message: BaseMessage): message is AIMessage => message.type === "ai";
 
-/** Some providers' packages send such a call as it came, and others not at all, so its message is always written again. */
+/**
+ * Some providers' packages send such a call as it came, and others not at all, so its message is always written again.
+ */
 export const hasUnparsedCall = (message: BaseMessage): boolean =>
   isReply(message) && Boolean(message.invalid_tool_calls?.length);
 
@@ -116,7 +119,10 @@ export function toMessage(message: BaseMessage): JsonObject {
   return { role: role === "assistant" ? role : "user", content };
 }
 
-/** What the model is never sent. The graph's state still has it, so what cannot be stored is left out. */
+/**
+ * Returns the fields that the model is never sent. Fields that cannot be stored are left out, because the graph's state
+ * still has them.
+ */
 export function readMetadata(message: BaseMessage): JsonObject {
   const { id, name, additional_kwargs, response_metadata } = message;
   const artifact = isResult(message) ? message.artifact : undefined;

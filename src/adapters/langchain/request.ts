@@ -69,11 +69,14 @@ export function buildBody(request: Request, messages: readonly JsonObject[]): Js
   });
 }
 
-/** `given` are the request's messages as they went into the body. One that was not cut is handed on itself. */
+/**
+ * Builds LangChain's request from the fitted one. `given` are its messages as they went into the body. A message that
+ * was not cut is passed on as the same object.
+ */
 export function fittedRequest(request: Request, given: readonly JsonObject[], { body, history }: Fitted): Request {
   const messages = history.flatMap(({ message, index, isErased }) => {
     const original = request.messages[index];
-    // Only its blocks are used, for those that are left.
+    // The original's other fields may hold erased content, so only its content blocks are reused.
     if (isErased) return fromMessage(message, original && new HumanMessage({ content: original.content }));
     const isAsGiven = original && sameValue(message, given[index]) && !hasUnparsedCall(original);
     return isAsGiven ? original : fromMessage(message, original);

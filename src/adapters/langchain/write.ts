@@ -10,13 +10,13 @@ import { type JsonObject, listOf, objectOf, stringOf, toJsonText, without } from
 import { sameValue } from "../../core/values.js";
 import { listBlocks, toPart } from "./read.js";
 
-/** A text that was cut keeps the citations that are left to it. */
+/** A text that was cut keeps whichever citations still apply. */
 function toBlock(part: JsonObject): JsonObject {
   if (part.type !== "text") return part;
   return { ...without(part, "providerOptions"), ...objectOf(objectOf(part.providerOptions).langchain) };
 }
 
-/** A part that was not cut is the original's own block again, with its signature or cache marker. */
+/** A part that was not cut goes back to the original block, so that it keeps its signature or cache marker. */
 function toContent(content: unknown, original: BaseMessage | undefined): string | ContentBlock[] {
   if (typeof content === "string") return content;
   const known = (original ? listBlocks(original) : []).map((block) => ({ block, part: toPart(block) }));

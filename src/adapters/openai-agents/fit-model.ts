@@ -53,7 +53,10 @@ function toUsage({ inputTokens, outputTokens, inputTokensDetails, outputTokensDe
   };
 }
 
-/** The output, if it ends the run: it has a message, and nothing that the runner must answer. A session saves it instead. */
+/**
+ * Returns the output if it ends the run: it has a message, and nothing that the runner must answer. If the thread has a
+ * session, the session saves the output instead.
+ */
 function toFinalReply(thread: AnyThread, output: unknown): FinalReply | undefined {
   if (hasSession(thread)) return undefined;
   const items = listOf(output).map(objectOf);
@@ -65,7 +68,7 @@ function toFinalReply(thread: AnyThread, output: unknown): FinalReply | undefine
   return isFinal ? { message: items.map(toMessage), metadata: UNSAVED } : undefined;
 }
 
-/** A refusal comes with the first event, so that is waited for. Until then the request can be tried again. */
+/** Waits for the first event, because a provider's error arrives with it, and until then the request can be retried. */
 async function startStream(events: AsyncIterable<StreamEvent>) {
   const iterator = events[Symbol.asyncIterator]();
   return { iterator, first: await iterator.next() };
@@ -101,7 +104,7 @@ function recallTools(thread: AnyThread, router: RecallRouter): Tool[] {
   return [tool({ name, description, parameters: schema, strict: false, execute, errorFunction: null })];
 }
 
-/** With these the provider holds the history, and a request has only what is new. */
+/** Whether the provider holds the history, so that the request has only what is new and cannot be fitted. */
 const continuesOnServer = ({ previousResponseId, conversationId, input }: ModelRequest): boolean =>
   Boolean(previousResponseId || conversationId || input.length === 0);
 

@@ -11,7 +11,9 @@ import {
 } from "../../core/json.js";
 import { toBuffer } from "../../core/values.js";
 
-/** An image or a file is a URL, base64, bytes or an id, alone or in an object. A session is given bytes as a data URL. */
+/**
+ * An image or a file is a URL, base64, bytes or an id, alone or in an object. A session is given bytes as a data URL.
+ */
 function readFileSource(source: unknown): {
   readonly url?: string;
   readonly id?: unknown;
@@ -53,7 +55,7 @@ const toContent = (content: unknown): unknown =>
 const toTextParts = (parts: unknown, type: string) =>
   isList(parts) ? parts.map((part) => ({ type, text: objectOf(part).text })) : undefined;
 
-/** The runner takes the id off a call or a result before it saves one, so no message has it either. */
+/** The runner removes the id from a call or a result before saving it, so the id is left out here too. */
 export function toMessage(item: JsonObject): JsonObject {
   const { type = "message", id, callId: call_id, output } = item;
   const { callerId } = objectOf(item.caller);

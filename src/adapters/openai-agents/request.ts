@@ -41,7 +41,10 @@ function findReasoning(items: readonly JsonObject[], call: number): number | und
   return undefined;
 }
 
-/** `given` are the `items` as they went into the body. One that was not cut is handed on itself. */
+/**
+ * Builds the SDK's request from the fitted one. `given` are the `items` as they went into the body. An item that was
+ * not cut is passed on as the same object.
+ */
 export function fittedRequest(
   request: ModelRequest,
   items: readonly JsonObject[],

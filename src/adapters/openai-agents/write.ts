@@ -8,7 +8,7 @@ function fromPart(part: JsonObject): JsonObject {
   return type === "input_file" ? withoutUndefined({ type, file: file_data ?? file_url ?? { id }, filename }) : part;
 }
 
-/** A part that was not cut is the original's own again. */
+/** A part that was not cut goes back to the original part. */
 function toContent(content: unknown, original: unknown): unknown {
   if (typeof content === "string") return content;
   const known = Array.isArray(original) ? original.map(objectOf) : [];

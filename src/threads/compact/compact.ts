@@ -31,7 +31,10 @@ async function cutEnd(branch: Branch, strategy: CompactStrategy, keepRecent: num
   return strategy === "prune" && turns === 0 ? branch.tip : endOfOlderTurns(branch, turns);
 }
 
-/** The current branch, unless a side call has taken its place while the branch that ended at `tip` was being compacted. */
+/**
+ * Returns the branch to compact. That is the current branch, unless a side call became current while the branch that
+ * ended at `tip` was being compacted.
+ */
 async function findCompacted(current: Branch, tip: number, through: number): Promise<Branch> {
   if (through === 0 || (await current.has(through))) return current;
   const [last] = await current.readWithoutPieces(current.tip > 0 ? [current.tip] : []);
@@ -83,7 +86,8 @@ export function compactThread(
   const { summarizer = services.summarizer, keepRecent, focus, dryRun } = options;
   const { strategy = summarizer || focus ? "summarize" : "truncate" } = options;
   const { dailyLogs, sessions, tasks } = services;
-  // What waits on a summarizer or a workspace lets the thread's other calls go on between its steps.
+  // Work that waits for a summarizer or a workspace runs as a task, so that the thread's other calls can go on between
+  // its steps.
   const asTask = (work: (call: Compacting, signal: AbortSignal) => Promise<CompactResult>): Promise<CompactResult> =>
     tasks.run(thread, (signal) =>
       whileCompacting(

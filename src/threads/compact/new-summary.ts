@@ -17,7 +17,7 @@ export interface NewSummary extends Omit<Written, "stretches"> {
 
 type Terms = Pick<SummaryJob, "summarizer" | "focus" | "budget" | "room" | "maxChunks" | "signal">;
 
-/** Has the messages after `base`, up to the seq `through`, summarized. `undefined` if there are none. */
+/** Summarizes the messages after `base`, up to the seq `through`. Returns `undefined` if there are none. */
 export async function writeSummary(
   services: Services,
   branch: Branch,
@@ -49,13 +49,16 @@ export async function writeSummary(
   return { ...rest, record, handle: rangeHandle(record.from, record.to) };
 }
 
-/** Tells of a failure, unless it is only that the thread has gone or the memory was closed. */
+/** Emits a failure event, unless the thread was deleted or the memory was closed. */
 export function reportFailure(services: Services, thread: string, error: unknown, signal?: AbortSignal): void {
   if (error instanceof ThreadfoldError && !hasCode(error, "not_found") && !signal?.aborted)
     services.emit({ type: "failure", thread, error });
 }
 
-/** Tells of a summary that is stored, and copies its new stretches to the daily log. Gives whether the copy was written. */
+/**
+ * Emits the event for a stored summary, and copies its new parts to the daily log. Returns whether the copy was
+ * written.
+ */
 export async function publishSummary(
   services: Services,
   log: Log,

@@ -64,14 +64,17 @@ export function toResult(planned: ThreadRequest | undefined): CompactResult {
   };
 }
 
-/** One call of `compact`, on the thread as it stood when its turn came. */
+/** One call of `compact`, with the thread as it was when the call reached the front of its queue. */
 export interface Compacting {
   readonly branch: Branch;
   /** The last message that may be cut. */
   readonly through: number;
   /** What `manual` would do. It is a dry run. */
   preview(manual: ManualCompaction): Promise<ThreadRequest>;
-  /** Stores the compaction, unless `seq` has been abandoned. `makeOptions` is called again if another writer comes first. */
+  /**
+   * Stores the compaction, unless `seq` has been abandoned. `makeOptions` is called again if another writer comes
+   * first.
+   */
   apply(
     seq: number,
     makeOptions: (branch: Branch) => RequestOptions | Promise<RequestOptions>,

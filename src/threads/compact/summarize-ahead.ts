@@ -16,10 +16,13 @@ import { type NewSummary, publishSummary, reportFailure, writeSummary } from "./
 /** Less than this share of the room is not worth a call. */
 const LEAST_SHARE = 0.1;
 
-/** In one process. A thread that finds them all taken asks again at its next request. */
+/**
+ * The most background summaries at once in one process. A thread that finds no free slot tries again at its next
+ * request.
+ */
 const MAX_IN_FLIGHT = 8;
 
-/** For one summary. A longer backlog is worked off over the next ones. */
+/** The most chunks in one summary. Later summaries work off a longer backlog. */
 const MAX_CHUNKS = 4;
 
 /** After a failure, this many messages pass before the next try. It doubles with each failure in a row. */
@@ -48,12 +51,15 @@ function isWorthwhile(
 }
 
 interface Claim {
-  /** As it was then, with this claim in its head. */
+  /** The branch when it was claimed, with this claim in its head. */
   readonly branch: Branch;
   readonly base: Numbered<SummaryRecord> | undefined;
 }
 
-/** Takes the work on the branch that passes through `tip` for this process. `undefined` if there is none to take. */
+/**
+ * Claims, for this process, the summary of the branch that passes through `tip`. Returns `undefined` if none is needed
+ * or another process has claimed it.
+ */
 function claim({ log, tip }: Branch, through: number, planned: ThreadRequest): Promise<Claim | undefined> {
   return log.commit(async (draft) => {
     const { head } = draft;
@@ -65,7 +71,10 @@ function claim({ log, tip }: Branch, through: number, planned: ThreadRequest): P
   });
 }
 
-/** Gives up the claim, and stores `summary` unless a restore or another summary has overtaken it. Returns whether it did. */
+/**
+ * Gives up the claim, and stores `summary` unless a restore or another summary has overtaken it. Returns whether it
+ * did.
+ */
 function release({ branch: claimed }: Claim, summary: NewSummary | undefined): Promise<boolean> {
   const { log } = claimed;
   return log.commit(async (draft) => {
@@ -117,7 +126,9 @@ async function run(
   if ((await release(claimed, summary)) && summary) await publishSummary(services, log, summary);
 }
 
-/** After a request: begins a summary of what the next compaction will fold, if that is near. It never waits or throws. */
+/**
+ * After a request: begins a summary of what the next compaction will fold, if that is near. It never waits or throws.
+ */
 export function summarizeAhead(services: Services, branch: Branch, planned: ThreadRequest): void {
   const { head, log } = branch;
   const { summarizer, tasks } = services;

@@ -48,7 +48,7 @@ export class BranchSource implements RecallSource {
     return seqs.flatMap((seq) => this.#read.get(seq)?.message ?? []);
   }
 
-  /** Its message must have been read. */
+  /** The passage's message must have been loaded with `read`. */
   quote({ source, passage }: Chosen): (Quotation & Read & { readonly passage: PassageRecord }) | undefined {
     const [read, { id, life, epoch }] = [this.#read.get(passage.seq), this.branch.head];
     const thread = source > 0 ? { id, life } : undefined;

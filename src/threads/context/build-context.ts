@@ -63,7 +63,9 @@ export async function previewContext(
   });
 }
 
-/** Builds the request for `branch`, and records there what that decided. `undefined` means that it must be tried again. */
+/**
+ * Builds the request for `branch`, and records there what that decided. `undefined` means that it must be tried again.
+ */
 export async function buildContext(
   cache: ContextCache,
   branch: Branch,

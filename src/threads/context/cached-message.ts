@@ -11,9 +11,12 @@ import { type Entry, readEntry } from "../../request/entries.js";
 /** The memory that a message's parsed form, token counts and plan take, beyond its text, in characters. */
 const OVERHEAD_CHARS = 1000;
 
-/** One message as this process holds it: with none, some or all of its pieces. */
+/**
+ * A message in this process's cache. Its large values (pieces) are stored separately, so it may hold none, some or all
+ * of them.
+ */
 export class CachedMessage {
-  /** With a placeholder for every piece. */
+  /** The record as it is stored, with a placeholder for every piece. */
   readonly stored: MessageRecord;
   /** The `prompt` record that it was read from, if it is a system message that has been replaced. */
   readonly prompt: number | undefined;
@@ -23,7 +26,7 @@ export class CachedMessage {
   /** The checkpoint under which its pieces were found to be needed. */
   readonly loadedFor: Checkpoint | undefined;
   readonly chars: number;
-  /** What is stored of its clip on arrival. It is `null` where nothing is, and absent until that has been looked up. */
+  /** The stored result of clipping it on arrival: `null` if there is none, and absent until it has been looked up. */
   clip?: { readonly key: string; readonly cuts: readonly StoredCut[] } | null;
   #reading?: { readonly key: string; readonly message: JsonObject; readonly entry: Entry };
 
@@ -45,7 +48,10 @@ export class CachedMessage {
     return this.stored.seq;
   }
 
-  /** Reads it for the destination that `key` names, only once. `message` is the caller's own spelling, where there is one. */
+  /**
+   * Parses the message for the destination that `key` names, and caches the result. `message` is the form in which the
+   * caller resent it, if any.
+   */
   toEntry(log: Log, destination: Destination, key: string, message = this.record.message): Entry {
     const known = this.#reading;
     if (known?.key === key && sameValue(known.message, message)) return known.entry;

@@ -1,4 +1,5 @@
-// What a caller brought to one request, as far as it must be recorded for that request to be built again.
+// A request's "terms" are the inputs that came from the caller and not from the log. They are recorded so that the
+// request can be rebuilt.
 import { isList, isObject, type JsonObject } from "../../core/json.js";
 import { oncePer } from "../../core/once.js";
 import { sameValue } from "../../core/values.js";

@@ -13,13 +13,16 @@ import { findersFor } from "../finder.js";
 import { BranchSource } from "./branch-source.js";
 import { type Recalled, recallNothing, rememberBlock } from "./recalled-blocks.js";
 
-/** Each is searched on every turn, so a project's older threads are left to `memory.search`. */
+/** The most other threads to search on each turn. A project's older threads are left to `memory.search`. */
 const MAX_OTHER_THREADS = 200;
 
-/** After this, words alone answer, and the next turns do not wait at all. */
+/**
+ * How long a turn waits for the embedder. After a timeout, keyword search answers alone, and the next turns do not
+ * wait.
+ */
 const EMBEDDER_WAIT_MS = 250;
 
-/** A handle, a speaker and a date, and for another thread the words around its id. */
+/** The tokens in a passage's label: a handle, a speaker and a date, and for another thread the words around its id. */
 const LABEL_TOKENS = { own: 13, other: 18 };
 
 export interface Choosing {
@@ -42,7 +45,10 @@ async function listOthers({ branch, isDryRun }: Choosing): Promise<BranchSource[
   return (await Promise.all(branches.map(toSource))).flat();
 }
 
-/** Chooses for each message that waits for its reply and has no choice yet. One with nothing to search is left out. */
+/**
+ * Chooses passages for each user message that has neither a reply nor a recorded choice yet. It skips a message with
+ * nothing to search for.
+ */
 export async function chooseRecalled(
   built: BuiltRequest,
   known: readonly Recalled[],

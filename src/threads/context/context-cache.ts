@@ -6,7 +6,7 @@ import type { Checkpoint } from "../../request/checkpoint-record.js";
 import { EMPTY_MEMO } from "../../request/state.js";
 import { CachedMessage } from "./cached-message.js";
 
-/** What a ledger weighs for each token of the room that it was made for. */
+/** A ledger's size in memory, in characters, for each token of the room that it was made for. */
 const LEDGER_CHARS_PER_TOKEN = 30;
 
 /** Enough for a main history, its side calls and a few subagents to take turns. */
@@ -17,10 +17,15 @@ export class BranchCache {
   /** The tip for which it was last used. */
   tip = 0;
   messages: ReadonlyMap<number, CachedMessage> = new Map();
-  /** The size of its messages that have no pieces, and the others, which are counted once however many branches hold them. */
+  /**
+   * The size of its messages that have no pieces, and the others, which are counted once however many branches hold
+   * them.
+   */
   size: { readonly smallChars: number; readonly large: readonly CachedMessage[] } = { smallChars: 0, large: [] };
   checkpoint?: LoadedCheckpoint;
-  /** The checkpoint with the pinned messages brought back. `key` names them, and the model that they were counted for. */
+  /**
+   * The checkpoint with the pinned messages brought back. `key` names them, and the model that they were counted for.
+   */
   pinned?: { readonly base: Checkpoint; readonly key: string; readonly record: Checkpoint };
   /** What has been recalled at the place that `key` names. */
   choices?: { readonly key: string; readonly list: readonly RecallChoice[] };
@@ -29,7 +34,10 @@ export class BranchCache {
   memo = EMPTY_MEMO;
   lastCompaction?: Compaction;
 
-  /** Holds these messages, and lets go of all others. A reply at their end is not held while it may still be respelt. */
+  /**
+   * Caches these messages and drops all others. A final reply is not cached while the client may still resend it in
+   * another form.
+   */
   hold(messages: readonly CachedMessage[]): void {
     const [bySeq, large]: [Map<number, CachedMessage>, CachedMessage[]] = [new Map(), []];
     let smallChars = 0;

@@ -13,7 +13,7 @@ import type { RequestOptions } from "./request-options.js";
 export interface PastRequest {
   /** The seq at which the reply begins. */
   readonly reply: number;
-  /** It ends with the request's last message. */
+  /** The branch as it was then, ending with the request's last message. */
   readonly branch: Branch;
   readonly options: RequestOptions;
   /** Absent where no request was recorded. */

@@ -28,7 +28,10 @@ import { findMeter, type ResolvedOptions } from "./thread-settings.js";
 export interface ThreadRequest extends BuiltRequest {
   /** The messages that it was built from. Their large values may be placeholders. */
   readonly records: readonly MessageRecord[];
-  /** The most that the provider's likely count was above ours, before any compaction that was made for this request. */
+  /**
+   * The most by which the provider's estimated count exceeded ours, before any compaction that was made for this
+   * request.
+   */
   readonly driftBefore: number;
   /** Present if the caller asked for a compaction. `after` is `before` where it cut nothing. */
   readonly manual?: { readonly before: PlanState; readonly after: PlanState; readonly tokensBefore: number };
@@ -54,8 +57,8 @@ async function loadCheckpoint(cache: ContextCache, ofBranch: BranchCache, option
 }
 
 /**
- * Builds a branch's request, and hands each compaction that it makes to `onCompaction`. It writes nothing. The request is
- * always built by replaying the newest checkpoint, even one just made, so every process builds the same.
+ * Builds a branch's request, and hands each compaction that it makes to `onCompaction`. It writes nothing. The request
+ * is always built by replaying the newest checkpoint, even one just made, so every process builds the same.
  */
 export async function planRequest(
   cache: ContextCache,
@@ -123,7 +126,7 @@ export async function planRequest(
     );
     const { before, settings } = await startCut(built);
     const maxTokens = Math.max(checkpoint.tokensAfter - before.tokens, checkpoint.erased.digestChars / 3);
-    // It is set against the context as it was last sent, with its old digest.
+    // The new checkpoint is measured against the context as it was last sent, with its old digest.
     const sent = { ...built, plan: { ...built.plan, tokens: checkpoint.tokensAfter } };
     await record("erasure", sent, rewriteDigest(before, Math.ceil(maxTokens), settings), settings);
   }
@@ -181,7 +184,10 @@ export async function planRequest(
   }
 }
 
-/** The first cut leaves seams and changes the count. From the second on, each must leave the request smaller. */
+/**
+ * The first compaction can add tokens where it joins what is left. From the second on, each must make the request
+ * smaller, or planning would never end.
+ */
 function checkProgress({ plan, history, room, tokens }: DueCompaction, sizes: number[], budget: number): void {
   if (sizes.push(tokens) > 2 && tokens >= (sizes.at(-2) ?? 0))
     throw contextTooLarge(plan, { ...history.settings, room }, budget);

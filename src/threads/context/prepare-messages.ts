@@ -23,6 +23,6 @@ export async function prepareRecords(
   return prepareHistory(resolved, { memo: EMPTY_MEMO, decisions: { checkpoint } }, settings);
 }
 
-/** The same for messages that it reads whole. */
+/** Reads the messages `seqs` whole, and makes them ready for the planner. */
 export const prepareMessages = async (options: ResolvedOptions, seqs: readonly number[], checkpoint?: Checkpoint) =>
   prepareRecords(options, await options.branch.read(seqs), checkpoint);

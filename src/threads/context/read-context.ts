@@ -1,5 +1,5 @@
-// A turn reads what it sends. A message that has been cut or folded is read with placeholders for its pieces, and a piece is
-// fetched only if the request turns out to depend on it.
+// A turn reads what it sends. A message that has been cut or folded is read with placeholders for its pieces, and a
+// piece is fetched only if the request turns out to depend on it.
 
 import { groupBy } from "../../core/group-by.js";
 import { parseHandle } from "../../core/handles.js";
@@ -22,7 +22,10 @@ import { CachedMessage } from "./cached-message.js";
 import type { BranchCache, ContextCache } from "./context-cache.js";
 import { findSettings, type ResolvedOptions } from "./thread-settings.js";
 
-/** A message with more than this is let go once it has been cut. A smaller one is cheaper to keep than to read again. */
+/**
+ * Once a message larger than this has been cut, its pieces are dropped from the cache. A smaller message is cheaper to
+ * keep than to read again.
+ */
 const MAX_KEPT_CHARS = 2 ** 18;
 
 const cutSeqs = oncePer(
@@ -35,7 +38,10 @@ const isHeavy = ({ stored, record, missing, chars }: CachedMessage): boolean =>
     (keys, index) => !missing.includes(index) && (chars > MAX_KEPT_CHARS || isFile(valueAt(record.message, keys))),
   ) === true;
 
-/** The pieces that `built` sends or counted by their placeholders, and with `needsText` all but images and recordings. */
+/**
+ * Lists the pieces that must be loaded: those whose placeholders `built` would send or has counted, and with
+ * `needsText` every piece but images and audio.
+ */
 function findNeededPieces(
   { history, plan }: BuiltRequest | DueCompaction,
   partial: readonly CachedMessage[],

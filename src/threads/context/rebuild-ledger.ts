@@ -29,7 +29,10 @@ async function replayFold(
   return recordFolded(ledger, readerOf({ ...state, ledger }, settings)(), originalsOf(gone, settings), settings);
 }
 
-/** The ledger as it stood after the branch's newest checkpoint: the last one that is stored, and all that was folded since. */
+/**
+ * The ledger as it stood after the branch's newest checkpoint: the last one that is stored, and all that was folded
+ * since.
+ */
 export async function loadLedger(options: ResolvedOptions): Promise<Ledger> {
   const { log } = options.branch;
   const lacking: number[] = [];

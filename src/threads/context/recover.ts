@@ -14,7 +14,10 @@ import type { RequestOptions } from "./request-options.js";
 const findRecovery = (place: Place): Place["recovery"] =>
   place.recovery?.seq === tipAt(place) ? place.recovery : undefined;
 
-/** Cutting did not help, so the fault is elsewhere. The branch is not left with a stub of its context and a tiny budget. */
+/**
+ * Undoes a recovery that did not help, so that the branch is not left with a tiny context and budget for a fault that
+ * lies elsewhere.
+ */
 export async function undoRecovery(log: Log, seq: number): Promise<void> {
   await log.commit((draft) =>
     changeForRequest(log, draft, seq, () => {

@@ -11,7 +11,7 @@ import type { Body } from "../writes/body.js";
 /** A compaction that the caller asks for. */
 export interface ManualCompaction {
   readonly cause: Checkpoint["cause"];
-  /** Takes the place of the branch's newest. */
+  /** A summary to use instead of the branch's newest one. */
   readonly summary?: SummaryRecord;
   /** By default it is made before any compaction for an overflow, which may then not be needed. */
   readonly followsOverflow?: boolean;
@@ -23,25 +23,28 @@ export interface ManualCompaction {
 export interface RequestOptions {
   /** Replaces the branch's body. `null` asks for a bare array, and leaves that body alone. */
   readonly body?: Body | null;
-  /** Is used for the branch's body if it is stored as the same, because it has the SDK's live objects. */
+  /** Replaces the stored body if the two match, because this one still has the SDK's live objects and credentials. */
   readonly liveBody?: Body;
   /** Text, or messages, to send last. */
   readonly tail?: string | readonly Incoming[];
-  /** Present for a resent history: each message as the caller spelt it this time, with its cache markers where they now are. */
+  /**
+   * Present for a resent history. Returns a message in the form that the caller sent this time, with its current cache
+   * markers.
+   */
   resent?(seq: number): JsonObject | undefined;
   /** The budget of a thread that has none and whose model's window is not known, until an overflow sets one. */
   readonly fallbackBudget?: number;
   readonly manual?: ManualCompaction;
-  /** It will go to a provider, so its terms are recorded. */
+  /** The request will go to a provider, so what is needed to rebuild it is recorded. */
   readonly isSent?: boolean;
-  /** It repeats a past request, so nothing more is recalled, and the thinking that was sent stays. */
+  /** The request repeats a past one, so nothing new is recalled, and the thinking that was sent stays. */
   readonly isRepeat?: boolean;
-  /** Gives a stored message the spelling that it had in that request. */
+  /** Returns a stored message in the form that it had in the past request. */
   respell?(record: MessageRecord, format: Format): JsonObject;
   /** The caller will look at the text that was cut, so it must be read. */
   readonly readsCutText?: boolean;
   /** Adds whatever must be stored in the same step as the request's compactions. */
   record?(draft: Draft): void;
-  /** Is told of each compaction: once it is stored, or in a dry run once it is planned. */
+  /** Called for each compaction once it is stored, or in a dry run once it is planned. */
   onCompaction?(checkpoint: Checkpoint): void;
 }

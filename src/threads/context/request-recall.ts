@@ -5,7 +5,9 @@ import type { BuiltRequest } from "../../request/build-request.js";
 import { type Choosing, chooseRecalled } from "./choose-recalled.js";
 import { listLosses, type Recalled, recallNothing } from "./recalled-blocks.js";
 
-/** What is recalled in one request while it is planned: what its branch has recorded, and what is chosen for a new turn. */
+/**
+ * What is recalled in one request while it is planned: what its branch has recorded, and what is chosen for a new turn.
+ */
 export class RequestRecall {
   readonly #choosing: Omit<Choosing, "mustFit">;
   #recorded: readonly Recalled[];
@@ -38,7 +40,10 @@ export class RequestRecall {
     return this.hasFreshBlock;
   }
 
-  /** A new block may bring on one compaction, and never a second. Returns whether it had to give way. */
+  /**
+   * A newly recalled block may cause one compaction, but never a second. This drops such blocks instead, and returns
+   * whether there were any.
+   */
   dropFreshBlocks(): boolean {
     if (!this.#hasCompactedAtEnd || !this.hasFreshBlock) return false;
     this.#fresh = this.#fresh?.map(({ choice }) => recallNothing(choice.seq));
@@ -56,8 +61,8 @@ export class RequestRecall {
   }
 
   /**
-   * All of the choices, if they must be recorded. That nothing matched need not be, where every process would find the
-   * same: in the thread's own words, with a whole block's room.
+   * Returns all of the choices if they must be recorded. A search that found nothing need not be recorded if every
+   * process would get the same result, which `isRepeatable` says: it used only keywords, in this thread alone.
    */
   listUnrecorded(isRepeatable: boolean): RecallChoice[] | undefined {
     const fresh = this.#fresh ?? [];

@@ -21,7 +21,7 @@ const CHARS_PER_TOKEN = 4;
 /** Fewer messages are quick enough to plan. */
 const MIN_BATCH_MESSAGES = 256;
 
-/** These bound a batch's memory, and its hold on the event loop. */
+/** These limit a batch's memory, and how long it blocks the event loop. */
 const MAX_BATCH_MESSAGES = 2048;
 const MAX_BATCH_CHARS = 4_000_000;
 const MESSAGES_AT_ONCE = 64;
@@ -49,7 +49,7 @@ export async function findSkimEnd(branch: Branch, checkpoint: Checkpoint | undef
 }
 
 /**
- * The context after `checkpoint`, with the next batch added and nothing of that cut. It reaches the seq `end` at most.
+ * Returns the context after `checkpoint` with the next batch added uncut, up to the seq `end` at most. Returns
  * `undefined` if there is too little left to skim.
  */
 export async function readBatchToSkim(

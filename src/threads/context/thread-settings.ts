@@ -26,7 +26,7 @@ import type { RequestOptions } from "./request-options.js";
 
 /** The options of a request, completed from its branch. */
 export interface ResolvedOptions extends RequestOptions {
-  /** As it will be once a new body is stored. */
+  /** The branch as it will be once any new body is stored. */
   readonly branch: Branch;
   readonly format: Format;
   readonly model: string | undefined;

@@ -38,7 +38,7 @@ const MAX_LISTED = 20;
 
 const quoteProject = (project: string): string => JSON.stringify(abbreviate(project, 300));
 
-/** One of another project is missing like any other, even if it cannot be read. */
+/** A thread in another project is reported as missing, even if it cannot be read. */
 async function openNamed({ memory, project }: RecallScope, given: string): Promise<Branch> {
   const thread = await findThread(memory, given, { project });
   if (thread) return accessThread(thread).read((branch) => branch);
@@ -48,7 +48,10 @@ async function openNamed({ memory, project }: RecallScope, given: string): Promi
   );
 }
 
-/** The caller may be reading another's thread. Its own has just sent a request, so it is likely to be the `latest`. */
+/**
+ * Returns a page size that suits both the thread being read and the caller's own. The caller's thread has just sent a
+ * request, so it is probably the `latest`.
+ */
 async function findSharedSize(finder: Finder, read: Branch, latest: Branch, maxBytes: number): Promise<PageSize> {
   const size = await findPageSize(read);
   const callers = latest.log === read.log ? size : await finder.skipIfGone(latest.log.id, () => findPageSize(latest));

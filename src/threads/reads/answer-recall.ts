@@ -34,7 +34,7 @@ export async function answerRecall({ branch, options, search }: RecallSource, in
       );
     return query ? writeHits(await search(checkQuery(query)), await findPageSize(branch, options)) : heading(USAGE);
   } catch (error) {
-    // A thread that has gone is the program's business, and reading its head throws that again.
+    // A deleted thread is an error for the program and not for the model. Reading the head throws it again.
     if (hasCode(error, "not_found")) await branch.log.head();
     if (isMistake(error)) return heading(messageOf(error));
     throw error;

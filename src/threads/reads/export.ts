@@ -18,7 +18,7 @@ interface Exported {
 export async function exportBranch(branch: Branch): Promise<Exported> {
   const route = findThreadRoute(await resolveOptions(branch), false);
   const { codec } = route.destination;
-  // An earlier release stored them.
+  // An earlier release stored credentials in the body.
   const body = withoutCredentials(route.destination.body ?? {});
   const omissions = [...route.omissions];
   const history = (await queryMessages(branch, {})).flatMap(({ seq, format, message }) =>

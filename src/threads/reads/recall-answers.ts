@@ -22,7 +22,10 @@ export interface PageSize {
   readonly count: CountText;
 }
 
-/** Within the share of the room that a compaction keeps word for word, so that a page is not clipped in its turn. */
+/**
+ * A page's share of the room. It is within the share that a compaction keeps word for word, so that the page is not
+ * clipped itself.
+ */
 const PAGE_SHARE = 0.2;
 const MAX_PAGE_TOKENS = 4000;
 const MIN_TEXT_TOKENS = 20;
@@ -78,7 +81,9 @@ export async function writePage(named: Named, { handle, offset, thread }: Page, 
   return title + text + (nextOffset === undefined ? "" : footer(nextOffset));
 }
 
-/** As many of `lines` as fit under the heading for that many, and at least one. */
+/**
+ * Returns a heading and as many of `lines` as fit in a page, but at least one. `title` gets the number of lines shown.
+ */
 export function writeList(title: (shown: number) => string, lines: readonly string[], size: PageSize): string {
   const list = (shown: number): string => [heading(title(shown)), ...lines.slice(0, shown)].join("\n");
   let shown = lines.length;

@@ -62,7 +62,7 @@ const toFile = ({ kind, mediaType, filename, data, url }: MediaPart): RecalledFi
   ...(data === undefined ? url && { url } : { data }),
 });
 
-/** The original that `handle` has `named`. A range is read only as far as the page goes. */
+/** Returns one page of the text that `handle` names. A range is read only as far as the page goes. */
 export async function recall(
   named: Named,
   handle: string,

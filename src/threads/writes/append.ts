@@ -42,7 +42,7 @@ function perMessage<T, U>(given: T | readonly T[], name: string, count: number, 
   );
 }
 
-/** Takes what `append` was given, at the moment of the call. */
+/** Copies and checks the arguments of `append` at the moment of the call, because the caller may change them later. */
 export function readAppended(input: unknown, { format, at, pinned, metadata, usage }: AppendOptions): Batch {
   const batch = readBatch(input, format);
   const { length } = batch.messages;
@@ -64,7 +64,9 @@ export function readAppended(input: unknown, { format, at, pinned, metadata, usa
   return { ...batch, messages, usage: usage ? checkUsage(usage) : batch.usage && copyField(batch.usage, "usage") };
 }
 
-/** The last message of the request that gave the newest reply. `before` is the branch that `batch` is about to follow. */
+/**
+ * The last message of the request that gave the newest reply. `before` is the branch that `batch` is about to follow.
+ */
 async function findRequestEnd(before: Branch, { messages }: Batch): Promise<number> {
   const lastSeq = newestSeq(before.head);
   async function* newestFirst(): AsyncGenerator<Message> {
@@ -123,7 +125,10 @@ async function findKey(branch: Branch, key: string): Promise<Appended | undefine
   return (await branch.has(Number(seq))) ? { seq: Number(seq), version: Number(version) } : undefined;
 }
 
-/** The last seq of a reply that follows its request already: a later request has brought it, or it was given before. */
+/**
+ * If this reply is already stored after its request, returns its last seq. That happens when a later request's history
+ * included it, or it was appended before.
+ */
 async function findStoredReply(
   { log }: Session,
   { head, tip, place }: Draft,
@@ -156,7 +161,7 @@ export function append(
   request?: RequestId,
 ): Promise<Appended> {
   const { log } = session;
-  // A stored message cannot take these.
+  // A message that is already stored cannot be given a pin, metadata or a time.
   const isBare = batch.messages.every(({ pinned, metadata, at }) => !pinned && !metadata && at === undefined);
   return log.commit(async (draft) => {
     // On the current branch, an append always adds.
@@ -189,7 +194,8 @@ export async function appendReply(session: Session, batch: Batch, request: Reque
   await log.commit(async (draft) => {
     let storedSeq = await findStoredReply(session, draft, request, batch);
     if (storedSeq && request.seq === draft.tip) {
-      // It was regenerated, and the current branch must end with it. A copy with other metadata is not the same message.
+      // It was regenerated, and the current branch must end with it. A copy with other metadata is not the same
+      // message.
       const { metadata } = await log.readOne("message", storedSeq);
       if (sameValue(metadata, batch.messages.at(-1)?.metadata)) await rewindTo(log, draft, storedSeq);
       else storedSeq = undefined;

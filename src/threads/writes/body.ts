@@ -20,13 +20,15 @@ export interface Body {
   readonly fields: JsonObject;
   /** What is stored. */
   readonly content: BodyContent;
-  /** Two bodies are the same if this is. */
+  /** The stored content as text, for comparing two bodies. */
   readonly text: string;
 }
 
 export const bodyText = oncePer(({ model, body }: BodyContent): string => encode({ model, body }));
 
-/** Checks a body that the caller gave. `threadFormat` is the thread's, if it has one yet. `storable` may leave out more. */
+/**
+ * Checks a body that the caller gave. `threadFormat` is the thread's, if it has one yet. `storable` may leave out more.
+ */
 export function readBody(fields: JsonObject, threadFormat: Format | undefined, storable = fields): Body {
   const format = threadFormat ?? signOf(fields);
   const codec = CODECS[format ?? detectFormat(fields)];
@@ -50,10 +52,10 @@ export function readBody(fields: JsonObject, threadFormat: Format | undefined, s
   return { fields, content, text: bodyText(content) };
 }
 
-/** A body that has been stored, as one that is given. */
+/** Converts a stored body to the shape of one that a caller passed. */
 export const toBody = (content: BodyContent): Body => ({ fields: content.body, content, text: bodyText(content) });
 
-/** `live`, if the thread's body is still that one. `update` may have written another model into it since. */
+/** Returns `live` if it still matches the stored body, allowing for a model that `update` has changed since. */
 export function matchLiveBody(live: Body | undefined, stored: BodyContent | undefined): Body | undefined {
   if (!live || !stored) return undefined;
   if (live.text === bodyText(stored)) return live;
@@ -68,7 +70,7 @@ export function reviveBody({ body }: BodyContent, format: Format): JsonObject {
   return CODECS[format].fromRest?.(fields) ?? fields;
 }
 
-/** `given`, with the erased form of any field, or item of one, that a client is sending again as it was. */
+/** If a client resends a field or list item that has since been erased, replaces it with its erased form. */
 export async function withoutErased({ log, head }: Branch, given: Body): Promise<Body> {
   const erased = (await log.erasures(head))?.fields;
   let { fields, content } = given;

@@ -42,7 +42,7 @@ async function findShared(current: Branch, messages: readonly Incoming[], known:
   return findSharedPath(current, paths);
 }
 
-/** Those with something erased that are not on the path to `seq`, the newest first. */
+/** Returns the messages with erased content that are not on the path to `seq`, newest first. */
 async function listErasedElsewhere(current: Branch, seq: number): Promise<MessageRecord[]> {
   const indexOf = await (await branchAt(current, seq)).indexFinder();
   const seqs = Array.from({ length: newestSeq(current.head) }, (_, at) => at + 1).filter((one) => indexOf(one) < 0);
@@ -51,8 +51,9 @@ async function listErasedElsewhere(current: Branch, seq: number): Promise<Messag
 }
 
 /**
- * A path leads to a message's erased form only while the log spells it, and all before it, the same. A reply may have grown
- * since, so past the shared part an erased message is known by its time and role, and stays as it is stored.
+ * Matches an imported history against the thread. An erased message is recognised by its path hash only while the
+ * imported log has it, and everything before it, unchanged. A reply may have grown since, so past the shared prefix an
+ * erased message is recognised by its time and role, and keeps its stored form.
  */
 async function match(current: Branch, given: readonly Incoming[]): Promise<Match> {
   const shared = await findShared(current, given, knownPaths);
@@ -66,7 +67,7 @@ async function match(current: Branch, given: readonly Incoming[]): Promise<Match
   return { messages, shared: await findShared(current, messages, new WeakMap()) };
 }
 
-/** An id may be given by mistake, and another conversation must not take its thread's place. */
+/** An id may be reused by mistake, and another conversation must not overwrite its thread. */
 function checkSameConversation({ head, count, tip }: Branch, { messages, shared }: Match, source: ImportSource): void {
   const isSameSession = source.session !== undefined && source.session === head.imported?.session;
   const goesOn = shared.seq === tip && shared.count === count;

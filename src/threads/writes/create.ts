@@ -17,7 +17,8 @@ export interface NewThread {
 export function newThread(id: string, options: ThreadOptions<unknown>, defaults: ThreadDefaults = {}): NewThread {
   const { policy = defaults.policy, ttlSeconds = defaults.ttlSeconds } = options;
   const draft = draftThread(id, options.project, readSettings({ ...options, policy, ttlSeconds }, defaults));
-  // Its parent's life is filled in when it is stored.
+  // The parent's `life`, which tells it from an earlier thread with the same id, is filled in when this thread is
+  // stored.
   if (options.parent !== undefined) draft.set({ parent: { id: options.parent, life: "" } });
   const body =
     options.body === undefined ? undefined : readBody({ ...expectObject(options.body, "body") }, options.format);

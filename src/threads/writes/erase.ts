@@ -78,7 +78,7 @@ async function erase(
   thread: Identity,
   asked: EraseTarget,
 ): Promise<Erased & { head: Head }> {
-  // It has a log of its own, because the session's ends with the epoch.
+  // This opens its own `Log`, because the erasure starts a new epoch, which invalidates the session's.
   const log = new Log(store, thread);
   const current = await currentBranch(log);
   const target = typeof asked === "string" ? await findMessages(current, asked) : asked;
@@ -113,7 +113,7 @@ function eraseInTurn(services: Services, thread: Identity, asked: EraseTarget): 
     .run(thread, () => erase(services, thread, asked))
     .finally(() => sessions.forget((id) => id === thread.id))
     .then((erased) => {
-      // The index has gone too, and the next turn would have to wait for all of it.
+      // The erasure dropped the index. Rebuild it now, so that the next turn does not have to wait for all of it.
       sessions.follow({ head: erased.head, after: 0, chars: 0 });
       return erased;
     });

@@ -20,7 +20,10 @@ export type ImportSource = Omit<NonNullable<Head["imported"]>, "tip">;
 
 export const checkThreadOptions = (options: ThreadOptions): void => checkOptions(options, SCHEMAS.thread);
 
-/** A new thread with its first messages, checked as by `createThread` and `append`, for `addThread` to store in one write. */
+/**
+ * A new thread with its first messages, checked as by `createThread` and `append`, for `addThread` to store in one
+ * write.
+ */
 export function draftImport(
   options: ThreadOptions,
   { messages, compactions = [] }: ImportedHistory,

@@ -20,7 +20,7 @@ import type { Session } from "../sessions.js";
 import { withStamp } from "./stamp-reply.js";
 import { addUsage } from "./usage.js";
 
-/** A reply as its provider sent it, on its way to a client that will resend it in a spelling of its own. */
+/** A reply as its provider sent it, on its way through the proxy to a client that will resend it in its own form. */
 export interface PassingReply {
   readonly messages: readonly JsonObject[];
   readonly format: Format;
@@ -37,7 +37,7 @@ export interface AnsweredRequest extends RequestId {
 const saysSomething = (part: Part): boolean =>
   part.type === "text" ? part.text.trim() !== "" : part.type !== "reasoning";
 
-/** Whether the client's next request has overtaken the reply, and brought it in another spelling. */
+/** Whether the client's next request arrived first, and already stored this reply in the client's form. */
 async function isResentAlready(current: Branch, request: AnsweredRequest, gist: readonly string[]): Promise<boolean> {
   const newest = newestSeq(current.head);
   const since = listSeqs([[1, newest]], Math.max(request.lastSeq, newest - PAGE_SIZE), PAGE_SIZE);
@@ -52,7 +52,10 @@ async function isResentAlready(current: Branch, request: AnsweredRequest, gist: 
   return false;
 }
 
-/** The last seq of the very same reply to the request whose path has `hash`, unless only that one was cut off. */
+/**
+ * If an identical reply is stored after the request whose path has `hash`, returns its last seq. A stored reply that
+ * was cut off does not match a complete one.
+ */
 async function findSame({ log, head }: Branch, hash: string, messages: readonly Incoming[], cutOff?: CutOff) {
   const hashing = { salt: head.salt, erasures: await log.erasures(head) };
   const end = hashPaths(hashing, { hash, count: 1, promptLength: 0 }, messages).at(-1);
@@ -60,7 +63,9 @@ async function findSame({ log, head }: Branch, hash: string, messages: readonly 
   return seq > 0 && (cutOff || !(await log.readOne("message", seq)).metadata?.cutOff) ? seq : undefined;
 }
 
-/** Stores a reply after its request, with its usage, in one write. One with nothing but reasoning stores only the usage. */
+/**
+ * Stores a reply after its request, with its usage, in one write. One with nothing but reasoning stores only the usage.
+ */
 export async function storePassedReply(session: Session, reply: PassingReply, request: AnsweredRequest): Promise<void> {
   const { log } = session;
   const { format, cutOff } = reply;

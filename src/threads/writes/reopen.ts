@@ -9,8 +9,9 @@ import { resolveOptions } from "../context/thread-settings.js";
 import { type Body, readBody, withoutErased } from "./body.js";
 
 /**
- * Gives a thread that exists what `openThread` was given, and returns its body. It changes only what differs, so opening
- * a thread neither renews it nor moves it in the list. A policy and metadata keep the fields that are not given.
+ * Gives a thread that exists what `openThread` was given, and returns its body. It changes only what differs, so
+ * opening a thread neither renews it nor moves it in the list. A policy and metadata keep the fields that are not
+ * given.
  */
 export async function applyGiven(
   log: Log,

@@ -34,31 +34,40 @@ import { opensWithReply, withResentStamp } from "./stamp-reply.js";
 
 /** What an adapter or the proxy adds to a request that it resends. */
 export interface ResendOptions {
-  /** Its branch takes these, where its own differ. */
+  /** Settings for the request's branch. */
   readonly settings?: Settings;
   /** Returns the part of the body that may be stored. Default: all of it. */
   storable?(body: JsonObject): JsonObject;
-  /** Is asked about each message that is new, by its index in the history. */
+  /** Returns the metadata for a new message, given its index in the history. */
   metadataAt?(index: number): JsonObject | undefined;
-  /** Whether a message must stay on the current branch. A history that lacks one is a branch that does not become current. */
+  /**
+   * Whether a message must stay on the current branch. A history that lacks one is a branch that does not become
+   * current.
+   */
   isSaved?(record: MessageRecord, current: Branch): boolean;
   /**
-   * Is given a history of which the current branch has only the first `shared` messages, and goes on otherwise. Returns
-   * the history to use.
+   * Called when the current branch diverges from the history after the first `shared` messages. Returns the history to
+   * use instead.
    */
   amend?(current: Branch, history: readonly Incoming[], shared: number): Promise<readonly Incoming[]>;
-  /** It repeats a request that was refused, so it does not take the thread back from one that has come since. */
+  /**
+   * The request retries one that the provider rejected, so it must not displace a newer request's branch as the current
+   * one.
+   */
   readonly isRetry?: boolean;
-  /** It is no turn of the conversation, so its branch does not become the current one. */
+  /** The request is not a turn of the conversation, so its branch does not become the current one. */
   readonly isSideCall?: boolean;
-  /** Its client compacts for itself, so the histories that it sent before stay part of the conversation. */
+  /** The client does its own compaction, so the histories that it sent before stay part of the conversation. */
   readonly clientRestarts?: boolean;
   readonly fallbackBudget?: RequestOptions["fallbackBudget"];
-  /** Is called before the history is stored, and before it is fitted. It throws if nobody waits for the result. */
+  /**
+   * Called before the history is stored, and again before it is fitted. It throws if nobody is waiting for the result
+   * any more.
+   */
   checkWanted?(): void;
 }
 
-/** A request that could be of several formats is of its branch's, if it can be. */
+/** If a request's format is ambiguous, prefers the branch's format when the request is valid in it. */
 function chooseFormat(
   { body, format, likelyFormat, messages }: ResentRequest,
   ours: Format | undefined,
@@ -115,7 +124,7 @@ async function matchHistory(
   return messages === given.messages ? first : match({ ...given, messages });
 }
 
-/** The last usage still applies after a new system message, by as many more tokens as that has. */
+/** After a system message is replaced, adjusts the last usage by the difference in tokens so that it still applies. */
 async function adjustUsage(
   log: Log,
   draft: Draft,
@@ -164,7 +173,8 @@ export async function storeResent(
     if (await adoptResentReply(current, draft, history)) return undefined;
     const found = await findPlace(current, shared.seq);
     const format = chooseFormat(resent, findSettingsAt(draft.head, found).format);
-    // The body is checked first, because a history that is only the end of one on a server must not replace the thread's.
+    // The body is checked first, because a history that is only the end of one on a server must not replace the
+    // thread's.
     const body = resent.body
       ? await withoutErased(current, readBody(resent.body, format, storable?.(resent.body)))
       : null;

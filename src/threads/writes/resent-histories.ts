@@ -10,9 +10,9 @@ import { EMPTY_PATH } from "../../log/records.js";
 
 /** A whole request, taken apart and copied. */
 export interface ResentRequest {
-  /** With an empty history. Absent for a bare array. */
+  /** The request's body, with its history emptied. Absent for a bare array. */
   readonly body: JsonObject | undefined;
-  /** Absent where it could be several. */
+  /** The detected format. Absent if the request could be in several. */
   readonly format: Format | undefined;
   readonly likelyFormat: Format;
   readonly messages: readonly Incoming[];
@@ -31,7 +31,7 @@ const MAX_HISTORIES = 6;
 /** About eight million tokens. Past that, the oldest histories go, and one that is larger is hashed each time. */
 const MAX_CHARS = 32 * 2 ** 20;
 
-/** What the hash of one path weighs, in characters. */
+/** The memory that one path's hash takes, in characters. */
 const PATH_CHARS = 200;
 
 /** How many messages at the start are the same, by `isSame`. Opening system messages are passed over. */
@@ -57,7 +57,7 @@ export class ResentHistories {
     return sum(this.#known, ({ chars }) => chars);
   }
 
-  /** Takes a request at the moment of the call, because the caller may go on to change it. */
+  /** Copies a request at the moment of the call, because the caller may change it later. */
   read(input: unknown, givenFormat?: Format): ResentRequest {
     const sign = givenFormat ?? (isList(input) || isObject(input) ? signOf(input) : undefined);
     const { body, history, historyKey, codec } = openRequest(input, sign);

@@ -21,7 +21,7 @@ interface MatchedHistory {
   readonly shared: SharedPath;
 }
 
-/** A stored reply, and as many messages of the history as are that reply. */
+/** A stored reply, and the messages of the resent history that repeat it (its `echo`). */
 interface Match {
   readonly reply: PassedReply;
   readonly stored: readonly [MessageRecord, ...MessageRecord[]];
@@ -29,13 +29,16 @@ interface Match {
   readonly canRespell: boolean;
 }
 
-/** Whether no message or snapshot rests on `reply`, whose first message is `first`. */
+/** Whether no later message or snapshot depends on `reply`, whose first message is `first`. */
 async function isLast({ log, head, place, tip }: Branch, { from, to, snapshots }: PassedReply, first: MessageRecord) {
   if ((head.counts.snapshot ?? 0) !== snapshots || (tip >= from && tip < to)) return false;
   return to === (first.branch === place.branch ? tip : (await log.required(`branch/${first.branch}`, BRANCH)).tip);
 }
 
-/** The messages of `reply`, if they have not been respelt, and either can be or hold something that has been erased. */
+/**
+ * Returns the stored messages of `reply` if they are still in the provider's form, and either can be rewritten or hold
+ * erased content.
+ */
 async function readIfOpen(current: Branch, reply: PassedReply): Promise<Omit<Match, "reply" | "echo"> | undefined> {
   const [first, ...rest] = await current.log.read("message", listSeqs([[reply.from, reply.to]], 0, reply.to));
   if (!first || (rest.at(-1) ?? first).hash !== reply.hash) return undefined;
@@ -43,7 +46,10 @@ async function readIfOpen(current: Branch, reply: PassedReply): Promise<Omit<Mat
   return canRespell || stored.some(({ erased }) => erased) ? { stored, canRespell } : undefined;
 }
 
-/** Which of `replies` is at the start of `turn`. The surest sign decides, because retries may say much the same. */
+/**
+ * Finds which of `replies` is at the start of `turn`. The most exact comparison goes first, because retried replies may
+ * be much alike.
+ */
 async function findMatch(current: Branch, replies: readonly PassedReply[], turn: readonly Message[]) {
   const echoes = listReplyLengths(turn).map((length) => {
     const gist = readGist(turn.slice(0, length));
@@ -85,8 +91,8 @@ function pairMessages(salt: string, { reply, stored, echo }: Match): MessageReco
 }
 
 /**
- * If a history parts from the thread at a reply that was stored as it passed, and only spells that in another way, the
- * reply takes that spelling. Returns whether it did, and so whether the history must be matched again.
+ * If a resent history diverges from the thread only because the client sends a stored reply in another form, rewrites
+ * the reply in that form. Returns whether it did, in which case the history must be matched again.
  */
 export async function adoptResentReply(current: Branch, draft: Draft, history: MatchedHistory): Promise<boolean> {
   const { messages, format, paths, shared } = history;
@@ -95,7 +101,8 @@ export async function adoptResentReply(current: Branch, draft: Draft, history: M
     const one = messages[at];
     return one && readMessage(codecFor(one.format ?? format), one.message, at + 1, one.path);
   };
-  // The first messages of a reply may be spelt as they were stored, and a request may itself end with a reply.
+  // A reply may start before the first difference, because its first messages may match as stored. A request may also
+  // end with a reply.
   const starts: number[] = [];
   for (let at = shared.count; at > 0; at--) {
     if (read(at)?.role === "assistant") starts.push(at);
@@ -108,7 +115,8 @@ export async function adoptResentReply(current: Branch, draft: Draft, history: M
     if (noted.length === 0 || noted.some(isExact)) continue;
     const turn = messages.slice(start).flatMap((_, at) => read(start + at) ?? []);
     const match = await findMatch(current, noted, turn);
-    // A history whose whole reply the thread has, with another ending, must not take that from the branch that has it.
+    // If another branch already has the start of this history's reply, the stored reply must not be rewritten to match
+    // it.
     if (!match || (shared.count > start && (shared.seq < match.reply.from || shared.seq > match.reply.to))) continue;
     const paired = pairMessages(current.head.salt, match);
     const respellings = match.echo.flatMap(({ role }, at): Respelling[] => {
@@ -117,7 +125,7 @@ export async function adoptResentReply(current: Branch, draft: Draft, history: M
       return one && end ? [{ message: one.message, format: one.format ?? format, end, ...more }] : [];
     });
     if (match.canRespell) await respellReply(current.log, draft, match.stored, respellings);
-    // A copy that is there already ends where the client's spelling does.
+    // The thread already has a copy of the whole reply in the client's form.
     else if (shared.count >= start + match.echo.length) continue;
     else await copyErasedReply(current.log, draft, match.stored[0], respellings);
     return true;

@@ -35,7 +35,7 @@ export function withStamp(messages: readonly Incoming[], request: RequestStamp |
   return first ? messages.map((one) => (one === first ? { ...one, request } : one)) : messages;
 }
 
-/** The same for `messages` that are about to follow `branch`, and that were given with no request. */
+/** Stamps `messages`, which are about to be appended to `branch`, with this process's last unanswered request there. */
 export async function withLastStamp(session: Session, branch: Branch, messages: readonly Incoming[]) {
   return messages.some(isReply) ? withStamp(messages, await findUnanswered(session, branch)) : messages;
 }

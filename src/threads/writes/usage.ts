@@ -20,7 +20,9 @@ export function checkUsage(usage: unknown): JsonObject | undefined {
   return copyField(usage, "usage");
 }
 
-/** Stores the usage of the request that ended at `seq`. It applies at the draft's place, unless that has been cut since. */
+/**
+ * Stores the usage of the request that ended at `seq`. It applies at the draft's place, unless that has been cut since.
+ */
 export async function addUsage(
   { log, cache, sent }: Session,
   draft: Draft,
