@@ -1,4 +1,5 @@
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { beforeAll, describe, expect, it } from "vitest";
@@ -56,7 +57,9 @@ describe("the examples in doc comments", () => {
     expect(compiled).toMatchObject({ code: 0, stdout: "" });
   });
 
-  it.each(examples.map(({ name, output }) => [name, output]))("print what they show: %s", async (name, output) => {
+  const sourceFolders = [...new Set(examples.map(({ name }) => name.split("-")[0]))];
+
+  it.each(sourceFolders)("print what they show, in src/%s", { timeout: 300_000 }, async (sourceFolder) => {
     const { baseURL } = await modelServer(() => ({ say: "Good day." }), { serve: serveWithEmbeddings });
     const env = {
       ...process.env,
@@ -64,9 +67,16 @@ describe("the examples in doc comments", () => {
       OPENAI_API_KEY: "test",
       OPENAI_AGENTS_DISABLE_TRACING: "1",
     };
-    const { code, stdout, stderr } = await node([join(programs, `${name}.js`)], "", { cwd: folder(), env });
-    expect(code, stderr).toBe(0);
-    expect(stdout).toMatch(outputPattern(output));
+    const waiting = examples.filter(({ name }) => name.startsWith(`${sourceFolder}-`)).values();
+    const runWaiting = async () => {
+      for (const { name, output } of waiting) {
+        const { code, stdout, stderr } = await node([join(programs, `${name}.js`)], "", { cwd: folder(), env });
+        expect.soft(code, `${name}\n${stderr}`).toBe(0);
+        expect.soft(stdout, name).toMatch(outputPattern(output));
+      }
+    };
+    // Most of the time goes into starting Node, so each core takes examples from the one list.
+    await Promise.all(Array.from({ length: availableParallelism() }, runWaiting));
   });
 });
 
