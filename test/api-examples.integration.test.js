@@ -97,6 +97,12 @@ describe("the built declarations", () => {
     expect(functions.filter((one) => !isDocumented(one)).map(({ name }) => name)).toEqual([]);
   });
 
+  it("have a comment on every option and result field", () => {
+    const fields = listAll("fields");
+    expect(fields.map(({ name }) => name)).toContain("FitOptions.budget");
+    expect(fields.filter(({ comment }) => !comment).map(({ name }) => name)).toEqual([]);
+  });
+
   it("export every type that they name, from the same subpath or from the root", () => {
     const root = subpaths.find(({ subpath }) => subpath === "threadfold");
     expect(listAll("namedTypes")).toContain("RecalledFile");

@@ -188,3 +188,35 @@ it("tells a subclass of ThreadfoldError from the rest", () => {
     [false, true],
   ]);
 });
+
+it.each([
+  ["a promise", Promise.resolve({ role: "assistant", content: "Hi." }), /is a promise. Await it/],
+  ["a stream", new ReadableStream(), /not a stream or its chunks/],
+  [
+    "a chunk",
+    { object: "chat.completion.chunk", choices: [{ delta: { content: "Hi" } }] },
+    /not a stream or its chunks/,
+  ],
+])("says so when %s is appended in place of a reply", async (_, reply, words) => {
+  const thread = await newThread();
+  await expect(thread.append(reply)).rejects.toThrow(words);
+  expect(await thread.messages()).toEqual([]);
+});
+
+it("rejects a body whose tools are not in the thread's format, until the thread is switched", async () => {
+  const schema = { type: "object", properties: {} };
+  const chatBody = { model: "gpt-5", tools: [{ type: "function", function: { name: "look", parameters: schema } }] };
+  const claudeBody = { model: "claude-opus-4-8", max_tokens: 100, tools: [{ name: "look", input_schema: schema }] };
+  const memory = await opened();
+  const thread = await memory.openThread("t", { body: chatBody });
+  await thread.append({ role: "user", content: "Hello." });
+
+  const remedy = /"anthropic", but the thread's format is "openai-chat".*thread\.update/;
+  await expect(thread.context({ body: claudeBody })).rejects.toThrow(remedy);
+  await expect(memory.openThread("t", { body: claudeBody })).rejects.toThrow(remedy);
+  await expect(memory.createThread({ format: "openai-chat", body: claudeBody })).rejects.toThrow(remedy);
+
+  await memory.openThread("t", { format: "anthropic", body: claudeBody });
+  expect((await thread.context({ body: claudeBody })).request).toMatchObject(claudeBody);
+  await expect(thread.context({ body: chatBody })).rejects.toThrow(/"openai-chat", but/);
+});

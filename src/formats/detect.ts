@@ -131,6 +131,15 @@ function formatOfBody(body: JsonObject): Format | undefined {
   return body.anthropic_version || (body.system != null && "max_tokens" in body) ? "anthropic" : undefined;
 }
 
+/** The format of a body's tools, if one of them has a definition that only one provider's API accepts. */
+export function findToolFormat(body: JsonObject): Format | undefined {
+  return findFormat(listOf(body.tools), (tool) => {
+    if (isObject(tool.function)) return "openai-chat";
+    if (isObject(tool.input_schema)) return "anthropic";
+    return tool.inputSchema ? undefined : formatOfTool(tool);
+  });
+}
+
 /** The format that a body or an array of messages must be in. `undefined` if it could be several. */
 export const signOf = (input: JsonObject | readonly unknown[]): Format | undefined =>
   isList(input) ? findFormat(input, formatOfMessage) : formatOfBody(input);

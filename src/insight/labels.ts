@@ -5,7 +5,7 @@ import type { METRICS } from "./quality.js";
 export const KIND_LABELS: readonly (readonly [keyof TokenBreakdown["byKind"], string])[] = [
   ["system", "System prompt"],
   ["toolDefinitions", "Tool definitions"],
-  ["digest", "Digest"],
+  ["digest", "Digest and recall"],
   ["text", "User and assistant"],
   ["reasoning", "Reasoning"],
   ["calls", "Tool calls"],

@@ -6,6 +6,7 @@ import type { Branch } from "./branch.js";
 export interface PendingCall {
   /** Empty where the format pairs calls and results by name. */
   readonly id: string;
+  /** The tool's name. */
   readonly name: string;
   /** JSON text. */
   readonly arguments: string;

@@ -6,9 +6,11 @@ import { BRANCH } from "./records.js";
 export interface BranchListing {
   /** The seq of its last message. `rewind(tip)` makes it the current one. */
   readonly tip: number;
+  /** How many messages the branch has. */
   readonly messageCount: number;
   /** When a message was last added to it, or it was made by a rewind. */
   readonly updatedAt: Date;
+  /** Whether this is the current branch. */
   readonly isCurrent: boolean;
 }
 

@@ -4,7 +4,9 @@ import { ThreadfoldError } from "../core/errors.js";
 export interface StoreWrite {
   /** The revision that the thread must have now. `undefined` means that it must not exist. */
   readonly expected: string | undefined;
+  /** The revision that the thread has after this write. */
   readonly revision: string;
+  /** The thread's new head. */
   readonly head: string;
   /** Texts by name. Each is added, or replaces the one of its name. */
   readonly records: ReadonlyMap<string, string>;
@@ -17,8 +19,11 @@ export interface StoreWrite {
 }
 
 export interface StoreListing {
+  /** The thread's key in the store. */
   readonly thread: string;
+  /** The `order` of its last write. */
   readonly order: number;
+  /** The thread's head. */
   readonly head: string;
 }
 
@@ -27,6 +32,7 @@ export interface StoreListQuery {
   readonly project: string | undefined;
   /** Gives only what comes after this one. */
   readonly after: Omit<StoreListing, "head"> | undefined;
+  /** The most threads to return. */
   readonly limit: number;
 }
 

@@ -1,15 +1,18 @@
 import type { Usage } from "../formats/usage.js";
 
 export interface SummaryRequest {
+  /** The system prompt. */
   readonly system: string;
   /** Plain text: the transcript with its secrets redacted, or the notes to condense, and then the instruction. */
   readonly prompt: string;
+  /** The most tokens that the model may write. */
   readonly maxOutputTokens: number;
   /** Aborts at the deadline, and when the memory is closed or the thread deleted. */
   readonly signal: AbortSignal;
 }
 
 export interface SummaryReply {
+  /** The summary. */
   readonly text: string;
   /** In any provider's words. One that does not say that the text ended by itself makes it a failure. */
   readonly finishReason?: string | null;

@@ -35,10 +35,11 @@ import type { Thread } from "./thread.js";
 import { registerAccess } from "./thread-access.js";
 import { ThreadRunner } from "./thread-runner.js";
 import { type Appended, append, readAppended } from "./writes/append.js";
-import { type Body, readBody, withoutErased } from "./writes/body.js";
+import { type Body, readThreadBody, withoutErased } from "./writes/body.js";
 import { type Erased, type EraseTarget, eraseFromThread } from "./writes/erase.js";
 import { rewind } from "./writes/rewind.js";
 import { readSettings } from "./writes/settings.js";
+import { setSystemPrompt } from "./writes/system-prompt.js";
 import { addLastUsage, checkUsage } from "./writes/usage.js";
 
 /** Checks each call, copies what it was given, and queues the work. */
@@ -66,6 +67,12 @@ export class StoredThread implements Thread<unknown> {
     });
   }
 
+  async setSystemPrompt(text: string): Promise<void> {
+    if (typeof text !== "string" || !text.trim())
+      throw unexpected(text, "The system prompt", "Pass a string that is not blank.");
+    return this.#runner.run(({ log }) => setSystemPrompt(log, text));
+  }
+
   async context(options: ContextOptions<unknown> = {}): Promise<FitResult<unknown>> {
     checkOptions(options, SCHEMAS.context);
     const { tail: given = "" } = options;
@@ -73,7 +80,7 @@ export class StoredThread implements Thread<unknown> {
     const tail = typeof given === "string" ? given : readBatch(given, undefined, "tail").messages;
     const { request, report } = await this.#runner.request(async ({ log }) => {
       const branch = await currentBranch(log);
-      const body = fields && (await withoutErased(branch, readBody(fields, branch.head.settings.format)));
+      const body = fields && (await withoutErased(branch, readThreadBody(fields, branch.head.settings.format)));
       return { branch, options: { tail, body } };
     });
     return { request, report };

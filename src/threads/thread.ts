@@ -65,6 +65,30 @@ export interface Thread<B = Record<string, unknown>> {
   append(messages: object | readonly object[], options?: AppendOptions): Promise<Appended>;
 
   /**
+   * Sets the system message that starts the thread. In an empty thread it becomes the first message. After that, a new
+   * text replaces the old one and keeps its seq, and the same text writes nothing. So it is safe to call on every
+   * request.
+   *
+   * @throws {ThreadfoldError} `invalid_input` for a blank text, or if the thread starts with another kind of message.
+   *
+   * @example
+   * ```ts
+   * import { openMemory } from "threadfold";
+   *
+   * const memory = await openMemory();
+   * const thread = await memory.createThread();
+   * await thread.setSystemPrompt("Answer in English.");
+   * await thread.append({ role: "user", content: "Hello." });
+   * await thread.setSystemPrompt("Answer in French.");
+   * console.log((await thread.messages()).map(({ message }) => message.content));
+   * ```
+   * ```text
+   * [ 'Answer in French.', 'Hello.' ]
+   * ```
+   */
+  setSystemPrompt(text: string): Promise<void>;
+
+  /**
    * Builds the request to send now: the thread's body, with as much of the current branch as fits the budget. Returns
    * that `request`, and a `report` of what was cut. A compaction that it makes is stored, so every process builds the
    * same request.

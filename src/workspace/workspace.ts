@@ -1,6 +1,8 @@
 /** ASCII text that replaces as many bytes of a file, starting at the byte `offset`. */
 export interface WorkspaceEdit {
+  /** Where the replacement starts, in bytes. */
   readonly offset: number;
+  /** The ASCII text to write there. */
   readonly text: string;
 }
 

@@ -42,8 +42,21 @@ function perMessage<T, U>(given: T | readonly T[], name: string, count: number, 
   );
 }
 
+/** Names the usual mistakes with an SDK's reply, which would otherwise be reported as a message with no role. */
+function checkIsFinished(item: unknown): void {
+  if (typeof item !== "object" || item === null) return;
+  if (Symbol.asyncIterator in item || ("object" in item && item.object === "chat.completion.chunk"))
+    throw new ThreadfoldError(
+      "invalid_input",
+      "A thread stores whole messages, not a stream or its chunks. Append the finished reply, such as the result of stream.finalChatCompletion() or stream.finalMessage().",
+    );
+  if ("then" in item && typeof item.then === "function")
+    throw new ThreadfoldError("invalid_input", "The message is a promise. Await it, and append its result.");
+}
+
 /** Copies and checks the arguments of `append` at the moment of the call, because the caller may change them later. */
 export function readAppended(input: unknown, { format, at, pinned, metadata, usage }: AppendOptions): Batch {
+  for (const item of isList(input) ? input : [input]) checkIsFinished(item);
   const batch = readBatch(input, format);
   const { length } = batch.messages;
   const times = perMessage(at, "at", length, (time: Time | undefined) =>

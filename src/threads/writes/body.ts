@@ -5,7 +5,7 @@ import { copyValue, measure, sameValue } from "../../core/values.js";
 import type { Format } from "../../formats/codec.js";
 import { CODECS } from "../../formats/codecs.js";
 import { withoutCredentials } from "../../formats/credentials.js";
-import { detectFormat, signOf } from "../../formats/detect.js";
+import { detectFormat, findToolFormat, signOf } from "../../formats/detect.js";
 import { namedModel, withModel } from "../../formats/model-field.js";
 import { measuredFields } from "../../formats/request.js";
 import { hashField, listFieldsAndItems } from "../../log/bodies.js";
@@ -50,6 +50,20 @@ export function readBody(fields: JsonObject, threadFormat: Format | undefined, s
   const body = withoutCredentials(data);
   const content = { model: namedModel(body) === undefined ? envelope.model : undefined, format, body };
   return { fields, content, text: bodyText(content) };
+}
+
+/**
+ * `readBody`, for a body that is passed without its history. The thread adds messages in its own format, so tools in
+ * another would make a request that no provider accepts.
+ */
+export function readThreadBody(fields: JsonObject, threadFormat: Format | undefined): Body {
+  const toolFormat = findToolFormat(fields);
+  if (threadFormat && toolFormat && toolFormat !== threadFormat)
+    throw new ThreadfoldError(
+      "invalid_input",
+      `body.tools is in the format "${toolFormat}", but the thread's format is "${threadFormat}". Pass a body in that format, or switch the thread first with thread.update({ format: "${toolFormat}" }).`,
+    );
+  return readBody(fields, threadFormat);
 }
 
 /** Converts a stored body to the shape of one that a caller passed. */

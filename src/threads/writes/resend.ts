@@ -1,36 +1,33 @@
 import { ThreadfoldError } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
-import { sum } from "../../core/sum.js";
 import type { Format } from "../../formats/codec.js";
-import { CODECS, codecFor } from "../../formats/codecs.js";
+import { CODECS } from "../../formats/codecs.js";
 import { serves } from "../../formats/convert.js";
 import { namedModel } from "../../formats/model-field.js";
 import { vendorOf } from "../../formats/model-names.js";
-import { readMessage } from "../../formats/request.js";
 import { addMessages } from "../../log/add-messages.js";
 import { changeAside } from "../../log/aside.js";
-import { adoptSettings, modelIn } from "../../log/bodies.js";
+import { adoptSettings } from "../../log/bodies.js";
 import { Branch } from "../../log/branch.js";
 import { findSettingsAt } from "../../log/branch-settings.js";
 import type { Draft } from "../../log/draft.js";
 import { encode } from "../../log/encoding.js";
 import { findSharedPath, type SharedPath } from "../../log/find-path.js";
 import type { Incoming } from "../../log/incoming.js";
-import { type Log, retryOnConflict } from "../../log/log.js";
-import { type Hashable, hashText, identityText, type PathEnd } from "../../log/path-hash.js";
+import { retryOnConflict } from "../../log/log.js";
+import { hashText, identityText, type PathEnd } from "../../log/path-hash.js";
 import { changeAt, findPlace, leavePlace, moveTo, savePlace } from "../../log/places.js";
-import { recogniseErasedPrompt, replacePrompts } from "../../log/prompts.js";
+import { recogniseErasedPrompt } from "../../log/prompts.js";
 import { formatOfPlain } from "../../log/reading.js";
 import { type MessageRecord, newestSeq, type Settings } from "../../log/records.js";
 import { keepSetup, returnToSetup } from "../../log/setups.js";
-import { loadPageCounts } from "../../tokens/document-pages.js";
-import { meterFor } from "../../tokens/load-meter.js";
 import type { RequestOptions } from "../context/request-options.js";
 import type { Session } from "../sessions.js";
 import { readBody, withoutErased } from "./body.js";
 import type { ResentRequest } from "./resent-histories.js";
 import { adoptResentReply } from "./resent-reply.js";
 import { opensWithReply, withResentStamp } from "./stamp-reply.js";
+import { changePrompts } from "./system-prompt.js";
 
 /** What an adapter or the proxy adds to a request that it resends. */
 export interface ResendOptions {
@@ -124,23 +121,6 @@ async function matchHistory(
   return messages === given.messages ? first : match({ ...given, messages });
 }
 
-/** After a system message is replaced, adjusts the last usage by the difference in tokens so that it still applies. */
-async function adjustUsage(
-  log: Log,
-  draft: Draft,
-  replaced: readonly (readonly [Hashable, Hashable])[],
-): Promise<void> {
-  const { usage, body } = draft.place;
-  if (!usage || replaced.length === 0) return;
-  const { model = modelIn(await log.body(body)), format = "openai-chat" } = draft.head.settings;
-  const meter = await meterFor(model, format);
-  const read = (one: Hashable) => readMessage(codecFor(one.format), one.message, 1, "message");
-  const pairs = replaced.map(([old, fresh]) => [read(old), read(fresh)] as const);
-  await loadPageCounts(pairs.flat());
-  const added = sum(pairs, ([old, fresh]) => meter.message(fresh) - meter.message(old));
-  draft.setPlace({ usage: { ...usage, inputTokens: usage.inputTokens + added } });
-}
-
 /**
  * Finds the longest start of a resent history that the thread has, and adds the rest there. Messages are matched by
  * position, so one that really repeats is kept. Returns its branch, and the options for its request.
@@ -201,7 +181,7 @@ export async function storeResent(
       else if (draft.place.setup !== setup) keepSetup(draft, start);
       if (draft.place.setup !== setup) draft.setPlace({ setup });
       await adoptSettings(log, draft, wanted);
-      await adjustUsage(log, draft, await replacePrompts(log, draft, prompts));
+      await changePrompts(log, draft, prompts);
       addMessages(draft, withResentStamp(session, draft.place, shared.seq, added), erasures, shared.seq);
       return { resent, body, prompts, head: draft.head };
     };
