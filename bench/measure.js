@@ -10,7 +10,10 @@ export function cpuNow() {
   return (user + system) / 1000;
 }
 
-export const sum = (items, numberOf = Number) => items.reduce((total, item) => total + numberOf(item), 0);
+export const sum = (items, numberOf = Number) => items.reduce((soFar, item) => soFar + numberOf(item), 0);
+
+/** The sum of one field of each item. */
+export const total = (items, key) => sum(items, (item) => item[key]);
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 

@@ -11,7 +11,7 @@ export const QUIET_ENV = {
   OTEL_SDK_DISABLED: "true",
 };
 
-/** Runs a file of this folder in a new process, and gives its answer to `job`. */
+/** Runs a file of this folder in a new process, and returns its answer to `job`. */
 export function ask(file, job) {
   return new Promise((resolve, reject) => {
     const child = fork(new URL(file, import.meta.url), { env: QUIET_ENV });

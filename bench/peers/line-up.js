@@ -6,6 +6,8 @@ export const BASELINE = { name: "Sliding window (baseline)", file: "window.js" }
 export const FIT = { name: "threadfold fit", file: "threadfold-fit.js" };
 export const THREAD = { name: "threadfold thread", file: "threadfold-thread.js" };
 
+export const fitWithPolicy = (policy) => ({ ...FIT, name: `${FIT.name} ${JSON.stringify(policy)}`, setUp: { policy } });
+
 export const CONTENDERS = [
   BASELINE,
   FIT,

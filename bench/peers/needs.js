@@ -22,7 +22,7 @@ const linesIn = (text) =>
     .map((line) => line.replace(/^[+-]/, "").trim())
     .filter((line) => line.length >= MIN_LINE_CHARS);
 
-/** Gives `{ names, lines }` for each stop. Lines are sought as substrings, because file reads number theirs. */
+/** Returns `{ names, lines }` for each stop. Lines are sought as substrings, because file reads number theirs. */
 export function needsOf({ messages, stops }) {
   const texts = messages.map(wordsOf);
   const whole = texts.join("\n");

@@ -3,6 +3,7 @@ import { median, sum, time } from "../measure.js";
 import { textsOf } from "./chat.js";
 import { answer } from "./child.js";
 import { countEnvelope, countText } from "./count.js";
+import { runProbes } from "./probes.js";
 import { scorer } from "./score.js";
 
 /** A replay that takes longer than this is timed once: repeats would take minutes, and change no conclusion. */
@@ -20,10 +21,13 @@ const timeUnit = (messages) => {
 };
 
 /**
- * A contender's `open({ tools, budget, room, timed, ...setUp })` gives a function that takes the messages since the last
- * request and gives the next one. Both are Chat Completions messages, and only what it passes to `timed` is its time.
+ * A contender's `open({ tools, budget, room, timed, ...setUp })` returns two functions. `next` takes the messages since the
+ * last request and returns the next request, both as Chat Completions messages. `save` returns a function that restores
+ * the present state. Only the work that the contender passes to `timed` counts as its time.
+ *
+ * This returns that time, and `askNext`, which builds the request for one more user message and then takes it back.
  */
-async function replay(open, { messages, tools, stops }, budget, onRequest) {
+async function replay(open, { messages, tools, stops, budget }, onRequest) {
   let ms = 0;
   async function timed(work) {
     const started = performance.now();
@@ -35,19 +39,27 @@ async function replay(open, { messages, tools, stops }, budget, onRequest) {
       ms += performance.now() - started;
     }
   }
-  const next = await open({ tools, budget, room: budget - countEnvelope(tools), timed });
-  for (const [index, stop] of stops.entries()) {
-    const request = await next(messages.slice(stops[index - 1] ?? 0, stop)).catch((error) => {
+  const { next, save } = await open({ tools, budget, room: budget - countEnvelope(tools), timed });
+  const build = (added) =>
+    next(added).catch((error) => {
       // A bug in our own conversion must stop the run, not count against a peer.
       if (!(error instanceof ContenderError)) throw error;
     });
+  for (const [index, stop] of stops.entries()) {
+    const request = await build(messages.slice(stops[index - 1] ?? 0, stop));
     onRequest?.(request, index);
   }
-  return ms;
+  async function askNext(message) {
+    const restore = await save();
+    const request = await build([...messages.slice(stops.at(-1)), message]);
+    await restore();
+    return request;
+  }
+  return { ms, askNext };
 }
 
-/** Times the replay and the unit by turns, so that both meet the same load, and gives their medians. */
-async function timeReplay(open, session, { budget, runs }, firstMs) {
+/** Times the replay and the unit by turns, so that both meet the same load, and returns their medians. */
+async function timeReplay(open, session, runs, firstMs) {
   // This warms the tokenizer's cache, for contender and unit alike.
   await timeUnit(session.messages);
   const units = [await timeUnit(session.messages)];
@@ -57,25 +69,26 @@ async function timeReplay(open, session, { budget, runs }, firstMs) {
     if (run > 0) units.push(await timeUnit(session.messages));
     // An opening that no earlier history had, so that nothing remembered can help.
     const messages = session.messages.toSpliced(1, 0, { role: "user", content: `History ${histories++}.` });
-    times.push(await replay(open, { ...session, messages, stops: session.stops.map((at) => at + 1) }, budget));
+    const { ms } = await replay(open, { ...session, messages, stops: session.stops.map((at) => at + 1) });
+    times.push(ms);
   }
   return { ms: median(times), unitMs: median(units) };
 }
 
-answer(async ({ contender: { file, setUp }, sessions, budget, runs }) => {
+answer(async ({ contender: { file, setUp }, sessions, runs }) => {
   const module = await import(`./contenders/${file}`);
   const open = (options) => module.open({ ...options, ...setUp });
-  const result = { requests: [], ms: 0, unitMs: 0 };
+  const results = [];
   for (const session of sessions) {
     // The scored replay is also the warm-up.
-    const score = scorer(session, budget);
-    const firstMs = await replay(open, session, budget, (request, index) =>
-      result.requests.push(score(request, index)),
-    );
-    if (runs === 0) continue;
-    const { ms, unitMs } = await timeReplay(open, session, { budget, runs }, firstMs);
-    result.ms += ms;
-    result.unitMs += unitMs;
+    const score = scorer(session);
+    const requests = [];
+    const { ms, askNext } = await replay(open, session, (request, index) => requests.push(score(request, index)));
+    results.push({
+      requests,
+      probes: session.probes && (await runProbes(session, askNext)),
+      ...(runs > 0 && (await timeReplay(open, session, runs, ms))),
+    });
   }
-  return result;
+  return results;
 });

@@ -15,7 +15,8 @@ function isPaired([first, ...results]) {
   return first.role !== "tool" && ids.sort().join() === answered.sort().join();
 }
 
-function faultsOf(request, tokens, budget, ask) {
+/** `ask` is the latest user message, which the request must still have. */
+export function findFaults(request, tokens, budget, ask) {
   const users = request.filter(({ role }) => role === "user");
   const opening = ask && textOf(ask).slice(0, ASK_CHARS);
   return [
@@ -26,7 +27,7 @@ function faultsOf(request, tokens, budget, ask) {
 }
 
 /** Leaves out what a provider would not see, such as the order of keys, so that our conversions cannot break the cache. */
-const spell = (message) =>
+const cacheKey = (message) =>
   JSON.stringify([
     message.role,
     textOf(message),
@@ -35,12 +36,12 @@ const spell = (message) =>
     callsOf(message).map((call) => [call.id, call.function.name, call.function.arguments]),
   ]);
 
-/** Gives a function to call with each of a session's requests in turn, or with nothing where the contender threw. */
-export function scorer({ messages, tools, stops, needs }, budget) {
+/** Returns a function to call with each of a session's requests in turn, or with nothing where the contender threw. */
+export function scorer({ messages, tools, stops, needs, budget }) {
   const envelope = countEnvelope(tools);
   const readings = new Map();
   const read = once((message) => {
-    const key = spell(message);
+    const key = cacheKey(message);
     if (!readings.has(key)) readings.set(key, { tokens: countMessage(message), words: wordsOf(message) });
     return readings.get(key);
   }, new WeakMap());
@@ -59,7 +60,7 @@ export function scorer({ messages, tools, stops, needs }, budget) {
     const visible = sent.map(({ words }) => words).join("\n");
     const missed = (needed) => needed.filter((text) => !visible.includes(text)).length;
     return {
-      faults: faultsOf(request, tokens, budget, ask),
+      faults: findFaults(request, tokens, budget, ask),
       tokens,
       cached,
       cost: HIT_PRICE * cached + MISS_PRICE * (tokens - cached),

@@ -25,9 +25,16 @@ export function open({ room, timed, keepLast, splitTo }) {
   }
 
   let state = [];
-  return async (added) => {
+  async function next(added) {
     state = state.concat(modelMessagesOf(added));
     state = await timed(() => prepareStep(state));
     return state.flatMap(chatMessagesOf);
-  };
+  }
+  function save() {
+    const saved = state;
+    return () => {
+      state = saved;
+    };
+  }
+  return { next, save };
 }

@@ -32,12 +32,19 @@ export function open({ room, timed, startOn }) {
     endOn: ["human", "tool"],
   };
   let state = [];
-  return async (added) => {
-    for (const message of originals.length === 0 ? withOnePrompt(added) : added)
-      state.push(toLangChain(message, String(originals.push(message) - 1)));
+  async function next(added) {
+    const messages = originals.length === 0 ? withOnePrompt(added) : added;
+    state = state.concat(messages.map((message) => toLangChain(message, String(originals.push(message) - 1))));
     // The guide's middleware replaces the state with what is left, which is far quicker than trimming the whole history.
     // A lone prompt that was cut comes back as `undefined`.
     state = (await timed(() => trimMessages(state, options))).filter(Boolean);
     return state.map(({ id }) => originals[id]);
-  };
+  }
+  function save() {
+    const saved = state;
+    return () => {
+      state = saved;
+    };
+  }
+  return { next, save };
 }

@@ -12,7 +12,7 @@ export function open({ room, timed }) {
   let prompt;
   let limiter;
   let kept = [];
-  return async (added) => {
+  async function next(added) {
     const [opening, rest] = prompt ? [[], added] : splitPrompt(added);
     prompt ??= opening;
     limiter ??= new TokenLimiterProcessor({
@@ -20,7 +20,7 @@ export function open({ room, timed }) {
       trimMode: "memory-only",
       tokenCounter: { countMessage: ({ id }) => countById(id) },
     });
-    for (const exchange of exchangesOf(rest)) kept.push(toMastraMessage(exchange, exchanges.push(exchange) - 1));
+    kept = kept.concat(exchangesOf(rest).map((exchange) => toMastraMessage(exchange, exchanges.push(exchange) - 1)));
 
     // Only what came from memory may be trimmed, and the current turn has not. As context, its steps keep their own ids.
     const turn = Math.max(
@@ -36,5 +36,12 @@ export function open({ room, timed }) {
     const left = new Set(messageList.get.all.db().map(({ id }) => id));
     kept = kept.filter(({ id }) => left.has(id));
     return [...prompt, ...kept.flatMap(({ id }) => exchanges[id])];
-  };
+  }
+  function save() {
+    const saved = kept;
+    return () => {
+      kept = saved;
+    };
+  }
+  return { next, save };
 }

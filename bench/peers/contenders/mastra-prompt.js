@@ -6,9 +6,16 @@ import { chatMessagesOf, modelMessagesOf } from "../model-messages.js";
 export function open({ room, timed, trimMode, share }) {
   const limiter = new TokenLimiterProcessor({ limit: Math.floor(share * room), trimMode });
   let prompt = [];
-  return async (added) => {
+  async function next(added) {
     prompt = prompt.concat(modelMessagesOf(added));
     const trimmed = await timed(() => limiter.processLLMRequest({ prompt }));
     return (trimmed?.prompt ?? prompt).flatMap(chatMessagesOf);
-  };
+  }
+  function save() {
+    const saved = prompt;
+    return () => {
+      prompt = saved;
+    };
+  }
+  return { next, save };
 }

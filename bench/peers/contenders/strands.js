@@ -70,7 +70,7 @@ export function open({ room, timed, config }) {
   let promptTokens;
   const tokens = () => promptTokens + sum(agent.messages, countOnce);
 
-  return async (added) => {
+  async function next(added) {
     const [opening, rest] = prompt ? [[], added] : splitPrompt(added);
     prompt ??= opening;
     promptTokens ??= sum(prompt, countMessage);
@@ -83,5 +83,12 @@ export function open({ room, timed, config }) {
       if (tokens() <= room) return [...prompt, ...agent.messages.flatMap(toChat)];
       await fire(AfterModelCallEvent, { error: new ContextWindowOverflowError("The request is too long.") });
     }
-  };
+  }
+  function save() {
+    const saved = [...agent.messages];
+    return () => {
+      agent.messages = [...saved];
+    };
+  }
+  return { next, save };
 }

@@ -1,10 +1,17 @@
 import { fit } from "../../../dist/index.js";
 
-export function open({ tools, budget, timed }) {
+export function open({ tools, budget, timed, policy }) {
   let messages = [];
-  return async (added) => {
+  async function next(added) {
     messages = messages.concat(added);
-    const { request } = await timed(() => fit({ messages, ...(tools && { tools }) }, { budget }));
+    const { request } = await timed(() => fit({ messages, ...(tools && { tools }) }, { budget, policy }));
     return request.messages;
-  };
+  }
+  function save() {
+    const saved = messages;
+    return () => {
+      messages = saved;
+    };
+  }
+  return { next, save };
 }

@@ -8,7 +8,7 @@ export function open({ room, timed }) {
   let prompt;
   let kept = [];
   const weigh = (messages) => ({ messages, tokens: sum(messages, countMessage) });
-  return (added) =>
+  const next = (added) =>
     timed(() => {
       const [opening, rest] = prompt ? [[], added] : splitPrompt(added);
       prompt ??= weigh(opening);
@@ -22,4 +22,11 @@ export function open({ room, timed }) {
       });
       return [prompt, ...kept].flatMap(({ messages }) => messages);
     });
+  function save() {
+    const saved = kept;
+    return () => {
+      kept = saved;
+    };
+  }
+  return { next, save };
 }
