@@ -44,7 +44,7 @@ const asResponses = spelling(
   (call_id, output) => ({ type: "function_call_output", call_id, output }),
 );
 
-// Each of these takes a thread, or none, and gives the function that is called with each history.
+// Each of these takes a thread, or none, and returns the function that is called with each history.
 const plainPrompt = (thread) => (messages) => {
   const body = { model: "gpt-5", messages, allowSystemInMessages: true };
   return thread ? thread.fit(body) : fit(body, { budget });

@@ -1,10 +1,10 @@
 // Usage: node bench/big-log.js
 import { spawnSync } from "node:child_process";
-import { closeSync, mkdtempSync, openSync, rmSync, writeSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { closeSync, openSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { report, time } from "./measure.js";
+import { scratchFolder } from "./scratch-folder.js";
 import { agentSteps } from "./workload.js";
 
 const COMMAND = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
@@ -50,16 +50,12 @@ async function fitLog(folder, megabytes) {
   return { seconds: ms / 1000, peakMb: Number(/peak (\d+)/.exec(run.stderr)[1]) / 1024 };
 }
 
-const folder = mkdtempSync(join(tmpdir(), "threadfold-bench-"));
-try {
-  const [small, large] = [await fitLog(folder, 10), await fitLog(folder, 100)];
-  report("Peak memory for a 100 MB log, in MB", large.peakMb, 1000);
-  report(
-    "Ten times the log, times the time",
-    large.seconds / small.seconds,
-    12,
-    `${small.seconds.toFixed(1)} s and ${large.seconds.toFixed(1)} s`,
-  );
-} finally {
-  rmSync(folder, { recursive: true });
-}
+const folder = scratchFolder();
+const [small, large] = [await fitLog(folder, 10), await fitLog(folder, 100)];
+report("Peak memory for a 100 MB log, in MB", large.peakMb, 1000);
+report(
+  "Ten times the log, times the time",
+  large.seconds / small.seconds,
+  12,
+  `${small.seconds.toFixed(1)} s and ${large.seconds.toFixed(1)} s`,
+);

@@ -1,6 +1,6 @@
 // What a resent history costs a thread: beside stateless fit, with a clock in its prompt, and with a side call after each turn.
 import { fit, openMemory } from "../dist/index.js";
-import { median, report } from "./measure.js";
+import { cpuNow, median, report } from "./measure.js";
 import { conversation } from "./workload.js";
 
 const [LENGTH, TURNS, BUDGET] = [5000, 150, 32_000];
@@ -11,10 +11,9 @@ const ENDS = [...HISTORY.keys()].filter((at) => at >= LENGTH && HISTORY[at].role
 const parsed = (messages) => JSON.parse(JSON.stringify({ model: "gpt-5", messages }));
 
 async function cpuMs(work) {
-  const before = process.cpuUsage();
+  const before = cpuNow();
   await work();
-  const { user, system } = process.cpuUsage(before);
-  return (user + system) / 1000;
+  return cpuNow() - before;
 }
 
 /** A store that keeps one thread, and counts what is written to it. */

@@ -1,10 +1,9 @@
 // Many phone calls in one process, and one very long call. A turn is the caller's words, a context and the reply.
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { openMemory } from "../dist/index.js";
 import { startCall } from "../dist/voice/index.js";
-import { report, sum, time } from "./measure.js";
+import { liveHeapBytes, report, sum, time } from "./measure.js";
+import { scratchFolder } from "./scratch-folder.js";
 
 const CALLS = 1000;
 /** Enough for each call to pass its first compaction. */
@@ -23,13 +22,8 @@ async function turn(call, line, at) {
   return report;
 }
 
-function heapBytes() {
-  globalThis.gc();
-  return process.memoryUsage().heapUsed;
-}
-
 async function manyCalls(label, memory) {
-  const before = heapBytes();
+  const before = liveHeapBytes();
   const calls = await Promise.all(Array.from({ length: CALLS }, () => startCall({ memory })));
   let reports;
   const ms = await time(async () => {
@@ -37,7 +31,7 @@ async function manyCalls(label, memory) {
     await Promise.all(calls.map((call) => call.end()));
   });
   if (reports.some(({ compactions }) => compactions === 0)) throw new Error("A call was never compacted.");
-  const kilobytes = (heapBytes() - before) / calls.length / 1000;
+  const kilobytes = (liveHeapBytes() - before) / calls.length / 1000;
   console.log(
     `     ${CALLS} calls at once, ${label}: ${(ms / CALLS / TURNS).toFixed(2)} ms a turn, and ${kilobytes.toFixed(0)} kB a call`,
   );
@@ -60,8 +54,7 @@ report(
   `${late.toFixed(2)} and ${early.toFixed(2)} ms`,
 );
 await manyCalls("not stored");
-const folder = mkdtempSync(join(tmpdir(), "threadfold-"));
+const folder = scratchFolder();
 const memory = await openMemory(`sqlite:${join(folder, "calls.db")}`);
 await manyCalls("stored in SQLite", memory);
 await memory.close();
-rmSync(folder, { recursive: true });

@@ -1,12 +1,11 @@
 // What the stored search index costs and saves on each store: node bench/index.js [memory|SQLite|Redis|Postgres…]
 // CPU is this process's own. A server's share shows in the wall time.
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { fileURLToPath } from "node:url";
 import { openMemory } from "../dist/index.js";
 import { cpuNow, median, report } from "./measure.js";
+import { buildModules, importModules } from "./modules.js";
+import { scratchFolder } from "./scratch-folder.js";
 import { printTable } from "./table.js";
 
 const [SHORT, LONG, LONGEST] = [1000, 50_000, 100_000];
@@ -19,12 +18,9 @@ async function measure(work) {
   return { cpu: cpuNow() - cpu, wall: performance.now() - wall };
 }
 
-const MODULES = ["indexes/search-index", "log/log", "log/heads", "search/index-terms", "stores/open-store", "index"];
-
-async function importInternals(folder) {
-  const files = MODULES.map((name) => pathToFileURL(join(folder, `${name.split("/").at(-1)}.js`)));
-  return Object.assign({}, ...(await Promise.all(files.map((file) => import(file)))));
-}
+/** The index is no part of the package's API, so it comes from the separate modules. */
+const importInternals = () =>
+  importModules("indexes/search-index", "log/log", "log/heads", "search/index-terms", "stores/open-store", "index");
 
 /** What a new process measures: a whole search, or the index's part of one, without the ranking and the excerpts. */
 const FIRST = {
@@ -32,8 +28,8 @@ const FIRST = {
     const thread = await (await openMemory(source)).getThread(id);
     return measure(() => thread.search(QUERY));
   },
-  async lookup(source, id, folder) {
-    const { SearchIndex, Log, readHead, indexTerms, openStore } = await importInternals(folder);
+  async lookup(source, id) {
+    const { SearchIndex, Log, readHead, indexTerms, openStore } = await importInternals();
     const store = await openStore(source);
     const head = await readHead(store, id);
     const query = { terms: [...indexTerms(QUERY)], through: Number(id), limit: 2048, purpose: "search" };
@@ -48,19 +44,10 @@ if (process.argv[2] === "--first") {
 
 const { conversation } = await import("./workload.js");
 const { startPostgres, startRedis } = await import("../test/support/servers.js");
-const root = mkdtempSync(join(tmpdir(), "threadfold-"));
+const root = scratchFolder();
 
-/** The index is no part of the package's API, so it is built from the source, beside its dependencies. */
-async function buildInternals() {
-  const { build } = await import("vite");
-  const outDir = mkdtempSync(fileURLToPath(new URL("../dist/bench-", import.meta.url)));
-  const input = MODULES.map((name) => fileURLToPath(new URL(`../src/${name}.ts`, import.meta.url)));
-  await build({ configFile: false, logLevel: "error", build: { ssr: true, outDir, rollupOptions: { input } } });
-  process.on("exit", () => rmSync(outDir, { recursive: true }));
-  return outDir;
-}
-const built = await buildInternals();
-const internals = await importInternals(built);
+await buildModules();
+const internals = await importInternals();
 const { SearchIndex, Log, readHead, indexTerms, openStore } = internals;
 
 async function sqlite() {
@@ -155,9 +142,7 @@ function reportFirst(work, name, source) {
   const script = fileURLToPath(import.meta.url);
   for (let run = 0; run < RUNS; run++)
     for (const length of [SHORT, LONG])
-      results[length].push(
-        JSON.parse(execFileSync(process.execPath, [script, "--first", work, source, `${length}`, built])),
-      );
+      results[length].push(JSON.parse(execFileSync(process.execPath, [script, "--first", work, source, `${length}`])));
   const medians = (key) => [LONG, SHORT].map((length) => median(results[length].map((result) => result[key])));
   const [cpu, wall] = [medians("cpu"), medians("wall")];
   const detail = `${cpu.map((ms) => ms.toFixed(1)).join(" and ")} ms of CPU, ${wall.map(Math.round).join(" and ")} ms in all`;
@@ -193,6 +178,5 @@ for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys
     await remove?.();
   }
 }
-rmSync(root, { recursive: true });
 printTable("Finding a turn's 30 terms: ms of CPU (and in all)", turns);
 printTable("Writing", writes);

@@ -10,6 +10,12 @@ export function cpuNow() {
   return (user + system) / 1000;
 }
 
+/** The bytes on the heap after a collection. It needs `node --expose-gc`. */
+export function liveHeapBytes() {
+  globalThis.gc();
+  return process.memoryUsage().heapUsed;
+}
+
 export const sum = (items, numberOf = Number) => items.reduce((soFar, item) => soFar + numberOf(item), 0);
 
 /** The sum of one field of each item. */

@@ -1,14 +1,11 @@
 // Usage: node --expose-gc bench/memo.js
 import { fit } from "../dist/index.js";
-import { report } from "./measure.js";
+import { liveHeapBytes, report } from "./measure.js";
 import { conversation } from "./workload.js";
 
 const text = JSON.stringify(conversation(200));
 
-function heapMb() {
-  globalThis.gc();
-  return process.memoryUsage().heapUsed / 2 ** 20;
-}
+const heapMb = () => liveHeapBytes() / 2 ** 20;
 
 /** Each history is parsed anew, as a server's would be, so that no two share a string. */
 async function fitDistinct(from, to) {

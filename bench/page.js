@@ -1,13 +1,11 @@
 // How long the page waits for each of its answers, on a thread of 100,000 messages in SQLite.
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { openMemory } from "../dist/index.js";
 import { report, time } from "./measure.js";
+import { scratchFolder } from "./scratch-folder.js";
 import { startServer } from "./serving.js";
 import { conversation } from "./workload.js";
 
-const folder = mkdtempSync(join(tmpdir(), "threadfold-"));
+const folder = scratchFolder();
 const store = `sqlite:${folder}/threads.db`;
 const memory = await openMemory(store);
 const thread = await memory.createThread({ id: "t", budget: 32_000, model: "gpt-5" });
@@ -34,4 +32,3 @@ for (const [label, work, target] of [
 ])
   report(`${label}, in ms`, await time(work), target);
 await server.stop();
-rmSync(folder, { recursive: true });

@@ -1,16 +1,14 @@
 // How long a past request takes to open, with nothing cached, on SQLite, at 1,000 messages and at 100,000.
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { openMemory } from "../dist/index.js";
 import { requestAt } from "../dist/insight/index.js";
 import { median, report, time } from "./measure.js";
+import { scratchFolder } from "./scratch-folder.js";
 import { conversation } from "./workload.js";
 
 const RECORDED = 300;
 /** The long thread skims what follows. */
 const PLANNED = 1000;
-const folder = mkdtempSync(join(tmpdir(), "threadfold-"));
+const folder = scratchFolder();
 const store = `sqlite:${folder}/threads.db`;
 
 /** Requests are made for a stretch near the start. The rest is appended at once, so its requests are reconstructed. */
@@ -64,4 +62,3 @@ for (const [label, from, isReconstruction] of [
 }
 const skimmed = longReplies.filter((_, at) => at % 5000 === 2000);
 console.log(`     A reconstruction in the skimmed part: ${(await open(100_000, skimmed, true)).toFixed(0)} ms`);
-rmSync(folder, { recursive: true });

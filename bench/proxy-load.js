@@ -1,11 +1,9 @@
 // What small requests wait while the proxy fits a long history, against what they wait while it is idle.
 // node bench/proxy-load.js [STORE...] takes the addresses of empty stores. Default: memory: and a new SQLite file.
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import { median, report, time } from "./measure.js";
+import { scratchFolder } from "./scratch-folder.js";
 import { post, startServer, startUpstream } from "./serving.js";
 import { conversation } from "./workload.js";
 
@@ -17,7 +15,7 @@ const IDLE_MS = 2000;
 /** Requests go by the clock, and not each after the last, or a stall would be counted only once. */
 const EVERY_MS = 10;
 
-const folder = mkdtempSync(join(tmpdir(), "threadfold-"));
+const folder = scratchFolder();
 const stores = process.argv.length > 2 ? process.argv.slice(2) : ["memory:", `sqlite:${folder}/threads.db`];
 const history = JSON.stringify({ model: "gpt-5", messages: conversation(MESSAGES) });
 const upstream = await startUpstream((response) =>
@@ -65,4 +63,3 @@ async function measure(store, hasThreads) {
 
 await measure("memory:", false);
 for (const store of stores) await measure(store, true);
-rmSync(folder, { recursive: true });

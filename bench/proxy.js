@@ -1,19 +1,17 @@
 // The delay that the proxy adds to a long history, and what 200 streams at once cost it.
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import { countTokens } from "../dist/index.js";
 import { median, report, sum, time } from "./measure.js";
+import { scratchFolder } from "./scratch-folder.js";
 import { post, startServer, startUpstream } from "./serving.js";
 import { conversation } from "./workload.js";
 
 const CHAT = "/v1/chat/completions";
 const TURNS = 60;
 const STREAMS = 200;
-const folder = mkdtempSync(join(tmpdir(), "threadfold-"));
+const folder = scratchFolder();
 const flags = (upstream, budget) => [
   "--upstream",
   upstream,
@@ -136,4 +134,3 @@ for (const budget of ["32k", "200k"])
   for (const prefix of ["", `/threads/${budget}`]) await measureDelay(bodies, budget, prefix);
 await measureStreams();
 for (const prefix of ["", "/threads/held"]) await measureHeld(bodies[0], prefix);
-rmSync(folder, { recursive: true });

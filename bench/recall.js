@@ -1,10 +1,10 @@
 // What automatic recall adds to the CPU of a warm turn. It takes the folder of LoCoMo's conversations, whose real words
 // fill a thread of any length.
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fit, openMemory } from "../dist/index.js";
 import { cpuNow, sum, verdict } from "./measure.js";
+import { scratchFolder } from "./scratch-folder.js";
 import { conversation } from "./workload.js";
 
 const [folder, lengths = "1000,100000"] = process.argv.slice(2);
@@ -108,7 +108,7 @@ function tell(label, on, off, more = "") {
   );
 }
 
-const scratch = mkdtempSync(join(tmpdir(), "threadfold-"));
+const scratch = scratchFolder();
 for (const length of lengths.split(",").map(Number)) {
   await compareAgents(length);
   const history = Array.from({ length }, (_, at) => messageAt(at));
@@ -127,4 +127,3 @@ for (const length of lengths.split(",").map(Number)) {
     for (const { close } of sides) await close?.();
   }
 }
-rmSync(scratch, { recursive: true });

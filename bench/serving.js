@@ -28,14 +28,14 @@ export async function startServer(flags) {
   };
 }
 
-/** An upstream that calls `answer(response)` once it has the whole request. Gives its origin. */
+/** An upstream that calls `answer(response)` once it has the whole request. Returns its origin. */
 export async function startUpstream(answer) {
   const server = createServer((incoming, response) => incoming.resume().on("end", () => answer(response)));
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
   return `http://127.0.0.1:${server.address().port}`;
 }
 
-/** Gives the reply once its headers have come. */
+/** Returns the reply once its headers have come. */
 export async function post(url, body) {
   const [reply] = await once(request(url, { method: "POST" }).end(body), "response");
   if (reply.statusCode !== 200) throw new Error(`${url} answered ${reply.statusCode}`);

@@ -1,11 +1,11 @@
 // What a turn, and opening a thread, cost on SQLite as the thread grows. Each figure comes from a new process.
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { openMemory } from "../dist/index.js";
-import { median, report, time } from "./measure.js";
+import { liveHeapBytes, median, report, time } from "./measure.js";
+import { scratchFolder } from "./scratch-folder.js";
 import { conversation } from "./workload.js";
 
 const [SHORT, LONG] = [1000, 100_000];
@@ -28,11 +28,7 @@ async function measure(folder, searchesToo) {
   // The tokenizer and the driver are loaded first, or their half a second would hide everything else.
   const warmUp = await (await openMemory(`sqlite:${folder}/warm-up.db`)).createThread({ budget: 1000 });
   await warmUp.fit([{ role: "user", content: "Hello" }]);
-  const heap = () => {
-    globalThis.gc();
-    return process.memoryUsage().heapUsed / 1e6;
-  };
-  const before = heap();
+  const before = liveHeapBytes();
   let thread;
   const openMs = await time(async () => {
     thread = await (await openMemory(`sqlite:${folder}/threads.db`)).getThread("t");
@@ -45,7 +41,7 @@ async function measure(folder, searchesToo) {
       if (message.role !== "assistant") await thread.context();
     }
   });
-  const megabytes = heap() - before;
+  const megabytes = (liveHeapBytes() - before) / 1e6;
   const search = () => time(() => thread.search("tidy ticket TF-33"));
   const searches = searchesToo ? [await search(), await search()] : undefined;
   await thread.info();
@@ -54,7 +50,7 @@ async function measure(folder, searchesToo) {
 
 if (process.argv[2]) console.log(JSON.stringify(await measure(process.argv[2], process.argv[3] === "0")));
 else {
-  const root = mkdtempSync(join(tmpdir(), "threadfold-"));
+  const root = scratchFolder();
   const results = { [SHORT]: [], [LONG]: [] };
   await fill(join(root, String(SHORT)), SHORT);
   await fill(join(root, String(LONG)), LONG);
@@ -69,7 +65,6 @@ else {
       rmSync(copy, { recursive: true });
     }
   }
-  rmSync(root, { recursive: true });
   for (const length of [SHORT, LONG]) {
     const [first, later] = results[length][0].searches.map(Math.round);
     console.log(`     The first search of ${length} messages: ${first} ms; a later one: ${later} ms`);

@@ -24,7 +24,7 @@ const BLOCKS = {
   ],
 };
 
-/** Returns a function that gives a request's tokens, and how many of them an earlier request left in the cache. */
+/** Returns a function that counts a request's tokens, and how many of them an earlier request left in the cache. */
 export function createCache() {
   const [written, counts] = [new Set(), new Map()];
   return (format, body) => {

@@ -6,6 +6,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync,
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs, promisify } from "node:util";
+import { sum } from "../measure.js";
 import { printTable } from "../table.js";
 import { AGENTS } from "./agents.js";
 
@@ -54,7 +55,6 @@ async function runSession(name, mode) {
   }
 }
 
-const sum = (calls, read) => calls.reduce((total, call) => total + read(call), 0);
 const price = ({ calls }, hit) => sum(calls, ({ tokens, cached }) => (tokens - cached) * MISS + cached * hit);
 const largest = ({ calls }) => Math.max(0, ...calls.map(({ tokens }) => tokens));
 const thousands = (tokens) => `${Math.round(tokens / 1000)}k`;

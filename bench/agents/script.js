@@ -10,7 +10,7 @@ export const FILES = READS.beforeSubagents + READS.afterSubagents + READS.afterR
 export const PROMPTS = ["Audit the rounding in src/, one file at a time.", "Go on with the rest of the files."];
 
 /**
- * Returns `think(request)`, which gives the next reply as `{ say, calls }`, and `isFinished()`. Each conversation is a
+ * Returns `think(request)`, which returns the next reply as `{ say, calls }`, and `isFinished()`. Each conversation is a
  * generator that is sent its next request. What is wrong with one goes to `fault`.
  */
 export function createScript(agent, { folder, isFitted, fault }) {

@@ -7,7 +7,7 @@ import { limit } from "./limit.js";
 
 const budget = 10_000;
 
-/** Uses `count` entries, and the first again. `spent` gives the work so far, which grows only for one that was let go. */
+/** Uses `count` entries, and the first again. `spent` returns the work so far, which grows only for one that was let go. */
 async function useFirstAgain(count, use, spent) {
   for (let at = 0; at < count; at++) await use(at);
   const before = spent();

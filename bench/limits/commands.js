@@ -1,14 +1,14 @@
 // The cases of bench/limits/index.js that run the command: on files, as the proxy, and as an MCP server.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { truncateSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { brotliCompressSync, constants, deflateSync, gzipSync } from "node:zlib";
+import { scratchFolder } from "../scratch-folder.js";
 import { startUpstream } from "../serving.js";
 import { hello, MB, nested } from "./library.js";
 import { COSTLY, limit } from "./limit.js";
@@ -38,15 +38,9 @@ function* repeated(chunk, count) {
   for (let at = 0; at < count; at++) yield chunk;
 }
 
-function folder() {
-  const path = mkdtempSync(join(tmpdir(), "threadfold-"));
-  process.once("exit", () => rmSync(path, { recursive: true }));
-  return path;
-}
-
 /** It is all NUL, and takes no room on the disk. */
 function sparseFile(bytes) {
-  const path = join(folder(), "large.json");
+  const path = join(scratchFolder(), "large.json");
   writeFileSync(path, "");
   truncateSync(path, bytes);
   return path;
@@ -120,7 +114,7 @@ async function overStdio(bytes) {
 }
 
 function consult(files) {
-  const root = folder();
+  const root = scratchFolder();
   for (const [at, content] of files.entries()) writeFileSync(join(root, `${at}`), content);
   const params = { name: "consult", arguments: { prompt: "Well?", files: Object.keys(files) } };
   return overHttp(JSON.stringify({ ...PING, method: "tools/call", params }), ["--root", root]);

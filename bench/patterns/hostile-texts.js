@@ -16,7 +16,7 @@ function boundsOf(token = "") {
   return { "*": [0, Number.POSITIVE_INFINITY], "+": [1, Number.POSITIVE_INFINITY], "?": [0, 1] }[token[0]];
 }
 
-/** Takes tokens up to the end of a group. Gives its alternatives, each a list of terms. */
+/** Takes tokens up to the end of a group. Returns its alternatives, each a list of terms. */
 function parse(tokens, flags) {
   const alternatives = [[]];
   for (let token = tokens.shift(); token !== undefined && token !== ")"; token = tokens.shift()) {

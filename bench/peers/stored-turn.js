@@ -1,8 +1,7 @@
 // One store's process: the time of each turn, an append and a read of the context, in a thread that is already long.
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { time } from "../measure.js";
+import { scratchFolder } from "../scratch-folder.js";
 import { conversation } from "../workload.js";
 import { exchangesOf } from "./chat.js";
 import { answer } from "./child.js";
@@ -15,7 +14,7 @@ const TIMED_MESSAGES = 600;
 /** The most that `@libsql/client` opens by default. */
 const MASTRA_CONNECTIONS = 20;
 
-/** Each gives `write`, which puts an exchange in the store's own terms and is not timed, and `turn`, which is. */
+/** Each returns `write`, which puts an exchange in the store's own terms and is not timed, and `turn`, which is. */
 const STORES = {
   async threadfold(path, { budget }) {
     const { openMemory } = await import("../../dist/index.js");
@@ -50,18 +49,14 @@ const STORES = {
 };
 
 answer(async ({ store, length, ...options }) => {
-  const folder = mkdtempSync(join(tmpdir(), "threadfold-"));
-  try {
-    const { write, turn } = await STORES[store](join(folder, "threads.db"), options);
-    const written = exchangesOf(conversation(length + TIMED_MESSAGES)).map(write);
-    const start = exchangesOf(conversation(length)).length;
-    await turn(written.slice(0, start - WARM_UP_TURNS).flat());
-    let read;
-    for (const messages of written.slice(start - WARM_UP_TURNS, start)) read = await turn(messages);
-    const times = [];
-    for (const messages of written.slice(start)) times.push(await time(() => turn(messages)));
-    return { times, messagesRead: read.length };
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  const folder = scratchFolder();
+  const { write, turn } = await STORES[store](join(folder, "threads.db"), options);
+  const written = exchangesOf(conversation(length + TIMED_MESSAGES)).map(write);
+  const start = exchangesOf(conversation(length)).length;
+  await turn(written.slice(0, start - WARM_UP_TURNS).flat());
+  let read;
+  for (const messages of written.slice(start - WARM_UP_TURNS, start)) read = await turn(messages);
+  const times = [];
+  for (const messages of written.slice(start)) times.push(await time(() => turn(messages)));
+  return { times, messagesRead: read.length };
 });

@@ -59,7 +59,7 @@ function saboteur(target, { turns, outages }, seen) {
   };
 }
 
-/** Gives what it saw. Of each thread, that is the try on which each turn was acknowledged, and its last request. */
+/** Returns what it saw. Of each thread, that is the try on which each turn was acknowledged, and its last request. */
 export async function runLoad(target, options) {
   const seen = { turns: 0, outages: 0, failedAppends: 0, overBudget: 0, errors: new Map(), heap: [] };
   const sabotage = saboteur(target, options, seen);
