@@ -17,6 +17,7 @@ export const CONTENDERS = [
   { name: "AI SDK, prune", file: "ai-sdk.js", setUp: { keepLast: 3 } },
   { name: "AI SDK, prune and split", file: "ai-sdk.js", setUp: { keepLast: 3, splitTo: 0.5 } },
   { name: "AI SDK, prune less and split", file: "ai-sdk.js", setUp: { keepLast: 20, splitTo: 0.75 } },
+  { name: "AI SDK, prune and split to fit", file: "ai-sdk.js", setUp: { keepLast: 3, splitTo: 1 } },
   { name: "Mastra, best-fit", file: "mastra-prompt.js", setUp: { trimMode: "best-fit", share: 0.95 } },
   { name: "Mastra, memory-only", file: "mastra-memory.js" },
   { name: "Strands, 40 messages", file: "strands.js", setUp: { config: {} } },
