@@ -9,7 +9,8 @@ export async function buildModules() {
   // Loaded here, so that a process that only imports the modules does without them.
   const [{ build }, { default: config }] = await Promise.all([import("vite"), import("../vite.config.js")]);
   const output = { preserveModules: true, preserveModulesRoot: "src" };
-  const rolldownOptions = { input: config.build.rolldownOptions.input, output, treeshake: false };
+  const { input, external } = config.build.rolldownOptions;
+  const rolldownOptions = { input, external, output, treeshake: false };
   await build({
     configFile: false,
     root: fileURLToPath(ROOT),

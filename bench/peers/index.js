@@ -1,4 +1,4 @@
-// threadfold beside its peers. docs/peers.md says how to run this, and docs/measurements.md defines what it measures.
+// threadfold beside its peers. docs/peers.md has the method, the flags and the format of the files.
 import { readArguments, USAGE } from "./arguments.js";
 import { ask } from "./child.js";
 import { compareImports } from "./imports.js";

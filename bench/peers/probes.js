@@ -1,4 +1,4 @@
-// What a request remembers, by the definitions in docs/measurements.md.
+// What a request remembers, by the definitions in docs/peers.md.
 import { sum } from "../measure.js";
 import { countEnvelope, countMessage, once } from "./count.js";
 import { wordsOf } from "./needs.js";

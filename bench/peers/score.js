@@ -1,4 +1,4 @@
-// Scores requests by the definitions in docs/measurements.md.
+// Scores requests by the definitions in docs/peers.md.
 
 import { sum } from "../measure.js";
 import { callsOf, exchangesOf, imagesOf, textOf } from "./chat.js";

@@ -9,8 +9,10 @@ export function open({ tools, budget, timed, policy }) {
   }
   function save() {
     const saved = messages;
-    return () => {
+    return async () => {
       messages = saved;
+      // Only for speed: later questions can then start from this history's plan, and not from its first message.
+      await next([]).catch(() => {});
     };
   }
   return { next, save };
