@@ -5,22 +5,22 @@ import { tokenHeaders } from "./token.js";
 /** A value after its trip through JSON. */
 type Sent<T> = T extends Date ? string : T extends object ? { readonly [K in keyof T]: Sent<T[K]> } : T;
 
-export type Route = keyof PageRoutes;
+type Route = keyof PageRoutes;
 export type Answer<R extends Route> = Sent<Awaited<ReturnType<PageRoutes[R]>>>;
 type Query = Readonly<Record<string, string | number | undefined>>;
 
-/** With neither, it is on its way. */
-export interface Asked<T> {
+/** Both fields are absent while the request is in progress. */
+export interface Fetched<T> {
   readonly data?: T;
   readonly error?: string;
 }
 
-export function paramsOf(query: Query): string {
+export function toQueryString(query: Query): string {
   const given = Object.entries(query).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]]));
   return String(new URLSearchParams(given));
 }
 
-async function ask<T>(path: string, signal: AbortSignal): Promise<Asked<T>> {
+async function fetchJson<T>(path: string, signal: AbortSignal): Promise<Fetched<T>> {
   try {
     // An address that holds the token as a password cannot be fetched, so this starts from the origin.
     const response = await fetch(location.origin + location.pathname + path, { signal, headers: tokenHeaders() });
@@ -35,16 +35,18 @@ async function ask<T>(path: string, signal: AbortSignal): Promise<Asked<T>> {
  * Asks the server, and again whenever the query changes. With no query it waits. When only `version` changes, the old
  * answer stays until the new one has come.
  */
-export function useAnswer<R extends Route>(route: R, query: Query | undefined, version?: unknown): Asked<Answer<R>> {
-  const path = query && `_threadfold/api/${route}?${paramsOf(query)}`;
-  const [last, setLast] = useState<Asked<Answer<R>> & { readonly path?: string; readonly version?: unknown }>({});
-  // An answer on its way is never dropped for a newer version, or a busy thread would never be shown.
+export function useAnswer<R extends Route>(route: R, query: Query | undefined, version?: unknown): Fetched<Answer<R>> {
+  const path = query && `_threadfold/api/${route}?${toQueryString(query)}`;
+  const [last, setLast] = useState<Fetched<Answer<R>> & { readonly path?: string; readonly version?: unknown }>({});
+  // A request in progress is never cancelled for a newer version. Otherwise a busy thread would never be shown.
   const isDue = last.path !== path || last.version !== version;
   useEffect(() => {
     if (!path || !isDue) return undefined;
-    const asking = new AbortController();
-    ask<Answer<R>>(path, asking.signal).then((asked) => asking.signal.aborted || setLast({ ...asked, path, version }));
-    return () => asking.abort();
+    const controller = new AbortController();
+    fetchJson<Answer<R>>(path, controller.signal).then(
+      (fetched) => controller.signal.aborted || setLast({ ...fetched, path, version }),
+    );
+    return () => controller.abort();
   }, [path, isDue, last]);
   return last.path === path ? last : {};
 }
@@ -52,7 +54,7 @@ export function useAnswer<R extends Route>(route: R, query: Query | undefined, v
 const POLL_MS = 2000;
 
 /** As `useAnswer`, and asks again every few seconds while the page can be seen. */
-export function useFollowedAnswer<R extends Route>(route: R, query: Query): Asked<Answer<R>> {
+export function useFollowedAnswer<R extends Route>(route: R, query: Query): Fetched<Answer<R>> {
   const [tick, setTick] = useState(0);
   useEffect(() => {
     const timer = setInterval(() => document.hidden || setTick((count) => count + 1), POLL_MS);
@@ -62,7 +64,7 @@ export function useFollowedAnswer<R extends Route>(route: R, query: Query): Aske
 }
 
 /** The last answer that came. A pager stays with it while the next page loads, and so keeps the focus. */
-export function useLatest<T>({ data }: Asked<T>): T | undefined {
+export function useLatest<T>({ data }: Fetched<T>): T | undefined {
   const latest = useRef(data);
   latest.current = data ?? latest.current;
   return latest.current;

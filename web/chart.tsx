@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type UPlot from "uplot";
 import { linkToRequest } from "./place.js";
-import { type Charted, createPlot, PLOT_HEIGHT, toPlotData } from "./plot.js";
+import { type ChartData, createPlot, PLOT_HEIGHT, toPlotData } from "./plot.js";
 import { formatCount, plural } from "./words.js";
 
 /** A press that moves further than this, in pixels, is a drag to zoom. */
@@ -12,12 +12,12 @@ function isZoomed({ scales: { x }, data: [seqs] }: UPlot): boolean {
 }
 
 /** A click on it opens the nearest request, and so does Enter on the one that the arrow keys have chosen. */
-export function Chart(charted: Charted) {
-  const { requests, budget, agentSeqs, isSimulated } = charted;
+export function Chart(chartData: ChartData) {
+  const { requests, budget, agentSeqs, isSimulated } = chartData;
   const holder = useRef<HTMLDivElement>(null);
   const plot = useRef<UPlot | undefined>(undefined);
-  const latest = useRef(charted);
-  latest.current = charted;
+  const latest = useRef(chartData);
+  latest.current = chartData;
   const [chosen, setChosen] = useState<number | undefined>(undefined);
 
   useEffect(() => {
@@ -57,7 +57,7 @@ export function Chart(charted: Charted) {
     const at = Math.min(last, chosen ?? last);
     if (event.altKey || event.metaKey || event.ctrlKey) return;
     if (event.key === "Enter") location.assign(linkToRequest(requests[at]?.reply));
-    if (event.key === "Escape") plot.current?.setData(toPlotData(charted));
+    if (event.key === "Escape") plot.current?.setData(toPlotData(chartData));
     const to = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: last }[event.key];
     const [request, chart] = [requests[to ?? -1], plot.current];
     if (!request || !chart) return;

@@ -50,7 +50,7 @@ export function AgentCompactions({ compactions }: { compactions: Answer<"agent-c
             <li key={compactions.length - index}>
               {seq === 0 ? "Before the log's start" : ["After ", <Handle key="seq" handle={`#${seq}`} />]}
               {[
-                trigger && (trigger === "auto" ? "by itself" : "when asked"),
+                trigger && (trigger === "auto" ? "automatic" : "manual"),
                 at !== undefined && dateTime(at),
                 tokensBefore !== undefined && `from ${formatCount(tokensBefore)} tokens`,
                 tokensAfter !== undefined && `to ${formatCount(tokensAfter)} tokens`,

@@ -14,13 +14,13 @@ function Step({ text, command }: { text: string; command: string }) {
 export function EmptyStore() {
   return (
     <Card title="There are no threads here yet">
-      <Await asked={useAnswer("store", {})}>
+      <Await fetched={useAnswer("store", {})}>
         {({ address, flag, isShared, isProxy }) => (
           <>
             <ul class="advice">
               {isProxy && (
                 <Step
-                  text="Give your client this base URL, with an ID for each conversation, or send an x-threadfold-thread header. Requests with no name are fitted, but not stored."
+                  text="Give your client this base URL, with an ID for each conversation, or send an x-threadfold-thread header. Requests with no ID are fitted, but not stored."
                   command={`${location.origin}/threads/ID/v1`}
                 />
               )}
@@ -44,7 +44,7 @@ export function EmptyStore() {
                 </>
               ) : (
                 <Step
-                  text="This store is in the server's memory, where no other command can fill it. To share one, serve a file:"
+                  text="This store is in the server's memory, so no other command can add to it. To share a store, keep it in a file:"
                   command="threadfold serve --store sqlite:chat.db"
                 />
               )}

@@ -1,5 +1,5 @@
 import { useRef } from "preact/hooks";
-import { type Answer, paramsOf, useAnswer, useLatest } from "./api.js";
+import { type Answer, toQueryString, useAnswer, useLatest } from "./api.js";
 import { MarkedText } from "./marked-text.js";
 import { Await, Pager, Scroll } from "./parts.js";
 import { goWith, linkTo, linkWith, type Place } from "./place.js";
@@ -107,18 +107,18 @@ export function Hits({ place, version }: { place: Place; version?: unknown }) {
     branches,
     page,
   };
-  const asked = useAnswer(thread === undefined ? "project-search" : "search", search, version);
-  const latest = useLatest(asked);
+  const fetched = useAnswer(thread === undefined ? "project-search" : "search", search, version);
+  const latest = useLatest(fetched);
   return (
     <>
       <Filters place={place} />
       <div class="tools">
-        <span role="status">{asked.data && describeCount(asked.data)}</span>
+        <span role="status">{fetched.data && describeCount(fetched.data)}</span>
         {latest && <Pager label="Pages of the hits" {...latest} onPage={(to) => goWith({ hits: String(to) })} />}
       </div>
       <Scroll label="Hits">
-        <Await asked={asked} waiting={INDEXING}>
-          {(found) => <List found={found} place={place} name={paramsOf(search)} />}
+        <Await fetched={fetched} waiting={INDEXING}>
+          {(found) => <List found={found} place={place} name={toQueryString(search)} />}
         </Await>
       </Scroll>
     </>

@@ -5,7 +5,7 @@ import { Await, Badge, Card, Handle, Pager, Scroll, SkipLink } from "./parts.js"
 import { goWith, linkToRequest, linkToTrace, linkWith, type Place } from "./place.js";
 import { Rows } from "./rows.js";
 import { SearchBox } from "./search-box.js";
-import { type ShownThread, versionOf } from "./shown-thread.js";
+import { requestVersion, type ShownThread } from "./shown-thread.js";
 import { dateTime, formatCount } from "./words.js";
 
 type Page = Answer<"log">;
@@ -27,8 +27,8 @@ function Missing({ seq, otherTip }: { seq: string; otherTip: number | undefined 
 function Lines({ thread, place, page: { rows, otherTip } }: Shown & { page: Page }) {
   const { seq, reply, trace } = place;
   const seqs = rows.map((row) => row.seq).join();
-  const asked = useAnswer("standings", { ...thread.address, reply, seqs }, versionOf(thread, reply));
-  const standings = useLatest(asked);
+  const fetched = useAnswer("standings", { ...thread.address, reply, seqs }, requestVersion(thread, reply));
+  const standings = useLatest(fetched);
   const bySeq = new Map(standings?.map((standing) => [standing.seq, standing]));
   const list = useRef<HTMLOListElement>(null);
   // The reasons come later, and change the height of the rows.
@@ -43,7 +43,7 @@ function Lines({ thread, place, page: { rows, otherTip } }: Shown & { page: Page
     const isHidden = region && top && (top < region.scrollTop || top > region.scrollTop + region.clientHeight - 20);
     if (isHidden && seq === undefined) region.scrollTo({ top: top - region.clientHeight / 2 });
   }, [reply, standings]);
-  // The link that led here from a search has gone, and the keyboard's place with it.
+  // The search hit that had the focus has been removed, so the focus moves to the current row.
   useEffect(() => {
     const row = list.current?.querySelector<HTMLElement>("[aria-current] > a");
     if (document.activeElement === document.body) row?.focus({ preventScroll: true });
@@ -88,8 +88,8 @@ export function LogPane({ thread, place, states }: Shown & { states: Answer<"req
   const { query, page, seq, reply } = place;
   const showsHits = query !== undefined && (seq ?? page) === undefined;
   const wanted = { ...thread.address, page, seq: seq ?? reply };
-  const asked = useAnswer("log", showsHits ? undefined : wanted, thread.info.revision);
-  const latest = useLatest(asked);
+  const fetched = useAnswer("log", showsHits ? undefined : wanted, thread.info.revision);
+  const latest = useLatest(fetched);
   const counts = Object.entries(states ?? {}).filter(([, count]) => count > 0);
   const note = counts.map(([state, count]) => `${formatCount(count)} ${state}`).join(" · ");
   return (
@@ -114,7 +114,7 @@ export function LogPane({ thread, place, states }: Shown & { states: Answer<"req
         <Hits place={place} version={thread.info.epoch} />
       ) : (
         <Scroll label="Messages of the log">
-          <Await asked={asked.error ? asked : { data: latest }}>
+          <Await fetched={fetched.error ? fetched : { data: latest }}>
             {(data) => <Lines key={data.page} thread={thread} place={place} page={data} />}
           </Await>
         </Scroll>

@@ -10,7 +10,7 @@ const SHOWN_IMAGE = /^image\/(png|jpeg|gif|webp)$/;
 function From({ id, handle, offset }: { id: string; handle: string; offset: number }) {
   const [hasNext, setNext] = useState(false);
   return (
-    <Await asked={useAnswer("original", { id, handle, offset })}>
+    <Await fetched={useAnswer("original", { id, handle, offset })}>
       {({ text, files = [], nextOffset }) => (
         <>
           <pre>{text}</pre>

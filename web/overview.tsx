@@ -1,4 +1,4 @@
-import { type Answer, type Asked, useAnswer } from "./api.js";
+import { type Answer, type Fetched, useAnswer } from "./api.js";
 import { Breakdown } from "./breakdown.js";
 import { Chart } from "./chart.js";
 import { AgentCompactions, Compactions } from "./compactions.js";
@@ -10,7 +10,8 @@ import { formatCount, money, percent, plural } from "./words.js";
 type Summary = Answer<"summary">;
 type History = Answer<"requests">;
 
-const PLANNING = "Working out the context. A long thread that has never been sent takes a while; its log is ready now.";
+const PLANNING =
+  "Working out the context. A long thread that has never been sent takes a while. You can read its log in the meantime.";
 
 function Figure({ label, value, note }: { label: string; value: string; note: string }) {
   return (
@@ -24,7 +25,7 @@ function Figure({ label, value, note }: { label: string; value: string; note: st
   );
 }
 
-function sourceOf({ requests }: History): string {
+function describeCacheSource({ requests }: History): string {
   const reported = requests.filter(({ isReported }) => isReported).length;
   if (reported === 0) return "estimated, as threadfold would send it";
   return reported === requests.length
@@ -69,7 +70,7 @@ function Figures({
       <Figure
         label="Cache hits"
         value={history ? percent(history.cacheShare) : "…"}
-        note={history ? sourceOf(history) : ""}
+        note={history ? describeCacheSource(history) : ""}
       />
       <Figure
         label={isSimulation ? `${outcome}, simulated` : outcome}
@@ -80,45 +81,45 @@ function Figures({
   );
 }
 
-interface Charting {
+interface RequestsProps {
   readonly thread: ShownThread;
   readonly history: History;
   readonly budget: number | undefined;
   readonly agentSeqs: readonly number[];
 }
 
-function Requests({ thread, history, budget, agentSeqs }: Charting) {
+function Requests({ thread, history, budget, agentSeqs }: RequestsProps) {
   const { requests, isWhole, compactions, cost } = history;
   if (requests.length === 0)
-    return <p class="quiet">No request has been made yet. One follows the user's first message.</p>;
+    return <p class="quiet">No request has been made yet. The first one follows the user's first message.</p>;
   return (
     <>
       <Chart requests={requests} budget={budget} agentSeqs={agentSeqs} isSimulated={isAllSimulated(thread, history)} />
       <p class="quiet small">
-        {isWhole ? plural(requests.length, "request") : `The latest ${plural(requests.length, "request")}`}, each at the
-        number of its last message. Click one to open it, or use the arrow keys. Drag to zoom, and press Escape to zoom
-        out. The cache hits and money above are for these, at {cost.source}. Uncut is the whole history each time, even
-        past the model's window.
+        {isWhole ? plural(requests.length, "request") : `The latest ${plural(requests.length, "request")}`}, each
+        plotted at the number of its last message. Click one to open it, or use the arrow keys. Drag to zoom, and press
+        Escape to zoom out. The cache hits and costs above cover these requests, at {cost.source}. "Uncut" means sending
+        the whole history every time, even past the model's window.
       </p>
       {compactions.length > 0 && <Compactions history={history} thread={thread} />}
     </>
   );
 }
 
-export function Overview({ thread, summary }: { thread: ShownThread; summary: Asked<Summary> }) {
+export function Overview({ thread, summary }: { thread: ShownThread; summary: Fetched<Summary> }) {
   const { address, info } = thread;
   const isImported = info.importedThrough !== undefined;
   const history = useAnswer("requests", summary.data && address, info.revision);
   const { data: agents } = useAnswer("agent-compactions", isImported ? address : undefined, info.revision);
   const agentSeqs = agents?.map(({ seq }) => seq) ?? [];
   return (
-    <Await asked={summary} waiting={PLANNING}>
+    <Await fetched={summary} waiting={PLANNING}>
       {(data) => (
         <>
           <Figures summary={data} history={history.data} isSimulation={isAllSimulated(thread, history.data)} />
           <Card title="Tokens per request">
             <div class="chart-room">
-              <Await asked={history}>
+              <Await fetched={history}>
                 {(one) => <Requests thread={thread} history={one} budget={data.budget} agentSeqs={agentSeqs} />}
               </Await>
             </div>

@@ -1,16 +1,16 @@
 // The small pieces that every view uses.
 import type { ComponentChildren } from "preact";
-import type { Asked } from "./api.js";
+import type { Fetched } from "./api.js";
 import { linkWith } from "./place.js";
 import { formatCount } from "./words.js";
 
-interface Awaiting<T> {
-  readonly asked: Asked<T>;
+interface AwaitProps<T> {
+  readonly fetched: Fetched<T>;
   readonly waiting?: string;
   children(data: T): ComponentChildren;
 }
 
-export function Await<T>({ asked: { data, error }, waiting = "Loading…", children }: Awaiting<T>) {
+export function Await<T>({ fetched: { data, error }, waiting = "Loading…", children }: AwaitProps<T>) {
   if (data !== undefined) return <>{children(data)}</>;
   return error === undefined ? (
     <p class="quiet waiting" role="status">

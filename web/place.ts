@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { paramsOf } from "./api.js";
+import { toQueryString } from "./api.js";
 
 /** Where the reader is. It is all in the address, so that Back, reloading and links work. */
 export interface Place {
@@ -36,7 +36,7 @@ export interface Place {
 
 const here = (): Place => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
-export const linkTo = (place: Place): string => `#${paramsOf({ ...place })}`;
+export const linkTo = (place: Place): string => `#${toQueryString({ ...place })}`;
 
 /** The present place with some of it changed. */
 export const linkWith = (changes: Place): string => linkTo({ ...here(), ...changes });

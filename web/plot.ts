@@ -4,7 +4,7 @@ import "uplot/dist/uPlot.min.css";
 import type { Answer } from "./api.js";
 import { formatCount, shortCount } from "./words.js";
 
-export interface Charted {
+export interface ChartData {
   readonly requests: Answer<"requests">["requests"];
   readonly budget: number | undefined;
   /** The messages after which an agent compacted for itself. */
@@ -21,20 +21,20 @@ const MAX_HEADROOM = 4;
 /** A canvas knows nothing of the page's colours, so each is looked up as it is drawn. */
 const colour = (name: string) => () => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
-function findTop({ requests, budget }: Charted): number {
+function findTop({ requests, budget }: ChartData): number {
   const most = Math.max(...requests.map(({ tokens }) => tokens));
   return budget && budget < most * MAX_HEADROOM ? Math.max(budget, most) : most;
 }
 
-export function toPlotData(charted: Charted): UPlot.AlignedData {
-  const { requests, budget, agentSeqs } = charted;
+export function toPlotData(chartData: ChartData): UPlot.AlignedData {
+  const { requests, budget, agentSeqs } = chartData;
   const firstSeq = requests[0]?.seq ?? 0;
   const marked = new Set(
     agentSeqs
       .filter((seq) => seq >= firstSeq)
       .map((after) => requests.find(({ seq }) => seq >= after) ?? requests.at(-1)),
   );
-  const top = findTop(charted);
+  const top = findTop(chartData);
   return [
     requests.map(({ seq }) => seq),
     requests.map(({ tokens }) => tokens),
@@ -45,7 +45,7 @@ export function toPlotData(charted: Charted): UPlot.AlignedData {
   ];
 }
 
-export function createPlot(read: () => Charted, element: HTMLElement): UPlot {
+export function createPlot(read: () => ChartData, element: HTMLElement): UPlot {
   const { budget, agentSeqs, isSimulated } = read();
   const value = (_: UPlot, count: number | null) => (count === null ? "–" : formatCount(count));
   const yes = (_: UPlot, count: number | null) => (count === null ? "–" : "yes");

@@ -21,7 +21,7 @@ function Trend({ values }: { values: readonly number[] }) {
   );
 }
 
-function noteOn({ data, error }: { data?: Answer<"trends">; error?: string }): string {
+function describeTrends({ data, error }: { data?: Answer<"trends">; error?: string }): string {
   if (!data) return error ?? "Working out the trends…";
   if (data.isRecorded) return "Trends as assessQuality recorded them";
   return data.since === undefined
@@ -34,7 +34,7 @@ export function Quality({ thread, summary, isDue }: { thread: ShownThread; summa
   // Sampling takes ten dry runs, so the trends follow a growing thread only at each compaction.
   const trends = useAnswer("trends", isDue ? thread.address : undefined, compactions);
   return (
-    <Card title="Quality" note={<span class="quiet small">{noteOn(trends)}</span>}>
+    <Card title="Quality" note={<span class="quiet small">{describeTrends(trends)}</span>}>
       <table class="measures">
         <tbody>
           {METRIC_LABELS.map(([name, label]) => [

@@ -32,7 +32,9 @@ export function ReadableRequest({ page: { page, prompt, tools, rows } }: { page:
               {parts.length > 1 && <span class="role">{type}</span>}
               <LongText text={text} handles={handles} />
               {moreChars > 0 && (
-                <p class="quiet small">It has {formatCount(moreChars)} characters more, which are under Raw.</p>
+                <p class="quiet small">
+                  Another {formatCount(moreChars)} characters are not shown here. See the Raw tab.
+                </p>
               )}
             </div>
           ))}

@@ -8,14 +8,14 @@ import { dateTime, plural } from "./words.js";
 
 function Branches({ thread: { address, info } }: { thread: ShownThread }) {
   const [page, setPage] = useState(1);
-  const asked = useAnswer("branches", { id: address.id, page }, info.revision);
-  const latest = useLatest(asked);
+  const fetched = useAnswer("branches", { id: address.id, page }, info.revision);
+  const latest = useLatest(fetched);
   return (
     <Card title="Branches" note={latest && <Pager label="Pages of the branches" {...latest} onPage={setPage} />}>
       <p class="quiet small">
         An edit, a rewind or a new start of the history makes a branch. Each has its own requests.
       </p>
-      <Await asked={asked}>
+      <Await fetched={fetched}>
         {({ rows }) => (
           <Rows kind="relatives">
             {rows.map(({ tip, messageCount, updatedAt, isCurrent, fork, line }) => (
@@ -31,8 +31,8 @@ function Branches({ thread: { address, info } }: { thread: ShownThread }) {
                 </div>
                 {line && (
                   <div class="excerpt quiet">
-                    {isCurrent ? "Last" : fork === 0 ? "From its own start" : `Parts after #${fork}`}, {line.role}:{" "}
-                    {line.excerpt}
+                    {isCurrent ? "Last" : fork === 0 ? "Shares no messages" : `Branches off after #${fork}`},{" "}
+                    {line.role}: {line.excerpt}
                   </div>
                 )}
               </li>
@@ -46,12 +46,12 @@ function Branches({ thread: { address, info } }: { thread: ShownThread }) {
 
 function Subagents({ thread: { address, info } }: { thread: ShownThread }) {
   const [page, setPage] = useState(1);
-  const asked = useAnswer("subagents", { id: address.id, page }, info.revision);
-  const latest = useLatest(asked);
+  const fetched = useAnswer("subagents", { id: address.id, page }, info.revision);
+  const latest = useLatest(fetched);
   return (
     <Card title="Subagents" note={latest && <Pager label="Pages of the subagents" {...latest} onPage={setPage} />}>
       <p class="quiet small">Each has a thread of its own, which is searched with this one.</p>
-      <Await asked={asked}>
+      <Await fetched={fetched}>
         {({ rows }) => (
           <Rows kind="relatives">
             {rows.length === 0 && <li class="quiet">This thread has none.</li>}

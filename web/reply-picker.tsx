@@ -7,10 +7,10 @@ import type { ShownThread } from "./shown-thread.js";
 /** The replies after the message `after`, the newest first. `chosen` is the one whose request is open. */
 export function ReplyPicker({ thread, after, chosen }: { thread: ShownThread; after: string; chosen?: number }) {
   const [ends, setEnds] = useState<readonly number[]>([]);
-  const asked = useAnswer("replies", { ...thread.address, after, through: ends.at(-1) }, thread.info.revision);
-  const { rows = [], earlier } = useLatest(asked) ?? {};
+  const fetched = useAnswer("replies", { ...thread.address, after, through: ends.at(-1) }, thread.info.revision);
+  const { rows = [], earlier } = useLatest(fetched) ?? {};
   if (rows.length === 0) return null;
-  const isLast = earlier === undefined || asked.data === undefined;
+  const isLast = earlier === undefined || fetched.data === undefined;
   return (
     <section aria-label="Later replies">
       <div class="tools">

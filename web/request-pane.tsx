@@ -1,11 +1,11 @@
 import { useEffect } from "preact/hooks";
-import { type Answer, type Asked, useAnswer, useLatest } from "./api.js";
+import { type Answer, type Fetched, useAnswer, useLatest } from "./api.js";
 import { Await, Card, Handle, Pager, Scroll, SkipLink } from "./parts.js";
 import { goWith, linkToRequest, linkWith, type Place } from "./place.js";
 import { ReadableRequest } from "./readable-request.js";
 import { ReplyPicker } from "./reply-picker.js";
 import { RequestChanges } from "./request-changes.js";
-import { isSimulated, type ShownThread, versionOf } from "./shown-thread.js";
+import { isSimulated, requestVersion, type ShownThread } from "./shown-thread.js";
 import { TraceOfMessage } from "./trace.js";
 import { formatCount, plural } from "./words.js";
 
@@ -18,7 +18,7 @@ function Caveats({ request, thread }: { request: Request; thread: ShownThread })
   const why =
     reply && isSimulated(thread, reply.seq)
       ? "The log was imported, so this is what threadfold would have sent, and not what the agent sent."
-      : "No request was recorded for this reply, so this is the one that the thread's settings would have given.";
+      : "No request was recorded for this reply, so this is what the thread's settings would have produced.";
   const notes = [
     ...(isReconstruction ? [`A reconstruction. ${why}`] : []),
     ...missing.map(({ description }) => description),
@@ -67,18 +67,26 @@ function useBringIntoView(reply: string | undefined, trace: string | undefined):
   }, [reply, trace]);
 }
 
-export function RequestPane({ thread, place, asked }: { thread: ShownThread; place: Place; asked: Asked<Request> }) {
+export function RequestPane({
+  thread,
+  place,
+  fetched,
+}: {
+  thread: ShownThread;
+  place: Place;
+  fetched: Fetched<Request>;
+}) {
   const { reply, trace, part, query } = place;
   const ways = { ...(trace && { message: `Message #${trace}` }), context: "Readable", raw: "Raw", changes: "Changes" };
   const show = Object.keys(ways).find((way) => way === place.show) ?? (trace ? "message" : "context");
-  const [address, version] = [{ ...thread.address, reply }, versionOf(thread, reply)];
+  const [address, version] = [{ ...thread.address, reply }, requestVersion(thread, reply)];
   const queryIf = (way: string) => (way === show ? { ...address, page: part } : undefined);
   const readable = useAnswer("context", queryIf("context"), version);
   const raw = useAnswer("raw", queryIf("raw"), version);
   const changes = useAnswer("changes", queryIf("changes"), version);
   const traced = useAnswer("trace", show === "message" ? { ...address, seq: trace, query } : undefined, version);
   const paging = useLatest<{ page: number; pages: number }>({ data: readable.data ?? raw.data ?? changes.data });
-  const request = asked.data;
+  const request = fetched.data;
   const budget = request?.budget === undefined ? "" : ` of ${formatCount(request.budget)}`;
   useBringIntoView(reply, trace);
   return (
@@ -108,22 +116,22 @@ export function RequestPane({ thread, place, asked }: { thread: ShownThread; pla
       <Scroll label="Messages of the context">
         {request && <Caveats request={request} thread={thread} />}
         {show === "context" && (
-          <Await asked={readable} waiting={WORKING}>
+          <Await fetched={readable} waiting={WORKING}>
             {(page) => <ReadableRequest page={page} />}
           </Await>
         )}
         {show === "raw" && (
-          <Await asked={raw} waiting={WORKING}>
+          <Await fetched={raw} waiting={WORKING}>
             {({ text }) => <pre class="raw">{text}</pre>}
           </Await>
         )}
         {show === "changes" && (
-          <Await asked={changes} waiting={WORKING}>
+          <Await fetched={changes} waiting={WORKING}>
             {(found) => <RequestChanges changes={found} />}
           </Await>
         )}
         {show === "message" && (
-          <Await asked={request ? traced : { error: asked.error }} waiting={WORKING}>
+          <Await fetched={request ? traced : { error: fetched.error }} waiting={WORKING}>
             {(found) => request && <TraceOfMessage trace={found} request={request} thread={thread} />}
           </Await>
         )}

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { goWith, type Place } from "./place.js";
 
-/** Words are searched for. In a thread, a message is gone to, and a part or a range is opened. */
+/** Searches for `text`. In a thread, #42 jumps to that message instead, and #42.2 or #3-57 opens the original. */
 function find(text: string, { thread, tip, branches }: Place): void {
   const [handle, seq, more] = (thread !== undefined && /^#(\d{1,15})([.-]\d{1,15})?$/.exec(text)) || [];
   const query = seq || text === "" ? undefined : text;

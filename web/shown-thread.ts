@@ -7,9 +7,9 @@ export interface ShownThread {
   readonly info: Answer<"info">;
 }
 
-/** What must change before a request is asked for again. Only an erasure changes a past one. */
-export const versionOf = ({ info }: ShownThread, reply?: string): unknown =>
+/** A value that changes when the request must be fetched again. Only an erasure changes a past request. */
+export const requestVersion = ({ info }: ShownThread, reply?: string): unknown =>
   reply === undefined ? info.revision : info.epoch;
 
-/** Whether what threadfold decided at the message `seq` is only what it would have done with an imported log. */
+/** Whether the message `seq` was imported. If so, its compactions are only what threadfold would have done. */
 export const isSimulated = ({ info }: ShownThread, seq: number): boolean => seq <= (info.importedThrough ?? 0);

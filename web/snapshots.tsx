@@ -81,9 +81,9 @@ function Changes({ difference: { tokens, settings, metadata, added, removed, cha
 }
 
 function Differences({ id, place: { from, to, added, removed, changed } }: { id: string; place: Place }) {
-  const asked = useAnswer("difference", { id, from, to, added, removed, changed });
-  const latest = useLatest(asked);
-  return <Await asked={asked.error ? asked : { data: latest }}>{(one) => <Changes difference={one} />}</Await>;
+  const fetched = useAnswer("difference", { id, from, to, added, removed, changed });
+  const latest = useLatest(fetched);
+  return <Await fetched={fetched.error ? fetched : { data: latest }}>{(one) => <Changes difference={one} />}</Await>;
 }
 
 function Comparison({ id, place, snapshots }: { id: string; place: Place; snapshots: Answer<"snapshots"> }) {
@@ -138,7 +138,7 @@ function Comparison({ id, place, snapshots }: { id: string; place: Place; snapsh
 
 export function Snapshots({ id, place, revision }: { id: string; place: Place; revision: string }) {
   return (
-    <Await asked={useAnswer("snapshots", { id }, revision)}>
+    <Await fetched={useAnswer("snapshots", { id }, revision)}>
       {(snapshots) =>
         snapshots.length > 0 ? (
           <Comparison id={id} place={place} snapshots={snapshots} />

@@ -92,7 +92,7 @@ function Projects({ threads, isOne }: { threads: readonly Listing[]; isOne: bool
 
 function Threads({ place: { project, cursor } }: { place: Place }) {
   return (
-    <Await asked={useFollowedAnswer("threads", { project, cursor })}>
+    <Await fetched={useFollowedAnswer("threads", { project, cursor })}>
       {({ threads, cursor: next }) => (
         <>
           {threads.length > 0 ? (

@@ -1,4 +1,4 @@
-import { type Answer, type Asked, useAnswer, useFollowedAnswer, useLatest } from "./api.js";
+import { type Answer, type Fetched, useAnswer, useFollowedAnswer, useLatest } from "./api.js";
 import { LogPane } from "./log-pane.js";
 import { Original } from "./original.js";
 import { Overview } from "./overview.js";
@@ -6,7 +6,7 @@ import { Await, Badge } from "./parts.js";
 import { linkTo, type Place } from "./place.js";
 import { Relatives } from "./relatives.js";
 import { RequestPane } from "./request-pane.js";
-import { type ShownThread, versionOf } from "./shown-thread.js";
+import { requestVersion, type ShownThread } from "./shown-thread.js";
 import { Snapshots } from "./snapshots.js";
 import { dateTime, plural } from "./words.js";
 
@@ -24,16 +24,16 @@ interface Shown {
 
 function Panes({ thread, place }: Shown) {
   const { reply } = place;
-  const request = useAnswer("request", { ...thread.address, reply }, versionOf(thread, reply));
+  const request = useAnswer("request", { ...thread.address, reply }, requestVersion(thread, reply));
   return (
     <div class="panes">
       <LogPane thread={thread} place={place} states={request.data?.states} />
-      <RequestPane thread={thread} place={place} asked={request} />
+      <RequestPane thread={thread} place={place} fetched={request} />
     </div>
   );
 }
 
-function Tab({ thread, place, summary }: Shown & { summary: Asked<Answer<"summary">> }) {
+function Tab({ thread, place, summary }: Shown & { summary: Fetched<Answer<"summary">> }) {
   const { address, info } = thread;
   const isEmpty = info.messageCount === 0;
   if (place.tab === "messages" && !isEmpty) return <Panes thread={thread} place={place} />;
@@ -86,16 +86,16 @@ function Facts({ thread: { address, info }, summary }: { thread: ShownThread; su
 export function ThreadPage({ id, place }: { id: string; place: Place }) {
   const { tab = "overview", tip, handle } = place;
   const address = { id, tip };
-  const asked = useFollowedAnswer("info", address);
+  const fetched = useFollowedAnswer("info", address);
   // What is shown stays while the server is away.
-  const info = useLatest(asked);
+  const info = useLatest(fetched);
   const summary = useAnswer("summary", info && address, info?.revision);
   return (
     <>
       <h1>
         {id} {summary.data && <Badge kind={summary.data.quality.health} />}
       </h1>
-      {asked.data === undefined && (!info || asked.error) && <Await asked={asked}>{() => null}</Await>}
+      {fetched.data === undefined && (!info || fetched.error) && <Await fetched={fetched}>{() => null}</Await>}
       {info && (
         <>
           <Facts thread={{ address, info }} summary={summary.data} />

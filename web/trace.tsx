@@ -13,7 +13,7 @@ type Kind = Trace["remains"][number]["kind"];
 const REMNANTS: Readonly<Record<Kind, { phrase: string; title: string }>> = {
   clip: { phrase: "a clip of it", title: "The clip" },
   stub: { phrase: "a stub in its place", title: "The stub" },
-  digest: { phrase: "the digest's words on it", title: "In the digest" },
+  digest: { phrase: "what the digest says about it", title: "In the digest" },
   summary: { phrase: "a model's summary that covers it", title: "The summary" },
   recall: { phrase: "a recalled passage of it", title: "Recalled" },
 };
@@ -69,7 +69,7 @@ function Remedies({ remedy, seq, budget }: { remedy: NonNullable<Trace["remedy"]
             A pin: add {seq} to <code>policy.pinned</code>, or append such a message with <code>pinned: true</code>.
           </li>
         ) : (
-          <li>Not a pin: it is too large for this budget.</li>
+          <li>Pinning would not help: the message is too large for this budget.</li>
         )}
         {remedy.budget !== undefined && (
           <li>
@@ -87,13 +87,13 @@ function Remedies({ remedy, seq, budget }: { remedy: NonNullable<Trace["remedy"]
   );
 }
 
-interface Told {
+interface TraceProps {
   readonly trace: Trace;
   readonly request: Request;
   readonly thread: ShownThread;
 }
 
-export function TraceOfMessage({ trace, request, thread }: Told) {
+export function TraceOfMessage({ trace, request, thread }: TraceProps) {
   const { message, state, remains, remedy, lostWords, agentCompactedAt } = trace;
   return (
     <div class="trace">

@@ -12,7 +12,7 @@ export const dateTime = (time: string | number): string => TIME.format(new Date(
 /** Every sum is in dollars and cents. */
 export const money = (cents: number): string => MONEY.format(cents / 100);
 
-/** Ends the sentence "It was made because…". */
+/** Completes the sentence "The compaction happened because…". */
 export function describeCause(cause: CompactionEntry["cause"]): string {
   if (cause === "overflow") return "the request no longer fitted";
   if (cause === "cleanup") return "cleanUp was run";

@@ -3,8 +3,9 @@ import { formatCount } from "../core/text.js";
 import { renderLine } from "../formats/render.js";
 import type { BranchListing, Thread } from "../threads/index.js";
 import { accessThread } from "../threads/internal.js";
-import { flags } from "./flags.js";
-import { print, printJson, table, tell, timestamp } from "./terminal.js";
+import { flags, threadArgument } from "./flags.js";
+import { type CommandHelp, withHelp } from "./help.js";
+import { print, printJson, printStatus, table, timestamp } from "./terminal.js";
 import { type StoreFlags, withThread } from "./with-memory.js";
 
 /** One line of each branch's last message. */
@@ -14,18 +15,25 @@ const readEndings = (thread: Thread, branches: readonly BranchListing[]): Promis
     return new Map(records.map((record) => [record.seq, renderLine(current.toMessage(record))]));
   });
 
+const HELP: CommandHelp = {
+  summary: "List a thread's branches",
+  description: `List a thread's branches, most recently updated first. Editing a message or rewinding starts a new
+    branch. A * marks the current one.
+
+    To switch to another branch, pass its tip to threadfold rewind.`,
+  examples: ["branches work"],
+};
+
 export function addBranchesCommand(program: Command): void {
-  program
-    .command("branches")
-    .description("list a thread's branches, the last updated first; rewind switches to one")
-    .argument("<thread>", "the thread's id")
+  withHelp(program.command("branches"), HELP)
+    .addArgument(threadArgument())
     .addOption(flags.store())
-    .option("--json", "print them as JSON")
+    .option("--json", "print the branches as JSON")
     .action((id: string, { store, json }: StoreFlags) =>
       withThread(store, id, async (thread) => {
         const branches = await thread.branches();
         if (json) return printJson(branches);
-        if (branches.length === 0) return tell("The thread has no messages.");
+        if (branches.length === 0) return printStatus("The thread has no messages.");
         const endings = await readEndings(thread, branches);
         const rows = branches.map(({ tip, messageCount, updatedAt, isCurrent }) => [
           isCurrent ? "*" : "",

@@ -1,7 +1,7 @@
 import { formatCount } from "../core/text.js";
 import type { BudgetSource } from "../tokens/models.js";
 
-/** The words that follow a budget to say where it came from. One that the user gave needs none. */
+/** A phrase to print after a budget, saying where it came from. It is empty if the user set the budget. */
 export function describeBudgetSource(source: BudgetSource | undefined): string {
   switch (source?.kind) {
     case undefined:

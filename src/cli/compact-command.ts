@@ -2,9 +2,10 @@ import { type Command, Option } from "commander";
 import { dollars, formatCount, plural } from "../core/text.js";
 import { STRATEGIES } from "../request/checkpoint-record.js";
 import type { CompactOptions, CompactResult, MemoryEvent } from "../threads/index.js";
-import { flags, parseCount } from "./flags.js";
-import { makeSummarizer, namesSummarizer, type SummarizerFlags, summarizerOptions } from "./summarizer-flags.js";
-import { print, printJson, tell, warn } from "./terminal.js";
+import { flags, parseCount, threadArgument } from "./flags.js";
+import { type CommandHelp, withHelp } from "./help.js";
+import { hasSummarizerFlags, makeSummarizer, type SummarizerFlags, summarizerOptions } from "./summarizer-flags.js";
+import { print, printJson, printStatus, warn } from "./terminal.js";
 import { type StoreFlags, withThread } from "./with-memory.js";
 
 interface Flags extends StoreFlags, SummarizerFlags, Omit<CompactOptions, "summarizer"> {
@@ -33,27 +34,41 @@ function describe(result: CompactResult, dryRun: boolean | undefined): string {
     .join("\n");
 }
 
-/** Any other failure ends the command, and is told then. */
-function warningOfLostCopy(strategy: Flags["strategy"]): (event: MemoryEvent) => void {
+/** Warns if a summary could not be copied to the daily log. Every other failure is thrown, and printed then. */
+function warnIfArchiveFails(strategy: Flags["strategy"]): (event: MemoryEvent) => void {
   return (event) => {
     if (event.type === "failure" && event.error.code === "archive_failed" && strategy !== "archive")
       warn(event.error.message);
   };
 }
 
+const HELP: CommandHelp = {
+  summary: "Shrink a thread's context now",
+  description: `Shrink a thread's context now, even if it still fits. The log keeps every message. Any summary is
+    printed on stdout, and a report on stderr.
+
+    The strategy says what happens to the older turns: truncate folds them into the digest, summarize also has a model
+    summarize them, archive also copies them to the daily log, and prune replaces their duplicate and unimportant tool
+    outputs with stubs.`,
+  examples: [
+    "compact work --dry-run",
+    "compact work --keep-recent 2",
+    "compact work --strategy archive --workspace ./notes",
+  ],
+};
+
 export function addCompactCommand(program: Command): void {
-  program
-    .command("compact")
-    .description("cut a thread's context now: any summary goes to stdout, and the report to stderr")
-    .argument("<thread>", "the thread's id")
+  withHelp(program.command("compact"), HELP)
+    .addArgument(threadArgument())
     .addOption(
-      new Option("--strategy <strategy>", "default: summarize if there is a summarizer, or else truncate").choices(
-        STRATEGIES,
-      ),
+      new Option(
+        "--strategy <strategy>",
+        "how to compact (default: summarize if you give a summarizer or --focus, otherwise truncate)",
+      ).choices(STRATEGIES),
     )
-    .option("--keep-recent <turns>", "how many turns stay (default: 5, or 10 for archive)", parseCount)
-    .option("--focus <text>", "what the summary must keep above all")
-    .option("--dry-run", "say what would go, with no write and no call to a model")
+    .option("--keep-recent <turns>", "how many of the latest turns to keep (default: 5, or 10 for archive)", parseCount)
+    .option("--focus <text>", "what the summary should concentrate on")
+    .option("--dry-run", "report what would be cut, without storing it or calling a model")
     .addOption(flags.workspace())
     .addOption(summarizerOptions.url())
     .addOption(summarizerOptions.model())
@@ -62,9 +77,10 @@ export function addCompactCommand(program: Command): void {
     .option("--json", "print the result as JSON")
     .action((id: string, given: Flags, command: Command) => {
       const { store, json, workspace, keepRecent, focus, dryRun } = given;
-      const { strategy = namesSummarizer(given) || focus !== undefined ? "summarize" : "truncate" } = given;
+      const { strategy = hasSummarizerFlags(given) || focus !== undefined ? "summarize" : "truncate" } = given;
       const summarizer = strategy === "summarize" && !dryRun ? makeSummarizer(given) : undefined;
-      if (strategy === "archive" && !dryRun && !workspace) command.error("An archive needs a --workspace.");
+      if (strategy === "archive" && !dryRun && !workspace)
+        command.error("An archive needs a --workspace, which is the folder to write the daily log in.");
       return withThread(
         store,
         id,
@@ -72,9 +88,9 @@ export function addCompactCommand(program: Command): void {
           const result = await thread.compact({ strategy, keepRecent, focus, dryRun });
           if (json) return printJson(result);
           if (result.summary) print(result.summary);
-          tell(describe(result, dryRun));
+          printStatus(describe(result, dryRun));
         },
-        { summarizer, workspace, onEvent: warningOfLostCopy(strategy) },
+        { summarizer, workspace, onEvent: warnIfArchiveFails(strategy) },
       );
     });
 }

@@ -5,7 +5,8 @@ import { requestAt } from "../insight/request-at.js";
 import type { FitResult } from "../request/report.js";
 import type { Thread, ThreadUpdate } from "../threads/index.js";
 import { accessThread, checkNotEmpty } from "../threads/internal.js";
-import { flags, parseCount } from "./flags.js";
+import { flags, parseCount, threadArgument } from "./flags.js";
+import { type CommandHelp, withHelp } from "./help.js";
 import { printResult } from "./print-result.js";
 import { warn } from "./terminal.js";
 import { type StoreFlags, withThread } from "./with-memory.js";
@@ -33,29 +34,36 @@ async function printPast(thread: Thread, seq: number, json: boolean | undefined)
   printResult(result, json);
   if (json) return;
   if (result.isReconstruction)
-    warn("This is a reconstruction. No request was recorded here, so it is the one that threadfold would have made.");
+    warn(
+      "This is a reconstruction. No request was recorded for this reply, so it shows what threadfold would have sent.",
+    );
   for (const { description } of result.missing ?? []) warn(description);
 }
 
+const HELP: CommandHelp = {
+  summary: "Print a thread's next request, or a past one",
+  description: `Print the request that the thread would send next as JSON on stdout, and a report of what was cut on
+    stderr.
+
+    If a compaction is due, it is stored. With --at, --budget, --model, --window, --policy or --to, nothing is stored.`,
+  examples: ["context work > request.json", "context work --budget 8k", "context work --at 42"],
+};
+
 export function addContextCommand(program: Command): void {
-  program
-    .command("context")
-    .description(
-      "print a thread's next request or a past one, and its report on stderr; with other settings, nothing is recorded",
-    )
-    .argument("<thread>", "the thread's id")
+  withHelp(program.command("context"), HELP)
+    .addArgument(threadArgument())
     .addOption(
-      new Option("--at <seq>", "the request that was made before this reply")
+      new Option("--at <seq>", "print the request that led to the reply with this number")
         .argParser((text) => parseCount(text.replace(/^#/, "")))
         .conflicts(["budget", "model", "window", "policy", "to"]),
     )
-    .addOption(flags.budget("the thread's"))
-    .addOption(flags.model("the thread's"))
+    .addOption(flags.budget("the thread's budget"))
+    .addOption(flags.model("the thread's model"))
     .addOption(flags.window())
     .addOption(flags.policy())
     .addOption(flags.to())
     .addOption(flags.store())
-    .option("--json", "print { request, report } on stdout")
+    .option("--json", "print { request, report } as JSON on stdout")
     .action((id: string, { store, json, to, at, ...settings }: Flags) =>
       withThread(store, id, async (thread) => {
         if (at !== undefined) return printPast(thread, at, json);

@@ -3,6 +3,7 @@ import { formatCount, percent } from "../core/text.js";
 import { countTokens, type TokenCount } from "../fit/count-tokens.js";
 import type { CountOptions } from "../fit/options.js";
 import { fileArgument, flags } from "./flags.js";
+import { type CommandHelp, withHelp } from "./help.js";
 import { print, printJson, table } from "./terminal.js";
 import { withFile } from "./with-file.js";
 
@@ -16,10 +17,15 @@ const ROWS: readonly (readonly [keyof TokenCount, string])[] = [
   ["total", "Total"],
 ];
 
+const HELP: CommandHelp = {
+  summary: "Count a conversation's tokens",
+  description: `Count a conversation's tokens, and show how many come from the system prompt, tools, user, assistant,
+    tool results and media. Only OpenAI's tokenizer is public, so counts for other models are estimates.`,
+  examples: ["count request.json", "count messages.json --model claude-sonnet-4-5"],
+};
+
 export function addCountCommand(program: Command): void {
-  program
-    .command("count")
-    .description("count a conversation's tokens, by who they came from")
+  withHelp(program.command("count"), HELP)
     .addArgument(fileArgument())
     .addOption(flags.model())
     .addOption(flags.format())

@@ -1,15 +1,19 @@
 // What `threadfold run` says once the agent has ended.
+
 import { groupBy } from "../core/group-by.js";
 import { dollars, formatCount, percent, plural } from "../core/text.js";
 import type { Call, Savings } from "../run/savings.js";
+import { quoteForShell } from "../server/quote-for-shell.js";
+import { isMemoryStore } from "../server/store-address.js";
 import { table } from "./terminal.js";
 
 const MAX_LISTED = 10;
 
-/** Commands take an id without the project's hash, unless its log has been imported or another folder has it too. */
+/**
+ * Drops the project's hash. Commands accept the short id unless the log was imported too, or another folder has that
+ * id.
+ */
 const shorten = (id: string): string => id.replace(/@[\da-f]+$/, "");
-
-const forShell = (text: string): string => (/^[\w./:=@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
 
 function listThreads(calls: readonly Call[]): string {
   const threads = [...groupBy(calls, ({ thread = "" }) => thread)].filter(([id]) => id !== "");
@@ -33,7 +37,7 @@ function describeSavings({ sent, uncut, unpriced }: Savings): string {
     unpriced.length > 0
       ? `${outcome} about ${share} of their cost, at the usual discount for the cache. The price of ${unpriced.join(" and ")} is not known: give --prices for dollars.`
       : `${outcome} about ${dollars(difference)} (${share}): with the cache, they cost ${dollars(sent.price)} in place of ${dollars(uncut.price)}.`;
-  const why = isLoss ? "\nEach cut rewrites the cache, and pays for that only over the calls that follow it." : "";
+  const why = isLoss ? "\nEach cut rewrites the cache, which pays off only over the calls that follow it." : "";
   return `${tokens}\n${money}${why}`;
 }
 
@@ -43,7 +47,7 @@ export function describeRun(calls: readonly Call[], savings: Savings, storeFlag:
   const [heading, totals] = [`threadfold: Fitted ${plural(calls.length, "call")}.`, describeSavings(savings)];
   const main = calls.findLast(({ thread }) => thread !== undefined);
   if (!main?.thread) return `${heading}\n${totals}`;
-  const store = storeFlag && ` --store ${/^sqlite:/i.test(storeFlag) ? forShell(storeFlag) : "URL"}`;
-  const page = `To see what the model saw: threadfold inspect ${forShell(main.parent ?? main.thread)} --open${store ?? ""}`;
-  return [heading, listThreads(calls), totals, ...(/^memory:/i.test(storeFlag ?? "") ? [] : [page])].join("\n");
+  const store = storeFlag && ` --store ${/^sqlite:/i.test(storeFlag) ? quoteForShell(storeFlag) : "URL"}`;
+  const page = `To see what the model saw: threadfold inspect ${quoteForShell(main.parent ?? main.thread)} --open${store ?? ""}`;
+  return [heading, listThreads(calls), totals, ...(isMemoryStore(storeFlag ?? "") ? [] : [page])].join("\n");
 }

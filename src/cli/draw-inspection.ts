@@ -10,14 +10,14 @@ import { drawAgentCompactions, type ShownCompaction } from "./agent-compactions.
 import { describeBudgetSource } from "./budget-source.js";
 import { table, timestamp } from "./terminal.js";
 
-interface Findings extends Inspection {
+interface InspectionReport extends Inspection {
   readonly quality: Quality;
   readonly issues: readonly Issue[];
   readonly forecast: Forecast | undefined;
   readonly agentCompactions?: readonly ShownCompaction[];
 }
 
-/** Which of the long lists to draw whole. */
+/** Which of the long lists to print in full. */
 export interface Detail {
   readonly messages?: boolean;
   readonly compactions?: boolean;
@@ -39,7 +39,14 @@ const barRow = (label: string, part: number, whole: number): string[] => [
   bar(part, whole),
 ];
 
-function drawTokens({ tokens: { total, byKind }, toolOutputs, budget, budgetSource, format, model }: Findings): string {
+function drawTokens({
+  tokens: { total, byKind },
+  toolOutputs,
+  budget,
+  budgetSource,
+  format,
+  model,
+}: InspectionReport): string {
   const size =
     budget === undefined
       ? ", with no budget to cut it to"
@@ -61,7 +68,7 @@ function drawTokens({ tokens: { total, byKind }, toolOutputs, budget, budgetSour
   ].join("\n");
 }
 
-function drawMessages({ messages }: Findings, isWhole: boolean | undefined): string {
+function drawMessages({ messages }: InspectionReport, isWhole: boolean | undefined): string {
   const counts = (["whole", "clipped", "pruned", "folded"] as const)
     .map((wanted) => [messages.filter(({ state }) => state === wanted).length, wanted] as const)
     .flatMap(([count, state]) => (count > 0 ? `${formatCount(count)} ${state}` : []));
@@ -101,7 +108,7 @@ function drawCompaction(entry: CompactionEntry, isWhole: boolean | undefined): s
   return [row, ...(isWhole ? cuts : []).map(({ kind, handle, reason }) => ["", `  ${kind} ${handle}`, "", reason])];
 }
 
-function drawCompactions({ compactions, forecast }: Findings, isWhole: boolean | undefined): string {
+function drawCompactions({ compactions, forecast }: InspectionReport, isWhole: boolean | undefined): string {
   const shown = isWhole ? compactions : compactions.slice(-MAX_COMPACTIONS);
   const more = shown.length < compactions.length ? ` (the last ${shown.length}; --compactions lists all)` : "";
   const next =
@@ -118,12 +125,12 @@ function drawCompactions({ compactions, forecast }: Findings, isWhole: boolean |
   ].join("\n");
 }
 
-function drawHealth({ quality }: Findings): string {
+function drawHealth({ quality }: InspectionReport): string {
   const rows = METRIC_LABELS.map(([name, label]) => [`  ${label}`, quality[name].toFixed(2), bar(quality[name], 1)]);
   return `Health: ${quality.health}\n${table(rows, "lrl")}`;
 }
 
-function drawIssues({ issues }: Findings): string {
+function drawIssues({ issues }: InspectionReport): string {
   const rows = issues.flatMap(({ severity, description, suggestedFix }) => [
     [`  ${severity}`, description],
     ["", `→ ${suggestedFix}`],
@@ -131,7 +138,7 @@ function drawIssues({ issues }: Findings): string {
   return issues.length === 0 ? "Issues: none" : `Issues: ${issues.length}\n${table(rows, "ll")}`;
 }
 
-export const drawInspection = (findings: Findings, detail: Detail): string =>
+export const drawInspection = (findings: InspectionReport, detail: Detail): string =>
   [
     drawTokens(findings),
     drawMessages(findings, detail.messages),

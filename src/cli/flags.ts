@@ -3,6 +3,8 @@ import { isObject, tryParseJson } from "../core/json.js";
 import { FORMATS } from "../formats/codec.js";
 import type { Rates } from "../replay/prices.js";
 
+const POLICY_EXAMPLE = '{"protectTurns": 2}';
+
 const UNITS: Readonly<Record<string, number>> = { "": 1, k: 1e3, m: 1e6 };
 
 export function parseSize(text: string): number {
@@ -43,36 +45,52 @@ export const parseNames = (text: string): string[] => text.split(",").map((name)
 export const fileArgument = () =>
   new Argument(
     "<file>",
-    "a request body, an array of messages, JSON Lines, an agent's log or export, or show --json; - for stdin",
+    "a request body, messages as a JSON array or JSON Lines, or a coding agent's log; - reads stdin",
   );
+
+export const threadArgument = () => new Argument("<thread>", "the thread's id, or enough of its start to be unique");
 
 /** The flags that commands share. Each is named after the option that it sets. */
 export const flags = {
-  workspace: () => new Option("--workspace <folder>", "the folder of the daily log").env("THREADFOLD_WORKSPACE"),
+  workspace: () =>
+    new Option("--workspace <folder>", "the folder that holds the daily log").env("THREADFOLD_WORKSPACE"),
   store: () =>
-    new Option("--store <url>", "sqlite:PATH, redis://… or postgres://… (default: SQLite in your data folder)").env(
-      "THREADFOLD_STORE",
-    ),
+    new Option(
+      "--store <url>",
+      "where threads are kept: sqlite:PATH, redis://… or postgres://… (default: a SQLite file in your data folder)",
+    ).env("THREADFOLD_STORE"),
   limit: (byDefault: string) =>
-    new Option("--limit <count>", `at most this many (default: ${byDefault})`).argParser(parseCount),
-  after: () => new Option("--after <time>", "only those later than this ISO 8601 time"),
-  before: () => new Option("--before <time>", "only those earlier than it"),
-  roles: () => new Option("--roles <roles>", "only these roles, such as user,assistant").argParser(parseNames),
-  budget: (byDefault = "from the model") =>
-    new Option("--budget <tokens>", `the most input tokens, such as 32k (default: ${byDefault})`).argParser(parseSize),
-  model: (byDefault = "the file's") =>
-    new Option("--model <name>", `whose counts, window and rules apply (default: ${byDefault})`),
+    new Option("--limit <count>", `list at most this many (default: ${byDefault})`).argParser(parseCount),
+  after: () => new Option("--after <time>", "only messages after this ISO 8601 time, such as 2026-03-01"),
+  before: () => new Option("--before <time>", "only messages before this time"),
+  roles: () =>
+    new Option("--roles <roles>", "only messages with these roles, such as user,assistant").argParser(parseNames),
+  budget: (byDefault = "the model's window, less room for the reply") =>
+    new Option(
+      "--budget <tokens>",
+      `the most input tokens in a request, such as 32k (default: ${byDefault})`,
+    ).argParser(parseSize),
+  model: (byDefault = "the model that the file names") =>
+    new Option("--model <name>", `the model to count tokens and apply rules for (default: ${byDefault})`),
   window: () =>
-    new Option("--window <tokens>", "the model's context window, for the default budget").argParser(parseSize),
+    new Option(
+      "--window <tokens>",
+      "the model's context window, used to work out the default budget (default: looked up by model name)",
+    ).argParser(parseSize),
   format: () => new Option("--format <format>", "the file's format (default: detected)").choices(FORMATS),
-  to: () => new Option("--to <format>", "convert to this format").choices(FORMATS),
+  to: () => new Option("--to <format>", "convert the request to this format (default: no conversion)").choices(FORMATS),
   policy: () =>
-    new Option("--policy <json>", "how to cut, as a JSON object").argParser(objectParser('{"protectTurns": 2}')),
+    new Option("--policy <json>", `what to keep and cut, as JSON, such as '${POLICY_EXAMPLE}'`).argParser(
+      objectParser(POLICY_EXAMPLE),
+    ),
   ttl: (what: string, byDefault = "never") =>
     new Option(
       "--ttl-seconds <seconds>",
-      `${what} expires this long after its last message (default: ${byDefault})`,
+      `delete ${what} this long after its last message (default: ${byDefault})`,
     ).argParser(within(1, 10 ** 9)),
   prices: () =>
-    new Option("--prices <miss,hit>", "dollars for a million tokens, uncached and cached").argParser(parseRates),
+    new Option(
+      "--prices <miss,hit>",
+      "dollars per million input tokens, uncached and cached (default: the model's list prices)",
+    ).argParser(parseRates),
 };

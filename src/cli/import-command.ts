@@ -7,20 +7,24 @@ import { isCollection, listFiles } from "../transcripts/files/list-files.js";
 import type { ImportOptions } from "../transcripts/import-session.js";
 import { NoConversation } from "../transcripts/plain-input.js";
 import { flags } from "./flags.js";
-import { countBytes, Importer, type Reading, readFiles } from "./import-files.js";
-import { printReport, tellOfOne } from "./import-report.js";
+import { type CommandHelp, withHelp } from "./help.js";
+import { printReport, printSingleReport } from "./import-report.js";
+import { Importer } from "./importer.js";
 import { startProgress } from "./progress.js";
+import { countBytes, type ReadResult, readFiles } from "./read-files.js";
 import { print, printJson } from "./terminal.js";
 import { PROGRESS_FROM_BYTES } from "./with-file.js";
 import { type StoreFlags, withMemoryToWrite } from "./with-memory.js";
 
-const hasNoConversation = (reading: Reading): boolean =>
-  reading.isFound && "error" in reading && reading.error instanceof NoConversation;
+const hasNoConversation = (reading: ReadResult): boolean =>
+  reading.isDiscovered && "error" in reading && reading.error instanceof NoConversation;
 
-/** Reads as far as it takes to tell whether there is just one conversation. */
-async function findOnly(readings: AsyncGenerator<Reading>): Promise<{ only?: Reading; all: AsyncIterable<Reading> }> {
-  const read: Reading[] = [];
-  const candidates: Reading[] = [];
+/** Reads only as far as needed to tell whether there is exactly one conversation. */
+async function findOnly(
+  readings: AsyncGenerator<ReadResult>,
+): Promise<{ only?: ReadResult; all: AsyncIterable<ReadResult> }> {
+  const read: ReadResult[] = [];
+  const candidates: ReadResult[] = [];
   while (candidates.length < 2) {
     const { done, value } = await readings.next();
     if (done) break;
@@ -49,7 +53,7 @@ async function importFiles(memory: Memory, names: readonly string[], options: Im
     if (!only && options.id !== undefined)
       throw new ThreadfoldError(
         "invalid_config",
-        "--id names one thread, but this is not one conversation. Leave it out, and each takes its own id.",
+        "--id names one thread, but these files are not exactly one conversation. Leave out --id, and each conversation gets its own id.",
       );
     const isOne = only && (isOneFile || options.id !== undefined);
     const importer = new Importer(memory, options, progress);
@@ -61,7 +65,7 @@ async function importFiles(memory: Memory, names: readonly string[], options: Im
       if (json)
         printJson({ ...(await (await memory.getThread(own.id))?.info()), outcome: own.outcome, added: own.added });
       else print(own.id);
-      return tellOfOne(report);
+      return printSingleReport(report);
     }
     printReport(report, json);
     if (report.failed.length > 0 || report.threads.length + report.deleted.length === 0) process.exitCode = 1;
@@ -71,25 +75,38 @@ async function importFiles(memory: Memory, names: readonly string[], options: Im
   }
 }
 
+const HELP: CommandHelp = {
+  summary: "Store logs and saved conversations as threads",
+  description: `Store conversations as threads, and print their ids. It reads the logs of coding agents, ChatGPT
+    exports, request bodies and arrays of messages. It never changes the files.
+
+    You can import a log again at any time: only its new messages are added.`,
+  examples: ["import claude codex", "import chatgpt-export.zip", "import session.jsonl --id work --budget 32k"],
+};
+
 export function addImportCommand(program: Command): void {
-  program
-    .command("import")
-    .description("store conversations as threads, and print their ids; a second time, add only what is new")
+  withHelp(program.command("import"), HELP)
     .argument(
       "<sources...>",
-      `files, folders, - for stdin, or an agent's name for all its logs: ${[...AGENT_FOLDERS.keys()].join(", ")}`,
+      `files, folders, - for stdin, or the name of an agent to import all its logs: ${[...AGENT_FOLDERS.keys()].join(", ")}`,
     )
-    .option("--id <id>", "the thread's id, for one conversation (default: the log's own, or a new UUID)")
-    .option("--project <name>", 'their project (default: the folder in which the agent ran, or "default")')
-    .option("--include-deleted", "also those whose threads have been deleted or have expired since they were imported")
+    .option(
+      "--id <id>",
+      "the thread's id, if there is only one conversation (default: the session's id, or a new UUID)",
+    )
+    .option(
+      "--project <name>",
+      'the project to put the threads in (default: the folder where the agent ran, or "default")',
+    )
+    .option("--include-deleted", "import a conversation again even if its thread was deleted or has expired")
     .addOption(flags.budget())
     .addOption(flags.model())
     .addOption(flags.window())
     .addOption(flags.format())
     .addOption(flags.policy())
-    .addOption(flags.ttl("each"))
+    .addOption(flags.ttl("each thread"))
     .addOption(flags.store())
-    .option("--json", "print the thread's details as JSON, or for several a report")
+    .option("--json", "print JSON: the thread's details, or a report if there are several threads")
     .action((names: string[], { store, json, includeDeleted, ...options }: ImportOptions & StoreFlags) => {
       checkThreadOptions(options);
       return withMemoryToWrite(store, (memory) => importFiles(memory, names, { ...options, includeDeleted }, json));

@@ -2,10 +2,10 @@ import { groupBy } from "../core/group-by.js";
 import { sum } from "../core/sum.js";
 import { abbreviate, formatCount, oneLine, plural, quoted } from "../core/text.js";
 import type { Imported } from "../transcripts/import-session.js";
-import { print, printJson, table, tell } from "./terminal.js";
+import { print, printJson, printStatus, table } from "./terminal.js";
 import { describeLeftOut } from "./with-file.js";
 
-export interface ImportedThread {
+interface ImportedThread {
   readonly id: string;
   readonly project: string;
   readonly parent?: string;
@@ -17,7 +17,7 @@ export interface ImportedThread {
 
 export interface ImportReport {
   readonly threads: ImportedThread[];
-  /** Sessions whose threads have gone since they were imported. */
+  /** Sessions that were imported before, and whose threads have since been deleted or have expired. */
   readonly deleted: { readonly id: string; readonly file: string }[];
   /** Files of a folder that hold no conversation. */
   readonly skipped: string[];
@@ -39,7 +39,7 @@ function describeAdded(threads: readonly ImportedThread[]): string {
   return `${plural(added - abandoned, "message")}${aside}`;
 }
 
-/** Several files can be of one thread. */
+/** Counts each thread once, although several files can belong to it. */
 function countOutcomes(threads: readonly ImportedThread[]): string {
   const outcomes = [...groupBy(threads, ({ id }) => id).values()].map((all) => {
     const has = (outcome: string) => all.some((one) => one.outcome === outcome);
@@ -52,31 +52,37 @@ function countOutcomes(threads: readonly ImportedThread[]): string {
   return `${plural(outcomes.length, "thread")}${counts.length > 0 ? ` (${counts.join(", ")})` : ""}`;
 }
 
-function tellNotes({ threads, deleted, skipped, leftOut }: ImportReport): void {
-  if (leftOut.size > 0) tell(`Left out: ${describeLeftOut(leftOut)}.`);
-  if (skipped.length > 0) tell(`Skipped ${plural(skipped.length, "file")} with no conversation: ${listSome(skipped)}.`);
+function printNotes({ threads, deleted, skipped, leftOut }: ImportReport): void {
+  if (leftOut.size > 0) printStatus(`Left out: ${describeLeftOut(leftOut)}.`);
+  if (skipped.length > 0)
+    printStatus(`Skipped ${plural(skipped.length, "file")} with no conversation: ${listSome(skipped)}.`);
   const restored = threads.filter(({ outcome }) => outcome === "restored").map(({ id }) => id);
   if (restored.length > 0)
-    tell(`threadfold: warning: This had been deleted or had expired, and is now stored again: ${listSome(restored)}.`);
+    printStatus(
+      `threadfold: warning: This conversation had been deleted or had expired, and is now stored again: ${listSome(restored)}.`,
+    );
   const gone = [...new Set(deleted.map(({ id }) => id))];
   if (gone.length > 0)
-    tell(
+    printStatus(
       `Skipped ${plural(gone.length, "conversation")} that had been deleted or had expired: ${listSome(gone)}. To bring them back, add --include-deleted.`,
     );
 }
 
-/** For one file with one conversation. The first thread is that, and any others are its subagents'. */
-export function tellOfOne(report: ImportReport): void {
+/** Reports on a single conversation. Its thread comes first in the report, followed by those of its subagents. */
+export function printSingleReport(report: ImportReport): void {
   const [own, ...subagents] = report.threads;
-  tellNotes(report);
+  printNotes(report);
   if (!own) return;
-  if (subagents.length > 0) tell(`Subagents: ${countOutcomes(subagents)}, with ${describeAdded(subagents)}.`);
+  if (subagents.length > 0) printStatus(`Subagents: ${countOutcomes(subagents)}, with ${describeAdded(subagents)}.`);
   const where = own.project === "default" ? "" : ` into the project ${quoted(own.project)}`;
-  if (own.outcome === "unchanged") tell("The thread has all of its messages already.");
-  else tell(own.outcome === "updated" ? `Added ${describeAdded([own])}.` : `Imported ${describeAdded([own])}${where}.`);
+  if (own.outcome === "unchanged") printStatus("The thread has all of its messages already.");
+  else
+    printStatus(
+      own.outcome === "updated" ? `Added ${describeAdded([own])}.` : `Imported ${describeAdded([own])}${where}.`,
+    );
 }
 
-/** The ids go to stdout, or with `json` all of the report. The last line says how it went. */
+/** Prints the ids on stdout, or the whole report if `json` is set. A summary goes to stderr. */
 export function printReport(report: ImportReport, json: boolean | undefined): void {
   const { threads, failed, leftOut } = report;
   const changed = threads.filter(({ added }) => added > 0);
@@ -89,9 +95,9 @@ export function printReport(report: ImportReport, json: boolean | undefined): vo
     .slice(0, MAX_LISTED)
     .map(([name, own]) => [`  ${oneLine(name)}`, plural(new Set(own.map(({ id }) => id)).size, "thread")]);
   if (projects.length > MAX_LISTED) rows.push([`  and ${formatCount(projects.length - MAX_LISTED)} more`]);
-  if (rows.length > 0) tell(`Projects:\n${table(rows, "ll")}`);
-  tellNotes(report);
+  if (rows.length > 0) printStatus(`Projects:\n${table(rows, "ll")}`);
+  printNotes(report);
   const failures =
     failed.length > 0 ? ` ${formatCount(failed.length)} failed: ${listSome(failed.map(({ file }) => file))}.` : "";
-  tell(`Imported ${countOutcomes(threads)}, and added ${describeAdded(threads)}.${failures}`);
+  printStatus(`Imported ${countOutcomes(threads)}, and added ${describeAdded(threads)}.${failures}`);
 }

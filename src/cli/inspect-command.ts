@@ -1,4 +1,3 @@
-import { statSync } from "node:fs";
 import { basename } from "node:path";
 import { type Command, Option } from "commander";
 import { lacksBudget, ThreadfoldError } from "../core/errors.js";
@@ -11,9 +10,10 @@ import { importTranscript } from "../transcripts/import-transcript.js";
 import { readAgentCompactions } from "./agent-compactions.js";
 import { type Detail, drawInspection } from "./draw-inspection.js";
 import { flags } from "./flags.js";
+import { type CommandHelp, withHelp } from "./help.js";
 import { print, printJson } from "./terminal.js";
 import { withFile } from "./with-file.js";
-import { type StoreFlags, withMemory } from "./with-memory.js";
+import { isFile, type StoreFlags, withMemory } from "./with-memory.js";
 
 interface Flags extends StoreFlags, Detail, Pick<ThreadOptions, "budget" | "model" | "window" | "policy"> {
   readonly format?: Format;
@@ -24,7 +24,7 @@ async function show(thread: Thread<unknown>, view: View, json: boolean | undefin
   const { forecastOf } = await import("../insight/forecast.js");
   const { inspectionOf } = await import("../insight/inspect.js");
   const { examine } = await import("../insight/quality.js");
-  // The drawing is of the request with any due compactions made, so its forecast goes on from there.
+  // The drawing shows the request after any due compactions, so the forecast starts from there.
   const from = json ? view : { ...view, due: [] };
   const forecast = view.budget === undefined || view.refusal ? undefined : forecastOf(from);
   const own = await readAgentCompactions(thread);
@@ -34,16 +34,7 @@ async function show(thread: Thread<unknown>, view: View, json: boolean | undefin
   else print(drawInspection(findings, detail));
 }
 
-/** An id may be any text, so one that cannot be a path is no error. */
-function isFile(name: string): boolean {
-  try {
-    return name === "-" || !statSync(name).isDirectory();
-  } catch {
-    return false;
-  }
-}
-
-// What only this command needs is loaded on use, so that the others start sooner.
+// Modules that only this command needs are imported on demand, so that other commands start faster.
 function inspectFile(
   name: string,
   { store: _store, json, open, messages, compactions, format: given, ...settings }: Flags,
@@ -56,14 +47,14 @@ function inspectFile(
         id: basename(name),
         project: "files",
       });
-      // A file is seen as it was at its last message.
+      // Ages are measured from the file's last message, not from now.
       const [last] = await thread.messages({ order: "desc", limit: 1 });
       const now = last?.at.getTime() ?? Date.now();
       if (!open) {
         const { withView } = await import("../insight/view.js");
         return withView(thread, (view) => show(thread, { ...view, now }, json, { messages, compactions }));
       }
-      // Its compactions are planned once, here. The page says so if there is no budget, or none that can be met.
+      // Plans and stores the compactions once, here. If the budget is missing or too small, the page reports that.
       await thread.context().catch((error) => lacksBudget(error) || Promise.reject(error));
       await (await import("./open-page.js")).openPage(memory, thread.id, now);
     }),
@@ -86,26 +77,36 @@ function inspectThread(id: string, { store, json, open, messages, compactions, .
     if (flag)
       throw new ThreadfoldError(
         "invalid_config",
-        `The page shows a thread as it is stored. Leave out --${flag}, or --open.`,
+        `The page shows a thread with its stored settings, so they cannot be changed. Leave out --${flag}, or --open.`,
       );
     await (await import("./open-page.js")).openPage(memory, id);
   });
 }
 
+const HELP: CommandHelp = {
+  summary: "Show what the model would see, and what was cut",
+  description: `Show what fills the context of a thread or a file, what was cut and why, and any issues worth fixing.
+    Nothing is stored or changed.`,
+  examples: ["inspect session.jsonl --budget 32k", "inspect work --messages", "inspect work --open"],
+};
+
 export function addInspectCommand(program: Command): void {
-  program
-    .command("inspect")
-    .description("draw what is in the context of a thread or a file, with its health and issues; nothing is recorded")
-    .argument("<thread-or-file>", "a file if there is one of that name, - for stdin, and otherwise a thread's id")
-    .addOption(flags.budget("the thread's, or from the model"))
-    .addOption(flags.model("its own"))
+  withHelp(program.command("inspect"), HELP)
+    .argument("<thread-or-file>", "a file, - for stdin, or a thread's id; a file wins if both exist")
+    .addOption(flags.budget("the thread's budget, or from the model's window"))
+    .addOption(flags.model("the model of the thread or file"))
     .addOption(flags.window())
-    .addOption(new Option("--format <format>", "a file's format, or the one in which to see a thread").choices(FORMATS))
+    .addOption(
+      new Option(
+        "--format <format>",
+        "the file's format, or the format to show a thread in (default: detected)",
+      ).choices(FORMATS),
+    )
     .addOption(flags.policy())
-    .option("--messages", "list what became of each message")
+    .option("--messages", "list each message as whole, clipped, pruned or folded")
     .option("--compactions", "list every compaction, with its cuts and their reasons")
-    .addOption(new Option("--open", "show it in your browser instead").conflicts(["json", "messages", "compactions"]))
+    .addOption(new Option("--open", "open it in your browser instead").conflicts(["json", "messages", "compactions"]))
     .addOption(flags.store())
-    .option("--json", "print all of it as JSON")
+    .option("--json", "print everything as JSON")
     .action((name: string, given: Flags) => (isFile(name) ? inspectFile(name, given) : inspectThread(name, given)));
 }

@@ -1,9 +1,8 @@
 import { formatCount, plural } from "../core/text.js";
 import { describeThrashing } from "../request/describe-thrashing.js";
 import type { Change, FitResult, Report } from "../request/report.js";
-import type { ThreadInfo } from "../threads/index.js";
 import { describeBudgetSource } from "./budget-source.js";
-import { print, printJson, table, tell, warn } from "./terminal.js";
+import { printJson, printStatus, table, warn } from "./terminal.js";
 
 /** One row for each reason, because a long log can have the same repair hundreds of times. */
 function changeRows(changes: readonly Change[]): string[][] {
@@ -55,24 +54,6 @@ export function printResult(result: FitResult<unknown>, json: boolean | undefine
   printJson(json ? result : result.request);
   if (json) return;
   const { budget, suggestedBudget } = result.report;
-  tell(describe(result.report));
+  printStatus(describe(result.report));
   if (suggestedBudget) warn(describeThrashing(budget, suggestedBudget));
 }
-
-/** A new thread's id goes to stdout, or with `json` all its details. */
-export function printImported(info: ThreadInfo, json: boolean | undefined): void {
-  if (json) printJson(info);
-  else {
-    print(info.id);
-    tell(`Imported ${plural(info.messageCount, "message")}.`);
-  }
-}
-
-const DAILY_LOG = {
-  none: "",
-  erased: " The daily log was erased from too.",
-  unreachable: " The daily log is out of this command's reach, and still has the text. Run this where that log is.",
-};
-
-/** A sentence to follow another, after an erasure or a deletion. */
-export const describeDailyLog = (outcome: keyof typeof DAILY_LOG = "none"): string => DAILY_LOG[outcome];

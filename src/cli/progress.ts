@@ -1,15 +1,15 @@
 import type { SingleBar } from "cli-progress";
-import { tell } from "./terminal.js";
+import { printStatus } from "./terminal.js";
 
 export interface Progress {
   set(done: number, label?: string): void;
   add(count: number): void;
   /** Prints a line on stderr, above the bar. */
-  tell(text: string): void;
+  printStatus(text: string): void;
   stop(): void;
 }
 
-/** A bar on stderr. Where that is no terminal, it draws nothing. */
+/** Shows a progress bar on stderr, if stderr is a terminal. */
 export async function startProgress(verb: string, total: number): Promise<Progress> {
   const options = { format: `${verb} {bar} {percentage}%{label}`, clearOnComplete: true, linewrap: null };
   const bar: SingleBar | undefined =
@@ -25,9 +25,9 @@ export async function startProgress(verb: string, total: number): Promise<Progre
       done = Math.min(done + count, total);
       bar?.update(done);
     },
-    tell(text) {
+    printStatus(text) {
       bar?.stop();
-      tell(text);
+      printStatus(text);
       bar?.start(total, done, { label });
     },
     stop: () => bar?.stop(),

@@ -5,6 +5,7 @@ import type { Rates } from "../replay/prices.js";
 import { type Replay, replay, STRATEGIES, type Totals } from "../replay/replay.js";
 import { describeBudgetSource } from "./budget-source.js";
 import { fileArgument, flags } from "./flags.js";
+import { type CommandHelp, withHelp } from "./help.js";
 import { print, printJson, table } from "./terminal.js";
 import { withFile } from "./with-file.js";
 
@@ -43,10 +44,17 @@ interface Flags extends FitOptions {
   readonly prices?: Rates;
 }
 
+const HELP: CommandHelp = {
+  summary: "Estimate what a conversation would cost with threadfold",
+  description: `Rebuild the request before each recorded reply, and compare the cost of three approaches: threadfold,
+    a sliding window, and cutting nothing. No model is called.
+
+    Only input tokens are priced, and the prompt cache is assumed never to expire.`,
+  examples: ["replay session.jsonl --budget 32k", "replay session.jsonl --budget 32k --prices 3.75,0.30 --calls"],
+};
+
 export function addReplayCommand(program: Command): void {
-  program
-    .command("replay")
-    .description("replay a conversation call by call, and price it with threadfold, a sliding window and nothing cut")
+  withHelp(program.command("replay"), HELP)
     .addArgument(fileArgument())
     .addOption(flags.budget())
     .addOption(flags.model())
@@ -54,7 +62,7 @@ export function addReplayCommand(program: Command): void {
     .addOption(flags.format())
     .addOption(flags.policy())
     .addOption(flags.prices())
-    .option("--calls", "list every call as well")
+    .option("--calls", "list every call, as well as the totals")
     .option("--json", "print every call and the totals as JSON")
     .action((path: string, { json, calls, prices, ...options }: Flags) =>
       withFile(path, options.format, async ({ input }, format) => {

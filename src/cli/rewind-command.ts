@@ -1,7 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { plural } from "../core/text.js";
-import { flags } from "./flags.js";
-import { printJson, tell } from "./terminal.js";
+import { flags, threadArgument } from "./flags.js";
+import { type CommandHelp, withHelp } from "./help.js";
+import { printJson, printStatus } from "./terminal.js";
 import { type StoreFlags, withThread } from "./with-memory.js";
 
 function parseSeq(text: string): number {
@@ -10,12 +11,19 @@ function parseSeq(text: string): number {
   return Number(digits);
 }
 
+const HELP: CommandHelp = {
+  summary: "Go back to an earlier message, or switch branch",
+  description: `Make the thread continue from the given message. Nothing is deleted: later messages stay on their own
+    branch.
+
+    To switch to another branch, give the tip that threadfold branches lists for it.`,
+  examples: ["rewind work 42"],
+};
+
 export function addRewindCommand(program: Command): void {
-  program
-    .command("rewind")
-    .description("go back to a message, or switch to the branch that ends with it; nothing is deleted")
-    .argument("<thread>", "the thread's id")
-    .argument("<seq>", "the last message to keep, on any branch", parseSeq)
+  withHelp(program.command("rewind"), HELP)
+    .addArgument(threadArgument())
+    .argument("<seq>", "the number of the last message to keep, on any branch", parseSeq)
     .addOption(flags.store())
     .option("--json", "print { seq, version } as JSON")
     .action((id: string, seq: number, { store, json }: StoreFlags) =>
@@ -23,7 +31,7 @@ export function addRewindCommand(program: Command): void {
         const rewound = await thread.rewind(seq);
         if (json) return printJson(rewound);
         const { messageCount } = await thread.info();
-        tell(
+        printStatus(
           `The current branch has ${plural(messageCount, "message")}${rewound.seq > 0 ? `, and ends at #${rewound.seq}` : ""}.`,
         );
       }),

@@ -6,19 +6,21 @@ import type { Rates } from "../replay/prices.js";
 import { showBaseUrl } from "../run/base-url.js";
 import { estimateSavings } from "../run/savings.js";
 import { CUT_TO, USUAL_BUDGET } from "../server/proxy/agent-budget.js";
-import { type News, passingNews } from "../server/workers/news.js";
-import { type MemoryOptions, openMemory, type ThreadOptions } from "../threads/index.js";
+import { isMemoryStore } from "../server/store-address.js";
+import { forwardServerEvents, type ServerEvent } from "../server/workers/server-event.js";
+import type { Memory, ThreadOptions } from "../threads/index.js";
 import { describeRun } from "./describe-run.js";
 import { flags, within } from "./flags.js";
+import { type CommandHelp, withHelp } from "./help.js";
 import {
+  hasSummarizerFlags,
   makeSummarizer,
-  namesSummarizer,
   readSummarizerFlags,
   type SummarizerFlags,
   summarizerOptions,
 } from "./summarizer-flags.js";
-import { tell, warn } from "./terminal.js";
-import { defaultStore } from "./with-memory.js";
+import { printStatus, warn } from "./terminal.js";
+import { defaultStore, withMemory } from "./with-memory.js";
 
 interface Flags extends SummarizerFlags, Pick<ThreadOptions, "budget" | "window" | "policy" | "ttlSeconds"> {
   readonly maxBodyMb: number;
@@ -27,16 +29,6 @@ interface Flags extends SummarizerFlags, Pick<ThreadOptions, "budget" | "window"
 }
 
 const MAX_WARNINGS = 20;
-
-const HELP = `
-Examples:
-  threadfold run -- claude
-  threadfold run --budget 120k -- codex resume --last
-  threadfold run -- python agent.py
-
-Claude Code, Codex and pi also get the tool recall_history. Any other program
-gets OPENAI_BASE_URL, ANTHROPIC_BASE_URL and GOOGLE_GEMINI_BASE_URL. Calls go on
-to the base URL that you have set, if any. No file of the agent's is changed.`;
 
 function describeStart({ budget, summarizerModel }: Flags, title: string, upstream: URL | undefined): string {
   const size = budget
@@ -52,72 +44,84 @@ function describeStart({ budget, summarizerModel }: Flags, title: string, upstre
 async function run(command: string, args: readonly string[], given: Flags, program: Command): Promise<void> {
   const { budget, window, policy, ttlSeconds, maxBodyMb, prices } = given;
   checkOptions({ budget, window, policy }, FIT_OPTIONS);
-  const summarizer = namesSummarizer(given) ? makeSummarizer(given) : undefined;
-  const [{ runAgent }, { checkCommand, endAs }, { Fitters }] = await Promise.all([
+  const summarizer = hasSummarizerFlags(given) ? makeSummarizer(given) : undefined;
+  const [{ runAgent }, { checkCommand, exitLike }, { Fitters }] = await Promise.all([
     import("../run/run-agent.js"),
     import("../run/child-process.js"),
     import("../server/workers/fitters.js"),
   ]);
   checkCommand(command);
 
-  // The screen is the agent's until it ends.
+  // The agent owns the terminal while it runs, so warnings are printed after it exits.
   const warnings = new Set<string>();
-  // Closing aborts any summary, which is no fault.
+  const deferWarning = (message: string) => void (warnings.size < MAX_WARNINGS && warnings.add(message));
+  // Closing aborts any summary in progress, which is not worth a warning.
   let isClosing = false;
-  const hold = (message: string) => void (warnings.size < MAX_WARNINGS && warnings.add(message));
-  const onNews = (news: News) => news.type === "failure" && !isClosing && hold(news.message);
-  const onEvent: MemoryOptions["onEvent"] = (event) =>
-    event.type === "warning" ? hold(event.message) : passingNews(onNews)(event);
+  const onServerEvent = (event: ServerEvent) => event.type === "failure" && !isClosing && deferWarning(event.message);
   const store = given.store ?? defaultStore(true);
-  const memory = await openMemory(store, { create: true, summarizer, onEvent });
-  const fitters = await Fitters.start({
-    ...{ memory, store, onNews },
-    settings: {
-      budget,
-      window,
-      policy: { cutTo: CUT_TO, ...policy },
-      ttlSeconds,
-      maxBodyBytes: maxBodyMb * 2 ** 20,
-      isForAgent: true,
-    },
-    summarizer: summarizer && readSummarizerFlags(given),
-  });
-  const { ending, calls, compactsAt } = await runAgent({
-    ...{ command, args, memory, store, fitters },
-    warn: hold,
-    onStart: (title, upstream) => tell(describeStart(given, title, upstream)),
-  }).finally(async () => {
-    isClosing = true;
-    await fitters.close();
-    await memory.close();
+  const runBehindProxy = async (memory: Memory) => {
+    const fitters = await Fitters.start({
+      ...{ memory, store, onServerEvent },
+      settings: {
+        budget,
+        window,
+        policy: { cutTo: CUT_TO, ...policy },
+        ttlSeconds,
+        maxBodyBytes: maxBodyMb * 2 ** 20,
+        isForAgent: true,
+      },
+      summarizer: summarizer && readSummarizerFlags(given),
+    });
+    return runAgent({
+      ...{ command, args, memory, store, fitters },
+      warn: deferWarning,
+      onStart: (title, upstream) => printStatus(describeStart(given, title, upstream)),
+    }).finally(() => {
+      isClosing = true;
+      return fitters.close();
+    });
+  };
+  const { exitStatus, calls, compactsAt } = await withMemory(store, runBehindProxy, {
+    create: true,
+    summarizer,
+    onEvent: forwardServerEvents(onServerEvent),
+    onWarning: deferWarning,
   });
 
-  endAs(ending);
+  exitLike(exitStatus);
   // The terminal may have been closed, which must not change the exit code.
   process.stderr.on("error", () => {});
   for (const message of warnings) warn(message);
-  const storeFlag = program.getOptionValueSource("store") === "cli" || /^memory:/i.test(store) ? store : undefined;
-  tell(describeRun(calls, await estimateSavings(calls, { rates: prices, compactsAt }), storeFlag));
+  const storeFlag = program.getOptionValueSource("store") === "cli" || isMemoryStore(store) ? store : undefined;
+  printStatus(describeRun(calls, await estimateSavings(calls, { rates: prices, compactsAt }), storeFlag));
 }
 
+const HELP: CommandHelp = {
+  summary: "Run a coding agent, or any program, through threadfold",
+  description: `Run a coding agent, or any program that calls a model, behind a private proxy. The proxy fits each
+    request into the budget, stores the conversation, and forwards the request to the base URL that the program would
+    have used. None of the agent's own files is changed.
+
+    Claude Code, Codex and pi also get a recall_history tool, to look up what was cut. Any other program is pointed at
+    the proxy through OPENAI_BASE_URL, ANTHROPIC_BASE_URL and GOOGLE_GEMINI_BASE_URL.`,
+  examples: ["run -- claude", "run --budget 120k -- codex resume --last", "run -- python agent.py"],
+};
+
 export function addRunCommand(program: Command): void {
-  program
-    .command("run")
-    .description("run a coding agent, or any program, with its model calls fitted, stored and open to recall")
+  withHelp(program.command("run"), HELP)
     .usage("[options] -- <command> [args...]")
     .argument("<command>", "claude, codex, pi, or any program that calls a model")
-    .argument("[args...]", "its own arguments")
-    .addOption(flags.budget(`${USUAL_BUDGET / 1000}k, or more beside a large prompt`))
+    .argument("[args...]", "the arguments for that program")
+    .addOption(flags.budget(`${USUAL_BUDGET / 1000}k, adjusted for a large prompt or a small window`))
     .addOption(flags.window())
     .addOption(flags.policy())
-    .addOption(flags.ttl("a thread", "the thread's own, or never"))
+    .addOption(flags.ttl("a thread", "the thread's setting, or never"))
     .addOption(flags.prices())
-    .option("--max-body-mb <megabytes>", "the largest request to fit", within(1, 256), 256)
+    .option("--max-body-mb <megabytes>", "the largest request body to accept", within(1, 256), 256)
     .addOption(summarizerOptions.url())
     .addOption(summarizerOptions.model())
     .addOption(summarizerOptions.window())
     .addOption(flags.store())
     .showHelpAfterError("The command and its own flags go after --, as in: threadfold run -- claude --continue")
-    .addHelpText("after", HELP)
     .action(run);
 }

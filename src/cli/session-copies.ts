@@ -3,12 +3,12 @@ import type { Memory, Thread } from "../threads/index.js";
 import { listStartingWith } from "../threads/internal.js";
 
 /**
- * `thread`, and any other copy of its session that `given` names too. A session that went through `run` and was then
- * imported is there twice, in the project of its folder, as `ID@HASH` and `ID`.
+ * Returns `thread`, followed by any other copy of the same session. A session that went through `run` and was then
+ * imported is stored twice in its folder's project, as `ID@HASH` and as `ID`.
  */
-export async function withCopies(memory: Memory, thread: Thread, given: string): Promise<Thread[]> {
+export async function listSessionCopies(memory: Memory, thread: Thread, given: string): Promise<Thread[]> {
   const { project } = await thread.info();
-  // An app's project may have millions of threads, and is no folder.
+  // Only a folder's project can have copies. An app's project may have millions of threads, so it is not listed.
   if (thread.id !== given || !isAbsolute(project)) return [thread];
   const others = await listStartingWith(memory, `${given}@`, project);
   const copies = others.filter(({ id }) => /^@[\da-f]{32}$/.test(id.slice(given.length)));

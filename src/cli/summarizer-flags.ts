@@ -12,17 +12,20 @@ export interface SummarizerFlags {
 
 export const summarizerOptions = {
   url: () =>
-    new Option("--summarizer-url <url>", "an OpenAI-compatible server; its key is THREADFOLD_SUMMARIZER_KEY").env(
-      "THREADFOLD_SUMMARIZER_URL",
-    ),
-  model: () => new Option("--summarizer-model <name>", "its model").env("THREADFOLD_SUMMARIZER_MODEL"),
+    new Option(
+      "--summarizer-url <url>",
+      "the base URL of an OpenAI-compatible server that writes summaries; put its API key in THREADFOLD_SUMMARIZER_KEY",
+    ).env("THREADFOLD_SUMMARIZER_URL"),
+  model: () =>
+    new Option("--summarizer-model <name>", "the model that writes summaries").env("THREADFOLD_SUMMARIZER_MODEL"),
   window: () =>
-    new Option("--summarizer-window <tokens>", "that model's context window (default: from the model)").argParser(
-      parseSize,
-    ),
+    new Option(
+      "--summarizer-window <tokens>",
+      "that model's context window (default: looked up by model name)",
+    ).argParser(parseSize),
 };
 
-export const namesSummarizer = ({ summarizerUrl, summarizerModel }: SummarizerFlags): boolean =>
+export const hasSummarizerFlags = ({ summarizerUrl, summarizerModel }: SummarizerFlags): boolean =>
   (summarizerUrl ?? summarizerModel) !== undefined;
 
 export function readSummarizerFlags({

@@ -6,7 +6,7 @@ import { toBuffer } from "../core/values.js";
 /** Control characters other than a tab or a line break, and the marks that reverse text. */
 const UNSAFE = /[^\P{Cc}\t\r\n]|\r(?!\n)|[\u202a-\u202e\u2066-\u2069]/gu;
 
-/** Text from a file must not drive the terminal. The escapes are JSON's, so JSON stays the same JSON. */
+/** Escapes characters that could control the terminal. It uses JSON's escapes, so JSON output keeps its value. */
 const printable = (text: string): string => escaped(text, UNSAFE);
 
 /** Data, on stdout. */
@@ -14,7 +14,7 @@ export function print(text: string): void {
   process.stdout.write(`${printable(text)}\n`);
 }
 
-/** JSON has no bytes, and every format takes base64 in their place. */
+/** JSON cannot hold bytes, and every format accepts base64 instead. */
 function withBase64(value: unknown): unknown {
   if (isBytes(value)) return toBuffer(value).toString("base64");
   if (isList(value)) return value.map(withBase64);
@@ -25,11 +25,11 @@ function withBase64(value: unknown): unknown {
 export const printJson = (value: unknown): void => print(toJsonText(withBase64(value), 2));
 
 /** Reports, warnings and errors, on stderr. */
-export function tell(text: string): void {
+export function printStatus(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 
-export const warn = (text: string): void => tell(`threadfold: warning: ${text}`);
+export const warn = (text: string): void => printStatus(`threadfold: warning: ${text}`);
 
 /** Aligns `rows`. `align` has a letter for each column: `l` for left and `r` for right. */
 export function table(rows: readonly (readonly string[])[], align: string): string {

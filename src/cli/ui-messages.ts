@@ -12,16 +12,16 @@ import type { SavedThread, Transcript } from "../transcripts/transcript.js";
 /** What `useChat` posts beside the messages, which is not for the model. */
 const CHAT_FIELDS = ["id", "trigger", "messageId"];
 
-const messagesOf = (input: object): readonly unknown[] => (isList(input) ? input : listOf(objectOf(input).messages));
+const listMessages = (input: object): readonly unknown[] => (isList(input) ? input : listOf(objectOf(input).messages));
 
 /** `chatStore` checks the rest. */
 const isUiMessage = (value: unknown): value is UIMessage => isObject(value) && isList(value.parts);
 
-/** Gemini's messages have `parts` too, but theirs have no `type`. Those of AI SDK 4 have a `content`, which is read. */
+/** Gemini's messages also have `parts`, but without a `type`. AI SDK 4's also have `content`, which is read instead. */
 const isOnlyUiMessage = (value: unknown): boolean =>
   isUiMessage(value) && !("content" in value) && objectOf(value.parts[0]).type !== undefined;
 
-export const hasUiMessages = ({ input, log }: Transcript): boolean => !log && messagesOf(input).some(isOnlyUiMessage);
+export const hasUiMessages = ({ input, log }: Transcript): boolean => !log && listMessages(input).some(isOnlyUiMessage);
 
 /** The messages as `chatStore` stores them, so that it can load a chat that was imported. */
 async function saveAsChat(items: readonly UIMessage[]): Promise<SavedThread["messages"]> {
@@ -49,13 +49,14 @@ export async function readUiMessages({ input, warnings }: Transcript): Promise<T
     "ai",
     () => import("ai"),
   );
-  const items = messagesOf(input).map(expectUiMessage);
+  const items = listMessages(input).map(expectUiMessage);
   const messages = await saveAsChat(items);
-  // The SDK's conversion passes over a part that it does not know. Ids and empty messages do no harm there.
+  // The SDK's conversion silently skips unknown parts, so they are validated here. Missing ids and empty messages are
+  // harmless, so they are filled in first.
   const checked = items.map((item) => ({ ...item, id: "", parts: [{ type: "step-start" }, ...item.parts] }));
   const results = await Promise.all(checked.map((item) => safeValidateUIMessages({ messages: [item] })));
   const invalid = results.findIndex(({ success }) => !success);
-  // The store leaves an opening system message to the thread's body.
+  // `chatStore` does not store a leading system message as a message. It belongs in the thread's body.
   const prompt = await convertToModelMessages(items.slice(0, 1).filter(({ role }) => role === "system"));
   const history = [...prompt, ...messages.map(({ message }) => message)];
   const body = isObject(input) ? without(input, ...CHAT_FIELDS) : undefined;

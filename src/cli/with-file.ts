@@ -1,5 +1,6 @@
 import { stat } from "node:fs/promises";
 import { ThreadfoldError } from "../core/errors.js";
+import { objectOf } from "../core/json.js";
 import { systemFault } from "../core/system-fault.js";
 import { formatCount } from "../core/text.js";
 import type { Format } from "../formats/codec.js";
@@ -9,7 +10,7 @@ import { NoConversation } from "../transcripts/plain-input.js";
 import { takeOnly } from "../transcripts/read-transcript.js";
 import type { Transcript } from "../transcripts/transcript.js";
 import { startProgress } from "./progress.js";
-import { tell } from "./terminal.js";
+import { printStatus } from "./terminal.js";
 import { hasUiMessages, readUiMessages } from "./ui-messages.js";
 
 /** A smaller file is read before a bar could be seen. */
@@ -26,16 +27,20 @@ async function* withProgress<T>(path: string, read: (onBytes: OnBytes) => AsyncI
   } finally {
     progress.stop();
   }
-  if (isLarge && process.stderr.isTTY) tell(`Read ${Math.round(size / 1e6)} MB. Working on it…`);
+  if (isLarge && process.stderr.isTTY) printStatus(`Read ${Math.round(size / 1e6)} MB. Working on it…`);
 }
 
-/** `error` as it is told of the file `name`. */
-export function naming(name: string, error: unknown): unknown {
+/** Returns `error` with the file's name in front of its message. An unexpected error is returned unchanged. */
+export function withFileName(name: string, error: unknown): unknown {
   if (error instanceof ThreadfoldError)
     return new ThreadfoldError(error.code, `${name}: ${error.message}`, { cause: error });
   const cause = systemFault(error);
   if (cause === undefined) return error;
-  return new ThreadfoldError("invalid_input", `${name}: It cannot be read (${cause}). Check the path.`, {
+  const problem =
+    objectOf(error).code === "EISDIR"
+      ? "It is a folder. Name one file in it, or store all of its conversations with threadfold import."
+      : `It cannot be read (${cause}). Check the path.`;
+  return new ThreadfoldError("invalid_input", `${name}: ${problem}`, {
     cause: error,
   });
 }
@@ -49,18 +54,18 @@ export async function withBytes<T>(
   try {
     return await job(path === "-" ? process.stdin : withProgress(path, (onBytes) => readBytes(path, onBytes)), name);
   } catch (error) {
-    throw naming(name, error);
+    throw withFileName(name, error);
   }
 }
 
-/** A transcript as a command uses it, given the value of `--format`. */
+/** Converts any UIMessages, and checks that `--format` agrees with what the file turned out to be. */
 export async function applyFormat(read: Transcript, given: Format | undefined): Promise<Transcript> {
   const transcript = given !== "gemini" && hasUiMessages(read) ? await readUiMessages(read) : read;
   const { log } = transcript;
   if (log && given && given !== log.format)
     throw new ThreadfoldError(
       "invalid_config",
-      `${log.name} is read as ${log.format}. Leave out --format; fit --to converts.`,
+      `${log.name} is read as ${log.format}. Leave out --format. To convert it, use threadfold fit --to.`,
     );
   return transcript;
 }
@@ -69,11 +74,11 @@ export const describeLeftOut = (counts: Iterable<readonly [string, number]>): st
   Array.from(counts, ([what, count]) => `${what} (${formatCount(count)})`).join(", ");
 
 async function* readAll(path: string, onBytes: OnBytes): AsyncGenerator<Transcript> {
-  for await (const { read, isFound } of readFileParts(path, onBytes))
+  for await (const { read, isDiscovered } of readFileParts(path, onBytes))
     try {
       yield* read();
     } catch (error) {
-      if (!(isFound && error instanceof NoConversation)) throw error;
+      if (!(isDiscovered && error instanceof NoConversation)) throw error;
     }
 }
 
@@ -91,9 +96,9 @@ export async function withFile(
     );
     const leftOut = describeLeftOut(transcript.agentLog?.leftOut ?? []);
     for (const warning of [...transcript.warnings, ...(leftOut ? [`left out of the log: ${leftOut}`] : [])])
-      tell(`threadfold: ${name}: warning: ${warning}`);
+      printStatus(`threadfold: ${name}: warning: ${warning}`);
     await job(transcript, transcript.log?.format ?? given);
   } catch (error) {
-    throw naming(name, error);
+    throw withFileName(name, error);
   }
 }

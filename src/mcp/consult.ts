@@ -7,14 +7,14 @@ import { abbreviate } from "../core/text.js";
 import type { Summarizer } from "../summaries/summarizer.js";
 import type { Memory } from "../threads/index.js";
 import { type ReadFile, type Root, readUnder } from "./files.js";
-import { promptFor, SYSTEM, splitFollowUp } from "./prompt.js";
+import { buildPrompt, SYSTEM, splitFollowUp } from "./prompt.js";
 
-/** What one server is set up with. None of it changes, and it holds nothing of any discussion. */
-export interface Consultancy {
+/** The settings of the consult tool. They never change, and hold no state of any discussion. */
+export interface ConsultSettings {
   readonly memory: Memory;
   readonly root: Root | undefined;
   readonly model: string;
-  /** Gives the model a system prompt and a prompt, which is all that a summarizer does. */
+  /** Calls the model. A summarizer serves, because all that it does is send a system prompt and a prompt. */
   readonly ask: Summarizer;
   readonly budget: number;
   readonly maxOutputTokens: number;
@@ -22,7 +22,7 @@ export interface Consultancy {
   readonly ttlSeconds: number | undefined;
 }
 
-export interface Question {
+interface Question {
   readonly prompt: string;
   readonly files: readonly string[];
   readonly id: string | undefined;
@@ -38,7 +38,7 @@ export interface Answer {
 
 const TOOL = "consult";
 
-/** The first turn has the whole prompt. This copy is rewritten with every turn. */
+/** Limits the copy of the first prompt that is rewritten with every turn. The first turn has the full text. */
 const MAX_REQUEST_CHARS = 10_000;
 
 /** A question and its answer. */
@@ -56,7 +56,9 @@ async function readRedacted(memory: Memory, id: string): Promise<Discussion> {
   return { ...discussion, turns: discussion.turns.map(redactTurn) };
 }
 
-/** Each file once. One that the question names must be readable. One from an earlier turn may have gone since. */
+/**
+ * Reads each file once. An unreadable file is an error if this question names it, and a warning if an earlier turn did.
+ */
 async function readFiles(root: Root | undefined, names: readonly string[], discussion: Discussion | undefined) {
   const files = new Map<string, ReadFile>();
   for (const name of new Set(names)) {
@@ -76,7 +78,7 @@ async function readFiles(root: Root | undefined, names: readonly string[], discu
   return { files: [...files.values()], earlierFiles: [...earlier.values()], warnings };
 }
 
-async function askModel({ ask, maxOutputTokens }: Consultancy, prompt: string, signal: AbortSignal) {
+async function askModel({ ask, maxOutputTokens }: ConsultSettings, prompt: string, signal: AbortSignal) {
   const { text, finishReason } = await ask({ system: SYSTEM, prompt, maxOutputTokens, signal }).catch((cause) => {
     throw new Error(`The model could not be asked: ${messageOf(cause)}. No turn was used, so you may try again.`, {
       cause,
@@ -91,16 +93,20 @@ async function askModel({ ask, maxOutputTokens }: Consultancy, prompt: string, s
 }
 
 /** Asks the model, and stores the question and the answer together. If anything fails before that, nothing is stored. */
-export async function consult(consultancy: Consultancy, question: Question, signal: AbortSignal): Promise<Answer> {
-  const { memory, root, model, budget, maxTurns, ttlSeconds } = consultancy;
+export async function consult(
+  consultSettings: ConsultSettings,
+  question: Question,
+  signal: AbortSignal,
+): Promise<Answer> {
+  const { memory, root, model, budget, maxTurns, ttlSeconds } = consultSettings;
   const discussion = question.id === undefined ? undefined : await readRedacted(memory, question.id);
   if (discussion && discussion.remaining < TURNS_PER_QUESTION)
     throw discussionFull(discussion.id, discussion.maxTurns, TURNS_PER_QUESTION);
   const { warnings, ...read } = await readFiles(root, question.files, discussion);
   const isLast = (discussion?.remaining ?? maxTurns) < 2 * TURNS_PER_QUESTION;
   const asked = redact(question.prompt);
-  const { prompt, omitted } = await promptFor({ question: asked, isLast, discussion, ...read }, budget, model);
-  const { answer, followUp, isCutOff } = await askModel(consultancy, prompt, signal);
+  const { prompt, omitted } = await buildPrompt({ question: asked, isLast, discussion, ...read }, budget, model);
+  const { answer, followUp, isCutOff } = await askModel(consultSettings, prompt, signal);
   const redacted = read.files.flatMap(({ path, isRedacted }) => (isRedacted ? path : []));
   if (asked !== question.prompt) redacted.unshift("the prompt");
   if (redacted.length > 0) warnings.push(`What looked like secrets was redacted in: ${redacted.join(", ")}.`);
@@ -123,7 +129,7 @@ export async function consult(consultancy: Consultancy, question: Question, sign
       ...(warnings.length > 0 && { warnings }),
     };
   } catch (cause) {
-    // It has been paid for, so it is handed over all the same.
+    // The answer has been paid for, so the error includes it.
     const said = [answer, followUp].filter(Boolean).join("\n\n");
     throw new Error(`The model answered, but that could not be stored. ${messageOf(cause)}\n\nIts answer:\n${said}`, {
       cause,

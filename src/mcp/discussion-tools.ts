@@ -4,7 +4,8 @@ import { findDiscussion } from "../continuation/discussion.js";
 import { followUpLine } from "../continuation/turn.js";
 import { messageOf } from "../core/errors.js";
 import { plural } from "../core/text.js";
-import { type Answer, type Consultancy, consult, TURNS_PER_QUESTION } from "./consult.js";
+import { type Answer, type ConsultSettings, consult, TURNS_PER_QUESTION } from "./consult.js";
+import { textResult } from "./text-result.js";
 
 const MAX_FILES = 100;
 const PROGRESS_MS = 10_000;
@@ -20,14 +21,12 @@ const ANSWER = z.object({
   warnings: z.array(z.string()).optional(),
 });
 
-const saying = (text: string): CallToolResult => ({ content: [{ type: "text", text }] });
-
 /** A failure is the tool's result, so that the model which called it can read the remedy. */
-async function answering(work: () => Promise<CallToolResult>): Promise<CallToolResult> {
+async function withErrorAsResult(work: () => Promise<CallToolResult>): Promise<CallToolResult> {
   try {
     return await work();
   } catch (error) {
-    return { ...saying(messageOf(error)), isError: true };
+    return { ...textResult(messageOf(error)), isError: true };
   }
 }
 
@@ -56,8 +55,8 @@ function describe({ answer, follow_up, continuation_id, remaining_turns, warning
 }
 
 /** A discussion is found only by its id, never by who is asking. */
-export function addDiscussionTools(server: McpServer, consultancy: Consultancy): void {
-  const { memory, model, root } = consultancy;
+export function addDiscussionTools(server: McpServer, consultSettings: ConsultSettings): void {
+  const { memory, model, root } = consultSettings;
   const where = root
     ? `Text files under ${root.given} for it to read. Those that usually hold secrets, such as .env, are refused.`
     : "This server reads no files, so leave it out.";
@@ -81,11 +80,11 @@ export function addDiscussionTools(server: McpServer, consultancy: Consultancy):
       outputSchema: ANSWER,
     },
     ({ prompt, files, continuation_id }, context) =>
-      answering(async () => {
+      withErrorAsResult(async () => {
         // Models send null or "" for what they leave out.
         const question = { prompt, files: files ?? [], id: continuation_id || undefined };
-        const answer = await withProgress(context, consult(consultancy, question, context.mcpReq.signal));
-        return { ...saying(describe(answer)), structuredContent: { ...answer } };
+        const answer = await withProgress(context, consult(consultSettings, question, context.mcpReq.signal));
+        return { ...textResult(describe(answer)), structuredContent: { ...answer } };
       }),
   );
 
@@ -97,9 +96,9 @@ export function addDiscussionTools(server: McpServer, consultancy: Consultancy):
       annotations: { readOnlyHint: true },
     },
     ({ continuation_id, query }) =>
-      answering(async () => {
+      withErrorAsResult(async () => {
         const hits = await (await findDiscussion(memory, continuation_id)).thread.search(query);
-        return saying(
+        return textResult(
           hits.map(({ handle, excerpt }) => `${handle} ${excerpt}`).join("\n") || "Nothing matches. Try other words.",
         );
       }),
@@ -117,10 +116,10 @@ export function addDiscussionTools(server: McpServer, consultancy: Consultancy):
       annotations: { readOnlyHint: true },
     },
     ({ continuation_id, handle, offset }) =>
-      answering(async () => {
+      withErrorAsResult(async () => {
         const { thread } = await findDiscussion(memory, continuation_id);
         const { text, nextOffset } = await thread.recall(handle, { offset: offset ?? 0, maxTokens: PAGE_TOKENS });
-        return saying(
+        return textResult(
           nextOffset === undefined ? text : `${text}\n[More follows. Call again with offset ${nextOffset}.]`,
         );
       }),

@@ -37,7 +37,7 @@ function isInside(folder: string, path: string): boolean {
   return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
 
-function textOf(bytes: Uint8Array): string | undefined {
+function decodeText(bytes: Uint8Array): string | undefined {
   try {
     return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
   } catch {
@@ -64,9 +64,9 @@ async function readInside(root: Root, name: string, refuse: (why: string) => Err
     if (!facts.isFile()) throw refuse("is a folder or a device. Name the files themselves");
     if (facts.size > MAX_FILE_BYTES)
       throw refuse("is over the limit of 1 MB. Quote the part that matters in the prompt");
-    const text = textOf(await file.readFile());
+    const text = decodeText(await file.readFile());
     if (text === undefined || text.includes("\0"))
-      throw refuse("is binary, or text in an encoding that it does not mark. Name only text files, saved as UTF-8");
+      throw refuse("is binary, or is not in UTF-8. Name only text files, saved as UTF-8");
     const redacted = redact(text);
     return { path: path.split(sep).join("/"), text: redacted, isRedacted: redacted !== text };
   } finally {
@@ -84,7 +84,7 @@ export async function readUnder(root: Root | undefined, name: string): Promise<R
   } catch (error) {
     if (error instanceof ThreadfoldError) throw error;
     throw refuse(
-      `cannot be read (${systemFault(error) ?? "not a path"}). Check its path, which starts from the root`,
+      `cannot be read (${systemFault(error) ?? "not a path"}). Check its path, which is relative to the root`,
       error,
     );
   }

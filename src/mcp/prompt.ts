@@ -22,13 +22,15 @@ const defuse = defusing(...TAGS, ...HISTORY_TAGS);
 /** For the request's own framing, and the lines between the prompt's sections. */
 const FRAME_TOKENS = 40;
 
-/** The shares of the budget that are held back for the history: from the files named now, and from earlier ones. */
+/**
+ * The share of the budget that is reserved for history when adding newly named files, and when adding earlier files.
+ */
 const HISTORY_SHARES = { named: 0.1, earlier: 0.3 };
 
 /** The header, the last answer clipped, and a handle for the rest. */
 const MIN_HISTORY_TOKENS = 400;
 
-/** Only on the last line or two, so that an answer may speak of follow-ups. Models like to set it in bold. */
+/** Matched only against the last line or two, so that an answer can mention follow-ups. Models often put it in bold. */
 const FOLLOW_UP = /^[*_#> ]{0,6}follow[- ]up(?: question)?[*_]{0,2}:[*_]{0,2}\s{0,9}(.*)$/i;
 const NO_QUESTION = /^(none|n\/a|no)?\W{0,3}$/i;
 
@@ -42,7 +44,7 @@ export function splitFollowUp(reply: string): { answer: string; followUp?: strin
   return { answer: reply.trim() };
 }
 
-export interface Asking {
+interface PromptInput {
   readonly question: string;
   readonly isLast: boolean;
   readonly discussion: Discussion | undefined;
@@ -56,12 +58,12 @@ const fileBlock = ({ path, text }: ReadFile): string =>
   `${openingTag("shared_file", { path })}\n${defuse(text)}\n</shared_file>`;
 
 /** The prompt, within `budget`, and the earlier files for which it had no room. */
-export async function promptFor(
-  asking: Asking,
+export async function buildPrompt(
+  input: PromptInput,
   budget: number,
   model: string,
 ): Promise<{ prompt: string; omitted: string[] }> {
-  const { question, isLast, discussion, files, earlierFiles } = asking;
+  const { question, isLast, discussion, files, earlierFiles } = input;
   const { text: count } = await meterFor(model, "openai-chat");
   const ending = `<current_question>\n${defuse(question)}\n</current_question>${isLast ? `\n${LAST_TURN}` : ""}`;
   const historyWithin = (tokens?: number) => (discussion ? historyOf(discussion, { budget: tokens, model }, TAGS) : "");

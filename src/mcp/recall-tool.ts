@@ -1,9 +1,10 @@
-import type { CallToolResult, McpServer, StandardSchemaWithJSON } from "@modelcontextprotocol/server";
+import type { McpServer, StandardSchemaWithJSON } from "@modelcontextprotocol/server";
 import { messageOf } from "../core/errors.js";
 import { objectOf } from "../core/json.js";
 import { RECALL_MARK } from "../search/recall-tool-name.js";
 import type { Memory } from "../threads/index.js";
 import { answerProjectRecall, RECALL_TOOL } from "../threads/internal.js";
+import { textResult } from "./text-result.js";
 
 /** Where the tool looks. */
 export interface ProjectHistory {
@@ -34,7 +35,10 @@ const PARAMETERS = {
   },
 };
 
-/** The tool checks its own arguments. It takes a null or a number where a model means well, and marks its errors. */
+/**
+ * Accepts any input, because the tool validates its own. It tolerates a null or a number, and adds `RECALL_MARK` to its
+ * errors.
+ */
 const INPUT: StandardSchemaWithJSON = {
   "~standard": {
     version: 1,
@@ -43,8 +47,6 @@ const INPUT: StandardSchemaWithJSON = {
     jsonSchema: { input: () => PARAMETERS, output: () => PARAMETERS },
   },
 };
-
-const saying = (text: string): CallToolResult => ({ content: [{ type: "text", text }] });
 
 export function addRecallTool(server: McpServer, { project, read }: ProjectHistory): void {
   server.registerTool(
@@ -61,9 +63,9 @@ export function addRecallTool(server: McpServer, { project, read }: ProjectHisto
         const answer = await read((memory) =>
           answerProjectRecall({ memory, project, maxBytes: MAX_ANSWER_BYTES }, objectOf(input)),
         );
-        return saying(answer ?? `${RECALL_MARK} There is no store yet, so there is nothing to recall.]`);
+        return textResult(answer ?? `${RECALL_MARK} There is no store yet, so there is nothing to recall.]`);
       } catch (error) {
-        return { ...saying(`${RECALL_MARK} ${messageOf(error)}]`), isError: true };
+        return { ...textResult(`${RECALL_MARK} ${messageOf(error)}]`), isError: true };
       }
     },
   );

@@ -36,7 +36,9 @@ const COPY = /(?:[.-](?:bak|backup|old|orig|save|tmp|txt|\d+)| copy| \(\d+\)|~)$
 
 const normalize = (path: string): string => path.toLowerCase().replaceAll(sep, "/");
 
-/** `path` starts from the folder `root`. The words in the root's own path are passed over, because the user chose it. */
+/**
+ * `path` is relative to `root`. Words such as "secrets" in the root's own path are ignored, because the user chose it.
+ */
 export function holdsSecrets(root: string, path: string): boolean {
   const inRoot = normalize(path);
   const whole = `${normalize(root)}/${inRoot}`;

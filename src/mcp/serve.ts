@@ -45,18 +45,18 @@ export async function serveOverStdio(make: () => McpServer, stopped: Promise<unk
   });
 }
 
-function refusalOf(request: Request, token: Token): Response | undefined {
+function rejectInvalid(request: Request, token: Token): Response | undefined {
   const { pathname, searchParams } = new URL(request.url);
   if (pathname !== PATH) return new Response(`MCP is at ${PATH}.\n`, { status: 404 });
   if (!hasToken(Object.fromEntries(request.headers), searchParams, token)) {
     const remedy = token.isGenerated
-      ? "Use the whole link that it printed when it started, or start it with a --token of your own."
+      ? "Use the whole link that threadfold mcp printed when it started, or start it with a --token of your own."
       : "Send it in the Authorization header, as a bearer token.";
     const headers = { "www-authenticate": 'Bearer realm="threadfold"' };
     return new Response(`This server needs its token. ${remedy}\n`, { status: 401, headers });
   }
   const isPlain = (request.headers.get("content-encoding") ?? "identity") === "identity";
-  return isPlain ? undefined : new Response("The body is compressed. Send it as it is.\n", { status: 415 });
+  return isPlain ? undefined : new Response("The body is compressed. Send it uncompressed.\n", { status: 415 });
 }
 
 interface HttpOptions extends Pick<Listening, "port" | "stopped"> {
@@ -74,7 +74,7 @@ export async function serveOverHttp(
   const answer = (request: Request) =>
     hostHeaderValidationResponse(request, localhostAllowedHostnames()) ??
     originValidationResponse(request, localhostAllowedOrigins()) ??
-    refusalOf(request, token) ??
+    rejectInvalid(request, token) ??
     handler.fetch(request);
   const handle = getRequestListener(answer, { overrideGlobalObjects: false });
   await listen(handle, { port, stopped, onListening: (origin) => onListening(linkWithToken(origin + PATH, token)) });

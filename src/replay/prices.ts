@@ -1,12 +1,12 @@
 import { loadCatalog } from "../tokens/catalog.js";
 
-/** Dollars for a million input tokens that the cache does not have, and that it does. */
+/** Dollars per million input tokens, for a cache miss and for a cache hit. */
 export interface Rates {
   readonly miss: number;
   readonly hit: number;
 }
 
-export interface Pricing {
+interface Pricing {
   /** Where the prices came from, in words. */
   readonly source: string;
   /** False for reference prices. */
@@ -28,7 +28,7 @@ export async function pricingOf(model: string | undefined, rates: Rates | undefi
   const { lookUp } = await loadCatalog();
   const entry = model === undefined ? null : lookUp(model, {});
   if (!entry || model === undefined)
-    return { ...atRates(REFERENCE_RATES, "reference prices, for want of a known model"), isKnown: false };
+    return { ...atRates(REFERENCE_RATES, "reference prices, because the model's are not known"), isKnown: false };
   const chargesWrites = "cache_write_mtok" in entry.model_price;
   return {
     source: `list prices of ${entry.model.id}`,

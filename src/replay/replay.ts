@@ -14,9 +14,9 @@ import type { SourcedBudget } from "../tokens/models.js";
 import { pricingOf, type Rates } from "./prices.js";
 
 export const STRATEGIES = ["threadfold", "slidingWindow", "nothingCut"] as const;
-export type Strategy = (typeof STRATEGIES)[number];
+type Strategy = (typeof STRATEGIES)[number];
 
-export interface Charge {
+interface Charge {
   readonly tokens: number;
   /** The start that this request shares with the one before it. */
   readonly cachedTokens: number;
@@ -37,10 +37,10 @@ export interface Replay extends SourcedBudget {
   readonly totals: Readonly<Record<Strategy, Totals>>;
 }
 
-/** Takes the exchanges since the last call, and tells what the next request holds after its prompt. */
+/** Takes the exchanges added since the last call, and returns the next request's size without its system prompt. */
 type Sender = (added: readonly Exchange[]) => { tokens: number; sharedTokens: number };
 
-function comparing(next: (added: readonly Exchange[]) => readonly Message[], { meter }: PlanSettings): Sender {
+function withSharedPrefix(next: (added: readonly Exchange[]) => readonly Message[], { meter }: PlanSettings): Sender {
   let previous: readonly Message[] = [];
   return (added) => {
     const messages = next(added);
@@ -55,7 +55,7 @@ function comparing(next: (added: readonly Exchange[]) => readonly Message[], { m
 
 function threadfold(settings: PlanSettings, budget: number): Sender {
   let state = INITIAL_STATE;
-  return comparing((added) => {
+  return withSharedPrefix((added) => {
     const progress = addUntilDue(state, added, 0, settings);
     state = progress.isDue ? compact(progress.state, settings) : progress.state;
     if (overflows(state, settings)) throw contextTooLarge(state, settings, budget);
@@ -65,15 +65,15 @@ function threadfold(settings: PlanSettings, budget: number): Sender {
 
 /** The latest user message, and the newest whole exchanges that fit beside it. */
 function slidingWindow(settings: PlanSettings): Sender {
-  const tokensOf = ({ messages }: Exchange): number => sum(messages, settings.meter.message);
+  const countExchange = ({ messages }: Exchange): number => sum(messages, settings.meter.message);
   let window: Exchange[] = [];
-  return comparing((added) => {
+  return withSharedPrefix((added) => {
     window = [...window, ...added];
-    const ask = window.findLast(({ kind }) => kind === "user");
-    let excess = sum(window, tokensOf) - settings.room;
+    const lastUserMessage = window.findLast(({ kind }) => kind === "user");
+    let excess = sum(window, countExchange) - settings.room;
     window = window.filter((exchange) => {
-      if (excess <= 0 || exchange === ask) return true;
-      excess -= tokensOf(exchange);
+      if (excess <= 0 || exchange === lastUserMessage) return true;
+      excess -= countExchange(exchange);
       return false;
     });
     return window.flatMap(({ messages }) => messages);
@@ -95,7 +95,7 @@ const byStrategy = <T>(make: (strategy: Strategy) => T): Record<Strategy, T> => 
   nothingCut: make("nothingCut"),
 });
 
-function totalsOf(charges: readonly Charge[]): Totals {
+function sumCharges(charges: readonly Charge[]): Totals {
   return {
     tokens: sum(charges, ({ tokens }) => tokens),
     cachedTokens: sum(charges, ({ cachedTokens }) => cachedTokens),
@@ -139,6 +139,6 @@ export async function replay(input: object, options: FitOptions, rates?: Rates):
     budgetSource,
     prices: pricing.source,
     calls,
-    totals: byStrategy((strategy) => totalsOf(calls.map((call) => call[strategy]))),
+    totals: byStrategy((strategy) => sumCharges(calls.map((call) => call[strategy]))),
   };
 }

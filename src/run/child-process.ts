@@ -1,4 +1,5 @@
-// Runs a program so that the terminal, the signals and the way it ends are its own.
+// Runs a program as if the user had started it directly: it gets the terminal and the signals, and sets our exit
+// status.
 
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
@@ -11,7 +12,7 @@ import { systemFault } from "../core/system-fault.js";
 import { quoted } from "../core/text.js";
 import type { Variables } from "./variables.js";
 
-export interface Ending {
+export interface ExitStatus {
   readonly code: number | null;
   readonly signal: NodeJS.Signals | null;
 }
@@ -37,7 +38,7 @@ function hasControllingTerminal(): boolean {
   }
 }
 
-export async function runChild(command: string, args: readonly string[], env: Variables): Promise<Ending> {
+export async function runChild(command: string, args: readonly string[], env: Variables): Promise<ExitStatus> {
   // With no terminal it gets a process group of its own, so that a signal to our whole group reaches it only once.
   const detached = !hasControllingTerminal();
   const hearsKeyboard = !detached && [0, 1, 2].some(isatty);
@@ -64,7 +65,7 @@ export async function runChild(command: string, args: readonly string[], env: Va
 }
 
 /** A shell stops a loop only if its command died of the signal, so an exit code alone would not do. */
-export function endAs({ code, signal }: Ending): void {
+export function exitLike({ code, signal }: ExitStatus): void {
   process.exitCode = signal ? 128 + constants.signals[signal] : (code ?? 1);
   // On SIGUSR1, Node would start its debugger.
   if (signal && signal !== "SIGUSR1") process.once("exit", () => process.kill(process.pid, signal));

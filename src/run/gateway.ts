@@ -1,7 +1,7 @@
-// The server of one run. It has a proxy for each upstream, and serves nobody who lacks the run's secret.
+// The local server for one `threadfold run`. It has a proxy for each upstream, and requires the run's secret.
 import type { IncomingMessage } from "node:http";
 import { HttpError } from "../server/faults.js";
-import { createProxy, type ProxyOptions, type Visit } from "../server/proxy/proxy.js";
+import { createProxy, type ProxyOptions, type ProxyRequest } from "../server/proxy/proxy.js";
 import type { Owner } from "../server/proxy/thread-id.js";
 import { serve } from "../server/serve.js";
 import { createToken, isToken, type Token } from "../server/token.js";
@@ -13,7 +13,7 @@ import { findHttpProxy } from "./http-proxy.js";
 const ANY_UPSTREAM = "any";
 
 /** Base URLs that lead to one upstream. */
-export interface Route {
+interface Route {
   readonly secretUrl: string;
   /** This may go on a command line. Its requests must have the secret in a header. */
   readonly publicUrl: string;
@@ -55,21 +55,26 @@ const completePath = ({ href }: URL, path: string): string =>
 export async function withGateway<T>(options: GatewayOptions, job: (gateway: Gateway) => Promise<T>): Promise<T> {
   const secret = createToken();
   const routes: URL[] = [];
-  const proxies = new Map<string, (visit: Visit) => Promise<void>>();
+  const proxies = new Map<string, (incoming: ProxyRequest) => Promise<void>>();
 
-  const forward = (visit: Visit): Promise<void> => {
-    const { request, target } = visit;
+  const forward = (incoming: ProxyRequest): Promise<void> => {
+    const { request, target } = incoming;
     const [, inPath = "", route = "", path = "/"] = /^\/([^/]*)\/([^/]*)(\/.*)?$/.exec(target.pathname) ?? [];
     checkSecret(request, inPath, secret);
     const named = String(request.headers[UPSTREAM_HEADER]);
     const upstream = route === ANY_UPSTREAM ? parseBaseUrl(named, UPSTREAM_HEADER) : routes[Number(route)];
-    if (!upstream) throw new HttpError(404, "not_found", "Use the base URL that threadfold run gave, as it is.");
+    if (!upstream)
+      throw new HttpError(
+        404,
+        "not_found",
+        "This path is not known. Use the base URL that threadfold run set, unchanged.",
+      );
     const proxy =
       proxies.get(upstream.href) ??
       createProxy({ ...options, upstream, agent: findHttpProxy(upstream), owner: { ...options.owner, secret } });
     proxies.set(upstream.href, proxy);
     const pathname = `/threads/${secret.value}${completePath(upstream, path)}`;
-    return proxy({ ...visit, target: Object.assign(new URL(target), { pathname }) });
+    return proxy({ ...incoming, target: Object.assign(new URL(target), { pathname }) });
   };
 
   const describe = (origin: string): Gateway => ({

@@ -1,17 +1,17 @@
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
-import { expandHome } from "../core/home.js";
+import { join } from "node:path";
 import { builtFile } from "../server/built-file.js";
 import type { FinishedCall } from "../server/proxy/proxy.js";
+import { isMemoryStore, toAbsoluteAddress } from "../server/store-address.js";
 import type { Agent, RecallServer } from "./agents/agent.js";
 import { findAgent } from "./agents/find-agent.js";
-import { type Ending, runChild } from "./child-process.js";
+import { type ExitStatus, runChild } from "./child-process.js";
 import { type GatewayOptions, withGateway } from "./gateway.js";
 import { bypassHttpProxy } from "./http-proxy.js";
 import { type Call, toCall } from "./savings.js";
 
-export interface RunOptions extends Pick<GatewayOptions, "memory" | "fitters" | "warn"> {
+interface RunOptions extends Pick<GatewayOptions, "memory" | "fitters" | "warn"> {
   readonly command: string;
   readonly args: readonly string[];
   /** The address at which `memory` was opened. */
@@ -20,17 +20,19 @@ export interface RunOptions extends Pick<GatewayOptions, "memory" | "fitters" | 
   onStart(title: string, upstream: URL | undefined): void;
 }
 
-export interface FinishedRun extends Pick<Agent, "compactsAt"> {
-  readonly ending: Ending;
+interface FinishedRun extends Pick<Agent, "compactsAt"> {
+  readonly exitStatus: ExitStatus;
   readonly calls: readonly Call[];
 }
 
-/** The address may hold a password, so it goes in the environment. An agent may start the server in another folder. */
+/**
+ * The address goes in the environment, because it may hold a password. It is absolute, because an agent may start the
+ * server in another folder.
+ */
 function describeRecallServer(store: string, project: string): RecallServer | undefined {
-  if (/^memory:/i.test(store)) return undefined;
-  const address = store.replace(/^sqlite:(?:\/\/)?(.*)/is, (_, path) => `sqlite:${resolve(expandHome(path))}`);
+  if (isMemoryStore(store)) return undefined;
   const args = [builtFile("cli/main.js"), "mcp", "--project", project];
-  return { command: process.execPath, args, env: { THREADFOLD_STORE: address } };
+  return { command: process.execPath, args, env: { THREADFOLD_STORE: toAbsoluteAddress(store) } };
 }
 
 /** Such as `aider-20270131-142501-7431`, by the time in UTC and the process. */
@@ -47,7 +49,7 @@ export async function runAgent({ command, args, store, onStart, ...fitting }: Ru
     owner: { project: folder, thread: nameThread(name) },
     onCall: (call: FinishedCall) => void calls.push(toCall(call)),
   };
-  const ending = await withGateway(options, async (gateway) => {
+  const exitStatus = await withGateway(options, async (gateway) => {
     let privateFolder: string | undefined;
     const writePrivateFile = (file: string, text: string): string => {
       privateFolder ??= mkdtempSync(join(tmpdir(), "threadfold-run-"));
@@ -73,5 +75,5 @@ export async function runAgent({ command, args, store, onStart, ...fitting }: Ru
       if (privateFolder) rmSync(privateFolder, { recursive: true, force: true });
     }
   });
-  return { ending, calls, compactsAt: agent.compactsAt };
+  return { exitStatus, calls, compactsAt: agent.compactsAt };
 }

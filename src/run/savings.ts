@@ -8,7 +8,7 @@ import type { FinishedCall } from "../server/proxy/proxy.js";
 import { knowsWindow } from "../tokens/knows-window.js";
 import { defaultBudget } from "../tokens/models.js";
 
-/** As little of a call as its price needs, because a run may make thousands. */
+/** Only the fields needed to price a call, because a run may make thousands. */
 export interface Call extends Pick<Report, "model" | "budget" | "tokensBefore" | "tokensAfter" | "compactions"> {
   readonly thread?: string;
   readonly parent?: string;
@@ -21,7 +21,7 @@ interface Input {
   readonly cachedTokens: number;
 }
 
-export interface Total {
+interface Total {
   readonly tokens: number;
   /** In dollars, for input only. */
   readonly price: number;
@@ -30,11 +30,11 @@ export interface Total {
 export interface Savings {
   readonly sent: Total;
   readonly uncut: Total;
-  /** The models that were priced at reference prices, for want of their own. */
+  /** Models with no known price, for which reference prices were used. */
   readonly unpriced: readonly string[];
 }
 
-export interface Terms {
+interface PricingOptions {
   /** Default: each model's list prices. */
   readonly rates?: Rates;
   /** The size at which the agent compacts for itself. Default: when the model's window is full. */
@@ -64,11 +64,11 @@ async function findLimit(model: string | undefined, compactsAt = Number.POSITIVE
 }
 
 /** Prices the calls of one thread to one model. What was cut would have come from the cache, if the rest did. */
-async function priceCalls(calls: readonly Call[], { rates, compactsAt }: Terms) {
+async function priceCalls(calls: readonly Call[], { rates, compactsAt }: PricingOptions) {
   const model = calls[0]?.model;
   const [pricing, limit] = [await pricingOf(model, rates), await findLimit(model, compactsAt)];
   const hasCache = calls.some(({ usage }) => !usage || usage.cacheReadTokens > 0);
-  // Our counts err high. The provider's show by how much, at the calls where ours have not been corrected by them.
+  // Our counts run high. The smallest ratio of the provider's count to ours shows by how much.
   const scale = calls.reduce((least, call) => Math.min(least, findSent(call).tokens / call.tokensAfter || 1), 1);
   const countWhole = (call: Call): number =>
     Math.round(findSent(call).tokens + (call.tokensBefore - call.tokensAfter) * scale);
@@ -95,7 +95,7 @@ async function priceCalls(calls: readonly Call[], { rates, compactsAt }: Terms) 
   });
 }
 
-export async function estimateSavings(calls: readonly Call[], terms: Terms = {}): Promise<Savings> {
+export async function estimateSavings(calls: readonly Call[], terms: PricingOptions = {}): Promise<Savings> {
   // Each of these has a cache of its own.
   const series = groupBy(calls, ({ thread, model }) => JSON.stringify([thread, model]));
   const priced = (await Promise.all([...series.values()].map((one) => priceCalls(one, terms)))).flat();

@@ -1,7 +1,7 @@
 import { type ErrorCode, messageOf, ThreadfoldError } from "../core/errors.js";
 import type { HttpFault } from "../formats/endpoints/endpoint.js";
 
-/** A refusal that only the server makes. */
+/** An error that only the server raises, with its own status and code. */
 export class HttpError extends Error implements HttpFault {
   constructor(
     readonly status: number,
@@ -29,7 +29,7 @@ const STATUSES: Readonly<Record<ErrorCode, number>> = {
   store_unavailable: 503,
 };
 
-export function faultOf(error: unknown): HttpFault {
+export function toHttpFault(error: unknown): HttpFault {
   const message = messageOf(error);
   if (error instanceof HttpError) return { status: error.status, code: error.code, message };
   if (!(error instanceof ThreadfoldError))

@@ -8,8 +8,8 @@ export const isLoopback = (host: string): boolean =>
   ["localhost", "::1", "[::1]"].includes(host.toLowerCase()) || (isIPv4(host) && host.startsWith("127."));
 
 /**
- * Any web page can send to a port on loopback, and through a name of its own it could read the answer too. When
- * the token guards every route it gets nothing that way, so the server may then go by any name.
+ * Blocks calls from other web pages, and DNS rebinding. A token that the user gave guards every route, so in that case
+ * any host name is allowed.
  */
 export function checkCaller({ host = "", origin }: IncomingHttpHeaders, token: Token): void {
   if (token.isGenerated && !isLoopback(host.replace(/:\d+$/, "")))
@@ -46,7 +46,7 @@ export function checkToken(headers: IncomingHttpHeaders, { pathname, searchParam
   if (hasToken(headers, searchParams, token) || (token.isGenerated && isPageFile(pathname))) return;
   throw wrongToken(
     token.isGenerated
-      ? "Open the link that it printed when it started. The token is new with each start."
-      : `Send it in the ${TOKEN_HEADER} header, or as the password with any name.`,
+      ? "Open the link that threadfold printed when it started. The token changes each time it starts."
+      : `Send it in the ${TOKEN_HEADER} header, or enter it as the password, with any user name, when your browser asks.`,
   );
 }

@@ -10,7 +10,7 @@ const LOOPBACK = "127.0.0.1";
 /** Container platforms kill a process half a minute after they ask it to stop. */
 const DRAIN_MS = 25_000;
 
-/** Longer than a load balancer's usual minute, so that the caller closes an idle connection first and no request crosses that. */
+/** Longer than a load balancer's usual 60 seconds, so that we never close a connection just as it sends a request. */
 const KEEP_ALIVE_MS = 75_000;
 
 export interface Listening {
@@ -43,7 +43,8 @@ export async function listen(
     await once(server.listen(port, host), "listening");
   } catch (cause) {
     const fault = systemFault(cause) ?? messageOf(cause);
-    const message = `The port ${port} cannot be used on ${host} (${fault}). Choose another.`;
+    const remedy = host === LOOPBACK ? "Choose another with --port." : "Choose another with --port, or check --host.";
+    const message = `The port ${port} cannot be used on ${host} (${fault}). ${remedy}`;
     throw new ThreadfoldError("invalid_config", message, { cause });
   }
   const address = server.address();

@@ -12,7 +12,7 @@ interface CountedCall {
   readonly report: Pick<Report, "format" | "tokensBefore" | "tokensAfter" | "compactions">;
   /** Present if the call was stored. */
   readonly thread?: unknown;
-  /** Names the conversation of a call that was not, once it has been cut. */
+  /** Identifies the conversation of a call that was not stored. Present once that conversation has been cut. */
   readonly opening?: string;
 }
 
@@ -42,7 +42,9 @@ export class Metrics {
     buckets: FIT_SECONDS,
     registers: [this.#registry],
   });
-  /** How often each conversation with no thread has been cut. Those that open alike count as one, and never twice. */
+  /**
+   * The compactions counted so far for each conversation with no thread. Conversations that start alike share an entry.
+   */
   readonly #mostCompactions = new LRUCache<string, number>({ max: MAX_CONVERSATIONS });
 
   constructor() {
@@ -84,7 +86,7 @@ export class Metrics {
     this.#calls.inc({ format, stored: String(thread !== undefined) });
     this.#received.inc(tokensBefore);
     this.#saved.inc(Math.max(0, tokensBefore - tokensAfter));
-    // A thread announces its compactions. With none, a report gives only how many there have been since the start.
+    // A thread's compactions are counted from its events. Without a thread, the report has only a running total.
     if (opening === undefined) return;
     const counted = this.#mostCompactions.get(opening) ?? 0;
     this.#compactions.inc(Math.max(0, compactions - counted));

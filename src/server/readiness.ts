@@ -5,8 +5,8 @@ import { useStore } from "../threads/internal.js";
 const PROBE = "threadfold-readiness";
 
 /**
- * Returns a check that throws unless the store answers. With `mustWrite` it removes a value that is not there, which
- * changes nothing and which a read-only replica refuses. Checks that overlap share one try, because they need no token.
+ * Returns a check that throws unless the store answers. With `mustWrite` it deletes a value that does not exist, which
+ * changes nothing but fails on a read-only replica. Anyone may call `/ready`, so concurrent checks share one query.
  */
 export function createReadinessCheck(
   memory: Memory,

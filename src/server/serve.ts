@@ -4,12 +4,12 @@ import { LRUCache } from "lru-cache";
 import { ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
 import { dialectOf } from "../formats/endpoints/index.js";
-import { faultOf, HttpError } from "./faults.js";
+import { HttpError, toHttpFault } from "./faults.js";
 import { checkCaller, checkToken, isLoopback, METRICS_PATH } from "./guard.js";
 import { type Listening, listen } from "./listen.js";
 import type { Metrics } from "./metrics.js";
 import { isPagePath, type PageOptions, pageApp } from "./page/app.js";
-import { createProxy, type ProxyOptions, type Visit } from "./proxy/proxy.js";
+import { createProxy, type ProxyOptions, type ProxyRequest } from "./proxy/proxy.js";
 import { createReadinessCheck } from "./readiness.js";
 import { createToken, isToken, linkWithToken, type Token, withoutToken } from "./token.js";
 
@@ -29,9 +29,9 @@ export interface Addresses {
   readonly singleUseLink: string;
 }
 
-export interface ServeOptions extends Omit<Listening, "onListening">, Omit<PageOptions, "isProxy"> {
+interface ServeOptions extends Omit<Listening, "onListening">, Omit<PageOptions, "isProxy"> {
   /** Without it, there is only the page. */
-  readonly proxy?: Omit<ProxyOptions, "metrics" | "warn"> | ((visit: Visit) => Promise<void>);
+  readonly proxy?: Omit<ProxyOptions, "metrics" | "warn"> | ((visit: ProxyRequest) => Promise<void>);
   /** Guards every route. Default: a generated one, which guards only the page's data. */
   readonly token?: Token;
   /** With them, it also serves `/metrics` and `/ready`. */
@@ -40,13 +40,13 @@ export interface ServeOptions extends Omit<Listening, "onListening">, Omit<PageO
 }
 
 /** Dot segments are resolved here, so no path climbs out of the upstream's prefix. */
-function targetOf({ url = "" }: IncomingMessage): URL {
+function parseTarget({ url = "" }: IncomingMessage): URL {
   const target = url.startsWith("/") ? new URL(`http://threadfold${url}`) : undefined;
   if (target && !/(^|\/|%2f|%5c)(\.|%2e){2}(%2f|%5c|\/|;|$)/i.test(target.pathname)) return target;
   throw new HttpError(
     400,
     "invalid_input",
-    "The request's target is not a plain path. Use this server as the base URL.",
+    "The request's target is not a plain path: it is a full URL, or contains \"..\". Use this server as the client's base URL, not as an HTTP proxy.",
   );
 }
 
@@ -56,7 +56,7 @@ function sendJson(response: ServerResponse, status: number, body: unknown): void
   response.writeHead(status, { ...headers, "content-length": bytes.length }).end(bytes);
 }
 
-/** An overload or an outage fails many requests in the same words, which are worth saying only now and then. */
+/** An overload or an outage fails many requests with the same message, so repeats are suppressed for a while. */
 function withoutRepeats(warn: (message: string) => void): (message: string) => void {
   const said = new LRUCache<string, true>({ max: 100, ttl: REPEAT_AFTER_MS });
   return (message) => {
@@ -90,7 +90,7 @@ export function serve(options: ServeOptions): Promise<void> {
     checkStore().then(
       () => sendJson(response, 200, { status: "ok" }),
       (error) => {
-        const { code, message } = faultOf(error);
+        const { code, message } = toHttpFault(error);
         warnOfFault(`Not ready. ${message}`);
         sendJson(response, 503, { status: code });
       },
@@ -98,7 +98,7 @@ export function serve(options: ServeOptions): Promise<void> {
 
   const route = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     checkCaller(request.headers, token);
-    const target = targetOf(request);
+    const target = parseTarget(request);
     if (target.pathname === "/health") return sendJson(response, 200, { status: "ok" });
     if (metrics && target.pathname === "/ready") return answerReadiness(response);
     if (!isTicketUsed && isToken(target.searchParams.get("ticket"), ticket)) {
@@ -111,7 +111,7 @@ export function serve(options: ServeOptions): Promise<void> {
       return void response.writeHead(200, { "content-type": metrics.contentType }).end(text);
     }
     if (isPagePath(target.pathname)) return page(request, response);
-    // Codex takes this status, and no other, as the word to use HTTP instead.
+    // Codex falls back to HTTP only on this status.
     if (proxy && request.headers.upgrade?.toLowerCase() === "websocket")
       throw new HttpError(426, "no_websocket", "The proxy does not pass WebSockets. Send the request over HTTP.");
     if (proxy) return proxy({ request, response, target: withoutToken(target, token) });
@@ -132,13 +132,13 @@ export function serve(options: ServeOptions): Promise<void> {
         ),
       );
     await route(request, response).catch((error) => {
-      // A client that has gone is nobody's fault, and one with half a reply must not take it for a whole one.
+      // A client that disconnected needs no error. One that has half a reply must see the connection break.
       if (response.destroyed || response.headersSent) return response.destroy();
-      const fault = faultOf(error);
+      const fault = toHttpFault(error);
       metrics?.countError(fault.code);
       if (fault.status >= 500) warnOfFault(fault.message);
       if (fault.status === 503) response.setHeader("retry-after", RETRY_AFTER_SECONDS);
-      // A generated token is no password to type, so the page says where its link is instead.
+      // Nobody could type a generated token, so the browser asks for a password only if the user chose the token.
       if (fault.status === 401 && isPagePath(path) && !token.isGenerated)
         response.setHeader("www-authenticate", 'Basic realm="threadfold"');
       const reply = dialectOf(path, request.headers).writeError({ ...fault, message: `threadfold: ${fault.message}` });

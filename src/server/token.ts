@@ -19,7 +19,10 @@ export interface Token {
 export function createToken(given?: string): Token {
   if (given === undefined) return { value: randomBytes(TOKEN_BYTES).toString("hex"), isGenerated: true };
   if (/^[!-~]+$/.test(given)) return { value: given, isGenerated: false };
-  throw new ThreadfoldError("invalid_config", "--token is empty, or cannot go in a header. Use letters and digits.");
+  throw new ThreadfoldError(
+    "invalid_config",
+    "--token is empty, or has characters that cannot go in an HTTP header. Use letters and digits.",
+  );
 }
 
 /** The link to print for `url`, which has no query. */

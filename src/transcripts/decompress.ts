@@ -7,7 +7,7 @@ import { CHUNK_BYTES, fileTooLarge, MAX_FILE_BYTES } from "./text.js";
 
 type Chunks = AsyncIterable<Uint8Array>;
 
-/** The first `length` bytes, or all if there are fewer, and the chunks with nothing taken from them. */
+/** Returns the first `length` bytes without consuming them: `chunks` still yields the whole input. */
 export async function peek(source: Chunks, length: number): Promise<{ start: Buffer; chunks: Chunks }> {
   const rest = (async function* () {
     yield* source;
@@ -29,7 +29,7 @@ export async function peek(source: Chunks, length: number): Promise<{ start: Buf
   return { start: taken.subarray(0, length), chunks: chunks() };
 }
 
-/** It is decoded whole, so it is held to the limit on a file before and after. */
+/** zstd is decoded in one piece, so the size limit applies both before and after. */
 async function* unzstd(chunks: Chunks): AsyncGenerator<Uint8Array> {
   const compressed: Uint8Array[] = [];
   let size = 0;

@@ -51,7 +51,7 @@ async function findSession(memory: Memory, session: string, project?: string): P
 
 const isGone = (found: Found | undefined): boolean => found?.note.wasImported === true && !found.thread;
 
-/** Whether it is a subagent's, and its session has not been imported yet. */
+/** Whether this is a subagent's log whose parent session has not been imported yet. */
 export async function lacksParent(memory: Memory, { agentLog }: Transcript): Promise<boolean> {
   const parent = agentLog?.session.parent;
   const found = parent === undefined ? undefined : await findSession(memory, parent);

@@ -18,14 +18,14 @@ import { NoConversation, withPlainRole } from "./plain-input.js";
 import type { SavedThread, Transcript } from "./transcript.js";
 
 /** A transcript that has been checked and copied, and can be stored once. */
-export interface PreparedImport {
+interface PreparedImport {
   readonly options: ThreadOptions;
   readonly live: ImportedHistory;
   readonly source: ImportSource;
   listAbandoned(): Iterable<ImportedHistory>;
 }
 
-/** The first messages are the very objects that `known` has, as far as it has the same. */
+/** Reads one branch. The leading messages that it shares with `known` reuse the objects that were already read. */
 function readHistory({ messages, compactions }: History, format: Format, known?: [History, readonly Incoming[]]) {
   const differs = messages.findIndex(({ message }, at) => !sameValue(message, known?.[0].messages[at]?.message));
   const same = known?.[1].slice(0, differs < 0 ? messages.length : differs) ?? [];

@@ -15,7 +15,7 @@ export const SNAPSHOT_KIND = "threadfold-snapshot";
 
 export const badFile = (message: string): ThreadfoldError => new ThreadfoldError("invalid_input", message);
 
-/** A sound file with no conversation in it. In a folder, that is no failure. */
+/** A valid file that holds no conversation. When importing a folder, such a file is skipped. */
 export class NoConversation extends ThreadfoldError {
   constructor(message: string) {
     super("invalid_input", message);

@@ -51,14 +51,14 @@ const isWholeLog = (value: unknown): value is readonly unknown[] =>
 
 function notJson({ line, damage, isBinary }: Damage, hasRecords: boolean): ThreadfoldError {
   if (isBinary && !hasRecords)
-    return badFile("It is binary, or text in an encoding that it does not mark. Save it as JSON in UTF-8.");
+    return badFile("It is binary, or text in an unknown encoding. Save it as JSON in UTF-8.");
   return badFile(
-    `Line ${line} is not JSON (${damage}). ${hasRecords || line > 1 ? "Mend it, or remove it." : EXPECTED}`,
+    `Line ${line} is not JSON (${damage}). ${hasRecords || line > 1 ? "Correct it. JSON allows no comments or trailing commas." : EXPECTED}`,
   );
 }
 
 /** Gathers what is known of any agent's log while it is read. */
-class Tally {
+class LogStats {
   readonly #leftOut = new Map<string, number>();
   #records = 0;
   #latest = 0;
@@ -93,20 +93,20 @@ class Tally {
 }
 
 export function readExport({ agent, read }: ExportKind, record: JsonObject): Transcript {
-  const tally = new Tally();
-  return tally.finish(agent, read(record, tally.leaveOut));
+  const stats = new LogStats();
+  return stats.finish(agent, read(record, stats.leaveOut));
 }
 
 /**
- * Reads the conversations in any file, which may be compressed. A log gives its live branch from the start, with
- * compactions undone. Errors speak of the file as "it": the caller knows its name.
+ * Reads the conversations in any file, which may be compressed. A log yields its live branch from the start, with the
+ * agent's compactions undone. Errors call the file "it", because the caller puts its name in front.
  */
 export async function* readTranscripts(bytes: AsyncIterable<Uint8Array>, path?: string): AsyncGenerator<Transcript> {
   const { start, chunks } = await peek(decompress(bytes), START_BYTES);
   const isChatGpt = CHATGPT_START.test(start.toString("latin1"));
   const values: unknown[] = [];
   const damaged: Damage[] = [];
-  const tally = new Tally();
+  const stats = new LogStats();
   let log: { agent: string; reader: LogReader } | undefined;
   let [lastGoodLine, chars, exports] = [0, 0, 0];
 
@@ -118,15 +118,16 @@ export async function* readTranscripts(bytes: AsyncIterable<Uint8Array>, path?: 
       return;
     }
     if (kind) {
-      log = { agent: kind.agent, reader: kind.open(tally.leaveOut, path) };
-      // The record that shows its kind need not be its first.
+      log = { agent: kind.agent, reader: kind.open(stats.leaveOut, path) };
+      // The record that identifies the log need not be its first, so earlier records are read now.
       for (const earlier of values.map(objectOf))
-        if (isMessage(earlier) && !("type" in earlier)) tally.leaveOut("message ahead of the log");
-        else log.reader.add(tally.count(earlier));
+        if (isMessage(earlier) && !("type" in earlier)) stats.leaveOut("message ahead of the log");
+        else log.reader.add(stats.count(earlier));
     }
-    if (log) log.reader.add(tally.count(objectOf(value)));
+    if (log) log.reader.add(stats.count(objectOf(value)));
     else {
-      // The first may be a whole body. Any other is a message, and a file can hold more of those than memory can.
+      // The first value may be a whole request body. The rest are messages, which are measured so that they cannot
+      // exhaust memory.
       if (values.length > 0) chars += measure(value, `line ${line}`, MAX_CHARS - chars);
       if (values.push(value) > MAX_MESSAGES) throw tooManyRecords();
     }
@@ -148,7 +149,7 @@ export async function* readTranscripts(bytes: AsyncIterable<Uint8Array>, path?: 
   const warnings = damaged.map(
     (record) => `line ${record.line} is ${isCutOff(record) ? "cut off" : "damaged"}, and was left out`,
   );
-  if (log) yield tally.finish(log.agent, log.reader.finish(), warnings);
+  if (log) yield stats.finish(log.agent, log.reader.finish(), warnings);
   else if (exports === 0) {
     const transcript = readPlainInput(values);
     yield { ...transcript, warnings: [...warnings, ...transcript.warnings] };

@@ -13,7 +13,7 @@ export interface Damage {
 }
 
 /** A JSON value of a file, or a line of it that is not one. */
-export type FileRecord = { readonly line: number; readonly value: unknown } | Damage;
+type FileRecord = { readonly line: number; readonly value: unknown } | Damage;
 
 /** Two writers can leave two records on one line, so a value may be followed by another. */
 function parseValues(text: string): unknown[] {
@@ -30,18 +30,21 @@ function parseValues(text: string): unknown[] {
   }
 }
 
-function positionOf(error: unknown): number | undefined {
+function findErrorPosition(error: unknown): number | undefined {
   const [, digits] = /at position (\d+)/.exec(messageOf(error)) ?? [];
   return digits === undefined ? undefined : Number(digits);
 }
 
-/** Node's parser gives no position for some faults, such as a trailing comma. The exact parser always does. */
-function lineOfFault(text: string): number {
+/**
+ * The line, from 1, at which `text` stops being JSON. It uses the exact parser, because Node's reports no position for
+ * some errors, such as a trailing comma.
+ */
+export function findJsonErrorLine(text: string): number {
   try {
     if (text.includes("\n")) parseJsonAsWritten(text);
-    return 0;
+    return 1;
   } catch (error) {
-    return text.slice(0, positionOf(error) ?? 0).split("\n").length - 1;
+    return text.slice(0, findErrorPosition(error) ?? 0).split("\n").length;
   }
 }
 
@@ -52,9 +55,9 @@ function recordsIn({ text, number: line, undecodable }: Line): FileRecord[] {
   } catch (error) {
     const damage = oneLine(messageOf(error).replace(/( in JSON)? at position.*|, (\.\.\.)?".*/s, ""));
     const isUnfinished =
-      /^Unexpected end|^Unterminated/.test(messageOf(error)) || positionOf(error) === text.trim().length;
+      /^Unexpected end|^Unterminated/.test(messageOf(error)) || findErrorPosition(error) === text.trim().length;
     const isBinary = undecodable !== undefined || text.includes("\0");
-    return [{ line: line + lineOfFault(text), damage, isUnfinished, isBinary }];
+    return [{ line: line + findJsonErrorLine(text) - 1, damage, isUnfinished, isBinary }];
   }
   // A crash can tear a line in the middle of a character, but a line that is whole was saved in another encoding.
   if (undecodable !== undefined) throw notText(`Line ${undecodable}`);

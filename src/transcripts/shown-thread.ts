@@ -38,8 +38,8 @@ export const isShownMessage = (value: unknown): boolean =>
   isObject(value) && isObject(value.message) && "seq" in value && "format" in value && !("content" in value);
 
 /**
- * An adapter's notes count the messages before them, and number their strings in the order of their keys. So they hold
- * only in a whole thread whose keys are still as they were printed.
+ * An adapter's notes refer to messages by position, and to strings by key order. So they stay valid only if the file
+ * has the whole thread, with its keys in their original order.
  */
 const keepsAdapterNotes = (given: readonly unknown[], messageCount: number | undefined): boolean =>
   given.length === messageCount && Object.keys(objectOf(given[0]))[0] === "seq";
@@ -71,7 +71,9 @@ export function readShownThread(given: JsonObject | readonly unknown[]): Transcr
   if (messageCount !== undefined && messages.length < messageCount)
     warnings.push(`it has ${formatCount(messages.length)} of its thread's ${plural(messageCount, "message")}`);
   if (omissions.length > 0)
-    warnings.push(`a request leaves out ${plural(omissions.length, "item")} that cannot cross to ${codec.format}`);
+    warnings.push(
+      `a request leaves out ${plural(omissions.length, "item")} that cannot be converted to ${codec.format}`,
+    );
   return {
     input: body ? { ...body, [codec.history(body).key]: history } : history,
     log: { name: "This thread", format: codec.format },

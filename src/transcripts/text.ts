@@ -58,10 +58,12 @@ export async function readText(chunks: AsyncIterable<Uint8Array>): Promise<strin
 
 /** One or more lines of a file. */
 export interface Line {
-  /** That of the first, from 1. */
+  /** The first line's number, counted from 1. */
   readonly number: number;
   text: string;
-  /** The number of the first that has bytes which are not text. Then `text` shows only whether it is JSON. */
+  /**
+   * The number of the first line with undecodable bytes. If set, `text` is only good for testing whether it is JSON.
+   */
   undecodable?: number;
 }
 
@@ -89,7 +91,10 @@ export async function* readLines(chunks: AsyncIterable<Uint8Array>): AsyncGenera
       if (text === undefined) {
         // In UTF-16 a line need not end at that byte, so there is no place to go on from.
         if (decoder.encoding !== "utf-8")
-          throw new ThreadfoldError("invalid_input", `Line ${line.number} is damaged UTF-16. Mend it, or remove it.`);
+          throw new ThreadfoldError(
+            "invalid_input",
+            `Line ${line.number} is damaged UTF-16. Correct or remove that line.`,
+          );
         line.undecodable = line.number;
       }
       const [first = "", next] = (text ?? toBuffer(bytes).toString("latin1")).split("\n");

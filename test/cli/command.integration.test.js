@@ -160,7 +160,7 @@ describe("failures", () => {
     });
     expect(await threadfold(["count", "src"])).toMatchObject({
       code: 1,
-      stderr: expect.stringMatching(/src: .*directory/),
+      stderr: expect.stringMatching(/src: It is a folder/),
     });
   });
 

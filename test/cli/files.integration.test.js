@@ -1,5 +1,6 @@
-import { cpSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { convertToModelMessages } from "ai";
 import { beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { chatStore } from "../../src/adapters/ai-sdk/index.ts";
@@ -56,6 +57,11 @@ describe("Windows-1252", () => {
     expect((await erase(Buffer.from("\ufeffRené\r\n", "utf16le"))).code).toBe(0);
     expect(await shown("t")).not.toContain("René");
   });
+});
+
+it("imports a snapshot that was compressed with gzip", async () => {
+  const bytes = gzipSync(readFileSync(join(ROOT, "test/fixtures/snapshot-1.json")));
+  expect(await threadfold(["snapshot", "import", "-", "--id", "t"], bytes)).toMatchObject({ code: 0, stdout: "t\n" });
 });
 
 describe("a file of UIMessages", () => {

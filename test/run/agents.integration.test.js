@@ -1,5 +1,5 @@
 // Each fake reads its flags, settings and variables as the real agent does. bench/agents runs the real ones.
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { ROOT } from "../support/command.js";
@@ -71,6 +71,13 @@ describe("Claude Code", () => {
     for (const file of files) expect(JSON.parse(readFileSync(join(home, file)))).toEqual(setting(`${origin}/${file}`));
   });
 
+  it.each(["utf8", "utf16le"])("reads settings that Windows saved as %s with a byte-order mark", async (encoding) => {
+    const { run, home, origin, urls } = await setUp("claude", CLAUDE);
+    writeFileSync(join(home, ".claude.json"), `\ufeff${JSON.stringify(setting(`${origin}/file`))}\r\n`, encoding);
+    await run(["claude"], { ANTHROPIC_BASE_URL: `${origin}/shell` });
+    expect(urls()).toEqual(Array(2).fill("/file/v1/messages"));
+  });
+
   it("takes a repository's base URL only once the folder is trusted", async () => {
     const { run, write, home, origin, seen } = await setUp("claude", CLAUDE);
     write("shop/.claude/settings.json", setting(origin));
@@ -80,7 +87,12 @@ describe("Claude Code", () => {
   });
 
   it.each([
-    ["broken settings", '{"env": {"KEY": "hush"', {}, /settings\.json cannot be read \(its syntax is wrong\)/],
+    [
+      "broken settings",
+      '{\n"env": {"KEY": "hush",}\n}',
+      {},
+      /settings\.json cannot be read \(its syntax is wrong at line 2\)/,
+    ],
     ["Bedrock with SigV4", "", { CLAUDE_CODE_USE_BEDROCK: "1" }, /AWS_BEARER_TOKEN_BEDROCK/],
     ["Vertex with no base URL", '{"env": {"CLAUDE_CODE_USE_VERTEX": 1}}', {}, /Set ANTHROPIC_VERTEX_BASE_URL/],
   ])("is not started with %s", async (_, settings, env, message) => {
@@ -140,6 +152,17 @@ describe("Codex", () => {
       expect(await listThreads()).toMatchObject([{ name: "s1" }]);
     },
   );
+
+  it("is not started with broken settings, and the error names the line", async () => {
+    const { run, write, origin } = await setUp("codex", CODEX);
+    write(".codex/config.toml", 'model = "gpt-5"\n\nkey = hush');
+    const { code, stderr } = await run(["codex"], { OPENAI_BASE_URL: origin });
+    expect([code, stderr, stderr.includes("hush")]).toEqual([
+      2,
+      expect.stringMatching(/config\.toml.* at line 3/),
+      false,
+    ]);
+  });
 
   const CORP = '[model_providers.corp]\nname = "Corp"\nbase_url = "URL/corp/v3"';
 

@@ -59,14 +59,14 @@ describe.skipIf(!CHROMIUM)("from a symptom to its cause", () => {
         await search(page, "ferry zeppelin");
         const [hits, context] = [region(page, "Hits"), region(page, "Context")];
         await linkIn(hits, "Did the model have this?").first().click();
-        await shows(context, /#3 user Never book.*In the next request, the model gets only the digest's words/s);
+        await shows(context, /#3 user Never book.*In the next request, the model gets only what the digest says/s);
 
         await region(page, "Later replies")
           .getByRole("link", { name: /I have no idea/ })
           .click();
         await shows(
           context,
-          `For reply #${wrong}, the model had only the digest's words on it. That leaves out “zeppelin”.`,
+          `For reply #${wrong}, the model had only what the digest says about it. That leaves out “zeppelin”.`,
         );
         await shows(
           context,
@@ -182,7 +182,10 @@ describe.skipIf(!CHROMIUM)("from a symptom to its cause", () => {
     await linkIn(log, "Show the branch that has it").click();
     await hasText(log, /First try.*narwhal/s);
     await linkIn(page, "Branches and subagents").click();
-    await hasText(region(page, "Branches"), /Ends at #34\s+current.*Ends at #32.*Parts after #30, user: First try/s);
+    await hasText(
+      region(page, "Branches"),
+      /Ends at #34\s+current.*Ends at #32.*Branches off after #30, user: First try/s,
+    );
     await hasText(region(page, "Subagents"), /2 messages.*Count the walrus herd/s);
     await linkIn(region(page, "Subagents"), child).click();
     await linkIn(page.locator(".facts"), id).click();

@@ -5,7 +5,7 @@ import { pastView } from "../../src/insight/past-view.ts";
 import { markCutHandles, markDigestHandles, wordMarker } from "../../src/server/page/marks.ts";
 import { changesPage } from "../../src/server/page/request-changes.ts";
 import { contextPage, rawPage } from "../../src/server/page/request-page.ts";
-import { describeStore } from "../../src/server/page/store-flag.ts";
+import { describeStore } from "../../src/server/store-address.ts";
 import { accessThread } from "../../src/threads/internal.ts";
 import { chatter } from "../support/texts.js";
 import { chat, newThread, opened, reply, user } from "../support/threads.js";

@@ -46,7 +46,7 @@ describe.skipIf(!CHROMIUM)("the page in use", () => {
     );
     await shows(page.locator(".u-legend"), /Simulated compaction.*The agent's own compaction/s);
     const own = region(page, "The agent's own compactions");
-    await shows(own, /After #20 · by itself .* from 160,000 tokens · to 9,000 tokens/);
+    await shows(own, /After #20 · automatic .* from 160,000 tokens · to 9,000 tokens/);
     await shows(own, `We packed crates. ${MARKUP}`);
     await page.goto(`${link}#thread=s1&tab=messages&reply=40&trace=2`);
     await shows(

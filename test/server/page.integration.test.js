@@ -203,7 +203,7 @@ describe.skipIf(!CHROMIUM)("in a browser", () => {
     const context = await newContext();
     const page = await context.newPage();
     await page.goto(url);
-    await shows(page.getByRole("alert"), /needs its token. Open the link that it printed/);
+    await shows(page.getByRole("alert"), /needs its token. Open the link that threadfold printed/);
 
     await page.goto(`${link}#thread=kept`);
     await shows(page.locator("main"), /kept.*0 messages/s);

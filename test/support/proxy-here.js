@@ -11,7 +11,7 @@ export async function proxyHere(origin, { owner, onCall, warn = () => {}, ...set
     memory,
     store: "memory:",
     settings: { maxBodyBytes: 1e7, ...settings },
-    onNews() {},
+    onServerEvent() {},
   });
   onTestFinished(() => fitters.close().then(() => memory.close()));
   const proxy = createProxy({ upstream: new URL(origin), fitters, owner, onCall, warn });

@@ -204,6 +204,16 @@ it("knows each summary of Gemini CLI's that has no tags by the reply that follow
   ]);
 });
 
+it.each([
+  ["ChatGPT", "create_time", 1000],
+  ["opencode", "created", 1 / 1000],
+])("reads the times of %s in either seconds or milliseconds", async (kind, field, factor) => {
+  const times = async (records) => (await read(records)).agentLog.live.messages.map(({ at }) => at);
+  const rescaled = JSON.parse(JSON.stringify(SAMPLES[kind]), (key, value) => (key === field ? value * factor : value));
+  expect(await times(rescaled)).toEqual(await times(SAMPLES[kind]));
+  expect(await times(rescaled)).toContain(Date.parse(minute(2)));
+});
+
 it("reads zstd, and says when it is cut off", async () => {
   const bytes = Buffer.from(
     "KLUv/QRY7QIAMoYTF6BFHYAzkmSDLeLc5bEFFMog9HihUvwIgPQtGYMFH34KBlr9+YdGiSan0qoRTIl/CuchSiehaTpo9ThlqochshgqUbuT4vBkOls1Wl4mAwARKkxlVPIXaqoMMTv+zg==",

@@ -248,6 +248,11 @@ describe("a pi log", () => {
 
   it("reads the same as one array", () => expectSameAsArray(log("gpt-5")));
 
+  it("keeps a message whose entry has an unknown type", async () => {
+    const retyped = log("gpt-5").map((entry) => (entry.id === "e0" ? { ...entry, type: "Message" } : entry));
+    expect((await read(jsonLines(retyped))).input.messages[0].content).toBe("Start.");
+  });
+
   it("is read in file order where it has no tree", async () => {
     const flat = log("gpt-5").map(({ id, parentId, ...entry }) => entry);
     expect((await read(jsonLines(flat))).input.messages).toHaveLength(5);

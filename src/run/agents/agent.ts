@@ -11,7 +11,7 @@ export interface RecallServer {
 /** The name under which agents are given that server. */
 export const SERVER_NAME = "threadfold";
 
-export interface AgentSetting {
+export interface LaunchContext {
   /** The program, and any arguments that a package runner needs to reach the agent. */
   readonly launcher: readonly [string, ...string[]];
   /** The agent's own arguments. */
@@ -31,7 +31,7 @@ export interface Launch {
   readonly args: readonly string[];
   /** Added to the environment. */
   readonly env: Variables;
-  /** Where its calls go on to, if that is one place. */
+  /** The base URL that its calls are forwarded to, if there is only one. */
   readonly upstream?: URL;
 }
 
@@ -39,6 +39,6 @@ export interface Agent {
   readonly title: string;
   /** The size at which it compacts for itself, if that is before the model's window is full. */
   readonly compactsAt?: number;
-  /** Returns what makes the agent call the gateway. It changes none of the user's files. */
-  prepare(setting: AgentSetting): Launch;
+  /** Returns the arguments and variables that point the agent at the gateway. It changes none of the user's files. */
+  prepare(context: LaunchContext): Launch;
 }

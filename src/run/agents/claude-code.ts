@@ -12,7 +12,7 @@ const RECALL_TOOL = `mcp__${SERVER_NAME}__recall_history`;
 
 const isOn = (value = ""): boolean => /^(1|true|yes|on)$/i.test(value.trim());
 
-/** The variable that holds its provider's base URL, and the URL that applies without it, if one can be told. */
+/** The variable that holds the provider's base URL, and the URL that applies when it is unset, if that is known. */
 function findProvider(env: Variables): { variable: string; byDefault?: string } {
   if (isOn(env.CLAUDE_CODE_USE_VERTEX)) return { variable: "ANTHROPIC_VERTEX_BASE_URL" };
   if (isOn(env.CLAUDE_CODE_USE_FOUNDRY)) return { variable: "ANTHROPIC_FOUNDRY_BASE_URL" };
@@ -21,7 +21,7 @@ function findProvider(env: Variables): { variable: string; byDefault?: string } 
   if (!env.AWS_BEARER_TOKEN_BEDROCK && !isOn(env.CLAUDE_CODE_SKIP_BEDROCK_AUTH))
     throw new ThreadfoldError(
       "invalid_config",
-      "Claude Code would sign its calls to Bedrock with SigV4, so they could not be changed. Put a Bedrock API key in AWS_BEARER_TOKEN_BEDROCK.",
+      "Claude Code would sign its calls to Bedrock with SigV4, so threadfold could not change them. Put a Bedrock API key in AWS_BEARER_TOKEN_BEDROCK.",
     );
   const { AWS_REGION: region = "" } = env;
   const byDefault = /^[a-z\d-]+$/.test(region) ? `https://bedrock-runtime.${region}.amazonaws.com` : undefined;
@@ -30,22 +30,22 @@ function findProvider(env: Variables): { variable: string; byDefault?: string } 
 
 export const claudeCode: Agent = {
   title: "Claude Code",
-  prepare(setting) {
-    const { gateway, recall, writePrivateFile } = setting;
+  prepare(context) {
+    const { gateway, recall, writePrivateFile } = context;
     // Only the last --settings counts, so the user's own go into ours.
-    const { values, rest } = takeFlag(setting.args, ["--settings"]);
+    const { values, rest } = takeFlag(context.args, ["--settings"]);
     const given = readGivenSettings(values.at(-1));
-    const variables = readClaudeVariables(setting, given);
+    const variables = readClaudeVariables(context, given);
     const { variable, byDefault } = findProvider(variables);
     const baseUrl = variables[variable] || byDefault;
     if (!baseUrl)
       throw new ThreadfoldError(
         "invalid_config",
-        `It is not known where Claude Code sends its calls. Set ${variable}.`,
+        `The base URL of Claude Code's provider is not known, so its calls cannot be forwarded. Set ${variable}.`,
       );
     const upstream = parseBaseUrl(baseUrl, variable);
 
-    // With the hints, it says which calls are not part of the conversation.
+    // With hint headers on, Claude Code marks the calls that are not part of the conversation.
     const env = { [variable]: gateway.openRoute(upstream).secretUrl, CLAUDE_CODE_GATEWAY_HINT_HEADERS: "1" };
     const permissions = objectOf(given.permissions);
     const settings = {
@@ -53,7 +53,7 @@ export const claudeCode: Agent = {
       env: { ...objectOf(given.env), ...env, ...bypassHttpProxy(variables) },
       permissions: { ...permissions, allow: [...listOf(permissions.allow), RECALL_TOOL] },
     };
-    // The digest names the tool only if the request has it, so it must not wait behind the tool search.
+    // The digest mentions the tool only if the request defines it, so Claude Code must not defer loading it.
     const servers = { mcpServers: recall ? { [SERVER_NAME]: { ...recall, alwaysLoad: true } } : {} };
     // Without the "=", --mcp-config would take the user's prompt for another file.
     const flags = [

@@ -6,7 +6,7 @@ import { ThreadfoldError } from "../../core/errors.js";
 import { isObject, type JsonObject, objectOf, scalarText, tryParseJson } from "../../core/json.js";
 import { quoted } from "../../core/text.js";
 import type { Variables } from "../variables.js";
-import type { AgentSetting } from "./agent.js";
+import type { LaunchContext } from "./agent.js";
 import { listFoldersUp, readConfig } from "./read-config.js";
 import { takeFlag } from "./take-flag.js";
 
@@ -29,19 +29,19 @@ export function readGivenSettings(given: string | undefined): JsonObject {
 }
 
 /** A folder's settings may come with a stranger's repository, so they get the user's key only once the user trusts it. */
-function checkTrust(path: string, { args, folder }: AgentSetting, { projects }: JsonObject): void {
+function checkTrust(path: string, { args, folder }: LaunchContext, { projects }: JsonObject): void {
   const isTrusted = (one: string) => objectOf(objectOf(projects)[one.replaceAll("\\", "/")]).hasTrustDialogAccepted;
-  // Claude Code itself asks nothing when it only prints.
+  // Claude Code itself skips the trust prompt in print mode.
   if (args.includes("-p") || args.includes("--print") || listFoldersUp(folder).some(isTrusted)) return;
   throw new ThreadfoldError(
     "invalid_config",
-    `${path} sets a base URL, and you have not told Claude Code to trust this folder. If you do trust it, start claude here once and say so.`,
+    `${path} sets a base URL, and you have not told Claude Code to trust this folder. If you do trust it, run claude here once without threadfold, and accept its trust prompt.`,
   );
 }
 
 /** The environment as Claude Code would have it, once it has applied each of its settings in turn. */
-export function readClaudeVariables(setting: AgentSetting, given: JsonObject): Variables {
-  const { args, env, folder } = setting;
+export function readClaudeVariables(context: LaunchContext, given: JsonObject): Variables {
+  const { args, env, folder } = context;
   const state = readJson(join(env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json"));
   const userFile = resolve(env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"), "settings.json");
   const repository = listFoldersUp(folder).find((one) => existsSync(join(one, ".git"))) ?? folder;
@@ -57,7 +57,7 @@ export function readClaudeVariables(setting: AgentSetting, given: JsonObject): V
     .map(([, path]) => {
       const variables = variablesIn(readJson(path));
       const setsUrl = Object.keys(variables).some((name) => /^ANTHROPIC_(\w+_)?BASE_URL$/.test(name));
-      if (setsUrl && path !== userFile) checkTrust(path, setting, state);
+      if (setsUrl && path !== userFile) checkTrust(path, context, state);
       return variables;
     });
   return Object.assign({}, env, variablesIn(state), ...layers, variablesIn(given));

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { parse } from "smol-toml";
 import { objectOf, stringOf } from "../../core/json.js";
-import type { AgentSetting } from "./agent.js";
+import type { LaunchContext } from "./agent.js";
 import { readConfig } from "./read-config.js";
 import { takeFlag } from "./take-flag.js";
 
@@ -30,7 +30,7 @@ const lookUp = (layer: unknown, key: string): unknown =>
   key.split(".").reduce((inner, name) => objectOf(inner)[name], layer);
 
 /** A repository's own `.codex` folder is not read, so that it cannot choose where the user's key goes. */
-export function readCodexConfig({ args, env }: AgentSetting): CodexConfig {
+export function readCodexConfig({ args, env }: LaunchContext): CodexConfig {
   const home = env.CODEX_HOME || join(homedir(), ".codex");
   const profile = takeFlag(args, ["-p", "--profile"]).values.at(-1);
   const userFiles = ["config.toml", ...(profile ? [`${profile}.config.toml`] : [])].map((name) => join(home, name));

@@ -1,5 +1,5 @@
 import { parse } from "node:path";
-import type { Agent, AgentSetting } from "./agent.js";
+import type { Agent, LaunchContext } from "./agent.js";
 import { claudeCode } from "./claude-code.js";
 import { codex } from "./codex.js";
 import { otherProgram } from "./other-program.js";
@@ -13,7 +13,7 @@ const AGENTS = [
 
 const PACKAGE_RUNNERS = ["npx", "bunx", "pnpx", "pnpm", "yarn"];
 
-export interface FoundAgent extends Pick<AgentSetting, "launcher" | "args"> {
+interface FoundAgent extends Pick<LaunchContext, "launcher" | "args"> {
   readonly agent: Agent;
   /** The command's name, without its folder or extension. */
   readonly name: string;

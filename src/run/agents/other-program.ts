@@ -2,7 +2,7 @@ import { parseBaseUrl } from "../base-url.js";
 import type { Variables } from "../variables.js";
 import type { Agent } from "./agent.js";
 
-/** The base URL that each variable stands for now, and the variable that it came from. */
+/** For each variable to override: the variable that currently supplies its base URL, and that URL. */
 function listBaseUrls(env: Variables): (readonly [variable: string, source: string, url: string])[] {
   const read = (variables: readonly string[], byDefault: string) =>
     variables.map((variable) => {

@@ -1,5 +1,5 @@
-// This runs inside pi, as an extension. It leaves each model's base URL as it is, because pi tells a provider's quirks
-// from that, and sends the model's calls to the gateway instead as they are fetched.
+// This runs inside pi, as an extension. It wraps `fetch` to send model calls to the gateway. It leaves each model's
+// base URL alone, because pi uses that URL to detect a provider's quirks.
 import { SESSION_HEADER, SIDE_CALL_HEADER } from "../../server/proxy/agent-headers.js";
 import { UPSTREAM_HEADER } from "../headers.js";
 import type { RecallServer } from "./agent.js";

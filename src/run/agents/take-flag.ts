@@ -1,15 +1,11 @@
-export interface TakenFlag {
+interface TakenFlag {
   readonly values: readonly string[];
   /** The arguments without the flag and those values. */
   readonly rest: readonly string[];
 }
 
 /** Finds a flag in another program's arguments, as `--name value`, `--name=value` or `-nvalue`, up to any `--`. */
-export function takeFlag(
-  args: readonly string[],
-  names: readonly string[],
-  isWanted: (value: string) => boolean = () => true,
-): TakenFlag {
+export function takeFlag(args: readonly string[], names: readonly string[]): TakenFlag {
   const [values, rest]: [string[], string[]] = [[], []];
   const isJoinedTo = (arg: string) => (name: string) => arg.startsWith(name.startsWith("--") ? `${name}=` : name);
   for (let at = 0; at < args.length; at++) {
@@ -18,7 +14,7 @@ export function takeFlag(
     const isApart = names.includes(arg);
     const joined = names.find(isJoinedTo(arg));
     const value = isApart ? args[at + 1] : joined && arg.slice(joined.length).replace(/^=/, "");
-    if (value === undefined || !isWanted(value)) {
+    if (value === undefined) {
       rest.push(arg);
       continue;
     }

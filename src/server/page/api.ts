@@ -2,6 +2,7 @@
 
 import { listSnapshots } from "../../snapshots/snapshot.js";
 import type { Memory } from "../../threads/index.js";
+import { describeStore } from "../store-address.js";
 import { findTip, logPage } from "./log-page.js";
 import { overviewRoutes } from "./overview-routes.js";
 import { takePage } from "./paging.js";
@@ -10,7 +11,6 @@ import { branchesPage, subagentsPage } from "./relatives.js";
 import { requestRoutes } from "./request-routes.js";
 import { BRANCH, positive, route, text, whole } from "./route.js";
 import { searchRoutes } from "./search-routes.js";
-import { describeStore } from "./store-flag.js";
 
 const RECALL_PAGE_TOKENS = 8000;
 

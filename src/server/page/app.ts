@@ -1,9 +1,8 @@
-import { createRequire } from "node:module";
-import { join } from "node:path";
 import { serveStatic } from "@hono/node-server/serve-static";
 import { Hono } from "hono";
 import { secureHeaders } from "hono/secure-headers";
-import { faultOf } from "../faults.js";
+import { builtFile } from "../built-file.js";
+import { toHttpFault } from "../faults.js";
 import { type PageSource, pageRoutes } from "./api.js";
 
 /** Every other path is the upstream's. */
@@ -14,7 +13,7 @@ export const isPagePath = (path: string): boolean => path === "/" || path.starts
 /** The page's own HTML, script and style, which hold nothing of any thread. */
 export const isPageFile = (path: string): boolean => path === "/" || path.startsWith(`${PREFIX}/assets/`);
 
-const BUILT = join(createRequire(import.meta.url).resolve("threadfold/package.json"), "../dist/web");
+const BUILT = builtFile("web");
 
 /** Even if a message's text did become markup, it could run nothing and load nothing. */
 const POLICY = {
@@ -45,7 +44,7 @@ export function pageApp({ warn, ...source }: PageOptions): Hono {
   for (const [name, answer] of Object.entries(pageRoutes(source)))
     app.get(`${PREFIX}/api/${name}`, async (context) => context.json<object>(await answer(context.req.query())));
   app.onError((error) => {
-    const { status, code, message } = faultOf(error);
+    const { status, code, message } = toHttpFault(error);
     if (status >= 500) warn(message);
     return Response.json({ error: { code, message } }, { status });
   });

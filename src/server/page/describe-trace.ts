@@ -11,7 +11,7 @@ import { findNextReply } from "./replies.js";
 
 const MAX_WORDS = 10;
 
-/** The words of a search that the message has, and that nothing which remains of it has. */
+/** The search words that are in the original message, but not in anything that the request kept of it. */
 function listLostWords(query: string, original: string, { remains }: Trace): string[] {
   if (remains.length === 0) return [];
   return [...new Set(query.match(COMPOUND))].slice(0, MAX_WORDS).filter((word) => {
@@ -37,7 +37,7 @@ export async function describeTrace(view: View | PastView, seq: number, query = 
     isLater: ownReply !== undefined && seq > branch.tip,
     remains: remains.map((remnant) => ({ ...remnant, words: markWords(remnant.text) })),
     lostWords: listLostWords(query, original, trace),
-    /** With the reply whose request it was made for. */
+    /** The compaction, and the reply whose request caused it. */
     compaction: compaction && { ...compaction, reply: (await findNextReply(branch, compaction.seq)) ?? ownReply },
     agentCompactedAt: agents.find((one) => one.seq >= seq)?.seq,
   };

@@ -1,4 +1,4 @@
-// The log, and how each of its messages stands in a request.
+// Pages of the log, and the state of each message in a request: whole, clipped, pruned or folded.
 
 import { parseHandle } from "../../core/handles.js";
 import { renderLine } from "../../formats/render.js";
@@ -38,8 +38,8 @@ async function trailSince(view: View, since: number): Promise<readonly Compactio
   return trail;
 }
 
-/** How each of `seqs` stands in the request, and why. One that came later, or on another branch, is left out. */
-export async function standingsOf(view: View, seqs: readonly number[]) {
+/** The state of each of `seqs` in the request, with the reason. Later messages and other branches are left out. */
+export async function listStandings(view: View, seqs: readonly number[]) {
   const after = Math.min(...seqs) - 1;
   const standingOf = standingsIn(view, [...(await trailSince(view, after)), ...view.due]);
   const runs = await view.branch.runs({ after });

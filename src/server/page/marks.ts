@@ -1,11 +1,11 @@
-// Which stretches of a text the page links or highlights. A "#12" that somebody wrote is not a handle, so a handle is
-// known only by its place in what threadfold itself writes.
+// Finds the spans of a text that the page links or highlights. A "#12" that somebody typed is not a handle, so handles
+// are recognised only by their position in text that threadfold wrote.
 
 import type { RecallBlock } from "../../recall/block.js";
 import { indexTerms, visitWords } from "../../search/index-terms.js";
 import { COMPOUND } from "../../search/terms.js";
 
-/** A stretch of a text. Those of one text are in order, and do not overlap. */
+/** A span of a text. The marks of one text are in order, and do not overlap. */
 export interface Mark {
   readonly start: number;
   readonly end: number;
@@ -21,17 +21,20 @@ const findHandles = (text: string, offset: number): Mark[] =>
     end: offset + index + length,
   }));
 
-/** What a clip, a stub or a repair puts in place of what it took. */
+/** The note that a clip, a stub or a repair leaves where it removed something. */
 const CUT_NOTE =
   /\[(?:[^[\]\n]{1,60} (?:clipped|removed) from #[\d.-]+|Output #[\d.]+ pruned: [^\]\n]{1,200}|Attached to the tool result #[\d.]+:|\w+ #[\d.]+ is not available here)\]/g;
 
-/** The handles in what was cut from `original`. A note that it held already was quoted, perhaps from another thread. */
+/** Marks the handles in the notes that cutting added. A note already in `original` is a quotation, so it is skipped. */
 export const markCutHandles = (text: string, original: string): Mark[] =>
   [...text.matchAll(CUT_NOTE)].flatMap(({ 0: note, index }) =>
     original.includes(note) ? [] : findHandles(note, index),
   );
 
-/** Whatever a digest quotes is in a fence, or on one line after its handle. */
+/**
+ * Matches the parts of a digest that hold its own handles. It matches fenced quotations too, so that handles inside
+ * them are skipped. Keep the fence in step with `ENTRY` in digest/read-digest.ts.
+ */
 const DIGEST_PIECE =
   /^(?<fence>`{3,})\n[\s\S]*?\n\k<fence>$|^#[\d.-]+(?= )|^(?:Notes on earlier|Earlier) messages \(#[\d-]+\)|^## A model's notes on #[\d-]+|\(#\d+(?: and #\d+)? may have changed this\.\)$/gm;
 

@@ -20,7 +20,7 @@ const sampled = oncePer(pastQuality);
 const requested = oncePer(requestsOf);
 
 /** Each metric, oldest first: as `assessQuality` recorded it, or else at points along the thread. */
-async function trendsOf(thread: Thread, view: View) {
+async function readTrends(thread: Thread, view: View) {
   const recorded = await Promise.all(METRICS.map((name) => metricTrend(thread, name, { window: TREND_POINTS })));
   const isRecorded = recorded.every((points) => points.length > 1);
   const samples = isRecorded ? [] : await sampled(view);
@@ -46,6 +46,6 @@ export function overviewRoutes(reader: Reader) {
     summary: route(BRANCH, async (address) => summarize(await reader.view(address))),
     requests: route(BRANCH, async (address) => requested(await reader.view(address))),
     "agent-compactions": route(BRANCH, (address) => reader.read(address, listAgentCompactions)),
-    trends: route(BRANCH, async (address) => trendsOf(await reader.open(address.id), await reader.view(address))),
+    trends: route(BRANCH, async (address) => readTrends(await reader.open(address.id), await reader.view(address))),
   };
 }

@@ -22,8 +22,8 @@ export interface RequestAddress extends BranchAddress {
 /** Long enough to read one thread. */
 const KEPT = { ttl: 10 * 60_000, ttlAutopurge: true, updateAgeOnGet: true };
 
-/** Shares one piece of work among the page's requests, until its thread is next written to. */
-function sharing<T>(max: number) {
+/** Caches a result for the page's requests to share, until its thread is next written to. */
+function createRevisionCache<T>(max: number) {
   const kept = new LRUCache<string, { readonly revision: string; readonly result: Promise<T> }>({ ...KEPT, max });
   return ({ head: { life, revision } }: Branch, name: unknown, work: () => Promise<T>): Promise<T> => {
     const key = JSON.stringify([life, name]);
@@ -45,14 +45,14 @@ export async function checkHasMessage(branch: Branch, seq: number): Promise<void
   );
 }
 
-/** How the page reads threads. It reads beside each thread's queue, so that it never holds up the proxy. */
+/** Reads threads for the page. It bypasses each thread's queue, so that it never delays the proxy. */
 export class Reader {
   readonly #memory: Memory;
   readonly #now: number | undefined;
   // Each view holds a whole context.
-  readonly #views = sharing<View>(8);
-  readonly #pastViews = sharing<PastView>(4);
-  readonly #differences = sharing<SnapshotDiff>(1);
+  readonly #views = createRevisionCache<View>(8);
+  readonly #pastViews = createRevisionCache<PastView>(4);
+  readonly #differences = createRevisionCache<SnapshotDiff>(1);
 
   constructor(memory: Memory, now: number | undefined) {
     this.#memory = memory;

@@ -1,4 +1,4 @@
-// Finds the replies around a place in a branch. Each stands for the request that was made before it.
+// Finds the replies around a message. The page identifies a past request by the reply that followed it.
 
 import { continuesReply, type Message } from "../../core/message.js";
 import { renderLine } from "../../formats/render.js";
@@ -12,7 +12,10 @@ export interface ReplyLine {
   readonly question?: string;
 }
 
-/** The replies that begin after the message `after`, up to `through`, newest first. One that opens a thread had no request. */
+/**
+ * The replies that begin after the message `after`, up to `through`, newest first. A reply that opens the thread is
+ * left out, because it had no request.
+ */
 export async function listRepliesBack(
   branch: Branch,
   { after = 0, through, limit }: { after?: number; through?: number; limit: number },
@@ -32,7 +35,7 @@ export async function listRepliesBack(
   return replies;
 }
 
-/** The seq of the last reply in a request's own branch, whose request came before that one. */
+/** The seq of the branch's last reply, which identifies the previous request. */
 export const findLastReply = async (branch: Branch): Promise<number | undefined> =>
   (await listRepliesBack(branch, { limit: 1 }))[0]?.seq;
 

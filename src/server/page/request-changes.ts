@@ -8,7 +8,7 @@ import { envelopeIn, type View } from "../../insight/view.js";
 import { takePage } from "./paging.js";
 import { listRows, type RequestRow } from "./request-rows.js";
 
-/** Past this many changed lines, a text counts as replaced. The search takes the square of it. */
+/** Past this many changed lines, a text counts as replaced, because diffing takes quadratic time. */
 const MAX_EDITS = 2000;
 const MAX_LINES = 2000;
 const LINE_CHARS = 2000;
@@ -16,7 +16,7 @@ const EXCERPT_CHARS = 200;
 
 interface Change {
   readonly kind: "added" | "removed" | "changed";
-  /** The message that it is to, or else the `name` of what it is to. */
+  /** The message that changed. Absent for anything else, such as a tool or the digest, which `name` identifies. */
   readonly seq?: number;
   readonly name: string;
   /** Present if the message was cut in another way. */
@@ -27,7 +27,7 @@ interface Change {
 
 const NAMES: Partial<Record<RequestRow["state"], string>> = { digest: "digest", recalled: "recalled passages" };
 
-const kindOf = (before: unknown, after: unknown): Change["kind"] =>
+const classifyChange = (before: unknown, after: unknown): Change["kind"] =>
   before ? (after ? "changed" : "removed") : "added";
 
 /** Everything in a request but its history, as text. */
@@ -57,7 +57,7 @@ function compareSettings(before: View, after: View): Change[] {
   return [...new Set([...was.keys(), ...is.keys()])]
     .map((name) => ({ name, before: was.get(name) ?? "", after: is.get(name) ?? "" }))
     .filter(({ before, after }) => before !== after)
-    .map((change) => ({ kind: kindOf(change.before, change.after), ...change }));
+    .map((change) => ({ kind: classifyChange(change.before, change.after), ...change }));
 }
 
 const joinText = (rows: readonly RequestRow[] = []): string =>
@@ -70,7 +70,7 @@ function compareRows(before: View, after: View): Change[] {
     const [row, texts] = [fresh ?? old, { before: joinText(was.get(key)), after: joinText(is.get(key)) }];
     if (!row || (old && fresh && texts.before === texts.after)) return [];
     const states = old && fresh && old.state !== fresh.state ? ([old.state, fresh.state] as const) : undefined;
-    return [{ kind: kindOf(old, fresh), seq: row.seq, name: NAMES[row.state] ?? row.role, states, ...texts }];
+    return [{ kind: classifyChange(old, fresh), seq: row.seq, name: NAMES[row.state] ?? row.role, states, ...texts }];
   });
   // A compaction removes many, and they would bury the rest.
   return changes.sort((a, b) => Number(a.kind === "removed") - Number(b.kind === "removed"));
@@ -89,7 +89,7 @@ function describe({ before, after, ...change }: Change) {
   return {
     ...change,
     excerpt: abbreviate(oneLine((after || before).slice(0, 10 * EXCERPT_CHARS)), EXCERPT_CHARS),
-    // The handle of a whole message opens it.
+    // An added or removed message needs no diff, because its handle links to the full text.
     lines:
       change.seq !== undefined && change.kind !== "changed"
         ? []

@@ -6,7 +6,7 @@ import { envelopeIn, type View } from "../../insight/view.js";
 import { countPages, takePage } from "./paging.js";
 import { listRows } from "./request-rows.js";
 
-/** Of one readable part. The raw pages have all of it. */
+/** The most characters of one part in the readable view. The raw view has the full text. */
 const MAX_TEXT_CHARS = 60_000;
 
 const RAW_PAGE_CHARS = 200_000;

@@ -3,7 +3,7 @@
 import { must } from "../../core/options.js";
 import { countStates } from "../../insight/states.js";
 import { describeTrace } from "./describe-trace.js";
-import { findTip, standingsOf, toLine } from "./log-page.js";
+import { findTip, listStandings, toLine } from "./log-page.js";
 import type { Reader, RequestAddress } from "./reader.js";
 import { findLastReply, findNextReply, listRepliesBack } from "./replies.js";
 import { changesPage } from "./request-changes.js";
@@ -46,7 +46,7 @@ export function requestRoutes(reader: Reader) {
     request: route(REQUEST, (address) => describeRequest(reader, address)),
     standings: route(
       { ...REQUEST, seqs: text.regex(/^\d{1,15}(,\d{1,15}){0,10000}$/, must("numbers between commas")) },
-      async ({ seqs, ...address }) => standingsOf(await reader.view(address), seqs.split(",").map(Number)),
+      async ({ seqs, ...address }) => listStandings(await reader.view(address), seqs.split(",").map(Number)),
     ),
     context: route(PAGE, async (query) => contextPage(await reader.view(query), query.page)),
     raw: route(PAGE, async (query) => rawPage(await reader.view(query), query.page)),
@@ -56,10 +56,9 @@ export function requestRoutes(reader: Reader) {
       if (since === undefined) return { since, page: 1, pages: 1 };
       return { since, ...changesPage(await reader.view({ id: query.id, reply: since }), view, query.page) };
     }),
-    trace: route({ ...REQUEST, seq: positive, query: text.optional() }, async ({ seq, query, ...address }) => {
-      const view = await reader.view(address);
-      return describeTrace(view, seq, query);
-    }),
+    trace: route({ ...REQUEST, seq: positive, query: text.optional() }, async ({ seq, query, ...address }) =>
+      describeTrace(await reader.view(address), seq, query),
+    ),
     replies: route({ ...BRANCH, after: positive, through: positive.optional() }, ({ after, through, ...address }) =>
       reader.read(address, async (branch) => {
         const found = await listRepliesBack(branch, { after, through, limit: REPLIES_AT_ONCE + 1 });

@@ -23,7 +23,7 @@ export interface RequestRow extends Origin {
   readonly parts: readonly { readonly type: Part["type"]; readonly text: string }[];
 }
 
-function originOfMessage(view: View, { seq, role, from }: Message, originals: readonly Message[]): Origin {
+function findMessageOrigin(view: View, { seq, role, from }: Message, originals: readonly Message[]): Origin {
   const state = from === "threadfold" ? undefined : unfoldedIn(view).get(seq)?.state;
   const original = () =>
     originals
@@ -48,7 +48,7 @@ function findOrigins(view: View): Map<Part, Origin> {
     for (const part of parts) origins.set(part, origin);
   };
   for (const { messages, exchange } of slots)
-    for (const message of messages) add(message, originOfMessage(view, message, exchange.messages));
+    for (const message of messages) add(message, findMessageOrigin(view, message, exchange.messages));
   if (digest) add(digest, { key: "digest", role: digest.role, state: "digest", markHandles: markDigestHandles });
   for (const block of recalled)
     add(block.message, {
@@ -68,8 +68,8 @@ export const listRows = oncePer((view: View): RequestRow[] => {
   for (const message of view.planned.messages) {
     let framing = meter.message(message) - sum(message.parts, meter.part);
     for (const part of message.parts) {
-      // A repair at a seam makes a new part.
-      const origin = origins.get(part) ?? originOfMessage(view, message, [message]);
+      // A repair where the history was cut creates a new part, which has no recorded origin.
+      const origin = origins.get(part) ?? findMessageOrigin(view, message, [message]);
       const last = runs.at(-1);
       const run = last?.origin.key === origin.key ? last : { origin, parts: [], framing: 0 };
       if (run !== last) runs.push(run);

@@ -8,12 +8,15 @@ import { isSystemMessage } from "../../log/index.js";
 import { knowsWindow } from "../../tokens/knows-window.js";
 import { defaultBudget } from "../../tokens/models.js";
 
-/** About 65,000 tokens beside an agent's prompt. docs/coding-agents.md has what recorded sessions cost with that room. */
+/**
+ * Leaves about 65,000 tokens after an agent's prompt. docs/coding-agents.md has what recorded sessions cost at this
+ * size.
+ */
 export const USUAL_BUDGET = 80_000;
 
 /**
- * An agent's cache pays so well that a cut must be deep to be worth the rewrite. At this share a compaction rewrites
- * two thirds of what it frees, and at `fit`'s own share twice as much.
+ * Agents get so many cache hits that a compaction must cut deeply to be worth rewriting the cache. At this share it
+ * rewrites two thirds as many tokens as it frees. At `fit`'s default it would rewrite twice as many as it frees.
  */
 export const CUT_TO = 0.4;
 

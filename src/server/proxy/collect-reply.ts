@@ -3,12 +3,14 @@ import { measure } from "../../core/values.js";
 import { type CutOff, type ReplyAssembler, readStopReason } from "../../formats/replies/assembler.js";
 import { MAX_EVENT_CHARS } from "./split-events.js";
 
-/** A stream is many times the size of its reply, so what is kept is measured, after each so many characters. */
+/**
+ * A stream is many times the size of its reply, so the limit applies to the assembled reply, measured at this interval.
+ */
 const MEASURE_EVERY_CHARS = 2 ** 20;
 
 const TOO_LARGE = `It is over ${MAX_EVENT_CHARS / 2 ** 20} MB.`;
 
-export interface CollectedReply {
+interface CollectedReply {
   readonly messages: readonly JsonObject[];
   readonly cutOff?: CutOff;
 }
@@ -16,9 +18,9 @@ export interface CollectedReply {
 export interface ReplyCollector {
   /** Takes the text of an event, and returns its value. */
   add(json: string, isWhole?: boolean): unknown;
-  /** Lets go of the reply, which cannot be read to its end. */
+  /** Discards the reply, because the rest of it cannot be read. */
   giveUp(fault: unknown): void;
-  /** Throws what kept it from reading the reply. */
+  /** Returns the reply, or throws the error that stopped it from being read. */
   finish(hasFailed: boolean): CollectedReply;
 }
 

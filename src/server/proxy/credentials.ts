@@ -1,5 +1,5 @@
-// Which parts of a request say who is calling. A gateway may name its header anything, so they are told by their words.
-// A part that is missed lets two callers share a thread, and one that changes with each request splits a thread up.
+// Finds the parts of a request that identify its caller. A gateway can name its header anything, so names are matched
+// by keywords. Missing one would let two callers share a thread. Including one that varies would split a thread.
 
 import type { IncomingHttpHeaders } from "node:http";
 import { REDACTED, redact } from "../../core/redact.js";
@@ -12,7 +12,7 @@ const KEY_NAME =
 
 const SESSION_COOKIE = /sess|sid$/i;
 
-/** What a gateway that has done the login itself passes on. Beside a key, these are only labels. */
+/** Headers that a gateway adds after authenticating a user. They are ignored if the request has a key. */
 const IDENTITY_NAME = /user|email|tenant|account|consumer|principal|identity|session|(?:client|app)[-_]?(?:id|cert)/i;
 
 /** These sound like a key or a user, but belong to one request, to the client's software or to this server. */
@@ -38,7 +38,7 @@ function readCookies(header = ""): Field[] {
  * Every key that a request shows to its provider or gateway, however it is sent. A request with no key is known by
  * its cookies, and by the headers that name a user. Stored thread ids are hashes of the result.
  */
-export function credentialsIn({ cookie, ...headers }: IncomingHttpHeaders, query: URLSearchParams): string[] {
+export function findCredentials({ cookie, ...headers }: IncomingHttpHeaders, query: URLSearchParams): string[] {
   const cookies = readCookies(cookie);
   const fields = [...Object.entries(headers).map(([name, value]): Field => [name, String(value)]), ...query].filter(
     isCallers,

@@ -13,18 +13,22 @@ const DECODERS = new Map<string, () => Transform>([
 export const decoderFor = (encoding = "identity"): Transform | undefined => DECODERS.get(encoding.toLowerCase())?.();
 
 /** An `Accept-Encoding` with only those that can be read. */
-export function readable(accepted = ""): string {
+export function keepDecodable(accepted = ""): string {
   const known = accepted.split(",").filter((one) => DECODERS.has(one.split(";")[0]?.trim().toLowerCase() ?? ""));
   return known.join(",").trim() || "identity";
 }
 
-export interface Taken {
+interface BytesRead {
   readonly bytes: Buffer;
   readonly isWhole: boolean;
 }
 
 /** Reads until the end, or until more than `maxBytes` have come. The rest can still be read. `onGrowth` may throw. */
-export async function take(chunks: Readable, maxBytes: number, onGrowth?: (bytes: number) => void): Promise<Taken> {
+export async function readUpTo(
+  chunks: Readable,
+  maxBytes: number,
+  onGrowth?: (bytes: number) => void,
+): Promise<BytesRead> {
   const taken: Buffer[] = [];
   let size = 0;
   for await (const chunk of chunks.iterator({ destroyOnReturn: false })) {
@@ -42,7 +46,7 @@ const isZstd = (encoding: string): boolean => encoding.toLowerCase() === "zstd";
 export const canDecode = (encoding = "identity"): boolean => DECODERS.has(encoding.toLowerCase()) || isZstd(encoding);
 
 /** It throws if the bytes are not in that encoding, or if it cannot be read. */
-export async function decode(bytes: Buffer, encoding: string | undefined, maxBytes: number): Promise<Taken> {
+export async function decode(bytes: Buffer, encoding: string | undefined, maxBytes: number): Promise<BytesRead> {
   if (encoding === undefined) return { bytes, isWhole: true };
   if (isZstd(encoding)) {
     const decoded = await decodeZstd(bytes, maxBytes);
@@ -50,5 +54,5 @@ export async function decode(bytes: Buffer, encoding: string | undefined, maxByt
   }
   const decoder = decoderFor(encoding)?.end(bytes);
   if (!decoder) throw new Error("unknown encoding");
-  return take(decoder, maxBytes).finally(() => decoder.destroy());
+  return readUpTo(decoder, maxBytes).finally(() => decoder.destroy());
 }

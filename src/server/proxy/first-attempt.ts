@@ -16,24 +16,27 @@ import type { Addressed } from "./thread-id.js";
 /** How a server fits. It is plain data, which each worker gets a copy of. */
 export interface FitSettings extends Omit<Settings, "model"> {
   readonly maxBodyBytes: number;
-  /** For the memo of `fit`, and as much again for the contexts of threads. Default: their own. */
+  /** The size of `fit`'s memo, and also of the cache of thread contexts. Default: each keeps its own default. */
   readonly cacheMegabytes?: number;
   /** With no `budget`, a call gets one that suits a coding agent. Default: the thread's own, or from the model. */
   readonly isForAgent?: boolean;
 }
 
-export interface Fitting extends FitSettings {
+export interface FitterOptions extends FitSettings {
   readonly learned: LearnedBudgets;
   findMemory(): Promise<Memory>;
 }
 
-/** A side call that has no reply in it, such as a check of a command's safety, is no history. So it is neither cut nor stored. */
-function standsAlone({ request, format }: ModelCall): boolean {
+/** A side call with no reply in it, such as a check of a command's safety, is neither cut nor stored. */
+function hasNoReplies({ request, format }: ModelCall): boolean {
   const { codec, history } = openRequest(request, format);
   return !history.some((message, at) => readMessage(codec, message, at + 1, `history[${at}]`).role === "assistant");
 }
 
-/** A server cuts a history that is over the window which its call set, and says nothing. So no flag may go above that. */
+/**
+ * If a call sets its own window, as Ollama's do, the server silently truncates anything longer. So that window caps
+ * every flag.
+ */
 async function findSettings(call: ModelCall, envelope: Envelope, fitting: Partial<FitSettings>): Promise<Settings> {
   const { policy, ttlSeconds } = fitting;
   const { maxOutputTokens } = envelope;
@@ -51,20 +54,20 @@ export async function firstAttempt(
   call: ModelCall,
   envelope: Envelope,
   { thread, hangUp, ...caller }: Addressed & Caller & { readonly hangUp: HangUpFlag },
-  fitting: Fitting,
+  fitting: FitterOptions,
 ): Promise<Attempt & Pick<Addressed, "thread">> {
   // An agent asks for one token to check its quota or a model, or to keep the cache warm.
-  const isSideCall = thread?.isSideCall || (thread?.isAgents && envelope.maxOutputTokens === 1);
-  const isApart = isSideCall && standsAlone(call);
+  const isSideCall = thread?.isSideCall || (thread?.isFromAgent && envelope.maxOutputTokens === 1);
+  const isApart = isSideCall && hasNoReplies(call);
   const settings = await findSettings(call, envelope, isApart ? { window: fitting.window } : fitting);
   const { budget, window, policy, ttlSeconds } = settings;
   if (thread && !isApart) {
-    const { id, project, parent, isAgents } = thread;
+    const { id, project, parent, isFromAgent } = thread;
     const memory = await fitting.findMemory();
     // A subagent may be the first to call, as when a session is resumed after its thread has expired.
     if (parent) await memory.openThread(parent, { project, ttlSeconds });
     const opened = await memory.openThread(id, { project, parent, ttlSeconds });
-    const resending = { clientRestarts: isAgents, isSideCall, checkWanted: () => checkClient(hangUp) };
+    const resending = { clientRestarts: isFromAgent, isSideCall, checkWanted: () => checkClient(hangUp) };
     return { ...(await threadAttempt(call, { ...settings, ...resending }, opened)), thread };
   }
   const { maxOutputTokens } = envelope;

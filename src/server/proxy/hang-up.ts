@@ -11,7 +11,7 @@ export function createHangUpFlag(signal: AbortSignal): HangUpFlag {
   return flag;
 }
 
-/** Goes before each costly step, and throws if nobody waits for its result. */
+/** Throws if the client has disconnected. Call it before each expensive step. */
 export function checkClient(flag: HangUpFlag): void {
   if (Atomics.load(flag, 0) === 1) throw new HttpError(499, "hung_up", "The client hung up.");
 }

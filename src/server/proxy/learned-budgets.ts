@@ -47,13 +47,8 @@ export function createLearnedBudgets(): LearnedBudgets {
   };
 }
 
-const budgetAt = (budgets: LearnedBudgets, key: string): LearnedBudget => ({
-  get: () => budgets.getBudget(key),
-  set: (budget) => budgets.setBudget(key, budget),
-});
-
 /**
- * `model` is `undefined` where a call names none, as for Azure's deployments. Its path then stands for it. Credentials
+ * `model` is `undefined` if a call names none, as with Azure's deployments. The path is then used instead. Credentials
  * are kept only as a hash.
  */
 export function findLearnedBudget(
@@ -63,5 +58,6 @@ export function findLearnedBudget(
   { upstream, path, credentials, headers }: Caller,
 ): LearnedBudget {
   const scope = [upstream, model ?? path, call.window, credentials, listBetas(call, headers)];
-  return budgetAt(budgets, createHash("sha256").update(toJsonText(scope)).digest("base64"));
+  const key = createHash("sha256").update(toJsonText(scope)).digest("base64");
+  return { get: () => budgets.getBudget(key), set: (budget) => budgets.setBudget(key, budget) };
 }

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { messageOf } from "../../core/errors.js";
 import { isOverflow } from "../../formats/provider-errors.js";
-import type { ErrorAnswer, Finished, Fitted, Fitter, Job, Passing } from "./fitter.js";
+import type { ErrorReply, Finished, Fitted, Fitter, Job, Unchanged } from "./fitter.js";
 
 /** A stream comes in hundreds of small pieces, and each message to a worker has a cost of its own. */
 const BATCH_BYTES = 16 * 1024;
@@ -19,16 +19,16 @@ export class OpenCall {
     this.#fitter = fitter;
   }
 
-  open(job: Job): Promise<Fitted | Passing> {
+  open(job: Job): Promise<Fitted | Unchanged> {
     return this.#fitter.open(this.#id, job);
   }
 
-  /** Any other error goes back to its client with no wait for a worker. */
-  async shrink(refusal: ErrorAnswer): Promise<Fitted | undefined> {
+  /** Only an overflow goes to the fitter. Any other error is returned to the client without waiting for a worker. */
+  async shrink(refusal: ErrorReply): Promise<Fitted | undefined> {
     return isOverflow(refusal) ? this.#fitter.shrink(this.#id, refusal) : undefined;
   }
 
-  abandon(refusal: ErrorAnswer): Promise<void> {
+  abandon(refusal: ErrorReply): Promise<void> {
     return this.#fitter.abandon(this.#id, refusal);
   }
 

@@ -4,17 +4,17 @@ import { NO_BUDGET } from "../../core/limits.js";
 import type { Usage } from "../../formats/usage.js";
 import type { Metrics } from "../metrics.js";
 import type { Fitters, Opened } from "../workers/fitters.js";
-import { credentialsIn } from "./credentials.js";
-import { readable } from "./encodings.js";
+import { findCredentials } from "./credentials.js";
+import { keepDecodable } from "./encodings.js";
 import type { Fitted } from "./fitter.js";
 import { createHangUpFlag } from "./hang-up.js";
 import type { OpenCall } from "./open-call.js";
 import { ruleOut } from "./read-model-call.js";
 import { sendFitted } from "./send-fitted.js";
 import { createThrashingNotifier } from "./thrashing-notice.js";
-import { addressOf, type Owner, type ThreadAddress } from "./thread-id.js";
+import { type Owner, resolveAddress, type ThreadAddress } from "./thread-id.js";
 import { createUnfittedNotifier, UNFITTED_HEADER, type Unfitted } from "./unfitted.js";
-import { callUpstream, passedOn, type UpstreamCall } from "./upstream.js";
+import { callUpstream, pickForwardedHeaders, type UpstreamCall } from "./upstream.js";
 
 export interface FinishedCall extends Pick<Fitted, "report" | "opening"> {
   /** Absent if the call was not stored. */
@@ -29,7 +29,7 @@ export interface ProxyOptions {
   readonly owner?: Owner;
   readonly agent?: UpstreamCall["agent"];
   readonly metrics?: Metrics;
-  /** Is told of each fitted call that the upstream took, when its reply has ended. */
+  /** Called for each fitted call that the upstream accepted, once its reply has ended. */
   onCall?(call: FinishedCall): void;
   warn(message: string): void;
 }
@@ -40,14 +40,14 @@ interface RunningProxy extends ProxyOptions {
   notifyOfThrashing(report: Fitted["report"]): void;
 }
 
-export interface Visit {
+export interface ProxyRequest {
   readonly request: IncomingMessage;
   readonly response: ServerResponse;
   readonly target: URL;
 }
 
 /** The upstream's reply, and what the proxy does with it. */
-interface Answer {
+interface UpstreamReply {
   readonly reply: IncomingMessage;
   /** What has been read of the reply already. */
   readonly taken?: Buffer;
@@ -57,16 +57,16 @@ interface Answer {
 }
 
 /** Passes on the status and headers at once, and then the bytes as they come. */
-async function relay({ reply, ownHeaders, taken }: Answer, response: ServerResponse): Promise<void> {
+async function relay({ reply, ownHeaders, taken }: UpstreamReply, response: ServerResponse): Promise<void> {
   // Node re-encodes a header's bytes in `flushHeaders`, and a Content-Disposition that follows the length.
-  const { "content-length": length, ...headers } = passedOn(reply);
+  const { "content-length": length, ...headers } = pickForwardedHeaders(reply);
   const all = { ...headers, ...ownHeaders, ...(length && { "content-length": length }) };
   response.writeHead(reply.statusCode ?? 502, all);
   response.write(taken ?? Buffer.alloc(0));
   await pipeline(reply, response, { end: false });
 }
 
-function signalHangUp({ request, response }: Visit): AbortSignal {
+function signalHangUp({ request, response }: ProxyRequest): AbortSignal {
   const hangUp = new AbortController();
   response.once("close", () => {
     if (response.writableFinished && request.complete) return;
@@ -77,16 +77,24 @@ function signalHangUp({ request, response }: Visit): AbortSignal {
   return hangUp.signal;
 }
 
-async function forward(upstream: UpstreamCall, unfitted: Unfitted | undefined, proxy: RunningProxy): Promise<Answer> {
+async function forward(
+  upstream: UpstreamCall,
+  unfitted: Unfitted | undefined,
+  proxy: RunningProxy,
+): Promise<UpstreamReply> {
   if (unfitted) proxy.notify(unfitted);
   return { reply: await callUpstream(upstream), ownHeaders: unfitted && { [UNFITTED_HEADER]: unfitted.reason } };
 }
 
-async function send(upstream: UpstreamCall, { call, first, thread }: Opened, proxy: RunningProxy): Promise<Answer> {
+async function send(
+  upstream: UpstreamCall,
+  { call, first, thread }: Opened,
+  proxy: RunningProxy,
+): Promise<UpstreamReply> {
   if (!first.report) return forward({ ...upstream, body: first.body }, first.unfitted, proxy);
   if (first.report.budget === NO_BUDGET) proxy.notify({ reason: "unknown-model", subject: first.report.model });
   proxy.notifyOfThrashing(first.report);
-  const encodings = readable(upstream.headers["accept-encoding"]?.toString());
+  const encodings = keepDecodable(upstream.headers["accept-encoding"]?.toString());
   const headers = { ...upstream.headers, "accept-encoding": encodings };
   const { reply, report, taken } = await sendFitted({ ...upstream, headers }, call, first);
   const ownHeaders = {
@@ -98,16 +106,20 @@ async function send(upstream: UpstreamCall, { call, first, thread }: Opened, pro
   return { reply, taken, ownHeaders, accepted: (reply.statusCode ?? 0) < 300 ? accepted : undefined };
 }
 
-/** A request's body is let go of when this returns, before its reply is relayed, which may take minutes. */
-async function askUpstream({ request, target }: Visit, signal: AbortSignal, proxy: RunningProxy): Promise<Answer> {
-  const { path, thread } = addressOf(target, request.headers, proxy.owner);
+/** A separate function, so that the request's body is freed before the reply is relayed, which may take minutes. */
+async function askUpstream(
+  { request, target }: ProxyRequest,
+  signal: AbortSignal,
+  proxy: RunningProxy,
+): Promise<UpstreamReply> {
+  const { path, thread } = resolveAddress(target, request.headers, proxy.owner);
   const { method, headers } = request;
   const upstream: UpstreamCall = {
     upstream: proxy.upstream,
     agent: proxy.agent,
     method,
     path: path + target.search,
-    headers: passedOn(request),
+    headers: pickForwardedHeaders(request),
     body: request,
     signal,
   };
@@ -118,10 +130,10 @@ async function askUpstream({ request, target }: Visit, signal: AbortSignal, prox
     return forward({ ...upstream, headers: { ...upstream.headers, ...framing } }, ruledOut.unfitted, proxy);
   }
 
-  const credentials = credentialsIn(headers, target.searchParams);
+  const credentials = findCredentials(headers, target.searchParams);
   const caller = { upstream: proxy.upstream.href, path, headers, credentials };
   const opened = await proxy.fitters.open(request, { ...caller, thread, hangUp: createHangUpFlag(signal) });
-  let answer: Answer | undefined;
+  let answer: UpstreamReply | undefined;
   try {
     answer = await send(upstream, opened, proxy);
     return answer;
@@ -130,7 +142,10 @@ async function askUpstream({ request, target }: Visit, signal: AbortSignal, prox
   }
 }
 
-async function finish({ call, ...finished }: NonNullable<Answer["accepted"]>, proxy: RunningProxy): Promise<void> {
+async function finish(
+  { call, ...finished }: NonNullable<UpstreamReply["accepted"]>,
+  proxy: RunningProxy,
+): Promise<void> {
   const { usage, fault } = await call.finish();
   if (fault !== undefined && finished.thread) {
     // The client has its answer, and its next request brings the history again.
@@ -141,25 +156,25 @@ async function finish({ call, ...finished }: NonNullable<Answer["accepted"]>, pr
   proxy.metrics?.countCall(finished);
 }
 
-async function handle(visit: Visit, proxy: RunningProxy): Promise<void> {
-  const answer = await askUpstream(visit, signalHangUp(visit), proxy);
+async function handle(incoming: ProxyRequest, proxy: RunningProxy): Promise<void> {
+  const answer = await askUpstream(incoming, signalHangUp(incoming), proxy);
   const { reply, accepted } = answer;
-  const relayed = relay(answer, visit.response);
+  const relayed = relay(answer, incoming.response);
   accepted?.call.watch(reply);
-  // Only a reply that is to be stored is worth a wait for its worker, which may be busy. A client that was given the length
-  // would not wait for the end, and the next request on its connection would.
+  // A streamed reply ends only once it is stored. Other replies do not wait for their worker, which may be busy. With a
+  // Content-Length, waiting would not delay this client, only the next request on its connection.
   const endsWhenStored = accepted?.thread !== undefined && reply.headers["content-length"] === undefined;
   try {
     await relayed;
-    if (!endsWhenStored) visit.response.end();
+    if (!endsWhenStored) incoming.response.end();
   } finally {
     if (accepted) await finish(accepted, proxy);
   }
-  if (endsWhenStored) visit.response.end();
+  if (endsWhenStored) incoming.response.end();
 }
 
 /** Returns a handler that fits a request which holds a conversation, and forwards any other as it is. */
-export function createProxy(options: ProxyOptions): (visit: Visit) => Promise<void> {
+export function createProxy(options: ProxyOptions): (incoming: ProxyRequest) => Promise<void> {
   const warnOnce = createUnfittedNotifier(options.warn);
   const proxy = {
     ...options,
@@ -169,5 +184,5 @@ export function createProxy(options: ProxyOptions): (visit: Visit) => Promise<vo
     },
     notifyOfThrashing: createThrashingNotifier(options.warn),
   };
-  return (visit) => handle(visit, proxy);
+  return (incoming) => handle(incoming, proxy);
 }

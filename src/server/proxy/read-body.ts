@@ -3,7 +3,7 @@ import { legacyHookDecode } from "@exodus/bytes/encoding.js";
 import { messageOf, ThreadfoldError } from "../../core/errors.js";
 import { type JsonObject, parseJson } from "../../core/json.js";
 import { expectObject } from "../../formats/expect.js";
-import { decode, take } from "./encodings.js";
+import { decode, readUpTo } from "./encodings.js";
 
 const unreadable = (what: string, cause: unknown): ThreadfoldError =>
   new ThreadfoldError("invalid_input", `The body is not ${what} (${messageOf(cause)}). Check what the client sends.`, {
@@ -31,7 +31,7 @@ export async function readBytes(
   onGrowth: (bytes: number) => void,
 ): Promise<Buffer> {
   if (Number(request.headers["content-length"]) > maxBytes) throw tooLarge(maxBytes);
-  const { bytes, isWhole } = await take(request, maxBytes, onGrowth);
+  const { bytes, isWhole } = await readUpTo(request, maxBytes, onGrowth);
   if (!isWhole) throw tooLarge(maxBytes);
   return bytes;
 }

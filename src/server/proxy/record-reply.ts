@@ -2,14 +2,14 @@ import { ignoreNotFound } from "../../core/errors.js";
 import type { Format } from "../../formats/codec.js";
 import type { SentRequest } from "../../threads/internal.js";
 import type { Attempt } from "./attempt.js";
-import type { Findings } from "./watch-reply.js";
+import type { ReplyDetails } from "./watch-reply.js";
 
 /** Stores a reply and its usage in the thread of its request. A thread that was deleted meanwhile needs neither. */
 export function recorderFor({ reportUsage, recover, storeReply }: SentRequest, format: Format): Attempt["record"] {
-  async function record({ usage, failure, reply }: Findings): Promise<void> {
+  async function record({ usage, failure, reply }: ReplyDetails): Promise<void> {
     let unstored = usage;
     if (failure !== undefined) {
-      // The reply's branch starts from what is decided at its request, so a lower budget goes there first.
+      // The stored reply inherits its request's state, so the usage and any lower budget must be recorded first.
       if (usage) await reportUsage(usage);
       unstored = undefined;
       await recover(failure);
@@ -22,5 +22,5 @@ export function recorderFor({ reportUsage, recover, storeReply }: SentRequest, f
       throw error;
     }
   }
-  return (findings) => record(findings).catch(ignoreNotFound);
+  return (details) => record(details).catch(ignoreNotFound);
 }

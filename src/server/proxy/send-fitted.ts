@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
-import { decode, take } from "./encodings.js";
-import type { ErrorAnswer, Fitted } from "./fitter.js";
+import { decode, readUpTo } from "./encodings.js";
+import type { ErrorReply, Fitted } from "./fitter.js";
 import type { OpenCall } from "./open-call.js";
 import { callUpstream, type UpstreamCall, unreachable } from "./upstream.js";
 
@@ -10,10 +10,10 @@ const MAX_RETRIES = 3;
 /** A longer error is passed on unread. */
 const MAX_REFUSAL_BYTES = 2 ** 20;
 
-/** These describe the bytes that came. */
+/** These headers describe the original body, so they are dropped when the body changes. */
 const STALE_HEADERS = ["content-encoding", "content-md5", "content-digest", "x-amz-content-sha256"];
 
-export interface Sent extends Pick<Fitted, "report"> {
+interface Sent extends Pick<Fitted, "report"> {
   readonly reply: IncomingMessage;
   /** What has been read of the reply already. */
   readonly taken?: Buffer;
@@ -24,7 +24,7 @@ function withBody(upstream: UpstreamCall, { body, isAsGiven }: Fitted): Upstream
   return { ...upstream, body, headers: Object.fromEntries(kept) };
 }
 
-async function refusalIn({ statusCode: status, headers }: IncomingMessage, bytes: Buffer): Promise<ErrorAnswer> {
+async function readErrorReply({ statusCode: status, headers }: IncomingMessage, bytes: Buffer): Promise<ErrorReply> {
   const decoded = await decode(bytes, headers["content-encoding"], MAX_REFUSAL_BYTES).catch(() => undefined);
   return { status, body: decoded?.bytes.toString() };
 }
@@ -35,10 +35,10 @@ export async function sendFitted(upstream: UpstreamCall, call: OpenCall, first: 
     const reply = await callUpstream(withBody(upstream, fitted));
     const { report } = fitted;
     if ((reply.statusCode ?? 0) < 400) return { reply, report };
-    const { bytes, isWhole } = await take(reply, MAX_REFUSAL_BYTES).catch((error) =>
+    const { bytes, isWhole } = await readUpTo(reply, MAX_REFUSAL_BYTES).catch((error) =>
       Promise.reject(unreachable(upstream.upstream, error)),
     );
-    const refusal = isWhole ? await refusalIn(reply, bytes) : undefined;
+    const refusal = isWhole ? await readErrorReply(reply, bytes) : undefined;
     if (retries === MAX_RETRIES) await call.abandon(refusal);
     const smaller = retries < MAX_RETRIES && (await call.shrink(refusal));
     if (!smaller) return { reply, report, taken: bytes };

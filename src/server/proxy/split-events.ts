@@ -3,13 +3,13 @@ import { createParser } from "eventsource-parser";
 import { splitAwsEvents } from "./aws-event-stream.js";
 import { splitJsonArray } from "./split-json-array.js";
 
-/** Of one event, or of a reply that is not a stream. A longer one is passed on unread. */
+/** The limit for one event, or for a reply that is not streamed. A longer one is forwarded without being read. */
 export const MAX_EVENT_CHARS = 32 * 2 ** 20;
 
 /** `isWhole` is set for a reply that is not a stream. */
 type OnEvent = (json: string, isWhole?: boolean) => void;
 
-export interface Splitter<Chunk = Buffer> {
+interface Splitter<Chunk = Buffer> {
   /** Returns false once no more can be read. */
   feed(chunk: Chunk): boolean;
   end?(): void;
@@ -50,7 +50,7 @@ function splitText(onEvent: OnEvent, { isByLine }: { readonly isByLine: boolean 
   };
 }
 
-/** `opening` is the reply's first character, which tells a stream whose content type does not. */
+/** `opening` is the reply's first character. It identifies a stream whose content type is missing or wrong. */
 function chooseSplitter(contentType: string, opening: string, onEvent: OnEvent): Splitter<string> {
   if (/event-stream/i.test(contentType) || !"[{".includes(opening)) return splitServerSent(onEvent);
   if (opening === "{") return splitText(onEvent, { isByLine: /ndjson/i.test(contentType) });

@@ -10,7 +10,7 @@ import type { LearnedBudget } from "./learned-budgets.js";
 type Overflow = Refusal & { kind: "overflow" };
 
 /** What all the attempts at one request share. It does not hold the request. */
-export interface Limits {
+interface Limits {
   /** The budget, had there been no overflow. */
   readonly fullBudget: number;
   readonly maxOutputTokens: number | undefined;
@@ -19,12 +19,15 @@ export interface Limits {
 }
 
 /**
- * Tokenizers differ by much less than this. A request that is smaller still than a limit which it overflowed says
- * nothing about other requests, unless a retry shows it.
+ * A learned budget is at least this share of the limit that an error names, unless a retry shows that it must be lower.
+ * Tokenizers differ by much less than this, so a smaller request that overflowed is a special case.
  */
 const LEAST_SHARE_OF_LIMIT = 1 / 3;
 
-/** The largest of the steps down from `budget` that is within `most`. So every process finds the same one, and keeps the cache. */
+/**
+ * Lowers `budget` in fixed steps until it is at most `most`. Every process then picks the same budget, which keeps the
+ * prompt cache warm.
+ */
 function stepDown(budget: number, most: number): number {
   const steps = Math.max(0, Math.ceil(Math.log(most / budget) / Math.log(SHRINK)));
   return Math.max(1, Math.floor(budget * SHRINK ** steps));
@@ -54,7 +57,7 @@ async function attemptWith(
   body: JsonObject,
   options: FitOptions,
   limits: Limits,
-  retry?: { readonly teaches: boolean },
+  retry?: { readonly isGeneral: boolean },
 ): Promise<Attempt> {
   checkClient(limits.hangUp);
   const result = await fit(body, options);
@@ -63,15 +66,15 @@ async function attemptWith(
     const refusal = readRefusal(error);
     if (refusal.kind !== "overflow") return undefined;
     if (!retry) learnNamedLimit(refusal, tokensAfter, limits);
-    const teaches = !blamesOutput(refusal, tokensAfter, limits);
+    const isGeneral = !blamesOutput(refusal, tokensAfter, limits);
     for (const most of budgetsAfter(refusal, tokensAfter)) {
       const smaller = { ...options, budget: stepDown(limits.fullBudget, most) };
-      const attempt = await unlessTooLarge(() => attemptWith(body, smaller, limits, { teaches }));
+      const attempt = await unlessTooLarge(() => attemptWith(body, smaller, limits, { isGeneral }));
       if (attempt) return attempt;
     }
     return undefined;
   };
-  return { ...result, shrink, record: recorderFor(tokensAfter, limits, retry?.teaches ? budget : undefined) };
+  return { ...result, shrink, record: recorderFor(tokensAfter, limits, retry?.isGeneral ? budget : undefined) };
 }
 
 /** A learned budget has a margin, so a request that cannot meet it is left for the provider to judge. */

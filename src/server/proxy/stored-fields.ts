@@ -18,6 +18,6 @@ const only = (object: JsonObject, names: readonly RegExp[]): JsonObject =>
     Object.entries(object).filter(([name, value]) => isSwitchOrNumber(value) || names.some((one) => one.test(name))),
   );
 
-/** The fields that are known to hold no key. The client sends the rest again with each request. */
+/** Keeps only the fields that are known never to hold an API key. The client resends the rest with each request. */
 export const pickStoredFields = (body: JsonObject): JsonObject =>
   withEach(withBlankBillingLine(only(body, PLAIN_FIELDS)), "tools", (tool) => only(tool, PLAIN_TOOL_FIELDS));

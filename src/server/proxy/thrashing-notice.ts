@@ -1,7 +1,7 @@
 import { describeThrashing } from "../../request/describe-thrashing.js";
 import type { Report } from "../../request/report.js";
 
-/** The advice moves a little with each turn, so it is repeated only once it is this many times as much. */
+/** The suggested budget drifts with each turn, so the warning is repeated only after it has grown by this factor. */
 const WORTH_REPEATING = 1.5;
 
 /** Returns a function that warns when a request's budget is too small for the cache to pay. */

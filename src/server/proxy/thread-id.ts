@@ -5,7 +5,7 @@ import { ThreadfoldError } from "../../core/errors.js";
 import { proxyProject } from "../../log/index.js";
 import { isToken, type Token } from "../token.js";
 import { isSideCall, readAgentIds } from "./agent-headers.js";
-import { credentialsIn } from "./credentials.js";
+import { findCredentials } from "./credentials.js";
 
 const THREAD_HEADER = "x-threadfold-thread";
 
@@ -27,14 +27,14 @@ export interface ThreadAddress {
   readonly project: string;
   /** The thread of the session, if this is a subagent's. */
   readonly parent?: string;
-  /** An agent's own headers chose it. */
-  readonly isAgents: boolean;
+  /** The thread was chosen by an agent's session headers. */
+  readonly isFromAgent: boolean;
   /** The agent says that the call is no turn of this conversation. */
   readonly isSideCall?: boolean;
 }
 
 export interface Addressed {
-  /** Without the thread's part. */
+  /** The request's path, without any `/threads/ID` prefix. */
   readonly path: string;
   readonly thread?: ThreadAddress;
 }
@@ -47,14 +47,14 @@ function readGivenId(...texts: (string | string[] | undefined)[]): string | unde
   if (id !== "" && other === undefined) return id;
   throw new ThreadfoldError(
     "invalid_input",
-    `The thread's id is empty, or there are two. Give one, in the ${THREAD_HEADER} header or as /threads/ID/.`,
+    `The thread's id is empty, or the request has two different ids. Give one id, in the ${THREAD_HEADER} header or in the path as /threads/ID/.`,
   );
 }
 
 function nameThread(start: readonly string[], agentIds: readonly string[], scope: string, project: string) {
   const toId = (ids: readonly string[]): string => `${[...start, ...ids].join("/")}@${scope}`;
   const parent = agentIds.length > 1 ? toId(agentIds.slice(0, 1)) : undefined;
-  return { id: toId(agentIds), project, parent, isAgents: agentIds.length > 0 };
+  return { id: toId(agentIds), project, parent, isFromAgent: agentIds.length > 0 };
 }
 
 function findOwnersThread({ project, thread }: Owner, headers: IncomingHttpHeaders): ThreadAddress {
@@ -64,14 +64,18 @@ function findOwnersThread({ project, thread }: Owner, headers: IncomingHttpHeade
 }
 
 /** A conversation is never guessed from its content, because two users may begin alike. */
-export function addressOf({ pathname, searchParams }: URL, headers: IncomingHttpHeaders, owner?: Owner): Addressed {
+export function resolveAddress(
+  { pathname, searchParams }: URL,
+  headers: IncomingHttpHeaders,
+  owner?: Owner,
+): Addressed {
   const [, inPath, path = pathname] = /^\/threads\/([^/]*)(\/.*)$/.exec(pathname) ?? [];
   const at = (thread: ThreadAddress) => ({ path, thread: { ...thread, isSideCall: isSideCall(headers) } });
   if (owner && isToken(inPath, owner.secret)) return at(findOwnersThread(owner, headers));
   const id = readGivenId(inPath, headers[THREAD_HEADER]);
   if (id === undefined) return { path };
-  // The header is set for each request, so it names the very thread. A base URL serves all of an agent's conversations.
+  // The header is set per request, so it names the exact thread. A base URL is shared by all of an agent's sessions.
   const agentIds = headers[THREAD_HEADER] === undefined ? readAgentIds(headers) : [];
-  const scope = hashScope(credentialsIn(headers, searchParams));
+  const scope = hashScope(findCredentials(headers, searchParams));
   return at(nameThread([id], agentIds, scope, proxyProject(scope)));
 }

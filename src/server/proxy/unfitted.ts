@@ -9,7 +9,7 @@ const EXPLANATIONS = {
   "history-on-server": () =>
     "the provider holds all or part of its history. Have the client send the whole history to have it fitted.",
   "unknown-model": (model?: string) =>
-    `${model === undefined ? "it names no model" : `the window of the model ${shown(model)} is not known`}. The first overflow will set a budget. Give --budget or --window to set one now.`,
+    `${model === undefined ? "it names no model" : `the window of the model ${shown(model)} is not known`}. The proxy will learn a budget when the provider first rejects a request as too long. Give --budget or --window to set one now.`,
   "unknown-encoding": (encoding = "") =>
     `its encoding ${shown(encoding)} cannot be read. Use gzip, deflate, br, zstd or none.`,
   "unknown-body": (model?: string) =>
@@ -35,7 +35,8 @@ export function createUnfittedNotifier(warn: (message: string) => void): (unfitt
     const said = told.get(reason) ?? new Set();
     if (said.has(explanation) || said.size === MAX_NOTICES_PER_REASON) return;
     told.set(reason, said.add(explanation));
-    const last = said.size === MAX_NOTICES_PER_REASON ? ` From now on, only ${UNFITTED_HEADER} will say this.` : "";
+    const last =
+      said.size === MAX_NOTICES_PER_REASON ? ` From now on, only the ${UNFITTED_HEADER} header will report this.` : "";
     warn(`A model call was forwarded unfitted, because ${explanation}${last}`);
   };
 }

@@ -15,16 +15,16 @@ import { systemFault } from "../../core/system-fault.js";
 import { HttpError } from "../faults.js";
 
 /** These belong to one connection (RFC 9110, section 7.6.1), or are the proxy's own. */
-const NOT_PASSED_ON =
+const NOT_FORWARDED =
   /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|host|expect|x-threadfold-.*)$/;
 
-export function passedOn({ headers, headersDistinct }: IncomingMessage): OutgoingHttpHeaders {
+export function pickForwardedHeaders({ headers, headersDistinct }: IncomingMessage): OutgoingHttpHeaders {
   const named = (headers.connection ?? "")
     .toLowerCase()
     .split(",")
     .map((name) => name.trim());
-  const isPassedOn = ([name]: [string, unknown]) => !NOT_PASSED_ON.test(name) && !named.includes(name);
-  return Object.fromEntries(Object.entries(headersDistinct).filter(isPassedOn));
+  const isForwarded = ([name]: [string, unknown]) => !NOT_FORWARDED.test(name) && !named.includes(name);
+  return Object.fromEntries(Object.entries(headersDistinct).filter(isForwarded));
 }
 
 export interface UpstreamCall {
@@ -40,13 +40,14 @@ export interface UpstreamCall {
 }
 
 /**
- * A request that crosses the upstream's closing of an idle connection may have been processed, for all that can be seen
- * here. So the proxy closes first. Node's own 5 seconds are just when many servers do, and some wait only 2.
+ * If the upstream closes an idle connection just as we send on it, we cannot tell whether the request was processed. So
+ * the proxy closes idle connections first. Many servers close after 5 seconds, which is Node's default, and some after
+ * 2.
  */
 const KEPT_ALIVE = { keepAlive: true, timeout: 1500 };
 const AGENTS = { http: new Agent(KEPT_ALIVE), https: new HttpsAgent(KEPT_ALIVE) };
 
-/** Lets the event loop read its sockets. One turn may be past that point already. */
+/** Lets the event loop poll its sockets. It waits two turns, because the current one may be past its poll phase. */
 async function poll(): Promise<void> {
   await setImmediate();
   await setImmediate();
@@ -64,8 +65,8 @@ const write = (call: ClientRequest, bytes: Uint8Array): Promise<unknown> =>
   new Promise((resolve) => call.write(bytes, resolve));
 
 /**
- * Sends the request, unless its connection is an old one that turns out to be closed. That is looked for while the last
- * byte is held back, or all of a body that cannot be sent again, so the upstream cannot have had a whole request.
+ * Sends the request, and returns false if a reused connection turns out to be closed. The last byte (or all of a
+ * streamed body) is held back during that check, so the upstream never sees a whole request, and a retry is safe.
  */
 async function sendUnlessClosed(call: ClientRequest, body: UpstreamCall["body"], reply: Promise<unknown>) {
   const isBytes = body instanceof Uint8Array;

@@ -11,7 +11,7 @@ import { MAX_EVENT_CHARS, splitEvents } from "./split-events.js";
 /** Most events of a stream hold none of these, and are not searched. */
 const WORTH_SEARCHING = /"(usage|error|prompt_eval_count|base_resp|model_context_window_exceeded)/;
 
-export interface Findings {
+export interface ReplyDetails {
   usage?: JsonObject;
   /** Why the reply failed after it had begun. */
   failure?: unknown;
@@ -22,7 +22,7 @@ export interface Findings {
 export interface Watcher {
   see(chunk: Buffer): void;
   /** What was found, even if the reply was cut short. It never throws. */
-  end(): Promise<Findings>;
+  end(): Promise<ReplyDetails>;
 }
 
 /** Reads a copy of a reply as it passes. Of a stream it holds one event at a time, and what `assemble` keeps. */
@@ -34,7 +34,7 @@ export function watchReply(
   const decoder = decoderFor(headers["content-encoding"]);
   if (!decoder) return undefined;
   const reply = assemble && collectReply(assemble);
-  const found: Findings = { reply };
+  const found: ReplyDetails = { reply };
   const events = splitEvents(headers["content-type"] ?? "", (json, isWhole) => {
     const parsed = reply?.add(json, isWhole);
     if (!WORTH_SEARCHING.test(json)) return;

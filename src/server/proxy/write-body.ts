@@ -10,14 +10,14 @@ export interface Received {
   readonly bytes: Buffer;
 }
 
-/** What a thread has erased is replaced, and cache markers are added, without a change in the report. */
+/** An empty report is not enough, because it lists neither erased text nor added cache markers. */
 function needsNoChange(call: ModelCall, { request, report: { changes } }: Attempt): boolean {
   if (changes.length === 0) return sameValue(request, call.request);
   const isOnlyRepaired = changes.every(({ kind }) => kind === "repair");
   return call.acceptsAnyHistory === true && isOnlyRepaired && !toJsonText(request).includes(ERASED);
 }
 
-/** A request that needs no change goes as the very bytes that came. */
+/** A request that needs no change is forwarded byte for byte. */
 export function writeBody({ call, bytes }: Received, attempt: Attempt): { body: Buffer; isAsGiven: boolean } {
   if (needsNoChange(call, attempt)) return { body: bytes, isAsGiven: true };
   const body = Buffer.from(toJsonText(call.toBody?.(objectOf(attempt.request)) ?? attempt.request));

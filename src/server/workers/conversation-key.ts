@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { toBuffer } from "../../core/values.js";
 import type { Job } from "../proxy/fitter.js";
 
 /** Room for a system prompt and tools, which some clients put before the history. */
@@ -9,8 +10,8 @@ const SAMPLE_CHARS = 1024;
 const OPENINGS = [/"role":\s*"user"/, /"(?:role|type)":\s*"(?:assistant|model|reasoning|function_call)"/];
 
 /** The start of the first question and of the first reply. The prompt is left out, because many share one and it may hold a clock. */
-function sample({ buffer, byteOffset, length }: Uint8Array): string[] {
-  const text = Buffer.from(buffer, byteOffset, Math.min(length, SEARCHED_BYTES)).toString("latin1");
+function sample(body: Uint8Array): string[] {
+  const text = toBuffer(body).toString("latin1", 0, SEARCHED_BYTES);
   const starts = OPENINGS.map((opening) => Math.max(0, text.search(opening)));
   return starts.map((start) => text.slice(start, start + SAMPLE_CHARS));
 }

@@ -5,14 +5,15 @@ import type { Memory } from "../../threads/index.js";
 import { useStore } from "../../threads/internal.js";
 import type { Metrics } from "../metrics.js";
 import { decode } from "../proxy/encodings.js";
-import { type Fitted, type Fitter, type Job, LocalFitter, type Passing } from "../proxy/fitter.js";
+import type { Fitted, Fitter, Job, Unchanged } from "../proxy/fitter.js";
 import { createLearnedBudgets } from "../proxy/learned-budgets.js";
+import { LocalFitter } from "../proxy/local-fitter.js";
 import { OpenCall } from "../proxy/open-call.js";
 import { readBytes } from "../proxy/read-body.js";
 import { findConversationKey } from "./conversation-key.js";
-import type { News } from "./news.js";
 import { Placement } from "./placement.js";
 import { Queue } from "./queue.js";
+import type { ServerEvent } from "./server-event.js";
 import { WorkerFitter, type WorkerOptions } from "./worker-fitter.js";
 
 /** Up to this size, even a history that is all new takes only milliseconds. So it never waits for a worker. */
@@ -21,13 +22,15 @@ const SMALL_BYTES = 64 * 1024;
 /** About how many times larger a history is once it has been decompressed. */
 const COMPRESSION_RATIO = 5;
 
-/** One is kept free of long fits. Each has its own caches and connections, so more are for the operator to ask for. */
+/**
+ * At least two, because one is kept free of long fits. At most four, because each has its own caches and connections.
+ */
 const defaultWorkers = (): number => Math.min(Math.max(2, availableParallelism()), 4);
 
 /** No other thread can connect to these. */
 const IN_PROCESS_STORE = /^\s*(memory:|sqlite:(\/\/)?:memory:)\s*$/i;
 
-export interface FittersOptions extends Pick<WorkerOptions, "settings" | "summarizer"> {
+interface FittersOptions extends Pick<WorkerOptions, "settings" | "summarizer"> {
   readonly memory: Memory;
   /** The address at which `memory` was opened. */
   readonly store: string;
@@ -38,13 +41,13 @@ export interface FittersOptions extends Pick<WorkerOptions, "settings" | "summar
   /** The most bytes of their bodies. Default: no limit. */
   readonly maxQueueBytes?: number;
   readonly metrics?: Metrics;
-  /** Is told what happens to threads on the workers, and when one of those dies. */
-  onNews(news: News): void;
+  /** Called for compactions and failures on the workers, and when a worker dies. */
+  onServerEvent(event: ServerEvent): void;
 }
 
 export interface Opened extends Pick<Job, "thread"> {
   readonly call: OpenCall;
-  readonly first: Fitted | Passing;
+  readonly first: Fitted | Unchanged;
 }
 
 /** A small body that cannot be decompressed is small too: the fitter will say what is wrong with it. */
@@ -83,20 +86,20 @@ export class Fitters {
 
   /** Reads a request's body, and fits it. */
   async open(request: IncomingMessage, about: Omit<Job, "body">): Promise<Opened> {
-    const place = this.#queue.enter();
+    const slot = this.#queue.enter();
     try {
       const body = await readBytes(request, this.#options.settings.maxBodyBytes, (bytes) => {
-        if (bytes > SMALL_BYTES) place.grow(bytes);
+        if (bytes > SMALL_BYTES) slot.grow(bytes);
       });
       const job = { ...about, body };
       const encoding = about.headers["content-encoding"];
       if (await isSmall(body, encoding)) return await this.#openAt(this.#local, job);
-      place.join();
+      slot.join();
       const bytes = body.length * (encoding ? COMPRESSION_RATIO : 1);
       const { worker, done } = this.#placement.place(findConversationKey(job), bytes);
       return await this.#openAt(this.#findWorker(worker), job).finally(done);
     } finally {
-      place.leave();
+      slot.leave();
     }
   }
 
@@ -113,12 +116,12 @@ export class Fitters {
   }
 
   #findWorker(at: number): WorkerFitter {
-    const { settings, summarizer, onNews } = this.#options;
+    const { settings, summarizer, onServerEvent } = this.#options;
     const onDeath: WorkerOptions["onDeath"] = ({ message }) => {
       this.#workers.delete(at);
-      onNews({ type: "failure", code: "worker_died", message });
+      onServerEvent({ type: "failure", code: "worker_died", message });
     };
-    const host = { ...this.#learned, tell: onNews };
+    const host = { ...this.#learned, report: onServerEvent };
     const worker =
       this.#workers.get(at) ?? new WorkerFitter({ settings, summarizer, host, store: this.#store, onDeath });
     this.#workers.set(at, worker);

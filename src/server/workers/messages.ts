@@ -6,11 +6,11 @@ import type { HttpSummarizerOptions } from "../../summaries/http-summarizer.js";
 import type { FitSettings } from "../proxy/first-attempt.js";
 import type { Fitter } from "../proxy/fitter.js";
 import type { LearnedBudgets } from "../proxy/learned-budgets.js";
-import type { News } from "./news.js";
+import type { ServerEvent } from "./server-event.js";
 
 /** What the main thread does for its workers. */
 export interface Host extends LearnedBudgets {
-  tell(news: News): void;
+  report(event: ServerEvent): void;
 }
 
 export interface WorkerSetup {
@@ -22,7 +22,7 @@ export interface WorkerSetup {
   readonly store: string | MessagePort;
 }
 
-export interface WorkerSteps extends Fitter {
+interface WorkerSteps extends Fitter {
   start(setup: WorkerSetup): Promise<void>;
   /** Waits for what is being stored, and lets go of the store. */
   close(): Promise<void>;
@@ -45,6 +45,6 @@ export const connect = <Remote extends object>(port: MessagePort, own: object = 
     timeout: -1,
   });
 
-/** The memory of `bytes`, to be moved to another thread and not copied, unless it holds other things too. */
+/** The buffer of `bytes`, to transfer to another thread without copying. Empty if the buffer holds other data too. */
 export const listMovable = ({ buffer, length }: Uint8Array): ArrayBuffer[] =>
   buffer instanceof ArrayBuffer && buffer.byteLength === length ? [buffer] : [];

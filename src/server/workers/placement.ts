@@ -4,7 +4,7 @@ import { LRUCache } from "lru-cache";
 /** One core fits about this much of a history that it has not seen. */
 const BYTES_PER_MS = 3000;
 
-/** What a byte that the worker has seen costs, beside a new one. It is still parsed and compared. */
+/** The cost of a byte that the worker has seen before, relative to a new byte. It is still parsed and compared. */
 const SEEN_SHARE = 1 / 20;
 
 /** Starting a worker and loading its tokenizer takes about as long as fitting this. */
@@ -21,7 +21,7 @@ interface Work {
   readonly since: number;
 }
 
-export interface Placed {
+interface Placed {
   readonly worker: number;
   /** The request has been fitted, or has failed. */
   done(): void;
@@ -34,7 +34,7 @@ export interface Placed {
 export class Placement {
   readonly #pending: readonly Set<Work>[];
   readonly #isRunning: (worker: number) => boolean;
-  readonly #homes = new LRUCache<string, { worker: number; bytes: number }>({ max: MAX_CONVERSATIONS });
+  readonly #lastPlaced = new LRUCache<string, { worker: number; bytes: number }>({ max: MAX_CONVERSATIONS });
 
   constructor(workers: number, isRunning: (worker: number) => boolean) {
     this.#pending = Array.from({ length: workers }, () => new Set());
@@ -42,19 +42,19 @@ export class Placement {
   }
 
   place(conversation: string, bytes: number, now = performance.now()): Placed {
-    const home = this.#homes.get(conversation);
+    const last = this.#lastPlaced.get(conversation);
     const choices = this.#pending.map((pending, worker) => {
       const isRunning = this.#isRunning(worker);
-      const seen = isRunning && home?.worker === worker ? Math.min(home.bytes, bytes) : 0;
+      const seen = isRunning && last?.worker === worker ? Math.min(last.bytes, bytes) : 0;
       const own = bytes - seen * (1 - SEEN_SHARE);
       const isBarred = worker === 0 && own > LONG_BYTES;
-      // A client that gave up and asks again needs the work on its first try done, wherever it goes.
+      // A retry needs the work of its first attempt wherever it runs, so that work does not count as a backlog.
       const others = [...pending].filter((work) => work.conversation !== conversation || work.bytes > seen);
       const cost = isBarred ? Number.MAX_VALUE : own + findBacklog(others, now) + (isRunning ? 0 : START_BYTES);
       return { worker, pending, own, cost };
     });
     const { worker, pending, own } = choices.reduce((best, choice) => (choice.cost < best.cost ? choice : best));
-    this.#homes.set(conversation, { worker, bytes });
+    this.#lastPlaced.set(conversation, { worker, bytes });
     const work = { conversation, bytes: own, since: now };
     pending.add(work);
     return { worker, done: () => void pending.delete(work) };

@@ -1,13 +1,13 @@
 import { HttpError } from "../faults.js";
 
-export interface QueueLimits {
+interface QueueLimits {
   readonly maxRequests: number;
   readonly maxBytes: number;
 }
 
 /** One request's share of the queue. */
-export interface Place {
-  /** So much of its body has come. Bytes count as they arrive, so a stalled upload holds only what it has sent. */
+interface QueueSlot {
+  /** Records how many bytes have arrived so far. A stalled upload therefore holds only what it has sent. */
   grow(bytes: number): void;
   /** Its body is whole, and it now waits for a worker. */
   join(): void;
@@ -31,7 +31,7 @@ export class Queue {
     this.#limits = limits;
   }
 
-  enter(): Place {
+  enter(): QueueSlot {
     let [ownBytes, ownRequests] = [0, 0];
     const checkCount = (): void => {
       if (this.requests >= this.#limits.maxRequests) throw overloaded("--max-queue");
@@ -40,7 +40,7 @@ export class Queue {
       grow: (bytes) => {
         checkCount();
         const others = this.bytes - ownBytes;
-        // A request that is alone is always taken, or one over the limit could be retried for ever.
+        // A lone request is always accepted. Otherwise one that is over the limit would be retried for ever.
         if (others > 0 && others + bytes > this.#limits.maxBytes) throw overloaded("--max-queue-mb");
         [this.bytes, ownBytes] = [others + bytes, bytes];
       },

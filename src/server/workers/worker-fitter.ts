@@ -6,7 +6,7 @@ import { messageOf } from "../../core/errors.js";
 import type { Store } from "../../stores/store.js";
 import { builtFile } from "../built-file.js";
 import { HttpError } from "../faults.js";
-import type { ErrorAnswer, Finished, Fitted, Fitter, Job, Passing } from "../proxy/fitter.js";
+import type { ErrorReply, Finished, Fitted, Fitter, Job, Unchanged } from "../proxy/fitter.js";
 import { connect, type Host, listMovable, type Outcome, type Task, type WorkerSetup } from "./messages.js";
 import { lendStore } from "./shared-store.js";
 
@@ -50,15 +50,15 @@ export class WorkerFitter implements Fitter {
   }
 
   /** The job's body is moved to the worker, and is empty here afterwards. */
-  open(id: number, job: Job): Promise<Fitted | Passing> {
+  open(id: number, job: Job): Promise<Fitted | Unchanged> {
     return this.#run("open", [id, job], listMovable(job.body));
   }
 
-  shrink(id: number, refusal: ErrorAnswer): Promise<Fitted | undefined> {
+  shrink(id: number, refusal: ErrorReply): Promise<Fitted | undefined> {
     return this.#run("shrink", [id, refusal]);
   }
 
-  abandon(id: number, refusal: ErrorAnswer): Promise<void> {
+  abandon(id: number, refusal: ErrorReply): Promise<void> {
     return this.#run("abandon", [id, refusal]);
   }
 
@@ -95,7 +95,7 @@ export class WorkerFitter implements Fitter {
     this.#death = new HttpError(
       503,
       "worker_failed",
-      `A worker stopped (${messageOf(cause)}), and is replaced. Try again. If it ran out of memory, lower --max-body-mb, or raise --max-old-space-size in NODE_OPTIONS.`,
+      `A worker stopped (${messageOf(cause)}), and will be replaced. Try again. If it ran out of memory, lower --max-body-mb, or raise --max-old-space-size in NODE_OPTIONS.`,
     );
     this.#pool.destroy().catch(() => {});
     this.#onDeath(this.#death);

@@ -2,10 +2,11 @@
 import { kTransferable, kValue, Tinypool } from "tinypool";
 import { httpSummarizer } from "../../summaries/http-summarizer.js";
 import { type Memory, openMemory } from "../../threads/index.js";
-import { faultOf } from "../faults.js";
-import { type Fitted, LocalFitter, type Passing } from "../proxy/fitter.js";
+import { toHttpFault } from "../faults.js";
+import type { Fitted, Unchanged } from "../proxy/fitter.js";
+import { LocalFitter } from "../proxy/local-fitter.js";
 import { connect, type Host, listMovable, type Outcome, type Task, type WorkerSetup } from "./messages.js";
-import { passingNews } from "./news.js";
+import { forwardServerEvents } from "./server-event.js";
 import { borrowStore, type LentStore } from "./shared-store.js";
 
 let fitter: LocalFitter | undefined;
@@ -17,7 +18,7 @@ function start({ settings, summarizer, ...ports }: WorkerSetup): void {
   const options = {
     cacheMegabytes: settings.cacheMegabytes,
     summarizer: summarizer && httpSummarizer(summarizer),
-    onEvent: passingNews(host.tell),
+    onEvent: forwardServerEvents(host.report),
   };
   // It is opened on use, and again after a failure, so that requests with no thread work while the store is down.
   const findMemory = (): Promise<Memory> =>
@@ -32,10 +33,10 @@ async function close(): Promise<void> {
   await (await memory?.catch(() => undefined))?.close();
 }
 
-const hasBody = (value: unknown): value is Fitted | Passing => Object(value).body instanceof Uint8Array;
+const hasBody = (value: unknown): value is Fitted | Unchanged => Object(value).body instanceof Uint8Array;
 
 /** The main thread gets a copy that is made here, where the time does not hold up other requests. */
-function withMovedBody(value: Fitted | Passing) {
+function withMovedBody(value: Fitted | Unchanged) {
   const body = new Uint8Array(value.body);
   return Tinypool.move({
     [kTransferable]: listMovable(body),
@@ -51,6 +52,6 @@ export default async function runTask({ step, args }: Task): Promise<Outcome | R
     const value: unknown = await Reflect.apply(run, fitter, args);
     return hasBody(value) ? withMovedBody(value) : { value };
   } catch (error) {
-    return { fault: faultOf(error) };
+    return { fault: toHttpFault(error) };
   }
 }

@@ -34,14 +34,16 @@ async function* readSegments(segments: readonly Segment[]): AsyncGenerator<Uint8
     }
 }
 
-/** The rollout at `path`, which was read as `own`, after the parts of others that it goes on from. */
+/** Returns the rollout at `path` (already read as `own`), with the earlier rollouts that it continues put in front. */
 export async function withEarlierRollouts(own: Transcript, { session }: AgentLog, path: string): Promise<Transcript> {
   const segments: Segment[] = [{ path, bytes: Number.POSITIVE_INFINITY }];
   const warnings: string[] = [];
   for (let base: Session["base"] = session.base; base; ) {
     const found = await findRollout(base.rolloutId, path);
     if (!found || segments.some((segment) => segment.path === found)) {
-      warnings.push(`its start is in the rollout ${base.rolloutId}, which was not found`);
+      warnings.push(
+        `its start is in the rollout ${base.rolloutId}, which was not found, so those messages are missing`,
+      );
       break;
     }
     const segment: Segment = { path: found, bytes: base.bytes };

@@ -1,7 +1,7 @@
 import { open } from "node:fs/promises";
 import { CHUNK_BYTES, fileTooLarge, MAX_FILE_BYTES } from "../text.js";
 
-/** Is told the size of each chunk that is read. */
+/** Called with the size of each chunk that is read. */
 export type OnBytes = (count: number) => void;
 
 export async function* readBytes(path: string, onBytes?: OnBytes): AsyncGenerator<Uint8Array> {

@@ -4,8 +4,8 @@ import type { Transcript } from "../transcript.js";
 export interface FilePart {
   /** Its name inside the file. Absent for the whole file. */
   readonly name?: string;
-  /** Nobody has said that it holds a conversation. */
-  readonly isFound?: boolean;
+  /** It was found by scanning and not named by the user, so it is not an error if it holds no conversation. */
+  readonly isDiscovered?: boolean;
   /** Must be used before the next part is asked for. */
   read(): AsyncIterable<Transcript>;
 }

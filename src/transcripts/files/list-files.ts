@@ -6,8 +6,8 @@ import { AGENT_FOLDERS, type AgentFolders } from "./agent-folders.js";
 export interface ListedFile {
   readonly path: string;
   readonly bytes: number;
-  /** It was found in a folder, so nobody has said that it holds a conversation. */
-  readonly isFound: boolean;
+  /** It was found in a folder and not named by the user, so it is not an error if it holds no conversation. */
+  readonly isDiscovered: boolean;
   /** Why it, or the folder at its path, could not be listed. */
   readonly error?: unknown;
 }
@@ -38,25 +38,25 @@ async function* walk(folder: string): AsyncGenerator<Omit<ListedFile, "bytes">> 
     const names = entries.filter((entry) => entry.isFile() || entry.isSymbolicLink()).map(({ name }) => name);
     const isSubagent = (name: string) => Number(name.startsWith("agent-"));
     for (const name of chooseLogNames(names).sort((a, b) => isSubagent(a) - isSubagent(b)))
-      yield { path: join(folder, name), isFound: true };
+      yield { path: join(folder, name), isDiscovered: true };
     const folders = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
     // opencode's messages and their parts are read with their sessions.
     const isStorage = ["session", "message", "part"].every((name) => folders.includes(name));
     for (const name of isStorage ? ["session"] : folders.sort())
       if (!SIDE_FOLDERS.includes(name)) yield* walk(join(folder, name));
   } catch (error) {
-    yield { path: folder, isFound: true, error };
+    yield { path: folder, isDiscovered: true, error };
   }
 }
 
-const statOf = (path: string) => stat(path).catch(() => undefined);
+const tryStat = (path: string) => stat(path).catch(() => undefined);
 
 async function* listAgentFiles({ title, variable, list, pattern }: AgentFolders) {
   const places = list(process.env);
   let count = 0;
   for (const place of places) {
-    const stats = await statOf(place);
-    for await (const file of stats?.isDirectory() ? walk(place) : stats ? [{ path: place, isFound: false }] : [])
+    const stats = await tryStat(place);
+    for await (const file of stats?.isDirectory() ? walk(place) : stats ? [{ path: place, isDiscovered: false }] : [])
       if ("error" in file || (pattern?.test(file.path.slice(place.length).replaceAll(sep, "/")) ?? true)) {
         count++;
         yield file;
@@ -82,26 +82,26 @@ async function* listFolder(folder: string) {
     );
 }
 
-/** Whether `name` stands for several files. A file wins over an agent's name, which wins over a folder. */
+/** Whether `name` is a folder or an agent's name. A file wins over an agent's name, which wins over a folder. */
 export async function isCollection(name: string): Promise<boolean> {
-  const stats = name === "-" ? undefined : await statOf(name);
+  const stats = name === "-" ? undefined : await tryStat(name);
   return stats ? stats.isDirectory() : AGENT_FOLDERS.has(name);
 }
 
-/** The files that `names` stand for, each once. A name is a file, a folder, an agent, or `-` for stdin. */
+/** Lists each file once. A name is a file, a folder, an agent, or `-` for stdin. */
 export async function listFiles(names: readonly string[]): Promise<ListedFile[]> {
   const files = new Map<string, ListedFile>();
   async function add(file: Omit<ListedFile, "bytes">): Promise<void> {
     const real = await realpath(file.path).catch(() => file.path);
-    if (!files.has(real)) files.set(real, { ...file, bytes: (await statOf(real))?.size ?? 0 });
+    if (!files.has(real)) files.set(real, { ...file, bytes: (await tryStat(real))?.size ?? 0 });
   }
   for (const name of names) {
     const agent = AGENT_FOLDERS.get(name);
     try {
-      if (!(await isCollection(name))) await add({ path: name, isFound: false });
+      if (!(await isCollection(name))) await add({ path: name, isDiscovered: false });
       else for await (const file of agent ? listAgentFiles(agent) : listFolder(name)) await add(file);
     } catch (error) {
-      await add({ path: name, isFound: false, error });
+      await add({ path: name, isDiscovered: false, error });
     }
   }
   return [...files.values()];

@@ -1,4 +1,5 @@
-// opencode has kept each message and part as a file, and then as a row. Both are put together as its export would be.
+// Older versions of opencode keep each message and part in a file, and newer ones in a database row. Both are assembled
+// into the shape of `opencode export`.
 import { readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { messageOf, ThreadfoldError } from "../../core/errors.js";
@@ -66,7 +67,7 @@ function inDatabase<T>(work: () => T): T {
     if (cause instanceof ThreadfoldError) throw cause;
     throw new ThreadfoldError(
       "invalid_input",
-      `It is a database, but cannot be read as opencode's (${messageOf(cause)}). Give what opencode export prints.`,
+      `It is a database, but cannot be read as opencode's (${messageOf(cause)}). For opencode, give the output of opencode export instead. For a threadfold store, use --store sqlite:PATH.`,
       { cause },
     );
   }
@@ -81,7 +82,7 @@ export async function* readOpencodeDatabase(path: string, bytes: number, onBytes
     for (const session of sessions) {
       yield {
         name: scalarText(session.id),
-        isFound: true,
+        isDiscovered: true,
         async *read() {
           yield inDatabase(() => readSessionRows(database, session));
         },

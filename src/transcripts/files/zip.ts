@@ -59,12 +59,14 @@ export async function* readZip(path: string, onBytes?: OnBytes, isInner = false)
   try {
     const entries = await chooseEntries(zip).catch(refuseZip);
     if (entries.length === 0 && !isInner)
-      throw new NoConversation("This zip has no conversations.json, and no other .json or .jsonl file.");
+      throw new NoConversation(
+        "This zip has no conversations.json, and no other .json or .jsonl file. Check that it is the right export.",
+      );
     const share = zip.fileSize / (sum(entries, ({ uncompressedSize }) => uncompressedSize) || 1);
     for (const entry of entries) {
       const name = entry.fileName;
       const bytes = () => readEntry(zip, entry, (count) => onBytes?.(count * share));
-      if (!/\.zip$/i.test(name)) yield { name, isFound: true, read: () => readTranscripts(bytes(), name) };
+      if (!/\.zip$/i.test(name)) yield { name, isDiscovered: true, read: () => readTranscripts(bytes(), name) };
       else if (!isInner) yield* readInnerZip(bytes(), name);
     }
   } finally {

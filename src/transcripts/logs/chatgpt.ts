@@ -13,7 +13,7 @@ import {
 import { LogTree, type TreeNode } from "./log-tree.js";
 import { callPart, type NeutralMessage, writeConversation } from "./neutral-log.js";
 
-interface Said {
+interface NodeMessage {
   readonly role: string;
   readonly text: string;
   /** The tool that it is sent to, or comes from. */
@@ -23,7 +23,7 @@ interface Said {
 
 interface Node extends TreeNode {
   readonly at: number | undefined;
-  readonly message?: Said;
+  readonly message?: NodeMessage;
 }
 
 /** The fields in which one content type or another has its words. */
@@ -38,9 +38,6 @@ const TEXT_FIELDS = [
   "model_set_context",
 ];
 
-const readSeconds = (seconds: unknown): number | undefined =>
-  typeof seconds === "number" ? (seconds > 0 ? readTime(Math.round(seconds * 1000)) : undefined) : readTime(seconds);
-
 /** The export has media as separate files, if at all, so a message only shows that there was some. */
 function readPart(part: unknown, leaveOut: LeaveOut): string {
   const { content_type: type, text } = objectOf(part);
@@ -50,7 +47,7 @@ function readPart(part: unknown, leaveOut: LeaveOut): string {
   return type === "image_asset_pointer" ? "[image]" : "";
 }
 
-function readSaid(message: JsonObject, leaveOut: LeaveOut): Said | undefined {
+function readNodeMessage(message: JsonObject, leaveOut: LeaveOut): NodeMessage | undefined {
   const [author, content, metadata] = [objectOf(message.author), objectOf(message.content), objectOf(message.metadata)];
   if (content.content_type === "thoughts") leaveOut(THINKING);
   if (content.content_type === "thoughts" || content.content_type === "reasoning_recap") return undefined;
@@ -102,8 +99,8 @@ function toSteps(branch: readonly Node[], defaultModel: string | undefined): Neu
 function readNodes(mapping: JsonObject, leaveOut: LeaveOut): Node[] {
   const nodes = Object.entries(mapping).map(([id, node]) => {
     const { parent, message } = objectOf(node);
-    const at = readSeconds(objectOf(message).create_time);
-    return { id, parentId: stringOf(parent) ?? null, at, message: readSaid(objectOf(message), leaveOut) };
+    const at = readTime(objectOf(message).create_time);
+    return { id, parentId: stringOf(parent) ?? null, at, message: readNodeMessage(objectOf(message), leaveOut) };
   });
   // A node with no time goes just before the first one that follows from it.
   const tree = new LogTree(nodes);
@@ -133,7 +130,7 @@ function read(record: JsonObject, leaveOut: LeaveOut): Conversation {
     session: {
       id: readName(record.conversation_id) ?? readName(record.id),
       title: readName(record.title),
-      updatedAt: readSeconds(record.update_time),
+      updatedAt: readTime(record.update_time),
     },
     ...writeConversation(toSteps(live, model), listAbandoned, leaveOut),
   };

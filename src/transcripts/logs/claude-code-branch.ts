@@ -1,4 +1,4 @@
-// Which of the lines of a Claude Code log make up one branch, and the messages that they were in its requests.
+// Finds the lines of a Claude Code log that make up one branch, and rebuilds the messages that its requests had.
 import { objectOf } from "../../core/json.js";
 import { blocksOf } from "../../formats/anthropic/write.js";
 import { type History, type LoggedCompaction, type Step, toHistory } from "./history.js";
@@ -9,7 +9,7 @@ export interface Line extends TreeNode {
   readonly message?: { role: "user" | "assistant"; id?: string; model?: string; content: unknown };
   /** It was added in the course of a turn, so nobody can rewind to it. */
   readonly isInjected: boolean;
-  /** The text of a message that stands for what came before. */
+  /** The text of a compaction summary. */
   readonly summary?: string;
   readonly boundary?: LoggedCompaction;
 }
@@ -21,8 +21,8 @@ const isPrompt = (line: Line): boolean =>
   line.message?.role === "user" && !line.isInjected && resultIds(line).length === 0;
 
 /**
- * The lines of `chain` after which it goes through bookkeeping to a prompt. Such a record can name a stale parent, and
- * so pass over a reply that nothing replaced.
+ * The lines of `chain` that are followed by bookkeeping records and then a user message. A bookkeeping record can name
+ * an outdated parent, which makes the chain skip a reply that was never abandoned.
  */
 function findDetours(chain: readonly Line[]): Set<Line> {
   const detours = new Set<Line>();

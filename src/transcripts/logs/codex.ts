@@ -1,4 +1,4 @@
-// Codex has written one JSON document, then bare items under a header, and then items in envelopes.
+// Reads Codex's three log formats: one JSON document (oldest), bare items after a header, and items in envelopes.
 import {
   isList,
   isObject,

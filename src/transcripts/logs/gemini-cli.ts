@@ -1,4 +1,5 @@
-// Gemini CLI has saved a session as one JSON document, and then as JSON Lines of changes. `/chat save` writes a checkpoint.
+// Gemini CLI saves a session as JSON Lines of changes, or in older versions as one JSON document. `/chat save` writes a
+// checkpoint.
 import { hash } from "node:crypto";
 import { basename, dirname } from "node:path";
 import { isList, isObject, type JsonObject, listOf, objectOf, stringOf, withoutUndefined } from "../../core/json.js";

@@ -2,7 +2,7 @@ import type { JsonObject } from "../../core/json.js";
 import type { Format } from "../../formats/codec.js";
 import type { ImportedCompaction } from "../../log/index.js";
 
-export interface LoggedMessage {
+interface LoggedMessage {
   readonly message: JsonObject;
   readonly at?: number;
   /** Present where it may differ from the conversation's. */

@@ -10,16 +10,20 @@ export const COMPACTION = "earlier compaction";
 export const OF_SUBAGENT = "message of a subagent";
 export const THINKING = "thinking block that cannot be sent again";
 
-/** No request has these, but `import` stores them. */
-export const STORED_APART: readonly string[] = [ABANDONED, COMPACTION, OF_SUBAGENT];
+/** These are left out of the request, but `import` stores them. */
+export const STORED_SEPARATELY: readonly string[] = [ABANDONED, COMPACTION, OF_SUBAGENT];
 
-/** Milliseconds since 1970, or `undefined` for anything that is not a time. */
+/** As seconds this is the year 5138, and as milliseconds 1973. So a log's time is never ambiguous. */
+const MAX_SECONDS = 1e11;
+
+/** Reads a date, or seconds or milliseconds since 1970. Returns milliseconds, or `undefined` for anything else. */
 export function readTime(value: unknown): number | undefined {
-  const time = typeof value === "number" || typeof value === "string" ? new Date(value).getTime() : Number.NaN;
-  return Number.isNaN(time) ? undefined : time;
+  if (typeof value !== "number" && typeof value !== "string") return undefined;
+  const time = new Date(typeof value === "number" && value < MAX_SECONDS ? Math.round(value * 1000) : value).getTime();
+  return time > 0 ? time : undefined;
 }
 
-/** An id, a name or a path. An empty one is none. */
+/** Reads an id, a name or a path. A blank one counts as missing. */
 export const readName = (value: unknown): string | undefined =>
   typeof value === "string" && value.trim() !== "" ? value : undefined;
 

@@ -39,7 +39,10 @@ function write(step: NeutralStep, format: Format, leaveOut?: LeaveOut): Step[] {
   return written.map((message) => ({ message, at: step.at, format }));
 }
 
-/** Each message is in the format of the model of its time, so a change of model leaves the earlier ones as they are stored. */
+/**
+ * Writes each message in the format of the model in use at that point, so that a later change of model leaves stored
+ * messages unchanged.
+ */
 function writeHistory(steps: readonly NeutralStep[]): History {
   let [model] = listModels(steps);
   return toHistory(

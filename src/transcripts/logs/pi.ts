@@ -20,7 +20,7 @@ interface Node extends TreeNode {
   readonly compaction?: LoggedCompaction;
 }
 
-function contentOf(block: unknown, leaveOut: LeaveOut): Content[] {
+function readContent(block: unknown, leaveOut: LeaveOut): Content[] {
   const { type, text, data, mimeType } = objectOf(block);
   if (typeof block === "string" || type === "text") return [textPart(stringOf(block) ?? stringOf(text) ?? "")];
   if (type === "image") return [{ type: "media", kind: "image", data: stringOf(data), mediaType: stringOf(mimeType) }];
@@ -32,14 +32,14 @@ function replyParts({ api, content }: JsonObject, leaveOut: LeaveOut): Part[] {
   return listOf(content).flatMap((block): Part[] => {
     const { type, id, name, arguments: input, thinking, thinkingSignature: signature, redacted } = objectOf(block);
     if (type === "toolCall") return [callPart(id, name, input)];
-    if (type !== "thinking" || !signature || api !== "anthropic-messages") return contentOf(block, leaveOut);
+    if (type !== "thinking" || !signature || api !== "anthropic-messages") return readContent(block, leaveOut);
     const raw = redacted ? { type: "redacted_thinking", data: signature } : { type, thinking, signature };
     return [{ type: "reasoning", text: "", raw }];
   });
 }
 
 function toMessage(entry: JsonObject, leaveOut: LeaveOut): NeutralMessage {
-  const content = () => listOf(entry.content ?? entry.summary).flatMap((block) => contentOf(block, leaveOut));
+  const content = () => listOf(entry.content ?? entry.summary).flatMap((block) => readContent(block, leaveOut));
   switch (scalarText(entry.role).toLowerCase()) {
     case "assistant":
       return { role: "assistant", parts: replyParts(entry, leaveOut), model: readName(entry.model) };
@@ -62,7 +62,8 @@ function toMessage(entry: JsonObject, leaveOut: LeaveOut): NeutralMessage {
 function toNode(record: JsonObject, leaveOut: LeaveOut): Node {
   const at = readTime(record.timestamp);
   const links = { id: stringOf(record.id), parentId: record.parentId === null ? null : stringOf(record.parentId) };
-  switch (record.type) {
+  // An entry that has a message is read whatever its type says, so that no message is lost silently.
+  switch (isObject(record.message) ? "message" : record.type) {
     case "compaction":
       return {
         ...links,
