@@ -2,13 +2,13 @@ import type { Command } from "commander";
 import { ignoreDamage } from "../core/errors.js";
 import { plural, quoted } from "../core/text.js";
 import type { Memory } from "../threads/index.js";
-import { findThread, noSuchThread } from "../threads/internal.js";
+import { findThread } from "../threads/internal.js";
 import { describeDailyLog } from "./describe-daily-log.js";
 import { flags } from "./flags.js";
 import { type CommandHelp, withHelp } from "./help.js";
 import { listSessionCopies } from "./session-copies.js";
-import { printJson, printStatus } from "./terminal.js";
-import { type StoreFlags, withMemory } from "./with-memory.js";
+import { printJson, printStatus, warn } from "./terminal.js";
+import { noSuchThread, type StoreFlags, withMemory } from "./with-memory.js";
 
 interface Flags extends StoreFlags {
   readonly project?: string;
@@ -48,6 +48,8 @@ export function addDeleteCommand(program: Command): void {
         const own = await memory.delete(found ? { thread: found.id, project } : target);
         const deleted = { ...own, threads: own.threads + more };
         if (thread !== undefined && deleted.threads === 0 && !deleted.dailyLog) throw noSuchThread(thread);
+        if (project !== undefined && thread === undefined && deleted.threads === 0)
+          warn(`The project ${quoted(project)} had no threads. To check its name, run threadfold threads.`);
         if (json) printJson(deleted);
         else
           printStatus(

@@ -30,10 +30,13 @@ interface Flags extends SummarizerFlags, Pick<ThreadOptions, "budget" | "window"
 
 const MAX_WARNINGS = 20;
 
+/** A budget up to this is a number of thousands with its `k` left off. An agent's warnings would come only at its exit. */
+const LIKELY_THOUSANDS = 256;
+
 function describeStart({ budget, summarizerModel }: Flags, title: string, upstream: URL | undefined): string {
   const size = budget
     ? `${formatCount(budget)} tokens`
-    : `${formatCount(USUAL_BUDGET)} tokens, adjusted for a large prompt or a small window (--budget sets another)`;
+    : `${formatCount(USUAL_BUDGET)} tokens, which may be adjusted for a large prompt or a small window (--budget sets another)`;
   return [
     `threadfold: Running ${title} with a budget of ${size}.`,
     ...(upstream ? [`Its calls go on to ${showBaseUrl(upstream)}.`] : []),
@@ -44,6 +47,10 @@ function describeStart({ budget, summarizerModel }: Flags, title: string, upstre
 async function run(command: string, args: readonly string[], given: Flags, program: Command): Promise<void> {
   const { budget, window, policy, ttlSeconds, maxBodyMb, prices } = given;
   checkOptions({ budget, window, policy }, FIT_OPTIONS);
+  if (budget !== undefined && budget <= LIKELY_THOUSANDS)
+    program.error(
+      `--budget ${budget} is only ${budget} tokens, which is too few for an agent. Did you mean ${budget}k?`,
+    );
   const summarizer = hasSummarizerFlags(given) ? makeSummarizer(given) : undefined;
   const [{ runAgent }, { checkCommand, exitLike }, { Fitters }] = await Promise.all([
     import("../run/run-agent.js"),

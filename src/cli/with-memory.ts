@@ -4,7 +4,7 @@ import envPaths from "env-paths";
 import { ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
 import { type Memory, type MemoryOptions, openMemory, type Thread } from "../threads/index.js";
-import { findThread, noSuchThread, type Search } from "../threads/internal.js";
+import { findThread, type Search } from "../threads/internal.js";
 import { warn } from "./terminal.js";
 
 export interface StoreFlags {
@@ -53,6 +53,12 @@ export function isFile(name: string): boolean {
     return false;
   }
 }
+
+export const noSuchThread = (id: string): ThreadfoldError =>
+  new ThreadfoldError(
+    "not_found",
+    `There is no thread ${quoted(id)} in this store. To list its threads, run threadfold threads. To use another store, pass --store or set THREADFOLD_STORE.`,
+  );
 
 const fileIsNoThread = (path: string): ThreadfoldError =>
   new ThreadfoldError(

@@ -15,7 +15,7 @@ export interface Omission {
 }
 
 function omission({ format }: Codec, handle: string, what: string, part?: Part): Omission {
-  return { handle, reason: `${what} cannot cross to ${format}`, part };
+  return { handle, reason: `${what} cannot be converted to ${format}`, part };
 }
 
 /**

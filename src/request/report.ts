@@ -76,7 +76,9 @@ function listCuts({ folded, digest, slots }: PlanState, meter: Meter): Change[] 
       handle: rangeHandle(from, to),
       tokensBefore: tokens,
       tokensAfter: at === 0 && digest ? meter.message(digest) : 0,
-      reason: digest ? "older exchanges gave way to the digest" : "older exchanges gave way, with no room for a digest",
+      reason: digest
+        ? "older exchanges were folded into the digest"
+        : "older exchanges were folded, with no room for a digest",
     }),
   );
   const tokensByCut = new Map<Cut, number>();
@@ -98,7 +100,7 @@ function listRecalled({ seq, message, lines }: RecallBlock, meter: Meter): Chang
     const before = Math.round(chars * tokensPerChar);
     chars += text.length;
     const tokensAfter = Math.round(chars * tokensPerChar) - before;
-    const reason = `it may bear on #${seq}`;
+    const reason = `it may be relevant to #${seq}`;
     return { kind: "recall", handle, ...(thread !== undefined && { thread }), tokensBefore: 0, tokensAfter, reason };
   });
 }

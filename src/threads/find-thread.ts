@@ -9,12 +9,6 @@ const MAX_LISTED = 10;
 const MIN_UUID_CHARS = 4;
 const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g;
 
-export const noSuchThread = (id: string): ThreadfoldError =>
-  new ThreadfoldError(
-    "not_found",
-    `There is no thread ${quoted(id)} in this store. To list them, run threadfold threads.`,
-  );
-
 async function* listPages(memory: Memory, project: string | undefined): AsyncGenerator<ThreadPage> {
   let cursor: string | undefined;
   do {

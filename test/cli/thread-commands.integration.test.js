@@ -54,6 +54,7 @@ describe("the commands on threads", () => {
     expect(JSON.stringify(JSON.parse(exported.stdout))).toBe(text);
 
     expect(await threadfold(["delete", id])).toMatchObject({ code: 0, stderr: "Deleted 1 thread.\n" });
+    expect((await threadfold(["delete", "--project", "typo"])).stderr).toContain('The project "typo" had no threads');
     expect(await threadfold(["show", id])).toMatchObject({
       code: 1,
       stderr: expect.stringContaining("There is no thread"),

@@ -287,12 +287,12 @@ describe("conversion", () => {
     });
   });
 
-  it("reads bytes and base64 alike, and lists what cannot cross", async () => {
+  it("reads bytes and base64 alike, and lists what cannot be converted", async () => {
     const inS3 = { image: { format: "png", source: { s3Location: { uri: "s3://a/b.png" } } } };
     const body = ask(NOVA, [user(image(), image(IMAGE), inS3, POINT)], { inferenceConfig: { temperature: 0 } });
     const { request, reasons } = await fitted(body, { to: "anthropic", model: "claude-opus-4-8" });
     expect(request.messages[0].content.map(({ source }) => source?.data)).toEqual([IMAGE, IMAGE, undefined]);
-    expect(reasons).toMatch(/this setting cannot cross.*this image cannot cross/s);
+    expect(reasons).toMatch(/this setting cannot be converted.*this image cannot be converted/s);
   });
 
   it("keeps a model only if it is one of Bedrock's", async () => {

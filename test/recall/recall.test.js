@@ -34,7 +34,7 @@ describe.each(Object.entries(WAYS).slice(IS_UNIT_RUN ? 1 : 0))("automatic recall
     expect(request.messages.at(-2).content).toMatch(
       /\n#10 assistant[^:]*: … The ferry leaves from pier 14\. .*Tickets.* …\n/,
     );
-    expect(recalledIn(report)[0]).toMatchObject({ handle: "#10", reason: "it may bear on #131" });
+    expect(recalledIn(report)[0]).toMatchObject({ handle: "#10", reason: "it may be relevant to #131" });
     const saved = report.changes.reduce((total, one) => total + one.tokensBefore - one.tokensAfter, 0);
     expect(report.tokensBefore - saved).toBe(report.tokensAfter);
   });

@@ -32,6 +32,14 @@ const longChat = (turns, words) =>
   chat(Array.from({ length: turns }, (_, at) => ({ [at % 2 ? "say" : "user"]: prose(words, at) })));
 
 describe("a program that is not known", () => {
+  it("is not started with a budget that lacks its k", async () => {
+    const place = workplace();
+    place.install("agent", 'console.error("Started.");');
+    const { code, stderr } = await place.run(["--budget", "80", "--", "agent"]);
+    expect([code, stderr]).toEqual([2, expect.stringContaining("Did you mean 80k?")]);
+    expect(stderr).not.toContain("Started.");
+  });
+
   it("reaches each provider through the base URL that was set, and is stored in the folder's project", async () => {
     const [place, { origin, seen }] = [workplace(), await recordingUpstream()];
     place.install(

@@ -30,7 +30,7 @@ export function separateResults(
       return message;
     turnHasResults = false;
     const parts = [textPart("Noted.")];
-    const fault = "this model refuses what stands beside a result";
+    const fault = "this model rejects other content in a message with a tool result";
     repairs.push({ ...repairAt(message, undefined, fault, "put a short reply between them"), added: parts });
     const reply: Message = { seq: message.seq, role: "assistant", from: "threadfold", parts };
     if (results.length === 0) return [reply, message];

@@ -25,7 +25,7 @@ function filler(kind: keyof typeof FILLERS, at: Message, fault: string, repairs:
 function asUserMessage(message: Message, repairs: Repair[]): Message {
   const label = textPart(SYSTEM_LABEL);
   const parts = [label, ...message.parts.filter(isText)];
-  const repair = repairAt(message, undefined, "a system message cannot stand here", "sent it as a user message");
+  const repair = repairAt(message, undefined, "a system message is not allowed here", "sent it as a user message");
   repairs.push({ ...repair, removed: message.parts, added: parts });
   return edit(message, { role: "user", from: "system", parts });
 }
@@ -92,7 +92,7 @@ function placeSystemMessages(messages: readonly Message[], rules: Rules, repairs
     const endsUserTurn = messages[at - 1]?.role === "user" && (messages[at + 1]?.role ?? "assistant") === "assistant";
     const mayStay = at < start || message.role !== "system" || (rules.laterSystem === "after-user" && endsUserTurn);
     if (mayStay || message.parts.some(isText)) return mayStay ? message : asUserMessage(message, repairs);
-    repairs.push(dropped(message, undefined, "a system message with no text cannot stand here"));
+    repairs.push(dropped(message, undefined, "a system message with no text is not allowed here"));
     return [];
   });
 }
