@@ -1,10 +1,10 @@
 // Usage: node bench/fuzz.js [--seed 1] [--runs 2000] [--only TARGET,…] [--from RUN] [FOLDER…]
-// A folder may hold agents' logs, and JSON Lines of recorded calls: { request, format, response, error }.
+// A folder may hold agents' logs, and JSON Lines of recorded calls: { request, format, response, error } or { format, sse }.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { isMainThread, parentPort, Worker, workerData } from "node:worker_threads";
-import { fuzzTargets } from "../test/support/fuzz-targets.js";
+import { fuzzTargets, MODULES } from "../test/support/fuzz/targets.js";
 import { FORMATS, historyOf } from "../test/support/speak.js";
 import { buildModules, importModules } from "./modules.js";
 
@@ -25,7 +25,7 @@ function recordOn(line) {
 }
 
 function seedsIn(folders) {
-  const seeds = { BODIES: [], ERRORS: [], LOGS: [] };
+  const seeds = { BODIES: [], ERRORS: [], LOGS: [], STREAMS: [] };
   const files = folders.flatMap((folder) => readdirSync(folder).map((name) => join(folder, name)));
   for (const file of files.filter((name) => name.endsWith(".jsonl"))) {
     const lines = readFileSync(file, "utf8").split("\n");
@@ -36,6 +36,8 @@ function seedsIn(folders) {
       if (historyOf(request)) seeds.BODIES.push({ format, body: request });
       if (error?.error) seeds.ERRORS.push(error);
     }
+    for (const { format, sse } of records.filter(({ sse }) => sse))
+      seeds.STREAMS.push({ format, events: sse.match(/(?<=^data:).*/gm).flatMap(recordOn) });
     if (records.some(({ type }) => type))
       for (let at = 0; at < records.length; at += LOG_PIECE) seeds.LOGS.push(records.slice(at, at + LOG_PIECE));
   }
@@ -43,17 +45,15 @@ function seedsIn(folders) {
 }
 
 async function fuzz({ seed, runs, only, from, folders }) {
-  const library = await importModules(
-    ...["index", "insight/index", "snapshots/index", "stores/memory-store"],
-    ...["transcripts/read-transcript", "transcripts/import-transcript"],
-  );
+  const library = await importModules(...MODULES);
   const targets = fuzzTargets(library, seedsIn(folders));
   for (const name of only?.split(",") ?? Object.keys(targets)) {
     const faults = new Map();
-    let accepted = 0;
+    let [accepted, slowest] = [0, { ms: 0 }];
     for (let run = Number(from); run < Number(from) + Number(runs); run++) {
       const again = `--seed ${seed} --only ${name} --from ${run} --runs 1`;
       parentPort.postMessage({ again });
+      const start = process.cpuUsage();
       try {
         if (await targets[name](`${seed} ${run}`)) accepted++;
       } catch (error) {
@@ -62,10 +62,13 @@ async function fuzz({ seed, runs, only, from, folders }) {
         const fault = faults.get(place) ?? { count: 0, text: `${String(error).slice(0, 300)}\n${place}\n    ${again}` };
         faults.set(place, { ...fault, count: fault.count + 1 });
       }
+      const ms = Math.round(process.cpuUsage(start).user / 1000);
+      if (ms > slowest.ms) slowest = { ms, run };
     }
     const share = Math.round((100 * accepted) / runs);
     const lines = [...faults.values()].map(({ count, text }) => `\n  ${count} × ${text}`);
-    const line = `${faults.size > 0 ? "MISS" : "ok  "} ${name}: ${runs} inputs, ${share}% accepted${lines.join("")}`;
+    const figures = `${runs} inputs, ${share}% accepted, slowest ${slowest.ms} ms of CPU (run ${slowest.run})`;
+    const line = `${faults.size > 0 ? "MISS" : "ok  "} ${name}: ${figures}${lines.join("")}`;
     parentPort.postMessage({ line, hasFailed: faults.size > 0 });
   }
 }

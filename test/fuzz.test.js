@@ -1,17 +1,15 @@
 import { describe, expect, it } from "vitest";
 import * as main from "../src/index.ts";
-import { inspect } from "../src/insight/index.ts";
-import * as snapshots from "../src/snapshots/index.ts";
-import { openMemoryStore } from "../src/stores/memory-store.ts";
-import { importTranscript } from "../src/transcripts/import-transcript.ts";
 import { readTranscript } from "../src/transcripts/read-transcript.ts";
+import { ROUTES } from "./support/fuzz/proxy-seeds.js";
+import { fuzzTargets, MODULES } from "./support/fuzz/targets.js";
 import { ERRORS, EXTRAS, LOGS, USAGES, WHOLE_REPLIES } from "./support/fuzz-seeds.js";
-import { fuzzTargets } from "./support/fuzz-targets.js";
 import { asText, asValue, IMPOSTOR, withEachPlace } from "./support/mutate.js";
 import { IS_UNIT_RUN, scaled } from "./support/test-size.js";
 import { newThread, user } from "./support/threads.js";
 
-const library = { ...main, ...snapshots, inspect, openMemoryStore, importTranscript, readTranscript };
+const modules = await Promise.all(MODULES.map((path) => import(/* @vite-ignore */ `../src/${path}.ts`)));
+const library = Object.assign({}, ...modules);
 const RUNS = scaled(40);
 
 describe("damaged input gives a result or a ThreadfoldError", () => {
@@ -71,6 +69,20 @@ describe.each([
     await thread.append(user("Hi"));
     const calls = [{ handle: "#1", offset: 0 }, { query: "Hi" }];
     expect(await crashes(calls, (call) => main.recallTool(thread).run(asValue(call)))).toEqual([]);
+  });
+
+  it("in a body that the proxy translates", async () => {
+    const learned = library.createLearnedBudgets();
+    const fitter = new library.LocalFitter({ budget: 600, maxBodyBytes: 1e7, learned });
+    const caller = { upstream: "", credentials: [], headers: {}, hangUp: new Int32Array(1) };
+    const { body: ollama } = ROUTES.at(-1);
+    const codeAssist = {
+      project: "a",
+      request: { contents: [{ role: "model", parts: [{ text: "Hi" }] }, { parts: [] }] },
+    };
+    const sendTo = (path) => (body) => fitter.open(1, { ...caller, path, body: Buffer.from(asText(body)) });
+    expect(await crashes([ollama], sendTo("/api/chat"))).toEqual([]);
+    expect(await crashes([codeAssist], sendTo("/v1internal:generateContent"))).toEqual([]);
   });
 
   it("in a log", async () => {

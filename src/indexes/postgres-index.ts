@@ -4,11 +4,11 @@ import type { Head } from "../log/records.js";
 import type { Term } from "../search/index-terms.js";
 import { POSTINGS_PER_SEQ, type Posting, type PostingsQuery } from "../search/postings.js";
 import type { NativeStore, POSTGRES } from "../stores/native.js";
-import { isSilence } from "../stores/silence.js";
 import { DEADLINE_MS } from "../stores/store.js";
 import { storeKey } from "../stores/store-key.js";
+import { isStoreTimeout } from "../stores/timeouts.js";
 import { CREATE_TABLES, DROP_REMAINS, HAS_TABLES } from "./postgres-tables.js";
-import { type Batch, emptyIndex, type Index, invert, makeStamp, type StoredIndex } from "./stored-index.js";
+import { type Batch, emptyIndex, type IndexBackend, invert, makeStamp, type StoredIndex } from "./stored-index.js";
 import { BLOCK_BYTES, isKey, makeHasher, makeKey } from "./term-keys.js";
 
 const STATE = `SELECT stamp, key, through,
@@ -21,8 +21,9 @@ const FIND = `SELECT threadfold.search_find($3, $4, $5) AS lists
 const REMOVE = "DELETE FROM threadfold.search_threads WHERE thread = $1 AND key || '/' || through = $2";
 
 /**
- * The lock puts it before an erasure, which will then see the row, or after it, when the head no longer matches. It adds
- * no terms, so that the thread's writers are not kept waiting. The head is not parsed, because `json` refuses some escapes.
+ * The row lock orders this against an erasure: either the erasure sees the new row, or the head no longer matches. It
+ * adds no terms, so that the thread's writers do not wait. The head is searched as text, because the `json` type
+ * rejects some escapes.
  */
 const CREATE = `INSERT INTO threadfold.search_threads (thread, stamp, key, through, row_count)
   SELECT id, $2, $3, 0, 0 FROM threadfold.threads
@@ -80,7 +81,7 @@ function toColumns(key: string, { messages }: Batch): string[][] {
 }
 
 /** An index in a table with a GIN index on its terms. */
-export class PostgresIndex implements Index {
+export class PostgresIndex implements IndexBackend {
   readonly #query: NonNullable<NativeStore[typeof POSTGRES]>;
   #hasTables = false;
 
@@ -145,7 +146,7 @@ export class PostgresIndex implements Index {
     try {
       return (await this.#query(sql, values, ms))[0];
     } catch (error) {
-      if (isSilence(error) || (await this.#checkTables())) throw error;
+      if (isStoreTimeout(error) || (await this.#checkTables())) throw error;
       return undefined;
     }
   }

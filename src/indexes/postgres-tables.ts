@@ -1,6 +1,6 @@
 // The tables of the search index. They are made when a thread first needs them, and may be dropped at any time.
 
-/** Any number that is ours alone. Two processes that both find the tables missing take turns on it. */
+/** An arbitrary advisory lock id. It makes two processes create the tables one at a time. */
 const SETUP_LOCK = 0x54666c65;
 
 /** It reads the catalog, because `to_regclass` may answer from a cache that is older than the lock. */

@@ -9,15 +9,18 @@ import type { Posting } from "../search/postings.js";
 import type { NativeStore } from "../stores/native.js";
 import { findDatabaseIndex } from "./database-index.js";
 import { SEGMENT_INDEX } from "./segment-index.js";
-import { type Index, MAX_DATABASE_SEQ } from "./stored-index.js";
+import { type IndexBackend, MAX_DATABASE_SEQ } from "./stored-index.js";
 import { type IndexQuery, passesFlushPoint, ThreadIndex } from "./thread-index.js";
 
 export type { IndexQuery };
 
-/** A write of this size is looked at straight away, so that a short tail is never a slow one. */
+/** A write this large is indexed at once, so that even a few unindexed messages are never slow to search. */
 const LARGE_WRITE_CHARS = 16_384;
 
-/** For all threads together. One that has been let go reads its tail again when it is used. */
+/**
+ * The cache's limit for all threads together. An evicted thread reads its unindexed messages again when it is next
+ * used.
+ */
 const MAX_BYTES = 64 * 2 ** 20 * CACHE_SHARE;
 const THREAD_BYTES = 4000;
 
@@ -31,14 +34,15 @@ interface Flush {
   done?: Promise<void>;
 }
 
-/** The words of every message of one memory's threads, on all of their branches. */
+/** The full-text index of one memory's threads. It covers every message on every branch. */
 export class SearchIndex implements Derived {
-  readonly #index: Index;
+  readonly #index: IndexBackend;
   readonly #onFailure: (thread: string, error: ThreadfoldError) => void;
   readonly #flushes = new Map<string, Flush>();
   readonly #threads = new LRUCache<string, ThreadIndex>({
     maxSize: MAX_BYTES,
-    // One whose index cannot be stored may be larger than all the room. Reading it again for each query would be worse.
+    // A thread whose index cannot be stored may outgrow the whole cache. Its size is capped, so that it is not read
+    // again for each query.
     sizeCalculation: ({ log, bytes }) => Math.min(MAX_BYTES / 2, THREAD_BYTES + log.chars + bytes),
   });
 
@@ -105,7 +109,7 @@ export class SearchIndex implements Derived {
   }
 
   /** An imported snapshot can have any seqs, and only segments have room for all of them. */
-  #chooseFor(head: Head): Index {
+  #chooseFor(head: Head): IndexBackend {
     return newestSeq(head) > MAX_DATABASE_SEQ ? SEGMENT_INDEX : this.#index;
   }
 
@@ -119,7 +123,7 @@ export class SearchIndex implements Derived {
     try {
       return await work(thread);
     } finally {
-      // It is weighed when it is set. One that has been forgotten meanwhile stays out.
+      // The cache measures an entry only when it is set, so set it again, unless it has been evicted meanwhile.
       if (this.#threads.peek(head.life) === thread && this.#threads.delete(head.life))
         this.#threads.set(head.life, thread);
     }

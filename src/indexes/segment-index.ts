@@ -6,20 +6,20 @@ import * as z from "zod";
 import { tryParseJson } from "../core/json.js";
 import { sum } from "../core/sum.js";
 import type { Log } from "../log/log.js";
+import { listNumbers } from "../log/numbers.js";
 import type { Head } from "../log/records.js";
+import { whole } from "../log/schemas/values.js";
 import { crc32 } from "../platform/zlib.js";
 import type { Term } from "../search/index-terms.js";
 import { takeNewest } from "../search/posting-lists.js";
 import type { Posting, PostingsQuery } from "../search/postings.js";
 import { choosePage, estimateChars, isPage, readPages, readTerm, writeLabel, writePages } from "./segment-pages.js";
-import { type Batch, emptyIndex, type Index, invert, makeStamp, type StoredIndex } from "./stored-index.js";
-
-const whole = z.int().min(0);
+import { type Batch, emptyIndex, type IndexBackend, invert, makeStamp, type StoredIndex } from "./stored-index.js";
 
 /** It has the messages after the seq `after`, in `pageCount` pages from `firstPage`. */
 const SEGMENT = z.object({ after: whole, firstPage: whole, pageCount: whole, chars: whole, seed: whole });
 const CONTENTS = z.object({ stamp: z.string(), through: whole, segments: z.array(SEGMENT) });
-const SEALED = z.object({ contents: CONTENTS, checksum: whole });
+const CHECKSUMMED = z.object({ contents: CONTENTS, checksum: whole });
 
 type Segment = z.infer<typeof SEGMENT>;
 type Contents = z.infer<typeof CONTENTS>;
@@ -36,14 +36,15 @@ const MAX_SEGMENT_CHARS = 6_000_000;
 /** About a megabyte in one call of the store. */
 const PAGES_AT_ONCE = 1024;
 
-const countFrom = (first: number, count: number): number[] => Array.from({ length: count }, (_, at) => first + at);
+const listPages = (first: number, count: number): number[] => listNumbers(first, first + count - 1);
 const countPages = (segments: readonly Segment[]): number => sum(segments, ({ pageCount }) => pageCount);
 
-const seal = (contents: Contents): string => JSON.stringify({ contents, checksum: crc32(JSON.stringify(contents)) });
+const withChecksum = (contents: Contents): string =>
+  JSON.stringify({ contents, checksum: crc32(JSON.stringify(contents)) });
 
 async function readContents(log: Log): Promise<{ revision: string; contents: Contents | undefined }> {
   const [revision = ""] = await log.texts([CONTENTS_NAME]);
-  const { contents, checksum } = SEALED.safeParse(tryParseJson(revision)).data ?? {};
+  const { contents, checksum } = CHECKSUMMED.safeParse(tryParseJson(revision)).data ?? {};
   return { revision, contents: contents && checksum === crc32(JSON.stringify(contents)) ? contents : undefined };
 }
 
@@ -54,12 +55,15 @@ async function readTexts(log: Log, numbers: readonly number[]): Promise<(string 
   return texts;
 }
 
-/** A blank for each page that holds anything. It does not rely on the contents, which may be what is damaged. */
+/**
+ * Returns an empty record for each page that is in use. It probes the store, because the list of segments may be
+ * damaged.
+ */
 async function blankAllPages(log: Log, contents: Contents | undefined): Promise<Map<string, string>> {
   const [blanks, listed] = [new Map<string, string>(), countPages(contents?.segments ?? [])];
   // Most threads have no page at all, so the first look is a small one.
   for (let from = 0, count = 32; ; from += count, count = Math.min(2 * count, PAGES_AT_ONCE)) {
-    const texts = await readTexts(log, countFrom(from, count));
+    const texts = await readTexts(log, listPages(from, count));
     for (const [at, text] of texts.entries()) if (text) blanks.set(pageName(from + at), "");
     if (from >= listed && texts.every((text) => text === undefined)) return blanks;
   }
@@ -128,9 +132,9 @@ class Segments implements StoredIndex {
     const { seed, pages } = await writePages(merged.length > 0 ? invert(messages, older) : added, firstPage);
     const [after, chars] = [merged[0]?.after ?? this.through, sum(pages, (page) => page.length)];
     const segments = [...kept, { after, firstPage, pageCount: pages.length, chars, seed }];
-    const revision = seal({ stamp: makeStamp(this.#head), through, segments });
+    const revision = withChecksum({ stamp: makeStamp(this.#head), through, segments });
     const records = new Map(blanks).set(CONTENTS_NAME, revision);
-    for (const number of countFrom(firstPage, Math.max(pages.length, countPages(merged))))
+    for (const number of listPages(firstPage, Math.max(pages.length, countPages(merged))))
       records.set(pageName(number), pages[number - firstPage] ?? "");
     const isStored = await commit(this.#log, this.#head, this.revision, records);
     return isStored ? new Segments(this.#log, this.#head, revision, { through, segments }) : undefined;
@@ -139,7 +143,7 @@ class Segments implements StoredIndex {
   async #readSegments(segments: readonly Segment[]): Promise<Map<Term, Posting[]> | undefined> {
     const lists = new Map<Term, Posting[]>();
     for (const { firstPage, pageCount, seed } of segments) {
-      const pages = await this.#readPages(new Map(countFrom(firstPage, pageCount).map((number) => [number, seed])));
+      const pages = await this.#readPages(new Map(listPages(firstPage, pageCount).map((number) => [number, seed])));
       if (!pages) return undefined;
       await readPages([...pages.values()], lists);
     }
@@ -159,7 +163,7 @@ class Segments implements StoredIndex {
   }
 }
 
-export const SEGMENT_INDEX: Index = {
+export const SEGMENT_INDEX: IndexBackend = {
   async open(log, head, failed) {
     const { revision, contents } = await readContents(log);
     if (contents?.stamp === makeStamp(head) && revision !== failed) return new Segments(log, head, revision, contents);

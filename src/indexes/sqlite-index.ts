@@ -12,7 +12,7 @@ import {
   resetIndexTables,
 } from "../stores/sqlite-index-tables.js";
 import { storeKey } from "../stores/store-key.js";
-import { type Batch, emptyIndex, type Index, makeStamp, type StoredIndex } from "./stored-index.js";
+import { type Batch, emptyIndex, type IndexBackend, makeStamp, type StoredIndex } from "./stored-index.js";
 import { BLOCK_BYTES, isKey, makeHasher, makeKey, type TermHasher } from "./term-keys.js";
 
 const STATEMENTS = {
@@ -55,7 +55,7 @@ function writeTokens(hash: TermHasher, terms: readonly Term[]): Uint8Array {
 }
 
 /** An index in one FTS5 table, with a row for each message. */
-export class SqliteIndex implements Index {
+export class SqliteIndex implements IndexBackend {
   readonly #run: NonNullable<NativeStore[typeof SQLITE]>;
   readonly #prepared = new Map<keyof typeof STATEMENTS, Statement>();
   /** Whether the tables have proved corrupt. The next write replaces them. */

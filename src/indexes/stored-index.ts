@@ -12,7 +12,7 @@ export interface Batch {
 
 /** One thread's index, as it was when it was opened or last added to. */
 export interface StoredIndex {
-  /** It has every message up to this seq. */
+  /** The index covers every message up to this seq. */
   readonly through: number;
   /** Changes with each write to it. */
   readonly revision: string;
@@ -25,10 +25,11 @@ export interface StoredIndex {
   add(batch: Batch): Promise<StoredIndex | undefined>;
 }
 
-export interface Index {
+export interface IndexBackend {
   /**
-   * It writes nothing. An index that is missing, damaged or has another stamp opens empty, and the first `add` replaces
-   * it. So does one that still has the revision `failed`, because only damage explains that failure.
+   * Opens a thread's index without writing. An index that is missing, damaged or has another stamp opens empty, and the
+   * first `add` replaces it. `failed` is the revision at which a call just failed. If the index still has that
+   * revision, it must be damaged.
    */
   open(log: Log, head: Head, failed?: string): Promise<StoredIndex>;
   /** Removes every trace of the thread's index, unless it has the stamp of `head`. */
@@ -38,7 +39,7 @@ export interface Index {
 /** The last seq whose postings fit in the 31 bits that SQLite and Postgres have for them. */
 export const MAX_DATABASE_SEQ = Math.floor(2 ** 31 / POSTINGS_PER_SEQ) - 1;
 
-/** An index is used only under the stamp that it was made with. */
+/** Identifies the thread, its erasures so far and the version of the terms. An index with another stamp is rebuilt. */
 export const makeStamp = ({ life, epoch }: Head): string => `${life}/${epoch}/${INDEX_VERSION}`;
 
 export const emptyIndex = (revision: string, add: StoredIndex["add"]): StoredIndex => ({

@@ -29,7 +29,10 @@ const LARGE_CHARS = 65_536;
 const LISTED_BYTES = 8;
 const INVERTED_BYTES = 40;
 
-/** The messages after the seq `after`, on every branch, as far as this process has indexed them. */
+/**
+ * An in-memory index of the messages that the stored index does not cover yet: those after the seq `after`, on every
+ * branch.
+ */
 export class Tail {
   readonly after: number;
   through: number;
@@ -47,7 +50,7 @@ export class Tail {
     this.after = this.through = after;
   }
 
-  /** Roughly what it holds. */
+  /** Its approximate size in memory. */
   get bytes(): number {
     return LISTED_BYTES * this.size + INVERTED_BYTES * this.#inverted.size;
   }
@@ -56,7 +59,7 @@ export class Tail {
     return this.#lastLargeSeq > this.after;
   }
 
-  /** The tail of an index that ends at `after`, with whatever this one has of it. This one stays as it is. */
+  /** Returns the tail for a stored index that ends at `after`, reusing the messages that this one has indexed. */
   from(after: number): Tail {
     if (after === this.after) return this;
     const rest = new Tail(this.#log, after);
@@ -72,7 +75,7 @@ export class Tail {
     return this.#inverted.find(query);
   }
 
-  /** Its first messages, as many as make one write. It reads none after the seq `through`. */
+  /** Returns the oldest messages, as many as fit in one write. It reads none after the seq `through`. */
   async readBatch(head: Head, through: number): Promise<Batch> {
     await this.#read(head, through, () => this.size >= BATCH_POSTINGS || this.#messages.length >= BATCH_MESSAGES);
     const messages: IndexedMessage[] = [];

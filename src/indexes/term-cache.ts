@@ -18,9 +18,12 @@ interface Entry {
   readonly isWhole: boolean;
 }
 
-/** What a stored index has answered lately. Most words of a turn have come before, and the common ones cost the most. */
+/**
+ * Caches the postings that a stored index has returned. Most words of a turn have occurred before, and common words
+ * cost the most.
+ */
 export class TermCache {
-  /** Roughly what it holds. */
+  /** Its approximate size in memory. */
   bytes = 0;
   #through: number;
   readonly #entries = new Map<Term, Entry>();

@@ -1,5 +1,6 @@
-// FTS5 keeps a deleted term until it next merges, and GIN until it is rebuilt. A term is a short hash, from which its
-// word can be guessed. So each index stores its terms under a key of its own, and what outlasts the key means nothing.
+// FTS5 keeps a deleted term until its next merge, and GIN until it is rebuilt. A term is a short hash, from which its
+// word can be guessed. So each thread's index encrypts its terms with its own key. Once the key is deleted, leftover
+// terms reveal nothing.
 import { createCipheriv, randomBytes } from "node:crypto";
 import type { Term } from "../search/index-terms.js";
 

@@ -5,23 +5,29 @@ import { type Head, newestSeq } from "../log/records.js";
 import { nextTurn } from "../platform/event-loop.js";
 import { joinNewest } from "../search/posting-lists.js";
 import type { Posting, PostingsQuery } from "../search/postings.js";
-import { isSilence } from "../stores/silence.js";
-import { emptyIndex, type Index, type StoredIndex } from "./stored-index.js";
+import { isStoreTimeout } from "../stores/timeouts.js";
+import { emptyIndex, type IndexBackend, type StoredIndex } from "./stored-index.js";
 import { Tail } from "./tail.js";
 import { TermCache } from "./term-cache.js";
 
 export interface IndexQuery extends PostingsQuery {
-  /** `"search"` is a person's or a tool's, `"turn"` must be quick, and `"dry-run"` writes nothing to the store. */
+  /**
+   * `"search"` is an explicit search, `"turn"` is automatic recall and must be quick, and `"dry-run"` writes nothing to
+   * the store.
+   */
   readonly purpose: "search" | "turn" | "dry-run";
 }
 
 /** The tail is stored when it passes a multiple of this many seqs, so every process agrees on when without asking. */
 const FLUSH_SEQS = 64;
 
-/** Or when it has this many postings. A write can be large and have none, as with an image. */
+/**
+ * The tail is also stored when it has this many postings. Its size in characters is no guide, because an image has
+ * none.
+ */
 const FLUSH_POSTINGS = 1000;
 
-/** A longer tail than any writer leaves. A query that meets one stores it first. */
+/** Writers never leave a longer tail than this. A query that finds one stores it first. */
 const MAX_LAG_SEQS = 2 * FLUSH_SEQS;
 
 /** How often an index may be found replaced or damaged before it counts as having failed. */
@@ -42,7 +48,7 @@ const keepsChanging = (): Error => new Error("It keeps being replaced or damaged
 export class ThreadIndex {
   readonly log: Log;
   readonly epoch: number;
-  readonly index: Index;
+  readonly index: IndexBackend;
   readonly #onFailure: (error: ThreadfoldError) => void;
   /** These three are replaced together, so a query that has taken them needs no lock. */
   #stored = UNOPENED;
@@ -54,7 +60,7 @@ export class ThreadIndex {
   /** The revision of a stored index that proved damaged and has not been replaced, as after a dry run. */
   #damaged: string | undefined;
 
-  constructor(log: Log, { epoch }: Head, index: Index, onFailure: (error: ThreadfoldError) => void) {
+  constructor(log: Log, { epoch }: Head, index: IndexBackend, onFailure: (error: ThreadfoldError) => void) {
     this.log = log;
     this.epoch = epoch;
     this.index = index;
@@ -62,7 +68,7 @@ export class ThreadIndex {
     this.#tail = new Tail(log, 0);
   }
 
-  /** Roughly what it holds. */
+  /** Its approximate size in memory. */
   get bytes(): number {
     return this.#tail.bytes + this.#cache.bytes;
   }
@@ -83,7 +89,7 @@ export class ThreadIndex {
       });
     } catch (error) {
       await this.#fail(error);
-      const tail = await this.#inTurn(async () => {
+      const tail = await this.#runSerially(async () => {
         this.#use(UNOPENED);
         return this.#tail;
       });
@@ -97,7 +103,7 @@ export class ThreadIndex {
       // Losing to another writer is no failure, as long as the index grows.
       for (let tries = 0, best = this.#stored.through; tries < MAX_TRIES; tries++) {
         await nextTurn();
-        if (signal?.aborted || (await this.#inTurn(() => this.#storeBatch(head, through)))) return;
+        if (signal?.aborted || (await this.#runSerially(() => this.#storeBatch(head, through)))) return;
         if (this.#stored.through > best) [tries, best] = [0, this.#stored.through];
       }
       throw keepsChanging();
@@ -110,7 +116,7 @@ export class ThreadIndex {
     const { purpose, through, limit } = query;
     const isFarBehind = (): boolean => through - this.#stored.through > MAX_LAG_SEQS;
     if (!this.#isPaused() && (purpose === "search" || this.#stored === UNOPENED || isFarBehind()))
-      await this.#inTurn(() => this.#open(head));
+      await this.#runSerially(() => this.#open(head));
     for (let tries = 0; tries < MAX_TRIES; tries++) {
       if (purpose !== "dry-run" && isFarBehind() && !this.#isPaused()) await this.flush(head, through);
       const [stored, tail, cache] = [this.#stored, this.#tail, this.#cache];
@@ -120,7 +126,7 @@ export class ThreadIndex {
         through > stored.through ? tail.find(head, query) : undefined,
       ]);
       if (older) return newer ? older.map((list, at) => joinNewest(list, newer[at] ?? [], limit)) : older;
-      await this.#inTurn(() => this.#open(head, stored.revision));
+      await this.#runSerially(() => this.#open(head, stored.revision));
     }
     throw keepsChanging();
   }
@@ -156,7 +162,7 @@ export class ThreadIndex {
   }
 
   /** Runs the steps that replace the stored index one at a time. */
-  #inTurn<T>(step: () => Promise<T>): Promise<T> {
+  #runSerially<T>(step: () => Promise<T>): Promise<T> {
     const result = this.#lastStep.then(step);
     this.#lastStep = result.catch(() => {});
     return result;
@@ -168,8 +174,8 @@ export class ThreadIndex {
 
   /** Throws if the thread has gone or been erased, or the whole store is out. */
   async #throwUnlessIndexFailed(error: unknown): Promise<void> {
-    // A second wait for a silent store would double its deadline.
-    if (isSilence(error)) throw error;
+    // After a timeout, asking the store again would double the wait.
+    if (isStoreTimeout(error)) throw error;
     await this.log.head();
   }
 

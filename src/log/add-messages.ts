@@ -10,7 +10,10 @@ import { formatOfPlain } from "./reading.js";
 import { type Erasures, type Head, type MessageRecord, type Path, tipAt } from "./records.js";
 import { stampAt } from "./request-stamp.js";
 
-/** A path holds this many runs itself, so that histories which take turns need few reads and a small head. */
+/**
+ * A path keeps up to this many runs inline, and moves older ones to a `runs` record. That keeps the head small, and
+ * reads few.
+ */
 const MAX_RUNS = 16;
 
 /** `path` with the message `seq` at its end. */
@@ -22,7 +25,9 @@ export function extendPath(draft: Draft, path: Path, seq: number, end: PathEnd):
   return { runs: [[seq, seq]], earlier: draft.add("runs", { runs, earlier }), ...end };
 }
 
-/** Writes a whole message, with its large values apart. It blanks any further pieces that it had before. */
+/**
+ * Writes a message, with each large value as a separate record. It blanks any pieces that the message no longer has.
+ */
 export function writeMessage(draft: Draft, record: MessageRecord): void {
   const { rest, pieces } = splitPieces(record.message);
   const places = pieces.length > 0 ? pieces.map(({ keys }) => keys) : undefined;
@@ -40,7 +45,7 @@ export function addMessage(
   const { place, salt, epoch } = draft.head;
   const [seq, branch] = [draft.takeNumber("message"), place.branch ?? draft.takeNumber("branch")];
   const end = extendHash({ salt, erasures }, place.path, content);
-  // The erased form of a message has the hash of the original, so it must never be taken for that.
+  // An erased message has its original's hash. Marking it as erased keeps it from being mistaken for the original.
   const erased = erasures && end.hash !== extendHash({ salt }, place.path, content).hash ? epoch : undefined;
   writeMessage(draft, { seq, parent: tipAt(place), branch, hash: end.hash, erased, ...content });
   draft.records.set(pathName(end.hash), String(seq));

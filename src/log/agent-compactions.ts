@@ -1,4 +1,4 @@
-// The compactions that an agent made for itself, as its log tells them. They never shape a request.
+// Compactions that an agent made for itself, as imported from its log. They are only shown, and never affect a request.
 
 import { withoutUndefined } from "../core/json.js";
 import { sameValue } from "../core/values.js";
@@ -6,20 +6,18 @@ import type { Branch } from "./branch.js";
 import type { Draft } from "./draft.js";
 import { encode } from "./encoding.js";
 import type { Log } from "./log.js";
+import { listNumbers } from "./numbers.js";
 import type { Head, RecordOf } from "./records.js";
 
 export type AgentCompaction = RecordOf<"agentCompaction">;
 
-/** One that is not stored yet. It came `after` so many messages of its history. */
+/** An agent's compaction before it is stored. `after` is the number of messages that came before it. */
 export type ImportedCompaction = Omit<AgentCompaction, "seq" | "erased"> & { readonly after: number };
 
 export const readAgentCompactions = (log: Log, { counts }: Head): Promise<AgentCompaction[]> =>
-  log.read(
-    "agentCompaction",
-    Array.from({ length: counts.agentCompaction ?? 0 }, (_, at) => at + 1),
-  );
+  log.read("agentCompaction", listNumbers(1, counts.agentCompaction ?? 0));
 
-/** Those along `branch`, first to last. */
+/** The agent's compactions on `branch`, oldest first. */
 export async function listAgentCompactions(branch: Branch): Promise<AgentCompaction[]> {
   const all = await readAgentCompactions(branch.log, branch.head);
   const indexOf = await branch.indexFinder();
@@ -30,7 +28,10 @@ export async function listAgentCompactions(branch: Branch): Promise<AgentCompact
 export const eraseAgentSummary = (record: AgentCompaction): AgentCompaction =>
   record.summary === undefined ? record : { ...record, summary: undefined, erased: true };
 
-/** Adds those that are not `stored`, and completes those that are. `seqs` are those of their history. */
+/**
+ * Adds the compactions that are not in `stored`, and fills in missing fields of the rest. `seqs` are the seqs of their
+ * history.
+ */
 export function addAgentCompactions(
   draft: Draft,
   compactions: readonly ImportedCompaction[],
@@ -40,7 +41,7 @@ export function addAgentCompactions(
   const unmatched = new Map(stored.entries());
   for (const { after, ...fields } of compactions) {
     const logged = { ...fields, seq: seqs[after - 1] ?? 0 };
-    // The log still has what has been erased, and its summaries were written from that.
+    // The agent's own log still has the erased text, and its summaries may repeat it.
     const record = draft.head.epoch > 0 ? eraseAgentSummary(logged) : logged;
     const [index, old] = [...unmatched].find(([, { seq, at }]) => seq === record.seq && at === record.at) ?? [];
     if (index === undefined || !old) {

@@ -2,7 +2,10 @@ import type { Draft } from "./draft.js";
 import type { Log } from "./log.js";
 import { changeAt, leavePlace } from "./places.js";
 
-/** Changes the place at `seq`, and leaves the current branch where it is. What is added at its tip starts another. */
+/**
+ * Runs `change` at the message `seq` without moving the current branch. Messages that it adds at the tip start a new
+ * branch.
+ */
 export async function changeAside<T>(
   log: Log,
   draft: Draft,

@@ -26,7 +26,7 @@ function listFields(body: JsonObject): string[][] {
   return all.filter((keys) => measure(valueAt(body, keys), "body") >= MIN_FIELD_CHARS);
 }
 
-/** Stores a body, but for the large fields that `old` has already, and returns its number. */
+/** Stores a body and returns its number. Large fields that are the same in `old` are shared, and not stored again. */
 export function writeBody(draft: Draft, content: BodyContent, old?: StoredBody, at = Date.now()): number {
   let rest = content.body;
   const fields = listFields(content.body).map((keys) => {
@@ -53,7 +53,9 @@ export const modelIn = (content: BodyContent | undefined): string | undefined =>
 export interface BodyChange {
   readonly content: BodyContent;
   readonly old?: StoredBody;
-  /** How many more tokens it has than `old`. The last usage still applies, by that many more. */
+  /**
+   * How many more tokens it has than `old`. This is added to the last reported usage, so that the usage still applies.
+   */
   readonly addedTokens?: number;
 }
 
@@ -93,7 +95,7 @@ export function afterSettingsChange(
   const format = old?.format ?? (settings.format === before.format ? undefined : before.format);
   const isSameBody = !old || (body === old.body && format === old.format);
   const countsAnew = settings.model !== before.model || settings.format !== before.format;
-  // What `recover` learnt was about one model, and a budget that is set anew is meant.
+  // The ceiling that `recover` learned applies to one model, and a newly set budget overrides it.
   const forgetsCeiling = countsAnew || "budget" in changes || "window" in changes;
   // A pin may bring back a message that the last request did not have.
   const forgetsUsage = countsAnew || !sameValue(settings.policy?.pinned, before.policy?.pinned);

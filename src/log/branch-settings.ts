@@ -1,5 +1,5 @@
-// A setting that comes with a request, such as a side call's format or budget, stays on that request's branch. One that is
-// given to `update` is for every branch, and reaches each of the others when it is next used.
+// A setting that comes with a request, such as a side call's format or budget, applies only to that request's branch. A
+// setting that is passed to `update` applies to every branch, and each picks it up when it is next used.
 import type { Draft } from "./draft.js";
 import { BRANCH_SETTINGS, type Head, type SavedPlace, type Settings } from "./records.js";
 

@@ -20,10 +20,10 @@ export interface Range {
   readonly through?: number;
 }
 
-export interface Walk extends Range {
+interface PageOptions extends Range {
   /** Default `"asc"`. */
   readonly order?: "asc" | "desc";
-  /** How many to pass over without reading them. */
+  /** How many messages to skip without reading them. */
   readonly skip?: number;
   /** The size of the first page. Each later one is twice as large, up to the store's page. */
   readonly firstPage?: number;
@@ -117,11 +117,11 @@ export class Branch {
   }
 
   /** Reads its messages in pages, only as far as the caller goes. */
-  async *pages(walk: Walk = {}): AsyncGenerator<MessageRecord[]> {
-    const isBack = walk.order === "desc";
-    let { skip = 0, firstPage: size = PAGE_SIZE } = walk;
+  async *pages(options: PageOptions = {}): AsyncGenerator<MessageRecord[]> {
+    const isBack = options.order === "desc";
+    let { skip = 0, firstPage: size = PAGE_SIZE } = options;
     let page: number[] = [];
-    for await (const [from, to] of isBack ? this.runsBack(walk) : await this.runs(walk)) {
+    for await (const [from, to] of isBack ? this.runsBack(options) : await this.runs(options)) {
       const length = to - from + 1;
       for (let at = skip; at < length; at++) {
         if (page.push(isBack ? to - at : from + at) < Math.min(size, PAGE_SIZE)) continue;

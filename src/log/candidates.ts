@@ -7,21 +7,23 @@ import type { Branch } from "./branch.js";
 import { lastReply } from "./last-reply.js";
 import type { MessageRecord } from "./records.js";
 
-/** Outside a request an output has no age and no room, so it is scored as half faded, in a room of this size. */
+/**
+ * Without a request, an output has no age or room to be scored by. So we assume this room, and an age of half of it.
+ */
 const TYPICAL_ROOM = 32_000;
 export const CHARS_PER_TOKEN = 4;
 
-/** A message, with what can be told of it without a request. */
+/** A message and its tool outputs, for filters and scores that need no request. */
 export interface Candidate {
   readonly record: MessageRecord;
   readonly message: Message;
   readonly outputs: readonly Output[];
 }
 
-type Said = Pick<Candidate, "message" | "outputs">;
+type Content = Pick<Candidate, "message" | "outputs">;
 
 /** A file that was read, or code that a reply shows, may speak of errors without being one. */
-function hasLine({ message, outputs }: Said, isMatch: (line: string) => boolean): boolean {
+function hasLine({ message, outputs }: Content, isMatch: (line: string) => boolean): boolean {
   const said =
     message.role === "assistant"
       ? textOf(message.parts)
@@ -33,22 +35,22 @@ function hasLine({ message, outputs }: Said, isMatch: (line: string) => boolean)
   return texts.some((text) => text.split("\n").some(isMatch));
 }
 
-export const hasErrors = (candidate: Said): boolean =>
+export const hasErrors = (candidate: Content): boolean =>
   candidate.outputs.some(({ failed }) => failed) || hasLine(candidate, isErrorLine);
 
-export const hasWarnings = (candidate: Said): boolean => hasLine(candidate, isWarningLine);
+export const hasWarnings = (candidate: Content): boolean => hasLine(candidate, isWarningLine);
 
 /** From 0 to 100. */
 export function importance({ record, message, outputs }: Candidate, { pinned }: FullPolicy): number {
   if (record.pinned || pinned.includes(record.seq)) return 100;
-  const scoreOf = (output: Output): number =>
+  const score = (output: Output): number =>
     importanceOf(output, {
       tokens: output.text.length / CHARS_PER_TOKEN,
       ageTokens: TYPICAL_ROOM / 2,
       room: TYPICAL_ROOM,
     });
   const least = message.role === "tool" && outputs.length > 0 ? 0 : ROLE_IMPORTANCE[message.role];
-  return outputs.reduce((most, output) => Math.max(most, scoreOf(output)), least);
+  return outputs.reduce((most, output) => Math.max(most, score(output)), least);
 }
 
 /** The outputs of a page by their results. Their calls may stand just before it. */

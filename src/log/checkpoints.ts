@@ -47,7 +47,7 @@ export function addCompactions(
   return last;
 }
 
-/** `known` is any that was loaded before. It only saves reading. */
+/** Loads a checkpoint's digest. `known` is any checkpoint that was loaded earlier, and only saves reads. */
 export async function withDigest(
   log: Log,
   { number, storedDigest, ...record }: Numbered<CheckpointRecord>,

@@ -7,11 +7,12 @@ import type { Draft } from "./draft.js";
 import { encode } from "./encoding.js";
 import { readHead } from "./heads.js";
 import { Log } from "./log.js";
+import { listNumbers } from "./numbers.js";
 import type { Head } from "./records.js";
 
 const CHILD = z.object({ id: z.string() });
 
-/** Enters `child`, which is about to be stored, in its parent. An entry whose thread is never stored does no harm. */
+/** Lists `child`, which is about to be stored, in its parent. The entry is harmless if the child is never stored. */
 export async function linkToParent(store: Store, child: Draft): Promise<void> {
   const { id, project, parent } = child.head;
   if (!parent) return;
@@ -19,7 +20,7 @@ export async function linkToParent(store: Store, child: Draft): Promise<void> {
   if (found?.project !== project)
     throw new ThreadfoldError(
       "not_found",
-      `The project ${quoted(project)} has no thread ${quoted(parent.id)} to be the parent. Create that one first.`,
+      `The parent thread ${quoted(parent.id)} does not exist in the project ${quoted(project)}. Create it there first.`,
     );
   await new Log(store, found).commit((draft) => {
     draft.records.set(`child/${draft.takeNumber("child")}`, encode({ id }));
@@ -27,14 +28,14 @@ export async function linkToParent(store: Store, child: Draft): Promise<void> {
   child.set({ parent: { id: found.id, life: found.life } });
 }
 
-/** The ids that `head` has listed. Some may have gone since, or be another thread's now. */
+/** The ids of the thread's children. A child may have been deleted since, and its id reused by another thread. */
 export async function listChildIds(store: Store, head: Head): Promise<string[]> {
-  const names = Array.from({ length: head.counts.child ?? 0 }, (_, at) => `child/${at + 1}`);
+  const names = listNumbers(1, head.counts.child ?? 0).map((number) => `child/${number}`);
   const entries = await new Log(store, head).cached(names, CHILD);
   return [...new Set(entries.flatMap((entry) => entry?.id ?? []))];
 }
 
-/** The children of a thread and theirs, each before its own. One that is damaged is passed over. */
+/** A thread's descendants, parents first. Damaged threads are skipped. */
 export async function listDescendants(store: Store, head: Head): Promise<Head[]> {
   const found = [head];
   for (const parent of found)

@@ -1,5 +1,5 @@
-// A reply that a message or a snapshot rests on cannot take its client's spelling, so that spelling becomes a branch. If
-// something has been erased from the reply, the branch must not bring it back.
+// A stored reply cannot be rewritten in its client's spelling once a message or a snapshot depends on it, so the
+// client's version becomes a new branch. If text was erased from the reply, that branch must not bring it back.
 import { codecFor } from "../formats/codecs.js";
 import { eraseParts } from "../formats/erase/erase-parts.js";
 import { addMessage } from "./add-messages.js";

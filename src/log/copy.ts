@@ -5,11 +5,11 @@ import { findBranchEnd } from "./places.js";
 import { type MessageRecord, newestSeq, type Run } from "./records.js";
 
 /** A message without its place in the tree. */
-export type CopiedMessage = Pick<MessageRecord, "seq" | "at" | "format" | "pinned" | "metadata" | "message">;
+type CopiedMessage = Pick<MessageRecord, "seq" | "at" | "format" | "pinned" | "metadata" | "message">;
 
 /**
- * Gives an empty thread one branch of another, whose newest seq was `lastSeq`. Handles are in the digest and in the
- * model's own words, so every message keeps its seq, and a gap stays a gap.
+ * Copies one branch of another thread, whose newest seq was `lastSeq`, into an empty thread. Every message keeps its
+ * seq, even if that leaves gaps, because the digest and the model's replies mention handles.
  */
 export function copyMessages(
   draft: Draft,

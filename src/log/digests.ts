@@ -1,10 +1,13 @@
-// A digest is about as large as the messages between two compactions, and much of it is the one before. So each is stored
-// as its changes from that one, its **base**.
+// A digest is about as large as the messages between two compactions, and mostly repeats the previous digest. So each
+// digest is stored as a delta from the previous one, which is called its base.
 import type { Draft } from "./draft.js";
 import type { Log } from "./log.js";
 import { packText, unpackText } from "./packed-text.js";
 
-/** After so many, one is stored with no base. This bounds what a new process reads, and what one damaged record costs. */
+/**
+ * After this many deltas, a digest is stored whole. That bounds what a new process reads, and what one damaged record
+ * costs.
+ */
 const MAX_CHAIN = 16;
 
 export interface StoredDigest {
@@ -34,7 +37,7 @@ export async function readDigest(log: Log, chain: readonly number[], known?: Sto
       if (!packed) throw new Error("it has been erased");
       text = unpackText(packed, text);
     } catch (cause) {
-      // If an erasure has just taken it, the head will show that.
+      // A concurrent erasure also empties digests. Reading the head throws a different error in that case.
       await log.head();
       throw log.damaged("digest", numbers[at] ?? 0, "damaged", cause);
     }

@@ -26,7 +26,7 @@ function nextOrder(): number {
 
 export const makeSalt = (): string => randomText(16, "base64url");
 
-/** One change to a thread, as it is being put together. It is stored whole or not at all. */
+/** One change to a thread, while it is being built. It is stored atomically. */
 export class Draft {
   #head: Head;
   readonly #base: Head;

@@ -1,4 +1,5 @@
-// An agent that compacts for itself starts its history again. That is no edit, so what came before stays part of the conversation.
+// An agent that compacts for itself starts a new history. That is not an edit, so its earlier histories still count as
+// part of the conversation.
 import { oncePer } from "../core/once.js";
 import type { Branch } from "./branch.js";
 import { listBranches } from "./list-branches.js";
@@ -24,7 +25,7 @@ async function findFirstReply(branch: Branch): Promise<number> {
   return branch.tip;
 }
 
-/** The latest branch of each history but that of `current`, newest first. None unless the thread's client restarts. */
+/** The latest branch of every other history, newest first. Empty unless the thread's client compacts for itself. */
 export async function listEarlierHistories(current: Branch): Promise<Branch[]> {
   if (!current.head.clientRestarts) return [];
   const known = firstReplies(current.log);

@@ -1,7 +1,11 @@
 import { ExactNumber, isBytes, isList, isObject, type JsonObject, objectOf, without } from "../core/json.js";
+import { MAX_DEPTH } from "../core/limits.js";
 import { copyValue, toBuffer } from "../core/values.js";
 
-/** The values that JSON lacks. Each is stored as a string, and its place is listed with its type under this key. */
+/**
+ * JSON has no bytes, URLs, dates or exact large numbers. Each is stored as a string, and this key lists its type and
+ * path.
+ */
 const TYPES_KEY = "$types";
 
 const bytesOf = (base64: string) => new Uint8Array(Buffer.from(base64, "base64"));
@@ -25,7 +29,9 @@ function asText(value: unknown): readonly [type: string, text: string] | undefin
   return value instanceof ExactNumber ? ["Number", value.text] : undefined;
 }
 
-/** Nearly every record is, and this walk is much quicker than the one that lists what is not. */
+/**
+ * Whether `value` is plain JSON. Nearly every record is, and this check is much quicker than listing the other values.
+ */
 function isJson(value: unknown): boolean {
   if (typeof value !== "object" || value === null) return true;
   if (isList(value)) return value.every(isJson);
@@ -72,12 +78,27 @@ export function decode(text: string): unknown {
   return without(record, TYPES_KEY);
 }
 
+/** Stored values are within `MAX_DEPTH`, and a record adds a few levels of its own. */
+const MAX_RECORD_DEPTH = 2 * MAX_DEPTH;
+
+const isDeeperThan = (value: unknown, levels: number): boolean =>
+  (isList(value) || isObject(value)) &&
+  (levels === 0 || Object.values(value).some((inner) => isDeeperThan(inner, levels - 1)));
+
+/** `decode` for a text from a store. It also throws for nesting that could overflow the stack, which only damage causes. */
+export function decodeStored(text: string): unknown {
+  const record = decode(text);
+  if (text.length > 2 * MAX_RECORD_DEPTH && isDeeperThan(record, MAX_RECORD_DEPTH))
+    throw new TypeError("it is nested too deeply");
+  return record;
+}
+
 const hasToJson = (value: unknown): boolean =>
   isList(value)
     ? value.some(hasToJson)
     : isObject(value) && (typeof value.toJSON === "function" || Object.values(value).some(hasToJson));
 
-/** A copy of `value` in which each `toJSON` has had its say, so that what is checked is what will be stored. */
+/** A copy of `value` with every `toJSON` applied, so that what we validate is what will be stored. */
 export function copyAsStored(value: unknown): unknown {
   const copy = copyValue(value);
   return hasToJson(copy) ? objectOf(decode(encode({ copy }))).copy : copy;

@@ -1,4 +1,4 @@
-// What was written from erased messages. It is taken out whole, and is made again when it is needed.
+// Removes what was derived from erased messages: summaries, digests, clipped outputs and answers of the recall tool.
 import { parseHandle, type Span } from "../core/handles.js";
 import { isResult, type Message } from "../core/message.js";
 import type { StoredCut } from "../request/checkpoint-record.js";
@@ -15,8 +15,8 @@ export const eraseSummary = (record: SummaryRecord): SummaryRecord => ({
 });
 
 /**
- * A digest and a clipped output hold scraps of lines, which no search could find, so they go. What was folded or pruned
- * stays so.
+ * Removes a checkpoint's digest and its clipped copies of erased messages, because they hold fragments that a search
+ * for the text would miss. Messages that were folded or pruned stay that way.
  */
 export function eraseCheckpoint(record: CheckpointRecord, isErased: (seq: number) => boolean): CheckpointRecord {
   const { digest, storedDigest, slots, erased } = record;

@@ -5,12 +5,15 @@ import { type Hashable, hashText, identityText } from "./path-hash.js";
 import type { Erasures, MessageRecord } from "./records.js";
 
 /** A stored message, and another way in which a client may spell it now that something has been erased. */
-export interface ErasedForm {
+interface ErasedForm {
   readonly record: MessageRecord;
   readonly spelling: Hashable;
 }
 
-/** The hashes by which the thread would know `forms`, and does not yet. `records` are the messages of their branch. */
+/**
+ * The path hashes that the thread still needs in order to recognise `forms`. `records` are the messages of their
+ * branch.
+ */
 export async function findUnknownForms(
   { log, head }: Branch,
   records: readonly MessageRecord[],

@@ -3,19 +3,21 @@ import { type JsonObject, objectOf } from "../core/json.js";
 import { sum } from "../core/sum.js";
 import { eraseParts } from "../formats/erase/erase-parts.js";
 import { eraseTextIn } from "../formats/erase/erase-text-in.js";
-import { eraseAlike, eraseInContent } from "./erase-data.js";
+import { eraseAlike, eraseInContent } from "./erase-in-json.js";
 import { fillIn, makeOutline, readOutlines } from "./outline.js";
 import { findCodec } from "./reading.js";
 import type { MessageRecord, RecordOf } from "./records.js";
 
-/** Each occurrence of a text, or some messages, or one part of one. */
+/** What to erase: every occurrence of a text, some whole messages, or one part of a message. */
 export type Erasable =
   | { readonly text: string }
   | {
       readonly text?: undefined;
       readonly messages: readonly Pick<MessageRecord, "seq" | "hash">[];
       readonly partIndex?: number;
-      /** The names of records that have the seq of one of `messages`, and are another conversation's system prompt. */
+      /**
+       * Records to leave alone. They share a seq with one of `messages`, but hold another conversation's system prompt.
+       */
       readonly spared?: ReadonlySet<string>;
     };
 
@@ -40,7 +42,7 @@ export function eraseContent(content: Content, target: Erasable): Pick<Content, 
   const state =
     readOutlines(content.metadata) || !threadfold
       ? threadfold
-      : eraseState(objectOf(threadfold), content.message, message, text);
+      : eraseInCopy(objectOf(threadfold), [content.message], [message], text);
   const isSame = state === threadfold && (kept === given || Object.keys(given).length === 0);
   return {
     message,
@@ -48,8 +50,14 @@ export function eraseContent(content: Content, target: Erasable): Pick<Content, 
   };
 }
 
-function eraseState(state: JsonObject, before: JsonObject, after: JsonObject, text: string | undefined): JsonObject {
-  const alike = eraseAlike(state, [before], [after]);
+/** Erases from a framework's own copy of some messages whatever those messages lost, and any other occurrence of `text`. */
+function eraseInCopy(
+  copy: JsonObject,
+  before: readonly JsonObject[],
+  after: readonly JsonObject[],
+  text: string | undefined,
+): JsonObject {
+  const alike = eraseAlike(copy, before, after);
   return text === undefined ? alike : objectOf(eraseInContent(alike, text));
 }
 
@@ -69,8 +77,7 @@ export function eraseOutlines(
     const [from, to] = [next, next + outline.messages];
     next = to;
     const [old, fresh] = [before.slice(from, to), after.slice(from, to)];
-    const alike = eraseAlike(fillIn(outline, old), old, fresh);
-    const item = text === undefined ? alike : objectOf(eraseInContent(alike, text));
+    const item = eraseInCopy(fillIn(outline, old), old, fresh, text);
     return { ...makeOutline(item, fresh), messages: outline.messages };
   });
   return items ? { ...metadata, threadfold: { ...objectOf(metadata.threadfold), items } } : metadata;

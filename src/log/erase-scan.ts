@@ -3,10 +3,8 @@ import { nextTurn } from "../platform/event-loop.js";
 import { Branch } from "./branch.js";
 import { copiedBranch } from "./copy.js";
 import { type Log, PAGE_SIZE } from "./log.js";
+import { listNumbers } from "./numbers.js";
 import type { Head, Lane, RecordOf } from "./records.js";
-
-const countFrom = (first: number, last: number): number[] =>
-  Array.from({ length: last - first + 1 }, (_, at) => first + at);
 
 /** Visits each record of a thread once, on every branch. A damaged one is noted, so that it cannot hold up an erasure. */
 export class RecordScan {
@@ -49,7 +47,7 @@ export class RecordScan {
     const copied = after < through ? await copiedBranch(new Branch(this.#log, head)) : undefined;
     return [
       ...((await copied?.seqs({ after, through })) ?? []),
-      ...countFrom(Math.max(after, through) + 1, head.counts[lane] ?? 0),
+      ...listNumbers(Math.max(after, through) + 1, head.counts[lane] ?? 0),
     ];
   }
 }

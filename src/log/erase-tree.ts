@@ -35,7 +35,7 @@ export class TreeErasure {
   /** The same path can be stored twice, and then both copies are the message that was named. */
   readonly #namedHashes: ReadonlySet<string>;
   readonly #namedSeqs: Set<number>;
-  /** The seqs of which a handle has erased something, now or in an earlier run. The recall tool may have quoted them. */
+  /** Messages that were erased by handle, in this run or an earlier one. The recall tool's answers may quote them. */
   readonly #quotable = new Set<number>();
   readonly #nodes = new Map<number, Node>();
   readonly #erasedMessages = new Map<number, JsonObject>();
@@ -76,12 +76,12 @@ export class TreeErasure {
     if (content.message !== record.message) {
       node.followsChange ||= !isPrompt;
       this.#erasedMessages.set(seq, content.message);
-      await this.#recognise(current, record, content.message);
+      await this.#rememberHashes(current, record, content.message);
       if (stored.pieces) this.#draft.records.set(`clip/${seq}`, "");
     }
     const metadata = content.metadata && (await this.#eraseOutlines(seq, content.metadata));
     if (!isChanged && sameValue(metadata, record.metadata)) return;
-    // An outline is only a copy, so it counts where no message had what it held.
+    // An outline copies its messages, so a change to it counts as an erased message only if none of those changed.
     if (isChanged || !node.followsChange) this.changed.add(seq);
     const erased = isChanged ? this.#draft.head.epoch + 1 : record.erased;
     writeMessage(this.#draft, { ...record, erased, metadata, message: content.message });
@@ -111,8 +111,11 @@ export class TreeErasure {
     return content;
   }
 
-  /** Notes how to know `record` when a client sends it again. A path needs that only for its erased form, `message`. */
-  async #recognise(current: Branch, record: MessageRecord, message: JsonObject): Promise<void> {
+  /**
+   * Records the hashes that identify `record` when a client resends it. The original's hash is stored already, except
+   * for a system prompt.
+   */
+  async #rememberHashes(current: Branch, record: MessageRecord, message: JsonObject): Promise<void> {
     const { seq, parent, hash } = record;
     const { salt } = current.head;
     const { paths, prompts } = this.recognised;
@@ -121,7 +124,7 @@ export class TreeErasure {
       return;
     }
     const erasedPath = hashText(salt, (this.#nodes.get(parent)?.hash ?? "") + identityText({ ...record, message }));
-    // Two siblings can have the same erased form. Then it stands for the one on the current branch.
+    // Two siblings can have the same erased form. That form then maps to the sibling on the current branch.
     if (!paths[erasedPath] || (await current.has(seq))) paths[erasedPath] = hash;
   }
 

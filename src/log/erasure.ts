@@ -9,8 +9,8 @@ import { Branch } from "./branch.js";
 import { readDigest, type StoredDigest } from "./digests.js";
 import { Draft } from "./draft.js";
 import { encode } from "./encoding.js";
-import { eraseInContent } from "./erase-data.js";
 import { eraseCheckpoint, eraseSummary } from "./erase-derived.js";
+import { eraseInContent } from "./erase-in-json.js";
 import type { Erasable } from "./erase-messages.js";
 import { RecordScan } from "./erase-scan.js";
 import { TreeErasure } from "./erase-tree.js";
@@ -19,7 +19,10 @@ import type { Log } from "./log.js";
 import { valueAt } from "./pieces.js";
 import type { CheckpointRecord, Erasures, Head, Lane, RecordOf, Settings, SummaryRecord } from "./records.js";
 
-/** All that one erasure must overwrite. It is gathered beside other writers, and catches up with them before it is stored. */
+/**
+ * Collects everything that one erasure must overwrite. Other writers are not blocked meanwhile, so it catches up with
+ * them before it is stored.
+ */
 export class Erasure {
   /** The epoch that it was begun in. After another erasure it must be begun again. */
   readonly epoch: number;
@@ -35,7 +38,7 @@ export class Erasure {
   readonly #summaryEnds = new Set<number>();
   /** The numbers of the digests that it removes. */
   readonly #digests = new Set<number>();
-  /** Most likely the base of the next one. */
+  /** The last digest that was read, which is probably the base of the next. */
   #lastDigest: StoredDigest | undefined;
   /** The numbers of the `field` records that it changes. */
   readonly #fields = new Set<number>();
@@ -130,7 +133,7 @@ export class Erasure {
     this.#overwrite("agentCompaction", number, eraseAgentSummary(record));
   }
 
-  /** One whose base goes must go too. So must a damaged one, because it cannot be searched. */
+  /** A digest is erased if its base is erased, or if it is damaged and so cannot be searched. */
   async #checkDigest({ through, bases, packed }: RecordOf<"digest">, number: number): Promise<void> {
     if (!packed) return;
     const isTouched = this.#tree.followsChange(through) || bases.some((base) => this.#digests.has(base));

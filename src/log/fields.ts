@@ -13,7 +13,7 @@ function checkSize(chars: number, path: string, maxChars: number): void {
     );
 }
 
-/** An id, a key or a query. */
+/** Checks the type and length of an id, a key or a query. */
 export function checkText(value: unknown, path: string, maxChars = MAX_FIELD_CHARS): string {
   const text = expectString(value, path);
   checkSize(text.length, path, maxChars);

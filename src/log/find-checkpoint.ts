@@ -1,11 +1,11 @@
-// A long thread has thousands of checkpoints, and walking back takes a call of the store for each. They are numbered
-// in the order in which they were made, so on one branch they can be halved instead.
+// A long thread has thousands of checkpoints, and walking back takes one store call for each. They are numbered in the
+// order of their creation, so a binary search works when they are all on one branch.
 import type { Branch } from "./branch.js";
 import { branchAt, findBranchEnd } from "./places.js";
 import type { CheckpointRecord, Numbered } from "./records.js";
 
-/** So few are quick to walk through. */
-const FEW = 3;
+/** How many checkpoints to walk through before trying a binary search. */
+const WALKED_FIRST = 3;
 
 export interface Change {
   /** The first checkpoint that passes the test. */
@@ -16,8 +16,8 @@ export interface Change {
 
 type Test = (checkpoint: CheckpointRecord) => boolean;
 
-/** `undefined` if it came upon another branch's. */
-async function halve(branch: Branch, passes: Test): Promise<Change | undefined> {
+/** Returns `undefined` if a checkpoint of another branch misled the search. */
+async function binarySearch(branch: Branch, passes: Test): Promise<Change | undefined> {
   const read = async (number: number) => ({ ...(await branch.log.readOne("checkpoint", number)), number });
   let [low, high] = [0, branch.place.checkpoint ?? 0];
   while (high - low > 1) {
@@ -31,13 +31,16 @@ async function halve(branch: Branch, passes: Test): Promise<Change | undefined> 
   return isRight ? { after, before } : undefined;
 }
 
-/** Where the checkpoints of `branch` begin to pass a test which, once passed, is passed by every later one. */
+/**
+ * Finds the first checkpoint of `branch` that passes the test, and the one before it. Every later checkpoint must pass
+ * too.
+ */
 export async function findChange(branch: Branch, passes: Test): Promise<Change> {
   let [after, walked]: [Change["after"], number] = [undefined, 0];
   for await (const checkpoint of branch.checkpointsBack()) {
     if (!passes(checkpoint)) return { after, before: checkpoint };
     after = checkpoint;
-    const found = ++walked === FEW ? await halve(branch, passes) : undefined;
+    const found = ++walked === WALKED_FIRST ? await binarySearch(branch, passes) : undefined;
     if (found) return found;
   }
   return { after };

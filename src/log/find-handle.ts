@@ -35,7 +35,8 @@ async function findInConversation(current: Branch, range: Range): Promise<Branch
 }
 
 /**
- * A range is on the branch of its last message. With `scope` `"branch"`, only the messages of `current` and of its earlier histories can be named.
+ * Finds the messages that a handle names. A range is read on the branch of its last message. With the scope `"branch"`,
+ * only messages of `current` and of its earlier histories can be found.
  *
  * @throws {ThreadfoldError} `invalid_input` or `not_found`.
  */
@@ -61,7 +62,7 @@ export async function findHandle(
   if (!branch || (await branch.runs(range)).length === 0)
     throw new ThreadfoldError(
       "not_found",
-      `This thread was imported from a snapshot, and ${rangeHandle(from, to)} had been abandoned by then. Look in the thread that it came from.`,
+      `This thread was imported from a snapshot, and ${rangeHandle(from, to)} was on another branch, which the snapshot left out. Look in the original thread.`,
     );
   const [record] = partIndex === undefined ? [] : await branch.readWithoutPieces([from]);
   const parts = record && branch.toMessage(record).parts;

@@ -6,13 +6,16 @@ import { type PathEnd, pathName } from "./path-hash.js";
 const PROBES = 24;
 
 export interface SharedPath {
-  /** Of its last message, or 0. */
+  /** The seq of its last message, or 0. */
   readonly seq: number;
   readonly count: number;
 }
 
-/** Lengths over `low`, up to `high`: the last few, where a history usually parts, and the rest evenly. */
-function spread(low: number, high: number): number[] {
+/**
+ * The prefix lengths to probe, above `low` and up to `high`: an even spread, and the last few, where histories usually
+ * diverge.
+ */
+function chooseLengths(low: number, high: number): number[] {
   const even = Array.from({ length: PROBES }, (_, at) => low + 1 + Math.floor((at * (high - low)) / PROBES));
   const last = [high - 3, high - 2, high - 1, high].filter((length) => length > low);
   return [...new Set([...even, ...last])].sort((a, b) => a - b);
@@ -26,15 +29,15 @@ async function preferCurrent(current: Branch, found: SharedPath, hash: string | 
   return record && record.hash === hash ? { ...found, seq } : found;
 }
 
-/** The longest start of a history that the thread has, on any branch. One that only grew reads nothing. */
+/** The longest prefix of a history that the thread has, on any branch. A history that only grew needs no read. */
 export async function findSharedPath(current: Branch, paths: readonly PathEnd[]): Promise<SharedPath> {
   const { place, count, tip, log } = current;
   const continues = paths[count - 1]?.hash === place.path.hash;
   let found = continues ? { seq: tip, count } : { seq: 0, count: 0 };
   if ((continues && place.branch) || !current.head.counts.message) return found;
-  // If a path is stored, so is each start of it.
+  // If a path is stored, so is every prefix of it.
   for (let high = paths.length; found.count < high; ) {
-    const lengths = spread(found.count, high);
+    const lengths = chooseLengths(found.count, high);
     const seqs = await log.texts(lengths.map((length) => pathName(paths[length - 1]?.hash ?? "")));
     const at = seqs.findLastIndex((seq) => Number(seq) > 0);
     if (at >= 0) found = { seq: Number(seqs[at]), count: lengths[at] ?? 0 };

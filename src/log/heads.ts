@@ -5,14 +5,14 @@ import { quoted } from "../core/text.js";
 import { scrubStore } from "../stores/purge.js";
 import { checkFormatVersion, type Store, type StoreListing } from "../stores/store.js";
 import { storeKey, textOfKey } from "../stores/store-key.js";
-import { decode } from "./encoding.js";
+import { decodeStored } from "./encoding.js";
 import { migrateThread, type OldThread, parseOldThread, withoutPath } from "./migrate/index.js";
 import { HEAD, type Head, THREAD_FORMAT } from "./records.js";
 
 /** Few enough that one call of the store stays well within its deadline. */
 const EXPIRED_AT_ONCE = 100;
 
-/** Each reads the whole thread, and is in vain if a process of an earlier release writes meanwhile. */
+/** How often to try a migration. A try is wasted if a process of an earlier release writes to the thread meanwhile. */
 const MAX_MIGRATIONS = 20;
 
 export const notFound = (id: string): ThreadfoldError =>
@@ -21,9 +21,16 @@ export const notFound = (id: string): ThreadfoldError =>
     `There is no thread ${quoted(id)}. It may have expired or been deleted. Check the id, or start a new thread.`,
   );
 
+export const damagedHead = (id: string, cause?: unknown): ThreadfoldError =>
+  new ThreadfoldError(
+    "store_damaged",
+    `The head of the thread ${quoted(id)} is damaged. Restore it from a backup, or delete the thread.`,
+    { cause },
+  );
+
 export const isExpired = ({ expiresAt }: Head): boolean => expiresAt !== undefined && expiresAt <= Date.now();
 
-/** The sweep that each store is running. The key is its method, which the copies that are made for each thread share. */
+/** Each store's running sweep. The key is the store's method, because each thread has its own wrapper of the store. */
 const sweeps = new WeakMap<Store["deleteExpired"], Promise<void>>();
 
 async function sweepExpired(store: Store): Promise<void> {
@@ -32,31 +39,30 @@ async function sweepExpired(store: Store): Promise<void> {
   await scrubStore(store);
 }
 
-/** Callers share a sweep, or each would take its own slice of every turn of the event loop. */
+/** Concurrent callers share one sweep, so that together they do not hog the event loop. */
 export async function deleteExpired(store: Store): Promise<void> {
   const key = store.deleteExpired;
-  // One that has begun already misses what has expired since.
+  // A sweep that is already running misses threads that have expired since it began.
   await sweeps.get(key);
   const sweep = sweeps.get(key) ?? sweepExpired(store).finally(() => sweeps.delete(key));
   sweeps.set(key, sweep);
   await sweep;
 }
 
-/** A sweep that fails is made up for by the next, and a store that is full or read-only can still be read. */
+/** Ignores failure, so that a full or read-only store can still be read. The next sweep tries again. */
 export const tryDeleteExpired = (store: Store): Promise<void> => deleteExpired(store).catch(() => {});
 
 /** `old` is present for a thread that has not been migrated. */
 function parseAnyHead(text: string, id: string): { head: Head; old?: OldThread } {
   try {
-    const value = decode(text);
+    const value = decodeStored(text);
     const old = parseOldThread(value, text);
     if (old) return { head: withoutPath(old), old };
     checkFormatVersion(objectOf(value).formatVersion, `The thread ${quoted(id)}`, THREAD_FORMAT);
     return { head: HEAD.parse(value) };
   } catch (cause) {
     if (cause instanceof ThreadfoldError) throw cause;
-    const message = `The head of the thread ${quoted(id)} is damaged. Restore it from a backup, or delete the thread.`;
-    throw new ThreadfoldError("store_damaged", message, { cause });
+    throw damagedHead(id, cause);
   }
 }
 

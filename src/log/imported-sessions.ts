@@ -1,4 +1,5 @@
-// A log outlives the thread that was made from it. So a note of each imported session outlives that thread too.
+// A note of each imported session is kept after its thread is deleted, so that the next import of the agent's log does
+// not bring the thread back.
 import * as z from "zod";
 import type { Store } from "../stores/store.js";
 import { OwnValues } from "./own-values.js";
@@ -14,12 +15,12 @@ const NOTE = z.object({
 });
 export type SessionNote = z.infer<typeof NOTE>;
 
-/** What a session is known by, in a head and among the notes. */
+/** The key of a session, in a head and in the notes. */
 export const hashSession = (id: string): string => hashText("", id);
 
 export const sessionNotes = (store: Store) => new OwnValues(store, "imported", NOTE);
 
-/** Of a thread that is being deleted, its note keeps nothing but that there was one. */
+/** When a thread is deleted, its session's note keeps only the fact that it was imported. */
 export async function forgetImportedThread(store: Store, { id, imported }: Head): Promise<void> {
   const notes = sessionNotes(store);
   if (imported?.session && (await notes.get(imported.session))?.thread === id)

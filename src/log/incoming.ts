@@ -13,16 +13,16 @@ import type { RequestStamp } from "./records.js";
 export interface Incoming {
   /** A copy, so that the caller may go on to change theirs. */
   readonly message: JsonObject;
-  /** Absent where nothing shows which it is. */
+  /** `undefined` if the message could be of any format. */
   readonly format: Format | undefined;
-  /** Its place in what the caller gave, for errors. */
+  /** Its path in the caller's input, such as `messages[3]`, for errors. */
   readonly path: string;
   /** Its size, toward the limit on one history. */
   readonly chars?: number;
   readonly at?: number;
   readonly pinned?: boolean;
   readonly metadata?: JsonObject;
-  /** The request that it answers, where that is known better than by its place. */
+  /** The request that it answers. Default: the last request that was built at its parent. */
   readonly request?: RequestStamp;
   readonly fromProvider?: true;
 }

@@ -2,19 +2,19 @@ import { matchCalls } from "../core/match-calls.js";
 import { continuesReply, isCall, isResult, type Message } from "../core/message.js";
 import type { Branch } from "./branch.js";
 
-/** A call of the last reply that has no result yet. */
+/** A tool call in the last reply that has no result yet. */
 export interface PendingCall {
-  /** Empty where the format pairs calls and results by name. */
+  /** The call's id. It is empty in a format that matches results to calls by name. */
   readonly id: string;
   /** The tool's name. */
   readonly name: string;
-  /** JSON text. */
+  /** The call's arguments, as JSON text. */
   readonly arguments: string;
-  /** Of the message that made it. */
+  /** The seq of the message that made the call. */
   readonly seq: number;
 }
 
-export interface LastReply {
+interface LastReply {
   /** The reply and its results so far, oldest first. Empty if the user has spoken since. */
   readonly messages: readonly Message[];
   /** The seq of the message before them, or 0. */

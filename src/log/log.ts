@@ -1,40 +1,40 @@
 import { LRUCache } from "lru-cache";
-import type * as z from "zod";
 import { ThreadfoldError } from "../core/errors.js";
-import { tryParseJson } from "../core/json.js";
 import { sum } from "../core/sum.js";
 import { quoted } from "../core/text.js";
 import { measure } from "../core/values.js";
 import { sleep } from "../platform/event-loop.js";
 import type { Store } from "../stores/store.js";
-import { storeKey } from "../stores/store-key.js";
 import { Draft, writeDraft } from "./draft.js";
-import { decode } from "./encoding.js";
-import { notFound, readHead } from "./heads.js";
 import { pieceName, withValueAt } from "./pieces.js";
+import { RecordReader } from "./record-reader.js";
 import {
+  countSeqs,
   ERASURES,
   type Erasures,
   type Head,
+  type Identity,
   LANES,
-  type Lane,
   type MessageRecord,
-  type Numbered,
   newestSeq,
+  type Path,
   type RecordOf,
 } from "./records.js";
 
-/** Records in one call of the store. */
-export const PAGE_SIZE = 256;
+export { PAGE_SIZE } from "./record-reader.js";
+
 const PIECES_AT_ONCE = 32;
 
-/** A writer that keeps losing waits up to this long between tries, and gives up after about a minute. */
+/**
+ * A writer that keeps losing to other writers waits up to this long between tries, and gives up after about a minute.
+ */
 const MAX_BACKOFF_MS = 30;
 const MAX_TRIES = 4000;
 
-const SCHEMAS: { readonly [L in Lane]: z.ZodType<RecordOf<L>> } = LANES;
+/** About four seconds of tries, which allows for a store whose reads lag behind its writes. */
+const MAX_CONFLICTS_AT_ONE_REVISION = 250;
 
-/** Runs `attempt` until it returns a result. It returns none when another writer came first. */
+/** Runs `attempt` until it returns a result. It must return `undefined` if another writer came first. */
 export async function retryOnConflict<T>(id: string, attempt: () => Promise<T | undefined>): Promise<T> {
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     const result = await attempt();
@@ -61,109 +61,38 @@ export interface Growth {
   readonly chars: number;
 }
 
-/** Those who must hear of a thread's writes. */
-export interface LogListener {
+/** Is notified of a thread's writes. */
+interface LogListener {
   onGrowth(growth: Growth): void;
   onNewTtl(head: Head): Promise<void>;
 }
 
-/** Reads and writes the records of one thread. */
-export class Log {
-  readonly id: string;
-  readonly #life: string;
+/**
+ * One thread in a store. It joins records that are stored in parts, caches those that every request reads, and commits
+ * changes.
+ */
+export class Log extends RecordReader {
   readonly #store: Store;
-  /** Every walk along a branch reads these. With `max`, each thread would allocate all of it at once. */
+  /**
+   * Every walk along a branch reads these. It uses `maxSize`, because `max` would allocate the whole cache for each
+   * thread.
+   */
   readonly #runs = new LRUCache<number, RecordOf<"runs">>({ maxSize: 2000, sizeCalculation: () => 1 });
   /** Every request reads its body. A few are kept, for histories that take turns. */
   readonly #bodies = new LRUCache<number, { readonly body: StoredBody; readonly chars: number }>({ max: 4 });
   #erasures?: { readonly epoch: number; readonly record: Erasures };
-
+  #conflicts = { revision: "", count: 0 };
   readonly #listener: LogListener | undefined;
 
-  constructor(store: Store, { id, life }: Pick<Head, "id" | "life">, listener?: LogListener) {
+  constructor(store: Store, thread: Identity, listener?: LogListener) {
+    super(store, thread);
     this.#listener = listener;
-    this.id = id;
-    this.#life = life;
     this.#store = store;
   }
 
-  /** Roughly what it holds, in characters. */
+  /** The approximate size of its caches, in characters. */
   get chars(): number {
     return sum(this.#bodies.values(), ({ chars }) => chars);
-  }
-
-  /** Throws `not_found` once the thread has gone, even if another has its id. */
-  async head(): Promise<Head> {
-    const head = await readHead(this.#store, this.id);
-    if (head?.life !== this.#life) throw notFound(this.id);
-    return head;
-  }
-
-  /** Texts that need not be there. */
-  texts(names: readonly string[]): Promise<(string | undefined)[]> {
-    return this.#store.readRecords(
-      storeKey(this.id),
-      names.map((name) => `${this.#life}/${name}`),
-    );
-  }
-
-  /** Throws `store_damaged` for a record that is missing or unreadable. */
-  async read<L extends Lane>(lane: L, numbers: readonly number[]): Promise<RecordOf<L>[]> {
-    const records: RecordOf<L>[] = [];
-    for (let from = 0; from < numbers.length; from += PAGE_SIZE) {
-      const page = numbers.slice(from, from + PAGE_SIZE);
-      const texts = await this.texts(page.map((number) => `${lane}/${number}`));
-      if (texts.includes(undefined)) await this.head();
-      for (const [at, number] of page.entries()) records.push(this.#parse(lane, number, texts[at]));
-    }
-    return records;
-  }
-
-  async readOne<L extends Lane>(lane: L, number: number): Promise<RecordOf<L>> {
-    const [record] = await this.read(lane, [number]);
-    return record ?? this.#parse(lane, number, undefined);
-  }
-
-  /** The record `newest` and each one that it follows, newest first. */
-  async *back<L extends "checkpoint" | "summary" | "recall">(
-    lane: L,
-    newest: number | undefined,
-  ): AsyncGenerator<Numbered<RecordOf<L>>> {
-    for (let number = newest; number !== undefined; ) {
-      const record: RecordOf<L> & { readonly previous?: number } = await this.readOne(lane, number);
-      yield { ...record, number };
-      number = record.previous;
-    }
-  }
-
-  /** A record outside the lanes, which need not be there. */
-  async named<T>(name: string, schema: z.ZodType<T>): Promise<T | undefined> {
-    const [text] = await this.texts([name]);
-    return text === undefined ? undefined : this.#parseNamed(name, text, schema);
-  }
-
-  /** Records outside the lanes. Throws `store_damaged` for one that is missing. */
-  async allRequired<T>(names: readonly string[], schema: z.ZodType<T>): Promise<T[]> {
-    const records: T[] = [];
-    for (let from = 0; from < names.length; from += PAGE_SIZE) {
-      const page = names.slice(from, from + PAGE_SIZE);
-      const texts = await this.texts(page);
-      // A piece is blank if an erasure has just taken it, which the head will show.
-      if (!texts.every(Boolean)) await this.head();
-      for (const [at, name] of page.entries()) records.push(this.#parseNamed(name, texts[at] ?? "", schema));
-    }
-    return records;
-  }
-
-  /** Records that are only a cache. One that is missing or unreadable is `undefined`. */
-  async cached<T>(names: readonly string[], schema: z.ZodType<T>): Promise<(T | undefined)[]> {
-    const texts = names.length > 0 ? await this.texts(names) : [];
-    return texts.map((text) => schema.safeParse(tryParseJson(text ?? "")).data);
-  }
-
-  async required<T>(name: string, schema: z.ZodType<T>): Promise<T> {
-    const [record] = await this.allRequired([name], schema);
-    return record ?? this.#parseNamed(name, "", schema);
   }
 
   /** `records` with their large values in place of the placeholders: all of them, or those that are `wanted`. */
@@ -191,10 +120,13 @@ export class Log {
   }
 
   /** The runs that a path holds itself, and then each record of earlier ones. */
-  async *runsBack(path: RecordOf<"runs">): AsyncGenerator<RecordOf<"runs">> {
+  async *runsBack(path: Path): AsyncGenerator<RecordOf<"runs">> {
     yield path;
+    let count = countSeqs(path.runs);
     for (let number = path.earlier; number !== undefined; ) {
       const record = this.#runs.get(number) ?? (await this.readOne("runs", number));
+      count += countSeqs(record.runs);
+      if (count > path.count) throw this.damaged("runs", number, "damaged");
       this.#runs.set(number, record);
       yield record;
       number = record.earlier;
@@ -234,51 +166,23 @@ export class Log {
       const result = await change(draft);
       if (draft.isEmpty) return { result };
       const written = await writeDraft(this.#store, draft, head.revision);
-      if (written && newestSeq(written) > newestSeq(head))
+      if (!written) return this.#noteConflict(head);
+      if (newestSeq(written) > newestSeq(head))
         this.#listener?.onGrowth({ head: written, after: newestSeq(head), chars: draft.chars });
-      if (written && written.settings.ttlSeconds !== head.settings.ttlSeconds) await this.#listener?.onNewTtl(written);
-      return written && { result };
+      if (written.settings.ttlSeconds !== head.settings.ttlSeconds) await this.#listener?.onNewTtl(written);
+      return { result };
     });
     return result;
   }
 
-  damaged(lane: Lane, number: number, fault: string, cause?: unknown): ThreadfoldError {
-    const remedy =
-      lane === "message"
-        ? `Restore it from a backup, or rewind the thread to before seq ${number}.`
-        : "Restore it from a backup.";
-    return new ThreadfoldError(
-      "store_damaged",
-      `The ${lane} #${number} of the thread ${quoted(this.id)} is ${fault}. ${remedy}`,
-      { cause },
+  /** Another writer always leaves a new revision. If the head's never changes, trying for the whole minute is pointless. */
+  #noteConflict({ revision }: Head): undefined {
+    const count = revision === this.#conflicts.revision ? this.#conflicts.count + 1 : 1;
+    this.#conflicts = { revision, count };
+    if (count < MAX_CONFLICTS_AT_ONE_REVISION) return;
+    throw new ThreadfoldError(
+      "conflict",
+      `The store keeps rejecting writes to the thread ${quoted(this.id)}, although the thread has not changed. Nothing was stored. Try again. If this persists, its head is damaged: restore it from a backup.`,
     );
-  }
-
-  damagedRecord(name: string, cause?: unknown): ThreadfoldError {
-    const message = `The record ${quoted(name)} of the thread ${quoted(this.id)} is damaged. Restore it from a backup.`;
-    return new ThreadfoldError("store_damaged", message, { cause });
-  }
-
-  #parseNamed<T>(name: string, text: string, schema: z.ZodType<T>): T {
-    try {
-      return schema.parse(decode(text));
-    } catch (cause) {
-      throw this.damagedRecord(name, cause);
-    }
-  }
-
-  #parse<L extends Lane>(lane: L, number: number, text: string | undefined): RecordOf<L> {
-    if (text === undefined) throw this.damaged(lane, number, "missing from the store");
-    try {
-      const record = SCHEMAS[lane].parse(decode(text));
-      if (lane === "message" && "seq" in record && record.seq !== number)
-        throw new Error(`it says that it is #${record.seq}`);
-      // A pointer that does not lead backwards would be followed for ever.
-      const earlier = "earlier" in record ? record.earlier : "previous" in record ? record.previous : undefined;
-      if (earlier !== undefined && earlier >= number) throw new Error(`it follows #${earlier}`);
-      return record;
-    } catch (cause) {
-      throw this.damaged(lane, number, "damaged", cause);
-    }
   }
 }

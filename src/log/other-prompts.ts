@@ -14,7 +14,8 @@ async function readOpening(branch: Branch): Promise<{ names: string[]; next: num
 
 /**
  * Conversations in one thread, such as an agent's and its subagent's, share the seqs of their opening system messages.
- * Returns the records that hold those of the conversations other than `named`, which its handles do not name.
+ * Returns the names of the records that hold the other conversations' prompts, which a handle on the branch `named`
+ * does not refer to.
  */
 export async function findOtherPrompts(current: Branch, named: Branch): Promise<Set<string>> {
   const own = await readOpening(named);

@@ -2,14 +2,17 @@ import * as z from "zod";
 import { isList, isObject, type JsonObject, objectOf, stringsIn } from "../core/json.js";
 
 /**
- * A framework's item without the long strings that its messages hold, so that an output or an image is stored once.
- * Strings are numbered in the order in which they are written. `texts` says which string of the messages each of the
- * item's lacks at its end.
+ * An outline is a framework's item with its long strings cut out, so that an output or an image is stored only once, in
+ * the messages. Strings are numbered in document order. `texts` maps the number of a string in the item to the number
+ * of the string in the messages that must be appended to it.
  */
 const OUTLINE = z.object({ item: z.custom<JsonObject>(isObject), texts: z.record(z.string(), z.int().min(0)) });
 export type Outline = z.infer<typeof OUTLINE>;
 
-/** What a message that ends a run of items has under `metadata.threadfold.items`. Each takes `messages` of those up to it. */
+/**
+ * The value of `metadata.threadfold.items` on the last message of some items. `messages` is how many messages each item
+ * became.
+ */
 export const OUTLINES = z.array(OUTLINE.extend({ messages: z.int().min(0) }));
 
 export function readOutlines(metadata: JsonObject | undefined): z.infer<typeof OUTLINES> | undefined {
@@ -21,7 +24,7 @@ export function readOutlines(metadata: JsonObject | undefined): z.infer<typeof O
 const MIN_CHARS = 64;
 
 /** Messages hold a file's base64 without this. */
-const DATA_URL_START = /^data:[^,]{0,200},/;
+export const DATA_URL_START = /^data:[^,]{0,200},/;
 
 function mapStrings(item: JsonObject, change: (text: string, number: number) => string): JsonObject {
   let number = 0;

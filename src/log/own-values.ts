@@ -2,7 +2,10 @@ import type * as z from "zod";
 import { tryParseJson } from "../core/json.js";
 import type { Store } from "../stores/store.js";
 
-/** Values that must outlive a thread. Their project begins with a sign that `storeKey` escapes, so it is no user's. */
+/**
+ * Internal values that outlive a thread. Their project starts with "@", which `storeKey` escapes, so no user's project
+ * collides with it.
+ */
 export class OwnValues<T> {
   readonly #store: Store;
   readonly #project: string;

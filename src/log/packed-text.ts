@@ -4,7 +4,7 @@ import { MAX_CHARS } from "../core/limits.js";
 import { deflate, inflate } from "../platform/zlib.js";
 
 /** Both are deflated JSON, in base64. */
-export interface PackedText {
+interface PackedText {
   readonly copied: string;
   readonly added: string;
 }

@@ -1,11 +1,12 @@
-// A reply that is stored as it passes is noted under the path of its request, so that it is known when it is resent.
+// The proxy stores each reply as it passes through. The reply is also noted under its request's path hash, so that it
+// is recognised when the client resends it.
 import * as z from "zod";
 import type { Draft } from "./draft.js";
 import { encode } from "./encoding.js";
 import type { Log } from "./log.js";
 import { NUMBER } from "./records.js";
 
-/** Of the replies to one request, as after retries. */
+/** The most replies to remember for one request. Retries produce several. */
 const MAX_REPLIES = 8;
 
 const PASSED_REPLY = z.object({

@@ -30,7 +30,10 @@ export interface Hashing {
   readonly erasures?: Erasures;
 }
 
-/** The path one message on. The words of an opening system message are left out, because they may change on every turn. */
+/**
+ * Extends a path by one message. The text of an opening system message is not hashed, because it may change on every
+ * turn.
+ */
 export function extendHash({ salt, erasures }: Hashing, before: PathEnd, next: Hashable): PathEnd {
   const isPrompt = before.promptLength === before.count && isSystemMessage(next.message);
   const hash = hashText(salt, before.hash + (isPrompt ? "system" : identityText(next)));

@@ -1,4 +1,5 @@
-// An image or a long output is stored apart from its message, so that a request which has cut it need not read it.
+// An image or a long output is stored as a piece: a record apart from its message, which has a placeholder instead. A
+// request that has cut the value then need not read it.
 import { isBytes, isList, isObject, type JsonObject, objectOf, tryParseJson } from "../core/json.js";
 import { toBuffer } from "../core/values.js";
 
@@ -16,7 +17,10 @@ export const pieceMark = (index: number): string => `ThreadfoldPiece0${String(in
 export const isFile = (value: unknown): boolean =>
   isBytes(value) || (typeof value === "string" && FILE_START.test(value));
 
-/** It reads as the same kind of part as `value`, and needs the same repairs, so that every process reports the same. */
+/**
+ * A placeholder parses as the same kind of part as `value` and needs the same repairs, so reports do not depend on
+ * which was read.
+ */
 function makePlaceholder(value: string | Uint8Array | ArrayBuffer, mark: string): unknown {
   if (typeof value !== "string") return Buffer.concat([toBuffer(value).subarray(0, 96), Buffer.from(mark, "base64")]);
   const text = value.isWellFormed() ? mark : `${mark}\ud800`;

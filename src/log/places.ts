@@ -1,4 +1,5 @@
-// The head holds the current place. Any other is saved when it is left, or is worked out from a branch that passes through it.
+// A place is a message of the tree, with the decisions that apply there (see schemas/place.ts). The head holds the
+// current place. Any other place was saved when the thread left it, or is derived from a branch that passes through it.
 import { ignoreDamage } from "../core/errors.js";
 import { adoptSettings } from "./bodies.js";
 import { Branch } from "./branch.js";
@@ -51,7 +52,10 @@ export async function findBranchEnd(current: Branch, seq: number): Promise<Saved
   return log.required(`place/${tip}`, SAVED_PLACE);
 }
 
-/** What was saved at `seq`, unless `child` was appended there afterwards, when more may have been decided. */
+/**
+ * The place that was saved at `seq`. It is ignored if `child` was appended after the save, because it may then be
+ * outdated.
+ */
 async function readIfLeftFor(log: Log, seq: number, child: number): Promise<SavedPlace | undefined> {
   const saved = await log.named(`place/${seq}`, SAVED_PLACE);
   return saved && saved.lastSeq >= child ? saved : undefined;
@@ -84,8 +88,8 @@ export async function readBeforeResend(log: Log, seq: number): Promise<SavedPlac
 }
 
 /**
- * The newest checkpoint of `branch` that decided about nothing after `seq`. A later request with less room may have cut
- * again what was sent at `start`, and then none of its checkpoints apply.
+ * The newest checkpoint of `branch` that covers nothing after `seq`. If a later request with less room compacted the
+ * messages of `start` again, that request's checkpoints do not apply, and the checkpoint of `start` is returned.
  */
 async function findCheckpoint(branch: Branch, seq: number, start?: Place): Promise<number | undefined> {
   let found: number | undefined;
@@ -167,7 +171,10 @@ export async function findRequestBranch(current: Branch, seq = current.tip): Pro
   return current.at(found.place, findSettingsAt(current.head, found));
 }
 
-/** Makes `found` the current place. It has the settings that it was left under: adopt those that apply now next. */
+/**
+ * Makes `found` the current place, with the settings that it was saved with. The caller must then adopt the current
+ * settings.
+ */
 export function moveTo(draft: Draft, found: SavedPlace): void {
   if (tipAt(found.place) === draft.tip) return;
   leavePlace(draft);
@@ -176,7 +183,9 @@ export function moveTo(draft: Draft, found: SavedPlace): void {
   draft.touch();
 }
 
-/** `moveTo` for a caller who sends no body, so that one which was given to the whole thread meanwhile applies. */
+/**
+ * `moveTo` for a caller that sends no body. If the whole thread was given a newer body meanwhile, that body applies.
+ */
 export async function rewindTo(log: Log, draft: Draft, seq: number): Promise<void> {
   if (seq === draft.tip) return;
   const found = await findPlace(new Branch(log, draft.head), seq);

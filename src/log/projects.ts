@@ -8,7 +8,7 @@ export const DISCUSSIONS_PROJECT = "discussions";
 /** The proxy keeps the threads of each API key in a project of their own. `hash` is hexadecimal. */
 export const proxyProject = (hash: string): string => `proxy-${hash.slice(0, 8)}`;
 
-/** Nobody chose to put these threads together, so they may be different people's. */
+/** Whether threadfold chose the project's name, in which case its threads may belong to different people. */
 const isAutomatic = (project: string): boolean =>
   project.trim() === "" ||
   project === DEFAULT_PROJECT ||
@@ -20,6 +20,6 @@ export function checkRecallScope({ project, settings }: Pick<Head, "project" | "
   if (settings.policy?.recall !== "project" || !isAutomatic(project)) return;
   throw new ThreadfoldError(
     "invalid_config",
-    `policy.recall is "project", but the project ${quoted(project)} may hold different people's threads. Give the thread a project of its user's own, or use "thread".`,
+    `policy.recall is "project", but the project ${quoted(project)} may hold different people's threads. Give each user their own project, or set policy.recall to "thread".`,
   );
 }

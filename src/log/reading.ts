@@ -11,7 +11,10 @@ interface DamageReporter {
   damaged(lane: "message", seq: number, fault: string, cause?: unknown): Error;
 }
 
-/** A message with no mark of any format is of `format` if it can be. Otherwise it is of the commonest. */
+/**
+ * The format for a message that has no format-specific fields: `format` if it parses as that, and otherwise Chat
+ * Completions.
+ */
 export function formatOfPlain(message: JsonObject, format: Format): Format {
   try {
     CODECS[format].read(message, "");

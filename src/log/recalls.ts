@@ -25,7 +25,10 @@ export function writeChoices(draft: Draft, choices: readonly RecallChoice[]): vo
 export const isIntact = ({ epoch }: PassageRecord, { erased = 0 }: Pick<MessageRecord, "erased">): boolean =>
   erased <= epoch;
 
-/** Those of `passages` that are not lost. One that was corrected goes with any later one, which may be its correction. */
+/**
+ * Drops the lost passages. A corrected passage is also dropped if any later one is lost, because that may have been its
+ * correction.
+ */
 export function listSurviving(
   passages: readonly PassageRecord[],
   isLost: (passage: PassageRecord) => boolean,

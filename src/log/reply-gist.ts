@@ -1,5 +1,5 @@
 // A client resends a reply in its own spelling: without reasoning or ids, with blocks joined or split, or with defaults
-// added to a call's arguments. Its gist is what stays the same.
+// added to a call's arguments. The reply's gist is what survives those changes: its words and its calls.
 import { isObject, toJsonText, tryParseJson } from "../core/json.js";
 import { type CallPart, isCall, isResult, type Message, textOf } from "../core/message.js";
 import { hashText } from "./path-hash.js";

@@ -1,6 +1,9 @@
 import { type Place, type RequestStamp, tipAt } from "./records.js";
 
-/** Names the last request that was made at `place`, for its reply. Usage that has come since was no part of it. */
+/**
+ * Identifies the last request that was built at `place`, to be stored with its reply. It leaves out usage that was
+ * reported later.
+ */
 export function stampAt(place: Place): RequestStamp | undefined {
   const { terms, usage } = place;
   const isEarlier = usage !== undefined && usage.seq < tipAt(place);

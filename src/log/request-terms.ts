@@ -1,5 +1,6 @@
-// A request is not stored. Its **terms** are: all that it was built from but its messages. They seldom change, so most
-// requests share a record, and each reply points to the one that held for it.
+// Requests are not stored, but their terms are: the settings, body, checkpoint and other inputs that a request was
+// built from, apart from its messages. Terms seldom change, so most requests share one record, and each reply points to
+// its request's.
 import type { Branch } from "./branch.js";
 import { pickBranchSettings } from "./branch-settings.js";
 import type { Draft } from "./draft.js";

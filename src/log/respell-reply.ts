@@ -1,5 +1,6 @@
-// A reply that was stored as it passed takes its client's spelling when it is first resent. It keeps its seqs, so the
-// thread is then just as if the client had brought it. This happens only while no message follows it.
+// The proxy stores a reply in the provider's spelling. When the client first resends it, it is rewritten in the
+// client's spelling and keeps its seqs, as if it had come from the client. This happens only while no message follows
+// the reply.
 import { parseHandle } from "../core/handles.js";
 import { codecFor } from "../formats/codecs.js";
 import { eraseParts } from "../formats/erase/erase-parts.js";
@@ -22,7 +23,7 @@ export interface Respelling extends Hashable {
 }
 
 /** Empties a message that the client has split up or left out, and moves it to a branch that is not listed. */
-function retire(draft: Draft, request: SavedPlace, record: MessageRecord, parent: number): void {
+function blankAndUnlist(draft: Draft, request: SavedPlace, record: MessageRecord, parent: number): void {
   const { seq, at, pieces } = record;
   const content = { format: "openai-chat", message: { role: "assistant", content: "" } } as const;
   const end = extendHash(draft.head, request.place.path, content);
@@ -72,6 +73,6 @@ export async function respellReply(
       draft.setPlace({ path: extendPath(draft, draft.place.path, seq, end) });
     }
   });
-  for (const record of leftOut) retire(draft, request, record, first.parent);
+  for (const record of leftOut) blankAndUnlist(draft, request, record, first.parent);
   if (leftOut.length > 0 || respellings.some(({ replaces }) => !replaces)) draft.raiseVersion();
 }

@@ -1,5 +1,6 @@
-// Two requests can have the same history and another setup: their system messages, body and settings. Two subagents with one
-// task do, and so does a judge that reads the chat. What was decided under each setup is kept until its history moves on.
+// A request's setup is its system messages, body and settings. Two requests can share a history and differ in setup,
+// such as two subagents with the same task, or a judge that reads the chat. Each setup keeps its own decisions until
+// its history grows.
 import { adoptSettings } from "./bodies.js";
 import { Branch } from "./branch.js";
 import { findSettingsAt } from "./branch-settings.js";
@@ -11,7 +12,7 @@ import { type RequestStamp, SAVED_PLACE, type SavedPlace, tipAt } from "./record
 
 /** Names a request that was built from a resent history, for the reply, usage or error that follows it. */
 export interface RequestId {
-  /** Of its last message. */
+  /** The seq of the request's last message. */
   readonly seq: number;
   readonly setup?: string;
   readonly stamp?: RequestStamp;
@@ -19,7 +20,10 @@ export interface RequestId {
 
 const setupName = (seq: number, setup: string): string => `place/${seq}/${setup}`;
 
-/** Keeps the draft's place for its setup, before a request with another changes it. It was entered as `entered`. */
+/**
+ * Saves the draft's place under its setup, before a request with another setup changes it. The argument is the place as
+ * it was entered.
+ */
 export function keepSetup(draft: Draft, { updates }: SavedPlace): void {
   const { setup } = draft.place;
   if (setup) draft.records.set(setupName(draft.tip, setup), encode({ ...asSaved(draft.head), updates }));
@@ -32,18 +36,23 @@ async function findBeforeOther(log: Log, tip: number, setup: string): Promise<Sa
   return log.named(setupName(tipAt(before.place), setup), SAVED_PLACE);
 }
 
-interface Returning {
+interface ReturnOptions {
   readonly setup: string | undefined;
   readonly entered: SavedPlace;
-  /** A reply comes next. If only another setup has ended here, that reply is its own, and so is the thinking in it. */
+  /**
+   * True if a reply comes next. The decisions from before another setup's request then don't apply, because the
+   * reply and its thinking came from that request.
+   */
   readonly isAnswered: boolean;
 }
 
-/** Gives the draft's place the decisions that `setup` had there, if another has replaced them. Returns those. */
+/**
+ * Restores the decisions that `setup` had at the draft's place, if another setup has replaced them, and returns them.
+ */
 export async function returnToSetup(
   log: Log,
   draft: Draft,
-  { setup, entered, isAnswered }: Returning,
+  { setup, entered, isAnswered }: ReturnOptions,
 ): Promise<SavedPlace | undefined> {
   const { tip, place } = draft;
   if (!setup || !place.setup || setup === place.setup) return undefined;

@@ -1,5 +1,5 @@
-// A framework stores a turn by its thread's id when the reply ends. If the thread was deleted meanwhile, that would make
-// it again, with its whole history. So a deletion leaves a tombstone for as long as a turn could take.
+// A framework stores a turn by its thread's id when the reply ends. If the thread was deleted meanwhile, that would
+// recreate it with its whole history. So a deletion leaves a tombstone for as long as a turn could take.
 
 import * as z from "zod";
 import { ignoreDamage, ignoreNotFound } from "../core/errors.js";

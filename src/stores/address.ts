@@ -1,11 +1,11 @@
 import { ThreadfoldError } from "../core/errors.js";
-import type { StoreName } from "./guard.js";
-import type { Opening, Store } from "./store.js";
+import type { OpenOptions, Store } from "./store.js";
+import type { StoreName } from "./wrap-store.js";
 
-/** What an address stands for. */
-export type Opener = readonly [name: StoreName, open: (opening: Opening) => Promise<Store>];
+/** A parsed address: the store's name for error messages, and a function that opens it. */
+export type Opener = readonly [name: StoreName, open: (opening: OpenOptions) => Promise<Store>];
 
-/** It never repeats the address, because a password cannot be found in one that does not parse. */
+/** The message never includes the address, because a password cannot be masked in an address that does not parse. */
 export const badAddress = (fault: string): ThreadfoldError =>
   new ThreadfoldError(
     "invalid_config",

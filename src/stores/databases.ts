@@ -2,7 +2,7 @@ import { unescape as percentDecode } from "node:querystring";
 import { expandHome } from "../core/home.js";
 import { badAddress, type Opener } from "./address.js";
 import { loadPostgres, loadRedis } from "./drivers.js";
-import type { StoreName } from "./guard.js";
+import type { StoreName } from "./wrap-store.js";
 
 function serverName(address: string): StoreName {
   const url = URL.parse(address);
@@ -14,7 +14,7 @@ function serverName(address: string): StoreName {
   return { shown: `${url.protocol}//${url.host}${url.pathname}`, secrets, isRemote: true };
 }
 
-/** Loads the driver too, so that the time which that takes on a busy machine is not held against the server. */
+/** Also loads the driver, so that a slow import on a busy machine does not count against the server's deadline. */
 export async function loadDatabase(kind: "sqlite" | "redis" | "postgres", address: string): Promise<Opener> {
   switch (kind) {
     case "sqlite": {

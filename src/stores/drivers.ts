@@ -24,7 +24,7 @@ const tooOld = (name: string, version: string): ThreadfoldError =>
     `This store needs version ${version} or later of the package ${name}, and an older one is installed. Run: npm install ${name}@latest`,
   );
 
-// Neither package says its version, so each is known by an export that came with the oldest one that works.
+// Neither package exports its version, so we look for an export that was added in the oldest version that works.
 
 export async function loadPostgres(): Promise<typeof import("pg")> {
   const driver = await importPostgres();

@@ -1,45 +1,45 @@
 import { sha256 } from "../platform/crypto.js";
 import type { Store } from "./store.js";
 
-interface Watched {
+interface LossWatchOptions {
   /** Captures the series and the number from the name of each record to watch. Those records must never change. */
   readonly series: RegExp;
   /** False for the head of a later thread with the same id. A deletion is not a loss. */
   isOurs(head: string): boolean;
-  /** When this changes, records have been overwritten on purpose, which counts as a loss too. */
+  /** A new epoch means that an erasure has overwritten records. Cached data is then stale, just as after a loss. */
   findEpoch(head: string): string | undefined;
   makeLoss(): Error;
 }
 
-interface Witness {
+interface SeenRecord {
   readonly name: string;
   readonly number: number;
   readonly hash: string;
 }
 
-const hashOf = (text: string): string => sha256(text, "base64");
+const hashRecord = (text: string): string => sha256(text, "base64");
 
 /**
- * Notices when a store no longer holds what was seen of one thread, as after a failover or a restored backup. The lost
- * numbers are then used again, so the head alone cannot show it. But a store loses its newest writes first: if the newest
- * record that was seen in a series is unchanged, so are those before it.
+ * Detects that a store has lost writes to one thread, as after a failover or a restored backup. The head alone cannot
+ * show this, because later writes reuse the lost record numbers. But a store loses its newest writes first. So if the
+ * newest record that we have seen in a series is unchanged, all the earlier ones are too.
  */
 export class LossWatch {
-  /** The store, for that thread alone. Once there is a `loss`, `readHead` throws it. */
+  /** A wrapper of the store, to be used for this thread only. After a loss, its `readHead` throws. */
   readonly store: Store;
   #loss: Error | undefined;
   #head: string | undefined;
   #epoch: string | undefined;
   readonly #series: RegExp;
-  readonly #witnesses = new Map<string, Witness>();
+  readonly #newestSeen = new Map<string, SeenRecord>();
 
-  constructor(store: Store, { series, isOurs, findEpoch, makeLoss }: Watched) {
+  constructor(store: Store, { series, isOurs, findEpoch, makeLoss }: LossWatchOptions) {
     this.#series = series;
     this.store = {
       ...store,
       readHead: async (thread) => {
         const head = await store.readHead(thread);
-        // While this process is the only writer, it costs no read.
+        // An unchanged head needs no check, so this costs no extra read while this process is the only writer.
         if (head !== undefined && head !== this.#head && isOurs(head)) {
           this.#epoch ??= findEpoch(head);
           if (findEpoch(head) !== this.#epoch || !(await this.#isIntact(store, thread))) this.#loss ??= makeLoss();
@@ -66,24 +66,24 @@ export class LossWatch {
     return this.#loss;
   }
 
-  /** It goes backwards because numbers mostly rise, so that few texts are hashed. */
+  /** Iterates backwards because numbers mostly rise, so few texts need to be hashed. */
   #see(names: readonly string[], texts: readonly (string | undefined)[]): void {
     for (let at = names.length - 1; at >= 0; at--) {
       const [name = "", text] = [names[at], texts[at]];
       const [, series, digits] = this.#series.exec(name) ?? [];
       const number = Number(digits);
-      if (series && text !== undefined && number > (this.#witnesses.get(series)?.number ?? 0))
-        this.#witnesses.set(series, { name, number, hash: hashOf(text) });
+      if (series && text !== undefined && number > (this.#newestSeen.get(series)?.number ?? 0))
+        this.#newestSeen.set(series, { name, number, hash: hashRecord(text) });
     }
   }
 
   async #isIntact(store: Store, thread: string): Promise<boolean> {
-    const witnesses = [...this.#witnesses.values()];
-    if (witnesses.length === 0) return true;
+    const seen = [...this.#newestSeen.values()];
+    if (seen.length === 0) return true;
     const texts = await store.readRecords(
       thread,
-      witnesses.map(({ name }) => name),
+      seen.map(({ name }) => name),
     );
-    return witnesses.every(({ hash }, at) => hash === hashOf(texts[at] ?? ""));
+    return seen.every(({ hash }, at) => hash === hashRecord(texts[at] ?? ""));
   }
 }

@@ -1,10 +1,10 @@
 import { isAfter, type Store, type StoreWrite } from "./store.js";
 
-type Kept = Omit<StoreWrite, "records"> & { readonly records: Map<string, string> };
+type StoredThread = Omit<StoreWrite, "records"> & { readonly records: Map<string, string> };
 
 /** Keeps everything in this process, until it is closed. */
 export function openMemoryStore(): Store {
-  const threads = new Map<string, Kept>();
+  const threads = new Map<string, StoredThread>();
   const values = new Map<string, Map<string, string>>();
   return {
     readHead: async (thread) => threads.get(thread)?.head,

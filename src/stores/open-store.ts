@@ -2,9 +2,9 @@ import { ThreadfoldError } from "../core/errors.js";
 import { objectOf } from "../core/json.js";
 import { badAddress, type Opener } from "./address.js";
 import { loadDatabase } from "./databases.js";
-import { guard, type StoreName, withDeadline } from "./guard.js";
 import { openMemoryStore } from "./memory-store.js";
-import type { Opening, Store } from "./store.js";
+import type { OpenOptions, Store } from "./store.js";
+import { type StoreName, withDeadline, wrapStore } from "./wrap-store.js";
 
 const METHODS = [
   "readHead",
@@ -42,7 +42,7 @@ async function openWithin(name: StoreName, open: () => Promise<Store>): Promise<
   try {
     return await withDeadline(name, () => opening);
   } catch (error) {
-    // One that opens after all must not keep the process alive.
+    // If the store opens after the deadline, close it, so that it does not keep the process alive.
     opening.then((store) => store.close()).catch(() => {});
     throw error;
   }
@@ -51,20 +51,20 @@ async function openWithin(name: StoreName, open: () => Promise<Store>): Promise<
 /** Opens the store at an address, or takes one of the user's own. */
 export async function openStore(
   source: string | Store,
-  { create = true, warn = () => {} }: Partial<Omit<Opening, "shown">> = {},
+  { create = true, warn = () => {} }: Partial<Omit<OpenOptions, "shown">> = {},
 ): Promise<Store> {
   if (typeof source !== "string") {
     const missing = METHODS.find((method) => typeof objectOf(source)[method] !== "function");
     if (missing)
       throw new ThreadfoldError(
         "invalid_config",
-        `The store has no method ${missing}. Pass an address such as "sqlite:chat.db", or a whole Store.`,
+        `The store has no method ${missing}. Pass an address such as "sqlite:chat.db", or an object with every method of Store.`,
       );
-    return guard(source, { shown: "that was given", secrets: [] });
+    return wrapStore(source, { shown: "passed to openMemory", secrets: [] });
   }
   // It needs no deadline, and a Cloudflare Worker may set no timer while it loads.
-  if (source.trim().toLowerCase() === "memory:") return guard(openMemoryStore(), { shown: "memory:", secrets: [] });
+  if (source.trim().toLowerCase() === "memory:") return wrapStore(openMemoryStore(), { shown: "memory:", secrets: [] });
   const [name, open] = await findOpener(source.trim());
   const opening = { shown: name.shown, create, warn };
-  return guard(await openWithin(name, () => open(opening)), name);
+  return wrapStore(await openWithin(name, () => open(opening)), name);
 }

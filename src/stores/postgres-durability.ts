@@ -1,11 +1,13 @@
 import type { Rows } from "./postgres-pool.js";
 
-/** Every role can see that a standby is connected. One that follows a logical slot is not for failing over to. */
+/**
+ * Any role can see that a standby is connected. A subscriber on a logical slot is no failover target, so it is ignored.
+ */
 const SETTINGS = `SELECT current_setting('synchronous_commit') AS commit, current_setting('synchronous_standby_names') AS names,
   EXISTS (SELECT FROM pg_stat_replication WHERE pid NOT IN (
     SELECT active_pid FROM pg_replication_slots WHERE slot_type = 'logical' AND active)) AS has_standby`;
 
-/** The ways in which a server is set up to lose writes that it has acknowledged. A managed one may refuse to say. */
+/** Returns a warning for each setting that can lose acknowledged writes. A managed server may hide its settings. */
 export async function findPostgresRisks(query: (sql: string) => Promise<Rows>): Promise<string[]> {
   const [{ commit, names, has_standby } = {}] = await query(SETTINGS).catch((): Rows => []);
   if (commit === "off")

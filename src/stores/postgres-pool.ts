@@ -1,22 +1,22 @@
-// The package's own pool is not used. It cannot withdraw a waiting call or tell waiting from an outage, and it forgets a
-// connection whose statement the server is still running.
+// We don't use pg's own pool. It cannot cancel a waiting call or tell a queue from an outage, and it forgets a
+// connection whose statement is still running on the server.
 import type { Client, QueryResult } from "pg";
 import { objectOf } from "../core/json.js";
 import { unref } from "../platform/event-loop.js";
-import { Silence, unlessSilent, watchTraffic } from "./silence.js";
 import { DEADLINE_MS } from "./store.js";
+import { StoreTimeout, watchTraffic, withIdleTimeout } from "./timeouts.js";
 
 type Driver = Pick<typeof import("pg"), "Client" | "DatabaseError">;
 export type Rows = Record<string, unknown>[];
 
-/** Runs one statement on a connection. It may be silent for `ms`. */
+/** Runs one statement on a connection. It times out after `ms` with no traffic. */
 export type Run = (sql: string, values?: readonly unknown[], ms?: number) => Promise<Rows>;
 
-/** The package's defaults. */
+/** The defaults of pg's own pool. */
 const MAX_CONNECTIONS = 10;
 const IDLE_MS = 10_000;
 
-/** How long the server has to say goodbye. */
+/** How long to wait for the server to close a connection. */
 const CLOSE_MS = 1000;
 
 /** How long the pool stays smaller after the server has said that it has too many connections. */
@@ -39,10 +39,10 @@ export class PostgresPool {
   readonly #url: string;
   readonly #clients = new Set<Client>();
   readonly #idle = new Map<Client, NodeJS.Timeout>();
-  /** Those that are no longer to be reused. */
+  /** Connections that must not be reused. */
   readonly #stale = new WeakSet<Client>();
   readonly #waiting = new Set<() => void>();
-  #freePlaces = MAX_CONNECTIONS;
+  #freeSlots = MAX_CONNECTIONS;
   /** Goes up with each sign of life on any connection. */
   #signsOfLife = 0;
   #isClosed = false;
@@ -67,9 +67,10 @@ export class PostgresPool {
       this.#release(client);
       return result;
     } catch (error) {
-      if (error instanceof Silence || error instanceof BrokenConnection) this.renew();
+      if (error instanceof StoreTimeout || error instanceof BrokenConnection) this.renew();
       else this.#signsOfLife++;
-      if (error instanceof Silence && running) void this.#outlast(client, running).finally(() => this.#release(client));
+      if (error instanceof StoreTimeout && running)
+        void this.#waitForAbandoned(client, running).finally(() => this.#release(client));
       else this.#release(client);
       throw error;
     }
@@ -91,19 +92,19 @@ export class PostgresPool {
     const hasMoved = (): boolean => hasTraffic() && ++this.#signsOfLife > 0;
     try {
       // Several statements in one text give a list of results.
-      const last: Partial<QueryResult> = Object([await unlessSilent(result, hasMoved, ms)].flat().at(-1));
+      const last: Partial<QueryResult> = Object([await withIdleTimeout(result, hasMoved, ms)].flat().at(-1));
       return last.rows ?? [];
     } catch (error) {
       // Classes 08 and 57P are a failed connection and a server that is ending it.
       const isRefusal = error instanceof this.#driver.DatabaseError && !/^(08|57P)/.test(error.code ?? "");
-      if (isRefusal || error instanceof Silence) throw error;
+      if (isRefusal || error instanceof StoreTimeout) throw error;
       throw new BrokenConnection(String(Object(error).message), { cause: error });
     }
   }
 
   async #acquire(): Promise<Client> {
     for (;;) {
-      await this.#takePlace();
+      await this.#takeSlot();
       const [client, timer] = [...this.#idle].at(-1) ?? [];
       clearTimeout(timer);
       if (client && this.#idle.delete(client)) return client;
@@ -112,17 +113,17 @@ export class PostgresPool {
       } catch (error) {
         const canShare = objectOf(error).code === TOO_MANY_CONNECTIONS && this.#clients.size > 0;
         if (!canShare) {
-          this.#freePlace();
+          this.#freeSlot();
           throw error;
         }
-        unref(setTimeout(() => this.#freePlace(), CROWDED_MS));
+        unref(setTimeout(() => this.#freeSlot(), CROWDED_MS));
       }
     }
   }
 
-  async #takePlace(): Promise<void> {
-    if (this.#freePlaces > 0) {
-      this.#freePlaces--;
+  async #takeSlot(): Promise<void> {
+    if (this.#freeSlots > 0) {
+      this.#freeSlots--;
       return;
     }
     let [admit, seen] = [(): void => {}, this.#signsOfLife];
@@ -135,15 +136,15 @@ export class PostgresPool {
       seen = this.#signsOfLife;
       return seen !== before;
     };
-    await unlessSilent(admitted, hasMoved).catch((error: unknown) => {
+    await withIdleTimeout(admitted, hasMoved).catch((error: unknown) => {
       if (this.#waiting.delete(admit)) throw error;
     });
   }
 
-  #freePlace(): void {
+  #freeSlot(): void {
     const [next] = this.#waiting;
     if (next && this.#waiting.delete(next)) next();
-    else this.#freePlaces++;
+    else this.#freeSlots++;
   }
 
   #release(client: Client): void {
@@ -153,7 +154,7 @@ export class PostgresPool {
         client,
         setTimeout(() => this.#end(client), IDLE_MS),
       );
-    this.#freePlace();
+    this.#freeSlot();
   }
 
   async #connect(): Promise<Client> {
@@ -162,7 +163,7 @@ export class PostgresPool {
     this.#clients.add(client);
     client.on("error", () => this.#end(client));
     try {
-      await unlessSilent(client.connect(), watchTraffic(client.connection.stream));
+      await withIdleTimeout(client.connect(), watchTraffic(client.connection.stream));
       return client;
     } catch (error) {
       this.#clients.delete(client);
@@ -175,7 +176,7 @@ export class PostgresPool {
     clearTimeout(this.#idle.get(client));
     this.#idle.delete(client);
     if (!this.#clients.delete(client)) return;
-    // The package would wait for ever on a server that has gone silent.
+    // pg would wait for ever for a server that has stopped responding.
     let timer: NodeJS.Timeout | undefined;
     await new Promise((resolve) => {
       timer = setTimeout(resolve, CLOSE_MS);
@@ -185,8 +186,10 @@ export class PostgresPool {
     client.connection.stream.destroy();
   }
 
-  /** Waits while the server is still running a statement that was given up, so that its connection is still counted. */
-  async #outlast(client: Client, { sql, result }: { sql: string; result: Promise<unknown> }): Promise<void> {
+  /**
+   * Waits for the server to finish a statement that timed out, so that its connection still counts against the limit.
+   */
+  async #waitForAbandoned(client: Client, { sql, result }: { sql: string; result: Promise<unknown> }): Promise<void> {
     let isOver = false;
     const over = result
       .catch(() => {})
@@ -194,7 +197,7 @@ export class PostgresPool {
         isOver = true;
       });
     while (!isOver && (await this.#endIfBlocked(client, sql).catch(() => false)))
-      await unlessSilent(over, () => false).catch(() => {});
+      await withIdleTimeout(over, () => false).catch(() => {});
   }
 
   /** Returns whether the server had the statement. */

@@ -5,10 +5,10 @@ import { type NativeStore, POSTGRES } from "./native.js";
 import { findPostgresRisks } from "./postgres-durability.js";
 import { BrokenConnection, PostgresPool, type Rows } from "./postgres-pool.js";
 import { runStatement } from "./postgres-query.js";
-import { deadlineFor } from "./silence.js";
-import { checkFormatVersion, FORMAT_VERSION, noStore, type Opening } from "./store.js";
+import { checkFormatVersion, LAYOUT_VERSION, type OpenOptions, storeNotFound } from "./store.js";
+import { deadlineFor } from "./timeouts.js";
 
-/** Any number that is ours alone. Two processes that start at once take turns on it. */
+/** An arbitrary advisory lock id. It makes two processes that start at once create the tables one at a time. */
 const SETUP_LOCK = 0x54666c64;
 
 const FIND_STORE = "SELECT FROM pg_tables WHERE schemaname = 'threadfold' AND tablename = 'format'";
@@ -33,29 +33,29 @@ const SCHEMA = `
     CREATE TABLE threadfold.project_values (
       project text COLLATE "C", key text COLLATE "C", text text NOT NULL, PRIMARY KEY (project, key)
     );
-    CREATE TABLE threadfold.format AS SELECT ${FORMAT_VERSION} AS version;
+    CREATE TABLE threadfold.format AS SELECT ${LAYOUT_VERSION} AS version;
   END $$`;
 
 /** One statement, so one transaction: the records are written only if the head was. */
-const writing = (head: string): string => `
+const buildWrite = (head: string): string => `
   WITH thread AS (${head} RETURNING id), records AS (
     INSERT INTO threadfold.records SELECT id, name, text FROM thread, unnest($7::text[], $8::text[]) AS added (name, text)
     ON CONFLICT (thread, name) DO UPDATE SET text = excluded.text
   ) SELECT id FROM thread`;
 
-const CREATE = writing(`INSERT INTO threadfold.threads (id, revision, list_order, expires_at, head, project)
+const CREATE = buildWrite(`INSERT INTO threadfold.threads (id, revision, list_order, expires_at, head, project)
   VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`);
-const UPDATE = writing(`UPDATE threadfold.threads SET revision = $2, list_order = $3, expires_at = $4, head = $5
+const UPDATE = buildWrite(`UPDATE threadfold.threads SET revision = $2, list_order = $3, expires_at = $4, head = $5
   WHERE id = $1 AND revision = $6`);
 
 const HAS_REVISION = "SELECT FROM threadfold.threads WHERE id = $1 AND revision = $2";
 
-export async function openPostgresStore(url: string, { shown, create, warn }: Opening): Promise<NativeStore> {
+export async function openPostgresStore(url: string, { shown, create, warn }: OpenOptions): Promise<NativeStore> {
   const pool = new PostgresPool((await loadPostgres()).default, url);
   const query = (sql: string, ...values: unknown[]) => runStatement(pool, { sql, values });
   try {
     if (create) await query(SCHEMA);
-    else if ((await query(FIND_STORE)).length === 0) throw noStore(shown);
+    else if ((await query(FIND_STORE)).length === 0) throw storeNotFound(shown);
     checkFormatVersion((await query("SELECT version FROM threadfold.format"))[0]?.version, "The Postgres store");
   } catch (error) {
     await pool.close();
@@ -86,14 +86,14 @@ export async function openPostgresStore(url: string, { shown, create, warn }: Op
         [...records.values()],
       ];
       const ms = deadlineFor(sum(records.values(), (text) => text.length));
-      const statement = { sql: expected === undefined ? CREATE : UPDATE, values, ms, isOnce: true };
+      const statement = { sql: expected === undefined ? CREATE : UPDATE, values, ms, mustNotRepeat: true };
       const attempt = async () => (await runStatement(pool, statement)).length > 0;
       try {
         return await attempt();
       } catch (error) {
         if (!(error instanceof BrokenConnection)) throw error;
         if ((await attempt()) || (await query(HAS_REVISION, thread, revision)).length > 0) return true;
-        // Another writer has come since, perhaps after this write. To answer false would have it made a second time.
+        // Another writer has changed the thread, perhaps after our write applied. Returning false could store it twice.
         throw error;
       }
     },
@@ -104,9 +104,9 @@ export async function openPostgresStore(url: string, { shown, create, warn }: Op
       return rows.map((row) => ({ thread: String(row.id), order: Number(row.list_order), head: String(row.head) }));
     },
     async delete(thread) {
-      // A second try could take a new thread with the same id.
+      // A retry could delete a new thread with the same id.
       const sql = "DELETE FROM threadfold.threads WHERE id = $1 RETURNING id";
-      return (await runStatement(pool, { sql, values: [thread], isOnce: true })).length > 0;
+      return (await runStatement(pool, { sql, values: [thread], mustNotRepeat: true })).length > 0;
     },
     async deleteExpired(now, limit) {
       const sql = `DELETE FROM threadfold.threads WHERE id IN (

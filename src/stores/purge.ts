@@ -18,7 +18,10 @@ export async function purgeStore(store: PurgeableStore): Promise<void> {
   await store[PURGE]?.();
 }
 
-/** Removes what deletions have left in a SQLite store's files. It waits for nobody: what it cannot do now follows later. */
+/**
+ * Removes what deletions have left in a SQLite store's files. It never waits for a lock: blocked work is retried in the
+ * background.
+ */
 export async function scrubStore(store: PurgeableStore): Promise<void> {
   await store[SCRUB]?.();
 }

@@ -8,15 +8,15 @@ import { findRedisRisks } from "./redis-durability.js";
 import { REPLICA_WAIT_MS, Replicas } from "./redis-replicas.js";
 import { nodeAddress, Slots } from "./redis-slots.js";
 import { RedisRefusal, RedisSocket } from "./redis-socket.js";
-import { Silence } from "./silence.js";
-import { DEADLINE_MS, type Opening } from "./store.js";
+import { DEADLINE_MS, type OpenOptions } from "./store.js";
+import { StoreTimeout } from "./timeouts.js";
 
 type Command = readonly string[];
 
-interface Sending {
+interface SendOptions {
   /** Whether to wait until the server's replicas have it. Default false. */
   readonly isReplicated?: boolean;
-  /** What to send in its place once it may have been run. By default it is safe to run twice. */
+  /** The command to retry with, if the first try may have run. Default: the same command. */
   readonly repeat?: Command;
 }
 
@@ -26,7 +26,7 @@ const RETRY_PAUSE_MS = 100;
 /** A node that has frozen does not answer, so a few are asked at once where the slots are. */
 const NODES_ASKED = 3;
 
-/** A primary that has become a replica still answers reads, which may be behind. So it is asked this often what it is. */
+/** How often to check the server's role. A primary that has been demoted still answers reads, but they may be stale. */
 const ROLE_CHECK_MS = 1000;
 
 const REDIRECT = /^(MOVED|ASK) (\d+) (.*):(\d+)$/;
@@ -51,7 +51,7 @@ export class RedisConnection {
   readonly #driver: typeof import("redis");
   readonly #url: URL;
   readonly #mostReplicas: number;
-  readonly #warn: Opening["warn"];
+  readonly #warn: OpenOptions["warn"];
   readonly #slots: Slots;
   readonly #servers = new Map<string, { socket?: RedisSocket; readonly replicas: Replicas }>();
   readonly #sockets = new Set<RedisSocket>();
@@ -60,7 +60,7 @@ export class RedisConnection {
   #isLearning = false;
   #isClosed = false;
 
-  private constructor(driver: typeof import("redis"), url: URL, warn: Opening["warn"]) {
+  private constructor(driver: typeof import("redis"), url: URL, warn: OpenOptions["warn"]) {
     this.#driver = driver;
     this.#url = url;
     this.#mostReplicas = readMostReplicas(url);
@@ -69,7 +69,7 @@ export class RedisConnection {
   }
 
   /** A wrong address fails at once. `risks` says how the server that was named is set up to lose writes. */
-  static async open(address: string, warn: Opening["warn"]): Promise<{ redis: RedisConnection; risks: string[] }> {
+  static async open(address: string, warn: OpenOptions["warn"]): Promise<{ redis: RedisConnection; risks: string[] }> {
     const url = new URL(address);
     const redis = new RedisConnection(await loadRedis(), url, warn);
     try {
@@ -88,7 +88,7 @@ export class RedisConnection {
   async send(
     key: string,
     command: Command,
-    { isReplicated = false, repeat = command }: Sending = {},
+    { isReplicated = false, repeat = command }: SendOptions = {},
   ): Promise<unknown> {
     let [mayHaveRun, wasReadOnly] = [false, false];
     let [giveUpAt, askAt]: [number?, string?] = [];
@@ -119,7 +119,7 @@ export class RedisConnection {
           socket?.drain();
         } else if (!redirect && !NOT_YET.test(refusal)) throw error;
         if (!askAt) this.#relearnSlots(address);
-        if (error instanceof Silence || this.#isClosed || performance.now() > giveUpAt) throw error;
+        if (error instanceof StoreTimeout || this.#isClosed || performance.now() > giveUpAt) throw error;
         if (tries > 0) await sleep(RETRY_PAUSE_MS);
       }
     }
@@ -130,7 +130,10 @@ export class RedisConnection {
     for (const socket of this.#sockets) socket.close();
   }
 
-  /** A replica that has stopped following may have been promoted. So this throws, and the write goes to a new connection. */
+  /**
+   * Throws if a replica does not confirm the write. That replica may have been promoted, so the retry uses a new
+   * connection.
+   */
   async #replicate(address: string, socket: RedisSocket): Promise<void> {
     if (await this.#findServer(address).replicas.confirm(socket)) return;
     const fault = `A replica of Redis at ${address} did not confirm a write in ${REPLICA_WAIT_MS / 1000} s`;
@@ -180,7 +183,7 @@ export class RedisConnection {
     return socket;
   }
 
-  /** It runs in the background. An answer that is out of date is put right by a redirect, or by the next try. */
+  /** Runs in the background. A redirect or the next retry corrects an outdated answer. */
   #relearnSlots(failed: string): void {
     if (!this.#isCluster || this.#isLearning) return;
     this.#isLearning = true;

@@ -3,7 +3,7 @@ import { listOf } from "../core/json.js";
 type Ask = (...command: string[]) => Promise<unknown>;
 
 /**
- * The ways in which a server is set up to lose writes that it has acknowledged. A managed one may refuse to say.
+ * Returns a warning for each setting that can lose acknowledged writes. A managed server may hide its settings. See
  * https://redis.io/docs/latest/operate/oss_and_stack/management/persistence/
  */
 export async function findRedisRisks(ask: Ask): Promise<string[]> {

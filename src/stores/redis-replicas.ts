@@ -3,7 +3,10 @@
 import { listOf } from "../core/json.js";
 import { RedisRefusal, type RedisSocket } from "./redis-socket.js";
 
-/** A replica that is further behind is left out. It is under the deadline, because nothing else is answered meanwhile. */
+/**
+ * We stop waiting for a replica that lags by more than this. WAIT blocks its connection, so this must be under the
+ * deadline.
+ */
 export const REPLICA_WAIT_MS = 3000;
 
 const RECOUNT_MS = 1000;
@@ -19,7 +22,7 @@ const REPROBE_MS = 5000;
 const REFUSED_FOR_NOW =
   /^(UNBLOCKED|LOADING|BUSY|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|READONLY|ERR WAIT cannot be used with)\b/;
 
-/** What is known on one connection. The next may lead to another server. */
+/** The state of one connection. A new connection may lead to another server. */
 interface State {
   /** The most replicas that have been seen. It never falls, because one that has left may have been promoted. */
   count: number;
@@ -44,7 +47,7 @@ export class Replicas {
     this.#openSocket = openSocket;
   }
 
-  /** Whether the replicas have all that was written on `socket`. Unless it is true, the socket is of no more use. */
+  /** Whether the replicas have everything that was written on `socket`. If not, the socket must not be reused. */
   async confirm(socket: RedisSocket): Promise<boolean> {
     if (!this.#mayWait || this.#most === 0) return true;
     const state = this.#states.get(socket) ?? { count: 0, last: Promise.resolve(true) };

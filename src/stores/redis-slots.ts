@@ -1,7 +1,7 @@
 import findSlot from "cluster-key-slot";
 import { listOf } from "../core/json.js";
 
-/** A node gives no host if it is the one by which it was reached. An IPv6 host needs brackets in a URL. */
+/** A node reports no host if it is the one that we asked. An IPv6 host needs brackets in a URL. */
 export function nodeAddress(host: unknown, port: unknown, asked: string): string {
   const name = String(host || asked.replace(/:\d+$/, ""));
   return `${name.includes(":") && !name.startsWith("[") ? `[${name}]` : name}:${port}`;

@@ -3,18 +3,21 @@ import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { connect, isIP } from "node:net";
 import { objectOf } from "../core/json.js";
 import { sum } from "../core/sum.js";
-import { deadlineFor, watchSilence, watchTraffic } from "./silence.js";
 import { DEADLINE_MS } from "./store.js";
+import { deadlineFor, startIdleTimer, watchTraffic } from "./timeouts.js";
 
 type Driver = typeof import("redis");
 
 /** The package hides its socket, and Node announces each new one here. Without it, only whole replies are signs of life. */
 const NEW_SOCKETS = "net.client.socket";
 
-/** As the package has it without TLS. The system's default is two hours, and a load balancer forgets an idle connection in minutes. */
+/**
+ * The settings that the package uses without TLS. The system's default is two hours, and a load balancer drops an idle
+ * connection in minutes.
+ */
 const KEEP_ALIVE = { keepAlive: true, keepAliveInitialDelay: 30_000 };
 
-/** Whether Redis answered with an error, and the connection did not fail. */
+/** An error reply from Redis, as opposed to a failed connection. */
 export class RedisRefusal extends Error {}
 
 /** Node 20 does not announce a TLS socket, so the one under it is made here. */
@@ -134,14 +137,14 @@ export class RedisSocket {
   #watch(): void {
     const hasTraffic = watchTraffic(this.#socket);
     this.#hasReply = false;
-    this.#stopWatch = watchSilence({
+    this.#stopWatch = startIdleTimer({
       hasMoved: () => {
         const hasMoved = hasTraffic() || this.#hasReply;
         this.#hasReply = false;
         return hasMoved;
       },
       limitMs: () => deadlineFor(this.#pending.values().next().value?.chars ?? 0),
-      onSilence: (error) => this.close(error),
+      onTimeout: (error) => this.close(error),
     });
   }
 }

@@ -2,13 +2,13 @@ import { listOf, stringOf } from "../core/json.js";
 import { RedisConnection } from "./redis-connection.js";
 import {
   checkFormatVersion,
-  FORMAT_VERSION,
   isAfter,
-  noStore,
-  type Opening,
+  LAYOUT_VERSION,
+  type OpenOptions,
   type Store,
   type StoreListing,
   type StoreWrite,
+  storeNotFound,
 } from "./store.js";
 
 const FORMAT_KEY = "threadfold:format";
@@ -17,30 +17,33 @@ const FORMAT_KEY = "threadfold:format";
 const threadKey = (thread: string): string => `threadfold:thread:{${thread}}`;
 const valuesKey = (project: string): string => `threadfold:values:{${project}}`;
 
-/** The index has one hash tag. Its members are `thread project`, because an expired thread cannot say its project. */
+/**
+ * All index keys share one hash tag. A member is `thread project`, because an expired thread's project can no longer be
+ * read.
+ */
 const EXPIRY_KEY = "threadfold:{index}:expiry";
 const listKey = (project?: string): string =>
   `threadfold:{index}:${project === undefined ? "all" : `project:${project}`}`;
 
 /** A space sorts before every character of an id, so members sort as their threads do. */
-const memberOf = (thread: string, project: string): string => `${thread} ${project}`;
+const indexMember = (thread: string, project: string): string => `${thread} ${project}`;
 
 /** The first write is the only one that Redis may refuse for want of memory, so the script cannot stop halfway. */
-const writing = (check: string): string => `
+const buildWrite = (check: string): string => `
   local found = redis.call('HGET', KEYS[1], 'revision') or ''
   ${check}
   for at = 4, #ARGV, 2 do redis.call('HSET', KEYS[1], ARGV[at], ARGV[at + 1]) end
   if ARGV[3] == '' then redis.call('PERSIST', KEYS[1]) else redis.call('PEXPIRE', KEYS[1], ARGV[3]) end
   return 1`;
 
-const WRITE = writing("if found ~= ARGV[1] then return 0 end");
+const WRITE = buildWrite("if found ~= ARGV[1] then return 0 end");
 
-/** Another writer has come since the first try, perhaps after it was run. To answer no would have it made a second time. */
+/** Another writer has changed the thread, perhaps after our first try applied. Returning false could store it twice. */
 const UNKNOWN =
   "return redis.error_reply('ERR the connection was lost, and the change may or may not have been stored')";
 
 /** For a write that may have been run. If it was, it is made again, so that WAIT covers it on this connection. */
-const WRITE_AGAIN = writing(`if found ~= ARGV[1] and found ~= ARGV[2] then ${UNKNOWN} end`);
+const WRITE_AGAIN = buildWrite(`if found ~= ARGV[1] and found ~= ARGV[2] then ${UNKNOWN} end`);
 
 /** For a deletion that may have been run. It must not take a new thread with the same id. */
 const DELETE_AGAIN = `
@@ -60,7 +63,7 @@ const INDEX = `
 
 const UNINDEX = "for at = 1, 3 do redis.call('ZREM', KEYS[at], ARGV[1]) end";
 
-/** When the index entry of a thread that may never have been made is looked at again. */
+/** How long until we check whether a newly indexed thread was really created. */
 const RECHECK_MS = 60_000;
 
 const REPLICATED = { isReplicated: true };
@@ -68,7 +71,7 @@ const REPLICATED = { isReplicated: true };
 const evaluate = (source: string, keys: readonly string[], values: readonly string[]): string[] =>
   ["EVAL", source, String(keys.length)].concat(keys, values);
 
-export async function openRedisStore(url: string, { shown, create, warn }: Opening): Promise<Store> {
+export async function openRedisStore(url: string, { shown, create, warn }: OpenOptions): Promise<Store> {
   const { redis, risks } = await RedisConnection.open(url, warn);
   const send = (name: string, key: string, ...values: readonly (string | number)[]) =>
     redis.send(key, [name, key, ...values.map(String)]);
@@ -81,9 +84,9 @@ export async function openRedisStore(url: string, { shown, create, warn }: Openi
   try {
     const found = await send("GET", FORMAT_KEY);
     if (found !== null) checkFormatVersion(found, "The Redis store");
-    else if (create) await send("SET", FORMAT_KEY, FORMAT_VERSION, "NX");
+    else if (create) await send("SET", FORMAT_KEY, LAYOUT_VERSION, "NX");
     // The version is the first key to be evicted, because it is the least used.
-    else if ((await send("EXISTS", listKey())) === 0) throw noStore(shown);
+    else if ((await send("EXISTS", listKey())) === 0) throw storeNotFound(shown);
   } catch (error) {
     redis.close();
     throw error;
@@ -101,17 +104,20 @@ export async function openRedisStore(url: string, { shown, create, warn }: Openi
     script(
       INDEX,
       [listKey(), listKey(project), EXPIRY_KEY],
-      [memberOf(thread, project), String(order), String(expiresAt ?? "")],
+      [indexMember(thread, project), String(order), String(expiresAt ?? "")],
       isReplicated,
     );
 
-  /** Makes the index agree with the thread. After taking one out it looks again, in case it was just being made. */
+  /**
+   * Makes the index agree with the thread. After removing an entry it checks again, in case the thread was being
+   * created.
+   */
   async function reconcile(thread: string, project: string, isOut = false): Promise<void> {
     const [owner, order, expiresAt] = await readFields(thread, ["project", "order", "expiresAt"]);
     if (owner === project)
       await index(thread, { project, order: Number(order), expiresAt: expiresAt ? Number(expiresAt) : undefined });
     else if (!isOut) {
-      await script(UNINDEX, [listKey(), listKey(project), EXPIRY_KEY], [memberOf(thread, project)]);
+      await script(UNINDEX, [listKey(), listKey(project), EXPIRY_KEY], [indexMember(thread, project)]);
       await reconcile(thread, project, true);
     }
   }
@@ -142,7 +148,8 @@ export async function openRedisStore(url: string, { shown, create, warn }: Openi
       const [key, values] = [threadKey(thread), [expected ?? "", revision, lifeMs, ...[...records, ...fields].flat()]];
       const repeat = evaluate(WRITE_AGAIN, [key], values);
       const isWritten = (await redis.send(key, evaluate(WRITE, [key], values), { ...REPLICATED, repeat })) === 1;
-      // The write stands whatever happens here. An index that is behind only lists the thread too late, until its next write.
+      // The write has succeeded whatever happens here. A stale index only sorts the thread too low, until its next
+      // write.
       if (isWritten) await index(thread, write).catch(() => {});
       return isWritten;
     },

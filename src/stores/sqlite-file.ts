@@ -4,7 +4,7 @@ import { setTimeout } from "node:timers/promises";
 import { ThreadfoldError } from "../core/errors.js";
 import { objectOf } from "../core/json.js";
 import { loadSqliteAddon } from "./drivers.js";
-import { checkFormatVersion, DEADLINE_MS, FORMAT_VERSION, noStore } from "./store.js";
+import { checkFormatVersion, DEADLINE_MS, LAYOUT_VERSION, storeNotFound } from "./store.js";
 
 type Value = string | number | Uint8Array | null;
 type Row = Readonly<Record<string, unknown>>;
@@ -43,7 +43,7 @@ const SCHEMA = `
   );
   CREATE TABLE project_values (project TEXT NOT NULL, key TEXT NOT NULL, text TEXT NOT NULL, PRIMARY KEY (project, key));
   PRAGMA application_id = ${APPLICATION_ID};
-  PRAGMA user_version = ${FORMAT_VERSION};`;
+  PRAGMA user_version = ${LAYOUT_VERSION};`;
 
 /** https://www.sqlite.org/rescode.html */
 const CODES = { error: 1, busy: 5, corrupt: 11, full: 13, notADatabase: 26 };
@@ -65,7 +65,7 @@ function isFull(error: unknown): boolean {
  * Runs `work`, trying again while another process holds the lock. SQLite's own wait would block the event loop, and
  * it backs off so far that one writer among several can starve.
  */
-export async function whenFree<T>(path: string, work: () => T | Promise<T>): Promise<T> {
+export async function retryWhileBusy<T>(path: string, work: () => T | Promise<T>): Promise<T> {
   for (const giveUpAt = performance.now() + DEADLINE_MS * 0.8; ; await setTimeout(1 + Math.random() * 4)) {
     try {
       return await work();
@@ -78,13 +78,13 @@ export async function whenFree<T>(path: string, work: () => T | Promise<T>): Pro
           `The disk that holds ${path} is full. Free some space on it, and try again.`,
           { cause },
         );
-      if (codeOf(cause) === CODES.notADatabase) throw notOurs(path, cause);
+      if (codeOf(cause) === CODES.notADatabase) throw notAStore(path, cause);
       if (codeOf(cause) !== CODES.busy || performance.now() > giveUpAt) throw cause;
     }
   }
 }
 
-/** One that only reads is `"DEFERRED"`, and holds up no writer. */
+/** Use `"DEFERRED"` for a transaction that only reads, so that it blocks no writer. */
 export function transaction<T>(database: Database, work: () => T, mode: "IMMEDIATE" | "DEFERRED" = "IMMEDIATE"): T {
   database.exec(`BEGIN ${mode}`);
   try {
@@ -102,7 +102,7 @@ export function transaction<T>(database: Database, work: () => T, mode: "IMMEDIA
 }
 
 /** A checkpoint reports in its result that a reader or a writer held it up, where other statements throw. */
-export function emptyLog(database: Database): void {
+export function truncateWal(database: Database): void {
   if (database.prepare("PRAGMA wal_checkpoint(TRUNCATE)").get()?.busy)
     throw Object.assign(new Error("database is locked"), { errcode: CODES.busy });
 }
@@ -113,8 +113,8 @@ export function emptyLog(database: Database): void {
  */
 export async function purgeFiles(database: Database, path: string): Promise<void> {
   try {
-    await whenFree(path, () => database.exec("VACUUM"));
-    await whenFree(path, () => emptyLog(database));
+    await retryWhileBusy(path, () => database.exec("VACUUM"));
+    await retryWhileBusy(path, () => truncateWal(database));
   } catch (cause) {
     if (codeOf(cause) !== CODES.busy) throw cause;
     throw new ThreadfoldError(
@@ -125,7 +125,7 @@ export async function purgeFiles(database: Database, path: string): Promise<void
   }
 }
 
-const notOurs = (path: string, cause?: unknown): ThreadfoldError =>
+const notAStore = (path: string, cause?: unknown): ThreadfoldError =>
   new ThreadfoldError("invalid_config", `${path} is not a threadfold store. Name one that is, or a new file.`, {
     cause,
   });
@@ -140,7 +140,7 @@ function isSetUp(database: Database, path: string): boolean {
       .get(),
   );
   if (application_id === 0 && tables === 0) return false;
-  if (application_id !== APPLICATION_ID) throw notOurs(path);
+  if (application_id !== APPLICATION_ID) throw notAStore(path);
   checkFormatVersion(user_version, `The store ${path}`);
   return true;
 }
@@ -161,7 +161,10 @@ export async function loadSqlite(): Promise<Driver> {
   return hasFts5(builtIn) ? builtIn : loadSqliteAddon().catch(() => builtIn);
 }
 
-/** For its owner alone. SQLite would let everyone read it, and gives its other files the mode of this one. */
+/**
+ * Creates the file so that only its owner can read it. SQLite's default lets everyone read it, and its WAL copies this
+ * mode.
+ */
 function createFile(path: string): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   writeFileSync(path, "", { flag: "a", mode: 0o600 });
@@ -171,14 +174,14 @@ function createFile(path: string): void {
 export async function openDatabase(path: string, create = true): Promise<Database> {
   const { DatabaseSync } = await loadSqlite();
   if (path !== ":memory:" && !existsSync(path)) {
-    if (!create) throw noStore(path);
+    if (!create) throw storeNotFound(path);
     createFile(path);
   }
   const database = new DatabaseSync(path);
   try {
-    await whenFree(path, () => {
+    await retryWhileBusy(path, () => {
       const isNew = !isSetUp(database, path);
-      if (isNew && !create) throw noStore(path);
+      if (isNew && !create) throw storeNotFound(path);
       // Without `secure_delete`, the text of a deleted thread would stay in the file's free pages.
       database.exec(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON",

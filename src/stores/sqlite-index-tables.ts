@@ -43,7 +43,7 @@ export function resetIndexTables(database: Database): void {
 }
 
 /** Runs a deletion that reaches the index. A broken index is dropped, so that it cannot keep data from being deleted. */
-export function despiteBrokenIndex<T>(database: Database, deletion: () => T): T {
+export function dropIndexIfBroken<T>(database: Database, deletion: () => T): T {
   try {
     return deletion();
   } catch (error) {

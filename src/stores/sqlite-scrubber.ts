@@ -1,22 +1,24 @@
-import { type Database, emptyLog } from "./sqlite-file.js";
+import { type Database, truncateWal } from "./sqlite-file.js";
 import { rewriteFile } from "./sqlite-rewrite.js";
 
 /** How soon to look again while another connection is in the way, or a rewrite is not due yet. */
 const RETRY_MS = 250;
 
-/** Another process may have deleted something while the log was being read, and gone. */
+/**
+ * How often to truncate the WAL anyway. Another process may have deleted something and exited before it could do so.
+ */
 const IDLE_MS = 60_000;
 
 /** A rewrite holds up every writer, for about a second at this size. They give up after four. */
 const MAX_REWRITE_BYTES = 128 * 2 ** 20;
 
-/** Rewrites may take one part in this many of the time, after a first `BURST_MS` of them. */
+/** After a first `BURST_MS`, rewrites may use 1/`PAUSE_FACTOR` of the time. */
 const PAUSE_FACTOR = 100;
 const BURST_MS = 500;
 
-function tryEmptyLog(database: Database): void {
+function tryTruncateWal(database: Database): void {
   try {
-    emptyLog(database);
+    truncateWal(database);
   } catch {
     // The file is busy, and this is tried again.
   }
@@ -28,22 +30,22 @@ function tryEmptyLog(database: Database): void {
  */
 export class Scrubber {
   readonly #database: Database;
-  #isLogDirty = false;
+  #isWalDirty = false;
   #isFileDirty = false;
-  /** One that comes during a rewrite may need another. */
+  /** Counts deletions, because one that happens during a rewrite needs another rewrite. */
   #deletions = 0;
   #isStopped = false;
   #running = Promise.resolve();
   #nextRewriteAt = Number.NEGATIVE_INFINITY;
   #retry: NodeJS.Timeout | undefined;
-  readonly #idle = setInterval(() => tryEmptyLog(this.#database), IDLE_MS).unref();
+  readonly #idle = setInterval(() => tryTruncateWal(this.#database), IDLE_MS).unref();
 
   constructor(database: Database) {
     this.#database = database;
   }
 
   noteDeletion(): void {
-    this.#isLogDirty = this.#isFileDirty = true;
+    this.#isWalDirty = this.#isFileDirty = true;
     this.#deletions++;
   }
 
@@ -54,7 +56,7 @@ export class Scrubber {
       clearTimeout(this.#retry);
       // If the file is busy or the disk is full, the deletion stands, and this is tried again.
       await this.#clear(performance.now() >= this.#nextRewriteAt).catch(() => {});
-      if (this.#isLogDirty || this.#isFileDirty) this.#retry = setTimeout(() => this.scrub(), RETRY_MS).unref();
+      if (this.#isWalDirty || this.#isFileDirty) this.#retry = setTimeout(() => this.scrub(), RETRY_MS).unref();
     });
     return this.#running;
   }
@@ -74,13 +76,13 @@ export class Scrubber {
 
   async #clear(mayRewrite: boolean): Promise<void> {
     // This goes first, because a rewrite beside a reader would only put the whole file in the log.
-    if (this.#isLogDirty) emptyLog(this.#database);
-    this.#isLogDirty = false;
+    if (this.#isWalDirty) truncateWal(this.#database);
+    this.#isWalDirty = false;
     if (!this.#isFileDirty || !mayRewrite) return;
     const [bytes, deletions] = [this.#usedBytes(), this.#deletions];
     if (bytes <= MAX_REWRITE_BYTES) await this.#rewrite(bytes);
     this.#isFileDirty = this.#deletions > deletions;
-    this.#isLogDirty = true;
+    this.#isWalDirty = true;
     await this.#clear(false);
   }
 

@@ -1,8 +1,8 @@
 import { stringOf } from "../core/json.js";
 import { type NativeStore, SQLITE } from "./native.js";
 import { PURGE, type PurgeableStore, SCRUB } from "./purge.js";
-import { openDatabase, purgeFiles, transaction, whenFree } from "./sqlite-file.js";
-import { despiteBrokenIndex } from "./sqlite-index-tables.js";
+import { openDatabase, purgeFiles, retryWhileBusy, transaction } from "./sqlite-file.js";
+import { dropIndexIfBroken } from "./sqlite-index-tables.js";
 import { Scrubber } from "./sqlite-scrubber.js";
 
 const LIST = "SELECT id, list_order, head FROM threads WHERE (list_order, id) < (?, ?)";
@@ -29,7 +29,7 @@ const STATEMENTS = {
 /** SQLite works on the event loop, so a sweep stops after this long, however few threads it has removed. */
 const SWEEP_MS = 10;
 
-/** A damaged value may have any type. It is passed on as text, for its reader to refuse. */
+/** A damaged column may have any type. It becomes an empty string, which its reader reports as damage. */
 const textOf = (value: unknown): string | undefined => (value === undefined ? undefined : (stringOf(value) ?? ""));
 
 export async function openSqliteStore(path: string, create: boolean): Promise<PurgeableStore & NativeStore> {
@@ -41,9 +41,9 @@ export async function openSqliteStore(path: string, create: boolean): Promise<Pu
     prepared.set(name, statement);
     return statement;
   };
-  const run = <T>(work: () => T | Promise<T>): Promise<T> => whenFree(path, work);
+  const run = <T>(work: () => T | Promise<T>): Promise<T> => retryWhileBusy(path, work);
   const remove = (name: "delete" | "deleteValue", ...values: (string | number)[]): number => {
-    const { changes } = despiteBrokenIndex(database, () => sql(name).run(...values));
+    const { changes } = dropIndexIfBroken(database, () => sql(name).run(...values));
     if (changes > 0) scrubber.noteDeletion();
     return Number(changes);
   };
@@ -82,7 +82,7 @@ export async function openSqliteStore(path: string, create: boolean): Promise<Pu
       run(
         () =>
           sql("anyExpired").get(now) !== undefined &&
-          despiteBrokenIndex(database, () => transaction(database, () => removeExpired(now, limit))),
+          dropIndexIfBroken(database, () => transaction(database, () => removeExpired(now, limit))),
       ),
     readValue: (project, key) => run(() => textOf(sql("value").get(project, key)?.text)),
     writeValue: (project, key, text) =>

@@ -2,22 +2,26 @@ import { ThreadfoldError } from "../core/errors.js";
 
 /** One atomic change to a thread. */
 export interface StoreWrite {
-  /** The revision that the thread must have now. `undefined` means that it must not exist. */
+  /**
+   * The revision that the thread must have for the write to apply. `undefined` means that the thread must not exist
+   * yet.
+   */
   readonly expected: string | undefined;
-  /** The revision that the thread has after this write. */
+  /** The thread's new revision. */
   readonly revision: string;
   /** The thread's new head. */
   readonly head: string;
-  /** Texts by name. Each is added, or replaces the one of its name. */
+  /** Records to store, by name. A record replaces any earlier one with the same name. Other records are left alone. */
   readonly records: ReadonlyMap<string, string>;
-  /** The same in every write to one thread. */
+  /** The thread's project. It is the same in every write to one thread. */
   readonly project: string;
-  /** Its place in `list`: a whole number under 2^53. */
+  /** The thread's sort key in `list`: a whole number under 2^53. */
   readonly order: number;
-  /** Milliseconds since 1970. `undefined` means never. */
+  /** When the thread expires, in milliseconds since 1970. `undefined` means never. */
   readonly expiresAt: number | undefined;
 }
 
+/** One thread in the result of `Store.list`. */
 export interface StoreListing {
   /** The thread's key in the store. */
   readonly thread: string;
@@ -27,44 +31,59 @@ export interface StoreListing {
   readonly head: string;
 }
 
+/** Asks `Store.list` for one page of threads. */
 export interface StoreListQuery {
-  /** `undefined` means every project. */
+  /** The project to list. `undefined` means every project. */
   readonly project: string | undefined;
-  /** Gives only what comes after this one. */
+  /** The last thread of the previous page. `undefined` asks for the first page. */
   readonly after: Omit<StoreListing, "head"> | undefined;
   /** The most threads to return. */
   readonly limit: number;
 }
 
 /**
- * Where threads are kept. A thread is a head and named records, all of them text that the store need not understand.
- * Threads, projects, names and keys are printable ASCII of up to 250 characters, with no space, colon, brace or quote. Texts
- * are well-formed and hold no NUL. A method that cannot do its work throws: it never answers that nothing is there.
+ * A storage back end. Implement this to keep threads in a database of your own, and pass it to `openMemory`.
+ *
+ * A thread is stored as one head, which every write replaces, and any number of named records. Both are strings that
+ * the store never needs to parse. They are well-formed Unicode with no NUL. Thread ids, projects, record names and keys
+ * are printable ASCII of up to 250 characters, with no space, colon, brace or quote.
+ *
+ * A method that fails must throw. It must never report a failure as "not found".
  */
 export interface Store {
+  /** Returns the thread's head, or `undefined` if the thread does not exist. */
   readHead(thread: string): Promise<string | undefined>;
-  /** A text for each name, in order, or `undefined` where there is none. */
+  /** Returns each named record in order, with `undefined` for one that does not exist. */
   readRecords(thread: string, names: readonly string[]): Promise<(string | undefined)[]>;
-  /** Does all of it and answers true, or does nothing and answers false because the revision is not the one expected. */
+  /**
+   * Applies the whole write atomically and returns true. If the thread's revision is not `expected`, changes nothing
+   * and returns false.
+   */
   write(thread: string, write: StoreWrite): Promise<boolean>;
-  /** By order and then by thread, both descending. It gives fewer than `limit` only at the end. */
+  /** Lists threads by `order` and then by id, both descending. Only the last page may have fewer than `limit`. */
   list(query: StoreListQuery): Promise<StoreListing[]>;
-  /** Removes a thread with its records, and answers whether there was one. */
+  /** Deletes a thread and its records. Returns whether the thread existed. */
   delete(thread: string): Promise<boolean>;
-  /** Removes up to `limit` threads whose `expiresAt` is `now` or earlier. Answers whether there may be more. */
+  /** Deletes up to `limit` threads whose `expiresAt` is `now` or earlier. Returns true if there may be more. */
   deleteExpired(now: number, limit: number): Promise<boolean>;
+  /** Returns one of a project's values, or `undefined` if it does not exist. */
   readValue(project: string, key: string): Promise<string | undefined>;
-  /** `undefined` removes it. */
+  /** Stores one of a project's values. A `text` of `undefined` deletes the value. */
   writeValue(project: string, key: string, text: string | undefined): Promise<void>;
+  /** Returns all of a project's values, by key. */
   listValues(project: string): Promise<Map<string, string>>;
+  /** Called once, when the memory is closed. */
   close(): Promise<void>;
 }
 
-/** The version of each store's own layout. A thread's head has the version of its texts. docs/stores.md describes it. */
-export const FORMAT_VERSION = 1;
+/**
+ * The version of a store's tables or keys. The records in them have their own version, `THREAD_FORMAT`. See
+ * docs/stores.md.
+ */
+export const LAYOUT_VERSION = 1;
 
-/** `what` is the subject of a sentence. */
-export function checkFormatVersion(found: unknown, what: string, known = FORMAT_VERSION): void {
+/** Throws unless `found` is the version `known`. `what` starts the error message, as in "The Redis store". */
+export function checkFormatVersion(found: unknown, what: string, known = LAYOUT_VERSION): void {
   if (Number(found) === known) return;
   throw Number(found) > known
     ? new ThreadfoldError(
@@ -74,17 +93,17 @@ export function checkFormatVersion(found: unknown, what: string, known = FORMAT_
     : new ThreadfoldError("store_damaged", `${what} has no readable format version. Restore it from a backup.`);
 }
 
-/** How one of our own stores is to be opened. */
-export interface Opening {
-  /** Its address, without any password. */
+/** Options for opening a built-in store. */
+export interface OpenOptions {
+  /** The store's address without its password, for error messages. */
   readonly shown: string;
-  /** Whether to set it up if it is not there. */
+  /** Whether to create the store if it does not exist. */
   readonly create: boolean;
   warn(message: string): void;
 }
 
-/** For a caller that must not create one. */
-export const noStore = (where: string): ThreadfoldError =>
+/** The error for a store that does not exist, when `create` is false. */
+export const storeNotFound = (where: string): ThreadfoldError =>
   new ThreadfoldError("not_found", `There is no threadfold store at ${where}. Check the store's address.`);
 
 /** How long a store may take to answer. */

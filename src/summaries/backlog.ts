@@ -1,7 +1,7 @@
 import type { Message } from "../core/message.js";
 import { pageOf } from "../tokens/page.js";
 import type { CountText } from "../tokens/tokenizer.js";
-import { entryOf, within } from "./prompt.js";
+import { clipToTokens, renderEntry } from "./prompt.js";
 
 /** Longer transcripts are slow to answer, whatever the summarizer's window. */
 export const MAX_WINDOW = 64_000;
@@ -54,7 +54,7 @@ export class Backlog {
   }
 
   #split({ seq, text: whole, isPartial }: Entry, maxTokens: number): Entry {
-    const text = within(whole, MAX_CHUNKS_OF_MESSAGE * maxTokens, this.#count);
+    const text = clipToTokens(whole, MAX_CHUNKS_OF_MESSAGE * maxTokens, this.#count);
     const page = pageOf(text, maxTokens - 1, this.#count);
     const rest = page === text ? [] : [this.#entry(seq, `(#${seq} goes on)\n${text.slice(page.length)}`, isPartial)];
     const first = this.#entry(seq, page, rest.length > 0 || isPartial);
@@ -66,7 +66,10 @@ export class Backlog {
     const { done, value } = await this.#messages.next();
     if (done) return undefined;
     this.#waiting.push(
-      this.#entry(value.seq, within(entryOf(value, this.#count), MAX_CHUNKS_OF_MESSAGE * MAX_WINDOW, this.#count)),
+      this.#entry(
+        value.seq,
+        clipToTokens(renderEntry(value, this.#count), MAX_CHUNKS_OF_MESSAGE * MAX_WINDOW, this.#count),
+      ),
     );
     return this.#waiting.at(-1);
   }

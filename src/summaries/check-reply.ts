@@ -17,8 +17,8 @@ function finishReasonIn(reply: unknown): string {
 /** Whether a reply ran into a limit on its length. */
 export const isCutOff = (reply: unknown): boolean => /^(length|max_(output_)?tokens)$/i.test(finishReasonIn(reply));
 
-/** The text of a summarizer's reply, with secrets redacted. It throws what is wrong with one that will not do. */
-export function textOfReply(reply: unknown, maxTokens: number, count: CountText): string {
+/** Returns the text of a summarizer's reply, with secrets redacted. Throws the reason if the reply is unusable. */
+export function readSummaryText(reply: unknown, maxTokens: number, count: CountText): string {
   const { text } = objectOf(reply);
   const reason = finishReasonIn(reply);
   if (!FINISHED.test(reason)) throw new Error(`it stopped early, with the reason ${quoted(reason)}`);

@@ -15,7 +15,7 @@ export interface Condensing extends Wording {
   readonly overshoot: number;
 }
 
-export interface Condensed {
+interface Condensed {
   readonly stretches: readonly Stretch[];
   /** Why they are still over the limit, if they are. */
   readonly failure?: { readonly cause: unknown };

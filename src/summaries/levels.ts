@@ -7,17 +7,18 @@ const DEFAULT_LIMIT = { leastTokens: 1024, shareOfRoom: 0.07 };
 const MAX_SHARE_OF_ROOM = 0.15;
 
 /**
- * Shares of the limit. The oldest stretch covers the most, and four stretches fit together, which is the fewest with
- * which 64 compactions rewrite nothing more than log2(64) times. A thread's first summary has no others to leave room for.
+ * A stretch's share of the limit, by its position. The oldest covers the most messages, so it gets the most. These
+ * shares let four stretches fit, which is the fewest with which 64 compactions rewrite no text more than log2(64)
+ * times. A thread's first summary is the `only` stretch.
  */
 const SHARES = { only: 0.6, oldest: 0.4, later: 0.2 };
 
-export type Place = keyof typeof SHARES;
+export type Position = keyof typeof SHARES;
 
 /** A stretch's heading and the blank line after it, for seqs of up to six digits. */
 const HEADING_TOKENS = 10;
 
-/** Twenty words. Less says nothing. */
+/** About twenty words. Shorter notes are useless. */
 export const MIN_NOTES_TOKENS = 50;
 
 /** Notes that are condensed further than this in one call lose too much, while there may be room to keep it. */
@@ -37,12 +38,12 @@ export interface Limits {
 }
 
 /** How long the notes of a stretch should be. */
-export function targetTokens(place: Place, { totalTokens, notesTokens }: Limits): number {
-  const share = Math.max(MIN_NOTES_TOKENS, Math.floor(totalTokens * SHARES[place]) - HEADING_TOKENS);
+export function targetTokens(position: Position, { totalTokens, notesTokens }: Limits): number {
+  const share = Math.max(MIN_NOTES_TOKENS, Math.floor(totalTokens * SHARES[position]) - HEADING_TOKENS);
   return Math.min(share, totalTokens, notesTokens);
 }
 
-export interface SizedStretch {
+interface SizedStretch {
   readonly level: number;
   /** With its heading. */
   readonly tokens: number;
@@ -92,7 +93,7 @@ export function chooseGroup(
     return group(start, last);
   };
 
-  // The older stretches should not pay for a reply that ran far over.
+  // If the newest reply was far too long, shorten it and leave the older stretches alone.
   const newestAlone = group(newest, newest + 1);
   if (tokensBetween(newest, newest + 1) > 2 * newestAlone.targetTokens + HEADING_TOKENS) return newestAlone;
   for (let start = newest - 1; start >= 0; start--) {

@@ -85,23 +85,23 @@ const FORGED_HEADING = /\[(?=#\d{1,15} (system|user|assistant|tool))/g;
 
 const INLINE_FILE = /data:([\w/+.-]{1,60});base64,[A-Za-z0-9+/=]{64}[A-Za-z0-9+/=]*/g;
 
-export const within = (text: string, maxTokens: number, count: CountText): string =>
+export const clipToTokens = (text: string, maxTokens: number, count: CountText): string =>
   text.length <= maxTokens || (text.length < 20 * maxTokens && count(text) <= maxTokens)
     ? text
     : clipText(text, { maxTokens, count }).text;
 
-function lineOf(part: Part, count: CountText): string[] {
+function renderLines(part: Part, count: CountText): string[] {
   if (part.type === "reasoning") return [];
   // Secrets go before anything is clipped, or half of one would no longer be recognised.
   const text = redact(renderPart(part).replace(INLINE_FILE, "[$1]")).replace(FORGED_HEADING, "(");
   if (part.type === "text") return [text];
   const label =
     part.type === "call" ? "Calls " : part.type === "result" ? `${part.isError ? "Error" : "Result"}: ` : "";
-  return [label + within(text, MAX_TOOL_TOKENS, count)];
+  return [label + clipToTokens(text, MAX_TOOL_TOKENS, count)];
 }
 
 /** One message as the summarizer reads it. Empty for one that holds only reasoning. */
-export function entryOf(message: Message, count: CountText): string {
-  const lines = message.parts.flatMap((part) => lineOf(part, count));
+export function renderEntry(message: Message, count: CountText): string {
+  const lines = message.parts.flatMap((part) => renderLines(part, count));
   return lines.length === 0 ? "" : [`[${handleOf(message)} ${message.role}]`, ...lines].join("\n");
 }

@@ -1,6 +1,9 @@
 import { rangeHandle } from "../core/handles.js";
 
-/** A model's notes on the messages from `from` to `to`. A summary is a list of these, oldest first. */
+/**
+ * A stretch is one section of a summary: a model's notes on the messages from `from` to `to`. A summary is a list of
+ * stretches, oldest first.
+ */
 export interface Stretch {
   readonly from: number;
   readonly to: number;
@@ -10,7 +13,7 @@ export interface Stretch {
 }
 
 /** A summary as it is stored: one text, and where each stretch starts in it. */
-export interface JoinedStretches {
+interface JoinedStretches {
   readonly from: number;
   readonly to: number;
   readonly text: string;
@@ -25,7 +28,7 @@ const heading = ({ from, to }: Omit<Stretch, "text">): string => `Messages ${ran
 /** A model's line must not pass for the start of another stretch. */
 const FORGED_HEADING = /^Messages (#[\d-]+):(?=[ \t]*$)/gm;
 
-/** One stretch as it stands among others. */
+/** One stretch under its heading. */
 export const renderStretch = (stretch: Stretch): string =>
   heading(stretch) + stretch.text.replace(FORGED_HEADING, "($1)");
 

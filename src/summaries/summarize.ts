@@ -8,7 +8,7 @@ import { costOf } from "../tokens/models.js";
 import { Backlog } from "./backlog.js";
 import { condense } from "./condense.js";
 import { defaultMaxTokens, MIN_NOTES_TOKENS, targetTokens, totalLimit } from "./levels.js";
-import { stretchPrompt, type Wording, within } from "./prompt.js";
+import { clipToTokens, stretchPrompt, type Wording } from "./prompt.js";
 import { joinStretches, renderStretch, type Stretch } from "./stretches.js";
 import { type ClientOptions, MIN_INPUT_TOKENS, SummarizerClient } from "./summarizer-client.js";
 
@@ -60,7 +60,11 @@ function earlierNotes(stretches: readonly Stretch[], client: SummarizerClient, w
     tokens += count(renderStretch(stretch));
     return tokens > maxTokens;
   });
-  return within(joinStretches(stretches.slice(Math.min(tooOld + 1, stretches.length - 1))).text, maxTokens, count);
+  return clipToTokens(
+    joinStretches(stretches.slice(Math.min(tooOld + 1, stretches.length - 1))).text,
+    maxTokens,
+    count,
+  );
 }
 
 interface NewStretches {

@@ -7,7 +7,7 @@ import { loadMeter } from "../tokens/load-meter.js";
 import { outputLimitOf, windowOf } from "../tokens/models.js";
 import type { CountText } from "../tokens/tokenizer.js";
 import { MAX_WINDOW } from "./backlog.js";
-import { isCutOff, textOfReply } from "./check-reply.js";
+import { isCutOff, readSummaryText } from "./check-reply.js";
 import { defaultMaxTokens } from "./levels.js";
 import type { Prompt } from "./prompt.js";
 import type { Summarizer, SummaryOptions, SummaryReply } from "./summarizer.js";
@@ -29,10 +29,15 @@ interface CallLimits {
   readonly notes: number;
 }
 
-/** A summarizer of unknown size is given the thread's budget, within these. One that refuses that is given less. */
+/**
+ * If the summarizer's window is unknown, we assume the thread's budget, within these bounds, and lower it after an
+ * overflow.
+ */
 const UNKNOWN_WINDOW = { least: 8000, most: 32_000 };
 
-/** The oldest hosted models in use write this much. One that refuses it is asked for less. */
+/**
+ * The assumed output limit of an unknown model: the lowest among hosted models. It is lowered if the model rejects it.
+ */
 const UNKNOWN_OUTPUT = 4096;
 
 /** Longer notes are too slow to write. Notes that are cut off are asked for again, but not below `least`. */
@@ -51,7 +56,7 @@ const TOKENS_PER_MINUTE = 2048;
 const OUTPUT_LIMIT = /max(imum)?[_ ]?((completion|output|new)[_ ]?)?tokens/i;
 const TOO_LARGE = /too (large|high|big)|exceed|range|less than|greater than|at most|maximum allowed|<=/i;
 
-/** The limits that summarizers have shown, by refusing one request and answering a smaller one. */
+/** Each summarizer's real limits, learned when it rejected one request and accepted a smaller one. */
 const learntLimits = new WeakMap<Summarizer, Partial<CallLimits>>();
 
 async function limitsFor({ summarizer, budget, room, maxTokens }: ClientOptions): Promise<CallLimits> {
@@ -126,12 +131,12 @@ export class SummarizerClient {
     }
     const usage = readUsage(reply?.usage);
     if (usage) this.usages.push(usage);
-    // Some servers and summarizers have a lower limit of their own, and apply it without a word.
+    // Some servers and summarizers silently apply a lower output limit of their own.
     if (isCutOff(reply) && targetTokens > NOTES_TOKENS.least) {
       this.#lowered = { ...this.#lowered, notes: Math.max(NOTES_TOKENS.least, Math.floor(targetTokens / 2)) };
       return undefined;
     }
-    const text = textOfReply(reply, maxOutputTokens, this.count);
+    const text = readSummaryText(reply, maxOutputTokens, this.count);
     learntLimits.set(summarizer, this.#lowered);
     return text;
   }

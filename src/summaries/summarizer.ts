@@ -1,39 +1,48 @@
 import type { Usage } from "../formats/usage.js";
 
 export interface SummaryRequest {
-  /** The system prompt. */
+  /** The system prompt to send. */
   readonly system: string;
-  /** Plain text: the transcript with its secrets redacted, or the notes to condense, and then the instruction. */
+  /**
+   * The user message to send: a transcript with its secrets redacted (or earlier notes to shorten), and then the
+   * instruction.
+   */
   readonly prompt: string;
-  /** The most tokens that the model may write. */
+  /** The output limit to set on the call. */
   readonly maxOutputTokens: number;
-  /** Aborts at the deadline, and when the memory is closed or the thread deleted. */
+  /** Aborts when the call times out, the memory is closed or the thread is deleted. */
   readonly signal: AbortSignal;
 }
 
 export interface SummaryReply {
   /** The summary. */
   readonly text: string;
-  /** In any provider's words. One that does not say that the text ended by itself makes it a failure. */
+  /**
+   * Why the model stopped, in the provider's own words. A reason other than a normal end, such as `"length"`, rejects
+   * the reply.
+   */
   readonly finishReason?: string | null;
-  /** A `Usage`, or the provider's own usage as it came. */
+  /** The tokens used: a `Usage`, or the provider's own usage object. */
   readonly usage?: Partial<Usage> | object | null;
 }
 
-/** Asks a model, with no tools. It may throw: nothing is lost by that. */
+/**
+ * A function that sends one prompt to a model, with no tools, and returns its reply. If it throws, no messages are
+ * lost.
+ */
 export interface Summarizer {
   (request: SummaryRequest): Promise<SummaryReply>;
-  /** Gives its window, how much it can write, its way of counting and the cost of a summary. */
+  /** The model's name, used to look up its context window, output limit, tokenizer and prices. */
   readonly model?: string;
-  /** Its context window in tokens, where the model's is unknown or wrong. */
+  /** The model's context window in tokens. Set this if the built-in figure is missing or wrong. */
   readonly window?: number;
 }
 
 export interface SummaryOptions {
-  /** Replaces the instruction that follows the transcript. */
+  /** Your own instruction to the summarizer. It replaces the default one, which follows the transcript. */
   readonly prompt?: string;
-  /** The most tokens in a summary, over all its stretches. Default: the larger of 1,024 and 7% of the room. */
+  /** The maximum size of the whole summary, in tokens. Default: 1,024 or 7% of the room, whichever is larger. */
   readonly maxTokens?: number;
-  /** How long one call may take. Default 60, or 120 for a call that asks for notes of over 2,048 tokens. */
+  /** The timeout for one call. Default: 60, or 120 for a call that asks for more than 2,048 tokens. */
   readonly timeoutSeconds?: number;
 }

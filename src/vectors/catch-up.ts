@@ -23,7 +23,7 @@ import {
   writeState,
 } from "./vector-records.js";
 
-export interface CatchUpOptions {
+interface CatchUpOptions {
   readonly client: EmbedderClient;
   readonly pgvector: Pgvector;
   readonly signal: AbortSignal;
@@ -36,7 +36,7 @@ interface MessageText {
   readonly text: string;
 }
 
-/** What was worked out for the messages from just past `after` to `through`. */
+/** The results for the messages after the seq `after`, up to `through`. */
 interface Batch {
   readonly after: number;
   readonly through: number;
@@ -59,16 +59,16 @@ async function embedBatch(log: Log, model: StoredModel, page: readonly number[],
     seqs,
     (message, { seq, hash }): MessageText => ({ seq, hash, text: prepareMessage(message) }),
   );
-  const spoken = messages.filter(({ text }) => text !== "");
-  const texts = spoken.map(({ text }) => text);
+  const withText = messages.filter(({ text }) => text !== "");
+  const texts = withText.map(({ text }) => text);
   const answers = await options.client.embedEach(texts, model, options.signal);
 
   const entries = new Map<number, Entry>(seqs.map((seq) => [seq, {}]));
-  for (const [at, { seq }] of spoken.entries()) {
+  for (const [at, { seq }] of withText.entries()) {
     const answer = answers[at];
     if (typeof answer === "string") {
       entries.set(seq, { refusals: (known[page.indexOf(seq)]?.refusals ?? 0) + 1 });
-      options.onRefusal(embeddingFailed(`The embedder takes other texts, but failed on #${seq}: ${answer}`));
+      options.onRefusal(embeddingFailed(`The embedder works for other messages, but failed on #${seq}: ${answer}`));
     } else entries.set(seq, { vector: answer });
   }
   return { entries, through: (due.length > BATCH_SIZE ? seqs : page).at(-1) ?? 0, last: messages.at(-1) };
@@ -92,7 +92,7 @@ function storeBatch(log: Log, head: Head, model: StoredModel, { after, through, 
   });
 }
 
-/** Gives the thread to the embedder's model, unless it has that one already. */
+/** Records the embedder's model as the thread's, unless it already is. */
 async function adoptModel(log: Log, { client, signal }: CatchUpOptions): Promise<void> {
   const model = await client.identify(signal);
   await log.commit(async (draft) => {
@@ -103,8 +103,8 @@ async function adoptModel(log: Log, { client, signal }: CatchUpOptions): Promise
   });
 }
 
-/** Embeds each message of a thread, on any branch, that is not settled. It checks those after `doubtedAfter` again. */
-export async function catchUp(log: Log, doubtedAfter: number, options: CatchUpOptions): Promise<void> {
+/** Embeds each message of a thread, on any branch, that is not settled. It checks those after `recheckAfter` again. */
+export async function catchUp(log: Log, recheckAfter: number, options: CatchUpOptions): Promise<void> {
   const { client, pgvector, signal } = options;
   let cursor: number | undefined;
   let modelChanges = 0;
@@ -120,11 +120,13 @@ export async function catchUp(log: Log, doubtedAfter: number, options: CatchUpOp
       cursor = undefined;
     } else if (!state || !model) {
       if (++modelChanges > MAX_MODEL_CHANGES)
-        throw embeddingFailed("The model keeps changing. Give every process an embedder of one and the same model");
+        throw embeddingFailed(
+          "The model keeps changing. Give every process an embedder with the same model",
+        );
       await adoptModel(log, options);
       cursor = undefined;
     } else {
-      const after: number = cursor ?? Math.min(state.settled, doubtedAfter);
+      const after: number = cursor ?? Math.min(state.settled, recheckAfter);
       const page = listSeqs(await listAllRuns(new Branch(log, head)), after, PAGE_SIZE);
       if (page.length === 0) return;
       const batch = await embedBatch(log, model, page, options).catch((error) =>

@@ -8,11 +8,11 @@ import { isSettled, matchModel, readEntries, readState, writeState } from "./vec
 /** Few, because an append to the thread waits while they are inserted. */
 const ROWS_AT_ONCE = 64;
 
-/** Copies the settled vectors that pgvector lacks, and again all that come after `doubtedAfter`. */
+/** Copies the settled vectors that pgvector lacks, and again all that come after `recheckAfter`. */
 export async function copyToPgvector(
   log: Log,
   pgvector: Pgvector,
-  { model: wanted, doubtedAfter, signal }: { model: Model | undefined; doubtedAfter: number; signal: AbortSignal },
+  { model: wanted, recheckAfter, signal }: { model: Model | undefined; recheckAfter: number; signal: AbortSignal },
 ): Promise<void> {
   if (!(await pgvector.prepare())) return;
   const copyPage = (cursor: number): Promise<number | undefined> =>
@@ -32,5 +32,5 @@ export async function copyToPgvector(
       writeState(draft, { ...state, copied });
       return copied;
     });
-  for (let cursor: number | undefined = doubtedAfter; cursor !== undefined; ) cursor = await copyPage(cursor);
+  for (let cursor: number | undefined = recheckAfter; cursor !== undefined; ) cursor = await copyPage(cursor);
 }

@@ -9,7 +9,10 @@ import { checkVectors, EmbedderFault } from "./check-vectors.js";
 import type { Embedder } from "./embedder.js";
 import { isSameModel, type Model, type QueryVector, quantize, type Vector } from "./vector.js";
 
-/** It goes with every call, so that each answer shows its own model. To change it is to embed every thread again. */
+/**
+ * The first text of every call, whose vector identifies the model. Changing this text makes every thread be embedded
+ * again.
+ */
 const PROBE = "Quartz, ledger, meadow, violin: seven plain words and the number 42.";
 
 /** With the probe, this is the 32 that Text Embeddings Inference takes by default. */
@@ -23,7 +26,7 @@ const CALL_SECONDS = 30;
 const FIRST_QUERY_PAUSE_MS = 10_000;
 
 export const embeddingFailed = (reason: string): ThreadfoldError =>
-  new ThreadfoldError("embedding_failed", `${reason}. Until that is put right, search goes by words.`);
+  new ThreadfoldError("embedding_failed", `${reason}. Until that is fixed, search matches only words.`);
 
 class NoAnswer extends EmbedderFault {}
 
@@ -36,20 +39,22 @@ function describeWithoutText(error: unknown): string {
   return error instanceof Refused ? `the server answered ${error.status}` : "it threw an error";
 }
 
-/** The calls of one memory to its embedder. Each failure is an `embedding_failed` that quotes no text. */
+/** Calls one memory's embedder. Every failure becomes an `embedding_failed` error that quotes no message text. */
 export class EmbedderClient {
   /** The model of the latest answer. */
   model: Model | undefined;
   readonly #embedder: Embedder;
   readonly #queryPause = new BackOff(FIRST_QUERY_PAUSE_MS);
-  /** How long the last query that missed would have waited. */
+  /** The timeout of the last query that failed, and whether it failed by timing out. */
   #missed = { waitMs: 0, wasSlow: false };
 
   constructor(embedder: Embedder) {
     this.#embedder = embedder;
   }
 
-  /** `undefined` during the pause after a miss. An embedder that was too slow for a turn may still do for a longer wait. */
+  /**
+   * Returns `undefined` during the back-off after a failure, unless that failure was a timeout shorter than `waitMs`.
+   */
   async embedQuery(text: string, waitMs: number, signal: AbortSignal): Promise<QueryVector | undefined> {
     if (this.#queryPause.remainingMs > 0 && !(this.#missed.wasSlow && waitMs > this.#missed.waitMs)) return undefined;
     try {
@@ -63,7 +68,7 @@ export class EmbedderClient {
     }
   }
 
-  /** Asks which model it is. The call holds no message, so its error can be told in full. */
+  /** Finds out which model the embedder uses. The call has no message text, so its error can be reported in full. */
   async identify(signal: AbortSignal): Promise<Model> {
     try {
       return (await this.#call(["Hello."], CALL_SECONDS, signal)).model;
@@ -103,7 +108,7 @@ export class EmbedderClient {
       return await this.#call(texts, CALL_SECONDS, signal);
     } catch (error) {
       const reason = describeWithoutText(error);
-      // A limit on tokens may let a short call through, but no text is to blame for it.
+      // A rate limit may let a shorter call through, but it is not the fault of these texts.
       if (error instanceof Refused && error.status === 429) throw embeddingFailed(`The embedder failed: ${reason}`);
       await this.identify(signal);
       return reason;

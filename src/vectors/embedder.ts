@@ -1,6 +1,8 @@
 /**
- * Turns texts into vectors: one for each text, in order, all of one length. It may throw. `signal` aborts when the
- * answer is no longer wanted. The first text of each call is a fixed one, by which a change of model is noticed.
+ * A function that returns one vector for each text, in order. All the vectors must have the same length. If it throws,
+ * search falls back to matching words. `signal` aborts when the result is no longer needed.
+ *
+ * The first text of every call is a fixed probe, whose vector lets threadfold notice that the model has changed.
  *
  * @example
  * ```ts
@@ -20,6 +22,6 @@
  */
 export interface Embedder {
   (texts: string[], options: { readonly signal: AbortSignal }): Promise<number[][]>;
-  /** Threads that were embedded under another name are embedded again. */
+  /** The model's name. Threads that were embedded under a different name are embedded again. */
   readonly model?: string;
 }

@@ -7,11 +7,11 @@ import { BackOff } from "./back-off.js";
 export interface Job {
   readonly thread: Identity;
   /** What is stored for the messages after this one is to be checked again. */
-  readonly doubtedAfter: number;
+  readonly recheckAfter: number;
 }
 
 interface Queued extends Job {
-  /** Each is called when it has been tried. */
+  /** Called once the job has been tried. */
   readonly waiters: readonly (() => void)[];
 }
 
@@ -24,7 +24,7 @@ interface Running {
 const THREADS_AT_ONCE = 4;
 const FIRST_PAUSE_MS = 1000;
 
-/** In a long outage, any more threads catch up when they are next used. */
+/** In a long outage, threads beyond this limit are embedded when they are next used. */
 const MAX_QUEUED = 10_000;
 
 /** Runs the background work of a memory's threads, a few at a time, and pauses after a failure. */
@@ -46,14 +46,14 @@ export class EmbeddingQueue {
     this.#onFailure = onFailure;
   }
 
-  add({ id, life }: Identity, doubtedAfter = Number.POSITIVE_INFINITY): void {
-    if (this.#queued.size < MAX_QUEUED) this.#enqueue({ thread: { id, life }, doubtedAfter, waiters: [] });
+  add({ id, life }: Identity, recheckAfter = Number.POSITIVE_INFINITY): void {
+    if (this.#queued.size < MAX_QUEUED) this.#enqueue({ thread: { id, life }, recheckAfter, waiters: [] });
   }
 
   /** Resolves when the thread has been tried once more, even during a pause. */
   addAndWait({ id, life }: Identity): Promise<void> {
     return new Promise((resolve) =>
-      this.#enqueue({ thread: { id, life }, doubtedAfter: Number.POSITIVE_INFINITY, waiters: [resolve] }),
+      this.#enqueue({ thread: { id, life }, recheckAfter: Number.POSITIVE_INFINITY, waiters: [resolve] }),
     );
   }
 
@@ -71,7 +71,7 @@ export class EmbeddingQueue {
     await Promise.all([...this.#running.values()].map(({ done }) => done));
   }
 
-  #enqueue({ thread, doubtedAfter, waiters }: Queued): void {
+  #enqueue({ thread, recheckAfter, waiters }: Queued): void {
     if (this.#isClosed) {
       for (const resolve of waiters) resolve();
       return;
@@ -79,7 +79,7 @@ export class EmbeddingQueue {
     const known = this.#queued.get(thread.life);
     this.#queued.set(thread.life, {
       thread,
-      doubtedAfter: Math.min(doubtedAfter, known?.doubtedAfter ?? doubtedAfter),
+      recheckAfter: Math.min(recheckAfter, known?.recheckAfter ?? recheckAfter),
       waiters: [...(known?.waiters ?? []), ...waiters],
     });
     if (this.#isAboutToStart) return;

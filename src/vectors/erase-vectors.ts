@@ -12,7 +12,7 @@ async function findErased(log: Log, head: Head, epoch: number): Promise<number[]
   return [...seqs, ...scan.damaged.map((name) => Number(name.split("/")[1]))].sort((a, b) => a - b);
 }
 
-/** A record cannot be removed, so none is made only to be blank. */
+/** Returns the names that have a record. A record cannot be deleted, so we avoid creating one only to blank it. */
 async function listStored(log: Log, names: readonly string[]): Promise<string[]> {
   const stored: string[] = [];
   for (let from = 0; from < names.length; from += PAGE_SIZE) {

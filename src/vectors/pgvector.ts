@@ -1,15 +1,14 @@
 // A copy of the threads' vectors that Postgres can search, so that no process has to read them all.
 import * as z from "zod";
-import { sum } from "../core/sum.js";
-import type { Head, Run } from "../log/records.js";
+import { countSeqs, type Head, type Run } from "../log/records.js";
 import { type NativeStore, POSTGRES } from "../stores/native.js";
 import { storeKey } from "../stores/store-key.js";
 import { BackOff } from "./back-off.js";
-import type { Closest } from "./closest.js";
+import type { NearestMessages } from "./nearest.js";
 import type { Vector } from "./vector.js";
 import type { StoredModel } from "./vector-records.js";
 
-/** Any number that is ours alone. Two processes that start at once take turns on it. */
+/** An arbitrary advisory lock id. It makes two processes that start at once create the table one at a time. */
 const SETUP_LOCK = 0x54665663;
 
 const FIRST_PAUSE_MS = 10_000;
@@ -87,15 +86,15 @@ export class Pgvector {
     return true;
   }
 
-  /** Gives `closest` the messages in `runs`. It gives nothing, and returns false, unless it has all of them. */
-  async compare(thread: string, model: StoredModel, runs: readonly Run[], closest: Closest): Promise<boolean> {
+  /** Gives `nearest` the messages in `runs`. It gives nothing, and returns false, unless it has all of them. */
+  async compare(thread: string, model: StoredModel, runs: readonly Run[], nearest: NearestMessages): Promise<boolean> {
     const [firsts, lasts] = [runs.map(([from]) => from), runs.map(([, to]) => to)];
-    const values = [storeKey(thread), model.id, toLiteral(closest.query.vector), firsts, lasts, closest.limit];
+    const values = [storeKey(thread), model.id, toLiteral(nearest.query.vector), firsts, lasts, nearest.limit];
     const found = await this.#withTable(async (schema) =>
       FOUND.parse((await this.#query?.(search(schema), values))?.[0]),
     );
-    if (found?.rows !== sum(runs, ([from, to]) => to - from + 1)) return false;
-    closest.addMany(found.best, found.total, found.count);
+    if (found?.rows !== countSeqs(runs)) return false;
+    nearest.addMany(found.best, found.total, found.count);
     return true;
   }
 
@@ -123,7 +122,10 @@ export class Pgvector {
     }
   }
 
-  /** The records answer during the pause. The table may have been dropped, so it is then set up again. */
+  /**
+   * During the back-off, searches use the thread's records. The table may have been dropped, so it is set up again
+   * afterwards.
+   */
   #fail(error: unknown): never {
     this.#setUp = this.#schema = undefined;
     this.#pause.fail();

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { type Log, PAGE_SIZE } from "../log/log.js";
 import type { Run } from "../log/records.js";
 import { CACHE_SHARE } from "../platform/cache-share.js";
-import type { Closest } from "./closest.js";
+import type { NearestMessages } from "./nearest.js";
 import { dot, norm } from "./vector.js";
 import { isSettled, readEntries, type StoredModel } from "./vector-records.js";
 
@@ -32,21 +32,21 @@ export class VectorCache {
   readonly #logNumbers = new WeakMap<Log, number>();
   #logCount = 0;
 
-  /** Gives `closest` the cosine of each message in `runs`. Returns the first that is not settled, if any. */
+  /** Gives `nearest` the cosine of each message in `runs`. Returns the first that is not settled, if any. */
   async compare(
     log: Log,
     { model, epoch }: { readonly model: StoredModel; readonly epoch: number },
     runs: readonly Run[],
-    closest: Closest,
+    nearest: NearestMessages,
   ): Promise<number | undefined> {
     if (!this.#logNumbers.has(log)) this.#logNumbers.set(log, ++this.#logCount);
     const prefix = `${this.#logNumbers.get(log)} ${model.id} ${epoch}`;
-    const query = closest.query.vector;
+    const query = nearest.query.vector;
     const queryNorm = norm(query);
     const add = (seq: number, { values, norms }: Block): void => {
       const slot = seq % BLOCK_SIZE;
       const length = norms[slot] ?? 0;
-      if (length > 0) closest.add(seq, dot(query, values, slot * query.length) / (queryNorm * length));
+      if (length > 0) nearest.add(seq, dot(query, values, slot * query.length) / (queryNorm * length));
     };
 
     let firstUnsettled: number | undefined;

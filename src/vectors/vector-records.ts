@@ -3,25 +3,26 @@ import * as z from "zod";
 import { tryParseJson } from "../core/json.js";
 import type { Draft } from "../log/draft.js";
 import type { Log } from "../log/log.js";
+import { whole } from "../log/schemas/values.js";
 import { decodeVector, encodeVector, isSameModel, type Model, norm, type Vector } from "./vector.js";
-
-const whole = z.int().min(0);
 
 const STATE_NAME = "vectors";
 const STATE = z.object({
   /** Every erasure up to this epoch has had its vectors removed. */
   epoch: whole,
-  /** Its `id` is in each of its vectors, so those of an earlier model can wait to be overwritten. */
+  /**
+   * Each vector record has this model's `id`, so vectors from an earlier model are ignored until they are overwritten.
+   */
   model: z.object({ id: z.string(), name: z.string().optional(), probe: z.base64() }).optional(),
   /** No later message has a vector from the model. */
   newest: whole,
-  /** Every message up to this one is settled. */
+  /** Every message up to this seq is settled: it has a vector, has no text to embed, or has been refused too often. */
   settled: whole,
   /** Every message up to this one has its row in pgvector. */
   copied: whole,
 });
 
-export type VectorState = z.infer<typeof STATE>;
+type VectorState = z.infer<typeof STATE>;
 export type StoredModel = Model & { readonly id: string };
 
 export const NO_VECTORS: VectorState = { epoch: 0, newest: 0, settled: 0, copied: 0 };

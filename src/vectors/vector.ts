@@ -4,7 +4,7 @@ export type Vector = Int8Array;
 /** Which model made a vector. */
 export interface Model {
   readonly name: string | undefined;
-  /** What it made of a fixed text. */
+  /** The model's vector for a fixed text. */
   readonly probe: Vector;
 }
 
@@ -21,7 +21,7 @@ export function quantize(numbers: readonly number[]): Vector {
   return Int8Array.from(numbers, (number) => (largest === 0 ? 0 : Math.round((number / largest) * 127)));
 }
 
-/** Of `a` and the vector that starts at `offset` in `b`. */
+/** The dot product of `a` and the vector that starts at `offset` in `b`. */
 export function dot(a: Vector, b: Vector, offset = 0): number {
   let total = 0;
   for (let at = 0; at < a.length; at++) total += (a[at] ?? 0) * (b[offset + at] ?? 0);

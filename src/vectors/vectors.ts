@@ -6,13 +6,13 @@ import { makeSharedController } from "../platform/background.js";
 import type { SeqLine } from "../search/seq-line.js";
 import type { Store } from "../stores/store.js";
 import { catchUp } from "./catch-up.js";
-import { Closest, type Neighbour } from "./closest.js";
 import { copyToPgvector } from "./copy-to-pgvector.js";
 import { prepareText } from "./embedded-text.js";
 import type { Embedder } from "./embedder.js";
 import { EmbedderClient } from "./embedder-client.js";
 import { EmbeddingQueue, type Job } from "./embedding-queue.js";
 import { eraseVectors } from "./erase-vectors.js";
+import { NearestMessages, type Neighbour } from "./nearest.js";
 import { Pgvector } from "./pgvector.js";
 import { norm, type QueryVector } from "./vector.js";
 import { VectorCache } from "./vector-cache.js";
@@ -20,7 +20,7 @@ import { matchModel, readState } from "./vector-records.js";
 
 export type { Neighbour, QueryVector };
 
-export interface NearestOptions {
+interface NearestOptions {
   /** The messages that may be found. */
   readonly line: SeqLine;
   readonly limit: number;
@@ -40,7 +40,7 @@ function listRuns(line: SeqLine, after: number, through: number): Run[] {
   return runs;
 }
 
-/** The meaning of every message of one memory's threads, on all of their branches. */
+/** The embeddings of one memory's threads. They cover every message on every branch. */
 export class Vectors implements Derived {
   readonly hasEmbedder: boolean;
   readonly #store: Store;
@@ -135,11 +135,11 @@ export class Vectors implements Derived {
     if (!state || !model || state.settled < line.tip) queue?.add(head);
     if (!state || !model || norm(query.vector) === 0) return [];
 
-    const closest = new Closest(query, limit);
+    const nearest = new NearestMessages(query, limit);
     let compared = 0;
     try {
       if (state.copied > 0 && (await this.#pgvector.isUsable())) {
-        if (await this.#pgvector.compare(head.id, model, listRuns(line, 0, state.copied), closest))
+        if (await this.#pgvector.compare(head.id, model, listRuns(line, 0, state.copied), nearest))
           compared = state.copied;
         else queue?.add(head, 0);
       }
@@ -147,19 +147,19 @@ export class Vectors implements Derived {
       this.#report(head.id, error);
     }
     const runs = listRuns(line, compared, state.newest);
-    const unsettled = await this.#cache.compare(log, { model, epoch: state.epoch }, runs, closest);
+    const unsettled = await this.#cache.compare(log, { model, epoch: state.epoch }, runs, nearest);
     if (unsettled !== undefined) queue?.add(head, unsettled - 1);
-    return closest.list();
+    return nearest.list();
   }
 
-  async #embedThread(client: EmbedderClient, { thread, doubtedAfter }: Job, signal: AbortSignal): Promise<void> {
-    // It has a log of its own, because a session's ends with the epoch.
+  async #embedThread(client: EmbedderClient, { thread, recheckAfter }: Job, signal: AbortSignal): Promise<void> {
+    // The job opens its own `Log`, because a session's is replaced after an erasure.
     const log = new Log(this.#store, thread);
     const pgvector = this.#pgvector;
     const report = (error: unknown): void => this.#report(thread.id, error);
-    await catchUp(log, doubtedAfter, { client, pgvector, signal, onRefusal: report });
-    // The records answer without the copy, so a fault of it must not pause the embedding.
-    await copyToPgvector(log, pgvector, { model: client.model, doubtedAfter, signal }).catch((error) =>
+    await catchUp(log, recheckAfter, { client, pgvector, signal, onRefusal: report });
+    // Search works without the copy in pgvector, so a failure to copy must not pause embedding.
+    await copyToPgvector(log, pgvector, { model: client.model, recheckAfter, signal }).catch((error) =>
       signal.aborted ? Promise.reject(error) : report(error),
     );
   }
@@ -167,7 +167,7 @@ export class Vectors implements Derived {
   #report(thread: string, error: unknown): void {
     if (this.#isClosed || hasCode(error, "not_found")) return;
     const isOurs = error instanceof ThreadfoldError && error.code === "embedding_failed";
-    // It has no cause, because that of a damaged record may quote it.
+    // The error has no `cause`, because the parse error of a damaged record may quote its text.
     const message = `The thread's vectors could not be read or stored. ${messageOf(error)}`;
     this.#onFailure(thread, isOurs ? error : new ThreadfoldError("embedding_failed", message));
   }

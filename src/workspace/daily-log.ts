@@ -6,7 +6,7 @@ import { sha256 } from "../platform/crypto.js";
 import type { Workspace } from "./workspace.js";
 
 export interface ArchivedTurn {
-  /** Its place among the thread's turns, from 1. Whatever came before the user first spoke is 0. */
+  /** The turn's number in its thread, from 1. Messages before the user's first one are turn 0. */
   readonly number: number;
   readonly handle: string;
   readonly user: string;
@@ -18,14 +18,14 @@ export const LOG_FOLDER = "daily";
 
 const DEADLINE_SECONDS = 15;
 
-/** Everything that some reader takes for the end of a line. */
+/** Every character that some editor or terminal treats as a line break. */
 const LINE_BREAK = /\r\n|[\n\r\v\f\u0085\u2028\u2029]/;
 
-/** The log is read in terminals too. */
+/** Control characters are escaped, because people read the log in terminals too. */
 const CONTROL = /[^\P{Cc}\t]|[\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 const printable = (line: string): string => escaped(line, CONTROL);
 
-/** Every line is quoted, so none can pass for a heading, and nothing that it opens outlasts the quotation. */
+/** Every line is quoted, so that message text cannot forge a heading or leave a code fence open. */
 const quoteLines = (text: string): string =>
   text
     .trim()
@@ -38,8 +38,9 @@ const quote = (text: string): string => quoteLines(redact(text));
 const code = (text: string): string => `\`${printable(abbreviate(redact(text), 300)).replaceAll("`", "'")}\``;
 
 /**
- * How entries name a thread. An id that is redacted, shortened or escaped may look like another, so a hash follows it.
- * The second label is then the one without a hash, which entries from earlier releases have.
+ * The labels by which entries name a thread. New entries use the first. An id that is redacted, shortened or escaped
+ * could look like another thread's, so its label ends in a hash. Earlier releases wrote no hash, and that is the second
+ * label.
  */
 export function threadLabels(threadId: string): readonly [string, ...string[]] {
   const shown = code(threadId).toWellFormed();
@@ -50,7 +51,7 @@ export function threadLabels(threadId: string): readonly [string, ...string[]] {
 /** The ways in which `text` may be written inside a quotation. */
 export function spellingsInLog(text: string): string[] {
   const redacted = redact(text);
-  // A text that was redacted whole left nothing of itself, and must not match what other secrets left.
+  // A text that was redacted whole is only the marker, which would match every other redacted secret.
   const texts = redacted === REDACTED ? [text] : [text, redacted];
   return texts.map((one) => quoteLines(one).slice("> ".length).toWellFormed());
 }

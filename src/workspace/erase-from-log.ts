@@ -15,7 +15,7 @@ export interface LogErasure {
   isErased(from: number, to: number, isSummary: boolean): boolean;
 }
 
-/** What stands under one heading. */
+/** The content under one heading of the log. */
 interface Section {
   readonly handle: string;
   readonly isSummary: boolean;
@@ -24,7 +24,7 @@ interface Section {
   end: number;
 }
 
-/** It reads every file of the log, so it has longer than an append has. */
+/** An erasure reads every file of the log, so it gets longer than an append does. */
 const DEADLINE_SECONDS = 120;
 
 const THREAD_LINE = /^Thread (`[^`]*`(?: \(\w+\))?), messages (#[\d-]+)/;
@@ -66,7 +66,7 @@ function findEntries(file: Buffer, wanted: ReadonlySet<string>): { sections: Sec
   return { sections, labels };
 }
 
-/** The marker, padded to `bytes`. Where it does not fit, a run of a sign that `text` does not have. */
+/** The `[erased]` marker, padded to `bytes`. If that is too long, a repeated symbol that does not occur in `text`. */
 function fill(bytes: number, text = ""): string {
   if (bytes >= ERASED.length) return ERASED.padEnd(bytes);
   return ([..."*#_~=+^%"].find((sign) => !text.includes(sign)) ?? "*").repeat(bytes);
@@ -77,10 +77,12 @@ function eraseSection(content: Buffer, offset: number): WorkspaceEdit[] {
   return content.toString() === text ? [] : [{ offset, text }];
 }
 
-/** A shorter start or end of the text is there by chance. */
+/** A match shorter than `least` is probably a coincidence. */
 const REMNANT_CHARS = { least: 4, most: 200 };
 
-/** The log's redaction of "password is …" may have taken only one end of `text`. Returns the rest, with that mark. */
+/**
+ * Redaction may have replaced only one end of `text` in the log. Returns the parts that are left, each with its marker.
+ */
 function findRemnants(source: string, text: string): string[] {
   if (!source.includes(REDACTED)) return [];
   const remnants: string[] = [];
@@ -116,7 +118,7 @@ async function editLog(workspace: Workspace, findEdits: (file: Buffer) => Worksp
   } catch (cause) {
     throw new ThreadfoldError(
       "archive_failed",
-      `The workspace's ${LOG_FOLDER} log could not be erased from (${messageOf(cause)}). Check that its files can be written to, and try again.`,
+      `Text could not be erased from the workspace's ${LOG_FOLDER} log (${messageOf(cause)}). Check that its files can be written to, and try again.`,
       { cause },
     );
   }
@@ -138,7 +140,10 @@ export function eraseFromLog(workspace: Workspace, threadId: string, erasure: Lo
   );
 }
 
-/** As `eraseFromLog`, for all that these threads' entries say. Their ids go too, but last, so that it can be run again. */
+/**
+ * Like `eraseFromLog`, but removes all the content of these threads' entries. Their ids go last, so that an interrupted
+ * run can be repeated.
+ */
 export function removeFromLog(workspace: Workspace, threadIds: readonly string[]): Promise<boolean> {
   const wanted = new Set(threadIds.flatMap(threadLabels));
   return editLog(workspace, (file) => {

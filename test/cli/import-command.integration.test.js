@@ -1,9 +1,10 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { crc32, deflateRawSync, gzipSync } from "node:zlib";
+import { gzipSync } from "node:zlib";
 import { beforeEach, describe, expect, it } from "vitest";
 import { loadSqlite } from "../../src/stores/sqlite-file.ts";
 import { answers, asks, chatGptConversation, compacts, envelope, SAMPLES, said } from "../support/agent-logs.js";
+import { zip } from "../support/archives.js";
 import { folder, jsonLines, node, ROOT } from "../support/command.js";
 
 let home;
@@ -26,25 +27,6 @@ function write(files) {
     mkdirSync(dirname(join(home, name)), { recursive: true });
     writeFileSync(join(home, name), Array.isArray(content) ? jsonLines(content) : content);
   }
-}
-
-/** Each file with its header, then the central directory, then its end record. */
-function zip(files) {
-  const words = (...values) => Buffer.from(Uint32Array.from(values).buffer);
-  const [entries, directory] = [[], []];
-  for (const [name, content] of Object.entries(files)) {
-    const [bytes, data] = [Buffer.from(content), deflateRawSync(content)];
-    const header = Buffer.concat([
-      Buffer.of(20, 0, 0, 0, 8, 0),
-      words(0, crc32(bytes), data.length, bytes.length, name.length),
-    ]);
-    const offset = words(Buffer.concat(entries).length);
-    directory.push(words(0x02014b50), Buffer.of(20, 0), header, Buffer.alloc(10), offset, Buffer.from(name));
-    entries.push(words(0x04034b50), header, Buffer.from(name), data);
-  }
-  const [start, middle] = [Buffer.concat(entries), Buffer.concat(directory)];
-  const counts = Object.keys(files).length * 0x10001;
-  return Buffer.concat([start, middle, words(0x06054b50, 0, counts, middle.length, start.length), Buffer.alloc(2)]);
 }
 
 const LOG = [asks(1, null, "One."), answers(2, 1, "Two.")];

@@ -4,7 +4,7 @@ import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { openMemory } from "../../src/index.ts";
 import { openMemoryStore } from "../../src/stores/memory-store.ts";
 import { openStore } from "../../src/stores/open-store.ts";
-import { openDatabase, transaction, whenFree } from "../../src/stores/sqlite-file.ts";
+import { openDatabase, retryWhileBusy, transaction } from "../../src/stores/sqlite-file.ts";
 import { folder } from "../support/command.js";
 import { describeStores } from "../support/each-store.js";
 import { failure } from "../support/fitting.js";
@@ -323,7 +323,7 @@ describe("SQLite on a full disk", () => {
     const database = await openDatabase(path);
     onTestFinished(() => database.close());
     const insert = () => database.prepare("INSERT INTO project_values VALUES ('p', 'k', ?)").run("x".repeat(100_000));
-    const write = () => whenFree(path, () => transaction(database, insert));
+    const write = () => retryWhileBusy(path, () => transaction(database, insert));
     // SQLite fails at this limit as it does on a full disk.
     database.exec("PRAGMA max_page_count = 1");
     expect(await failure(write())).toMatchObject(saysSo(path));
@@ -338,7 +338,7 @@ describe("SQLite on a full disk", () => {
     const open = () => {
       throw Object.assign(new Error("disk I/O error"), codes);
     };
-    expect(await failure(whenFree("threads.db", open))).toMatchObject(saysSo("threads.db"));
+    expect(await failure(retryWhileBusy("threads.db", open))).toMatchObject(saysSo("threads.db"));
   });
 });
 

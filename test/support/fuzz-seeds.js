@@ -1,5 +1,6 @@
 // Sound inputs for the fuzzer to damage. Between them they have each field that a reader looks at.
 import { SAMPLES } from "./agent-logs.js";
+import { CATALOG, PAGE, packedPdf, pageTree, plainPdf, withObjects } from "./pdfs.js";
 import { FORMATS, speak } from "./speak.js";
 import { chatter, lines, png, prose } from "./texts.js";
 import { OVERFLOWS, REPLIES, refusalOf } from "./wire-replies.js";
@@ -354,3 +355,45 @@ export const LOGS = [
   speak("openai-chat", STEPS).messages,
   [speak("gemini", STEPS)],
 ];
+
+/** Two lines of a Claude Code log, compressed by the reference zstd program. */
+export const COMPRESSED_LOG = Buffer.from(
+  "KLUv/QRY7QIAMoYTF6BFHYAzkmSDLeLc5bEFFMog9HihUvwIgPQtGYMFH34KBlr9+YdGiSan0qoRTIl/CuchSiehaTpo9ThlqochshgqUbuT4vBkOls1Wl4mAwARKkxlVPIXaqoMMTv+zg==",
+  "base64",
+);
+
+const THREE_PAGES = plainPdf([CATALOG, pageTree(3), PAGE, PAGE, PAGE]);
+export const PDFS = [THREE_PAGES, withObjects(THREE_PAGES, { 2: pageTree(4), 6: PAGE }), packedPdf(12)];
+
+// biome-ignore-start lint/suspicious/noTemplateCurlyInString: these strings are source code
+/** JavaScript that calls tools, as a model writes it in Codex's code mode. */
+export const SCRIPTS = [
+  "for (const f of ['a', 'b']) text((await tools.exec_command({ cmd: `cat src/${f}.ts`, workdir: '/repo' })).output);",
+  "const jobs = [['A', 'cat a.ts'], ['B', 'cat b.ts']]; await Promise.all(jobs.map(async ([, cmd]) => tools.exec_command({ cmd })));",
+  "const patch = ['*** Begin Patch', '*** Add File: a.ts', '+b', '*** End Patch'].join('\\n'); await tools.apply_patch(patch);",
+  "const base = { workdir: '/repo' }, { name, ...rest } = { name: 'a.ts', n: 1 }; await tools['exec_command']({ ...base, cmd: 'cat ' + name });",
+  "const files = { a: 'a.ts' }; if (files.a) await tools.exec_command({ cmd: String.raw`cat ${files['a']}` }); else text(files.length);",
+];
+// biome-ignore-end lint/suspicious/noTemplateCurlyInString: these strings are source code
+
+export const CODEX_CONFIG = [
+  'model_provider = "gateway"',
+  'openai_base_url = "https://openai.example.com/v1"',
+  "model_context_window = 200000",
+  "updated = 2026-01-02T03:04:05Z",
+  'shell_environment_policy = { set = { OPENAI_PROJECT = "shop" } }',
+  'model_providers.gateway.base_url = "https://gateway.example.com/backend-api/codex"',
+  "[mcp_servers.docs]",
+  'args = ["--port", 1]',
+].join("\n");
+
+export const CLAUDE_SETTINGS = {
+  env: {
+    ANTHROPIC_BASE_URL: "https://gateway.example.com",
+    CLAUDE_CODE_USE_BEDROCK: 0,
+    AWS_REGION: "us-east-1",
+    NO_PROXY: "a",
+  },
+  permissions: { allow: ["Bash(ls)"] },
+  projects: { "/": { hasTrustDialogAccepted: true } },
+};

@@ -1,5 +1,6 @@
 // Seeded damage to JSON values and to text. Most of an input stays sound, so that it gets past the first check.
 import { createHash } from "node:crypto";
+import { deflateSync, inflateSync } from "node:zlib";
 
 /** The same `seed` gives the same choices in any process, so a failure can be run again alone. */
 export function chance(seed) {
@@ -113,6 +114,38 @@ export function flipBit(bytes, random) {
   return copy;
 }
 
+const BYTE_DAMAGE = [
+  (bytes, _, random) => flipBit(bytes, random),
+  (bytes, _, random) => flipBit(flipBit(bytes, random), random),
+  (bytes, at) => bytes.subarray(0, at),
+  (bytes, at, random) => Buffer.concat([bytes.subarray(0, at), bytes.subarray(at + 1 + random.below(20))]),
+  (bytes, at, random) => Buffer.concat([bytes.subarray(0, at + 1 + random.below(20)), bytes.subarray(at)]),
+  // A binary format keeps its lengths and offsets in fields of up to four bytes.
+  (bytes, at, random) => Buffer.from(bytes).fill(random.pick([0, 0x7f, 0xff]), at, Math.min(bytes.length, at + 4)),
+];
+
+export const mutateBytes = (bytes, random) => random.pick(BYTE_DAMAGE)(bytes, random.below(bytes.length), random);
+
+const ODD_CODE = [
+  ...["[]", "{}", "[,]", "[...tools]", "null", "1n", "/a/", "tools", "this", "`a`", "(() => tools)()", "-1"],
+  ...["__proto__", "constructor", "toString", "length", "{ toString: 1 }", "{ __proto__: null }", "{ length: 1e9 }"],
+];
+
+/** Most damage to a script's text is only a syntax error, so this usually swaps whole names and literals. */
+export function mutateScript(script, random) {
+  if (random.oneIn(4)) return mutateText(script, random);
+  const tokens = script.split(/('[^']*'|\w+)/);
+  const pickPlace = () => 1 + 2 * random.below(tokens.length >> 1);
+  tokens[pickPlace()] = random.oneIn(3) ? tokens[pickPlace()] : random.pick(ODD_CODE);
+  return tokens.join("");
+}
+
+/** Damages the JSON inside deflated base64, so that the result still inflates. */
+export function mutateDeflated(base64, random) {
+  const value = JSON.parse(inflateSync(Buffer.from(base64, "base64")));
+  return deflateSync(asText(mutate(value, random))).toString("base64");
+}
+
 /** Arguments and outputs are JSON inside a string, which is parsed in its turn. */
 export function mutateJsonText(text, random) {
   let value;
@@ -185,3 +218,5 @@ export function mutate(value, random) {
   }
   return root.value;
 }
+
+export const broken = (value, random) => asValue(mutate(value, random));

@@ -15,8 +15,7 @@ import {
   SETTINGS,
   THREAD_FORMAT,
 } from "../records.js";
-
-const whole = z.int().min(0);
+import { whole } from "../schemas/values.js";
 
 /** A `rewind` record: seqs that follow one another on a path, and the `rewind` record of the run before them. */
 export const OLD_RUN = z.object({ from: whole, to: whole, before: NUMBER.optional() });

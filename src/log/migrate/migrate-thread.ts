@@ -30,6 +30,8 @@ async function throwIfDamaged(store: Store, { head, text }: OldThread): Promise<
 async function rewriteThread(store: Store, thread: OldThread): Promise<void> {
   const { head } = thread;
   const log = new OldLog(store, head);
+  // An imported thread has gaps in its seqs, so `listSeqs` checks the count of messages.
+  if (!(await log.hasRecordsFor({ ...head.counts, message: 0 }))) return throwIfDamaged(store, thread);
   const snapshots = await log.readAll("snapshot", OLD_SNAPSHOT);
   const paths = await OldPaths.read(log, snapshots.values());
   const stored = await paths.listSeqs(snapshots.get(head.origin ?? 0));

@@ -2,7 +2,9 @@ import type * as z from "zod";
 import { sum } from "../../core/sum.js";
 import type { Store } from "../../stores/store.js";
 import { storeKey } from "../../stores/store-key.js";
-import { decode } from "../encoding.js";
+import { areCountsPlausible } from "../check-counts.js";
+import { decodeStored } from "../encoding.js";
+import { listNumbers } from "../numbers.js";
 import type { OldHead } from "./format-1.js";
 
 /** Format 1 kept images inside their messages, and a read has a deadline. So a page is sized by the one before it. */
@@ -10,12 +12,9 @@ const PAGE_CHARS = 8 * 2 ** 20;
 const FIRST_PAGE_SIZE = 16;
 const MAX_PAGE_SIZE = 256;
 
-export const listNumbers = (first: number, last: number): number[] =>
-  Array.from({ length: last - first + 1 }, (_, at) => first + at);
-
 function tryParse<T>(schema: z.ZodType<T>, text = ""): T | undefined {
   try {
-    return schema.parse(decode(text));
+    return schema.parse(decodeStored(text));
   } catch {
     return undefined;
   }
@@ -31,12 +30,23 @@ export class OldLog {
     this.#store = store;
   }
 
-  async *texts(lane: string, numbers: readonly number[]): AsyncGenerator<[number, string | undefined]> {
+  /** Whether the store has records for the counts that are far above those in `trusted`. */
+  hasRecordsFor(counts: OldHead["counts"], trusted: OldHead["counts"] = {}): Promise<boolean> {
+    return areCountsPlausible(counts, trusted, (names) => this.#read(names));
+  }
+
+  #read(names: readonly string[]): Promise<(string | undefined)[]> {
     const { id, life } = this.head;
+    return this.#store.readRecords(
+      storeKey(id),
+      names.map((name) => `${life}/${name}`),
+    );
+  }
+
+  async *texts(lane: string, numbers: readonly number[]): AsyncGenerator<[number, string | undefined]> {
     for (let from = 0, size = FIRST_PAGE_SIZE; from < numbers.length; ) {
       const page = numbers.slice(from, from + size);
-      const names = page.map((number) => `${life}/${lane}/${number}`);
-      const texts = await this.#store.readRecords(storeKey(id), names);
+      const texts = await this.#read(page.map((number) => `${lane}/${number}`));
       for (const [at, number] of page.entries()) yield [number, texts[at]];
       from += size;
       size = Math.min(MAX_PAGE_SIZE, Math.ceil((size * PAGE_CHARS) / sum(texts, (text) => text?.length || 1)));

@@ -1,8 +1,11 @@
 // Format 1 did not store a message's parent. It stored the paths that were live, as runs of seqs in `rewind` records, heads
 // and snapshots. The parent of a message on no such run is found by its `chain`.
+
+import { sum } from "../../core/sum.js";
+import { listNumbers } from "../numbers.js";
 import { type Head, newestSeq } from "../records.js";
 import { followsChain, OLD_RUN, type OldMessage, type OldRun, type OldSnapshot, type Position } from "./format-1.js";
-import { listNumbers, type OldLog } from "./old-log.js";
+import type { OldLog } from "./old-log.js";
 
 /** An import may have gaps of any size, so there is a limit to trying every seq. This many take a few seconds. */
 const MAX_PROBED_SEQS = 1_000_000;
@@ -10,7 +13,7 @@ const MAX_PROBED_SEQS = 1_000_000;
 const lastRun = ({ branch }: Position, lastSeq: number): OldRun => ({ ...branch, to: lastSeq });
 
 /** The seqs that a thread has. They have gaps only if it was imported. */
-export interface StoredSeqs {
+interface StoredSeqs {
   readonly seqs: readonly number[];
   readonly copied?: Head["copied"];
 }
@@ -51,9 +54,12 @@ export class OldPaths {
   /** `origin` is the snapshot that the thread was imported from. Returns `undefined` if too much is damaged. */
   async listSeqs(origin: OldSnapshot | undefined): Promise<StoredSeqs | undefined> {
     const lastSeq = newestSeq(this.#log.head);
-    if (this.#log.head.origin === undefined) return { seqs: listNumbers(1, lastSeq) };
-    const copied = origin && this.#listPath(lastRun(origin.position, origin.version));
+    const hasSeqsAfter = (seq: number) => this.#log.hasRecordsFor({ message: lastSeq }, { message: seq });
+    if (this.#log.head.origin === undefined)
+      return (await hasSeqsAfter(0)) ? { seqs: listNumbers(1, lastSeq) } : undefined;
+    const copied = origin && origin.version <= lastSeq && this.#listPath(origin);
     if (!copied) return lastSeq <= MAX_PROBED_SEQS ? this.#probeSeqs(lastSeq) : undefined;
+    if (!(await hasSeqsAfter(origin.version))) return undefined;
     return {
       seqs: [...copied, ...listNumbers(origin.version + 1, lastSeq)],
       copied: { tip: copied.at(-1) ?? 0, through: origin.version },
@@ -103,8 +109,9 @@ export class OldPaths {
     return forks.findLast(isParent) ?? [...forks, seq - 1].findLast(isDamaged);
   }
 
-  /** The seqs of the path that ends with `last`. Returns `undefined` if one of its records is damaged. */
-  #listPath(last: OldRun): number[] | undefined {
+  /** The seqs of a snapshot's path. Returns `undefined` if one of its records is damaged. */
+  #listPath({ position, version }: OldSnapshot): number[] | undefined {
+    const last = lastRun(position, version);
     const runs = [last];
     for (let next = last.before; next !== undefined; ) {
       const run = this.#rewinds.get(next);
@@ -112,6 +119,7 @@ export class OldPaths {
       runs.push(run);
       next = run.before;
     }
+    if (sum(runs, ({ from, to }) => Math.max(0, to - from + 1)) > position.branch.count) return undefined;
     return runs.reverse().flatMap(({ from, to }) => listNumbers(from, to));
   }
 

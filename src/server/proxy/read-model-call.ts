@@ -1,14 +1,19 @@
 import type { IncomingMessage } from "node:http";
 import { hasCode } from "../../core/errors.js";
+import type { JsonObject } from "../../core/json.js";
+import { measure } from "../../core/values.js";
 import type { Envelope } from "../../formats/codec.js";
 import { CODECS } from "../../formats/codecs.js";
-import type { ModelCall } from "../../formats/endpoints/endpoint.js";
+import type { Endpoint, ModelCall } from "../../formats/endpoints/endpoint.js";
 import { describeUnfittedRoute, endpointAt, modelInPath } from "../../formats/endpoints/index.js";
 import { measuredFields } from "../../formats/request.js";
 import { canDecode } from "./encodings.js";
 import type { Caller } from "./learned-budgets.js";
 import { parseBody } from "./read-body.js";
 import type { Unfitted } from "./unfitted.js";
+
+/** How deep a body puts a message: `request.contents[0]`. */
+const ENVELOPE_LEVELS = 3;
 
 /** A request that is to be forwarded as it is. */
 interface NoCall {
@@ -33,6 +38,19 @@ export function ruleOut(request: IncomingMessage, path: string, query: URLSearch
   return canDecode(encoding) ? undefined : { unfitted: { reason: "unknown-encoding", subject: encoding } };
 }
 
+/** Fitting checks the nesting of a request. An endpoint that translates the body also walks parts that fitting never sees. */
+function readCheckedCall(endpoint: Endpoint, body: JsonObject, model: string | undefined) {
+  const checkNesting = () => measure(body, "The body", Number.POSITIVE_INFINITY, ENVELOPE_LEVELS);
+  try {
+    const call = endpoint.readCall(body, model);
+    if (typeof call !== "string" && call.toBody) checkNesting();
+    return call;
+  } catch (error) {
+    if (error instanceof RangeError) checkNesting();
+    throw error;
+  }
+}
+
 export async function readModelCall(
   bytes: Buffer,
   { path, headers }: Caller,
@@ -44,7 +62,7 @@ export async function readModelCall(
   const json = await parseBody(bytes, headers["content-encoding"], maxBytes).catch((error) =>
     endpoint.takesAnyBody && hasCode(error, "invalid_input") ? {} : Promise.reject(error),
   );
-  const call = endpoint.readCall(json, model);
+  const call = readCheckedCall(endpoint, json, model);
   if (call === "no-model-call") return {};
   if (typeof call === "string") return { unfitted: { reason: call, subject: model } };
   const codec = CODECS[call.format];

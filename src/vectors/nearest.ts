@@ -2,7 +2,7 @@ import { cosine, type QueryVector } from "./vector.js";
 
 export interface Neighbour {
   readonly seq: number;
-  /** Above 0, which is as close as the thread's average message, and at most 1, which is the same meaning. */
+  /** From just above 0 (as close as the thread's average message) to 1 (the same meaning). */
   readonly closeness: number;
 }
 
@@ -11,7 +11,10 @@ interface Compared {
   readonly cosine: number;
 }
 
-/** The probe is about nothing, so it stands in for this many unrelated messages, which a short thread lacks. */
+/**
+ * The probe text has no topic, so it counts as this many unrelated messages. That steadies the average of a short
+ * thread.
+ */
 const PROBE_WEIGHT = 4;
 
 /** A smaller lead over the average is only rounding. */
@@ -20,7 +23,7 @@ const MIN_LEAD = 1e-4;
 const byCosine = (a: Compared, b: Compared): number => b.cosine - a.cosine || b.seq - a.seq;
 
 /** Collects a query's cosines with a thread's vectors, and keeps the best. */
-export class Closest {
+export class NearestMessages {
   readonly query: QueryVector;
   readonly limit: number;
   #best: Compared[] = [];

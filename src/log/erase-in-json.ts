@@ -1,4 +1,4 @@
-// Erasing in what is stored beside messages: a body, and a framework's own copy of a message.
+// Erases text from JSON that is stored beside messages: a request body, or a framework's own copy of a message.
 import { ERASED, eraseText, mapFields, mapItems } from "../core/erase-text.js";
 import {
   isList,
@@ -12,11 +12,12 @@ import {
   without,
 } from "../core/json.js";
 import { eraseInId, isId } from "../formats/erase/erase-fields.js";
+import { DATA_URL_START } from "./outline.js";
 
-/** These say what a thing is. Without them a body or an item could not be used. */
+/** Fields that give an object's kind. They are never erased, because the object would be unusable without them. */
 const STRUCTURE = new Set(["type", "role", "state", "status", "model", "mediaType"]);
 
-/** All under these is a tool's or the user's own data, its keys too. */
+/** Everything under these fields is a tool's or the user's own data, so even its keys can be erased. */
 const DATA = new Set(["input", "rawInput", "output", "data", "metadata"]);
 
 /** Applies `change` to all but the structure. With `idText`, that text is erased in ids and names so that they stay valid. */
@@ -41,7 +42,7 @@ const listScalars = (value: unknown): string[] =>
     /^[{[]/.test(text) ? [text, ...stringsIn(tryParseJson(text), true)] : [text],
   );
 
-/** By these a provider finds its own copy, or checks ours. It would refuse a marker in their place. */
+/** A provider looks these up or verifies them, and would reject the `[erased]` marker. So they are removed instead. */
 const LINKS = ["id", "itemId", "signature", "encryptedContent", "reasoningEncryptedContent"];
 
 const FILE_TYPE = /^(input_|reasoning-)?(file|image)$/;
@@ -86,7 +87,7 @@ export function eraseAlike(item: JsonObject, before: readonly JsonObject[], afte
     }
     const text = scalarText(value);
     // A message holds a file's base64 without the start of its URL.
-    return replacements.get(text) ?? (isGone(text.replace(/^data:[^,]{0,200},/, "")) ? ERASED : value);
+    return replacements.get(text) ?? (isGone(text.replace(DATA_URL_START, "")) ? ERASED : value);
   };
   if (replacements.size === 0) return item;
   return objectOf(repairParts(mapContent(item, change), listErasedResults(after)));

@@ -3,39 +3,39 @@ import { sum } from "../core/sum.js";
 import { nextTurn } from "../platform/event-loop.js";
 import { type NativeStore, POSTGRES, SQLITE } from "./native.js";
 import { PURGE, type PurgeableStore, purgeStore, SCRUB, scrubStore } from "./purge.js";
-import { deadlineFor, Silence } from "./silence.js";
 import { DEADLINE_MS } from "./store.js";
+import { deadlineFor, StoreTimeout } from "./timeouts.js";
 
-/** A purge takes as long as its file is large, and limits its own waits. This only catches a hang. */
+/** A purge takes longer for a larger file, and has its own timeouts for locks. This deadline only catches a hang. */
 const PURGE_DEADLINE_MS = 3_600_000;
 
-/** How to speak of a store without giving away its password. */
+/** How error messages name a store, and the secrets to mask in them. */
 export interface StoreName {
   readonly shown: string;
   readonly secrets: readonly string[];
-  /** A store on a server keeps its own deadlines, because only it can tell silence from a slow link or a queue. */
+  /** A remote store enforces its own deadlines, because only it can tell a dead server from a slow link or a queue. */
   readonly isRemote?: boolean;
 }
 
-function reasonOf(error: unknown): string {
+function describeCause(error: unknown): string {
   const inner = error instanceof AggregateError ? error.errors[0] : error;
   return messageOf(inner) || (inner instanceof Error ? inner.constructor.name : "no reason given");
 }
 
 function unavailable(cause: unknown, { shown, secrets }: StoreName): ThreadfoldError {
-  const reason = reasonOf(cause);
+  const reason = describeCause(cause);
   const safe = secrets.reduce((text, secret) => text.replaceAll(secret, "***"), reason);
   const message = `The store ${shown} is unavailable (${safe}). Check that it is running, reachable and not full, and try again.`;
   return new ThreadfoldError("store_unavailable", message, { cause: safe === reason ? cause : new Error(safe) });
 }
 
-/** Runs `work`. Whatever way it fails, by silence too, it fails as a `ThreadfoldError`. */
+/** Runs `work`, and turns any failure or timeout into a `ThreadfoldError`. */
 export async function withDeadline<T>(name: StoreName, work: () => Promise<T>, ms = DEADLINE_MS): Promise<T> {
   let timer: NodeJS.Timeout | undefined;
   try {
     return await new Promise<T>((resolve, reject) => {
       // If this process was too busy to read the answer, it gets one more turn in which to do so.
-      if (!name.isRemote) timer = setTimeout(() => nextTurn().then(() => reject(new Silence(ms))), ms);
+      if (!name.isRemote) timer = setTimeout(() => nextTurn().then(() => reject(new StoreTimeout(ms))), ms);
       work().then(resolve, reject);
     });
   } catch (error) {
@@ -46,7 +46,7 @@ export async function withDeadline<T>(name: StoreName, work: () => Promise<T>, m
 }
 
 /** The same store, with a deadline on every call, and with errors that say which store failed. */
-export function guard(inner: NativeStore, name: StoreName): PurgeableStore & NativeStore {
+export function wrapStore(inner: NativeStore, name: StoreName): PurgeableStore & NativeStore {
   let closing: Promise<void> | undefined;
 
   async function run<T>(work: (store: NativeStore) => Promise<T>, ms?: number): Promise<T> {
