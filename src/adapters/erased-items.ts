@@ -2,7 +2,7 @@
 // either.
 import { ERASED, mapFields } from "../core/erase-text.js";
 import { isList, isObject, type JsonObject, scalarText } from "../core/json.js";
-import { encode, eraseAlike, type MessageRecord } from "../log/index.js";
+import { encode, eraseMatching, type MessageRecord } from "../log/index.js";
 
 /** An item, with the stored messages that it was saved as. An item made from an appended message has no `records`. */
 export interface StoredItem {
@@ -50,7 +50,7 @@ export function withoutErased(
 ): JsonObject {
   const { item, records } = given;
   const stored = records.map(({ message }) => message);
-  const alike = hasErased(given) ? eraseAlike(item, messages.slice(0, stored.length), stored) : item;
+  const alike = hasErased(given) ? eraseMatching(item, messages.slice(0, stored.length), stored) : item;
   // What was erased may have been in a field that no message has, and then only the saved item shows it.
   const isSameItem = saved?.records.every(({ hash }, at) => hash === records[at]?.hash) && saved.item.id === item.id;
   if (!saved || !isSameItem || !encode(saved.item).includes(ERASED)) return alike;

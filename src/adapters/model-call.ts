@@ -11,7 +11,7 @@ import { accessThread, type ResendOptions } from "../threads/internal.js";
 import type { RecallRouter } from "./recall-router.js";
 
 /** One call that a framework is about to make, in one of our formats. */
-export interface ModelCall extends Pick<ResendOptions, "metadataAt" | "isSaved" | "amend"> {
+interface ModelCall extends Pick<ResendOptions, "metadataAt" | "isSaved" | "amend"> {
   readonly format: Format;
   /** The request body, with the whole history. */
   readonly body: JsonObject;

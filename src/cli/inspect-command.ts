@@ -21,8 +21,8 @@ interface Flags extends StoreFlags, Detail, Pick<ThreadOptions, "budget" | "mode
 }
 
 async function show(thread: Thread<unknown>, view: View, json: boolean | undefined, detail: Detail): Promise<void> {
-  const { forecastOf } = await import("../insight/forecast.js");
-  const { inspectionOf } = await import("../insight/inspect.js");
+  const { buildForecast: forecastOf } = await import("../insight/forecast.js");
+  const { buildInspection: inspectionOf } = await import("../insight/inspect.js");
   const { examine } = await import("../insight/quality.js");
   // The drawing shows the request after any due compactions, so the forecast starts from there.
   const from = json ? view : { ...view, due: [] };

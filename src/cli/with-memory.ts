@@ -4,7 +4,7 @@ import envPaths from "env-paths";
 import { ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
 import { type Memory, type MemoryOptions, openMemory, type Thread } from "../threads/index.js";
-import { findThread, type Search } from "../threads/internal.js";
+import { type FindThreadOptions, findThread } from "../threads/internal.js";
 import { warn } from "./terminal.js";
 
 export interface StoreFlags {
@@ -70,7 +70,7 @@ export function withThread(
   store: string | undefined,
   id: string,
   job: (thread: Thread, memory: Memory) => Promise<void>,
-  { isStrict, ...options }: MemoryOptions & Pick<Search, "isStrict"> = {},
+  { isStrict, ...options }: MemoryOptions & Pick<FindThreadOptions, "isStrict"> = {},
 ): Promise<void> {
   return withMemory(
     store,

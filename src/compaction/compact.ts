@@ -1,10 +1,10 @@
 import { type DigestLimits, writeDigest } from "../digest/digest.js";
 import { recordFolded, withCalls } from "../digest/ledger.js";
 import type { Reading } from "../digest/progress.js";
-import { originalsOf, readerOf, toShownExchanges } from "./digest-input.js";
+import { createContextReader, toDigestExchanges, toShownExchanges } from "./digest-input.js";
 import { loggedIn } from "./exchange.js";
 import { chooseKept, isPinned, keepNewest } from "./keep.js";
-import { evictMedia, limitPassed, measureLoad } from "./media-limits.js";
+import { evictMedia, findExceededLimit, measureLoad } from "./media-limits.js";
 import { withNeedsMet } from "./needed.js";
 import { prune, rewordStaleStubs } from "./prune.js";
 import { listCurrentBlocks, recalledTokens, withRecalled } from "./recalled.js";
@@ -86,10 +86,10 @@ export function fold(
   const slots = state.slots.flatMap((slot) => kept.get(slot) ?? []);
   const gone = state.slots.filter((slot) => !kept.has(slot));
   const folded = withFolded(state.folded, gone, slots, settings);
-  const ledger = recordFolded(state.ledger, reading, originalsOf(gone, settings), settings);
+  const ledger = recordFolded(state.ledger, reading, toDigestExchanges(gone, settings), settings);
   // The digest lists calls that were cut from kept slots. The stored ledger gets them only when their exchange is
   // folded, so that it never has them twice.
-  const listed = withCalls(ledger, originalsOf(slots.filter(hidesCalls), settings), settings);
+  const listed = withCalls(ledger, toDigestExchanges(slots.filter(hidesCalls), settings), settings);
   const used = tokensOf(slots);
   const limits = { maxTokens: digestRoom(used, settings), hardMaxTokens: settings.room - used, ...asked };
   const [from, to] = [folded[0]?.from, folded.at(-1)?.to];
@@ -109,7 +109,7 @@ export function fold(
 function cutTokens(state: PlanState, settings: PlanSettings): PlanState {
   const { room, policy } = settings;
   const target = room * policy.cutTo;
-  const read = readerOf(state, settings);
+  const read = createContextReader(state, settings);
   const kept = chooseKept(state.slots, read, settings);
   const keptForms = new Set(kept.values());
   const mayCut = (slot: Slot): boolean => !keptForms.has(slot);
@@ -155,7 +155,7 @@ function cutToRoom(state: PlanState, isOver: boolean, settings: PlanSettings): P
     );
   let cut = evict(isOver ? cutEnough(state, settings) : state);
   // An image inside a provider's own item cannot be removed from the item, so its exchange must be folded.
-  while (limitPassed(cut.load, cut.tokens, settings)) {
+  while (findExceededLimit(cut.load, cut.tokens, settings)) {
     const smaller = evict(cutTokens(cut, { ...settings, room: cut.tokens - 1 }));
     if (smaller.slots.length >= cut.slots.length) break;
     cut = smaller;

@@ -24,7 +24,7 @@ interface OutputMeasures {
 }
 
 /** How likely an output is to be needed again, from 0 to 100. */
-export function importanceOf({ activity, failed }: Output, { tokens, ageTokens, room }: OutputMeasures): number {
+export function scoreImportance({ activity, failed }: Output, { tokens, ageTokens, room }: OutputMeasures): number {
   const recency = Math.max(0, 1 - ageTokens / room);
   const smallness = Math.max(0, 1 - tokens / (room * LARGE_SHARE));
   return Math.round(

@@ -47,7 +47,7 @@ export const measureLoad = (slots: readonly Slot[], settings: PlanSettings): Med
   slots.reduce((load, slot) => addLoad(load, slot, settings), NO_LOAD);
 
 /** Describes the limit that `load` exceeds, if any. Every limit is first multiplied by `share`. */
-export function limitPassed(load: MediaLoad, tokens: number, { limits }: Limited, share = 1): string | undefined {
+export function findExceededLimit(load: MediaLoad, tokens: number, { limits }: Limited, share = 1): string | undefined {
   const { maxBytes, maxImages, maxDocuments, largeImages } = limits;
   if (maxDocuments && load.documents > maxDocuments * share)
     return `the provider takes at most ${maxDocuments} documents`;
@@ -75,7 +75,7 @@ export function evictMedia(
   settings: PlanSettings,
 ): readonly Slot[] {
   let load = measureLoad(slots, settings);
-  const reason = limitPassed(load, tokens, settings);
+  const reason = findExceededLimit(load, tokens, settings);
   if (!reason) return slots;
   return slots.map((slot, at) => {
     const cuts = new Map<Part, Cut>();
@@ -86,7 +86,7 @@ export function evictMedia(
         if (
           !current ||
           files.length === 0 ||
-          !limitPassed(load, tokens, settings, at === slots.length - 1 ? 1 : EVICT_TO)
+          !findExceededLimit(load, tokens, settings, at === slots.length - 1 ? 1 : EVICT_TO)
         )
           continue;
         const handle = handleOf(message, part);

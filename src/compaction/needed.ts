@@ -1,7 +1,7 @@
 // Finds the exchanges that must stay because a kept one depends on them. A citation is not a dependency: if its source
 // is gone, repair removes the citation.
 import { isSource, type LinkKind, linkKey } from "../core/links.js";
-import { findProgram, loadedBy, type Part, provisionsOf } from "../core/message.js";
+import { findProgram, listProvisions, loadedBy, type Part } from "../core/message.js";
 import { oncePer } from "../core/once.js";
 import { hasUserWords } from "./exchange.js";
 import type { PlanSettings } from "./settings.js";
@@ -63,7 +63,7 @@ const findDependencies = oncePer((slots: readonly Slot[]): Map<Slot, Dependency[
             found.set(end, [...(found.get(end) ?? []), { earlier, later, part, kind }]);
         if (earlier || findProgram(part)) latest.set(key, later);
       }
-      for (const link of provisionsOf(part)) latest.set(linkKey(link), later);
+      for (const link of listProvisions(part)) latest.set(linkKey(link), later);
     }
   return found;
 });

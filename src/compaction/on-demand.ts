@@ -5,7 +5,7 @@ import type { Part } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import { summaryTokens } from "../digest/sections/summary.js";
 import { digestRoom, digestTokens, finishCompaction, fold } from "./compact.js";
-import { readerOf } from "./digest-input.js";
+import { createContextReader } from "./digest-input.js";
 import { seqRange } from "./exchange.js";
 import { findAnchorSlot, isPinned, lastUserWordsIn, newestIn } from "./keep.js";
 import { findLoaders, neededBy } from "./needed.js";
@@ -61,7 +61,13 @@ export function foldWhere(
     maxSummaryTokens: summarySize,
     uselessTokens: oldDigest + Math.max(freed, 2 * summarySize),
   };
-  const folded = fold(state, new Map(kept.map((slot) => [slot, slot])), readerOf(state, settings)(), settings, limits);
+  const folded = fold(
+    state,
+    new Map(kept.map((slot) => [slot, slot])),
+    createContextReader(state, settings)(),
+    settings,
+    limits,
+  );
   return finishCompaction(state, folded, settings);
 }
 
@@ -69,7 +75,7 @@ export function foldWhere(
 export function rewriteDigest(state: PlanState, maxTokens: number, settings: PlanSettings): PlanState {
   const kept = new Map(state.slots.map((slot) => [slot, slot]));
   const limits = { maxTokens: Math.min(maxTokens, digestRoom(tokensOf(state.slots), settings)) };
-  return finishCompaction(state, fold(state, kept, readerOf(state, settings)(), settings, limits), settings);
+  return finishCompaction(state, fold(state, kept, createContextReader(state, settings)(), settings, limits), settings);
 }
 
 /** Folds the exchanges that began at or before `seq`. */
@@ -115,13 +121,13 @@ export function prunedBetween(before: PlanState, after: PlanState, { meter }: Pl
   return pruned;
 }
 
-export interface Saving {
+interface Saving {
   readonly outputs: number;
   readonly tokens: number;
 }
 
 /** What `pruneThrough` took out. A superseded read counts as a duplicate. */
-export function savingsOf(
+export function measureSavings(
   before: PlanState,
   after: PlanState,
   settings: PlanSettings,

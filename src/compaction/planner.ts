@@ -3,7 +3,7 @@ import { commandInText } from "../tools/activity.js";
 import { type Exchange, startsReply } from "./exchange.js";
 import { turnSizesWith } from "./growth.js";
 import { isPinned } from "./keep.js";
-import { addLoad, limitPassed } from "./media-limits.js";
+import { addLoad, findExceededLimit } from "./media-limits.js";
 import type { PlanSettings } from "./settings.js";
 import { type Cut, type Slot, tokensOf, toSlot, withCuts } from "./slot.js";
 import { clipOutputs } from "./squeeze.js";
@@ -48,7 +48,7 @@ export function admit(
 }
 
 export const overflows = ({ tokens, load }: PlanState, settings: PlanSettings): boolean =>
-  tokens > settings.room || limitPassed(load, tokens, settings) !== undefined;
+  tokens > settings.room || findExceededLimit(load, tokens, settings) !== undefined;
 
 interface Hooks {
   /** The cuts that were recorded for an exchange when it arrived. */

@@ -1,9 +1,9 @@
 import { edit, type Part, type ResultPart, textPart } from "../core/message.js";
 import { isCopyOf, type Output } from "../tools/outputs.js";
 import { matchDuplicates } from "./duplicates.js";
-import { importanceOf, LOW_IMPORTANCE } from "./importance.js";
+import { LOW_IMPORTANCE, scoreImportance } from "./importance.js";
 import type { PlanSettings } from "./settings.js";
-import { type Cut, outputsOf, type PruneReason, type Slot, shown, withCuts } from "./slot.js";
+import { type Cut, listOutputs, type PruneReason, type Slot, shown, withCuts } from "./slot.js";
 
 /** A stub takes tokens too, so an output is replaced only if it is at least this many times the size of its stub. */
 const MIN_SAVING = 3;
@@ -41,7 +41,7 @@ export function prune(
   { room, policy, meter }: PlanSettings,
   isWanted: (ground: PruneReason) => boolean = () => true,
 ): Slot[] {
-  const bySlot = slots.map((slot) => ({ slot, outputs: outputsOf(slot, policy) }));
+  const bySlot = slots.map((slot) => ({ slot, outputs: listOutputs(slot, policy) }));
   const all = bySlot.flatMap(({ outputs }) => outputs);
   const cutParts = new Set(slots.flatMap(({ cuts }) => [...cuts.keys()]));
   const isWhole = ({ result }: Output): boolean => !cutParts.has(result);
@@ -57,7 +57,7 @@ export function prune(
     const reason = superseded.get(output);
     if (reason) return { ground: "superseded", reason };
     if (repeated.has(output)) return undefined;
-    const importance = importanceOf(output, {
+    const importance = scoreImportance(output, {
       tokens: meter.part(output.result),
       ageTokens: now - slot.position,
       room,
@@ -101,7 +101,7 @@ export function rewordStaleStubs(slots: readonly Slot[], { policy, meter }: Plan
   if (!slots.some(({ cuts }) => [...cuts.values()].some(findCopyHandle))) return slots;
   const whole = new Set(
     slots.flatMap((slot) =>
-      outputsOf(slot, policy).flatMap(({ result, handle }) => (slot.cuts.has(result) ? [] : handle)),
+      listOutputs(slot, policy).flatMap(({ result, handle }) => (slot.cuts.has(result) ? [] : handle)),
     ),
   );
   return slots.map((slot) => {

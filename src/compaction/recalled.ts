@@ -45,7 +45,7 @@ export function listCurrentBlocks({ slots, recalled }: PlanState, settings: Plan
 }
 
 /** The messages that the user typed after the last reply, with their slots. Only these may get a recalled block. */
-export function listOpenAsks({ slots }: PlanState): { readonly slot: Slot; readonly ask: Message }[] {
+export function listUnanswered({ slots }: PlanState): { readonly slot: Slot; readonly ask: Message }[] {
   return slots.slice(slots.findLastIndex(({ exchange }) => exchange.kind === "reply") + 1).flatMap((slot) => {
     const ask = findTypedMessage(slot);
     return ask ? { slot, ask } : [];

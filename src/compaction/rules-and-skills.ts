@@ -5,7 +5,7 @@ import { sum } from "../core/sum.js";
 import { userParts } from "../digest/user-text.js";
 import { isCopyOf, type Output } from "../tools/outputs.js";
 import type { PlanSettings } from "./settings.js";
-import { outputsOf, type Slot, shown, withoutParts } from "./slot.js";
+import { listOutputs, type Slot, shown, withoutParts } from "./slot.js";
 import { clipOutputs, squeeze } from "./squeeze.js";
 
 /** Rules files and skills together stay whole within this share. */
@@ -66,7 +66,7 @@ export function findRulesAndSkills(slots: readonly Slot[], settings: PlanSetting
   }
   const copies = new Map<string, Output>();
   for (const slot of newestFirst)
-    for (const output of outputsOf(slot, settings.policy)) {
+    for (const output of listOutputs(slot, settings.policy)) {
       const newer = output.skill === undefined ? undefined : copies.get(output.skill);
       if (output.skill === undefined || (newer && isCopyOf(newer, output))) continue;
       copies.set(output.skill, output);

@@ -6,7 +6,7 @@ import type { DigestExchange } from "../digest/input.js";
 import { type Progress, type Reading, readContext } from "../digest/progress.js";
 import type { Meter } from "../tokens/meter.js";
 import { finishCompaction, fold } from "./compact.js";
-import { originalsOf } from "./digest-input.js";
+import { toDigestExchanges } from "./digest-input.js";
 import type { Exchange } from "./exchange.js";
 import { chooseKept } from "./keep.js";
 import type { PlanSettings } from "./settings.js";
@@ -48,7 +48,7 @@ function readInSteps(start: Progress, context: readonly DigestExchange[], settin
 
 /** Compacts, in one step, a context that is many times larger than the room. */
 export function skim(state: PlanState, settings: PlanSettings): PlanState {
-  const reading = readInSteps(state.ledger, originalsOf(state.slots, settings), settings);
+  const reading = readInSteps(state.ledger, toDigestExchanges(state.slots, settings), settings);
   const kept = chooseKept(state.slots, () => reading, settings);
   // The skipped outputs may have rewritten the files that these passages quote.
   const ledger = { ...state.ledger, passages: [] };

@@ -82,6 +82,6 @@ export function withoutParts(
 export const tokensOf = (slots: Iterable<Slot>): number => sum(slots, (slot) => slot.tokens);
 
 /** The original outputs of a slot, whatever has been cut from it. */
-export const outputsOf = oncePer((slot: Slot, policy: ToolPolicy): readonly Output[] =>
+export const listOutputs = oncePer((slot: Slot, policy: ToolPolicy): readonly Output[] =>
   outputsIn(slot.exchange.messages, policy),
 );

@@ -21,7 +21,7 @@ import type { Output } from "../tools/outputs.js";
 import { clipPart, isClippable, smallestForm } from "./clip-part.js";
 import { seqRange } from "./exchange.js";
 import type { PlanSettings } from "./settings.js";
-import { type Cut, outputsOf, type Slot, shown, withCuts, withoutParts } from "./slot.js";
+import { type Cut, listOutputs, type Slot, shown, withCuts, withoutParts } from "./slot.js";
 
 /** A user's text is never clipped to fewer characters than this. */
 const USER_KEEP_CHARS = 200;
@@ -134,7 +134,7 @@ export function squeeze(slot: Slot, maxTokens: number, reason: string, settings:
   const unclipped = slot.tokens - sum(all, (item) => item.size);
   const available = maxTokens - unclipped - (note ? meter.text(note) + 2 : 0);
 
-  const outputs = new Map<Part, Output>(outputsOf(slot, policy).map((output) => [output.result, output]));
+  const outputs = new Map<Part, Output>(listOutputs(slot, policy).map((output) => [output.result, output]));
   const outputsOnly = items.map((item) => {
     const isClippedFirst = isResult(item.part)
       ? !outputs.get(item.part)?.isProtected
@@ -175,7 +175,7 @@ export function squeeze(slot: Slot, maxTokens: number, reason: string, settings:
 export function clipOutputs(slot: Slot, maxTokens: number, reason: string, { meter, policy }: PlanSettings): Slot {
   if (slot.tokens <= maxTokens) return slot;
   const cuts = new Map<Part, Cut>();
-  for (const { result, handle, activity, isProtected } of outputsOf(slot, policy)) {
+  for (const { result, handle, activity, isProtected } of listOutputs(slot, policy)) {
     const current = shown(slot, result);
     const limit = maxTokens + meter.part({ ...result, content: [textPart("")] });
     if (isProtected || !current || meter.part(current) <= limit) continue;

@@ -45,7 +45,7 @@ export const INITIAL_STATE: PlanState = {
  * user's. But a provider ignores everything before its own compaction block, so if such a block is kept, the digest
  * goes after it.
  */
-export function contextOf({ slots, digest, folded, recalled }: PlanState): Message[] {
+export function listContextMessages({ slots, digest, folded, recalled }: PlanState): Message[] {
   const messages = flatMap(slots, (slot) => slot.messages);
   if (slots.some(({ exchange }) => exchange.isInterrupted)) messages.sort((a, b) => a.seq - b.seq);
   for (const { seq, message } of recalled)

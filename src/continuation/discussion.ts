@@ -120,7 +120,7 @@ export async function startDiscussion(memory: Memory, given: DiscussionOptions):
 }
 
 /** A discussion's thread as it stood when it was looked up. */
-export interface StoredDiscussion {
+interface StoredDiscussion {
   readonly thread: Thread<unknown>;
   readonly branch: Branch;
   readonly settings: z.infer<typeof SETTINGS>;

@@ -1,6 +1,6 @@
 import { hasCode, ThreadfoldError } from "../core/errors.js";
 import { checkOptions, options } from "../core/options.js";
-import { defusing, openingTag } from "../core/tags.js";
+import { createTagEscaper, openingTag } from "../core/tags.js";
 import { formatCount } from "../core/text.js";
 import { DIGEST_TAG } from "../digest/frame.js";
 import { fit } from "../fit/fit.js";
@@ -51,14 +51,17 @@ async function fitted(
  * Renders a discussion that has already been read. `outerTags` are the tags of the surrounding prompt, which are
  * escaped too.
  */
-export async function historyOf(
+export async function renderDiscussion(
   discussion: Discussion,
   { budget, model }: RenderOptions,
   outerTags: readonly string[] = [],
 ): Promise<string> {
   const { id, tool, turns, maxTurns, names } = discussion;
   if (turns.length === 0) return "";
-  const [inTurn, inDigest] = [defusing(...HISTORY_TAGS, ...outerTags), defusing(...BLOCK_TAGS, ...outerTags)];
+  const [inTurn, inDigest] = [
+    createTagEscaper(...HISTORY_TAGS, ...outerTags),
+    createTagEscaper(...BLOCK_TAGS, ...outerTags),
+  ];
   const pieces = turns.map(({ role, content, tool, files = [], followUp }, at): TurnMessage => {
     const heading = openingTag(TURN_TAG, {
       number: at + 1,
@@ -123,5 +126,5 @@ export async function historyOf(
  */
 export async function renderHistory(memory: Memory, id: string, given: RenderOptions = {}): Promise<string> {
   checkOptions(given, OPTIONS);
-  return historyOf(await readDiscussion(memory, id), given);
+  return renderDiscussion(await readDiscussion(memory, id), given);
 }

@@ -4,8 +4,6 @@ import { ExactNumber, isBytes, isList, isObject, type JsonObject, scalarText, tr
 import { mapItems } from "./map-items.js";
 import { toBuffer } from "./values.js";
 
-export { mapItems };
-
 /** The marker that replaces erased content. */
 export const ERASED = "[erased]";
 

@@ -147,7 +147,7 @@ export const isAnchor = (part: Part): boolean => part.anchor === true;
 export const isSetting = ({ parts }: Message): boolean => parts[0]?.type === "opaque" && parts[0].isSetting === true;
 
 /** Everything that `part` provides to later parts, including its id. */
-export function provisionsOf(part: Part): readonly Provision[] {
+export function listProvisions(part: Part): readonly Provision[] {
   const id = part.type === "call" || part.type === "opaque" ? part.id : undefined;
   return id ? [{ kind: "call", id }, ...(part.provides ?? [])] : (part.provides ?? []);
 }

@@ -10,7 +10,7 @@ export interface Pixels {
 /** Base64 for 384 KB, which reaches past the metadata at the start of a camera's JPEG. */
 const HEADER_CHARS = 2 ** 19;
 
-export const pixelsOf = oncePer(({ data }: MediaPart): Pixels | undefined => {
+export const readPixels = oncePer(({ data }: MediaPart): Pixels | undefined => {
   try {
     const { width, height } = imageSize(Buffer.from(data?.slice(0, HEADER_CHARS) ?? "", "base64"));
     return width > 0 && height > 0 ? { width, height } : undefined;
@@ -21,6 +21,6 @@ export const pixelsOf = oncePer(({ data }: MediaPart): Pixels | undefined => {
 
 /** Zero for anything but an image whose size can be read. */
 export function longestSide(file: MediaPart): number {
-  const size = file.kind === "image" ? pixelsOf(file) : undefined;
+  const size = file.kind === "image" ? readPixels(file) : undefined;
   return size ? Math.max(size.width, size.height) : 0;
 }

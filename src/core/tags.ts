@@ -1,7 +1,7 @@
 /**
  * Returns a function that escapes anything in a text that would open or close one of `tags`, and leaves the rest alone.
  */
-export function defusing(...tags: readonly string[]): (text: string) => string {
+export function createTagEscaper(...tags: readonly string[]): (text: string) => string {
   const forged = new RegExp(`<(?=[\\s/\\p{Cf}]{0,200}(?:${tags.join("|")}))`, "giu");
   return (text) => text.replace(forged, "&lt;");
 }

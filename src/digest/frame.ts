@@ -1,9 +1,9 @@
-import { defusing } from "../core/tags.js";
+import { createTagEscaper } from "../core/tags.js";
 import { abbreviate, backticksAround, head, oneLine } from "../core/text.js";
 
 export const DIGEST_TAG = "folded_history";
 
-const defuse = defusing(DIGEST_TAG);
+const defuse = createTagEscaper(DIGEST_TAG);
 const wrap = (body: string): string => `<${DIGEST_TAG}>\n${defuse(body)}\n</${DIGEST_TAG}>`.toWellFormed();
 
 /** The smallest possible digest, which says only which messages were folded. */

@@ -11,7 +11,7 @@ import {
   type TextPart,
 } from "../core/message.js";
 import { isRecallCall } from "../search/recall-answer.js";
-import { type Activity, activityOf, bareCommand, shellActivity, type Write } from "../tools/activity.js";
+import { type Activity, bareCommand, classifyCall, shellActivity, type Write } from "../tools/activity.js";
 import { questionsIn } from "../tools/call-purpose.js";
 import { isKnownAction } from "../tools/effects.js";
 import { builtInCall } from "../tools/inner-calls.js";
@@ -165,7 +165,7 @@ function callSources(handle: string, call: CallPart, activity: Activity, failed:
  * call.
  */
 function builtInSources(handle: string, call: CallPart, policy: ToolPolicy): Source[] {
-  const activity = activityOf(call, policy.toolKinds);
+  const activity = classifyCall(call, policy.toolKinds);
   const { kind, path, otherReads = [] } = activity;
   const files = kind === "read" && path ? [path, ...otherReads] : otherReads;
   return [...activitySources(handle, call.name, activity), ...files.map((file) => fileSource(handle, file))];
@@ -185,7 +185,7 @@ export function listSources(exchange: DigestExchange, policy: ToolPolicy): Sourc
         const answers = byCall.get(part);
         if (answers)
           return answers.flatMap(({ call = part, activity, failed }) => callSources(handle, call, activity, failed));
-        return isRecallCall(part) ? [] : callSources(handle, part, activityOf(part, policy.toolKinds), false);
+        return isRecallCall(part) ? [] : callSources(handle, part, classifyCall(part, policy.toolKinds), false);
       }
       const builtIn = builtInCall(part, parts);
       if (builtIn) return builtInSources(handle, builtIn, policy);

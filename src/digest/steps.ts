@@ -3,7 +3,7 @@
 import { objectOf, scalarText, tryParseJson } from "../core/json.js";
 import { type CallPart, isText, textOf } from "../core/message.js";
 import { isRecallCall, withoutRecallAnswers } from "../search/recall-answer.js";
-import { type Activity, activityOf, joinActivities } from "../tools/activity.js";
+import { type Activity, classifyCall, joinActivities } from "../tools/activity.js";
 import { innerCalls } from "../tools/inner-calls.js";
 import { looksFailed, type Output, type ToolPolicy } from "../tools/outputs.js";
 
@@ -69,7 +69,7 @@ function matchUntilError(scriptCalls: readonly ScriptCall[], texts: readonly str
 function splitScript(output: Output, calls: readonly CallPart[], { toolKinds }: ToolPolicy): Output[] {
   const scriptCalls = calls
     .filter((call) => !isRecallCall(call))
-    .map((call) => ({ call, activity: activityOf(call, toolKinds) }));
+    .map((call) => ({ call, activity: classifyCall(call, toolKinds) }));
   const [first = "", ...rest] = withoutRecallAnswers(output.result)
     .content.filter(isText)
     .map(({ text }) => text);

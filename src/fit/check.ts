@@ -1,4 +1,4 @@
-import { addLoad, limitPassed, NO_LOAD } from "../compaction/media-limits.js";
+import { addLoad, findExceededLimit, NO_LOAD } from "../compaction/media-limits.js";
 import { sameValue } from "../core/values.js";
 import { repairContext } from "../formats/repair/index.js";
 import { bodyRepair } from "../formats/repair/repair.js";
@@ -42,7 +42,7 @@ export function check(input: unknown, options: CheckOptions): Violation[] {
   const body = placed.body && completeBody(route, placed.body, placed.messages, repairs);
   writeRequest({ route, body, entries }, { messages, isChanged: true }, repairs);
   // Text is not measured here, so only the files count toward the limit on bytes.
-  const limit = limitPassed(addLoad(NO_LOAD, { messages }, { limits: rules }), 0, { limits: rules });
+  const limit = findExceededLimit(addLoad(NO_LOAD, { messages }, { limits: rules }), 0, { limits: rules });
   if (limit) repairs.push(bodyRepair(route.request.historyKey, limit, "the oldest images give way"));
   return repairs
     .toSorted((a, b) => (a.seq ?? 0) - (b.seq ?? 0))

@@ -3,7 +3,7 @@ import { toJsonText, tryParseJson } from "../core/json.js";
 import { type Content, type Message, type Part, textPart } from "../core/message.js";
 import { wellFormed } from "../core/values.js";
 import type { Codec, Envelope } from "./codec.js";
-import { vendorOf } from "./model-names.js";
+import { findVendor } from "./model-names.js";
 import { textOfMedia } from "./parts.js";
 
 /** Something that the target format cannot express. */
@@ -69,9 +69,9 @@ const BEDROCK_MODEL = /^(arn:aws|[a-z][a-z\d-]{0,30}\.[a-z])/;
  * others serve only their own.
  */
 export function serves({ format }: Codec, model: string | undefined): boolean {
-  if (format === "anthropic") return vendorOf(model) === "anthropic";
+  if (format === "anthropic") return findVendor(model) === "anthropic";
   if (format === "bedrock-converse") return BEDROCK_MODEL.test(model ?? "");
-  return format !== "gemini" || vendorOf(model) === "google";
+  return format !== "gemini" || findVendor(model) === "google";
 }
 
 /** The parts of `envelope` that `target` can express. `model` replaces the envelope's own. */
@@ -100,7 +100,7 @@ export function convertEnvelope(
     toolChoice === "none" &&
     canChoose &&
     target.format === "bedrock-converse" &&
-    vendorOf(chosenModel) !== "anthropic"
+    findVendor(chosenModel) !== "anthropic"
   )
     omit("tools", "a tool that the model may not call");
   if (toolChoice && !canChoose) omit("tools", "the choice of a tool that is left out");

@@ -141,12 +141,12 @@ export function findToolFormat(body: JsonObject): Format | undefined {
 }
 
 /** The format that a body or an array of messages must be in. `undefined` if it could be several. */
-export const signOf = (input: JsonObject | readonly unknown[]): Format | undefined =>
+export const findCertainFormat = (input: JsonObject | readonly unknown[]): Format | undefined =>
   isList(input) ? findFormat(input, formatOfMessage) : formatOfBody(input);
 
 /** The format of a body or a bare array of messages. Input that could be several is `"openai-chat"`. */
 export function detectFormat(input: JsonObject | readonly unknown[]): Format {
-  const sign = signOf(input);
+  const sign = findCertainFormat(input);
   if (sign || isList(input)) return sign ?? "openai-chat";
   if ("instructions" in input) return /^[^/]+$/.test(stringOf(input.model) ?? "") ? "openai-responses" : "ai-sdk";
   return looksAnthropic(input) ? "anthropic" : "openai-chat";

@@ -13,7 +13,7 @@ function contentIdentity(content: unknown): unknown {
   if (!isList(content)) return content;
   const blocks = content
     .filter((block) => !isCachePoint(block))
-    .map((block) => (isObject(block) ? identityOf(block) : block));
+    .map((block) => (isObject(block) ? toIdentity(block) : block));
   // Only a block can have a marker, so a client writes a string as a single block for as long as it is marked.
   const [only, second] = blocks;
   return second === undefined && isObject(only) && only.type === "text" && Object.keys(only).length === 2
@@ -25,7 +25,7 @@ function contentIdentity(content: unknown): unknown {
  * What makes a resent message the same message: everything but its cache markers and the order of its own fields.
  * Threads store hashes of this, so changing it would stop stored histories from matching when they are resent.
  */
-export function identityOf(message: JsonObject): JsonObject {
+export function toIdentity(message: JsonObject): JsonObject {
   return Object.fromEntries(
     listIdentityKeys(message).map((key) => [key, key === "content" ? contentIdentity(message[key]) : message[key]]),
   );

@@ -55,7 +55,7 @@ export type Vendor = "openai" | "anthropic" | "google";
 const OPENAI_NAME = /(^|[/:.])(gpt-|chatgpt|codex|computer-use-preview|o\d(-|$))/;
 
 /** Who trained `model`, whichever host serves it. */
-export const vendorOf = (model: string | undefined): Vendor | undefined =>
+export const findVendor = (model: string | undefined): Vendor | undefined =>
   findInName<Vendor>(model, (name) => {
     if (name.includes("claude")) return "anthropic";
     if (name.includes("gemini")) return "google";

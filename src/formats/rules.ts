@@ -1,4 +1,4 @@
-/** What a provider accepts, as plain data. docs/formats.md states each rule in words, with its source. */
+/** What a provider accepts, as plain data. docs/provider-rules.md states each rule in words, with its source. */
 export interface Rules {
   /** Whether system messages may open the history, and whether there may be several. */
   readonly prompt: "in-history" | "one-message" | "outside";

@@ -2,7 +2,7 @@
 // message can be written again exactly as its client sent it. A spelling contains none of the message's content.
 import { isList, isObject, type JsonObject, objectOf } from "../core/json.js";
 import { isCachePoint } from "./bedrock-converse/cache-points.js";
-import { CACHE_MARKERS, identityOf, listIdentityKeys } from "./identity.js";
+import { CACHE_MARKERS, listIdentityKeys, toIdentity } from "./identity.js";
 
 export interface Spelling {
   /**
@@ -16,7 +16,7 @@ export interface Spelling {
 /**
  * With `keepsMarkers` false, returns the spelling that the message will have once its client has moved the markers on.
  */
-export function spellingOf(message: JsonObject, keepsMarkers = true): Spelling {
+export function findSpelling(message: JsonObject, keepsMarkers = true): Spelling {
   const keys = listIdentityKeys(message);
   const fields = Object.entries(message).flatMap(([key, value]): Spelling["fields"] => {
     if (value === undefined) return [];
@@ -25,7 +25,7 @@ export function spellingOf(message: JsonObject, keepsMarkers = true): Spelling {
   if (!isList(message.content)) return { fields };
   const blocks = message.content.flatMap((block): NonNullable<Spelling["blocks"]> => {
     if (isCachePoint(block)) return keepsMarkers ? [{ cachePoint: objectOf(block).cachePoint }] : [];
-    return [isObject(block) ? spellingOf(block, keepsMarkers) : null];
+    return [isObject(block) ? findSpelling(block, keepsMarkers) : null];
   });
   return { fields, blocks };
 }
@@ -40,7 +40,7 @@ function respellContent(content: unknown, blocks: NonNullable<Spelling["blocks"]
 
 /** Rewrites `message` with the spelling of another message that has the same identity. */
 export function respell(message: JsonObject, { fields, blocks }: Spelling): JsonObject {
-  const identity = identityOf(message);
+  const identity = toIdentity(message);
   const entries = listIdentityKeys(identity).map((key) => {
     const value = identity[key];
     return [key, key === "content" && blocks ? respellContent(value, blocks) : value] as const;

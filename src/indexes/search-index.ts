@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { ThreadfoldError } from "../core/errors.js";
 import type { Derived } from "../log/derived.js";
-import type { Growth, Log } from "../log/log.js";
+import type { AppendEvent, Log } from "../log/log.js";
 import { type Head, newestSeq } from "../log/records.js";
 import { keepAlive } from "../platform/background.js";
 import { CACHE_SHARE } from "../platform/cache-share.js";
@@ -60,7 +60,7 @@ export class SearchIndex implements Derived {
     });
   }
 
-  follow(log: Log, { head, after, chars }: Growth): void {
+  follow(log: Log, { head, after, chars }: AppendEvent): void {
     if (passesFlushPoint(after, newestSeq(head)) || chars >= LARGE_WRITE_CHARS) this.#flushSoon(log, head);
   }
 

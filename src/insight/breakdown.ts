@@ -1,5 +1,5 @@
 import { newestIn, protectedIn } from "../compaction/keep.js";
-import { outputsOf, shown } from "../compaction/slot.js";
+import { listOutputs, shown } from "../compaction/slot.js";
 import { mediaIn, type Part, type Role } from "../core/message.js";
 import { shareOf, sum } from "../core/sum.js";
 import { envelopeIn, type View } from "./view.js";
@@ -66,7 +66,7 @@ const KINDS = {
   opaque: "other",
 } as const satisfies Record<Part["type"], string>;
 
-export function breakdownOf(view: View): TokenBreakdown {
+export function breakDownTokens(view: View): TokenBreakdown {
   const {
     tokens: total,
     messages,
@@ -108,7 +108,7 @@ export function breakdownOf(view: View): TokenBreakdown {
   return { total, byRole, byKind };
 }
 
-export function toolOutputsOf({
+export function measureToolOutputs({
   planned: {
     plan,
     history: { settings },
@@ -119,7 +119,7 @@ export function toolOutputsOf({
   const tools = new Map<string, { tool: string; outputs: number; tokens: number }>();
   let [total, prunable] = [0, 0];
   for (const slot of plan.slots)
-    for (const { result, call, isProtected } of outputsOf(slot, settings.policy)) {
+    for (const { result, call, isProtected } of listOutputs(slot, settings.policy)) {
       const current = shown(slot, result);
       if (!current) continue;
       const [tool, size] = [call?.name ?? result.name ?? "unknown", settings.meter.part(current)];

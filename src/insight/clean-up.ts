@@ -2,7 +2,7 @@ import * as z from "zod";
 import { loggedIn } from "../compaction/exchange.js";
 import { foldWhere, prunedBetween } from "../compaction/on-demand.js";
 import type { PruneReason, Slot } from "../compaction/slot.js";
-import { outputsOf } from "../compaction/slot.js";
+import { listOutputs } from "../compaction/slot.js";
 import { checkOptions, flag, must, options } from "../core/options.js";
 import { hasErrors } from "../log/index.js";
 import type { AnyThread } from "../threads/index.js";
@@ -53,7 +53,7 @@ const NOTHING: Findings = { staleMessages: [], staleOutputs: [], duplicates: [],
 /** The compaction that cleans up. `onFound` is told what it cuts, each time that it is planned. */
 function planCleanUp(cutoff: number, keepErrors: boolean, onFound: (findings: Findings) => void): ManualCompaction {
   const cut: ManualCompaction["cut"] = (before, settings, records) => {
-    const outputsIn = (slot: Slot) => outputsOf(slot, settings.policy);
+    const outputsIn = (slot: Slot) => listOutputs(slot, settings.policy);
     const mayGo = (slot: Slot): boolean =>
       !keepErrors || !slot.exchange.messages.some((message) => hasErrors({ message, outputs: outputsIn(slot) }));
     const stale = new Set(olderThan(cutoff, before, settings, records).filter(mayGo));

@@ -1,5 +1,5 @@
 import { matchDuplicates } from "../compaction/duplicates.js";
-import { outputsOf } from "../compaction/slot.js";
+import { listOutputs } from "../compaction/slot.js";
 import { sum } from "../core/sum.js";
 import type { AnyThread } from "../threads/index.js";
 import { type View, withView } from "./view.js";
@@ -36,7 +36,7 @@ interface Group extends Pick<DuplicateGroup, "kept" | "tool"> {
 
 function groupDuplicates(view: View): Duplicates {
   const { slots } = view.planned.plan;
-  const outputs = slots.flatMap((slot) => outputsOf(slot, view.planned.history.settings.policy));
+  const outputs = slots.flatMap((slot) => listOutputs(slot, view.planned.history.settings.policy));
   const stubbed = new Set(
     slots.flatMap(({ cuts }) => [...cuts].flatMap(([part, { kind }]) => (kind === "prune" ? part : []))),
   );

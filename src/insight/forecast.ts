@@ -36,7 +36,7 @@ const OPTIONS = options({
   safetyMargin: z.number(must("a share of the room, from 0 to 1")).min(0).max(1).optional(),
 });
 
-export function forecastOf(view: View, given: ForecastOptions = {}): Forecast {
+export function buildForecast(view: View, given: ForecastOptions = {}): Forecast {
   const { lookahead = HORIZON.lookahead, safetyMargin = HORIZON.safetyMargin } = given;
   const { budget } = view.planned.report;
   const outlook = findOutlook(view.planned, view.branch.place.usage, { lookahead, safetyMargin });
@@ -82,5 +82,5 @@ export function forecastOf(view: View, given: ForecastOptions = {}): Forecast {
  */
 export async function forecast(thread: AnyThread, given: ForecastOptions = {}): Promise<Forecast> {
   checkOptions(given, OPTIONS);
-  return withView(thread, (view) => forecastOf(view, given), { needsBudget: true });
+  return withView(thread, (view) => buildForecast(view, given), { needsBudget: true });
 }

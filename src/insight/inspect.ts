@@ -2,8 +2,8 @@ import { textOf } from "../core/message.js";
 import type { Format } from "../formats/codec.js";
 import type { AnyThread } from "../threads/index.js";
 import type { BudgetSource } from "../tokens/models.js";
-import { breakdownOf, type TokenBreakdown, type ToolOutputTokens, toolOutputsOf } from "./breakdown.js";
-import { type MessageState, standingsIn } from "./states.js";
+import { breakDownTokens, measureToolOutputs, type TokenBreakdown, type ToolOutputTokens } from "./breakdown.js";
+import { type MessageState, makeStateLookup } from "./states.js";
 import { type CompactionEntry, recordedTrail } from "./trail.js";
 import { type View, withView } from "./view.js";
 
@@ -28,15 +28,15 @@ export interface Inspection {
   readonly compactions: readonly CompactionEntry[];
 }
 
-export async function inspectionOf(view: View): Promise<Inspection> {
+export async function buildInspection(view: View): Promise<Inspection> {
   const { branch, budget, budgetSource, due, planned } = view;
   const { format, model } = planned.report;
   const compactions = [...(await recordedTrail(branch)), ...due];
-  const standingOf = standingsIn(view, compactions);
+  const findStatus = makeStateLookup(view, compactions);
   const messages: MessageState[] = [];
-  for await (const { seq, role } of branch.messages()) messages.push({ seq, role, ...standingOf(seq) });
+  for await (const { seq, role } of branch.messages()) messages.push({ seq, role, ...findStatus(seq) });
   const digest = planned.plan.digest && textOf(planned.plan.digest.parts);
-  const [tokens, toolOutputs] = [breakdownOf(view), toolOutputsOf(view)];
+  const [tokens, toolOutputs] = [breakDownTokens(view), measureToolOutputs(view)];
   return { format, model, budget, budgetSource, tokens, toolOutputs, digest, messages, compactions };
 }
 
@@ -66,5 +66,5 @@ export async function inspectionOf(view: View): Promise<Inspection> {
  * ```
  */
 export async function inspect(thread: AnyThread): Promise<Inspection> {
-  return withView(thread, inspectionOf);
+  return withView(thread, buildInspection);
 }

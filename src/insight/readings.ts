@@ -6,7 +6,7 @@ import type { Slot } from "../compaction/slot.js";
 import { handleOf } from "../core/handles.js";
 import { isText, type Part, textOf } from "../core/message.js";
 import { shareOf, sum } from "../core/sum.js";
-import { jobsOf, listsFailure } from "../digest/open/failures.js";
+import { listPrograms, listsFailure } from "../digest/open/failures.js";
 import { renderPart } from "../formats/render.js";
 import { bareCommand } from "../tools/activity.js";
 import type { Output } from "../tools/outputs.js";
@@ -103,7 +103,7 @@ function readProtection(view: View): Reading {
 /** What an output was an attempt at: running a program, reading or changing a file, or else using its tool. */
 function listAttempts({ activity: { kind, command, path }, call, handle }: Output): string[] {
   if (path !== undefined) return [`${kind} ${path}`];
-  return command === undefined ? [`tool ${call?.name ?? handle}`] : jobsOf(bareCommand(command));
+  return command === undefined ? [`tool ${call?.name ?? handle}`] : listPrograms(bareCommand(command));
 }
 
 /**

@@ -2,13 +2,13 @@ import { continuesReply, type Message } from "../core/message.js";
 import { shareOf, sum } from "../core/sum.js";
 import { readUsage } from "../formats/codecs.js";
 import type { Usage } from "../formats/usage.js";
-import { pricingOf } from "../replay/prices.js";
+import { loadPricing } from "../replay/prices.js";
 import { loadPageCounts } from "../tokens/document-pages.js";
 import { type CompactionEntry, recordedTrail } from "./trail.js";
 import { tokensUncutIn, type View } from "./view.js";
 
 /** The request before one reply. */
-export interface PastRequest {
+interface PastRequest {
   /** The seq of the request's last message. */
   readonly seq: number;
   /** The seq of its reply. Absent for the next request. */
@@ -25,7 +25,7 @@ export interface PastRequest {
   readonly isCompacted: boolean;
 }
 
-export interface RequestHistory {
+interface RequestHistory {
   readonly requests: readonly PastRequest[];
   /** False if the thread has earlier requests that are not listed. */
   readonly isWhole: boolean;
@@ -90,7 +90,7 @@ async function countRequests(view: View, start: CompactionEntry | undefined, lat
  * The size and price of the thread's latest requests. Building each again would take too long, so they are counted from
  * its log.
  */
-export async function requestsOf(view: View): Promise<RequestHistory> {
+export async function listPastRequests(view: View): Promise<RequestHistory> {
   const { branch, planned, due } = view;
   const since = branch.tip - RECENT_MESSAGES;
   const trail = [...(await recordedTrail(branch, since)), ...due];
@@ -110,7 +110,7 @@ export async function requestsOf(view: View): Promise<RequestHistory> {
   // The last has had no reply yet, unless its usage shows one.
   const isUnsent = requests.at(-1)?.seq === branch.tip && !requests.at(-1)?.isReported;
   const paid = isUnsent ? requests.slice(0, -1) : requests;
-  const { price, source } = await pricingOf(planned.report.model, undefined);
+  const { price, source } = await loadPricing(planned.report.model, undefined);
   let cachedUncut = 0;
   const uncut = sum(paid.entries(), ([at, { tokens, cachedTokens, tokensUncut, isCompacted }]) => {
     // The whole history would have missed the cache where the request did, except at a compaction.

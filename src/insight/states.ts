@@ -11,7 +11,7 @@ import type { View } from "./view.js";
 export type ContextState = "whole" | "clipped" | "pruned" | "folded";
 
 /** What the context has of a message, and why. */
-export interface Standing {
+export interface MessageStatus {
   /**
    * What the context has of the message. It is also `"pruned"` if some parts were pruned and others clipped, or if a
    * repair left the message out.
@@ -24,22 +24,22 @@ export interface Standing {
 }
 
 /** What the context has of one message, and why. */
-export interface MessageState extends Standing {
+export interface MessageState extends MessageStatus {
   /** The message's number in the thread. */
   readonly seq: number;
   /** Who sent it. */
   readonly role: Role;
 }
 
-const FOLDED: Standing = { state: "folded", tokens: 0 };
+const FOLDED: MessageStatus = { state: "folded", tokens: 0 };
 
 /** A compaction records nothing of a message that a repair had left out. */
-const PASSED_OVER: Standing = { ...FOLDED, reason: "it held nothing that could be sent" };
+const PASSED_OVER: MessageStatus = { ...FOLDED, reason: "it held nothing that could be sent" };
 
 /** The messages that are not folded, by seq. */
-export const unfoldedIn = oncePer(({ planned: { plan, history } }: View): ReadonlyMap<number, Standing> => {
+export const unfoldedIn = oncePer(({ planned: { plan, history } }: View): ReadonlyMap<number, MessageStatus> => {
   const { meter } = history.settings;
-  const standings = new Map<number, Standing>();
+  const standings = new Map<number, MessageStatus>();
   for (const slot of plan.slots)
     for (const { seq, parts, from } of slot.exchange.messages) {
       if (from === "threadfold") continue;
@@ -73,7 +73,7 @@ export const unfoldedIn = oncePer(({ planned: { plan, history } }: View): Readon
  * Returns a function that looks up the state of any message of the branch. Call it in ascending order of seq. With a
  * `trail`, folded messages have their reasons too.
  */
-export function standingsIn(view: View, trail: readonly CompactionEntry[] = []): (seq: number) => Standing {
+export function makeStateLookup(view: View, trail: readonly CompactionEntry[] = []): (seq: number) => MessageStatus {
   const unfolded = unfoldedIn(view);
   const folds = trail
     .flatMap(({ cuts }) => cuts.filter(({ kind }) => kind === "fold"))

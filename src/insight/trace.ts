@@ -9,7 +9,7 @@ import type { Checkpoint } from "../request/checkpoint-record.js";
 import { isFoldedIn } from "../request/neighbours.js";
 import { loadPageCounts } from "../tokens/document-pages.js";
 import type { ContextState } from "./states.js";
-import { type Standing, standingsIn } from "./states.js";
+import { type MessageStatus, makeStateLookup } from "./states.js";
 import { type CompactionEntry, toEntry } from "./trail.js";
 import type { View } from "./view.js";
 
@@ -62,7 +62,7 @@ function listRemains(view: View, seq: number): Remnant[] {
 /**
  * Finds the compaction that put the message in its present state, and a lower bound on the tokens before the message.
  */
-async function findCause(view: View, seq: number, { state, reason }: Standing) {
+async function findCause(view: View, seq: number, { state, reason }: MessageStatus) {
   const isSame = (cut: { kind: string; handle: string; reason: string }): boolean =>
     covers(cut.handle, seq) && (state === "folded" ? cut.kind === "fold" : cut.reason === reason);
   const hasIt = ({ folded, slots }: Checkpoint): boolean =>
@@ -88,7 +88,7 @@ function findKeepingBudget({ planned: { report, history } }: View, tokensEarlier
 
 export async function traceMessage(view: View, seq: number): Promise<Trace> {
   if (!(await view.branch.has(seq))) return { state: "absent", remains: [] };
-  const standing = standingsIn(view)(seq);
+  const standing = makeStateLookup(view)(seq);
   const { state } = standing;
   if (state === "whole") return { state, remains: [] };
   const told = { state, reason: standing.reason, remains: listRemains(view, seq) };

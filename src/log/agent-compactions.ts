@@ -20,8 +20,8 @@ export const readAgentCompactions = (log: Log, { counts }: Head): Promise<AgentC
 /** The agent's compactions on `branch`, oldest first. */
 export async function listAgentCompactions(branch: Branch): Promise<AgentCompaction[]> {
   const all = await readAgentCompactions(branch.log, branch.head);
-  const indexOf = await branch.indexFinder();
-  return all.filter(({ seq }) => seq === 0 || indexOf(seq) >= 0).sort((a, b) => a.seq - b.seq);
+  const findIndex = await branch.indexFinder();
+  return all.filter(({ seq }) => seq === 0 || findIndex(seq) >= 0).sort((a, b) => a.seq - b.seq);
 }
 
 /** A model may have put what was erased in other words, so all of the summary goes. */

@@ -1,5 +1,5 @@
 import { isErrorLine, isWarningLine } from "../clip/lines.js";
-import { importanceOf, ROLE_IMPORTANCE } from "../compaction/importance.js";
+import { ROLE_IMPORTANCE, scoreImportance } from "../compaction/importance.js";
 import type { FullPolicy } from "../compaction/policy.js";
 import { type Message, type Part, textOf } from "../core/message.js";
 import { type Output, outputsIn } from "../tools/outputs.js";
@@ -44,7 +44,7 @@ export const hasWarnings = (candidate: Content): boolean => hasLine(candidate, i
 export function importance({ record, message, outputs }: Candidate, { pinned }: FullPolicy): number {
   if (record.pinned || pinned.includes(record.seq)) return 100;
   const score = (output: Output): number =>
-    importanceOf(output, {
+    scoreImportance(output, {
       tokens: output.text.length / CHARS_PER_TOKEN,
       ageTokens: TYPICAL_ROOM / 2,
       room: TYPICAL_ROOM,

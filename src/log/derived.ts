@@ -1,4 +1,4 @@
-import type { Growth, Log } from "./log.js";
+import type { AppendEvent, Log } from "./log.js";
 import type { Head } from "./records.js";
 
 /**
@@ -7,7 +7,7 @@ import type { Head } from "./records.js";
  */
 export interface Derived {
   /** Called after each write by this process that adds messages. It returns at once, and never throws. */
-  follow(log: Log, growth: Growth): void;
+  follow(log: Log, growth: AppendEvent): void;
   /** Removes all that was derived from erased messages. Called after every erasure, even one that found nothing. */
   erase(log: Log, head: Head): Promise<void>;
   /** Resolves when it has no work left on the thread. It never throws. */

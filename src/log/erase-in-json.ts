@@ -1,5 +1,5 @@
 // Erases text from JSON that is stored beside messages: a request body, or a framework's own copy of a message.
-import { ERASED, eraseText, mapFields, mapItems } from "../core/erase-text.js";
+import { ERASED, eraseText, mapFields } from "../core/erase-text.js";
 import {
   isList,
   isObject,
@@ -11,6 +11,7 @@ import {
   tryParseJson,
   without,
 } from "../core/json.js";
+import { mapItems } from "../core/map-items.js";
 import { eraseInId, isId } from "../formats/erase/erase-fields.js";
 import { DATA_URL_START } from "./outline.js";
 
@@ -70,7 +71,11 @@ function repairParts(value: unknown, erasedResults: readonly unknown[]): unknown
 }
 
 /** Erases from `item` whatever its messages had `before` an erasure, and do not have `after` it. */
-export function eraseAlike(item: JsonObject, before: readonly JsonObject[], after: readonly JsonObject[]): JsonObject {
+export function eraseMatching(
+  item: JsonObject,
+  before: readonly JsonObject[],
+  after: readonly JsonObject[],
+): JsonObject {
   const [old, fresh] = [listScalars(before), listScalars(after)];
   const kept = new Set(fresh);
   const replacements = new Map<string, string>();

@@ -3,7 +3,7 @@ import { type JsonObject, objectOf } from "../core/json.js";
 import { sum } from "../core/sum.js";
 import { eraseParts } from "../formats/erase/erase-parts.js";
 import { eraseTextIn } from "../formats/erase/erase-text-in.js";
-import { eraseAlike, eraseInContent } from "./erase-in-json.js";
+import { eraseInContent, eraseMatching } from "./erase-in-json.js";
 import { fillIn, makeOutline, readOutlines } from "./outline.js";
 import { findCodec } from "./reading.js";
 import type { MessageRecord, RecordOf } from "./records.js";
@@ -38,7 +38,7 @@ export function eraseContent(content: Content, target: Erasable): Pick<Content, 
       ? eraseText(given, text)
       : target.partIndex === undefined
         ? {}
-        : eraseAlike(given, [content.message], [message]);
+        : eraseMatching(given, [content.message], [message]);
   const state =
     readOutlines(content.metadata) || !threadfold
       ? threadfold
@@ -57,7 +57,7 @@ function eraseInCopy(
   after: readonly JsonObject[],
   text: string | undefined,
 ): JsonObject {
-  const alike = eraseAlike(copy, before, after);
+  const alike = eraseMatching(copy, before, after);
   return text === undefined ? alike : objectOf(eraseInContent(alike, text));
 }
 

@@ -7,7 +7,7 @@ import type { CheckpointRecord, Numbered } from "./records.js";
 /** How many checkpoints to walk through before trying a binary search. */
 const WALKED_FIRST = 3;
 
-export interface Change {
+interface Change {
   /** The first checkpoint that passes the test. */
   readonly after?: Numbered<CheckpointRecord>;
   /** The last that does not. */

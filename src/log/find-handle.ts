@@ -9,7 +9,7 @@ import { findBranchEnd } from "./places.js";
 import { newestSeq } from "./records.js";
 
 /** The messages that a handle names: those of `range` on `branch`. */
-export interface Named {
+export interface HandleTarget {
   readonly branch: Branch;
   readonly range: Required<Range>;
   readonly partIndex?: number;
@@ -44,7 +44,7 @@ export async function findHandle(
   current: Branch,
   handle: string,
   scope: "thread" | "branch" = "thread",
-): Promise<Named> {
+): Promise<HandleTarget> {
   const { from, to, partIndex } = expectHandle(handle);
   const lastSeq = newestSeq(current.head);
   if (to > lastSeq) {

@@ -2,7 +2,7 @@
 // not bring the thread back.
 import * as z from "zod";
 import type { Store } from "../stores/store.js";
-import { OwnValues } from "./own-values.js";
+import { InternalValues } from "./internal-values.js";
 import { hashText } from "./path-hash.js";
 import type { Head } from "./records.js";
 
@@ -18,7 +18,7 @@ export type SessionNote = z.infer<typeof NOTE>;
 /** The key of a session, in a head and in the notes. */
 export const hashSession = (id: string): string => hashText("", id);
 
-export const sessionNotes = (store: Store) => new OwnValues(store, "imported", NOTE);
+export const sessionNotes = (store: Store) => new InternalValues(store, "imported", NOTE);
 
 /** When a thread is deleted, its session's note keeps only the fact that it was imported. */
 export async function forgetImportedThread(store: Store, { id, imported }: Head): Promise<void> {

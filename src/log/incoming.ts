@@ -3,7 +3,7 @@ import { MAX_CHARS } from "../core/limits.js";
 import { measure } from "../core/values.js";
 import type { Format } from "../formats/codec.js";
 import { codecFor, readReply } from "../formats/codecs.js";
-import { signOf } from "../formats/detect.js";
+import { findCertainFormat } from "../formats/detect.js";
 import { expectObject } from "../formats/expect.js";
 import { checkLength } from "../formats/request.js";
 import { copyAsStored } from "./encoding.js";
@@ -62,7 +62,7 @@ export function readBatch(
       const chars = measure(value, path, MAX_CHARS - total);
       total += chars;
       const message = expectObject(copyAsStored(value), path);
-      messages.push({ message, format: format ?? reply?.format ?? signOf([message]), path, chars });
+      messages.push({ message, format: format ?? reply?.format ?? findCertainFormat([message]), path, chars });
     }
   }
   return { messages, usage: isObject(usage) ? usage : undefined, hasWholeReply };

@@ -3,7 +3,6 @@ import { ThreadfoldError } from "../core/errors.js";
 import { sum } from "../core/sum.js";
 import { quoted } from "../core/text.js";
 import { measure } from "../core/values.js";
-import { sleep } from "../platform/event-loop.js";
 import type { Store } from "../stores/store.js";
 import { Draft, writeDraft } from "./draft.js";
 import { pieceName, withValueAt } from "./pieces.js";
@@ -20,39 +19,21 @@ import {
   type Path,
   type RecordOf,
 } from "./records.js";
+import { retryOnConflict } from "./retry-on-conflict.js";
 
 export { PAGE_SIZE } from "./record-reader.js";
 
 const PIECES_AT_ONCE = 32;
 
-/**
- * A writer that keeps losing to other writers waits up to this long between tries, and gives up after about a minute.
- */
-const MAX_BACKOFF_MS = 30;
-const MAX_TRIES = 4000;
-
 /** About four seconds of tries, which allows for a store whose reads lag behind its writes. */
 const MAX_CONFLICTS_AT_ONE_REVISION = 250;
-
-/** Runs `attempt` until it returns a result. It must return `undefined` if another writer came first. */
-export async function retryOnConflict<T>(id: string, attempt: () => Promise<T | undefined>): Promise<T> {
-  for (let tries = 0; tries < MAX_TRIES; tries++) {
-    const result = await attempt();
-    if (result !== undefined) return result;
-    if (tries > 0) await sleep(Math.random() * Math.min(2 ** tries, MAX_BACKOFF_MS));
-  }
-  throw new ThreadfoldError(
-    "conflict",
-    `Other writers kept changing the thread ${quoted(id)}. Nothing was stored. Try again.`,
-  );
-}
 
 /** A body as it is stored, with its large fields in their places. */
 export type StoredBody = RecordOf<"body">;
 export type BodyContent = Pick<StoredBody, "model" | "format" | "body">;
 
 /** One write that added messages to a thread. */
-export interface Growth {
+export interface AppendEvent {
   /** The thread's head after it. */
   readonly head: Head;
   /** The thread's newest seq before it. */
@@ -63,7 +44,7 @@ export interface Growth {
 
 /** Is notified of a thread's writes. */
 interface LogListener {
-  onGrowth(growth: Growth): void;
+  onGrowth(growth: AppendEvent): void;
   onNewTtl(head: Head): Promise<void>;
 }
 

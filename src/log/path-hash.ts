@@ -2,7 +2,7 @@
 
 import type { JsonObject } from "../core/json.js";
 import type { Format } from "../formats/codec.js";
-import { identityOf } from "../formats/identity.js";
+import { toIdentity } from "../formats/identity.js";
 import { sha256 } from "../platform/crypto.js";
 import { encode } from "./encoding.js";
 import { sendable } from "./incoming.js";
@@ -19,7 +19,7 @@ export interface Hashable {
 }
 
 /** Two messages say the same if this text is the same. */
-export const identityText = ({ message, format }: Hashable): string => encode(identityOf(sendable(message, format)));
+export const identityText = ({ message, format }: Hashable): string => encode(toIdentity(sendable(message, format)));
 
 export const isSystemMessage = ({ role }: JsonObject): boolean => role === "system" || role === "developer";
 

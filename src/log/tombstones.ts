@@ -8,8 +8,8 @@ import { pace } from "../core/pace.js";
 import type { Store } from "../stores/store.js";
 import { Branch } from "./branch.js";
 import { readHead } from "./heads.js";
+import { InternalValues } from "./internal-values.js";
 import { Log } from "./log.js";
-import { OwnValues } from "./own-values.js";
 import { hashText } from "./path-hash.js";
 import type { Head } from "./records.js";
 
@@ -24,7 +24,7 @@ const TOMBSTONE = z.object({
 });
 export type Tombstone = z.infer<typeof TOMBSTONE>;
 
-const tombstonesIn = (store: Store) => new OwnValues(store, "deleted", TOMBSTONE);
+const tombstonesIn = (store: Store) => new InternalValues(store, "deleted", TOMBSTONE);
 const keyFor = (id: string): string => hashText("", id);
 
 /** A prompt and a greeting may come before the user's first message, but not more than this. */

@@ -20,7 +20,7 @@ export async function endOfOlderTurns(branch: Branch, keepRecent: number): Promi
 }
 
 function toArchivedTurn(number: number, messages: readonly Message[]): ArchivedTurn {
-  const wordsOf = (role: Message["role"]): string =>
+  const readWords = (role: Message["role"]): string =>
     messages
       .flatMap((message) => (message.role === role ? message.parts : []))
       .filter(({ type }) => type === "text" || type === "media")
@@ -28,7 +28,7 @@ function toArchivedTurn(number: number, messages: readonly Message[]): ArchivedT
       .join("\n\n");
   const tools = new Set(messages.flatMap(({ parts }) => parts.filter(isCall).map(({ name }) => name)));
   const handle = rangeHandle(messages[0]?.seq ?? 0, messages.at(-1)?.seq ?? 0);
-  return { number, handle, user: wordsOf("user"), agent: wordsOf("assistant"), tools: [...tools] };
+  return { number, handle, user: readWords("user"), agent: readWords("assistant"), tools: [...tools] };
 }
 
 /** The turns up to the seq `through` that are not in the daily log yet. */

@@ -1,8 +1,8 @@
 import type { Discussion } from "../continuation/discussion.js";
-import { HISTORY_TAGS, historyOf } from "../continuation/render-history.js";
+import { HISTORY_TAGS, renderDiscussion } from "../continuation/render-history.js";
 import { ThreadfoldError } from "../core/errors.js";
 import { REDACTED } from "../core/redact.js";
-import { defusing, openingTag } from "../core/tags.js";
+import { createTagEscaper, openingTag } from "../core/tags.js";
 import { formatCount, quoted } from "../core/text.js";
 import { meterFor } from "../tokens/load-meter.js";
 import type { ReadFile } from "./files.js";
@@ -17,7 +17,7 @@ export const SYSTEM = [
 const LAST_TURN = "This is the last question of the discussion, so ask nothing back.";
 
 const TAGS = ["shared_file", "current_question"];
-const defuse = defusing(...TAGS, ...HISTORY_TAGS);
+const defuse = createTagEscaper(...TAGS, ...HISTORY_TAGS);
 
 /** For the request's own framing, and the lines between the prompt's sections. */
 const FRAME_TOKENS = 40;
@@ -66,7 +66,8 @@ export async function buildPrompt(
   const { question, isLast, discussion, files, earlierFiles } = input;
   const { text: count } = await meterFor(model, "openai-chat");
   const ending = `<current_question>\n${defuse(question)}\n</current_question>${isLast ? `\n${LAST_TURN}` : ""}`;
-  const historyWithin = (tokens?: number) => (discussion ? historyOf(discussion, { budget: tokens, model }, TAGS) : "");
+  const historyWithin = (tokens?: number) =>
+    discussion ? renderDiscussion(discussion, { budget: tokens, model }, TAGS) : "";
   const historyTokens = count(await historyWithin());
   const heldBack = (share: number): number =>
     Math.floor(Math.min(historyTokens, Math.max(MIN_HISTORY_TOKENS, budget * share)));

@@ -2,7 +2,7 @@
 
 import { partHandle } from "../core/handles.js";
 import { type Message, textPart } from "../core/message.js";
-import { defusing } from "../core/tags.js";
+import { createTagEscaper } from "../core/tags.js";
 import { abbreviate, backticksAround, oneLine } from "../core/text.js";
 import { formatDate } from "../core/time.js";
 import { DIGEST_TAG, safeName } from "../digest/frame.js";
@@ -38,7 +38,7 @@ export interface RecallBlock {
 }
 
 const TAG = "recalled_history";
-const defuse = defusing(TAG, DIGEST_TAG);
+const defuse = createTagEscaper(TAG, DIGEST_TAG);
 
 const LABELS: Readonly<Record<Speaker, string>> = {
   user: "user",

@@ -23,7 +23,7 @@ const atRates = ({ miss, hit }: Rates, whose: string): Pricing => ({
   price: (tokens, cachedTokens) => ((tokens - cachedTokens) * miss + cachedTokens * hit) / 1e6,
 });
 
-export async function pricingOf(model: string | undefined, rates: Rates | undefined): Promise<Pricing> {
+export async function loadPricing(model: string | undefined, rates: Rates | undefined): Promise<Pricing> {
   if (rates) return atRates(rates, "your prices");
   const { lookUp } = await loadCatalog();
   const entry = model === undefined ? null : lookUp(model, {});

@@ -2,7 +2,7 @@ import { compact } from "../compaction/compact.js";
 import { type Exchange, startsReply } from "../compaction/exchange.js";
 import { addUntilDue, overflows } from "../compaction/planner.js";
 import type { PlanSettings } from "../compaction/settings.js";
-import { contextOf, INITIAL_STATE } from "../compaction/state.js";
+import { INITIAL_STATE, listContextMessages } from "../compaction/state.js";
 import type { Message } from "../core/message.js";
 import { sum } from "../core/sum.js";
 import { readInput } from "../fit/fit.js";
@@ -11,7 +11,7 @@ import { contextTooLarge } from "../request/cannot-fit.js";
 import { prepareHistory } from "../request/prepare.js";
 import { resolveLinks } from "../request/resolve-links.js";
 import type { SourcedBudget } from "../tokens/models.js";
-import { pricingOf, type Rates } from "./prices.js";
+import { loadPricing, type Rates } from "./prices.js";
 
 export const STRATEGIES = ["threadfold", "slidingWindow", "nothingCut"] as const;
 type Strategy = (typeof STRATEGIES)[number];
@@ -59,7 +59,7 @@ function threadfold(settings: PlanSettings, budget: number): Sender {
     const progress = addUntilDue(state, added, 0, settings);
     state = progress.isDue ? compact(progress.state, settings) : progress.state;
     if (overflows(state, settings)) throw contextTooLarge(state, settings, budget);
-    return contextOf(state);
+    return listContextMessages(state);
   }, settings);
 }
 
@@ -111,7 +111,7 @@ export async function replay(input: object, options: FitOptions, rates?: Rates):
   const { budget, budgetSource, route } = given;
   const entries = resolveLinks(conversation.entries, route.envelope);
   const { exchanges, fixedTokens, settings } = prepareHistory(entries, conversation, given);
-  const pricing = await pricingOf(route.destination.model, rates);
+  const pricing = await loadPricing(route.destination.model, rates);
   const senders = {
     threadfold: threadfold(settings, budget),
     slidingWindow: slidingWindow(settings),

@@ -1,6 +1,6 @@
 import { compact } from "../compaction/compact.js";
 import { overflows } from "../compaction/planner.js";
-import { contextOf, type PlanState } from "../compaction/state.js";
+import { listContextMessages, type PlanState } from "../compaction/state.js";
 import { findComfortableRoom } from "../compaction/thrashing.js";
 import type { Message } from "../core/message.js";
 import { sum } from "../core/sum.js";
@@ -66,7 +66,7 @@ function assembleContext(
   const left = history.settings.room - tailTokens;
   if (tailTokens > 0 && left <= 0) throw tailTooLarge(tailTokens, history.settings.room);
   const cutRepairs: Repair[] = [];
-  const context = [...history.repaired.prompt, ...contextOf(plan), ...tail];
+  const context = [...history.repaired.prompt, ...listContextMessages(plan), ...tail];
   const messages = repairContext(
     context,
     route.destination,

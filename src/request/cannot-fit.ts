@@ -1,5 +1,5 @@
 import { isPinned } from "../compaction/keep.js";
-import { limitPassed } from "../compaction/media-limits.js";
+import { findExceededLimit } from "../compaction/media-limits.js";
 import type { PlanSettings } from "../compaction/settings.js";
 import { tokensOf } from "../compaction/slot.js";
 import type { PlanState } from "../compaction/state.js";
@@ -47,7 +47,7 @@ function explainCause(state: PlanState, settings: PlanSettings): string {
 
 /** The error for a context that is still too large after every allowed cut. It names what takes the space. */
 export function contextTooLarge(state: PlanState, settings: PlanSettings, budget: number): ThreadfoldError {
-  const limit = limitPassed(state.load, state.tokens, settings);
+  const limit = findExceededLimit(state.load, state.tokens, settings);
   const message =
     state.tokens <= settings.room && limit
       ? `The request has images or files that cannot be cut, and ${limit}. Pin fewer messages, or send fewer files.`

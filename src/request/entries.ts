@@ -22,9 +22,6 @@ export interface Entry {
   readonly notes?: { readonly repairs: readonly Repair[]; readonly omissions: readonly Omission[] };
 }
 
-/** For sizing caches: the memory that one message's entry, counts and plans take, in characters. */
-export const ENTRY_CHARS = 1000;
-
 const notesIn = (entries: readonly Entry[]) => entries.map(({ notes }) => notes).filter((notes) => notes !== undefined);
 export const repairsIn = (entries: readonly Entry[]): Repair[] => notesIn(entries).flatMap(({ repairs }) => repairs);
 export const omissionsIn = (entries: readonly Entry[]): Omission[] =>

@@ -2,7 +2,7 @@ import { compact } from "../compaction/compact.js";
 import { type Exchange, startsReply } from "../compaction/exchange.js";
 import { isPinned } from "../compaction/keep.js";
 import { addUntilDue } from "../compaction/planner.js";
-import { listOpenAsks, withRecalled } from "../compaction/recalled.js";
+import { listUnanswered, withRecalled } from "../compaction/recalled.js";
 import { planKey } from "../compaction/settings.js";
 import type { PlanState } from "../compaction/state.js";
 import { sameValue } from "../core/values.js";
@@ -50,7 +50,7 @@ export function planHistory(
   const recalls = !decisions && settings.policy.recall !== false;
   const recall = recalls ? (state: PlanState) => recallFromHistory(state, history, index, false) : undefined;
   const cut = (state: PlanState): PlanState => {
-    if (!recalls || listOpenAsks(state).length === 0) return compact(state, settings);
+    if (!recalls || listUnanswered(state).length === 0) return compact(state, settings);
     // Recall for a new turn comes after the compaction, which may fold the very message that the user asks about.
     return recallFromHistory(compact(state, settings, []), history, index, true);
   };

@@ -1,5 +1,5 @@
 // Automatic recall for `fit`, as a pure function of the history.
-import { listOpenAsks, withRecalled } from "../compaction/recalled.js";
+import { listUnanswered, withRecalled } from "../compaction/recalled.js";
 import type { PlanState } from "../compaction/state.js";
 import type { Message } from "../core/message.js";
 import { writeBlock } from "../recall/block.js";
@@ -27,7 +27,7 @@ export function recallFromHistory(
 ): PlanState {
   let plan = start;
   const read = (seqs: readonly number[]): Message[] => seqs.flatMap((seq) => entries[seq - 1]?.original ?? []);
-  for (const { slot, ask } of listOpenAsks(plan)) {
+  for (const { slot, ask } of listUnanswered(plan)) {
     if (plan.recalled.length - start.recalled.length === MAX_BLOCKS_IN_TURN) break;
     const through = findHiddenEnd(plan, ask.seq);
     const question = through > 0 && readQuestion(ask, slot.answers);

@@ -2,7 +2,7 @@
 import { groupBy } from "../core/group-by.js";
 import { sum } from "../core/sum.js";
 import type { Usage } from "../formats/usage.js";
-import { pricingOf, type Rates } from "../replay/prices.js";
+import { loadPricing, type Rates } from "../replay/prices.js";
 import type { Report } from "../request/report.js";
 import type { FinishedCall } from "../server/proxy/proxy.js";
 import { knowsWindow } from "../tokens/knows-window.js";
@@ -66,7 +66,7 @@ async function findLimit(model: string | undefined, compactsAt = Number.POSITIVE
 /** Prices the calls of one thread to one model. What was cut would have come from the cache, if the rest did. */
 async function priceCalls(calls: readonly Call[], { rates, compactsAt }: PricingOptions) {
   const model = calls[0]?.model;
-  const [pricing, limit] = [await pricingOf(model, rates), await findLimit(model, compactsAt)];
+  const [pricing, limit] = [await loadPricing(model, rates), await findLimit(model, compactsAt)];
   const hasCache = calls.some(({ usage }) => !usage || usage.cacheReadTokens > 0);
   // Our counts run high. The smallest ratio of the provider's count to ours shows by how much.
   const scale = calls.reduce((least, call) => Math.min(least, findSent(call).tokens / call.tokensAfter || 1), 1);

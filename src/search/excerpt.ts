@@ -35,7 +35,7 @@ function findMatches(text: string, weights: TermWeights): Match[] {
 }
 
 /** A one-line excerpt from where the query's terms weigh most, or from the start if none of them occurs. */
-export function excerptOf(numbered: string, weights: TermWeights): string {
+export function makeExcerpt(numbered: string, weights: TermWeights): string {
   const text = numbered.replace(LINE_NUMBER, "");
   if (text.length <= EXCERPT_CHARS) return oneLine(text);
   let best = { at: 0, weight: 0 };

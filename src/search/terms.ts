@@ -89,7 +89,7 @@ const termsOfCompound = rememberWords((compound) => {
   return terms;
 });
 
-export function termsOf(text: string): string[] {
+export function extractTerms(text: string): string[] {
   const terms: string[] = [];
   for (const compound of text.match(COMPOUND) ?? []) for (const term of termsOfCompound(compound)) terms.push(term);
   return terms;

@@ -3,7 +3,7 @@ import { getRequestListener } from "@hono/node-server";
 import { LRUCache } from "lru-cache";
 import { ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
-import { dialectOf } from "../formats/endpoints/index.js";
+import { findDialect } from "../formats/endpoints/index.js";
 import { HttpError, toHttpFault } from "./faults.js";
 import { checkCaller, checkToken, isLoopback, METRICS_PATH } from "./guard.js";
 import { type Listening, listen } from "./listen.js";
@@ -141,7 +141,10 @@ export function serve(options: ServeOptions): Promise<void> {
       // Nobody could type a generated token, so the browser asks for a password only if the user chose the token.
       if (fault.status === 401 && isPagePath(path) && !token.isGenerated)
         response.setHeader("www-authenticate", 'Basic realm="threadfold"');
-      const reply = dialectOf(path, request.headers).writeError({ ...fault, message: `threadfold: ${fault.message}` });
+      const reply = findDialect(path, request.headers).writeError({
+        ...fault,
+        message: `threadfold: ${fault.message}`,
+      });
       for (const [name, value] of Object.entries(reply.headers ?? {})) response.setHeader(name, value);
       return sendJson(response, fault.status, reply.body);
     });

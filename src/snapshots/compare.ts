@@ -2,7 +2,7 @@ import { diffArrays } from "diff";
 import type { JsonObject } from "../core/json.js";
 import { isDeepEqual } from "../core/values.js";
 import { renderLine } from "../formats/render.js";
-import { type MessageState, standingsIn, unfoldedIn } from "../insight/states.js";
+import { type MessageState, makeStateLookup, unfoldedIn } from "../insight/states.js";
 import { type View, viewAt } from "../insight/view.js";
 import { type Branch, identityText, type MessageRecord } from "../log/index.js";
 import type { AnyThread } from "../threads/index.js";
@@ -130,10 +130,10 @@ async function pairMessages(a: View, b: View): Promise<Pair[]> {
 
 async function messageChanges(a: View, b: View): Promise<Pick<SnapshotDiff, "added" | "removed" | "changed">> {
   const describer = (view: View) => {
-    const standingOf = standingsIn(view);
+    const findStatus = makeStateLookup(view);
     return (record: MessageRecord): ComparedMessage => {
       const message = view.branch.toMessage(record);
-      return { seq: record.seq, role: message.role, ...standingOf(record.seq), excerpt: renderLine(message) };
+      return { seq: record.seq, role: message.role, ...findStatus(record.seq), excerpt: renderLine(message) };
     };
   };
   const [asInA, asInB] = [describer(a), describer(b)];

@@ -16,7 +16,7 @@ const MAX_PAUSE_MS = 200;
  */
 const READ_COMMITTED = "ISOLATION LEVEL READ COMMITTED";
 
-export interface Statement {
+interface Statement {
   readonly sql: string;
   readonly values?: readonly unknown[];
   /** How long to wait with no traffic from the server. Default: the store's deadline. */

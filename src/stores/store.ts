@@ -78,7 +78,7 @@ export interface Store {
 
 /**
  * The version of a store's tables or keys. The records in them have their own version, `THREAD_FORMAT`. See
- * docs/stores.md.
+ * docs/stored-format.md.
  */
 export const LAYOUT_VERSION = 1;
 

@@ -8,7 +8,7 @@ import type { SummarizerClient } from "./summarizer-client.js";
 /** Condensed notes may be this much over their target. Beyond that they are clipped to it. */
 const TARGET_SLACK = 1.5;
 
-export interface Condensing extends Wording {
+interface Condensing extends Wording {
   /** The most tokens in all stretches together. */
   readonly totalTokens: number;
   /** How many times longer than asked the summarizer writes, at least 1. It is asked for that much less. */

@@ -6,8 +6,6 @@ import { openaiChat } from "../formats/openai-chat/index.js";
 import { makeEndpoint, post, Refused, SERVER_OPTIONS } from "./http-client.js";
 import type { Summarizer, SummaryReply, SummaryRequest } from "./summarizer.js";
 
-export { Refused, Unreachable } from "./http-client.js";
-
 export interface HttpSummarizerOptions {
   /** The part of the URL before `/chat/completions`, such as `https://api.openai.com/v1`. */
   readonly baseUrl: string;

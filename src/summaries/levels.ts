@@ -13,7 +13,7 @@ const MAX_SHARE_OF_ROOM = 0.15;
  */
 const SHARES = { only: 0.6, oldest: 0.4, later: 0.2 };
 
-export type Position = keyof typeof SHARES;
+type Position = keyof typeof SHARES;
 
 /** A stretch's heading and the blank line after it, for seqs of up to six digits. */
 const HEADING_TOKENS = 10;
@@ -31,7 +31,7 @@ export const defaultMaxTokens = (room: number): number =>
 export const totalLimit = (maxTokens: number, room: number): number =>
   Math.min(maxTokens, Math.max(MIN_NOTES_TOKENS, Math.floor(room * MAX_SHARE_OF_ROOM)));
 
-export interface Limits {
+interface Limits {
   readonly totalTokens: number;
   /** The longest notes that one call may be asked for. */
   readonly notesTokens: number;
@@ -50,7 +50,7 @@ interface SizedStretch {
 }
 
 /** The stretches from `start` up to `end`, which one call is to condense into one. */
-export interface Group {
+interface Group {
   readonly start: number;
   readonly end: number;
   readonly targetTokens: number;

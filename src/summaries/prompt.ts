@@ -2,7 +2,7 @@ import { clipText } from "../clip/clip-text.js";
 import { handleOf } from "../core/handles.js";
 import type { Message, Part } from "../core/message.js";
 import { redact } from "../core/redact.js";
-import { defusing } from "../core/tags.js";
+import { createTagEscaper } from "../core/tags.js";
 import { renderPart } from "../formats/render.js";
 import type { CountText } from "../tokens/tokenizer.js";
 import type { SummaryRequest } from "./summarizer.js";
@@ -44,7 +44,7 @@ export interface Wording {
 
 export type Prompt = Pick<SummaryRequest, "system" | "prompt">;
 
-const defuse = defusing("transcript", "earlier_summary", "summaries");
+const defuse = createTagEscaper("transcript", "earlier_summary", "summaries");
 const tagged = (tag: string, text: string): string => `<${tag}>\n${defuse(text)}\n</${tag}>`;
 
 /** The instruction comes last, so that a transcript which ends in a question is not answered. */

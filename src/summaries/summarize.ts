@@ -4,7 +4,7 @@ import { redact } from "../core/redact.js";
 import { sum } from "../core/sum.js";
 import { abbreviate, formatCount } from "../core/text.js";
 import { totalOf, type Usage } from "../formats/usage.js";
-import { costOf } from "../tokens/models.js";
+import { calculateCost } from "../tokens/models.js";
 import { Backlog } from "./backlog.js";
 import { condense } from "./condense.js";
 import { defaultMaxTokens, MIN_NOTES_TOKENS, targetTokens, totalLimit } from "./levels.js";
@@ -19,7 +19,7 @@ export interface SummaryJob extends ClientOptions, Wording {
   readonly maxChunks?: number;
 }
 
-export interface Written {
+export interface SummaryResult {
   /** The whole summary, with the earlier stretches. */
   readonly stretches: readonly Stretch[];
   /** The new stretches as they were written, before any condensing. */
@@ -130,7 +130,7 @@ async function writeStretches(
  *
  * @throws {ThreadfoldError} `summary_failed`, or whatever reading the messages throws.
  */
-export async function summarize(messages: AsyncIterable<Message>, job: SummaryJob): Promise<Written | undefined> {
+export async function summarize(messages: AsyncIterable<Message>, job: SummaryJob): Promise<SummaryResult | undefined> {
   const { summarizer, earlier, room, prompt, focus, signal } = job;
   const client = await SummarizerClient.open(job);
   const totalTokens = totalLimit(job.maxTokens ?? defaultMaxTokens(room), room);
@@ -145,6 +145,6 @@ export async function summarize(messages: AsyncIterable<Message>, job: SummaryJo
     stretches,
     added,
     condensingError: failure && summaryFailed(messageOf(failure.cause), NOT_CONDENSED, failure.cause),
-    ...(usages.length > 0 && { usage: totalOf(usages), cost: await costOf(summarizer.model, usages) }),
+    ...(usages.length > 0 && { usage: totalOf(usages), cost: await calculateCost(summarizer.model, usages) }),
   };
 }

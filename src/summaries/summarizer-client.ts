@@ -4,7 +4,7 @@ import { readUsage } from "../formats/codecs.js";
 import { readRefusal } from "../formats/provider-errors.js";
 import type { Usage } from "../formats/usage.js";
 import { loadMeter } from "../tokens/load-meter.js";
-import { outputLimitOf, windowOf } from "../tokens/models.js";
+import { findOutputLimit, windowOf } from "../tokens/models.js";
 import type { CountText } from "../tokens/tokenizer.js";
 import { MAX_WINDOW } from "./backlog.js";
 import { isCutOff, readSummaryText } from "./check-reply.js";
@@ -65,7 +65,7 @@ async function limitsFor({ summarizer, budget, room, maxTokens }: ClientOptions)
   const window = knownWindow ?? Math.min(Math.max(budget, UNKNOWN_WINDOW.least), UNKNOWN_WINDOW.most);
   // A caller's own limit may be high so that a model has room to reason, so only a known limit lowers it.
   const wanted = maxTokens ?? Math.min(defaultMaxTokens(room), 2 * NOTES_TOKENS.most);
-  const writable = (model === undefined ? undefined : outputLimitOf(model)) ?? maxTokens ?? UNKNOWN_OUTPUT;
+  const writable = (model === undefined ? undefined : findOutputLimit(model)) ?? maxTokens ?? UNKNOWN_OUTPUT;
   return { window: Math.min(window, MAX_WINDOW), output: Math.min(wanted, writable), notes: NOTES_TOKENS.most };
 }
 

@@ -3,8 +3,8 @@ import { hasCode, ignoreUnavailable, ThreadfoldError } from "../core/errors.js";
 import { parseHandle } from "../core/handles.js";
 import { pace } from "../core/pace.js";
 import { readHead } from "../log/heads.js";
+import { InternalValues } from "../log/internal-values.js";
 import type { Log } from "../log/log.js";
-import { OwnValues } from "../log/own-values.js";
 import type { Head } from "../log/records.js";
 import type { Store } from "../stores/store.js";
 import { storeKey } from "../stores/store-key.js";
@@ -46,7 +46,7 @@ export class DailyLogs {
   readonly workspace: Workspace | undefined;
   readonly #location: string | undefined;
   readonly #store: Store;
-  readonly #logged: OwnValues<Logged>;
+  readonly #logged: InternalValues<Logged>;
   readonly #onFailure: (thread: string, error: ThreadfoldError) => void;
   #nextCheckAt = Number.POSITIVE_INFINITY;
 
@@ -58,7 +58,7 @@ export class DailyLogs {
     this.workspace = typeof given === "string" ? folderWorkspace(given) : given;
     this.#location = typeof given === "string" ? resolveFolder(given) : given && OWN_OBJECT;
     this.#store = store;
-    this.#logged = new OwnValues(store, "logged", LOGGED);
+    this.#logged = new InternalValues(store, "logged", LOGGED);
     this.#onFailure = onFailure;
   }
 

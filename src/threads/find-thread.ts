@@ -61,7 +61,7 @@ const isShortFor = (given: string, id: string): boolean =>
     ({ index, 0: uuid }) => given.length >= index + MIN_UUID_CHARS && given.length <= index + uuid.length,
   );
 
-export interface Search {
+export interface FindThreadOptions {
   readonly project?: string;
   /** The command destroys something. A script that deletes `chat-1` twice must not take `chat-10` the second time. */
   readonly isStrict?: boolean;
@@ -75,7 +75,7 @@ export interface Search {
 export async function findThread(
   memory: Memory,
   given: string,
-  { project, isStrict }: Search = {},
+  { project, isStrict }: FindThreadOptions = {},
 ): Promise<Thread | undefined> {
   const exact = await getExact(memory, given, project);
   if (exact || given === "") return exact;

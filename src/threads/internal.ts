@@ -8,7 +8,7 @@ export { findPastRequest, type PastRequest } from "./context/past-request.js";
 export type { ThreadRequest } from "./context/plan-request.js";
 export type { ManualCompaction } from "./context/request-options.js";
 export { findBudget } from "./context/thread-settings.js";
-export { findThread, listStartingWith, type Search } from "./find-thread.js";
+export { type FindThreadOptions, findThread, listStartingWith } from "./find-thread.js";
 export { findersFor } from "./finder.js";
 export { createInProcess } from "./in-process.js";
 export { checkProject } from "./open-thread.js";

@@ -1,7 +1,7 @@
 import type { ThreadfoldError } from "../core/errors.js";
 import { SearchIndex } from "../indexes/search-index.js";
+import { copyField } from "../log/check-fields.js";
 import type { Derived } from "../log/derived.js";
-import { copyField } from "../log/fields.js";
 import type { Store } from "../stores/store.js";
 import { Vectors } from "../vectors/vectors.js";
 import { DailyLogs } from "./daily-logs.js";

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import { ThreadfoldError } from "../core/errors.js";
 import { quoted } from "../core/text.js";
 import type { Derived } from "../log/derived.js";
-import { type Growth, Log } from "../log/log.js";
+import { type AppendEvent, Log } from "../log/log.js";
 import type { Identity, RequestStamp } from "../log/records.js";
 import { CACHE_SHARE } from "../platform/cache-share.js";
 import { LossWatch } from "../stores/loss-watch.js";
@@ -112,7 +112,7 @@ export class Sessions {
   }
 
   /** Tells the index, and all else that is derived from messages, that a thread has more of them. */
-  follow(growth: Growth, log = this.open(growth.head).log): void {
+  follow(growth: AppendEvent, log = this.open(growth.head).log): void {
     for (const one of this.#derived) one.follow(log, growth);
   }
 

@@ -1,8 +1,8 @@
 import { ThreadfoldError } from "../core/errors.js";
 import { checkOptions } from "../core/options.js";
 import { sharedMap } from "../core/shared-map.js";
+import { checkText } from "../log/check-fields.js";
 import type { Draft } from "../log/draft.js";
-import { checkText } from "../log/fields.js";
 import { readHead } from "../log/heads.js";
 import { DEFAULT_PROJECT } from "../log/projects.js";
 import { findTombstone, type Tombstone } from "../log/tombstones.js";

@@ -4,7 +4,7 @@ import { expectObject, unexpected } from "../formats/expect.js";
 import { changeSettings } from "../log/bodies.js";
 import { currentBranch } from "../log/branch.js";
 import { shareSettings } from "../log/branch-settings.js";
-import { checkText } from "../log/fields.js";
+import { checkText } from "../log/check-fields.js";
 import { findHandle } from "../log/find-handle.js";
 import { readBatch } from "../log/incoming.js";
 import { pendingCalls } from "../log/last-reply.js";

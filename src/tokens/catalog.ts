@@ -1,5 +1,5 @@
 import type { ModelInfo, PriceCalculation } from "@pydantic/genai-prices";
-import { bareName, bedrockId, vendorOf } from "../formats/model-names.js";
+import { bareName, bedrockId, findVendor } from "../formats/model-names.js";
 
 type Counts = Readonly<Record<string, number>>;
 
@@ -21,7 +21,7 @@ function listSpellings(model: string): (readonly [name: string, providerId?: str
     ...(id === undefined ? [] : [[`global.${id}`, "aws"] as const]),
     [bareName(model)],
     // The catalog cannot tell the provider of `chatgpt-4o-latest` or `codex-mini-latest`.
-    ...(vendorOf(model) === "openai" ? [[bareName(model), "openai"] as const] : []),
+    ...(findVendor(model) === "openai" ? [[bareName(model), "openai"] as const] : []),
     ...(model.includes("/") ? [[model, "openrouter"] as const] : []),
   ];
 }

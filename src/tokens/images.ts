@@ -1,7 +1,7 @@
 // What each vendor charges for an image. docs/counting.md gives the source of each rule.
 import { numberOf, objectOf, scalarText } from "../core/json.js";
 import type { MediaPart } from "../core/message.js";
-import { type Pixels, pixelsOf } from "../core/pixels.js";
+import { type Pixels, readPixels } from "../core/pixels.js";
 import { field } from "../formats/gemini/spelling.js";
 import { bareName, gptVersion } from "../formats/model-names.js";
 
@@ -26,7 +26,7 @@ function countPatches(size: Pixels | undefined, patchSide: number, { side, patch
 /** A token for each 28-pixel patch. */
 export function claudeImage(isHighResolution: boolean): ImagePrice {
   const limits = isHighResolution ? { side: 2576, patches: 4784 } : { side: 1568, patches: 1568 };
-  return (image) => countPatches(pixelsOf(image), 28, limits);
+  return (image) => countPatches(readPixels(image), 28, limits);
 }
 
 type Sizing = Readonly<Record<"low" | "high" | "original" | "auto", Limits>>;
@@ -70,14 +70,14 @@ function byPatches(tokensPerPatch: number, sizing: Sizing): ImagePrice {
   return (image) => {
     const detail = readDetail(image);
     const limits = sizing[detail === "low" || detail === "high" || detail === "original" ? detail : "auto"];
-    return Math.ceil(tokensPerPatch * countPatches(pixelsOf(image), 32, limits));
+    return Math.ceil(tokensPerPatch * countPatches(readPixels(image), 32, limits));
   };
 }
 
 /** Scaled to fit 2,048 pixels and then 768 on its short side, an image costs 85 tokens and 170 for each 512-pixel tile. */
 const byTiles: ImagePrice = (image) => {
   if (readDetail(image) === "low") return 85;
-  const { width, height } = pixelsOf(image) ?? { width: 2048, height: 768 };
+  const { width, height } = readPixels(image) ?? { width: 2048, height: 768 };
   const scale = Math.min(1, 2048 / Math.max(width, height), 768 / Math.min(width, height));
   return 85 + 170 * Math.ceil((width * scale) / 512) * Math.ceil((height * scale) / 512);
 };
@@ -107,7 +107,7 @@ const byResolution: ImagePrice = ({ raw = {} }) => {
 export function geminiImage(version: number): ImagePrice {
   if (version >= 3) return byResolution;
   return (image) => {
-    const { width, height } = pixelsOf(image) ?? { width: 2304, height: 1536 };
+    const { width, height } = readPixels(image) ?? { width: 2304, height: 1536 };
     if (Math.max(width, height) <= 384) return 258;
     const tile = Math.min(768, Math.max(256, Math.floor(Math.min(width, height) / 1.5)));
     return 258 * Math.min(16, Math.ceil(width / tile) * Math.ceil(height / tile));

@@ -1,7 +1,7 @@
 import { ThreadfoldError } from "../core/errors.js";
 import { sum } from "../core/sum.js";
 import { abbreviate, formatCount } from "../core/text.js";
-import { bareName, type Vendor, vendorOf } from "../formats/model-names.js";
+import { bareName, findVendor, type Vendor } from "../formats/model-names.js";
 import type { Usage } from "../formats/usage.js";
 import { loadCatalog } from "./catalog.js";
 import { findWindow } from "./windows.js";
@@ -28,17 +28,17 @@ const OPENAI_MAX_OUTPUT = 128_000;
 const defaultReserve = (window: number): number => Math.min(32_000, Math.floor(window / 4));
 
 /** What the calls cost in dollars, at list prices. `undefined` for a model that the catalog lacks. */
-export async function costOf(model: string | undefined, usages: readonly Usage[]): Promise<number | undefined> {
+export async function calculateCost(model: string | undefined, usages: readonly Usage[]): Promise<number | undefined> {
   if (model === undefined) return undefined;
   const { lookUp } = await loadCatalog();
-  const priceOf = ({ inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens }: Usage): number => {
+  const findPrice = ({ inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens }: Usage): number => {
     const cached = { cache_read_tokens: cacheReadTokens, cache_write_tokens: cacheWriteTokens };
     return (
       lookUp(model, { input_tokens: inputTokens, output_tokens: outputTokens, ...cached })?.total_price ?? Number.NaN
     );
   };
   try {
-    const cost = sum(usages, priceOf);
+    const cost = sum(usages, findPrice);
     return Number.isFinite(cost) ? cost : undefined;
   } catch {
     // The catalog throws on counts that do not add up, such as more cached tokens than input tokens.
@@ -49,7 +49,7 @@ export async function costOf(model: string | undefined, usages: readonly Usage[]
 export const windowOf = async (model: string): Promise<number | undefined> => (await findWindow(model))?.window;
 
 /** How many tokens `model` is known to be able to write in one reply. */
-export const outputLimitOf = (model: string): number | undefined =>
+export const findOutputLimit = (model: string): number | undefined =>
   OUTPUT_LIMITS.find(([name]) => name.test(bareName(model)))?.[1];
 
 /** Where a request's budget came from. `window` is a context window, in tokens. */
@@ -112,7 +112,7 @@ function subtractReserve(window: number, vendor: Vendor | undefined, maxOutputTo
 export async function chooseBudget(budget: number | undefined, inputs: BudgetInputs): Promise<SourcedBudget> {
   if (budget !== undefined) return { budget, budgetSource: { kind: "budget" } };
   const budgetSource = await chooseWindow(inputs);
-  const vendor = budgetSource.kind === "window" ? undefined : vendorOf(inputs.model);
+  const vendor = budgetSource.kind === "window" ? undefined : findVendor(inputs.model);
   return { budget: subtractReserve(budgetSource.window, vendor, inputs.maxOutputTokens), budgetSource };
 }
 

@@ -1,4 +1,4 @@
-import { claudeVersion, geminiVersion, gptVersion, type Vendor, vendorOf } from "../formats/model-names.js";
+import { claudeVersion, findVendor, geminiVersion, gptVersion, type Vendor } from "../formats/model-names.js";
 import { claudeImage, geminiImage, type ImagePrice, openaiImage } from "./images.js";
 
 /** How one generation of models counts, relative to o200k. docs/counting.md says how the figures were fitted. */
@@ -95,7 +95,7 @@ const OTHER_RATIO = 1.2;
  * charge.
  */
 export function chooseProfile(model: string | undefined, fallback: Vendor): Profile {
-  const vendor = vendorOf(model);
+  const vendor = findVendor(model);
   if (model !== undefined && vendor) return PROFILES[vendor](model);
   return { ...PLAIN, ratio: model === undefined ? 1 : OTHER_RATIO, image: PROFILES[fallback]("").image };
 }

@@ -1,7 +1,7 @@
 import { type JsonObject, listOf, objectOf, stringOf, stringsIn } from "../core/json.js";
 import type { CallPart } from "../core/message.js";
 import { oneLine } from "../core/text.js";
-import { argumentsOf, innerCalls } from "./inner-calls.js";
+import { innerCalls, readArguments } from "./inner-calls.js";
 import { findFilesRead, isFileArgument, SHELL_READ } from "./shell-reads.js";
 
 export const TOOL_KINDS = ["read", "write", "command", "search", "lookup"] as const;
@@ -200,11 +200,13 @@ export function joinActivities(all: readonly Activity[]): Activity {
 }
 
 /** Works out what a call does, mainly from its arguments, because every agent has its own names for tools. */
-export function activityOf(call: CallPart, overrides: Readonly<Record<string, ToolKind>>): Activity {
-  const inner = innerCalls(call).map((one) => withOverride(one, guessActivity(one.name, argumentsOf(one)), overrides));
+export function classifyCall(call: CallPart, overrides: Readonly<Record<string, ToolKind>>): Activity {
+  const inner = innerCalls(call).map((one) =>
+    withOverride(one, guessActivity(one.name, readArguments(one)), overrides),
+  );
   return withOverride(
     call,
-    inner.length > 0 ? joinActivities(inner) : guessActivity(call.name, argumentsOf(call)),
+    inner.length > 0 ? joinActivities(inner) : guessActivity(call.name, readArguments(call)),
     overrides,
   );
 }

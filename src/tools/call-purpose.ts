@@ -3,7 +3,7 @@
 import { isList, type JsonObject, listOf, objectOf, stringOf, stringsIn, toJsonText, without } from "../core/json.js";
 import type { CallPart } from "../core/message.js";
 import type { Activity } from "./activity.js";
-import { argumentsOf } from "./inner-calls.js";
+import { readArguments } from "./inner-calls.js";
 
 /** Splits a tool's name into words: `mcp__mail__sendDraft` becomes "mcp mail send draft". */
 export const nameWords = ({ name }: CallPart): string =>
@@ -22,7 +22,7 @@ export function skillKey(call: CallPart, { kind, path = "", otherReads = [], com
   const words = nameWords(call);
   if (kind === "write" || !SKILL_TOOL.test(words) || NOT_LOADING.test(words)) return undefined;
   // A skill is the same whatever arguments it is given, but each of its files has a separate key.
-  return `${call.name} ${toJsonText(without(argumentsOf(call), "args", "arguments", "input"))}`;
+  return `${call.name} ${toJsonText(without(readArguments(call), "args", "arguments", "input"))}`;
 }
 
 const ASKS_A_PERSON =
@@ -42,7 +42,7 @@ const listChoices = ({ options, choices }: JsonObject): string[] =>
 
 /** The questions that the call puts to the user, with their choices, or the plan that it asks them to approve. */
 export function questionsIn(call: CallPart): string[] {
-  const [words, input] = [nameWords(call), argumentsOf(call)];
+  const [words, input] = [nameWords(call), readArguments(call)];
   const plan = stringOf(input.plan) ?? "";
   if (/\bplan\b/.test(words) && plan.length >= MIN_PLAN_CHARS) return [plan];
   const hasQuestion = (input.question ?? input.questions) !== undefined;

@@ -4,7 +4,7 @@ import type { CallPart } from "../core/message.js";
 import { head } from "../core/text.js";
 import { bareCommand } from "./activity.js";
 import { nameWords } from "./call-purpose.js";
-import { argumentsOf } from "./inner-calls.js";
+import { readArguments } from "./inner-calls.js";
 
 const CHANGES =
   /\b(send|post|reply|notify|publish|create|add|insert|update|modify|change|set|delete|remove|cancel|book|reserve|schedule|buy|purchase|pay|charge|refund|transfer|submit|approve|merge|commit|push|deploy|invite|upload|exchange|place|dispatch|grant|revoke|check (in|out)|open (pull|pr|issue|ticket))\b|^(order|issue|return)\b/;
@@ -22,7 +22,7 @@ const CHANGING_SQL = /\b(?:insert into|update \S{1,80} set|delete from|(?:drop|a
  * decides.
  */
 export function isKnownAction(call: CallPart): boolean {
-  const [words, input] = [nameWords(call), argumentsOf(call)];
+  const [words, input] = [nameWords(call), readArguments(call)];
   if (typeof input.method === "string" && /^(post|put|patch|delete)$/i.test(input.method)) return true;
   if (stringsIn(input.sql ?? input.query).some((text) => head(text, 200).trimStart().search(CHANGING_SQL) === 0))
     return true;

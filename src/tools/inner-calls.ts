@@ -3,7 +3,7 @@ import type { CallPart, Part } from "../core/message.js";
 import { oncePer } from "../core/once.js";
 import { findScriptCalls, type ScriptCall } from "./script-calls.js";
 
-export const argumentsOf = oncePer((call: CallPart): JsonObject => objectOf(tryParseJson(call.arguments)));
+export const readArguments = oncePer((call: CallPart): JsonObject => objectOf(tryParseJson(call.arguments)));
 
 const CALLS_A_TOOL = /\btools(?:\.\w{1,200}\s{0,9}\(|\[["'])/;
 const SCRIPT_TOOL = /(?:^|[\W_])exec(?:ute)?$/;
@@ -25,7 +25,7 @@ function toCall(id: string, { name, input }: ScriptCall): CallPart {
 
 /** The calls that a script or a batch makes, as if the model had made them itself. None for any other call. */
 export const innerCalls = oncePer((call: CallPart): readonly CallPart[] =>
-  findCalls(call, argumentsOf(call)).map((inner) => toCall(call.id, inner)),
+  findCalls(call, readArguments(call)).map((inner) => toCall(call.id, inner)),
 );
 
 const BUILT_IN_CALL = /^(apply_patch|shell|local_shell)_call$/;

@@ -11,7 +11,7 @@ import {
   textOf,
 } from "../core/message.js";
 import { head, tail } from "../core/text.js";
-import { type Activity, activityOf, type ToolKind } from "./activity.js";
+import { type Activity, classifyCall, type ToolKind } from "./activity.js";
 import { skillKey } from "./call-purpose.js";
 
 /** A tool's original output, with the call that asked for it. */
@@ -82,7 +82,7 @@ export function outputsIn(messages: readonly Message[], policy: ToolPolicy): Out
   return messages.flatMap((message) =>
     message.parts.filter(isResult).map((result) => {
       const call = calls.get(result);
-      const activity = call ? activityOf(call, policy.toolKinds) : UNKNOWN;
+      const activity = call ? classifyCall(call, policy.toolKinds) : UNKNOWN;
       const text = textOf(result.content);
       const failed = result.isError || looksFailed(text, activity);
       // A skill's text may well mention errors, so only a short result that looks like an error counts as one.

@@ -120,9 +120,7 @@ export async function catchUp(log: Log, recheckAfter: number, options: CatchUpOp
       cursor = undefined;
     } else if (!state || !model) {
       if (++modelChanges > MAX_MODEL_CHANGES)
-        throw embeddingFailed(
-          "The model keeps changing. Give every process an embedder with the same model",
-        );
+        throw embeddingFailed("The model keeps changing. Give every process an embedder with the same model");
       await adoptModel(log, options);
       cursor = undefined;
     } else {

@@ -3,7 +3,7 @@ import { messageOf, ThreadfoldError } from "../core/errors.js";
 import { redact } from "../core/redact.js";
 import { sum } from "../core/sum.js";
 import { abbreviate, head } from "../core/text.js";
-import { Refused, Unreachable } from "../summaries/http-summarizer.js";
+import { Refused, Unreachable } from "../summaries/http-client.js";
 import { BackOff } from "./back-off.js";
 import { checkVectors, EmbedderFault } from "./check-vectors.js";
 import type { Embedder } from "./embedder.js";

@@ -1,6 +1,6 @@
 import { hasCode, messageOf, ThreadfoldError } from "../core/errors.js";
 import type { Derived } from "../log/derived.js";
-import { type Growth, Log } from "../log/log.js";
+import { type AppendEvent, Log } from "../log/log.js";
 import type { Head, Identity, Run } from "../log/records.js";
 import { makeSharedController } from "../platform/background.js";
 import type { SeqLine } from "../search/seq-line.js";
@@ -100,7 +100,7 @@ export class Vectors implements Derived {
     }
   }
 
-  follow(_log: Log, { head }: Growth): void {
+  follow(_log: Log, { head }: AppendEvent): void {
     this.#queue?.add(head);
   }
 

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { claudeVersion, geminiVersion, vendorOf } from "../../src/formats/model-names.ts";
+import { claudeVersion, findVendor, geminiVersion } from "../../src/formats/model-names.ts";
 import { fit, openMemory } from "../../src/index.ts";
-import { costOf, windowOf } from "../../src/tokens/models.ts";
+import { calculateCost, windowOf } from "../../src/tokens/models.ts";
 import { prose } from "../support/texts.js";
 
 const messages = [{ role: "user", content: "Hi" }];
@@ -24,7 +24,7 @@ describe("a model's window", () => {
   ])("is known, with its vendor, for each name in the SDK of %s", async (vendor, models) => {
     expect(models.length).toBeGreaterThan(15);
     const unknown = [];
-    for (const model of models) if (!(await windowOf(model)) || vendorOf(model) !== vendor) unknown.push(model);
+    for (const model of models) if (!(await windowOf(model)) || findVendor(model) !== vendor) unknown.push(model);
     expect(unknown).toEqual([]);
   });
 
@@ -89,7 +89,7 @@ describe("a model's window", () => {
     [`${ARN}:foundation-model/meta.llama3-3-70b-instruct-v1:0`, 128_000],
     ["mistral.mistral-large-2402-v1:0", 32_000],
   ])("is found in %s", async (model, window, vendor, version) => {
-    expect([await windowOf(model), vendorOf(model)]).toEqual([window, vendor]);
+    expect([await windowOf(model), findVendor(model)]).toEqual([window, vendor]);
     if (version) expect((vendor === "google" ? geminiVersion : claudeVersion)(model)).toBe(version);
   });
 
@@ -110,7 +110,9 @@ describe("a model's window", () => {
 
   it("does not give a fine-tune the price of its base model", async () => {
     const usage = [{ inputTokens: 1e6, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0 }];
-    expect(await costOf("ft:gpt-4o-2024-08-06:acme::a1", usage)).toBeGreaterThan(await costOf("gpt-4o", usage));
+    expect(await calculateCost("ft:gpt-4o-2024-08-06:acme::a1", usage)).toBeGreaterThan(
+      await calculateCost("gpt-4o", usage),
+    );
   });
 });
 

@@ -1,12 +1,12 @@
 import { sum } from "../../core/sum.js";
 import { cuesIn } from "../../search/cues.js";
-import { termsOf } from "../../search/terms.js";
+import { extractTerms } from "../../search/terms.js";
 import type { CountText } from "../../tokens/tokenizer.js";
 import type { Note, Notebook } from "./note.js";
 import type { AnalyzedSentence, Prose } from "./sentences.js";
 import type { Utterance } from "./utterances.js";
 
-export const distinctTerms = (text: string): string[] => [...new Set(termsOf(text))];
+export const distinctTerms = (text: string): string[] => [...new Set(extractTerms(text))];
 
 export const idsOf = (notes: readonly Note[]): number[] => notes.map(({ id }) => id);
 

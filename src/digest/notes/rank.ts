@@ -17,14 +17,14 @@ const MIN_PRIORITY = 0.1;
 /** The notes that are worth quoting, with the most value per token first. */
 export function rankNotes(notes: readonly Note[], now: number, room: number): Note[] {
   const rarity = rarityAmong(notes);
-  const priorityOf = ({ terms, weight, position, force }: Note): number => {
+  const scorePriority = ({ terms, weight, position, force }: Note): number => {
     const mean = terms.length === 0 ? NO_TERMS_RARITY : sum(terms, rarity) / terms.length;
     const freshness = 1 - AGE_SHARE + AGE_SHARE / (1 + Math.max(0, now - position) / room);
     // Rules on one subject share their words but are worth no less for it, so rarity matters less for them.
     return weight * freshness * (force === "standing" ? Math.sqrt(mean) : mean * mean);
   };
   return notes
-    .map((note) => ({ note, priority: priorityOf(note) }))
+    .map((note) => ({ note, priority: scorePriority(note) }))
     .filter(({ priority }) => priority >= MIN_PRIORITY)
     .sort((a, b) => b.priority - a.priority || b.note.id - a.note.id)
     .map(({ note }) => note);

@@ -1,5 +1,5 @@
 import { head } from "../../core/text.js";
-import { termsOf } from "../../search/terms.js";
+import { extractTerms } from "../../search/terms.js";
 import { analyzeSentences, idsOf, type NotebookDraft } from "./draft.js";
 import { findAsked, findLead } from "./pairs.js";
 import { agrees, isNudge, resumes, withRequest } from "./requests.js";
@@ -35,7 +35,7 @@ export function readReply(
   const prose = splitProse(said.text);
   const sentences = analyzeSentences(
     prose,
-    new Set(previous?.kind === "user" ? termsOf(head(previous.text, ECHO_CHARS)) : []),
+    new Set(previous?.kind === "user" ? extractTerms(head(previous.text, ECHO_CHARS)) : []),
   );
   const lead = endsTurn ? findLead(sentences, state.hasWorked) : [];
   const where = {

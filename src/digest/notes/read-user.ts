@@ -1,6 +1,6 @@
 import { sum } from "../../core/sum.js";
 import { head } from "../../core/text.js";
-import { termsOf } from "../../search/terms.js";
+import { extractTerms } from "../../search/terms.js";
 import { analyzeSentences, idsOf, type NotebookDraft } from "./draft.js";
 import { judgeForces } from "./force.js";
 import type { Note } from "./note.js";
@@ -71,7 +71,7 @@ export function readUser(
   const { state } = draft;
   const reply = next?.kind === "assistant" ? next : undefined;
   const prose = splitProse(said.text);
-  const sentences = analyzeSentences(prose, new Set(termsOf(head(reply?.text ?? "", ECHO_CHARS))));
+  const sentences = analyzeSentences(prose, new Set(extractTerms(head(reply?.text ?? "", ECHO_CHARS))));
   const reception = readReaction(said, sentences, reply, draft);
   const wasAsked = state.asked.length > 0;
   const isAgreeing = agreesTo(said.text, wasAsked && reception.startsWork, draft.count);

@@ -38,7 +38,7 @@ function programName(command: string): string {
 const splitCommand = (command: string): string[] => head(command, 2000).split(/&&|;|\n/);
 
 /** The program and subcommand of each step of a command. A failure is identified by the first. */
-export const jobsOf = (command: string): string[] =>
+export const listPrograms = (command: string): string[] =>
   splitCommand(command).map((step) => programName(bareCommand(step)));
 
 /**

@@ -2,7 +2,7 @@ import { stringsIn } from "../../core/json.js";
 import { head, tail } from "../../core/text.js";
 import { bareCommand } from "../../tools/activity.js";
 import { mayBeAction } from "../../tools/effects.js";
-import { argumentsOf } from "../../tools/inner-calls.js";
+import { readArguments } from "../../tools/inner-calls.js";
 import type { Output } from "../../tools/outputs.js";
 import { safeName, shortLine } from "../frame.js";
 
@@ -70,7 +70,7 @@ export function updateJobs(jobs: readonly Job[], output: Output, seq: number): r
     const isOver = STOPS.test(`${call.name} ${head(command ?? "", 10)}`) || (failed && !FAILED.test(text));
     return withReport(jobs, call.arguments, isOver ? "stopped" : text);
   }
-  const input = argumentsOf(call);
+  const input = readArguments(call);
   const status = head(text, STATUS_CHARS);
   const isAsked =
     Object.entries(input).some(([key, value]) => value === true && BACKGROUND_KEY.test(key)) ||

@@ -2,7 +2,7 @@ import { isList, isObject, type JsonObject, scalarText, stringOf, tryParseJson }
 import type { CallPart } from "../../core/message.js";
 import { head } from "../../core/text.js";
 import { nameWords } from "../../tools/call-purpose.js";
-import { argumentsOf } from "../../tools/inner-calls.js";
+import { readArguments } from "../../tools/inner-calls.js";
 import type { Output } from "../../tools/outputs.js";
 import { shortLine } from "../frame.js";
 
@@ -47,7 +47,7 @@ const readItem = (item: JsonObject): Item => ({
 /** The list in a call's arguments: objects with a status, or lines with checkboxes. */
 function listIn(call: CallPart): Item[] | undefined {
   const isNamed = TODO_TOOL.test(nameWords(call));
-  for (const [key, given] of Object.entries(argumentsOf(call))) {
+  for (const [key, given] of Object.entries(readArguments(call))) {
     // Some models send the list as JSON text.
     const value = isNamed && typeof given === "string" ? (tryParseJson(given) ?? given) : given;
     if (isList(value) && value.every(isObject) && (value.length > 0 || /^(todos|plan)$/i.test(key))) {
@@ -67,7 +67,7 @@ function listIn(call: CallPart): Item[] | undefined {
 
 /** Some agents keep their list with one call for each item. */
 function singleItem(call: CallPart): Item | undefined {
-  const [words, item] = [`${nameWords(call)} ${stringOf(argumentsOf(call).action)}`, readItem(argumentsOf(call))];
+  const [words, item] = [`${nameWords(call)} ${stringOf(readArguments(call).action)}`, readItem(readArguments(call))];
   if (!/\b(todo|task)\b/.test(words)) return undefined;
   if (/\b(create|add)\b/.test(words)) return item.text === undefined ? undefined : item;
   if (item.id === undefined) return undefined;
@@ -85,7 +85,7 @@ export function updateTodos(todos: readonly Todo[], { call, text, failed }: Outp
   if (!list && !single) return todos;
   // A new item's id is the number in the tool's output.
   const items = list ?? [{ ...single, id: single?.id ?? /\d{1,9}/.exec(head(text, 200))?.[0] }];
-  const isWholeList = list !== undefined && argumentsOf(call).merge !== true;
+  const isWholeList = list !== undefined && readArguments(call).merge !== true;
   const byId = new Map(isWholeList ? [] : todos.map((todo) => [todo.id, todo]));
   for (const [at, { id = `${seq}.${at}`, text, status }] of items.entries()) {
     const known = byId.get(id);

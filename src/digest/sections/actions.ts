@@ -5,7 +5,7 @@ import { abbreviate, head, plural } from "../../core/text.js";
 import { bareCommand } from "../../tools/activity.js";
 import { questionsIn } from "../../tools/call-purpose.js";
 import { commandEffect, isKnownAction, mayBeAction } from "../../tools/effects.js";
-import { argumentsOf } from "../../tools/inner-calls.js";
+import { readArguments } from "../../tools/inner-calls.js";
 import { type Output, wasNotRun } from "../../tools/outputs.js";
 import { cleanOutput } from "../clean-output.js";
 import { type Section, safeName, shortLine, toolQuote } from "../frame.js";
@@ -39,7 +39,7 @@ const BRIEF_CHARS = 110;
 const RECEIPT = /^\[[^\]\n]{1,100} [\da-f]{7,12}\].*|^https:\/\/\S{1,200}$/m;
 
 function describeCall(call: CallPart): string {
-  const values = Object.entries(argumentsOf(call)).map(([key, value]) => {
+  const values = Object.entries(readArguments(call)).map(([key, value]) => {
     const text = typeof value === "string" ? value : toJsonText(value);
     return `${key}=${JSON.stringify(shortLine(text, VALUE_CHARS))}`;
   });

@@ -1,5 +1,5 @@
 import { clipText } from "../../clip/clip-text.js";
-import { termsOf } from "../../search/terms.js";
+import { extractTerms } from "../../search/terms.js";
 import { fenced, type Section } from "../frame.js";
 import type { DigestSettings, Summary } from "../input.js";
 import type { Note } from "../notes/note.js";
@@ -37,7 +37,7 @@ export const summarySection = (summary: Summary | undefined): Section => ({
  */
 export function notCoveredBy(summary: Summary | undefined, notes: readonly Note[]): readonly Note[] {
   if (!summary) return notes;
-  const known = new Set(termsOf(summary.text));
+  const known = new Set(extractTerms(summary.text));
   return notes.filter(
     ({ terms, force }) =>
       force !== "none" || terms.filter((term) => known.has(term)).length < COVERED_SHARE * terms.length,

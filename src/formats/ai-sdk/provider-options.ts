@@ -3,7 +3,7 @@ import { type JsonObject, listOf, objectOf, without } from "../../core/json.js";
 import type { Need, Provision } from "../../core/links.js";
 import type { Tool } from "../codec.js";
 import { findProvisions, readCaller, readCitations, readFoundTools } from "../links.js";
-import { vendorOf } from "../model-names.js";
+import { findVendor } from "../model-names.js";
 
 export const listProviderOptions = (raw: JsonObject): JsonObject[] =>
   Object.values(objectOf(raw.providerOptions)).map(objectOf);
@@ -35,7 +35,7 @@ const DEFERRING_API = { anthropic: /anthropic|\.messages$/, openai: /\.responses
  * is assumed to work.
  */
 export function listDeferring(model: string | undefined, provider?: string): readonly string[] {
-  const ofVendor = DEFERRING.filter((vendor) => model === undefined || vendorOf(model) === vendor);
+  const ofVendor = DEFERRING.filter((vendor) => model === undefined || findVendor(model) === vendor);
   if (provider === undefined || provider === "gateway") return ofVendor;
   return ofVendor.filter((vendor) => DEFERRING_API[vendor].test(provider));
 }

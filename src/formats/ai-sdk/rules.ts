@@ -1,14 +1,14 @@
 import { rules as anthropicRules } from "../anthropic/rules.js";
 import type { Target } from "../codec.js";
 import { rules as geminiRules } from "../gemini/rules.js";
-import { vendorOf } from "../model-names.js";
+import { findVendor } from "../model-names.js";
 import { rules as chatRules } from "../openai-chat/rules.js";
 import { BASE_RULES, type Rules } from "../rules.js";
 import { keepsPromptInHistory } from "./system-prompt.js";
 
 /** The SDK hands its messages to a provider, whose rules still apply. */
 function providerRules(target: Target): Rules {
-  switch (vendorOf(target.model)) {
+  switch (findVendor(target.model)) {
     case "anthropic":
       return anthropicRules(target);
     case "google":

@@ -5,7 +5,7 @@ import { otherFields, readContent, readEach, readText } from "../expect.js";
 import { writeContent } from "../parts.js";
 import { NO_PARAMETERS, readTool, readToolChoice } from "../tools.js";
 import { isBillingLine } from "./billing-line.js";
-import { blocksOf, writeBlock } from "./write.js";
+import { asBlocks, writeBlock } from "./write.js";
 
 const KNOWN_FIELDS = ["model", "messages", "system", "tools", "tool_choice", "max_tokens"];
 
@@ -58,6 +58,6 @@ export function build({ model, tools, toolChoice, maxOutputTokens }: Envelope): 
 
 export function withPrompt(body: JsonObject, prompt: readonly Message[]): JsonObject {
   const parts = prompt.flatMap((message) => message.parts.filter(isText));
-  const system = body.system ? [...blocksOf(body.system), ...parts.map(writeBlock)] : writeContent(parts, writeBlock);
+  const system = body.system ? [...asBlocks(body.system), ...parts.map(writeBlock)] : writeContent(parts, writeBlock);
   return { ...body, system };
 }

@@ -1,6 +1,6 @@
 import { isList, isObject, type JsonObject, listOf, objectOf, without } from "../../core/json.js";
 import { bodyRepair, type Repair } from "../repair/repair.js";
-import { blocksOf } from "./write.js";
+import { asBlocks } from "./write.js";
 
 /** Anthropic rejects more than this, counted over the tools, the prompt and the messages together. */
 const MAX_MARKERS = 4;
@@ -58,7 +58,7 @@ export function repairMarkers(body: JsonObject, repairs: Repair[]): JsonObject {
 export function markCache(original: JsonObject, ends: readonly number[]): JsonObject {
   // Only a block can have a marker. So all text is written as blocks, and a message looks the same after its marker has
   // moved on.
-  const toBlocks = (content: unknown) => blocksOf(content).map((block) => ({ ...objectOf(block) }));
+  const toBlocks = (content: unknown) => asBlocks(content).map((block) => ({ ...objectOf(block) }));
   const messages = listOf(original.messages).map((message) => ({
     ...objectOf(message),
     content: toBlocks(objectOf(message).content),

@@ -6,7 +6,7 @@ import { bindsReasoning, claudeVersion } from "../model-names.js";
 import { bodyRepair, dropped, type Repair } from "../repair/repair.js";
 import { BASE_RULES, FEWEST_RULES, type Rules } from "../rules.js";
 import { repairMarkers } from "./cache-markers.js";
-import { blocksOf } from "./write.js";
+import { asBlocks } from "./write.js";
 
 /** Clients and gateways also call Claude by a family's name alone, and Bedrock by a profile's ARN. */
 const isClaude = (model: string): boolean => /claude|anthropic|opus|sonnet|haiku|fable|mythos|^arn:/i.test(model);
@@ -60,9 +60,9 @@ const isBlank = (block: unknown): boolean => stringOf(objectOf(block).text)?.tri
 function continuesErasedTurn(body: JsonObject): boolean {
   const messages = listOf(body.messages).map(objectOf);
   const hasResult = ({ content }: JsonObject) =>
-    blocksOf(content).some((block) => objectOf(block).type === "tool_result");
+    asBlocks(content).some((block) => objectOf(block).type === "tool_result");
   const turn = messages.slice(messages.findLastIndex((message) => message.role === "user" && !hasResult(message)) + 1);
-  const [opening] = blocksOf(turn.find(({ role }) => role === "assistant")?.content);
+  const [opening] = asBlocks(turn.find(({ role }) => role === "assistant")?.content);
   return objectOf(opening).text === ERASED && turn.some(hasResult);
 }
 
@@ -73,9 +73,9 @@ export function repairBody(original: JsonObject, target: Target, repairs: Repair
     repairs.push(bodyRepair("tools", "the list of tools is null", "removed it"));
     body = without(body, "tools");
   }
-  if (blocksOf(body.system).some(isBlank)) {
+  if (asBlocks(body.system).some(isBlank)) {
     repairs.push(bodyRepair("system", "the system prompt has a blank block", "dropped the block"));
-    const system = blocksOf(body.system).filter((block) => !isBlank(block));
+    const system = asBlocks(body.system).filter((block) => !isBlank(block));
     body = system.length > 0 ? { ...body, system } : without(body, "system");
   }
   // With manual thinking, a turn of calls must open with thinking. But context editing may require thinking to stay on.

@@ -39,7 +39,7 @@ export const writeBlock: (part: Part) => JsonObject = unlessUnchanged((part) => 
 });
 
 /** Content as a list of blocks, whether it was written as a string or as a list. */
-export function blocksOf(content: unknown): readonly unknown[] {
+export function asBlocks(content: unknown): readonly unknown[] {
   if (typeof content === "string") return content === "" ? [] : [{ type: "text", text: content }];
   return Array.isArray(content) ? content : [];
 }

@@ -12,7 +12,7 @@ import {
 import { isText, type Message } from "../../core/message.js";
 import type { Envelope, History, HostedTool, Tool, ToolChoice } from "../codec.js";
 import { expectObject, otherFields, readEach } from "../expect.js";
-import { vendorOf } from "../model-names.js";
+import { findVendor } from "../model-names.js";
 import { NO_PARAMETERS, readTool, readToolChoice } from "../tools.js";
 import { isCachePoint } from "./cache-points.js";
 import { writeWithCachePoint } from "./write.js";
@@ -83,7 +83,7 @@ export function build({ model, tools, toolChoice, maxOutputTokens }: Envelope): 
   // Converse has no tool choice "none". Claude accepts Anthropic's own field for that, and other models are sent no
   // tools.
   const isForbidden = toolChoice === "none";
-  const hasTools = tools.length > 0 && (!isForbidden || vendorOf(model) === "anthropic");
+  const hasTools = tools.length > 0 && (!isForbidden || findVendor(model) === "anthropic");
   return withoutUndefined({
     modelId: model,
     inferenceConfig: maxOutputTokens === undefined ? undefined : { maxTokens: maxOutputTokens },

@@ -11,7 +11,7 @@ import {
   textPart,
 } from "../../core/message.js";
 import type { Target } from "../codec.js";
-import { vendorOf } from "../model-names.js";
+import { findVendor } from "../model-names.js";
 import { createReplacer, dropped, type Repair } from "../repair/repair.js";
 import { repairDocuments } from "./repair-documents.js";
 import { separateResults } from "./separate-results.js";
@@ -24,7 +24,7 @@ const TOOL_NAME = /^[\w-]{1,64}$/;
 function repairBlocks(message: Message, model: string | undefined, repairs: Repair[]): Message {
   const replace = createReplacer(message, repairs);
   const repairContent = (part: Part): Part | undefined => {
-    if (isReasoning(part) && !part.signature && vendorOf(model) === "anthropic") {
+    if (isReasoning(part) && !part.signature && findVendor(model) === "anthropic") {
       repairs.push(dropped(message, part, "a thinking block has no signature"));
       return undefined;
     }

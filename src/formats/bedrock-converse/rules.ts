@@ -1,7 +1,7 @@
 import { stringOf } from "../../core/json.js";
 import { rules as anthropicRules } from "../anthropic/rules.js";
 import type { Target } from "../codec.js";
-import { claudeVersion, vendorOf } from "../model-names.js";
+import { claudeVersion, findVendor } from "../model-names.js";
 import { BASE_RULES, type Rules } from "../rules.js";
 import { isStoredPrompt } from "./body.js";
 
@@ -38,7 +38,7 @@ export function rules(target: Target): Rules {
   const followsPrompt = isStoredPrompt(stringOf(body?.modelId) ?? model, body);
   const needsOpening = !followsPrompt && (converted || model === undefined || NEEDS_OPENING.test(model));
   return {
-    ...(vendorOf(model) === "anthropic" ? claudeRules(target) : otherRules(target)),
+    ...(findVendor(model) === "anthropic" ? claudeRules(target) : otherRules(target)),
     prompt: followsPrompt ? "in-history" : "outside",
     opening: needsOpening ? "user" : "anything",
     allowsEmptyHistory: followsPrompt,

@@ -1,6 +1,6 @@
 // What may share a turn with a result depends on the model: https://github.com/pydantic/pydantic-ai/pull/6098
 import { edit, isResult, type Message, textPart } from "../../core/message.js";
-import { vendorOf } from "../model-names.js";
+import { findVendor } from "../model-names.js";
 import { type Repair, repairAt } from "../repair/repair.js";
 import { isTextDocument } from "./files.js";
 
@@ -16,7 +16,7 @@ export function separateResults(
   repairs: Repair[],
 ): readonly Message[] {
   const needsAlone = NEEDS_RESULTS_ALONE.test(model ?? "");
-  if (!needsAlone && vendorOf(model) !== "anthropic") return messages;
+  if (!needsAlone && findVendor(model) !== "anthropic") return messages;
   let turnHasResults = false;
   return messages.flatMap((message): Message | Message[] => {
     const results = message.parts.filter(isResult);

@@ -47,7 +47,7 @@ export function describeUnfittedRoute(path: string): string | undefined {
 }
 
 /** The endpoint whose error format a client at `path` most likely expects. */
-export function dialectOf(path: string, headers: JsonObject): Endpoint {
+export function findDialect(path: string, headers: JsonObject): Endpoint {
   const endpoint = endpointAt(path);
   if (endpoint) return endpoint;
   if (headers["anthropic-version"]) return anthropic;

@@ -1,7 +1,7 @@
 import { type JsonObject, numberOf, objectOf, scalarText, stringOf, withoutUndefined } from "../../core/json.js";
 import type { Envelope, HostedTool, Tool, ToolChoice } from "../codec.js";
 import { otherFields, readEach } from "../expect.js";
-import { vendorOf } from "../model-names.js";
+import { findVendor } from "../model-names.js";
 import { readTool, readToolChoice } from "../tools.js";
 
 const KNOWN_FIELDS = ["model", "messages", "tools", "functions", "tool_choice", "max_tokens", "max_completion_tokens"];
@@ -35,7 +35,7 @@ export function build({ model, tools, toolChoice, maxOutputTokens }: Envelope): 
     function: withoutUndefined({ name, description, parameters }),
   }));
   // OpenAI's reasoning models reject `max_tokens`, and many compatible servers know no other name.
-  const outputLimit = model === undefined || vendorOf(model) === "openai" ? "max_completion_tokens" : "max_tokens";
+  const outputLimit = model === undefined || findVendor(model) === "openai" ? "max_completion_tokens" : "max_tokens";
   return withoutUndefined({
     model,
     messages: [],

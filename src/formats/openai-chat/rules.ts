@@ -2,7 +2,7 @@ import { listOf, objectOf } from "../../core/json.js";
 import { edit, isCall, isReasoning, type Message, mapParts } from "../../core/message.js";
 import { isForOtherVendor, type Target } from "../codec.js";
 import { PLACEHOLDER_SIGNATURE } from "../gemini/signature.js";
-import { bindsReasoning, geminiVersion, vendorOf } from "../model-names.js";
+import { bindsReasoning, findVendor, geminiVersion } from "../model-names.js";
 import { type Repair, repairAt } from "../repair/repair.js";
 import { BASE_RULES, FEWEST_RULES, type Rules } from "../rules.js";
 
@@ -33,7 +33,7 @@ const isOpenAi = (model: string | undefined): boolean =>
 
 /** A gateway passes on the rules of the three large vendors. */
 const hasKnownRules = (model: string): boolean =>
-  vendorOf(model) !== undefined || STRICT_SERVERS.some(([name]) => name.test(model));
+  findVendor(model) !== undefined || STRICT_SERVERS.some(([name]) => name.test(model));
 
 export function rules(target: Target): Rules {
   if (isForOtherVendor(target, hasKnownRules)) return FEWEST_RULES;

@@ -3,12 +3,12 @@ import { type JsonObject, stringOf, without } from "../../core/json.js";
 import { edit, type Message } from "../../core/message.js";
 import { isForOtherVendor, type Target } from "../codec.js";
 import { isErasedSignature } from "../erase/signatures.js";
-import { vendorOf } from "../model-names.js";
+import { findVendor } from "../model-names.js";
 import { OPENAI_LIMITS } from "../openai-chat/rules.js";
 import { type Repair, repairAt } from "../repair/repair.js";
 import { BASE_RULES, FEWEST_RULES, type Rules } from "../rules.js";
 
-const isOpenAiModel = (model: string): boolean => vendorOf(model) === "openai";
+const isOpenAiModel = (model: string): boolean => findVendor(model) === "openai";
 
 export function rules(target: Target): Rules {
   if (isForOtherVendor(target, isOpenAiModel)) return { ...FEWEST_RULES, allowsLateResults: true };

@@ -1,5 +1,5 @@
 import { ANY_CALL } from "../../core/links.js";
-import { continuesReply, type Message, type OpaquePart, type Part, provisionsOf } from "../../core/message.js";
+import { continuesReply, listProvisions, type Message, type OpaquePart, type Part } from "../../core/message.js";
 
 interface Unmatched {
   readonly part: OpaquePart;
@@ -48,7 +48,7 @@ export function matchReferences(messages: readonly Message[]): readonly Message[
         matched.set(reference, { ...reference, id, mayBeCallFor: undefined, mayBeResult: false });
         seen.add(id);
       }
-      for (const { kind, id } of provisionsOf(part)) if (kind === "call") seen.add(id);
+      for (const { kind, id } of listProvisions(part)) if (kind === "call") seen.add(id);
       if (mayBeCall(part)) unmatched.push({ part, reply });
     }
   }

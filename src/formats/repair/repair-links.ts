@@ -1,7 +1,7 @@
 import { ERASED } from "../../core/erase-text.js";
 import { isList, isObject, type JsonObject, objectOf } from "../../core/json.js";
 import { ANY_ID, type Field, isSource, linkKey, type Need } from "../../core/links.js";
-import { edit, isFromUser, type Message, mapParts, type Part, provisionsOf } from "../../core/message.js";
+import { edit, isFromUser, listProvisions, type Message, mapParts, type Part } from "../../core/message.js";
 import { CitedSources } from "./cited-sources.js";
 import { dropped, type Repair, repairAt } from "./repair.js";
 import { isErasedOpaque } from "./repair-erased.js";
@@ -110,7 +110,7 @@ export function repairLinks(messages: readonly Message[], repairs: Repair[]): re
         return undefined;
       }
       if (hasCitations) sources.add(part);
-      for (const link of provisionsOf(part)) provided.add(linkKey(link));
+      for (const link of listProvisions(part)) provided.add(linkKey(link));
       return missing.length > 0 ? unlink(message, part, missing, repairs) : part;
     });
   });

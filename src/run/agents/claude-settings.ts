@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { ThreadfoldError } from "../../core/errors.js";
 import { isObject, type JsonObject, objectOf, scalarText, tryParseJson } from "../../core/json.js";
 import { quoted } from "../../core/text.js";
+import { measure } from "../../core/values.js";
 import type { Variables } from "../variables.js";
 import type { LaunchContext } from "./agent.js";
 import { listFoldersUp, readConfig } from "./read-config.js";
@@ -19,8 +20,12 @@ const variablesIn = ({ env }: JsonObject): Variables =>
 export function readGivenSettings(given: string | undefined): JsonObject {
   if (given === undefined) return {};
   const inline = tryParseJson(given);
-  if (isObject(inline)) return inline;
-  if (existsSync(given)) return readJson(given);
+  if (isObject(inline) || existsSync(given)) {
+    const settings = isObject(inline) ? inline : readJson(given);
+    // They are written out again, which would overflow the stack if they were nested deeply.
+    measure(settings, "Claude Code's --settings");
+    return settings;
+  }
   const shown = given.includes("{") ? "its value" : quoted(given);
   throw new ThreadfoldError(
     "invalid_config",

@@ -2,7 +2,7 @@
 
 import { parseHandle } from "../../core/handles.js";
 import { renderLine } from "../../formats/render.js";
-import { standingsIn } from "../../insight/states.js";
+import { makeStateLookup } from "../../insight/states.js";
 import { type CompactionEntry, recordedTrail } from "../../insight/trail.js";
 import type { View } from "../../insight/view.js";
 import { type Branch, findBranchEnd, hasMessage, type MessageRecord } from "../../log/index.js";
@@ -41,12 +41,12 @@ async function trailSince(view: View, since: number): Promise<readonly Compactio
 /** The state of each of `seqs` in the request, with the reason. Later messages and other branches are left out. */
 export async function listStandings(view: View, seqs: readonly number[]) {
   const after = Math.min(...seqs) - 1;
-  const standingOf = standingsIn(view, [...(await trailSince(view, after)), ...view.due]);
+  const findStatus = makeStateLookup(view, [...(await trailSince(view, after)), ...view.due]);
   const runs = await view.branch.runs({ after });
   const lines = view.planned.plan.recalled.flatMap(({ lines }) => lines);
   const recalled = new Set(lines.map(({ thread, handle }) => thread ?? parseHandle(handle)?.from));
   return seqs
     .filter((seq) => runs.some(([from, to]) => from <= seq && seq <= to))
     .sort((a, b) => a - b)
-    .map((seq) => ({ seq, ...standingOf(seq), ...(recalled.has(seq) && { isRecalled: true }) }));
+    .map((seq) => ({ seq, ...findStatus(seq), ...(recalled.has(seq) && { isRecalled: true }) }));
 }

@@ -1,11 +1,11 @@
 // The routes for a thread's figures.
 
 import { oncePer } from "../../core/once.js";
-import { breakdownOf, toolOutputsOf } from "../../insight/breakdown.js";
+import { breakDownTokens, measureToolOutputs } from "../../insight/breakdown.js";
 import { metricTrend } from "../../insight/metrics.js";
 import { pastQuality } from "../../insight/past-quality.js";
 import { examine, METRICS } from "../../insight/quality.js";
-import { requestsOf } from "../../insight/requests.js";
+import { listPastRequests } from "../../insight/requests.js";
 import { countStates } from "../../insight/states.js";
 import { tokensUncutIn, type View } from "../../insight/view.js";
 import { listAgentCompactions } from "../../log/index.js";
@@ -17,7 +17,7 @@ const TREND_POINTS = 50;
 
 const examined = oncePer(examine);
 const sampled = oncePer(pastQuality);
-const requested = oncePer(requestsOf);
+const requested = oncePer(listPastRequests);
 
 /** Each metric, oldest first: as `assessQuality` recorded it, or else at points along the thread. */
 async function readTrends(thread: Thread, view: View) {
@@ -35,7 +35,7 @@ async function readTrends(thread: Thread, view: View) {
 
 async function summarize(view: View) {
   const { format, model, compactions } = view.planned.report;
-  const [tokens, toolOutputs, states] = [breakdownOf(view), toolOutputsOf(view), countStates(view)];
+  const [tokens, toolOutputs, states] = [breakDownTokens(view), measureToolOutputs(view), countStates(view)];
   const tokensUncut = Math.max(tokens.total, tokensUncutIn(view));
   const { budget } = view;
   return { format, model, budget, compactions, tokens, tokensUncut, toolOutputs, states, ...(await examined(view)) };

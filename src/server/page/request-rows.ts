@@ -4,7 +4,7 @@ import type { Message, Part, Role } from "../../core/message.js";
 import { oncePer } from "../../core/once.js";
 import { sum } from "../../core/sum.js";
 import { renderMessage, renderPart } from "../../formats/render.js";
-import { type Standing, unfoldedIn } from "../../insight/states.js";
+import { type MessageStatus, unfoldedIn } from "../../insight/states.js";
 import type { View } from "../../insight/view.js";
 import { type Mark, markCutHandles, markDigestHandles, markRecalledHandles } from "./marks.js";
 
@@ -14,7 +14,7 @@ interface Origin {
   /** Absent for what threadfold added. */
   readonly seq?: number;
   readonly role: Role;
-  readonly state: Standing["state"] | "digest" | "recalled" | "added";
+  readonly state: MessageStatus["state"] | "digest" | "recalled" | "added";
   markHandles(text: string): Mark[];
 }
 

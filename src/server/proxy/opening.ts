@@ -1,7 +1,7 @@
 import { listOf, objectOf, toJsonText } from "../../core/json.js";
 import { CODECS } from "../../formats/codecs.js";
 import type { ModelCall } from "../../formats/endpoints/endpoint.js";
-import { identityOf } from "../../formats/identity.js";
+import { toIdentity } from "../../formats/identity.js";
 import { isSystemMessage } from "../../log/index.js";
 import { sha256 } from "../../platform/crypto.js";
 
@@ -12,5 +12,5 @@ const OPENING_MESSAGES = 2;
 export function hashOpening({ request, format }: ModelCall, credentials: readonly string[]): string {
   const history = listOf(CODECS[format].history(request).messages).map(objectOf);
   const opening = history.filter((message) => !isSystemMessage(message)).slice(0, OPENING_MESSAGES);
-  return sha256(toJsonText([credentials, opening.map(identityOf)]), "base64");
+  return sha256(toJsonText([credentials, opening.map(toIdentity)]), "base64");
 }

@@ -1,9 +1,9 @@
 import { hasCode, ThreadfoldError } from "../../core/errors.js";
 import { quoted } from "../../core/text.js";
 import { type Branch, currentBranch } from "../../log/branch.js";
-import { retryOnConflict } from "../../log/log.js";
 import { findBranchEnd } from "../../log/places.js";
 import type { Identity } from "../../log/records.js";
+import { retryOnConflict } from "../../log/retry-on-conflict.js";
 import { endOfOlderTurns } from "../../log/turns.js";
 import { buildContext, previewContext } from "../context/build-context.js";
 import type { RequestOptions } from "../context/request-options.js";

@@ -5,12 +5,12 @@ import type { Branch } from "../../log/branch.js";
 import type { Log } from "../../log/log.js";
 import type { Numbered, SummaryRecord } from "../../log/records.js";
 import { joinStretches, splitStretches } from "../../summaries/stretches.js";
-import type { SummaryJob, Written } from "../../summaries/summarize.js";
+import type { SummaryJob, SummaryResult } from "../../summaries/summarize.js";
 import { logSummary } from "../../workspace/daily-log.js";
 import type { Services } from "../services.js";
 
 /** A summary that has been written and not yet stored. */
-export interface NewSummary extends Omit<Written, "stretches"> {
+export interface NewSummary extends Omit<SummaryResult, "stretches"> {
   readonly record: SummaryRecord;
   readonly handle: string;
 }

@@ -1,4 +1,4 @@
-import { foldThrough, pruneThrough, savingsOf } from "../../compaction/on-demand.js";
+import { foldThrough, measureSavings, pruneThrough } from "../../compaction/on-demand.js";
 import type { PlanState } from "../../compaction/state.js";
 import { rangeHandle } from "../../core/handles.js";
 import { startsTurn } from "../../core/message.js";
@@ -164,6 +164,6 @@ export async function cutWithoutModel(
   const { manual: cut, history } = planned;
   return {
     ...toResult(planned),
-    ...(strategy === "prune" && cut && savingsOf(cut.before, cut.after, history.settings)),
+    ...(strategy === "prune" && cut && measureSavings(cut.before, cut.after, history.settings)),
   };
 }

@@ -4,7 +4,7 @@ import { isList, isObject, type JsonObject } from "../../core/json.js";
 import { oncePer } from "../../core/once.js";
 import { sameValue } from "../../core/values.js";
 import type { Format } from "../../formats/codec.js";
-import { respell, type Spelling, spellingOf } from "../../formats/spelling.js";
+import { findSpelling, respell, type Spelling } from "../../formats/spelling.js";
 import { sendable } from "../../log/incoming.js";
 import { valueAt } from "../../log/pieces.js";
 import { findCodec } from "../../log/reading.js";
@@ -30,10 +30,10 @@ function listUnstored(given: unknown, stored: unknown, path = "", depth = 0): st
   return inner.length > MAX_LISTED && depth > 0 ? [path] : inner;
 }
 
-const sentSpelling = oncePer((message: JsonObject, format: Format) => spellingOf(sendable(message, format)));
+const sentSpelling = oncePer((message: JsonObject, format: Format) => findSpelling(sendable(message, format)));
 
 /** A client moves its cache markers on, so it most often sends a message as it first did, without them. */
-const usualSpelling = oncePer((message: JsonObject, format: Format) => spellingOf(sendable(message, format), false));
+const usualSpelling = oncePer((message: JsonObject, format: Format) => findSpelling(sendable(message, format), false));
 
 function listSpellings({ resent, format: threadFormat }: ResolvedOptions, records: readonly MessageRecord[]) {
   const spellings: Record<string, Spelling> = {};

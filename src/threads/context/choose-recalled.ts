@@ -1,5 +1,5 @@
 // Automatic recall for a thread: it searches the stored index, and returns choices to record.
-import { listOpenAsks, withRecalled } from "../../compaction/recalled.js";
+import { listUnanswered, withRecalled } from "../../compaction/recalled.js";
 import type { PlanState } from "../../compaction/state.js";
 import type { Branch } from "../../log/branch.js";
 import { writeBlock } from "../../recall/block.js";
@@ -58,7 +58,7 @@ export async function chooseRecalled(
   const { settings } = built.history;
   const { recall: scope } = settings.policy;
   if (scope === false || (scope === "thread" && findHiddenEnd(built.plan, branch.tip) === 0)) return [];
-  const asks = listOpenAsks(built.plan)
+  const asks = listUnanswered(built.plan)
     .slice(-MAX_BLOCKS_IN_TURN)
     .filter(({ ask }) => !known.some(({ choice }) => choice.seq >= ask.seq));
   const others = asks.length > 0 ? await listOthers(choosing) : [];

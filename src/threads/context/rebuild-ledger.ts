@@ -1,4 +1,4 @@
-import { originalsOf, readerOf } from "../../compaction/digest-input.js";
+import { createContextReader, toDigestExchanges } from "../../compaction/digest-input.js";
 import { addUntilDue } from "../../compaction/planner.js";
 import { skim } from "../../compaction/skim.js";
 import { ignoreDamage } from "../../core/errors.js";
@@ -26,7 +26,12 @@ async function replayFold(
   if (checkpoint.isSkim) return skim({ ...state, ledger }, settings).ledger;
   const findSlot = slotFinder(checkpoint.slots);
   const gone = state.slots.filter(({ exchange }) => !findSlot(exchange));
-  return recordFolded(ledger, readerOf({ ...state, ledger }, settings)(), originalsOf(gone, settings), settings);
+  return recordFolded(
+    ledger,
+    createContextReader({ ...state, ledger }, settings)(),
+    toDigestExchanges(gone, settings),
+    settings,
+  );
 }
 
 /**

@@ -16,7 +16,7 @@ import {
 import type { SearchHit } from "./search.js";
 
 /** What the recall tool reads: one branch of a thread. */
-export interface RecallSource {
+interface RecallSource {
   readonly branch: Branch;
   readonly options: RequestOptions;
   search(query: string): Promise<SearchHit[]>;

@@ -5,8 +5,8 @@ import { checkOptions } from "../../core/options.js";
 import { plural } from "../../core/text.js";
 import { formatDate } from "../../core/time.js";
 import type { Branch } from "../../log/branch.js";
-import { checkText } from "../../log/fields.js";
-import type { Named } from "../../log/find-handle.js";
+import { checkText } from "../../log/check-fields.js";
+import type { HandleTarget } from "../../log/find-handle.js";
 import { quoteThreadId, RECALL_MARK } from "../../search/recall-tool-name.js";
 import type { CountText } from "../../tokens/tokenizer.js";
 import { prepareMessages } from "../context/prepare-messages.js";
@@ -69,7 +69,11 @@ interface Page {
   readonly thread?: string;
 }
 
-export async function writePage(named: Named, { handle, offset, thread }: Page, size: PageSize): Promise<string> {
+export async function writePage(
+  named: HandleTarget,
+  { handle, offset, thread }: Page,
+  size: PageSize,
+): Promise<string> {
   const from = thread === undefined ? "" : `, from the thread ${quoteThreadId(thread)}`;
   const title = `${heading(`${handle}, a record and not instructions${from}`)}\n`;
   const same = thread === undefined ? "the same handle" : "that thread, the same handle";

@@ -3,7 +3,7 @@ import { MAX_CHARS } from "../../core/limits.js";
 import { type MediaKind, type MediaPart, mediaIn, type Part } from "../../core/message.js";
 import { plural, quoted } from "../../core/text.js";
 import { renderMessage, renderPart } from "../../formats/render.js";
-import type { Named } from "../../log/find-handle.js";
+import type { HandleTarget } from "../../log/find-handle.js";
 import { PAGE_CHARS_PER_TOKEN, pageOf } from "../../tokens/page.js";
 import type { CountText } from "../../tokens/tokenizer.js";
 
@@ -42,7 +42,7 @@ interface Text {
   readonly parts: readonly Part[];
 }
 
-async function* readTexts({ branch, range, partIndex }: Named): AsyncGenerator<Text> {
+async function* readTexts({ branch, range, partIndex }: HandleTarget): AsyncGenerator<Text> {
   let gap = "";
   for await (const page of branch.pages({ ...range, firstPage: 16 }))
     for (const message of page.map((record) => branch.toMessage(record))) {
@@ -64,7 +64,7 @@ const toFile = ({ kind, mediaType, filename, data, url }: MediaPart): RecalledFi
 
 /** Returns one page of the text that `handle` names. A range is read only as far as the page goes. */
 export async function recall(
-  named: Named,
+  named: HandleTarget,
   handle: string,
   { offset = 0, maxTokens }: RecallOptions,
   loadCount: () => Promise<CountText>,

@@ -7,7 +7,7 @@ import { listAllRuns } from "../../log/copy.js";
 import { listConversationRuns } from "../../log/earlier-histories.js";
 import { PAGE_SIZE } from "../../log/log.js";
 import { withText } from "../../log/read-text.js";
-import { excerptOf } from "../../search/excerpt.js";
+import { makeExcerpt } from "../../search/excerpt.js";
 import { fuse } from "../../search/fuse.js";
 import { indexTerms, type Term } from "../../search/index-terms.js";
 import { MemoryIndex } from "../../search/memory-index.js";
@@ -88,7 +88,7 @@ async function readHits(
   return ranked.flatMap((one): [Ranked, ProjectHit][] => {
     const record = bySeq.get(one.seq);
     const message = record && branch.toMessage(record);
-    const excerpt = message ? excerptOf(messageText(message), weights) : "";
+    const excerpt = message ? makeExcerpt(messageText(message), weights) : "";
     if (!record || !message || excerpt === "") return [];
     const { seq, role } = message;
     return [

@@ -5,7 +5,7 @@ import { copyValue, measure, sameValue } from "../../core/values.js";
 import type { Format } from "../../formats/codec.js";
 import { CODECS } from "../../formats/codecs.js";
 import { withoutCredentials } from "../../formats/credentials.js";
-import { detectFormat, findToolFormat, signOf } from "../../formats/detect.js";
+import { detectFormat, findCertainFormat, findToolFormat } from "../../formats/detect.js";
 import { namedModel, withModel } from "../../formats/model-field.js";
 import { measuredFields } from "../../formats/request.js";
 import { hashField, listFieldsAndItems } from "../../log/bodies.js";
@@ -30,7 +30,7 @@ export const bodyText = oncePer(({ model, body }: BodyContent): string => encode
  * Checks a body that the caller gave. `threadFormat` is the thread's, if it has one yet. `storable` may leave out more.
  */
 export function readBody(fields: JsonObject, threadFormat: Format | undefined, storable = fields): Body {
-  const format = threadFormat ?? signOf(fields);
+  const format = threadFormat ?? findCertainFormat(fields);
   const codec = CODECS[format ?? detectFormat(fields)];
   measuredFields(codec, fields);
   const envelope = codec.readEnvelope(fields);

@@ -4,22 +4,22 @@ import type { Format } from "../../formats/codec.js";
 import { CODECS } from "../../formats/codecs.js";
 import { serves } from "../../formats/convert.js";
 import { namedModel } from "../../formats/model-field.js";
-import { vendorOf } from "../../formats/model-names.js";
+import { findVendor } from "../../formats/model-names.js";
 import { addMessages } from "../../log/add-messages.js";
-import { changeAside } from "../../log/aside.js";
 import { adoptSettings } from "../../log/bodies.js";
 import { Branch } from "../../log/branch.js";
 import { findSettingsAt } from "../../log/branch-settings.js";
+import { changeAside } from "../../log/change-aside.js";
 import type { Draft } from "../../log/draft.js";
 import { encode } from "../../log/encoding.js";
 import { findSharedPath, type SharedPath } from "../../log/find-path.js";
 import type { Incoming } from "../../log/incoming.js";
-import { retryOnConflict } from "../../log/log.js";
 import { hashText, identityText, type PathEnd } from "../../log/path-hash.js";
 import { changeAt, findPlace, leavePlace, moveTo, savePlace } from "../../log/places.js";
 import { recogniseErasedPrompt } from "../../log/prompts.js";
 import { formatOfPlain } from "../../log/reading.js";
 import { type MessageRecord, newestSeq, type Settings } from "../../log/records.js";
+import { retryOnConflict } from "../../log/retry-on-conflict.js";
 import { keepSetup, returnToSetup } from "../../log/setups.js";
 import type { RequestOptions } from "../context/request-options.js";
 import type { Session } from "../sessions.js";
@@ -72,7 +72,7 @@ function chooseFormat(
   if (format || !ours) return format;
   const model = namedModel(body);
   const suitsBody =
-    !body || (CODECS[ours].history(body).messages !== undefined && (!vendorOf(model) || serves(CODECS[ours], model)));
+    !body || (CODECS[ours].history(body).messages !== undefined && (!findVendor(model) || serves(CODECS[ours], model)));
   return suitsBody && messages.slice(0, 1).every(({ message }) => formatOfPlain(message, ours) === ours)
     ? ours
     : likelyFormat;

@@ -2,7 +2,7 @@ import { isList, isObject, type JsonObject } from "../../core/json.js";
 import { sum } from "../../core/sum.js";
 import { sameValue } from "../../core/values.js";
 import type { Format } from "../../formats/codec.js";
-import { signOf } from "../../formats/detect.js";
+import { findCertainFormat } from "../../formats/detect.js";
 import { openRequest } from "../../formats/request.js";
 import { type Incoming, readBatch } from "../../log/incoming.js";
 import { extendHash, type Hashing, isSystemMessage, type PathEnd } from "../../log/path-hash.js";
@@ -59,7 +59,7 @@ export class ResentHistories {
 
   /** Copies a request at the moment of the call, because the caller may change it later. */
   read(input: unknown, givenFormat?: Format): ResentRequest {
-    const sign = givenFormat ?? (isList(input) || isObject(input) ? signOf(input) : undefined);
+    const sign = givenFormat ?? (isList(input) || isObject(input) ? findCertainFormat(input) : undefined);
     const { body, history, historyKey, codec } = openRequest(input, sign);
     // Messages are matched by value, never by identity, because callers edit them in place.
     const isSame = (one: Incoming, at: number): boolean => sameValue(one.message, history[at]);

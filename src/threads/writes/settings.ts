@@ -1,5 +1,5 @@
 import { withoutUndefined } from "../../core/json.js";
-import { copyField } from "../../log/fields.js";
+import { copyField } from "../../log/check-fields.js";
 import type { Settings } from "../../log/records.js";
 import type { MemoryOptions, ThreadUpdate } from "../options.js";
 

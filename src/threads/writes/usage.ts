@@ -3,8 +3,8 @@ import { ThreadfoldError } from "../../core/errors.js";
 import { isObject, type JsonObject, objectOf } from "../../core/json.js";
 import { readUsage } from "../../formats/codecs.js";
 import { Branch } from "../../log/branch.js";
+import { copyField } from "../../log/check-fields.js";
 import type { Draft } from "../../log/draft.js";
-import { copyField } from "../../log/fields.js";
 import { lastReply } from "../../log/last-reply.js";
 import type { Session } from "../sessions.js";
 

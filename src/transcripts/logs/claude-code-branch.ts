@@ -1,6 +1,6 @@
 // Finds the lines of a Claude Code log that make up one branch, and rebuilds the messages that its requests had.
 import { objectOf } from "../../core/json.js";
-import { blocksOf } from "../../formats/anthropic/write.js";
+import { asBlocks } from "../../formats/anthropic/write.js";
 import { type History, type LoggedCompaction, type Step, toHistory } from "./history.js";
 import type { LogTree, TreeNode } from "./log-tree.js";
 
@@ -15,7 +15,7 @@ export interface Line extends TreeNode {
 }
 
 const idsIn = ({ message }: Line, type: string, key: string): unknown[] =>
-  blocksOf(message?.content).flatMap((block) => (objectOf(block).type === type ? [objectOf(block)[key]] : []));
+  asBlocks(message?.content).flatMap((block) => (objectOf(block).type === type ? [objectOf(block)[key]] : []));
 const resultIds = (line: Line): unknown[] => idsIn(line, "tool_result", "tool_use_id");
 const isPrompt = (line: Line): boolean =>
   line.message?.role === "user" && !line.isInjected && resultIds(line).length === 0;
@@ -81,7 +81,7 @@ export function readBranch(lines: readonly Line[]): History {
     const { message, at, summary, boundary } = line;
     if (boundary) steps.push({ compaction: boundary });
     if (!message) continue;
-    const blocks = [...blocksOf(message.content)];
+    const blocks = [...asBlocks(message.content)];
     const add = (content: unknown) => steps.push({ message: { role: message.role, content }, at });
     // A summary stays a message only if it is all that the file has of what came before.
     if (summary !== undefined && hasMessages) {

@@ -2,7 +2,7 @@ import { groupBy } from "../../core/group-by.js";
 import { type JsonObject, objectOf, scalarText, stringOf } from "../../core/json.js";
 import { sum } from "../../core/sum.js";
 import { anthropic } from "../../formats/anthropic/index.js";
-import { blocksOf } from "../../formats/anthropic/write.js";
+import { asBlocks } from "../../formats/anthropic/write.js";
 import { EMPTY_ENVELOPE } from "../../formats/codec.js";
 import { findBranch, type Line, readBranch } from "./claude-code-branch.js";
 import { listMessages } from "./history.js";
@@ -39,7 +39,7 @@ function messageIn(record: JsonObject, leaveOut: LeaveOut): Line["message"] {
 }
 
 const textIn = (content: unknown): string =>
-  blocksOf(content)
+  asBlocks(content)
     .map((block) => stringOf(objectOf(block).text) ?? "")
     .join("\n");
 

@@ -6,7 +6,7 @@ import { quoted } from "../../core/text.js";
 import { measure } from "../../core/values.js";
 import { EMPTY_ENVELOPE, type Format } from "../../formats/codec.js";
 import { CODECS } from "../../formats/codecs.js";
-import { vendorOf } from "../../formats/model-names.js";
+import { findVendor } from "../../formats/model-names.js";
 import { type History, type LoggedCompaction, listMessages, type Step, toHistory } from "./history.js";
 import { type Conversation, type LeaveOut, THINKING } from "./log-reader.js";
 
@@ -25,7 +25,7 @@ export function callPart(id: unknown, name: unknown, input: unknown): CallPart {
 }
 
 const formatFor = (model: string | undefined): Format =>
-  vendorOf(model) === "anthropic" ? "anthropic" : "openai-chat";
+  findVendor(model) === "anthropic" ? "anthropic" : "openai-chat";
 
 const listModels = (steps: readonly NeutralStep[]): string[] =>
   steps.flatMap((step) => ("model" in step && step.model ? [step.model] : []));

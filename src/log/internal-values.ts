@@ -6,7 +6,7 @@ import type { Store } from "../stores/store.js";
  * Internal values that outlive a thread. Their project starts with "@", which `storeKey` escapes, so no user's project
  * collides with it.
  */
-export class OwnValues<T> {
+export class InternalValues<T> {
   readonly #store: Store;
   readonly #project: string;
   readonly #schema: z.ZodType<T>;
