@@ -208,13 +208,17 @@ it("rejects a body whose tools are not in the thread's format, until the thread 
   const chatBody = { model: "gpt-5", tools: [{ type: "function", function: { name: "look", parameters: schema } }] };
   const claudeBody = { model: "claude-opus-4-8", max_tokens: 100, tools: [{ name: "look", input_schema: schema }] };
   const memory = await opened();
-  const thread = await memory.openThread("t", { body: chatBody });
+  const thread = await memory.openThread("t", { budget: 4000, body: chatBody });
   await thread.append({ role: "user", content: "Hello." });
 
   const remedy = /"anthropic", but the thread's format is "openai-chat".*thread\.update/;
   await expect(thread.context({ body: claudeBody })).rejects.toThrow(remedy);
   await expect(memory.openThread("t", { body: claudeBody })).rejects.toThrow(remedy);
   await expect(memory.createThread({ format: "openai-chat", body: claudeBody })).rejects.toThrow(remedy);
+
+  await thread.update({ format: "anthropic" });
+  const reopened = await memory.openThread("t", { body: chatBody });
+  expect((await reopened.context()).request.tools).toMatchObject(claudeBody.tools);
 
   await memory.openThread("t", { format: "anthropic", body: claudeBody });
   expect((await thread.context({ body: claudeBody })).request).toMatchObject(claudeBody);

@@ -139,7 +139,7 @@ export interface Codec {
   readReply(raw: JsonObject): Reply | undefined;
   /**
    * Removes the fields that a reply has but a request may not. Threads store hashes of the result, so it must stay
-   * stable, like `identityOf`.
+   * stable, like `toIdentity`.
    */
   sendable?(raw: JsonObject): JsonObject;
   /** Returns `undefined` if `raw` is not this format's usage. */

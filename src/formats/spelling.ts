@@ -1,4 +1,4 @@
-// A message's spelling is what `identityOf` leaves out: the order of its fields and its cache markers. With it, the
+// A message's spelling is what `toIdentity` leaves out: the order of its fields and its cache markers. With it, the
 // message can be written again exactly as its client sent it. A spelling contains none of the message's content.
 import { isList, isObject, type JsonObject, objectOf } from "../core/json.js";
 import { isCachePoint } from "./bedrock-converse/cache-points.js";

@@ -25,7 +25,7 @@ interface PastRequest {
   readonly isCompacted: boolean;
 }
 
-interface RequestHistory {
+export interface RequestHistory {
   readonly requests: readonly PastRequest[];
   /** False if the thread has earlier requests that are not listed. */
   readonly isWhole: boolean;

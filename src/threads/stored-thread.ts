@@ -35,7 +35,7 @@ import type { Thread } from "./thread.js";
 import { registerAccess } from "./thread-access.js";
 import { ThreadRunner } from "./thread-runner.js";
 import { type Appended, append, readAppended } from "./writes/append.js";
-import { type Body, readThreadBody, withoutErased } from "./writes/body.js";
+import { type Body, checkToolFormat, readBody, withoutErased } from "./writes/body.js";
 import { type Erased, type EraseTarget, eraseFromThread } from "./writes/erase.js";
 import { rewind } from "./writes/rewind.js";
 import { readSettings } from "./writes/settings.js";
@@ -80,7 +80,8 @@ export class StoredThread implements Thread<unknown> {
     const tail = typeof given === "string" ? given : readBatch(given, undefined, "tail").messages;
     const { request, report } = await this.#runner.request(async ({ log }) => {
       const branch = await currentBranch(log);
-      const body = fields && (await withoutErased(branch, readThreadBody(fields, branch.head.settings.format)));
+      if (fields) checkToolFormat(fields, branch.head.settings.format);
+      const body = fields && (await withoutErased(branch, readBody(fields, branch.head.settings.format)));
       return { branch, options: { tail, body } };
     });
     return { request, report };

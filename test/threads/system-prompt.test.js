@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { countTokens } from "../../src/index.ts";
 import { requestAt } from "../../src/insight/index.ts";
 import { accepted } from "../support/provider.js";
 import { prose, textIn } from "../support/texts.js";
@@ -52,6 +53,26 @@ describe("setSystemPrompt", () => {
     expect(report.tokensAfter).toBeLessThanOrEqual(2000);
     expect(textIn(request)).toContain("Be thorough.");
     expect(textIn(request)).not.toContain("Be brief.");
+  });
+
+  it("leaves a message with the same text as it is, with its cache marker", async () => {
+    const content = [{ type: "text", text: "Be brief.", cache_control: { type: "ephemeral" } }];
+    const thread = await newThread();
+    await thread.append({ role: "system", content });
+    await thread.setSystemPrompt("Be brief.");
+    expect(await contentsOf(thread)).toEqual([content]);
+  });
+
+  it("counts afresh when most of what the provider counted has gone", async () => {
+    const thread = await newThread({ body: { model: "gpt-5" } });
+    await thread.setSystemPrompt("x ".repeat(1000));
+    await thread.append(user("Hello."));
+    await thread.context();
+    await thread.append(reply("Hi."), { usage: { prompt_tokens: 900, completion_tokens: 2 } });
+    await thread.setSystemPrompt("y");
+    await thread.append(user("Go on."));
+    const { request, report } = await thread.context();
+    expect(report.tokensAfter).toBe((await countTokens(request)).total);
   });
 
   it("does not bring back what was erased from the prompt", async () => {

@@ -4,7 +4,7 @@ import { continuesReply, type Message } from "../../core/message.js";
 import { renderLine } from "../../formats/render.js";
 import type { Branch } from "../../log/index.js";
 
-interface ReplyLine {
+export interface ReplyLine {
   /** The seq at which it begins. */
   readonly seq: number;
   readonly excerpt: string;

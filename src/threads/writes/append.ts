@@ -1,5 +1,5 @@
 import { ThreadfoldError } from "../../core/errors.js";
-import { isList } from "../../core/json.js";
+import { isList, listOf, objectOf } from "../../core/json.js";
 import type { Message } from "../../core/message.js";
 import { plural, quoted } from "../../core/text.js";
 import { type Time, toMilliseconds } from "../../core/time.js";
@@ -45,7 +45,8 @@ function perMessage<T, U>(given: T | readonly T[], name: string, count: number, 
 /** Names the usual mistakes with an SDK's reply, which would otherwise be reported as a message with no role. */
 function checkIsFinished(item: unknown): void {
   if (typeof item !== "object" || item === null) return;
-  if (Symbol.asyncIterator in item || ("object" in item && item.object === "chat.completion.chunk"))
+  const { delta, message } = objectOf(listOf(objectOf(item).choices)[0]);
+  if (Symbol.asyncIterator in item || (delta && !message))
     throw new ThreadfoldError(
       "invalid_input",
       "A thread stores whole messages, not a stream or its chunks. Append the finished reply, such as the result of stream.finalChatCompletion() or stream.finalMessage().",

@@ -53,17 +53,16 @@ export function readBody(fields: JsonObject, threadFormat: Format | undefined, s
 }
 
 /**
- * `readBody`, for a body that is passed without its history. The thread adds messages in its own format, so tools in
- * another would make a request that no provider accepts.
+ * Checks a body that is passed without its history. The thread adds messages in its own format, so tools in another
+ * would make a request that no provider accepts.
  */
-export function readThreadBody(fields: JsonObject, threadFormat: Format | undefined): Body {
+export function checkToolFormat(fields: JsonObject, threadFormat: Format | undefined): void {
   const toolFormat = findToolFormat(fields);
   if (threadFormat && toolFormat && toolFormat !== threadFormat)
     throw new ThreadfoldError(
       "invalid_input",
       `body.tools is in the format "${toolFormat}", but the thread's format is "${threadFormat}". Pass a body in that format, or switch the thread first with thread.update({ format: "${toolFormat}" }).`,
     );
-  return readBody(fields, threadFormat);
 }
 
 /** Converts a stored body to the shape of one that a caller passed. */

@@ -6,7 +6,7 @@ import type { BodyContent } from "../../log/log.js";
 import type { Settings } from "../../log/records.js";
 import { SCHEMAS } from "../option-schemas.js";
 import type { ThreadOptions } from "../options.js";
-import { type Body, readBody, readThreadBody } from "./body.js";
+import { type Body, checkToolFormat, readBody } from "./body.js";
 import { readSettings, type ThreadDefaults } from "./settings.js";
 
 export interface NewThread {
@@ -21,8 +21,11 @@ export function newThread(id: string, options: ThreadOptions<unknown>, defaults:
   // stored.
   if (options.parent !== undefined) draft.set({ parent: { id: options.parent, life: "" } });
   const body =
-    options.body === undefined ? undefined : readThreadBody({ ...expectObject(options.body, "body") }, options.format);
-  if (body) changeBody(draft, { content: body.content });
+    options.body === undefined ? undefined : readBody({ ...expectObject(options.body, "body") }, options.format);
+  if (body) {
+    checkToolFormat(body.fields, options.format);
+    changeBody(draft, { content: body.content });
+  }
   return { draft, body };
 }
 

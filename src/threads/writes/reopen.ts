@@ -6,7 +6,7 @@ import type { Draft } from "../../log/draft.js";
 import type { Log } from "../../log/log.js";
 import type { Settings } from "../../log/records.js";
 import { resolveOptions } from "../context/thread-settings.js";
-import { type Body, readThreadBody, withoutErased } from "./body.js";
+import { type Body, checkToolFormat, readBody, withoutErased } from "./body.js";
 
 /**
  * Gives a thread that exists what `openThread` was given, and returns its body. It changes only what differs, so
@@ -31,9 +31,11 @@ export async function applyGiven(
   if (!newBody) return undefined;
 
   const branch = new Branch(log, draft.head);
-  const body = await withoutErased(branch, readThreadBody(newBody.fields, draft.head.settings.format));
+  const body = await withoutErased(branch, readBody(newBody.fields, draft.head.settings.format));
   const { bodyChange } = await resolveOptions(branch, { body });
   if (!bodyChange) return body;
+  // The stored body may be passed again after a switch of format, because that one is converted.
+  checkToolFormat(newBody.fields, draft.head.settings.format);
   changeBody(draft, bodyChange);
   // A body with another model clears the thread's.
   const model = given.model ?? draft.head.settings.model;

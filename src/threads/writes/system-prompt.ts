@@ -1,4 +1,5 @@
 import { ThreadfoldError } from "../../core/errors.js";
+import { textOf } from "../../core/message.js";
 import { sum } from "../../core/sum.js";
 import { quoted } from "../../core/text.js";
 import { codecFor } from "../../formats/codecs.js";
@@ -14,6 +15,8 @@ import { recogniseErasedPrompt, replacePrompts } from "../../log/prompts.js";
 import { loadPageCounts } from "../../tokens/document-pages.js";
 import { meterFor } from "../../tokens/load-meter.js";
 
+const read = (one: Hashable) => readMessage(codecFor(one.format), one.message, 1, "message");
+
 /**
  * Gives the draft's branch these opening system messages. The last usage is adjusted by the difference in tokens, so
  * that it still applies.
@@ -24,11 +27,12 @@ export async function changePrompts(log: Log, draft: Draft, prompts: readonly In
   if (!usage || replaced.length === 0) return;
   const { model = modelIn(await log.body(body)), format = "openai-chat" } = draft.head.settings;
   const meter = await meterFor(model, format);
-  const read = (one: Hashable) => readMessage(codecFor(one.format), one.message, 1, "message");
   const pairs = replaced.map(([old, fresh]) => [read(old), read(fresh)] as const);
   await loadPageCounts(pairs.flat());
   const added = sum(pairs, ([old, fresh]) => meter.message(fresh) - meter.message(old));
-  draft.setPlace({ usage: { ...usage, inputTokens: usage.inputTokens + added } });
+  // If most of what the provider counted is gone, our error in counting it would outweigh the rest.
+  const inputTokens = usage.inputTokens + added;
+  draft.setPlace({ usage: inputTokens > usage.inputTokens / 2 ? { ...usage, inputTokens } : undefined });
 }
 
 /** Makes `text` the first message of the current branch. A message that it replaces keeps its role, seq and metadata. */
@@ -40,6 +44,7 @@ export function setSystemPrompt(log: Log, text: string): Promise<void> {
         "invalid_input",
         `The thread ${quoted(log.id)} does not start with a system message, so there is none to replace. Put the prompt in the body, if the format has a field for it, or append a system message.`,
       );
+    if (old && textOf(read(old).parts) === text) return;
     const { messages } = readBatch({ role: old?.message.role ?? "system", content: text }, undefined);
     const prompts = await Promise.all(
       messages.map((one) => recogniseErasedPrompt(log, draft.head, { ...one, metadata: old?.metadata })),
