@@ -53,6 +53,9 @@ const METHODS = [
 /** The bytes as they are, unless they start as zstd or gzip does. Codex compresses its older rollouts. */
 export async function* decompress(source: Chunks): AsyncGenerator<Uint8Array> {
   const { start, chunks } = await peek(source, 4);
+  // A zip is read from its end, so it cannot be read as a stream.
+  if (start.toString("latin1").startsWith("PK\x03\x04"))
+    throw new ThreadfoldError("invalid_input", "It is a zip. Unpack it, and give the file that is inside.");
   const method = METHODS.find(({ magic }) => start.toString("hex").startsWith(magic));
   try {
     yield* method ? method.read(chunks) : chunks;

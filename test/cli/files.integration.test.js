@@ -5,6 +5,7 @@ import { convertToModelMessages } from "ai";
 import { beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { chatStore } from "../../src/adapters/ai-sdk/index.ts";
 import { countTokens } from "../../src/index.ts";
+import { zip } from "../support/archives.js";
 import { folder, jsonLines, node, ROOT, threadfold } from "../support/command.js";
 import { sortKeys } from "../support/sort-keys.js";
 import { call, speak } from "../support/speak.js";
@@ -62,6 +63,11 @@ describe("Windows-1252", () => {
 it("imports a snapshot that was compressed with gzip", async () => {
   const bytes = gzipSync(readFileSync(join(ROOT, "test/fixtures/snapshot-1.json")));
   expect(await threadfold(["snapshot", "import", "-", "--id", "t"], bytes)).toMatchObject({ code: 0, stdout: "t\n" });
+});
+
+it.each([["snapshot", "import"], ["fit"]])("says to unpack a zip that %s cannot open", async (...command) => {
+  const { code, stderr } = await threadfold([...command, "-"], zip({ "a.json": "[]" }));
+  expect([code, stderr]).toEqual([1, expect.stringContaining("It is a zip. Unpack it")]);
 });
 
 describe("a file of UIMessages", () => {

@@ -1,4 +1,4 @@
-// Small PDF files, written by hand so that each has one trait.
+// Small PDF files, written out in full so that each has one trait.
 import { deflateSync } from "node:zlib";
 
 export const CATALOG = "<< /Type /Catalog /Pages 2 0 R >>";
