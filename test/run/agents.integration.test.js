@@ -89,7 +89,7 @@ describe("Claude Code", () => {
   it("is not started with --settings that are nested too deeply", async () => {
     const { run, write, origin } = await setUp("claude", CLAUDE);
     write("shop/deep.json", `${'{"a":'.repeat(20_000)}1${"}".repeat(20_000)}`);
-    const { said, stderr } = await run(["claude", "--settings", "deep.json"], { ANTHROPIC_BASE_URL: origin });
+    const { said, stderr } = await run(["--", "claude", "--settings", "deep.json"], { ANTHROPIC_BASE_URL: origin });
     expect([said, stderr]).toEqual([[], expect.stringMatching(/--settings.* 200 levels/)]);
   });
 
