@@ -9,7 +9,6 @@ const ALL = { globalSetup: "test/support/missing-servers.js" };
 const UNIT = {
   exclude: INTEGRATION_TESTS,
   isolate: false,
-  maxWorkers: "100%",
   // A larger young generation spends less time collecting garbage.
   execArgv: ["--max-semi-space-size=64"],
 };
@@ -18,6 +17,8 @@ export default defineConfig(({ mode }) => ({
   test: {
     include: ["test/**/*.test.js"],
     unstubEnvs: true,
+    // The default leaves a core free, which on a machine with two runs one file at a time.
+    maxWorkers: "100%",
     // These limits only catch a hang. Speed is measured in bench/.
     testTimeout: 120_000,
     hookTimeout: 120_000,
