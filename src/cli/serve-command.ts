@@ -60,7 +60,7 @@ async function run(given: Flags): Promise<void> {
   if (policy?.recall === "project")
     throw new ThreadfoldError(
       "invalid_config",
-      'policy.recall is "project", but the proxy puts all the threads of an API key in one project, so people who share a key would see each other\'s messages. Use "thread".',
+      'policy.recall is "project", but the proxy puts all the threads of an API key in one project, so different people who share a key would see each other\'s messages. Use "thread".',
     );
   const upstream = given.upstream === undefined ? undefined : parseUpstream(given.upstream);
   const [{ checkAddress, serve }, { Fitters }, { Metrics }] = await Promise.all([
