@@ -27,7 +27,8 @@ function findNeeds(conditions) {
       else if (!ALLOWED.includes(name)) needs.set(name, relative(ROOT, file));
     }
     for (const [, source] of code.matchAll(/^\/\/ (src\/\S+\.ts)$/gm)) {
-      const [use] = NODE_GLOBALS.exec(readFileSync(join(ROOT, source), "utf8")) ?? [];
+      const withoutTsDoc = readFileSync(join(ROOT, source), "utf8").replace(/^ +\* .*/gm, "");
+      const [use] = NODE_GLOBALS.exec(withoutTsDoc) ?? [];
       if (use) needs.set(use, source);
     }
   }
