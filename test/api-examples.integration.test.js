@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { beforeAll, describe, expect, it } from "vitest";
 import { folder, node, ROOT, tsc } from "./support/command.js";
-import { outputPattern, readBlocks, readPage } from "./support/manual.js";
+import { outputPattern, readBlocks, readPage, standInEnv } from "./support/manual.js";
 import { listen, modelServer } from "./support/model-server.js";
 import { readPublicApi } from "./support/public-api.js";
 
@@ -60,13 +60,7 @@ describe("the examples in doc comments", () => {
   const sourceFolders = [...new Set(examples.map(({ name }) => name.split("-")[0]))];
 
   it.each(sourceFolders)("print what they show, in src/%s", { timeout: 300_000 }, async (sourceFolder) => {
-    const { baseURL } = await modelServer(() => ({ say: "Good day." }), { serve: serveWithEmbeddings });
-    const env = {
-      ...process.env,
-      OPENAI_BASE_URL: baseURL,
-      OPENAI_API_KEY: "test",
-      OPENAI_AGENTS_DISABLE_TRACING: "1",
-    };
+    const env = standInEnv(await modelServer(() => ({ say: "Good day." }), { serve: serveWithEmbeddings }));
     const waiting = examples.filter(({ name }) => name.startsWith(`${sourceFolder}-`)).values();
     const runWaiting = async () => {
       for (const { name, output } of waiting) {

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:
 import { dirname, join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { node, ROOT, tsc } from "./support/command.js";
-import { outputPattern, PAGES, readBlocks, readPage, withoutBlocks } from "./support/manual.js";
+import { outputPattern, PAGES, readBlocks, readPage, standInEnv, withoutBlocks } from "./support/manual.js";
 import { modelServer } from "./support/model-server.js";
 
 const blocksOf = (page) => readBlocks(readPage(page));
@@ -36,15 +36,7 @@ describe("the manual's programs", () => {
   });
 
   it.each(programs)("run: $name", async ({ name, output }) => {
-    const { origin, baseURL } = await modelServer(() => ({ say: "Good day." }));
-    const env = {
-      ...process.env,
-      OPENAI_BASE_URL: baseURL,
-      OPENAI_API_KEY: "test",
-      OPENAI_AGENTS_DISABLE_TRACING: "1",
-      ANTHROPIC_BASE_URL: origin,
-      ANTHROPIC_API_KEY: "test",
-    };
+    const env = standInEnv(await modelServer(() => ({ say: "Good day." })));
     expect(await node([`${name}.js`], "", { cwd: place, env })).toMatchObject({
       code: 0,
       stdout: expect.stringMatching(output ? outputPattern(output) : NOTHING_OR_REPLY),

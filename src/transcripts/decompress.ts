@@ -45,6 +45,9 @@ async function* unzstd(chunks: Chunks): AsyncGenerator<Uint8Array> {
 
 const gunzip = (chunks: Chunks): Chunks => pipeline(Readable.from(chunks), createGunzip(), () => {});
 
+/** The first bytes of a zip, as Latin-1. */
+export const ZIP_START = "PK\x03\x04";
+
 const METHODS = [
   { name: "zstd", magic: "28b52ffd", read: unzstd },
   { name: "gzip", magic: "1f8b08", read: gunzip },
@@ -54,7 +57,7 @@ const METHODS = [
 export async function* decompress(source: Chunks): AsyncGenerator<Uint8Array> {
   const { start, chunks } = await peek(source, 4);
   // A zip is read from its end, so it cannot be read as a stream.
-  if (start.toString("latin1").startsWith("PK\x03\x04"))
+  if (start.toString("latin1").startsWith(ZIP_START))
     throw new ThreadfoldError("invalid_input", "It is a zip. Unpack it, and give the file that is inside.");
   const method = METHODS.find(({ magic }) => start.toString("hex").startsWith(magic));
   try {

@@ -28,3 +28,13 @@ export function outputPattern(shown) {
   const pieces = shown.split("…").map((piece) => piece.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
   return new RegExp(`^${pieces.join(".*")}$`, "s");
 }
+
+/** The environment in which a program's SDKs call the stand-in that `modelServer` started. */
+export const standInEnv = ({ origin, baseURL }) => ({
+  ...process.env,
+  OPENAI_BASE_URL: baseURL,
+  OPENAI_API_KEY: "test",
+  OPENAI_AGENTS_DISABLE_TRACING: "1",
+  ANTHROPIC_BASE_URL: origin,
+  ANTHROPIC_API_KEY: "test",
+});

@@ -1,5 +1,6 @@
 import { open, readFile, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { ZIP_START } from "../decompress.js";
 import { readTranscripts } from "../read-transcript.js";
 import type { Transcript } from "../transcript.js";
 import { withEarlierRollouts } from "./codex-rollouts.js";
@@ -32,7 +33,7 @@ export async function* readFileParts(given: string, onBytes?: OnBytes): AsyncGen
   const stats = await stat(given);
   // A pipe has no real path, and can be read only once.
   const [path, start] = stats.isFile() ? [await realpath(given), await readStart(given)] : [given, ""];
-  if (start.startsWith("PK\x03\x04")) return yield* readZip(path, onBytes);
+  if (start.startsWith(ZIP_START)) return yield* readZip(path, onBytes);
   if (start === "SQLite format 3\0") return yield* readOpencodeDatabase(path, stats.size, onBytes);
   yield {
     async *read() {
